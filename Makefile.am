@@ -1,0 +1,123 @@
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(PCRE2_CFLAGS) $(OPTIONAL_CFLAGS) \
+	$(NCURSES_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNINGS)
+program_libs = libprofnav.a $(NCURSES_LIBS) $(PCRE2_LIBS) $(OPTIONAL_LIBS)
+
+bin_PROGRAMS = profnav
+profnav_SOURCES = src/cli/main.c
+profnav_LDADD = $(program_libs)
+
+# Everything but main, so that tests and tools link the same code.
+noinst_LIBRARIES = libprofnav.a
+nodist_libprofnav_a_SOURCES = embedded.c
+libprofnav_a_SOURCES = \
+	src/base/arena.c src/base/arena.h \
+	src/base/buf.c src/base/buf.h \
+	src/base/clock.h \
+	src/base/decimal.c src/base/decimal.h \
+	src/base/embedded.h \
+	src/base/error.c src/base/error.h \
+	src/base/hash.c src/base/hash.h \
+	src/base/human.c src/base/human.h \
+	src/base/idmap.c src/base/idmap.h \
+	src/base/limits.h \
+	src/base/mem.c src/base/mem.h \
+	src/base/pattern.c src/base/pattern.h \
+	src/base/rescue.c src/base/rescue.h \
+	src/base/signals.c src/base/signals.h \
+	src/base/sort.c src/base/sort.h \
+	src/base/span.c src/base/span.h \
+	src/base/strtab.c src/base/strtab.h \
+	src/base/text.c src/base/text.h \
+	src/base/trie.c src/base/trie.h \
+	src/base/vec.c src/base/vec.h \
+	src/base/warnings.c src/base/warnings.h \
+	src/io/directives.c src/io/directives.h \
+	src/io/file.c src/io/file.h \
+	src/io/gzip.c \
+	src/io/input.c src/io/input.h \
+	src/io/output.c src/io/output.h \
+	src/io/probe.h \
+	src/io/source.h \
+	src/io/utf16.c \
+	src/io/zstd.c \
+	src/model/builder.c src/model/builder.h \
+	src/model/code.c \
+	src/model/finish.h \
+	src/model/profile.c src/model/profile.h \
+	src/model/samples.c \
+	src/symbols/linkmap.c src/symbols/linkmap.h \
+	src/symbols/map_gnu.c \
+	src/symbols/map_lld.c \
+	src/symbols/map_msvc.c \
+	src/symbols/map_nm.c \
+	src/symbols/symbolize.c src/symbols/symbolize.h \
+	src/symbols/symfile.c src/symbols/symfile.h \
+	src/symbols/symtab.c src/symbols/symtab.h \
+	src/symbols/tidy.c src/symbols/tidy.h \
+	src/read/foreign.c src/read/foreign.h \
+	src/read/load.c src/read/load.h \
+	src/read/reader.c src/read/reader.h \
+	src/read/readers.c src/read/readers.h \
+	src/read/totk.c src/read/totk.h \
+	src/read/totk_model.c \
+	src/query/calltree.c src/query/calltree.h \
+	src/query/classify.c src/query/classify.h \
+	src/query/describe.c src/query/describe.h \
+	src/query/engine.c src/query/engine.h \
+	src/query/entry.c src/query/entry.h \
+	src/query/flat.c src/query/flat.h \
+	src/query/groups.c src/query/groups.h \
+	src/query/info.c src/query/info.h \
+	src/query/labels.c src/query/labels.h \
+	src/query/options.c src/query/options.h \
+	src/query/outline.c src/query/outline.h \
+	src/query/outline_pick.c \
+	src/query/query.c src/query/query.h \
+	src/query/rules.c src/query/rules.h \
+	src/query/selection.c src/query/selection.h \
+	src/query/selector.c src/query/selector.h \
+	src/query/strands.c src/query/strands.h \
+	src/query/subject.c src/query/subject.h \
+	src/query/threads.c src/query/threads.h \
+	src/write/export_folded.c \
+	src/write/report_calls.c \
+	src/write/report_lists.c \
+	src/write/report_summary.c \
+	src/write/table.c src/write/table.h \
+	src/write/write.c src/write/write.h \
+	src/write/writers.h \
+	src/cli/args.c src/cli/args.h \
+	src/cli/batch.c src/cli/batch.h \
+	src/cli/usage.c src/cli/usage.h
+
+embedded_files = data/default.rules data/default.theme
+
+embedded.c: $(embedded_files) build-aux/embed
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed $(embedded_files)) >$@.tmp && mv $@.tmp $@
+
+dist_pkgdata_DATA = $(embedded_files) data/chains.prof data/demo.map data/dense.prof.f299
+
+# ---- Tests. Each speaks TAP. ----
+
+AM_DEFAULT_SOURCE_EXT = .c
+LDADD = libtest.a $(program_libs) $(CMOCKA_LIBS)
+check_LIBRARIES = libtest.a
+libtest_a_SOURCES = tests/unit/support.c tests/unit/support.h
+
+check_PROGRAMS = \
+	tests/unit/test_numbers
+
+script_tests = \
+	tests/cli/test_maps.py
+
+TESTS = $(check_PROGRAMS) $(script_tests)
+TEST_EXTENSIONS = .py
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP PROFNAV='$(abs_builddir)/profnav' \
+	SOURCE_ROOT='$(abs_srcdir)' PYTHONDONTWRITEBYTECODE=1;
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+PY_LOG_DRIVER = $(LOG_DRIVER)
+PY_LOG_COMPILER = $(PYTHON) $(srcdir)/tests/lib/tap.py
+
+EXTRA_DIST = LICENSE bootstrap build-aux/embed docs tests/fixtures tests/lib $(script_tests)
+CLEANFILES = embedded.c

@@ -1,0 +1,5 @@
+/* Files of data/ that the build compiles in, so that a copied binary works alone. */
+#pragma once
+
+extern const char embedded_default_rules[];
+extern const char embedded_default_theme[];

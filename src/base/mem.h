@@ -1,0 +1,25 @@
+/* Checked allocation. Running out of memory restores the terminal, says so and exits with 1. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
+
+/* Rows of every table are named by 32-bit ids; this one names no row. */
+#define NO_ID UINT32_MAX
+
+#define NEW(type) ((type *)mem_alloc(1, sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)mem_alloc(count, sizeof(type)))
+
+_Noreturn void mem_exhausted(void);
+/* Zeroed, and never NULL, even for a count of 0. */
+void *mem_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *mem_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+/* `count` ids, each NO_ID. */
+uint32_t *mem_ids(size_t count) __attribute__((malloc, returns_nonnull));

@@ -1,0 +1,35 @@
+#include "base/rescue.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+static struct {
+    volatile sig_atomic_t armed;
+    int fd;
+    struct termios modes;
+    char reset[256];
+} saved;
+
+void rescue_arm(int fd, const char *reset)
+{
+    saved.fd = fd;
+    snprintf(saved.reset, sizeof saved.reset, "%s", reset);
+    saved.armed = tcgetattr(fd, &saved.modes) == 0;
+}
+
+void rescue_disarm(void)
+{
+    saved.armed = 0;
+}
+
+void rescue_terminal(void)
+{
+    if (!saved.armed)
+        return;
+    saved.armed = 0;
+    if (write(saved.fd, saved.reset, strlen(saved.reset)) >= 0)
+        tcsetattr(saved.fd, TCSANOW, &saved.modes);
+}

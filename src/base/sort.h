@@ -1,0 +1,25 @@
+/* A stable sort of ids by 64-bit keys, in linear time. */
+#pragma once
+
+#include "base/mem.h"
+
+struct keyed {
+    uint64_t key;
+    uint32_t id;
+};
+
+void sort_keyed(struct keyed *items, size_t count);
+
+/* Keys that put signed numbers in rising and in falling order. */
+static inline uint64_t sort_rising(int64_t value)
+{
+    return (uint64_t)value ^ (UINT64_C(1) << 63);
+}
+
+static inline uint64_t sort_falling(int64_t value)
+{
+    return ~sort_rising(value);
+}
+
+/* Rearranges `count` elements of `size` bytes so that element i is the old order[i].id. */
+void sort_apply(void *elements, size_t size, const struct keyed *order, size_t count);

@@ -1,0 +1,21 @@
+#include "base/vec.h"
+
+#include <string.h>
+
+void *vec_grown(void *at, size_t *cap, size_t want, size_t size)
+{
+    if (want >= NO_ID) /* an index must fit in an id */
+        mem_exhausted();
+    *cap = MAX(want, MIN(*cap * 2 + 8, (size_t)NO_ID - 1));
+    return mem_resize(at, *cap, size);
+}
+
+void *vec_resized(void *at, size_t *len, size_t *cap, size_t want, size_t size)
+{
+    if (want > *cap)
+        at = vec_grown(at, cap, want, size);
+    if (want > *len)
+        memset((char *)at + *len * size, 0, (want - *len) * size);
+    *len = want;
+    return at;
+}

@@ -1,0 +1,32 @@
+/*
+ * Growable arrays. A zeroed one is empty. Growing moves the elements, so hold indexes across a
+ * push, not pointers. The macros evaluate `vec` more than once.
+ */
+#pragma once
+
+#include "base/mem.h"
+
+#define VEC(type)                                                                                  \
+    struct {                                                                                       \
+        type *at;                                                                                  \
+        size_t len, cap;                                                                           \
+    }
+
+typedef VEC(uint32_t) id_vec;
+typedef VEC(int64_t) i64_vec;
+
+void *vec_grown(void *at, size_t *cap, size_t want, size_t size) __attribute__((returns_nonnull));
+void *vec_resized(void *at, size_t *len, size_t *cap, size_t want, size_t size);
+
+#define vec_reserve(vec, want)                                                                     \
+    ((want) > (vec)->cap                                                                           \
+         ? (void)((vec)->at = vec_grown((vec)->at, &(vec)->cap, want, sizeof *(vec)->at))          \
+         : (void)0)
+/* The value must not read the vector's length. */
+#define vec_push(vec, ...)                                                                         \
+    (vec_reserve(vec, (vec)->len + 1), (void)((vec)->at[(vec)->len++] = (__VA_ARGS__)))
+/* Sets the length; new elements are zero. */
+#define vec_resize(vec, want)                                                                      \
+    ((void)((vec)->at = vec_resized((vec)->at, &(vec)->len, &(vec)->cap, want, sizeof *(vec)->at)))
+#define vec_last(vec) ((vec)->at[(vec)->len - 1])
+#define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (void)((vec)->len = (vec)->cap = 0))

@@ -1,0 +1,266 @@
+#include "cli/args.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "read/reader.h"
+
+#define APPLY(name)                                                                                \
+    static bool name(struct args *args, const struct option_info *info __attribute__((unused)),    \
+                     const char *value __attribute__((unused)),                                    \
+                     struct error *err __attribute__((unused)))
+
+APPLY(set_report)
+{
+    int choice = option_choose(info, value, err);
+
+    args->job.report = choice < 0 ? NULL : &reports[choice];
+    return choice >= 0;
+}
+
+APPLY(set_export)
+{
+    int choice = option_choose(info, value, err);
+
+    args->job.export = choice < 0 ? NULL : &exports[choice];
+    return choice >= 0;
+}
+
+APPLY(set_form)
+{
+    int choice = option_choose(info, value, err);
+
+    args->job.form = (enum form)MAX(choice, 0);
+    args->form_given = true;
+    return choice >= 0;
+}
+
+APPLY(set_output)
+{
+    args->job.path = value;
+    return *value || fail_usage(err, "-o needs the name of a file");
+}
+
+static bool parse_rows(const struct option_info *info, const char *value, int64_t *rows,
+                       struct error *err)
+{
+    return (span_to_i64(span_of(value), rows) && *rows >= 0) ||
+           fail_usage(err, "--%s takes a number of rows, or 0 for all; not '%s'", info->name,
+                      value);
+}
+
+APPLY(set_top)
+{
+    return parse_rows(info, value, &args->job.top, err);
+}
+
+APPLY(set_chains)
+{
+    return parse_rows(info, value, &args->job.chains, err);
+}
+
+APPLY(add_base)
+{
+    vec_push(&args->files, (struct load_file){.path = value, .is_base = true});
+    return true;
+}
+
+APPLY(add_map)
+{
+    struct span module, path;
+
+    if (!span_split(span_of(value), '=', &module, &path) || !module.len || !path.len)
+        return fail_usage(err, "--map takes MODULE=FILE, as in gpudrv.dll=gpudrv.map; not '%s'",
+                          value);
+    vec_push(&args->files,
+             (struct load_file){.path = path.at, .module = arena_copy(&args->arena, module)});
+    return true;
+}
+
+APPLY(add_search_path)
+{
+    vec_push(&args->search_path, value);
+    return true;
+}
+
+APPLY(set_input_format)
+{
+    struct buf known = {0};
+
+    args->load.format = value;
+    if (reader_named(value))
+        return true;
+    for (size_t i = 0; readers[i]; i++)
+        buf_printf(&known, "%s%s", i ? ", " : "", readers[i]->name);
+    error_set(err, ERROR_USAGE, "--input-format takes one of %s; not '%s'", buf_text(&known),
+              value);
+    buf_free(&known);
+    return false;
+}
+
+APPLY(set_max_size)
+{
+    static const char units[] = "KMGT";
+    struct span number = span_of(value);
+    uint64_t size;
+
+    if (!span_strip_suffix(&number, "iB"))
+        span_strip_suffix(&number, "B");
+    const char *unit = number.len ? memchr(units, number.at[number.len - 1] & ~0x20, 4) : NULL;
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    if (!span_to_u64(span_head(number, number.len - (unit != NULL)), &size) || size == 0 ||
+        size > UINT64_MAX >> shift)
+        return fail_usage(err, "--max-size takes a size such as 512M or 8G; not '%s'", value);
+    args->load.symbols.max_size = size << shift;
+    return true;
+}
+
+APPLY(set_strict)
+{
+    return args->load.strict = true;
+}
+
+APPLY(set_trace_args)
+{
+    return args->load.trace_args = true;
+}
+
+APPLY(set_help)
+{
+    return args->wants_help = true;
+}
+
+APPLY(set_version)
+{
+    return args->wants_version = true;
+}
+
+/* clang-format off */
+const struct program_option program_options[] = {
+    {{"report", "VIEW", "Print a report and exit", report_names}, 0, false, set_report},
+    {{"format", "FORM", "The form of the report", form_names}, 0, false, set_form},
+    {{"export", "KIND", "Write the filtered profile and exit", export_names}, 0, false, set_export},
+    {{"output", "FILE", "Where a report or export goes; written whole or not at all", NULL},
+     'o', false, set_output},
+    {{"top", "N", "Rows in a report (text: 40; other forms: all; 0: all)", NULL},
+     0, false, set_top},
+    {{"chains", "N", "Inclusive rows in the summary (30; 0: all)", NULL}, 0, false, set_chains},
+    {{"base", "FILE", "Compare with this capture. Repeat it for the capture's symbols", NULL},
+     0, true, add_base},
+    {{"map", "MODULE=FILE", "Symbols for one module. Repeats", NULL}, 0, true, add_map},
+    {{"symbol-path", "DIR", "A folder to search for symbols. Repeats", NULL},
+     0, true, add_search_path},
+    {{"input-format", "NAME", "Read captures as this format, whatever they look like", NULL},
+     0, true, set_input_format},
+    {{"trace-args", NULL, "Tell trace slices apart by their arguments", NULL},
+     0, true, set_trace_args},
+    {{"strict", NULL, "Make any warning about damaged input an error", NULL}, 0, true, set_strict},
+    {{"max-size", "SIZE", "The most to hold of a file that is read whole (2G)", NULL},
+     0, true, set_max_size},
+    {{"help", NULL, "Print the options and exit", NULL}, 'h', false, set_help},
+    {{"version", NULL, "Print the version and exit", NULL}, 'V', false, set_version},
+    {{NULL, NULL, NULL, NULL}, 0, false, NULL},
+};
+/* clang-format on */
+
+void args_init(struct args *args)
+{
+    *args = (struct args){.job = {.top = ROWS_DEFAULT, .chains = ROWS_DEFAULT},
+                          .load.symbols.max_size = LIMIT_HELD};
+}
+
+void args_free(struct args *args)
+{
+    vec_free(&args->files);
+    vec_free(&args->search_path);
+    buf_free(&args->command);
+    arena_free(&args->arena);
+}
+
+static void add_to_command(struct args *args, const char *word)
+{
+    buf_separate(&args->command, " ");
+    text_quote_shell(&args->command, word);
+}
+
+void args_add_file(struct args *args, const char *path)
+{
+    vec_push(&args->files, (struct load_file){.path = path});
+    add_to_command(args,
+                   path[0] == '-' && path[1] ? arena_printf(&args->arena, "./%s", path) : path);
+}
+
+static const struct program_option *find_program_option(struct span name, bool is_letter)
+{
+    for (const struct program_option *option = program_options; option->info.name; option++)
+        if (is_letter ? name.at[0] == option->letter : span_is(name, option->info.name))
+            return option;
+    return NULL;
+}
+
+/* Takes the option at **next, and its value. */
+static bool parse_option(struct args *args, char *const **next, struct error *err)
+{
+    const char *word = *(*next)++;
+    bool is_letter = word[1] != '-';
+    struct span name = span_of(word + (is_letter ? 1 : 2)), attached = {0};
+
+    if (!is_letter)
+        span_split(name, '=', &name, &attached);
+    else if (name.len > 1)
+        attached = span_from(name, 1);
+
+    const struct query_option *of_query = is_letter ? NULL : query_option_named(name);
+    const struct program_option *of_program = find_program_option(name, is_letter);
+    if (!of_query && !of_program)
+        return fail_usage(err, "unknown option '%s'", word);
+
+    const struct option_info *info = of_query ? &of_query->info : &of_program->info;
+    const char *value = attached.at || !info->argument ? attached.at : *(*next)++;
+    if (info->argument && !value)
+        return fail_usage(err, "--%s needs %s", info->name, info->argument);
+    if (of_query) {
+        args->blocked_given |= strcmp(info->name, "blocked") == 0;
+        return query_set(&args->query, of_query, value, &args->arena, err);
+    }
+    if (value && !info->argument)
+        return fail_usage(err, "--%s takes no value", info->name);
+    if (of_program->is_of_load) {
+        buf_printf(&args->command, " --%s", info->name);
+        if (value)
+            add_to_command(args, value);
+    }
+    return of_program->apply(args, info, value, err);
+}
+
+bool args_parse(struct args *args, int argc, char *const *argv, struct error *err)
+{
+    bool only_files = false;
+
+    add_to_command(args, argc ? argv[0] : "profnav");
+    for (char *const *next = argv + 1; next < argv + argc;) {
+        if (only_files || (*next)[0] != '-' || (*next)[1] == '\0') {
+            args_add_file(args, *next++);
+        } else if (strcmp(*next, "--") == 0) {
+            only_files = true;
+            next++;
+        } else if (!parse_option(args, &next, err)) {
+            return false;
+        }
+    }
+    if (args->job.export && (args->job.report || args->form_given))
+        return fail_usage(err, "--export goes with neither --report nor --format");
+    return true;
+}
+
+void args_finish(struct args *args)
+{
+    const char **inputs = arena_alloc(&args->arena, args->files.len * sizeof *inputs);
+
+    for (size_t i = 0; i < args->files.len; i++)
+        inputs[i] = args->files.at[i].path;
+    args->job.inputs = (struct words){inputs, args->files.len};
+    args->load.files = args->files.at;
+    args->load.file_count = args->files.len;
+    args->load.symbols.search_path = args->search_path.at;
+    args->load.symbols.search_path_count = args->search_path.len;
+}

@@ -1,0 +1,67 @@
+#include "cli/batch.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/human.h"
+#include "base/signals.h"
+#include "base/text.h"
+
+enum { FIRST_DELAY_MS = 1000, DELAY_MS = 200, METER_WIDTH = 60 };
+
+/* A line of progress on standard error, for a load that someone is waiting for. */
+struct meter {
+    bool enabled, shown;
+    int64_t next;
+};
+
+void batch_say(const char *text)
+{
+    struct buf line = {0};
+
+    text_escape(&line, span_of(text));
+    fprintf(stderr, "profnav: %s\n", buf_text(&line));
+    buf_free(&line);
+}
+
+static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
+{
+    struct meter *meter = context;
+
+    if (meter->enabled && clock_ms() >= meter->next) {
+        struct buf line = {0};
+
+        text_escape_ascii(&line, span_basename(span_of(what)));
+        buf_cut(&line, METER_WIDTH / 2);
+        buf_printf(&line, ": %s",
+                   total ? human_share((int64_t)done, (int64_t)total).text
+                         : human_weight(decimal_whole((int64_t)done), "bytes").text);
+        fprintf(stderr, "\r%-*s", METER_WIDTH, buf_text(&line));
+        buf_free(&line);
+        *meter = (struct meter){true, true, clock_ms() + DELAY_MS};
+    }
+    return !signals_caught();
+}
+
+bool batch_run(const struct args *args, const struct rules *rules, struct error *err)
+{
+    struct meter meter = {isatty(STDERR_FILENO), false, clock_ms() + FIRST_DELAY_MS};
+    struct progress progress = {tick, &meter};
+    struct profile *profile = load_profile(&args->load, &progress, err);
+
+    if (meter.shown)
+        fprintf(stderr, "\r%*s\r", METER_WIDTH, "");
+    meter.enabled = false;
+    if (!profile)
+        return false;
+    for (size_t i = 0; i < profile->warnings.lines.len; i++)
+        batch_say(profile->warnings.lines.at[i]);
+
+    if (args->job.path) /* there will be a temporary file to remove */
+        signals_catch();
+    struct engine *engine = engine_new(profile, rules, &progress);
+    bool ok = write_answer(engine, &args->query, &args->job, err);
+    engine_free(engine);
+    profile_free(profile);
+    return ok;
+}

@@ -1,0 +1,112 @@
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/signals.h"
+#include "cli/batch.h"
+#include "cli/usage.h"
+#include "io/file.h"
+
+enum status { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE };
+
+/* LC_CTYPE alone, so that numbers parse the same everywhere and a bad LC_TIME does no harm. */
+static void choose_locale(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+
+    if (setlocale(LC_CTYPE, ""))
+        return;
+    for (size_t i = 0; i < ARRAY_LEN(variables); i++) {
+        const char *name = getenv(variables[i]);
+
+        if (name && *name) { /* SSH passes on a locale that the server often lacks */
+            if (strcasestr(name, "utf-8") || strcasestr(name, "utf8"))
+                setlocale(LC_CTYPE, "C.UTF-8");
+            return;
+        }
+    }
+}
+
+static bool stdin_has_data(void)
+{
+    struct stat status;
+
+    return fstat(STDIN_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+/* False if there is nothing to open. */
+static bool choose_input(struct args *args)
+{
+    for (size_t i = 0; i < args->files.len; i++)
+        if (!args->files.at[i].is_base && !args->files.at[i].module)
+            return true;
+    if (stdin_has_data())
+        args_add_file(args, "-");
+    else if (access("perf.data", F_OK) == 0)
+        args_add_file(args, "perf.data");
+    else
+        return false;
+    return true;
+}
+
+static bool wants_explorer(const struct args *args)
+{
+    const struct write_job *job = &args->job;
+
+    return isatty(STDOUT_FILENO) && !job->report && !job->export && !job->path &&
+           !args->form_given && job->top == ROWS_DEFAULT && job->chains == ROWS_DEFAULT;
+}
+
+static bool run(struct args *args, struct error *err)
+{
+    struct rules rules = {0};
+    bool ok = rules_add_defaults(&rules, err);
+
+    (void)wants_explorer(args);
+    if (ok) {
+        if (!args->job.report && !args->job.export)
+            args->job.report = report_named("summary");
+        ok = batch_run(args, &rules, err);
+    }
+    rules_free(&rules);
+    return ok;
+}
+
+static bool print_about(const struct args *args, struct error *err)
+{
+    if (args->wants_help)
+        usage_full(stdout);
+    else
+        puts(PACKAGE_STRING);
+    return fflush(stdout) == 0 || fail(err, "(standard output): %s", strerror(errno));
+}
+
+int main(int argc, char **argv)
+{
+    struct args args;
+    struct error err;
+
+    choose_locale();
+    signal(SIGXFSZ, SIG_IGN); /* so that it is a failed write, which is cleaned up after */
+    args_init(&args);
+    bool ok = args_parse(&args, argc, argv, &err);
+    if (ok && (args.wants_help || args.wants_version)) {
+        ok = print_about(&args, &err);
+    } else if (ok && !choose_input(&args)) {
+        usage_brief(stderr);
+        args_free(&args);
+        return STATUS_BAD_USAGE;
+    } else if (ok) {
+        args_finish(&args);
+        ok = run(&args, &err);
+    }
+    args_free(&args);
+    signals_obey();
+    if (ok)
+        return STATUS_DONE;
+    batch_say(err.text);
+    return err.kind == ERROR_USAGE ? STATUS_BAD_USAGE : STATUS_BAD_INPUT;
+}

@@ -1,0 +1,66 @@
+#include "cli/usage.h"
+
+#include "cli/args.h"
+#include "read/reader.h"
+
+enum { HELP_COLUMN = 24, LINE_WIDTH = 79 };
+
+static const char synopsis[] =
+    "Usage: profnav [OPTION]... FILE...\n"
+    "Explore sampling profiles. Give captures and their symbol files, in any order.\n";
+
+void usage_brief(FILE *out)
+{
+    fprintf(out, "%sTry 'profnav --help' for the options and formats.\n", synopsis);
+}
+
+static void print_entry(FILE *out, const char *term, struct span text)
+{
+    int column = fprintf(out, "  %s", term);
+
+    for (struct span word; (word = span_word(&text)).len;) {
+        if (column + 1 + (int)word.len > LINE_WIDTH)
+            column = fprintf(out, "\n") - 1;
+        column += fprintf(out, "%*s%.*s", MAX(HELP_COLUMN - column, 1), "", (int)word.len, word.at);
+    }
+    fputc('\n', out);
+}
+
+static void print_option(FILE *out, const struct option_info *info, char letter)
+{
+    struct buf term = {0}, text = {0};
+
+    if (letter)
+        buf_printf(&term, "-%c, ", letter);
+    buf_printf(&term, "--%s %s", info->name, info->argument ? info->argument : "");
+    buf_puts(&text, info->help);
+    for (size_t i = 0; info->choices && info->choices[i]; i++)
+        buf_printf(&text, "%s %s", i ? "," : ":", info->choices[i]);
+    print_entry(out, buf_text(&term), buf_span(&text));
+    buf_free(&term);
+    buf_free(&text);
+}
+
+void usage_full(FILE *out)
+{
+    fprintf(out,
+            "%sOn a terminal it opens the explorer, where ? lists the keys; otherwise it\n"
+            "prints a summary. - reads standard input.\n\n"
+            "The question (each is also a command at the explorer's : prompt):\n",
+            synopsis);
+    for (const struct query_option *option = query_options; option->info.name; option++)
+        print_option(out, &option->info, 0);
+    fputs("\nInput and output:\n", out);
+    for (const struct program_option *option = program_options; option->info.name; option++)
+        print_option(out, &option->info, option->letter);
+    fputs("\nCaptures, recognised by content, plain or compressed:\n", out);
+    for (size_t i = 0; readers[i]; i++)
+        print_entry(out, readers[i]->name, span_of(readers[i]->summary));
+    fputs("\nSymbol files:\n", out);
+    for (size_t i = 0; symfile_kinds[i]; i++)
+        print_entry(out, symfile_kinds[i]->name, span_of(symfile_kinds[i]->summary));
+    fputs("\nPatterns are PCRE2, and ignore case unless they hold a capital. They match\n"
+          "function names; @RE matches module names. Exit status: 0 done, 1 bad input or\n"
+          "a question that the capture cannot answer, 2 bad usage. See profnav(1).\n",
+          out);
+}

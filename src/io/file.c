@@ -1,0 +1,170 @@
+#include "io/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PIPE_PATIENCE_MS = 100 };
+
+struct file_source {
+    struct source source;
+    const char *name;
+    const struct progress *progress;
+    int fd;
+    uint64_t done, size; /* the size of a pipe is 0 */
+};
+
+static bool is_stdin(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+const char *file_display_name(const char *path)
+{
+    return is_stdin(path) ? "(standard input)" : path;
+}
+
+static ssize_t file_read(struct source *source, char *to, size_t room, struct error *err)
+{
+    struct file_source *file = (struct file_source *)source;
+    struct pollfd ready = {.fd = file->fd, .events = POLLIN};
+
+    /* A silent pipe must not keep the user from cancelling. */
+    while (progress_tick(file->progress, file->name, file->done, file->size, err)) {
+        if (file->size == 0 && poll(&ready, 1, PIPE_PATIENCE_MS) <= 0)
+            continue;
+        ssize_t got = read(file->fd, to, room);
+        if (got == 0 && file->done < file->size)
+            return source_damaged(err, "the file shrank while it was being read");
+        if (got >= 0) {
+            file->done += (uint64_t)got;
+            return got;
+        }
+        if (errno != EINTR && errno != EAGAIN) {
+            error_set(err, ERROR_INPUT, "%s", strerror(errno));
+            break;
+        }
+    }
+    return SOURCE_FAILED;
+}
+
+static void file_close(struct source *source)
+{
+    close(((struct file_source *)source)->fd);
+    free(source);
+}
+
+struct source *source_file(const char *path, const struct progress *progress, bool *regular,
+                           struct error *err)
+{
+    int fd = is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        error_set(err, ERROR_INPUT, "%s: %s", file_display_name(path), strerror(errno));
+        if (fd >= 0)
+            close(fd);
+        return NULL;
+    }
+    *regular = S_ISREG(status.st_mode) && !is_stdin(path);
+
+    struct file_source *file = NEW(struct file_source);
+    *file = (struct file_source){
+        .source = {file_read, file_close},
+        .name = file_display_name(path),
+        .progress = progress,
+        .fd = fd,
+        .size = *regular ? (uint64_t)status.st_size : 0,
+    };
+    return &file->source;
+}
+
+struct bytes_source {
+    struct source source;
+    struct span rest;
+    size_t chunk;
+};
+
+static ssize_t bytes_read(struct source *source, char *to, size_t room, struct error *err)
+{
+    struct bytes_source *bytes = (struct bytes_source *)source;
+    struct span part = span_head(bytes->rest, MIN(room, bytes->chunk));
+
+    (void)err;
+    if (part.len)
+        memcpy(to, part.at, part.len);
+    bytes->rest = span_from(bytes->rest, part.len);
+    return (ssize_t)part.len;
+}
+
+static void bytes_close(struct source *source)
+{
+    free(source);
+}
+
+struct source *source_bytes(struct span bytes, size_t chunk)
+{
+    struct bytes_source *source = NEW(struct bytes_source);
+
+    *source = (struct bytes_source){{bytes_read, bytes_close}, bytes, chunk ? chunk : SIZE_MAX};
+    return &source->source;
+}
+
+static bool status_of(const char *path, struct stat *status)
+{
+    return (is_stdin(path) ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+
+    return status_of(path, &status) && S_ISDIR(status.st_mode);
+}
+
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+
+    return status_of(path, &status) && S_ISREG(status.st_mode);
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return status_of(a, &first) && status_of(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+const char *file_beside(struct arena *arena, const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+
+    return arena_printf(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool file_list(const char *folder, struct arena *arena, path_vec *paths, struct error *err)
+{
+    DIR *dir = opendir(*folder ? folder : ".");
+    const char *slash = *folder && !span_ends(span_of(folder), "/") ? "/" : "";
+    size_t first = paths->len;
+
+    if (!dir)
+        return fail(err, "%s: %s", folder, strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(dir));)
+        if (entry->d_name[0] != '.')
+            vec_push(paths, arena_printf(arena, "%s%s%s", folder, slash, entry->d_name));
+    closedir(dir);
+    if (paths->len > first)
+        qsort(paths->at + first, paths->len - first, sizeof *paths->at, compare_paths);
+    return true;
+}

@@ -1,0 +1,24 @@
+/* The file system: raw sources of bytes, and folders. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "io/source.h"
+
+typedef VEC(const char *) path_vec;
+
+/* "-" is standard input. `regular` tells whether opening the path again gives the same bytes. */
+struct source *source_file(const char *path, const struct progress *progress, bool *regular,
+                           struct error *err);
+struct source *source_bytes(struct span bytes, size_t chunk);
+
+/* How messages name the path. */
+const char *file_display_name(const char *path);
+bool file_is_folder(const char *path);
+bool file_is_regular(const char *path);
+/* Whether both paths lead to one existing file. "-" is standard input. */
+bool file_is_same(const char *a, const char *b);
+/* The path of `name` in the folder that holds `path`. */
+const char *file_beside(struct arena *arena, const char *path, const char *name);
+/* Appends the paths of a folder's entries, sorted, without hidden ones. "" is this folder. */
+bool file_list(const char *folder, struct arena *arena, path_vec *paths, struct error *err);

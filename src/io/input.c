@@ -1,0 +1,211 @@
+#include "io/input.h"
+
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "io/file.h"
+#include "io/source.h"
+
+enum { FIRST_CAPACITY = 256 * 1024, LEAST_ROOM = 4096, MOST_LAYERS = 4, SNIFF = 64 };
+
+static struct input *input_over(const char *name, struct source *source, struct input *below)
+{
+    struct input *in = NEW(struct input);
+
+    in->name = name;
+    in->source = source;
+    in->below = below;
+    in->rereadable = below && below->rereadable;
+    in->capacity = FIRST_CAPACITY;
+    in->next = in->end = in->buffer = mem_alloc(in->capacity + INPUT_PADDING, 1);
+    return in;
+}
+
+void input_close(struct input *in)
+{
+    while (in) {
+        struct input *below = in->below;
+
+        in->source->close(in->source);
+        free(in->buffer);
+        free(in);
+        in = below;
+    }
+}
+
+static void make_room(struct input *in)
+{
+    size_t held = (size_t)(in->end - in->next);
+
+    if (in->next != in->buffer)
+        memmove(in->buffer, in->next, held);
+    if (in->capacity - held < MAX(LEAST_ROOM, held / 4)) {
+        in->capacity *= 2;
+        in->buffer = mem_resize(in->buffer, in->capacity + INPUT_PADDING, 1);
+    }
+    in->next = in->buffer;
+    in->end = in->buffer + held;
+}
+
+static void fill(struct input *in)
+{
+    if ((size_t)(in->buffer + in->capacity - in->end) < LEAST_ROOM || in->next == in->end)
+        make_room(in);
+
+    size_t used = (size_t)(in->end - in->buffer);
+    size_t room = MIN(in->capacity - used, FIRST_CAPACITY);
+    ssize_t got = in->source->read(in->source, in->buffer + used, room, &in->error);
+
+    if (got > 0) {
+        in->end += got;
+        in->filled += (uint64_t)got;
+        used += (size_t)got;
+    } else if (in->below && in->below->state > INPUT_ENDED) { /* the first cause is the real one */
+        in->state = in->below->state;
+        in->error = in->below->error;
+    } else {
+        in->state = got == 0 ? INPUT_ENDED : got == SOURCE_DAMAGED ? INPUT_DAMAGED : INPUT_FAILED;
+    }
+    memset(in->buffer + used, 0, INPUT_PADDING);
+}
+
+struct span input_peek(struct input *in, size_t want)
+{
+    while (input_window(in).len < want && in->state == INPUT_OPEN)
+        fill(in);
+    return input_window(in);
+}
+
+bool input_skip(struct input *in, uint64_t count)
+{
+    while (count) {
+        size_t step = (size_t)MIN(count, (uint64_t)input_peek(in, 1).len);
+
+        if (step == 0)
+            return false;
+        input_take(in, step);
+        count -= step;
+    }
+    return true;
+}
+
+bool input_line(struct input *in, struct span *line)
+{
+    struct span window = input_window(in);
+    const char *newline = memchr(window.at, '\n', window.len);
+
+    while (!newline && window.len <= LIMIT_TEXT && in->state == INPUT_OPEN) {
+        size_t searched = window.len;
+
+        window = input_peek(in, searched + 1);
+        newline = memchr(window.at + searched, '\n', window.len - searched);
+    }
+    *line = newline ? span_between(window.at, newline) : window;
+    if (line->len > LIMIT_TEXT) {
+        in->line++;
+        input_fail(in, "a line is longer than the limit of %d MiB", LIMIT_TEXT >> 20);
+        return false;
+    }
+    if (!newline && (window.len == 0 || in->state == INPUT_FAILED))
+        return false;
+    input_take(in, line->len + (newline != NULL));
+    in->line++;
+    in->unterminated = !newline;
+    *line = span_trim_right(*line);
+    /* Where the stream is known to be cut, a line without its end is not whole. */
+    return newline || in->state != INPUT_DAMAGED;
+}
+
+bool input_peek_all(struct input *in, uint64_t limit, struct span *all)
+{
+    *all = input_peek(in, (size_t)MIN(limit, (uint64_t)SIZE_MAX - 1) + 1);
+    if (all->len > limit)
+        input_fail(in,
+                   "it must be held whole, and is larger than the limit of %" PRIu64
+                   " bytes; --max-size raises it",
+                   limit);
+    return in->state != INPUT_FAILED;
+}
+
+void input_fail(struct input *in, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    error_vset(&in->error, ERROR_INPUT, format, args);
+    va_end(args);
+    in->state = INPUT_FAILED;
+    in->next = in->end;
+}
+
+/* UTF-16 without a mark shows as ASCII with a zero after, or before, every character. */
+static bool looks_like_utf16(struct span head, size_t zero_at)
+{
+    if (head.len < 16)
+        return false;
+    for (size_t i = 0; i + 1 < MIN(head.len, SNIFF); i += 2)
+        if (head.at[i + zero_at] != 0 || (uint8_t)head.at[i + 1 - zero_at] < '\t')
+            return false;
+    return true;
+}
+
+static bool starts_zstd(struct span head)
+{
+    bool skippable = head.len >= 4 && (head.at[0] & 0xf0) == 0x50 &&
+                     span_starts(span_from(head, 1), "\x2a\x4d\x18");
+
+    return skippable || span_starts(head, "\x28\xb5\x2f\xfd");
+}
+
+/* Sets `decoder` to what the first bytes call for, or NULL. False if this build lacks it. */
+static bool choose_decoder(struct input *in, struct source **decoder, struct error *err)
+{
+    struct span head = input_peek(in, SNIFF);
+
+    *decoder = NULL;
+    if (span_starts(head, "\x1f\x8b") || starts_zstd(head)) {
+        *decoder = starts_zstd(head) ? source_zstd(in, err) : source_gzip(in, err);
+        return *decoder != NULL;
+    }
+    if (span_starts(head, "\xff\xfe") || looks_like_utf16(head, 1))
+        *decoder = source_utf16(in, false);
+    else if (span_starts(head, "\xfe\xff") || looks_like_utf16(head, 0))
+        *decoder = source_utf16(in, true);
+    return true;
+}
+
+static struct input *add_decoders(struct input *in, struct error *err)
+{
+    for (int layer = 0; layer < MOST_LAYERS; layer++) {
+        struct source *decoder;
+
+        if (!choose_decoder(in, &decoder, err)) {
+            error_locate(err, "%s", in->name);
+            input_close(in);
+            return NULL;
+        }
+        if (!decoder)
+            break;
+        in = input_over(in->name, decoder, in);
+    }
+    while (span_starts(input_peek(in, 3), "\xef\xbb\xbf"))
+        input_take(in, 3);
+    return in;
+}
+
+struct input *input_open(const char *path, const struct progress *progress, struct error *err)
+{
+    bool regular;
+    struct source *file = source_file(path, progress, &regular, err);
+
+    if (!file)
+        return NULL;
+    struct input *in = input_over(file_display_name(path), file, NULL);
+    in->rereadable = regular;
+    return add_decoders(in, err);
+}
+
+struct input *input_of_bytes(const char *name, struct span bytes, size_t chunk, struct error *err)
+{
+    return add_decoders(input_over(name, source_bytes(bytes, chunk), NULL), err);
+}

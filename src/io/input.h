@@ -1,0 +1,76 @@
+/*
+ * A file or pipe as a stream of plain bytes. Compression, UTF-16 and a byte-order mark are
+ * recognised by content and undone. Only a window of the stream is in memory, and nothing seeks.
+ *
+ * When the stream cannot go on it simply ends, and `state` says why; so a parser needs no error
+ * path for reading, and its caller looks once, afterwards.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+
+/* This many zero bytes follow the window, so that a scanner may read a word past its end. */
+enum { INPUT_PADDING = 64 };
+
+enum input_state {
+    INPUT_OPEN,
+    INPUT_ENDED,
+    INPUT_DAMAGED, /* ended early, as a cut gzip does; what came before is good */
+    INPUT_FAILED,  /* a read error, a limit, or cancelled */
+};
+
+struct input {
+    const char *name;
+    const char *next, *end; /* the window: bytes that are read but not yet taken */
+    uint64_t line;          /* the number of the line last taken, or 0 */
+    bool unterminated;      /* that line was the last, and had no newline */
+    enum input_state state;
+    struct error error; /* with INPUT_DAMAGED and INPUT_FAILED; does not name the file */
+    bool rereadable;    /* a regular file, which can be opened again */
+
+    struct source *source;
+    struct input *below;
+    char *buffer;
+    size_t capacity;
+    uint64_t filled; /* bytes ever put in the window */
+};
+
+/* "-" is standard input. Borrows `path` and `progress`. NULL, with `err` set, on failure. */
+struct input *input_open(const char *path, const struct progress *progress, struct error *err);
+/* The same over bytes in memory, which it borrows. Each read gives at most `chunk`, if not 0. */
+struct input *input_of_bytes(const char *name, struct span bytes, size_t chunk, struct error *err);
+void input_close(struct input *in);
+
+/*
+ * The window, made at least `want` bytes long unless the stream ends first. This may move it:
+ * every span taken earlier becomes invalid. Memory grows with the bytes that arrive, not with
+ * `want`.
+ */
+struct span input_peek(struct input *in, size_t want);
+
+static inline struct span input_window(const struct input *in)
+{
+    return span_between(in->next, in->end);
+}
+
+/* Takes bytes that are in the window. */
+static inline void input_take(struct input *in, size_t count)
+{
+    in->next += count;
+}
+
+/* How many bytes have been taken. */
+static inline uint64_t input_offset(const struct input *in)
+{
+    return in->filled - (uint64_t)(in->end - in->next);
+}
+
+/* Takes any number of bytes. False if the stream ends first. */
+bool input_skip(struct input *in, uint64_t count);
+/* Takes the next line, without its line end and trailing blanks. False at the end. */
+bool input_line(struct input *in, struct span *line);
+/* Makes the window all the rest of the stream. Fails the input if that is over `limit` bytes. */
+bool input_peek_all(struct input *in, uint64_t limit, struct span *all);
+/* Ends the stream with INPUT_FAILED. */
+void input_fail(struct input *in, const char *format, ...) PRINTF_LIKE(2, 3);

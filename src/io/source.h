@@ -1,0 +1,30 @@
+/* Producers of bytes, which stack: a file, then decompression, then UTF-16 to UTF-8. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/span.h"
+
+struct input;
+
+enum { SOURCE_FAILED = -1, SOURCE_DAMAGED = -2 };
+
+struct source {
+    /*
+     * Fills some of `to`, which has room for at least 8 bytes. Returns the count, 0 at the end,
+     * SOURCE_DAMAGED where the data stops making sense, or SOURCE_FAILED; the last two set `err`.
+     */
+    ssize_t (*read)(struct source *source, char *to, size_t room, struct error *err);
+    void (*close)(struct source *source);
+};
+
+/*
+ * Each of these decodes what it reads from `below`, which it borrows. One that this build lacks
+ * returns NULL and says so.
+ */
+struct source *source_gzip(struct input *below, struct error *err);
+struct source *source_zstd(struct input *below, struct error *err);
+struct source *source_utf16(struct input *below, bool big_endian);
+
+#define source_damaged(err, ...) (error_set(err, ERROR_INPUT, __VA_ARGS__), SOURCE_DAMAGED)

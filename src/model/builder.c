@@ -1,0 +1,175 @@
+/* The builder's life, and its captures and threads. Code is in code.c, samples in samples.c. */
+#include "model/builder.h"
+
+#include "base/limits.h"
+#include "model/finish.h"
+
+enum { SECOND = 1000000000 };
+
+void builder_init(struct builder *b)
+{
+    *b = (struct builder){.profile = NEW(struct profile)};
+    trie_init(&b->profile->stacks);
+    b->profile->default_metric = NO_ID;
+    vec_push(&b->profile->mappings,
+             (struct mapping){.module = builder_module(b, SPAN("")), .capture = NO_ID});
+}
+
+static void forget_capture(struct builder *b)
+{
+    idmap_free(&b->buckets);
+    memo_free(&b->mappings);
+    memo_free(&b->named_frames);
+    memo_free(&b->threads);
+    vec_free(&b->metrics);
+}
+
+void builder_free(struct builder *b)
+{
+    forget_capture(b);
+    idmap_free(&b->modules);
+    idmap_free(&b->functions);
+    profile_free(b->profile);
+    b->profile = NULL;
+}
+
+struct profile *builder_finish(struct builder *b)
+{
+    struct profile *profile = b->profile;
+
+    finish_locations(b);
+    finish_samples(profile);
+    idmap_free(&profile->stacks.branches);
+    warnings_settle(&profile->warnings);
+    b->profile = NULL;
+    builder_free(b);
+    return profile;
+}
+
+static uint32_t capture_id(const struct builder *b)
+{
+    return (uint32_t)b->profile->captures.len - 1;
+}
+
+void builder_begin_capture(struct builder *b, const char *path, const char *format, bool is_base)
+{
+    struct profile *p = b->profile;
+
+    vec_push(&p->captures, (struct capture){
+                               .path = arena_copy(&p->arena, span_of(path)),
+                               .format = format,
+                               .is_base = is_base,
+                               .start = NO_TIME,
+                               .end = NO_TIME,
+                               .taken = NO_NUMBER,
+                           });
+    b->first_sample = p->samples.bucket.len;
+    b->first_bucket = p->buckets.len;
+    b->first_mark = p->marks.len;
+    b->origin = NO_TIME;
+}
+
+static int64_t clamp_time(int64_t time)
+{
+    return MAX(MIN(time, LIMIT_TIME), -LIMIT_TIME);
+}
+
+/* Widens the capture to hold every sample. An instant takes a nanosecond: `end` is excluded. */
+static void measure_times(struct builder *b)
+{
+    const struct profile *p = b->profile;
+    struct capture *capture = builder_capture(b);
+    int64_t start = capture->start == NO_TIME ? INT64_MAX : clamp_time(capture->start);
+    int64_t end = capture->end == NO_TIME ? INT64_MIN : clamp_time(capture->end);
+
+    for (size_t i = b->first_sample; i < p->samples.start.len; i++) {
+        int64_t duration = i < p->samples.duration.len ? p->samples.duration.at[i] : 0;
+
+        if (p->samples.start.at[i] == NO_TIME)
+            continue;
+        capture->has_times = true;
+        start = MIN(start, p->samples.start.at[i]);
+        end = MAX(end, p->samples.start.at[i] + MAX(duration, 1));
+    }
+    capture->start = capture->has_times ? start : 0;
+    capture->end = capture->has_times ? end : 0;
+}
+
+static void count_from_origin(struct builder *b)
+{
+    struct profile *p = b->profile;
+    struct capture *capture = builder_capture(b);
+    int64_t origin = b->origin;
+
+    if (origin == NO_TIME)
+        origin = capture->start - (capture->start % SECOND + SECOND) % SECOND;
+    capture->start -= origin;
+    capture->end -= origin;
+    for (size_t i = b->first_sample; i < p->samples.start.len; i++)
+        if (p->samples.start.at[i] != NO_TIME)
+            p->samples.start.at[i] -= origin;
+    for (size_t i = b->first_mark; i < p->marks.len; i++)
+        p->marks.at[i].start -= origin;
+}
+
+void builder_end_capture(struct builder *b)
+{
+    const struct profile *p = b->profile;
+    struct capture *capture = builder_capture(b);
+
+    if (!capture->kind)
+        capture->kind = capture->format;
+    for (size_t i = b->first_bucket; i < p->buckets.len && !capture->has_chains; i++)
+        capture->has_chains = !(p->buckets.at[i].flags & SAMPLE_LEAF_ONLY);
+    for (size_t i = 0; i < b->metrics.len; i++)
+        capture->metric_set += hash_mix(0, b->metrics.at[i]);
+    measure_times(b);
+    count_from_origin(b);
+    forget_capture(b);
+}
+
+void builder_fact(struct builder *b, const char *name, const char *format, ...)
+{
+    struct profile *p = b->profile;
+    struct buf value = {0};
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(&value, format, args);
+    va_end(args);
+    vec_push(&p->facts, (struct fact){capture_id(b), arena_copy(&p->arena, span_of(name)),
+                                      arena_copy(&p->arena, buf_span(&value))});
+    buf_free(&value);
+}
+
+void builder_mark(struct builder *b, struct mark mark)
+{
+    mark.capture = capture_id(b);
+    mark.start = clamp_time(mark.start);
+    mark.duration = MAX(clamp_time(mark.duration), 0);
+    vec_push(&b->profile->marks, mark);
+}
+
+uint32_t builder_add_thread(struct builder *b, int64_t pid, int64_t tid)
+{
+    vec_push(&b->profile->threads, (struct thread){
+                                       .capture = capture_id(b),
+                                       .pid = pid,
+                                       .tid = tid,
+                                       .is_base = builder_capture(b)->is_base,
+                                       .stated = NO_NUMBER,
+                                       .stated_in_main = NO_NUMBER,
+                                   });
+    return (uint32_t)b->profile->threads.len - 1;
+}
+
+uint32_t builder_thread(struct builder *b, int64_t pid, int64_t tid)
+{
+    const int64_t ids[] = {pid, tid};
+    uint32_t *thread =
+        memo_slot(&b->threads, hash_digest((struct span){(const char *)ids, sizeof ids}));
+
+    if (*thread == NO_ID)
+        *thread = builder_add_thread(b, pid, tid);
+    return *thread;
+}

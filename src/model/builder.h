@@ -1,0 +1,129 @@
+/*
+ * Builds a profile, one capture after another. It is all that readers see of the model.
+ * Functions that return a struct lend a row to fill in, until the next row of that table is added.
+ */
+#pragma once
+
+#include "base/decimal.h"
+#include "base/error.h"
+#include "model/profile.h"
+
+struct builder {
+    struct profile *profile;
+    struct idmap modules, functions, buckets;
+    /* Of the capture being read: */
+    struct memo mappings, named_frames, threads;
+    size_t first_sample, first_bucket, first_mark;
+    int64_t origin;
+    id_vec metrics;
+};
+
+void builder_init(struct builder *b);
+/* Frees the builder, and its profile unless builder_finish has handed that over. */
+void builder_free(struct builder *b);
+/* Leaves unnamed what nothing has named, puts samples in time order, and gives up the profile. */
+struct profile *builder_finish(struct builder *b);
+
+/* ---- Captures ---- */
+
+void builder_begin_capture(struct builder *b, const char *path, const char *format, bool is_base);
+/* Moves the capture's times to count from its origin, and settles what it has and lacks. */
+void builder_end_capture(struct builder *b);
+
+/* A reader may set `kind`, `format`, `advice`, `taken`, and a `start` and `end` that it knows. */
+static inline struct capture *builder_capture(struct builder *b)
+{
+    return &vec_last(&b->profile->captures);
+}
+
+/* The time to show as 0. By default, the whole second at or before the capture's start. */
+static inline void builder_origin(struct builder *b, int64_t origin)
+{
+    b->origin = origin;
+}
+
+void builder_fact(struct builder *b, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+void builder_mark(struct builder *b, struct mark mark);
+
+/* ---- Code ---- */
+
+static inline uint32_t builder_text(struct builder *b, struct span text)
+{
+    return strtab_add(&b->profile->strings, text);
+}
+
+uint32_t builder_module(struct builder *b, struct span name);
+/* Always a new mapping. */
+uint32_t builder_add_mapping(struct builder *b, uint32_t module, struct span path);
+/* This capture's one mapping for a path. Its module is the path's last part; "" is NO_MAPPING. */
+uint32_t builder_mapping(struct builder *b, struct span path);
+
+static inline struct mapping *builder_edit_mapping(struct builder *b, uint32_t mapping)
+{
+    return &b->profile->mappings.at[mapping];
+}
+
+/* Says that the mapping's module is the program that was profiled. */
+void builder_set_main(struct builder *b, uint32_t mapping);
+
+/* Always a new location, without frames. Symbols name it after reading, or it stays an offset. */
+uint32_t builder_add_address(struct builder *b, uint32_t mapping, uint64_t offset, bool is_return);
+
+static inline struct location *builder_edit_location(struct builder *b, uint32_t location)
+{
+    return &b->profile->locations.at[location];
+}
+
+/* A frame as a file or a symbol table spells it. Leave out what is unknown. */
+struct frame_text {
+    struct span name, file, category;
+    uint32_t line;
+    uint8_t flags;
+};
+
+/* Gives an address its frames, outermost first. */
+void builder_name_location(struct builder *b, uint32_t location, const struct frame_text *frames,
+                           size_t count);
+/*
+ * The location of a frame that the file has named; equal frames give the same one. `offset` may be
+ * NO_OFFSET. A frame without a name, or one spelled MODULE!+0xOFFSET, is an address with no symbol.
+ */
+uint32_t builder_frame(struct builder *b, uint32_t mapping, uint64_t offset,
+                       const struct frame_text *frame);
+/* Whether the text is MODULE!+0xOFFSET, which a reader must not take apart. */
+bool builder_is_address(struct span text);
+
+/* The stack in which `caller` calls `location`. Roots are called by EMPTY_STACK. */
+static inline uint32_t builder_stack(struct builder *b, uint32_t caller, uint32_t location)
+{
+    return trie_child(&b->profile->stacks, caller, location);
+}
+
+/* ---- Threads, metrics and samples ---- */
+
+/* This capture's thread with these ids, either of which may be NO_NUMBER. */
+uint32_t builder_thread(struct builder *b, int64_t pid, int64_t tid);
+/* Always a new thread. */
+uint32_t builder_add_thread(struct builder *b, int64_t pid, int64_t tid);
+
+static inline struct thread *builder_edit_thread(struct builder *b, uint32_t thread)
+{
+    return &b->profile->threads.at[thread];
+}
+
+enum metric_kind { METRIC_AT_START, METRIC_SPREAD };
+
+/*
+ * Finds or adds a metric. The first is the default, unless builder_default_metric says otherwise.
+ * Units that are shown as people read them: nanoseconds to seconds, and bytes. Counts are "count".
+ */
+uint32_t builder_metric(struct builder *b, struct span name, struct span unit,
+                        enum metric_kind kind);
+void builder_default_metric(struct builder *b, uint32_t metric);
+
+/* Adds a sample with no time and no weight, and returns its index. `flags` are sample_flags. */
+uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags);
+/* Both in nanoseconds, on any clock. They are clamped to LIMIT_TIME. */
+void builder_time(struct builder *b, uint32_t sample, int64_t start, int64_t duration);
+/* Adds to a sample's weight. False when the metric's total does not fit in 64 bits. */
+bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric, struct decimal weight);

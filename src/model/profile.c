@@ -1,0 +1,85 @@
+#include "model/profile.h"
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    strtab_free(&profile->strings);
+    vec_free(&profile->captures);
+    vec_free(&profile->modules);
+    vec_free(&profile->mappings);
+    vec_free(&profile->functions);
+    vec_free(&profile->frames);
+    vec_free(&profile->locations);
+    trie_free(&profile->stacks);
+    vec_free(&profile->threads);
+    vec_free(&profile->buckets);
+    for (size_t i = 0; i < profile->metrics.len; i++)
+        vec_free(&profile->metrics.at[i].weights);
+    vec_free(&profile->metrics);
+    vec_free(&profile->samples.bucket);
+    vec_free(&profile->samples.start);
+    vec_free(&profile->samples.duration);
+    vec_free(&profile->marks);
+    vec_free(&profile->facts);
+    warnings_free(&profile->warnings);
+    arena_free(&profile->arena);
+    free(profile);
+}
+
+const struct capture *profile_first_capture(const struct profile *profile)
+{
+    const struct capture *capture = profile->captures.at;
+
+    while (capture->is_base)
+        capture++;
+    return capture;
+}
+
+bool profile_has_base(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->threads.len; i++)
+        if (profile->threads.at[i].is_base)
+            return true;
+    return false;
+}
+
+bool profile_has_main(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->modules.len; i++)
+        if (profile->modules.at[i].is_main)
+            return true;
+    return false;
+}
+
+bool profile_has_chains(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->captures.len; i++)
+        if (profile->captures.at[i].has_chains && !profile->captures.at[i].is_base)
+            return true;
+    return false;
+}
+
+bool profile_times(const struct profile *profile, int64_t *start, int64_t *end)
+{
+    *start = INT64_MAX;
+    *end = INT64_MIN;
+    for (size_t i = 0; i < profile->captures.len; i++) {
+        const struct capture *capture = &profile->captures.at[i];
+
+        if (capture->is_base)
+            continue;
+        if (!capture->has_times)
+            return false;
+        *start = MIN(*start, capture->start);
+        *end = MAX(*end, capture->end);
+    }
+    return true;
+}
+
+const char *profile_advice(const struct profile *profile, enum lack lack)
+{
+    const char *advice = profile_first_capture(profile)->advice[lack];
+
+    return advice ? advice : "";
+}

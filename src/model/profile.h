@@ -1,0 +1,206 @@
+/*
+ * The one model that every format becomes. It never changes once it is built.
+ *
+ *     sample -> bucket -> thread -> capture
+ *                      -> stack -> location -> mapping -> module
+ *                                           -> frames  -> function -> module
+ *
+ * Rows refer to each other by index. Fields marked "text" are ids in `strings`, where 0 is "".
+ */
+#pragma once
+
+#include "base/strtab.h"
+#include "base/trie.h"
+#include "base/warnings.h"
+
+#define NO_TIME INT64_MIN
+#define NO_NUMBER INT64_MIN /* a thread id, process id or count that the file does not give */
+#define NO_OFFSET UINT64_MAX
+
+enum {
+    NO_MODULE = 0,  /* module 0 has the name "" */
+    NO_MAPPING = 0, /* mapping 0 is of that module */
+    EMPTY_STACK = TRIE_ROOT,
+};
+
+/* What a capture may lack. Its reader says how to record one that has it. */
+enum lack { LACK_CHAINS, LACK_THREAD_IDS, LACK_TIMES, LACK_BLOCKED, LACK_COUNT };
+
+/* One input file. */
+struct capture {
+    const char *path;
+    const char *format;             /* the reader's name */
+    const char *kind;               /* what it is, in words. Only captures of one kind are summed */
+    const char *advice[LACK_COUNT]; /* or NULL */
+    bool is_base;                   /* given as the base of a comparison */
+    bool has_chains;                /* some sample is more than a bare leaf */
+    bool has_times;
+    int64_t start, end;  /* nanoseconds, on the same clock as its samples */
+    int64_t taken;       /* samples that the file says were taken, or NO_NUMBER */
+    uint64_t metric_set; /* a fingerprint of which metrics it has */
+};
+
+/* A program or library, by the last part of its path. */
+struct module {
+    uint32_t name; /* text */
+    bool is_main;  /* the program that was profiled */
+};
+
+/* A module as one capture saw it. */
+struct mapping {
+    uint32_t module, capture;
+    uint32_t path, build_id; /* text; the build id is in lower-case hex */
+    uint64_t start, size;    /* at run time, or 0 */
+    bool offsets_in_file;    /* its locations count from the file's start, not the image's */
+    /* Symbols known to lie at these offsets, which tie a symbol file to the mapping. */
+    struct anchor {
+        uint32_t name; /* text, or 0 */
+        uint64_t offset;
+    } first, last;
+    uint32_t symbols; /* text: the file that named its addresses, or 0 */
+    bool guessed;     /* nobody asked for that file, and nothing proves that it fits */
+    /* Generated code, whose locations count from the first of these bytes. */
+    const uint8_t *code;
+    uint32_t code_size;
+};
+
+struct function {
+    uint32_t module;
+    uint32_t name; /* text. 0 stands for all the module's addresses that have no symbol */
+};
+
+enum frame_flag {
+    FRAME_KERNEL = 1 << 0,
+    FRAME_JIT = 1 << 1,
+    FRAME_INLINED = 1 << 2, /* into the frame before it */
+};
+
+struct frame {
+    uint32_t function, location;
+    uint32_t file, line; /* text and number; 0 when unknown */
+    uint32_t category;   /* text: the format's own, or 0 */
+    uint8_t flags;
+};
+
+/* A place in the code, and the frames that it stands for: outermost first, at least one. */
+struct location {
+    uint64_t offset; /* in the mapping's module, or NO_OFFSET */
+    uint32_t mapping;
+    uint32_t first_frame;
+    uint32_t into_symbol; /* bytes from the start of the outermost function, or NO_ID */
+    uint16_t frame_count;
+    bool is_return; /* the call is the instruction before it */
+    uint8_t flags;  /* given to each of its frames */
+};
+
+/* Samples of a thread with neither id nor name are grouped by their entry function. */
+struct thread {
+    uint32_t capture;
+    uint32_t name, process; /* text */
+    int64_t pid, tid;       /* or NO_NUMBER */
+    bool is_base;
+    /* Samples that the file counts for it apart from any stack; those in the main program. */
+    int64_t stated, stated_in_main; /* or NO_NUMBER */
+};
+
+enum sample_flag {
+    SAMPLE_BLOCKED = 1 << 0, /* the file itself says so */
+    /* For files that list leaves and chains apart: counts for self only, or in trees only. */
+    SAMPLE_LEAF_ONLY = 1 << 1,
+    SAMPLE_CHAIN_ONLY = 1 << 2,
+};
+
+/* All the samples that differ only in time and weight. Queries work on these. */
+struct bucket {
+    uint32_t stack, thread;
+    uint8_t flags;
+};
+
+enum side { SIDE_CURRENT, SIDE_BASE, SIDE_COUNT };
+
+struct metric {
+    const char *name, *unit;
+    int scale;      /* weights are in units of 10^-scale */
+    bool is_spread; /* a weight accrues over its sample's duration, so a time range cuts it */
+    bool on_side[SIDE_COUNT];
+    int64_t magnitude; /* the sum of absolute weights: no sum of weights can overflow */
+    i64_vec weights;   /* one for each sample */
+};
+
+/* Something that happened at a time, and is no sample. */
+struct mark {
+    const char *kind; /* "slow frame" */
+    uint32_t capture;
+    uint32_t thread; /* or NO_ID for all of them */
+    uint32_t stack;
+    int64_t start, duration;
+};
+
+/* A line of the info report. */
+struct fact {
+    uint32_t capture;
+    const char *name, *value;
+};
+
+struct profile {
+    struct strtab strings;
+    VEC(struct capture) captures;
+    VEC(struct module) modules;
+    VEC(struct mapping) mappings;
+    VEC(struct function) functions;
+    VEC(struct frame) frames;
+    VEC(struct location) locations;
+    struct trie stacks; /* a node's key is a location */
+    VEC(struct thread) threads;
+    VEC(struct bucket) buckets;
+    VEC(struct metric) metrics;
+    uint32_t default_metric;
+
+    /* In order of start, those without one first. A column that no sample needs is empty. */
+    struct {
+        id_vec bucket;
+        i64_vec start, duration; /* nanoseconds; NO_TIME and 0 where not given */
+        int64_t longest;         /* of the durations */
+    } samples;
+
+    VEC(struct mark) marks;
+    VEC(struct fact) facts;
+    struct warnings warnings;
+    struct arena arena; /* paths, facts and code bytes */
+};
+
+void profile_free(struct profile *profile);
+
+static inline const char *profile_text(const struct profile *profile, uint32_t text)
+{
+    return strtab_text(&profile->strings, text);
+}
+
+static inline const char *profile_module_name(const struct profile *profile, uint32_t module)
+{
+    return profile_text(profile, profile->modules.at[module].name);
+}
+
+static inline uint32_t profile_frame_module(const struct profile *profile, uint32_t frame)
+{
+    return profile->functions.at[profile->frames.at[frame].function].module;
+}
+
+/* The innermost frame of a stack, or NO_ID for the empty one. */
+static inline uint32_t profile_leaf_frame(const struct profile *profile, uint32_t stack)
+{
+    if (stack == EMPTY_STACK)
+        return NO_ID;
+    const struct location *location = &profile->locations.at[profile->stacks.nodes.at[stack].key];
+    return location->first_frame + location->frame_count - 1;
+}
+
+/* The first capture that is not a base. There always is one. */
+const struct capture *profile_first_capture(const struct profile *profile);
+bool profile_has_base(const struct profile *profile);
+bool profile_has_main(const struct profile *profile);
+bool profile_has_chains(const struct profile *profile);
+/* Whether every current capture has times, and the span that they cover. */
+bool profile_times(const struct profile *profile, int64_t *start, int64_t *end);
+/* A sentence on how to record what is lacking, or "". */
+const char *profile_advice(const struct profile *profile, enum lack lack);

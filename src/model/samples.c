@@ -1,0 +1,191 @@
+/* The builder's metrics and samples. */
+#include "base/limits.h"
+#include "base/sort.h"
+#include "model/builder.h"
+#include "model/finish.h"
+
+static uint32_t find_metric(const struct profile *p, const char *name, const char *unit)
+{
+    for (uint32_t i = 0; i < p->metrics.len; i++) /* interned, so the pointers tell */
+        if (p->metrics.at[i].name == name && p->metrics.at[i].unit == unit)
+            return i;
+    return NO_ID;
+}
+
+uint32_t builder_metric(struct builder *b, struct span name, struct span unit,
+                        enum metric_kind kind)
+{
+    struct profile *p = b->profile;
+    struct metric wanted = {
+        .name = profile_text(p, builder_text(b, name.len ? name : SPAN("value"))),
+        .unit = profile_text(p, builder_text(b, unit.len ? unit : SPAN("count"))),
+        .is_spread = kind == METRIC_SPREAD,
+    };
+    uint32_t metric = find_metric(p, wanted.name, wanted.unit);
+
+    if (metric == NO_ID) {
+        metric = (uint32_t)p->metrics.len;
+        vec_push(&p->metrics, wanted);
+    }
+    p->metrics.at[metric].on_side[builder_capture(b)->is_base ? SIDE_BASE : SIDE_CURRENT] = true;
+    for (size_t i = 0; i < b->metrics.len; i++)
+        if (b->metrics.at[i] == metric)
+            return metric;
+    vec_push(&b->metrics, metric);
+    return metric;
+}
+
+void builder_default_metric(struct builder *b, uint32_t metric)
+{
+    if (!builder_capture(b)->is_base)
+        b->profile->default_metric = metric;
+}
+
+uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags)
+{
+    enum { FLAG_BITS = 3 };
+    struct profile *p = b->profile;
+    uint32_t *bucket = idmap_slot(&b->buckets, idmap_pair(stack, thread << FLAG_BITS | flags));
+
+    if (*bucket == NO_ID) {
+        *bucket = (uint32_t)p->buckets.len;
+        vec_push(&p->buckets, (struct bucket){stack, thread, flags});
+    }
+    vec_push(&p->samples.bucket, *bucket);
+    return (uint32_t)p->samples.bucket.len - 1;
+}
+
+/* Columns are only as long as they need be until the end; this makes one reach a sample. */
+static inline int64_t *cell_of(i64_vec *column, size_t sample, int64_t absent)
+{
+    while (column->len <= sample)
+        vec_push(column, absent);
+    return &column->at[sample];
+}
+
+void builder_time(struct builder *b, uint32_t sample, int64_t start, int64_t duration)
+{
+    struct profile *p = b->profile;
+
+    *cell_of(&p->samples.start, sample, NO_TIME) = MAX(MIN(start, LIMIT_TIME), -LIMIT_TIME);
+    if (duration > 0 || sample < p->samples.duration.len)
+        *cell_of(&p->samples.duration, sample, 0) = MAX(MIN(duration, LIMIT_TIME), 0);
+}
+
+/* The caller knows that the weights fit at the new scale. */
+static void set_scale(struct metric *metric, int scale)
+{
+    metric->magnitude = 0;
+    for (size_t i = 0; i < metric->weights.len; i++) {
+        int64_t *weight = &metric->weights.at[i];
+
+        decimal_at_scale((struct decimal){*weight, metric->scale}, scale, weight);
+        metric->magnitude += llabs(*weight);
+    }
+    metric->scale = scale;
+}
+
+/* Whether the metric's total, with this weight, fits at a scale; `scaled` is the weight there. */
+static inline bool fits(const struct metric *metric, struct decimal weight, int scale,
+                        int64_t *scaled)
+{
+    int64_t total = metric->magnitude;
+
+    *scaled = weight.digits;
+    if (scale != metric->scale &&
+        !decimal_at_scale((struct decimal){metric->magnitude, metric->scale}, scale, &total))
+        return false;
+    if (scale < metric->scale) /* every weight may round up */
+        total += (int64_t)metric->weights.len;
+    if (scale != weight.scale && !decimal_at_scale(weight, scale, scaled))
+        return false;
+    return *scaled != INT64_MIN && !__builtin_add_overflow(total, llabs(*scaled), &total);
+}
+
+bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric_id, struct decimal weight)
+{
+    struct metric *metric = &b->profile->metrics.at[metric_id];
+    int scale = MAX(metric->scale, weight.scale);
+    int64_t scaled;
+
+    while (!fits(metric, weight, scale, &scaled))
+        if (scale-- == 0)
+            return false;
+    if (scale != metric->scale)
+        set_scale(metric, scale);
+    *cell_of(&metric->weights, sample, 0) += scaled;
+    metric->magnitude += llabs(scaled);
+    return true;
+}
+
+static void drop_unused_decimals(struct metric *metric)
+{
+    int unused = metric->scale;
+    int64_t step = decimal_power(unused);
+
+    for (size_t i = 0; i < metric->weights.len && unused; i++)
+        for (; metric->weights.at[i] % step != 0; unused--)
+            step /= 10;
+    if (unused)
+        set_scale(metric, metric->scale - unused);
+}
+
+/* A default must have weight, and in a comparison it should be on both sides. */
+static int merit_as_default(const struct metric *metric)
+{
+    return 4 * metric->on_side[SIDE_CURRENT] + 2 * (metric->magnitude > 0) +
+           metric->on_side[SIDE_BASE];
+}
+
+static void choose_default_metric(struct profile *p)
+{
+    if (p->default_metric == NO_ID)
+        p->default_metric = 0;
+    for (uint32_t i = 0; i < p->metrics.len; i++)
+        if (merit_as_default(&p->metrics.at[i]) >
+            merit_as_default(&p->metrics.at[p->default_metric]))
+            p->default_metric = i;
+}
+
+static bool is_rising(const i64_vec *column)
+{
+    for (size_t i = 1; i < column->len; i++)
+        if (column->at[i - 1] > column->at[i])
+            return false;
+    return true;
+}
+
+static void sort_by_start(struct profile *p)
+{
+    size_t count = p->samples.start.len;
+    struct keyed *order = NEW_ARRAY(struct keyed, count);
+
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct keyed){sort_rising(p->samples.start.at[i]), i};
+    sort_keyed(order, count);
+    sort_apply(p->samples.bucket.at, sizeof(uint32_t), order, count);
+    sort_apply(p->samples.start.at, sizeof(int64_t), order, count);
+    sort_apply(p->samples.duration.at, sizeof(int64_t), order, p->samples.duration.len);
+    for (size_t i = 0; i < p->metrics.len; i++)
+        sort_apply(p->metrics.at[i].weights.at, sizeof(int64_t), order, count);
+    free(order);
+}
+
+void finish_samples(struct profile *p)
+{
+    size_t count = p->samples.bucket.len;
+
+    if (p->samples.start.len)
+        cell_of(&p->samples.start, count - 1, NO_TIME);
+    if (p->samples.duration.len)
+        vec_resize(&p->samples.duration, count);
+    for (size_t i = 0; i < p->samples.duration.len; i++)
+        p->samples.longest = MAX(p->samples.longest, p->samples.duration.at[i]);
+    for (size_t i = 0; i < p->metrics.len; i++) {
+        vec_resize(&p->metrics.at[i].weights, count);
+        drop_unused_decimals(&p->metrics.at[i]);
+    }
+    choose_default_metric(p);
+    if (!is_rising(&p->samples.start))
+        sort_by_start(p);
+}

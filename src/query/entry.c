@@ -1,0 +1,117 @@
+#include "query/entry.h"
+
+#include "base/sort.h"
+
+bool entry_is_empty(const struct entry *entry)
+{
+    return !(entry->self[SIDE_CURRENT] | entry->self[SIDE_BASE] | entry->total[SIDE_CURRENT] |
+             entry->total[SIDE_BASE]);
+}
+
+void entry_scale_base(struct entry *entry, const struct selection *selection, int self_role)
+{
+    entry->self[SIDE_BASE] = selection_scale_base(selection, entry->self[SIDE_BASE], self_role);
+    entry->total[SIDE_BASE] = selection_scale_base(selection, entry->total[SIDE_BASE], FOR_CHAIN);
+}
+
+int64_t weight_change(const int64_t weights[SIDE_COUNT])
+{
+    int128 change = (int128)weights[SIDE_CURRENT] - weights[SIDE_BASE];
+
+    return (int64_t)MAX(MIN(change, INT64_MAX), -INT64_MAX);
+}
+
+enum sort_order entry_order(const struct engine *engine, enum sort_order usual)
+{
+    enum sort_order order = engine->query.sort;
+    bool compares = selection_compares(&engine->selection);
+
+    if (order != SORT_DEFAULT && (compares || order < SORT_BASE))
+        return order;
+    return !compares ? usual : usual == SORT_SELF ? SORT_CHANGE : SORT_TOTAL_CHANGE;
+}
+
+enum sort_order entry_self_order(const struct engine *engine)
+{
+    enum sort_order order = entry_order(engine, SORT_SELF);
+
+    if (order == SORT_TOTAL || order == SORT_MODULE)
+        return SORT_SELF;
+    return order == SORT_TOTAL_CHANGE ? SORT_CHANGE : order;
+}
+
+uint64_t entry_sort_key(const struct entry *entry, enum sort_order order)
+{
+    switch (order) {
+    case SORT_SELF:
+        return sort_falling(entry->self[SIDE_CURRENT]);
+    case SORT_TOTAL:
+        return sort_falling(entry->total[SIDE_CURRENT]);
+    case SORT_BASE:
+        return sort_falling(entry->self[SIDE_BASE]);
+    case SORT_CHANGE:
+        return sort_falling(llabs(weight_change(entry->self)));
+    case SORT_TOTAL_CHANGE:
+        return sort_falling(llabs(weight_change(entry->total)));
+    default:
+        return 0;
+    }
+}
+
+static const struct entry *entry_at(const void *rows, size_t size, size_t index)
+{
+    return (const void *)((const char *)rows + index * size);
+}
+
+struct module_name {
+    const char *name;
+    uint32_t module;
+};
+
+static int compare_module_names(const void *a, const void *b)
+{
+    return strcmp(((const struct module_name *)a)->name, ((const struct module_name *)b)->name);
+}
+
+/* For each module, its place among them by name. */
+static uint32_t *rank_modules(const struct profile *p)
+{
+    struct module_name *names = NEW_ARRAY(struct module_name, p->modules.len);
+    uint32_t *ranks = NEW_ARRAY(uint32_t, p->modules.len);
+
+    for (uint32_t i = 0; i < p->modules.len; i++)
+        names[i] = (struct module_name){profile_module_name(p, i), i};
+    qsort(names, p->modules.len, sizeof *names, compare_module_names);
+    for (uint32_t i = 0; i < p->modules.len; i++)
+        ranks[names[i].module] = i;
+    free(names);
+    return ranks;
+}
+
+void entries_sort(const struct engine *engine, struct labels *labels, void *rows, size_t count,
+                  size_t size, enum sort_order order)
+{
+    if (count < 2)
+        return;
+    struct keyed *keys = NEW_ARRAY(struct keyed, count);
+    labels_order(labels, engine->profile);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = (struct keyed){labels->rank[entry_at(rows, size, i)->id], i};
+    sort_keyed(keys, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = entry_at(rows, size, keys[i].id);
+
+        keys[i].key = entry_sort_key(entry, order == SORT_MODULE ? SORT_SELF : order);
+    }
+    sort_keyed(keys, count);
+    if (order == SORT_MODULE) {
+        uint32_t *ranks = rank_modules(engine->profile);
+
+        for (size_t i = 0; i < count; i++)
+            keys[i].key = ranks[labels->items.at[entry_at(rows, size, keys[i].id)->id].module];
+        sort_keyed(keys, count);
+        free(ranks);
+    }
+    sort_apply(rows, size, keys, count);
+    free(keys);
+}

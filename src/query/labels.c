@@ -1,0 +1,241 @@
+#include "query/labels.h"
+
+#include "symbols/tidy.h"
+
+static struct digest key_of(struct span name, uint32_t module)
+{
+    struct digest key = hash_digest(name);
+
+    key.low ^= hash_mix(0, module);
+    return key;
+}
+
+/* `stable` is the same text if that outlives the labels, or NULL to have it copied. */
+static uint32_t add_item(struct labels *labels, struct span name, const char *stable,
+                         uint32_t module, uint32_t frame)
+{
+    uint32_t *item = memo_slot(&labels->ids, key_of(name, module));
+
+    if (*item == NO_ID) {
+        *item = (uint32_t)labels->items.len;
+        vec_push(&labels->items, (struct item){stable ? stable : arena_copy(&labels->names, name),
+                                               module, frame, false});
+    }
+    return *item;
+}
+
+uint32_t labels_add(struct labels *labels, struct span name, uint32_t module, uint32_t frame)
+{
+    return add_item(labels, name, NULL, module, frame);
+}
+
+uint32_t labels_find(const struct labels *labels, const char *name, uint32_t module)
+{
+    return memo_get(&labels->ids, key_of(span_of(name), module));
+}
+
+struct labels *labels_new(const struct profile *profile)
+{
+    struct labels *labels = NEW(struct labels);
+    uint32_t none = no_stack_frame(profile);
+
+    labels->of_frame = NEW_ARRAY(uint32_t, none + 1);
+    labels_add(labels, SPAN("(no stack)"), NO_MODULE, none);
+    labels_add(labels, SPAN("(no exe frame)"), NO_MODULE, none);
+    labels_add(labels, SPAN("(no caller)"), NO_MODULE, none);
+    return labels;
+}
+
+void labels_free(struct labels *labels)
+{
+    if (!labels)
+        return;
+    vec_free(&labels->items);
+    free(labels->of_frame);
+    free(labels->in_order);
+    free(labels->rank);
+    memo_free(&labels->ids);
+    arena_free(&labels->names);
+    free(labels);
+}
+
+/* ---- Spelling ---- */
+
+struct speller {
+    const struct profile *profile;
+    struct labels *labels;
+    const struct labels *functions;
+    enum grouping by;
+    bool raw;
+    uint32_t *of_function; /* where all the frames of a function have one label */
+    struct buf text;
+};
+
+static void add_hex(struct buf *out, const char *prefix, uint64_t value)
+{
+    char digits[16], *end = digits + sizeof digits, *start = end;
+
+    do
+        *--start = "0123456789abcdef"[value & 15];
+    while (value >>= 4);
+    buf_puts(out, prefix);
+    buf_add(out, span_between(start, end));
+}
+
+static const char *module_or_unknown(const struct profile *p, uint32_t module)
+{
+    return module == NO_MODULE ? "unknown" : profile_module_name(p, module);
+}
+
+static void add_bracketed(struct buf *out, const char *module)
+{
+    buf_printf(out, *module == '[' ? "%s" : "[%s]", module);
+}
+
+static uint32_t add_spelled(struct speller *s, uint32_t module, uint32_t frame, bool merges)
+{
+    uint32_t item = labels_add(s->labels, buf_span(&s->text), module, frame);
+
+    s->labels->items.at[item].merges |= merges;
+    return item;
+}
+
+/* Without a map the main program's offsets are all that there is to see, so they stay apart. */
+static uint32_t label_unnamed(struct speller *s, uint32_t id)
+{
+    const struct profile *p = s->profile;
+    const struct frame *frame = &p->frames.at[id];
+    uint32_t module = profile_frame_module(p, id);
+    uint64_t offset = p->locations.at[frame->location].offset;
+    bool merges = s->by == BY_FUNCTION && !s->raw && !p->modules.at[module].is_main;
+
+    if (offset != NO_OFFSET && !merges) {
+        buf_puts(&s->text, module_or_unknown(p, module));
+        add_hex(&s->text, "!+0x", offset);
+        return add_spelled(s, module, id, false);
+    }
+    add_bracketed(&s->text, module_or_unknown(p, module));
+    uint32_t item = add_spelled(s, module, id, merges);
+    if (merges)
+        s->of_function[frame->function] = item;
+    return item;
+}
+
+static uint32_t label_function(struct speller *s, uint32_t id)
+{
+    const struct profile *p = s->profile;
+    uint32_t function = p->frames.at[id].function, module = p->functions.at[function].module;
+    const char *name = s->functions ? s->functions->items.at[s->functions->of_frame[id]].name
+                                    : profile_text(p, p->functions.at[function].name);
+
+    if (!s->functions && !s->raw && tidy_name(&s->text, name))
+        return s->of_function[function] = add_spelled(s, module, id, false);
+    return s->of_function[function] = add_item(s->labels, span_of(name), name, module, id);
+}
+
+static uint32_t label_place(struct speller *s, uint32_t id, const char *function)
+{
+    const struct profile *p = s->profile;
+    const struct frame *frame = &p->frames.at[id];
+    const struct location *location = &p->locations.at[frame->location];
+
+    buf_puts(&s->text, function);
+    if (s->by == BY_LINE && frame->line)
+        buf_printf(&s->text, " %s:%u", span_basename(span_of(profile_text(p, frame->file))).at,
+                   frame->line);
+    else if (s->by == BY_ADDRESS && location->into_symbol != NO_ID && id == location->first_frame)
+        add_hex(&s->text, "+0x", location->into_symbol);
+    else if (s->by == BY_ADDRESS && location->offset != NO_OFFSET)
+        add_hex(&s->text, " at 0x", location->offset);
+    return add_spelled(s, profile_frame_module(p, id), id, false);
+}
+
+static uint32_t label_container(struct speller *s, uint32_t id, const char *function)
+{
+    const struct profile *p = s->profile;
+    const struct frame *frame = &p->frames.at[id];
+    uint32_t module = profile_frame_module(p, id);
+
+    if (s->by == BY_MODULE) {
+        buf_puts(&s->text, module == NO_MODULE ? "(no module)" : profile_module_name(p, module));
+        return s->of_function[frame->function] = add_spelled(s, module, id, true);
+    }
+    if (s->by == BY_PACKAGE)
+        tidy_package(&s->text, p->functions.at[frame->function].name ? function : "",
+                     profile_text(p, frame->file), profile_module_name(p, module));
+    else if (frame->file)
+        buf_puts(&s->text, profile_text(p, frame->file));
+    else
+        add_bracketed(&s->text, module == NO_MODULE ? "no file" : profile_module_name(p, module));
+    return add_spelled(s, NO_MODULE, id, true);
+}
+
+static uint32_t label_frame(struct speller *s, uint32_t id)
+{
+    const struct profile *p = s->profile;
+    bool named = p->functions.at[p->frames.at[id].function].name != 0;
+
+    buf_clear(&s->text);
+    if (!s->functions || s->by == BY_OFFSET)
+        return named ? label_function(s, id) : label_unnamed(s, id);
+
+    const char *function = s->functions->items.at[s->functions->of_frame[id]].name;
+    if (s->by == BY_ADDRESS || s->by == BY_LINE)
+        return named ? label_place(s, id, function) : label_unnamed(s, id);
+    return label_container(s, id, function);
+}
+
+struct labels *labels_build(const struct profile *p, enum grouping by, bool raw,
+                            const struct labels *functions, const struct progress *progress,
+                            struct error *err)
+{
+    struct speller s = {p, labels_new(p), functions, by, raw, mem_ids(p->functions.len), {0}};
+
+    for (uint32_t i = 0; s.labels && i < p->frames.len; i++) {
+        uint32_t known = s.of_function[p->frames.at[i].function];
+
+        s.labels->of_frame[i] = known != NO_ID ? known : label_frame(&s, i);
+        if (!progress_step(progress, "naming", i, p->frames.len, err)) {
+            labels_free(s.labels);
+            s.labels = NULL;
+        }
+    }
+    free(s.of_function);
+    buf_free(&s.text);
+    return s.labels;
+}
+
+/* ---- Order ---- */
+
+struct named {
+    const char *name, *module;
+    uint32_t item;
+};
+
+static int compare_names(const void *first, const void *second)
+{
+    const struct named *a = first, *b = second;
+    int order = strcmp(a->name, b->name);
+
+    return order ? order : strcmp(a->module, b->module);
+}
+
+void labels_order(struct labels *labels, const struct profile *profile)
+{
+    size_t count = labels->items.len;
+
+    if (labels->rank)
+        return;
+    struct named *all = NEW_ARRAY(struct named, count);
+    for (uint32_t i = 0; i < count; i++)
+        all[i] = (struct named){labels->items.at[i].name,
+                                profile_module_name(profile, labels->items.at[i].module), i};
+    qsort(all, count, sizeof *all, compare_names);
+    labels->in_order = NEW_ARRAY(uint32_t, count);
+    labels->rank = NEW_ARRAY(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        labels->in_order[i] = all[i].item;
+        labels->rank[all[i].item] = i;
+    }
+    free(all);
+}

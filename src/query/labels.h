@@ -1,0 +1,46 @@
+/*
+ * What frames are called under one grouping. Frames with the same label are one *item*, and items
+ * are what rows, patterns and call trees are made of.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "model/profile.h"
+#include "query/query.h"
+
+/* Every set of labels starts with these. */
+enum { ITEM_NO_STACK, ITEM_NO_MAIN_FRAME, ITEM_NO_CALLER };
+
+struct item {
+    const char *name;
+    uint32_t module;
+    uint32_t frame; /* the first that has this label */
+    bool merges;    /* neighbours in a chain that have this label are one frame */
+};
+
+struct labels {
+    VEC(struct item) items;
+    /* Like every array over frames, it has one more entry, for the frame "(no stack)". */
+    uint32_t *of_frame;
+    uint32_t *in_order, *rank; /* items by name and its inverse; NULL until labels_order */
+    struct memo ids;
+    struct arena names;
+};
+
+static inline uint32_t no_stack_frame(const struct profile *profile)
+{
+    return (uint32_t)profile->frames.len;
+}
+
+/* With only the first items, and no frame labelled. */
+struct labels *labels_new(const struct profile *profile);
+/* Any grouping but BY_CATEGORY. `functions`, by function and as raw, may be NULL for itself. */
+struct labels *labels_build(const struct profile *profile, enum grouping by, bool raw,
+                            const struct labels *functions, const struct progress *progress,
+                            struct error *err);
+uint32_t labels_add(struct labels *labels, struct span name, uint32_t module, uint32_t frame);
+/* The item, or NO_ID. */
+uint32_t labels_find(const struct labels *labels, const char *name, uint32_t module);
+void labels_order(struct labels *labels, const struct profile *profile);
+void labels_free(struct labels *labels);

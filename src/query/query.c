@@ -1,0 +1,56 @@
+#include "query/query.h"
+
+#include "base/hash.h"
+
+bool words_have(struct words list, const char *word)
+{
+    for (size_t i = 0; i < list.len; i++)
+        if (strcmp(list.at[i], word) == 0)
+            return true;
+    return false;
+}
+
+struct words words_with(struct arena *arena, struct words list, const char *word)
+{
+    if (words_have(list, word))
+        return list;
+    const char **words = arena_alloc(arena, (list.len + 1) * sizeof *words);
+    for (size_t i = 0; i < list.len; i++)
+        words[i] = list.at[i];
+    words[list.len] = arena_copy(arena, span_of(word));
+    return (struct words){words, list.len + 1};
+}
+
+struct words words_without(struct arena *arena, struct words list, const char *word)
+{
+    const char **words = arena_alloc(arena, list.len * sizeof *words);
+    size_t len = 0;
+
+    for (size_t i = 0; i < list.len; i++)
+        if (strcmp(list.at[i], word) != 0)
+            words[len++] = list.at[i];
+    return (struct words){words, len};
+}
+
+uint64_t words_hash(uint64_t hash, struct words list)
+{
+    for (size_t i = 0; i < list.len; i++)
+        hash = hash_text(hash, list.at[i]);
+    return hash_mix(hash, list.len);
+}
+
+bool query_filters(const struct query *query)
+{
+    return query->focus.len || query->ignore.len || query->hide.len || query->threads.len ||
+           query->range.is_set || query->exclude_blocked || query->mark_blocked.len ||
+           query->mark_running.len;
+}
+
+void query_clear_filters(struct query *query)
+{
+    query->focus = query->ignore = query->hide = query->threads = (struct words){0};
+    query->mark_blocked = query->mark_running = query->base_threads = (struct words){0};
+    query->range = query->base_range = (struct time_range){0};
+    query->exclude_blocked = query->vanished = false;
+    query->match = NULL;
+}

@@ -1,0 +1,85 @@
+/*
+ * A question as a value: view, subject, filters and sort. It holds names, never ids, so it
+ * outlives a reload and prints as a command line. Its strings and lists never change and live in
+ * an arena of the caller's, so a query is copied by assignment. A zeroed one is the default.
+ */
+#pragma once
+
+#include "base/arena.h"
+
+enum view_id {
+    VIEW_FLAT,
+    VIEW_CATEGORY,
+    VIEW_THREADS,
+    VIEW_TREE,
+    VIEW_CALLS,
+    VIEW_COUNT,
+};
+
+/* What a row or frame stands for. */
+enum grouping {
+    BY_FUNCTION,
+    BY_ADDRESS,
+    BY_LINE,
+    BY_FILE,
+    BY_MODULE,
+    BY_PACKAGE,
+    BY_CHOICES, /* the rest are not offered to users */
+    BY_CATEGORY = BY_CHOICES,
+    BY_OFFSET, /* by function, but addresses without a symbol stay apart */
+    BY_COUNT,
+};
+
+enum sort_order {
+    SORT_DEFAULT, /* the view's own */
+    SORT_SELF,
+    SORT_TOTAL,
+    SORT_NAME,
+    SORT_MODULE,
+    SORT_BASE,
+    SORT_CHANGE, /* largest first, whether up or down */
+    SORT_TOTAL_CHANGE,
+    SORT_COUNT,
+};
+
+struct words {
+    const char *const *at;
+    size_t len;
+};
+
+/* Nanoseconds, from `from` up to, not including, `to`. An open end is INT64_MIN or INT64_MAX. */
+struct time_range {
+    bool is_set;
+    int64_t from, to;
+};
+
+struct query {
+    enum view_id view;
+    const char *symbol, *module, *category; /* the subject of Calls; each may be NULL */
+    const char *match;                      /* the search, or NULL */
+
+    struct words focus, ignore, hide, threads;
+    struct time_range range;
+    bool exclude_blocked;
+    struct words mark_blocked, mark_running;
+
+    enum grouping by;
+    const char *metric; /* NULL for the default */
+    enum sort_order sort;
+    bool invert, collapse, raw;
+
+    /* What sets the base of a comparison apart. It shares every filter that is not given here. */
+    struct time_range base_range;
+    struct words base_threads;
+    bool normalize, swap, vanished;
+};
+
+/* The list with one more word, unless it has it; and the list without a word. */
+struct words words_with(struct arena *arena, struct words list, const char *word);
+struct words words_without(struct arena *arena, struct words list, const char *word);
+bool words_have(struct words list, const char *word);
+uint64_t words_hash(uint64_t hash, struct words list);
+
+/* Whether the query takes samples away, or changes what they count for. */
+bool query_filters(const struct query *query);
+void query_clear_filters(struct query *query);

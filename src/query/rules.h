@@ -1,0 +1,39 @@
+/*
+ * Ordered rules that say what is blocked, what category a sample has, and which frames tidying
+ * removes. Their syntax is in profnavrc(5), and the defaults are in data/. A zeroed set is empty.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "io/directives.h"
+#include "query/query.h"
+
+enum rule_kind { RULE_BLOCKED, RULE_RUNNING, RULE_CATEGORY, RULE_STARTUP, RULE_SKIP };
+
+enum code_kind { CODE_ANY, CODE_KERNEL, CODE_JIT, CODE_MAIN };
+
+/* All the conditions that it has must hold. Patterns are selectors, and NULL when absent. */
+struct rule {
+    enum rule_kind kind;
+    const char *category; /* may hold {module} or {own}, and then applies only where there is one */
+    struct words formats; /* empty for all */
+    /* Of one frame, which for a sample is its leaf: */
+    const char *name, *module;
+    enum code_kind code;
+    /* Of a sample: */
+    const char *any_frame, *thread;
+};
+
+struct rules {
+    VEC(struct rule) list;
+    struct words formats; /* from the latest `for` */
+    struct arena arena;
+};
+
+/* Whether a directive that starts with this word is a rule, or `for`. */
+bool rules_know(const char *keyword);
+/* A directive_handler whose context is a struct rules. The words must outlive the rules. */
+bool rules_add(void *context, const struct directive *line, struct error *err);
+/* Appends the rules that are compiled in, which so yield to those before them. */
+bool rules_add_defaults(struct rules *rules, struct error *err);
+void rules_free(struct rules *rules);

@@ -1,0 +1,435 @@
+#include "query/selection.h"
+
+#include "query/engine.h"
+#include "query/selector.h"
+
+void selection_free(struct selection *selection)
+{
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        free(selection->sides[i].weight);
+        free(selection->sides[i].roles);
+        free(selection->sides[i].leaf);
+        free(selection->sides[i].total);
+    }
+    free(selection->blocked);
+    free(selection->live);
+    free(selection->passes);
+    *selection = (struct selection){0};
+}
+
+/* ---- Metric and time ---- */
+
+static size_t first_starting_at(const i64_vec *starts, int64_t time)
+{
+    size_t low = 0, high = starts->len;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (starts->at[middle] < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void samples_in_range(const struct profile *p, struct time_range range, size_t *first, size_t *end)
+{
+    int64_t earliest = range.from == INT64_MIN ? NO_TIME + 1 : range.from - p->samples.longest;
+
+    *first = range.is_set ? first_starting_at(&p->samples.start, earliest) : 0;
+    *end = range.is_set ? first_starting_at(&p->samples.start, range.to) : p->samples.bucket.len;
+}
+
+int64_t sample_weight_in(const struct profile *p, const struct metric *metric, size_t sample,
+                         struct time_range range)
+{
+    int64_t weight = metric->weights.at[sample];
+
+    if (!range.is_set)
+        return weight;
+    int64_t start = p->samples.start.at[sample];
+    int64_t duration =
+        metric->is_spread && p->samples.duration.len ? p->samples.duration.at[sample] : 0;
+    if (duration == 0)
+        return start >= range.from && start < range.to ? weight : 0;
+
+    int64_t from = MIN(MAX(range.from, start), start + duration) - start;
+    int64_t to = MIN(MAX(range.to, start), start + duration) - start;
+    if (from == 0 && to == duration)
+        return weight;
+    return decimal_proportion(weight, to, duration) - decimal_proportion(weight, from, duration);
+}
+
+static const struct metric *find_metric(const struct profile *p, const char *name,
+                                        struct error *err)
+{
+    struct buf known = {0};
+
+    if (!name)
+        return &p->metrics.at[p->default_metric];
+    for (size_t i = 0; i < p->metrics.len; i++)
+        if (p->metrics.at[i].on_side[SIDE_CURRENT] && strcmp(p->metrics.at[i].name, name) == 0)
+            return &p->metrics.at[i];
+    for (size_t i = 0; i < p->metrics.len; i++)
+        if (p->metrics.at[i].on_side[SIDE_CURRENT])
+            buf_printf(&known, "%s%s", known.len ? ", " : "", p->metrics.at[i].name);
+    error_set(err, ERROR_INPUT, "this capture has no metric '%s'; it has %s", name,
+              buf_text(&known));
+    buf_free(&known);
+    return NULL;
+}
+
+static uint64_t hash_range(uint64_t hash, struct time_range range)
+{
+    hash = hash_mix(hash, range.is_set);
+    return range.is_set ? hash_mix(hash_mix(hash, (uint64_t)range.from), (uint64_t)range.to) : hash;
+}
+
+static void weigh_buckets(const struct profile *p, const struct metric *metric,
+                          struct time_range range, int64_t *weights)
+{
+    size_t first, end;
+
+    memset(weights, 0, p->buckets.len * sizeof *weights);
+    samples_in_range(p, range, &first, &end);
+    for (size_t i = first; i < end; i++)
+        weights[p->samples.bucket.at[i]] +=
+            range.is_set ? sample_weight_in(p, metric, i, range) : metric->weights.at[i];
+}
+
+/* ---- Filters on chains ---- */
+
+static bool apply_filter(struct engine *engine, const char *selector, bool raw, bool keep,
+                         struct error *err)
+{
+    uint8_t *frames = engine_frame_marks(engine), *passes = engine->selection.passes;
+    bool ok = selector_mark_frames(engine, selector, raw, frames, 1, err);
+
+    if (ok) {
+        uint8_t *holding = classify_chains(engine, frames, raw);
+
+        for (size_t i = 0; i < engine->profile->buckets.len; i++)
+            passes[i] &= holding[i] == keep;
+        free(holding);
+    }
+    free(frames);
+    return ok;
+}
+
+static bool update_passes(struct engine *engine, const struct query *query, struct error *err)
+{
+    struct selection *s = &engine->selection;
+    uint64_t key = words_hash(words_hash(query->raw, query->focus), query->ignore);
+    size_t count = engine->profile->buckets.len;
+
+    if (s->passes_key == key)
+        return true;
+    s->passes_key = 0;
+    s->passes = memset(mem_resize(s->passes, count, 1), 1, count);
+    for (size_t i = 0; i < query->focus.len; i++)
+        if (!apply_filter(engine, query->focus.at[i], query->raw, true, err))
+            return false;
+    for (size_t i = 0; i < query->ignore.len; i++)
+        if (!apply_filter(engine, query->ignore.at[i], query->raw, false, err))
+            return false;
+    s->passes_key = key;
+    return true;
+}
+
+static bool apply_marks(struct engine *engine, const struct query *query, struct error *err)
+{
+    enum { MARK_BLOCKED = 1, MARK_RUNNING };
+    uint8_t *frames = engine_frame_marks(engine);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < query->mark_blocked.len; i++)
+        ok = selector_mark_frames(engine, query->mark_blocked.at[i], query->raw, frames,
+                                  MARK_BLOCKED, err);
+    for (size_t i = 0; ok && i < query->mark_running.len; i++)
+        ok = selector_mark_frames(engine, query->mark_running.at[i], query->raw, frames,
+                                  MARK_RUNNING, err);
+
+    uint8_t *marks = classify_chains(engine, frames, query->raw);
+    for (size_t i = 0; i < engine->profile->buckets.len; i++)
+        if (marks[i])
+            engine->selection.blocked[i] = marks[i] == MARK_BLOCKED;
+    free(marks);
+    free(frames);
+    return ok;
+}
+
+static bool update_blocked(struct engine *engine, const struct query *query, struct error *err)
+{
+    struct selection *s = &engine->selection;
+    uint64_t key = words_hash(words_hash(query->raw, query->mark_blocked), query->mark_running);
+    size_t count = engine->profile->buckets.len;
+
+    if (s->blocked_key == key)
+        return true;
+    s->blocked_key = 0;
+    if (!classify_blocked(engine, err))
+        return false;
+    s->blocked = memcpy(mem_resize(s->blocked, count, 1), engine->classes.blocked, count);
+    if ((query->mark_blocked.len || query->mark_running.len) && !apply_marks(engine, query, err))
+        return false;
+    s->blocked_key = key;
+    return true;
+}
+
+/* ---- One side ---- */
+
+/* What sets a side apart. */
+struct side_query {
+    bool of_base_captures;
+    struct time_range range;
+    struct words threads;
+};
+
+static bool check_side(const struct engine *engine, const struct side_query *wanted,
+                       struct error *err)
+{
+    const struct profile *p = engine->profile;
+    const struct metric *metric = engine->selection.metric;
+
+    for (size_t i = 0; i < p->threads.len; i++) {
+        const struct capture *capture = &p->captures.at[p->threads.at[i].capture];
+
+        if (p->threads.at[i].is_base != wanted->of_base_captures)
+            continue;
+        if (wanted->range.is_set && !capture->has_times)
+            return fail(err, "%s has no times, so no range can be picked. %s", capture->path,
+                        capture->advice[LACK_TIMES] ? capture->advice[LACK_TIMES] : "");
+        if (!metric->on_side[capture->is_base])
+            return fail(err, "%s has no metric '%s' in %s to compare", capture->path, metric->name,
+                        metric->unit);
+    }
+    return true;
+}
+
+/* The roles of a thread's samples; all 0 for a thread of the other side. */
+struct thread_roles {
+    uint8_t whole, leaf_only, chain_only;
+};
+
+static struct thread_roles *roles_by_thread(const struct engine *engine, const struct query *query,
+                                            const struct side_query *wanted)
+{
+    const struct profile *p = engine->profile;
+    struct thread_roles *roles = NEW_ARRAY(struct thread_roles, p->threads.len);
+    bool filters_chains = query->focus.len || query->ignore.len || query->hide.len ||
+                          query->mark_blocked.len || query->mark_running.len || query->vanished;
+
+    for (size_t i = 0; i < p->threads.len; i++) {
+        const struct thread *thread = &p->threads.at[i];
+        /* A bare leaf does not tell what chain it was on. */
+        bool from_chains =
+            p->captures.at[thread->capture].has_chains &&
+            (filters_chains || (wanted->threads.len && engine->strands.of_thread[i] == NO_ID));
+
+        if (thread->is_base != wanted->of_base_captures)
+            continue;
+        roles[i].whole = FOR_SELF | FOR_CHAIN;
+        roles[i].leaf_only = from_chains ? 0 : FOR_SELF;
+        roles[i].chain_only = from_chains ? FOR_SELF | FOR_CHAIN : FOR_CHAIN;
+    }
+    return roles;
+}
+
+static bool assign_roles(struct engine *engine, const struct query *query,
+                         const struct side_query *wanted, struct selection_side *side,
+                         struct error *err)
+{
+    const struct profile *p = engine->profile;
+    struct selection *s = &engine->selection;
+    uint8_t *kept = NULL;
+
+    if (wanted->threads.len && !(strands_update(engine, query->raw, err) &&
+                                 (kept = strands_select(engine, wanted->threads, err))))
+        return false;
+
+    struct thread_roles *roles = roles_by_thread(engine, query, wanted);
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        const struct bucket *bucket = &p->buckets.at[i];
+        uint32_t strand = kept ? engine->strands.of_bucket[i] : NO_ID;
+        uint8_t role = bucket->flags & SAMPLE_LEAF_ONLY    ? roles[bucket->thread].leaf_only
+                       : bucket->flags & SAMPLE_CHAIN_ONLY ? roles[bucket->thread].chain_only
+                                                           : roles[bucket->thread].whole;
+
+        if (!s->passes[i] || (kept && (strand == NO_ID || !kept[strand])))
+            role = 0;
+        s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && role & FOR_SELF;
+        side->roles[i] = role && !(query->exclude_blocked && s->blocked[i]) ? role | COUNTED : role;
+    }
+    free(roles);
+    free(kept);
+    return true;
+}
+
+static void update_weights(struct engine *engine, const struct side_query *wanted,
+                           struct selection_side *side)
+{
+    const struct profile *p = engine->profile;
+    const struct metric *metric = engine->selection.metric;
+    uint64_t key = hash_range(
+        hash_mix((uint64_t)(metric - p->metrics.at), wanted->of_base_captures), wanted->range);
+
+    if (side->weight_key == key)
+        return;
+    side->weight_key = key;
+    side->range = wanted->range;
+    side->weight = mem_resize(side->weight, p->buckets.len, sizeof *side->weight);
+    side->roles = mem_resize(side->roles, p->buckets.len, 1);
+    weigh_buckets(p, metric, (struct time_range){0}, side->weight);
+    side->all = 0;
+    for (size_t i = 0; i < p->buckets.len; i++)
+        if (!(p->buckets.at[i].flags & SAMPLE_CHAIN_ONLY) &&
+            p->threads.at[p->buckets.at[i].thread].is_base == wanted->of_base_captures)
+            side->all += side->weight[i];
+    if (wanted->range.is_set)
+        weigh_buckets(p, metric, wanted->range, side->weight);
+}
+
+void selection_sum_up(const struct calltree *tree, int64_t *weights)
+{
+    for (uint32_t node = tree->count - 1; node > ROOT_NODE; node--)
+        weights[tree->parent[node]] += weights[node];
+}
+
+static void sum_side(const struct engine *engine, struct selection_side *side)
+{
+    const struct calltree *tree = &engine->tree;
+    size_t bytes = tree->count * sizeof(int64_t);
+
+    side->leaf = memset(mem_resize(side->leaf, bytes, 1), 0, bytes);
+    side->self_sum = side->chain_sum = side->self_whole = side->chain_whole = 0;
+    side->kept = side->blocked = 0;
+    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+        int64_t self = selection_weight(side, i, FOR_SELF);
+        int64_t chain = selection_weight(side, i, FOR_CHAIN);
+        int64_t kept = side->roles[i] & FOR_SELF ? side->weight[i] : 0;
+
+        side->leaf[tree->node_of[i]] += chain;
+        side->self_sum += self;
+        side->self_whole += llabs(self);
+        side->chain_sum += chain;
+        side->chain_whole += llabs(chain);
+        side->kept += kept;
+        side->blocked += engine->selection.blocked[i] ? kept : 0;
+    }
+    side->total = memcpy(mem_resize(side->total, bytes, 1), side->leaf, bytes);
+    selection_sum_up(tree, side->total);
+}
+
+/* ---- Both sides ---- */
+
+static void mark_live(struct engine *engine, int side_count)
+{
+    const struct calltree *tree = &engine->tree;
+    struct selection *s = &engine->selection;
+    uint8_t *live = s->live = memset(mem_resize(s->live, tree->count, 1), 0, tree->count);
+
+    for (uint32_t node = tree->count - 1; node > ROOT_NODE; node--) {
+        bool ends = s->sides[0].leaf[node] || s->sides[side_count - 1].leaf[node];
+
+        live[node] = live[node] ? live[node] : ends ? NODE_LIVE : NODE_DEAD;
+        live[tree->parent[node]] |= live[node] ? NODE_HAS_LIVE_CHILD : NODE_DEAD;
+    }
+}
+
+/*
+ * Keeps the base's chains whose path the current side does not have at all. The sums stay as they
+ * were, so that shares, and --normalize, still refer to the whole of each side.
+ */
+static void keep_vanished(struct engine *engine)
+{
+    const struct calltree *tree = &engine->tree;
+    struct selection *s = &engine->selection;
+
+    mark_live(engine, 1);
+    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+        s->sides[SIDE_CURRENT].roles[i] = 0;
+        if (s->live[tree->node_of[i]])
+            s->sides[SIDE_BASE].roles[i] = 0;
+    }
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        struct selection_side sums = s->sides[i];
+
+        sum_side(engine, &s->sides[i]);
+        sums.leaf = s->sides[i].leaf;
+        sums.total = s->sides[i].total;
+        s->sides[i] = sums;
+    }
+}
+
+static uint64_t key_of(const struct engine *engine, const struct query *query)
+{
+    const struct selection *s = &engine->selection;
+    uint64_t key = hash_mix(hash_mix(engine->tree.key, s->passes_key), s->blocked_key);
+
+    key =
+        words_hash(words_hash(hash_text(key, query->metric), query->threads), query->base_threads);
+    key = hash_range(hash_range(key, query->range), query->base_range);
+    return hash_mix(key, 4U * query->exclude_blocked + 2U * query->swap + query->vanished);
+}
+
+static bool select_sides(struct engine *engine, const struct query *query, struct error *err)
+{
+    struct selection *s = &engine->selection;
+    bool has_base = profile_has_base(engine->profile);
+    struct side_query wanted[SIDE_COUNT] = {
+        {false, query->range, query->threads},
+        {has_base, query->base_range.is_set ? query->base_range : query->range,
+         query->base_threads.len ? query->base_threads : query->threads},
+    };
+
+    s->side_count = has_base || query->base_range.is_set || query->base_threads.len ? 2 : 1;
+    s->self_from_chains = false;
+    s->has_chains = profile_has_chains(engine->profile);
+    if (query->vanished && !selection_compares(s))
+        return fail(err, "only a comparison has chains that vanished; give it a base first");
+    for (int i = 0; i < s->side_count; i++) {
+        const struct side_query *side = &wanted[query->swap && selection_compares(s) ? 1 - i : i];
+
+        if (!check_side(engine, side, err) ||
+            !progress_tick(engine->progress, "selecting", (uint64_t)i, 2, err))
+            return false;
+        update_weights(engine, side, &s->sides[i]);
+        if (!assign_roles(engine, query, side, &s->sides[i], err))
+            return false;
+        sum_side(engine, &s->sides[i]);
+    }
+    if (query->vanished)
+        keep_vanished(engine);
+    mark_live(engine, s->side_count);
+    return true;
+}
+
+bool selection_update(struct engine *engine, const struct query *query, struct error *err)
+{
+    struct selection *s = &engine->selection;
+
+    s->normalize = query->normalize;
+    if (!update_passes(engine, query, err) || !update_blocked(engine, query, err))
+        return false;
+    uint64_t key = key_of(engine, query);
+    if (s->key == key)
+        return true;
+    s->key = 0;
+    s->metric = find_metric(engine->profile, query->metric, err);
+    if (!s->metric || !select_sides(engine, query, err))
+        return false;
+    s->key = key;
+    return true;
+}
+
+int64_t selection_scale_base(const struct selection *s, int64_t weight, int role)
+{
+    const struct selection_side *current = &s->sides[SIDE_CURRENT], *base = &s->sides[SIDE_BASE];
+
+    if (!s->normalize || weight == 0)
+        return weight;
+    return role == FOR_SELF ? decimal_proportion(weight, current->self_whole, base->self_whole)
+                            : decimal_proportion(weight, current->chain_whole, base->chain_whole);
+}

@@ -1,0 +1,109 @@
+#include "query/selector.h"
+
+#include "base/pattern.h"
+#include "query/engine.h"
+#include "query/options.h"
+
+static const char *grouping_name(enum grouping by)
+{
+    return by == BY_CATEGORY ? "category" : grouping_names[by];
+}
+
+const char *selector_parse(const char *selector, enum grouping *by)
+{
+    *by = BY_FUNCTION;
+    if (*selector != '@')
+        return selector;
+    for (*by = BY_FUNCTION; *by <= BY_CATEGORY; ++*by) {
+        struct span rest = span_of(selector + 1);
+
+        if (span_strip_prefix(&rest, grouping_name(*by)) && span_strip_prefix(&rest, ":"))
+            return rest.at;
+    }
+    *by = BY_MODULE;
+    return selector + 1;
+}
+
+void selector_add_prefix(struct buf *out, enum grouping by)
+{
+    if (by == BY_MODULE)
+        buf_putc(out, '@');
+    else if (by != BY_FUNCTION && by != BY_OFFSET)
+        buf_printf(out, "@%s:", grouping_name(by));
+}
+
+bool selector_check(const char *selector, struct error *err)
+{
+    enum grouping by;
+    struct pattern *pattern = pattern_compile(selector_parse(selector, &by), err);
+    bool compiles = pattern != NULL;
+
+    pattern_free(pattern);
+    return compiles;
+}
+
+static uint8_t *match_labels(struct engine *engine, const struct labels *labels, const char *text,
+                             struct error *err)
+{
+    enum { BATCH = 256 }; /* a slow pattern must still give way to a key */
+    struct pattern *pattern = pattern_compile(text, err);
+    size_t count = labels->items.len;
+    uint8_t *matches = NEW_ARRAY(uint8_t, count);
+    bool ok = pattern != NULL;
+
+    for (size_t i = 0; ok && i < count; i++) {
+        enum match match = pattern_match(pattern, labels->items.at[i].name, err);
+
+        matches[i] = match == MATCH_YES;
+        ok = match != MATCH_FAILED &&
+             (i % BATCH != BATCH - 1 || progress_tick(engine->progress, "matching", i, count, err));
+    }
+    pattern_free(pattern);
+    if (ok)
+        return matches;
+    free(matches);
+    return NULL;
+}
+
+static bool mark_by(struct engine *engine, enum grouping by, bool raw, const char *text,
+                    uint8_t *marks, uint8_t value, struct error *err)
+{
+    const struct labels *labels = engine_labels(engine, by, raw, err);
+    uint8_t *matches = labels ? match_labels(engine, labels, text, err) : NULL;
+
+    if (!matches)
+        return false;
+    for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
+        marks[i] = matches[labels->of_frame[i]] ? value : marks[i];
+    free(matches);
+    return true;
+}
+
+bool selector_mark_frames(struct engine *engine, const char *selector, bool raw, uint8_t *marks,
+                          uint8_t value, struct error *err)
+{
+    enum grouping by;
+    const char *text = selector_parse(selector, &by);
+
+    /* Merged offsets answer to their own names only when asked, or "add" would match 0xadd4. */
+    if (by == BY_FUNCTION && !raw && strstr(text, "0x") &&
+        !mark_by(engine, BY_OFFSET, raw, text, marks, value, err))
+        return false;
+    return mark_by(engine, by, raw, text, marks, value, err);
+}
+
+uint8_t *selector_match_items(struct engine *engine, const struct labels *labels,
+                              const char *selector, bool raw, struct error *err)
+{
+    if (*selector != '@')
+        return match_labels(engine, labels, selector, err);
+
+    uint8_t *frames = engine_frame_marks(engine), *matches = NULL;
+    if (selector_mark_frames(engine, selector, raw, frames, 1, err)) {
+        matches = NEW_ARRAY(uint8_t, labels->items.len);
+        for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
+            matches[labels->of_frame[i]] |= frames[i];
+    }
+    free(frames);
+    return matches;
+}

@@ -1,0 +1,271 @@
+#include "query/strands.h"
+
+#include <inttypes.h>
+
+#include "base/pattern.h"
+#include "query/engine.h"
+
+void strands_free(struct strands *strands)
+{
+    vec_free(&strands->list);
+    free(strands->of_thread);
+    free(strands->of_bucket);
+    *strands = (struct strands){0};
+}
+
+/* ---- Finding them ---- */
+
+static uint32_t strand_for(struct strands *strands, struct idmap *known, uint64_t key,
+                           struct strand fresh)
+{
+    uint32_t *id = idmap_slot(known, key);
+
+    if (*id == NO_ID) {
+        *id = (uint32_t)strands->list.len;
+        fresh.stated[SIDE_CURRENT] = fresh.stated[SIDE_BASE] = fresh.stated_in_main = NO_NUMBER;
+        vec_push(&strands->list, fresh);
+    }
+    return *id;
+}
+
+static void add_stated(int64_t *sum, int64_t count)
+{
+    if (count != NO_NUMBER && __builtin_add_overflow(*sum == NO_NUMBER ? 0 : *sum, count, sum))
+        *sum = INT64_MAX;
+}
+
+static void add_threads(struct strands *strands, const struct profile *p)
+{
+    struct idmap known = {0};
+
+    strands->of_thread = mem_ids(p->threads.len);
+    for (size_t i = 0; i < p->threads.len; i++) {
+        const struct thread *thread = &p->threads.at[i];
+        uint64_t key = hash_mix(hash_mix((uint64_t)thread->pid, (uint64_t)thread->tid),
+                                thread->tid == NO_NUMBER ? thread->name : 0);
+
+        if (thread->tid == NO_NUMBER && !thread->name)
+            continue;
+        strands->of_thread[i] = strand_for(
+            strands, &known, key,
+            (struct strand){.pid = thread->pid, .tid = thread->tid, .name = "", .process = ""});
+
+        struct strand *strand = &strands->list.at[strands->of_thread[i]];
+        if (thread->name)
+            strand->name = profile_text(p, thread->name);
+        if (thread->process)
+            strand->process = profile_text(p, thread->process);
+        add_stated(&strand->stated[thread->is_base], thread->stated);
+        if (!thread->is_base)
+            add_stated(&strand->stated_in_main, thread->stated_in_main);
+    }
+    idmap_free(&known);
+}
+
+static void find_shared_tids(struct strands *strands)
+{
+    struct idmap first = {0};
+
+    for (uint32_t i = 0; i < strands->list.len; i++) {
+        uint32_t *other = idmap_slot(&first, (uint64_t)strands->list.at[i].tid);
+
+        if (*other == NO_ID)
+            *other = i;
+        else
+            strands->list.at[i].shares_tid = strands->list.at[*other].shares_tid = true;
+    }
+    idmap_free(&first);
+}
+
+/* For each bucket, the function that its chain starts in once start-up frames are trimmed. */
+static uint32_t *find_entries(const struct engine *engine, const struct labels *functions)
+{
+    const struct profile *p = engine->profile;
+    const uint8_t *all_startup = engine->classes.all_startup;
+    uint32_t *root_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len);
+    uint32_t *entries = NEW_ARRAY(uint32_t, p->buckets.len);
+
+    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
+        struct trie_node stack = p->stacks.nodes.at[i];
+
+        root_of[i] = all_startup[stack.parent]
+                         ? functions->of_frame[p->locations.at[stack.key].first_frame]
+                         : root_of[stack.parent];
+    }
+    for (size_t i = 0; i < p->buckets.len; i++)
+        entries[i] = root_of[p->buckets.at[i].stack];
+    free(root_of);
+    return entries;
+}
+
+/* A chain that was cut starts anywhere, so a thread is named by where most of its samples do. */
+static void name_by_entry(const struct engine *engine, struct strands *strands,
+                          const struct labels *functions, const uint32_t *entries)
+{
+    const struct profile *p = engine->profile;
+    uint32_t *samples = NEW_ARRAY(uint32_t, p->buckets.len);
+    uint32_t *most = NEW_ARRAY(uint32_t, strands->list.len);
+    const char **names = NEW_ARRAY(const char *, strands->list.len);
+    struct idmap votes = {0};
+
+    for (size_t i = 0; i < p->samples.bucket.len; i++)
+        samples[p->samples.bucket.at[i]]++;
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t strand = strands->of_bucket[i];
+
+        if (strand == NO_ID || *strands->list.at[strand].name ||
+            p->buckets.at[i].flags & SAMPLE_LEAF_ONLY)
+            continue;
+        uint32_t *count = idmap_slot(&votes, idmap_pair(strand, entries[i]));
+        *count = (*count == NO_ID ? 0 : *count) + samples[i];
+        if (*count > most[strand]) {
+            most[strand] = *count;
+            names[strand] = functions->items.at[entries[i]].name;
+        }
+    }
+    for (size_t i = 0; i < strands->list.len; i++)
+        if (names[i])
+            strands->list.at[i].name = names[i];
+    idmap_free(&votes);
+    free(names);
+    free(most);
+    free(samples);
+}
+
+static void place_buckets(const struct engine *engine, struct strands *strands,
+                          const struct labels *functions)
+{
+    const struct profile *p = engine->profile;
+    uint32_t *entries = find_entries(engine, functions);
+    struct idmap groups = {0};
+
+    strands->of_bucket = mem_ids(p->buckets.len);
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t strand = strands->of_thread[p->buckets.at[i].thread];
+
+        if (strand == NO_ID && p->buckets.at[i].flags & SAMPLE_LEAF_ONLY)
+            continue;
+        if (strand == NO_ID)
+            strand = strand_for(strands, &groups, entries[i],
+                                (struct strand){.pid = NO_NUMBER,
+                                                .tid = NO_NUMBER,
+                                                .name = functions->items.at[entries[i]].name,
+                                                .process = "",
+                                                .is_group = true});
+        strands->of_bucket[i] = strand;
+        strands->list.at[strand].has_samples = true;
+    }
+    name_by_entry(engine, strands, functions, entries);
+    idmap_free(&groups);
+    free(entries);
+}
+
+bool strands_update(struct engine *engine, bool raw, struct error *err)
+{
+    struct strands *strands = &engine->strands;
+
+    if (strands->key == 1U + raw)
+        return true;
+    const struct labels *functions = engine_labels(engine, BY_FUNCTION, raw, err);
+    if (!functions || !classify_tidying(engine, err))
+        return false;
+    strands_free(strands);
+    strands->key = 1U + raw;
+    add_threads(strands, engine->profile);
+    find_shared_tids(strands);
+    place_buckets(engine, strands, functions);
+    return true;
+}
+
+/* ---- Choosing among them ---- */
+
+void strands_explain_no_ids(const struct profile *profile, struct error *err)
+{
+    error_set(err, ERROR_INPUT, "the samples of this capture carry no thread id%s. %s",
+              profile_has_chains(profile) ? ", so filter by entry function instead" : "",
+              profile_advice(profile, LACK_THREAD_IDS));
+}
+
+static bool parse_ids(const char *text, int64_t *pid, int64_t *tid)
+{
+    struct span first, second = span_of(text);
+
+    *pid = NO_NUMBER;
+    return (!span_split(second, '/', &first, &second) || span_to_i64(first, pid)) &&
+           span_to_i64(second, tid);
+}
+
+static enum match strand_matches(const struct strand *strand, struct pattern *pattern,
+                                 struct error *err)
+{
+    enum match match = pattern_match(pattern, strand->name, err);
+
+    return match == MATCH_NO && *strand->process ? pattern_match(pattern, strand->process, err)
+                                                 : match;
+}
+
+static bool select_one(const struct engine *engine, const char *wanted, uint8_t *kept,
+                       struct error *err)
+{
+    const struct strands *strands = &engine->strands;
+    int64_t pid, tid;
+    bool by_id = parse_ids(wanted, &pid, &tid), found = false, any_id = false, any = false;
+    struct pattern *pattern = pattern_compile(wanted, err);
+    enum match match = pattern ? MATCH_NO : MATCH_FAILED;
+
+    for (size_t i = 0; match != MATCH_FAILED && i < strands->list.len; i++) {
+        const struct strand *strand = &strands->list.at[i];
+
+        if (!strand->has_samples)
+            continue;
+        if (by_id)
+            match = strand->tid == tid && (pid == NO_NUMBER || strand->pid == pid) ? MATCH_YES
+                                                                                   : MATCH_NO;
+        else
+            match = strand_matches(strand, pattern, err);
+        kept[i] |= match == MATCH_YES;
+        found |= match == MATCH_YES;
+        any_id |= strand->tid != NO_NUMBER;
+        any = true;
+    }
+    pattern_free(pattern);
+    if (found || match == MATCH_FAILED)
+        return match != MATCH_FAILED;
+    if (by_id ? any_id : any)
+        return fail(err, "no thread with samples %s '%s'; the Threads view lists them",
+                    by_id ? "has the id" : "matches", wanted);
+    strands_explain_no_ids(engine->profile, err);
+    return false;
+}
+
+uint8_t *strands_select(const struct engine *engine, struct words wanted, struct error *err)
+{
+    uint8_t *kept = NEW_ARRAY(uint8_t, engine->strands.list.len);
+
+    for (size_t i = 0; i < wanted.len; i++) {
+        if (!select_one(engine, wanted.at[i], kept, err)) {
+            free(kept);
+            return NULL;
+        }
+    }
+    return kept;
+}
+
+void strand_selector(struct buf *out, const struct strand *strand)
+{
+    if (strand->tid == NO_NUMBER)
+        pattern_quote(out, strand->name);
+    else if (strand->shares_tid && strand->pid != NO_NUMBER)
+        buf_printf(out, "%" PRId64 "/%" PRId64, strand->pid, strand->tid);
+    else
+        buf_printf(out, "%" PRId64, strand->tid);
+}
+
+void strand_label(struct buf *out, const struct strand *strand)
+{
+    if (strand->tid != NO_NUMBER) {
+        strand_selector(out, strand);
+        buf_puts(out, *strand->name ? " " : "");
+    }
+    buf_puts(out, strand->name);
+}

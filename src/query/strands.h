@@ -1,0 +1,38 @@
+/*
+ * What users see as threads. A strand is a thread, over all the captures that have it; or, for
+ * samples that name no thread, all those that start in one entry function.
+ */
+#pragma once
+
+#include "query/labels.h"
+
+struct engine;
+
+struct strand {
+    int64_t pid, tid;    /* or NO_NUMBER */
+    const char *name;    /* its name or role, else the function that it most often starts in */
+    const char *process; /* or "" */
+    bool is_group;       /* by entry function */
+    bool has_samples;    /* else the file only states a total, and it cannot be a filter */
+    bool shares_tid;     /* with a strand of another process */
+    int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */
+};
+
+struct strands {
+    uint64_t key; /* 0 until they are found */
+    VEC(struct strand) list;
+    uint32_t *of_thread; /* NO_ID for a thread without id or name */
+    uint32_t *of_bucket; /* NO_ID for a bare leaf of such a thread */
+};
+
+/* Brings engine->strands up to date. */
+bool strands_update(struct engine *engine, bool raw, struct error *err);
+/* Which strands the values of --thread keep, as an array to free. NULL if one keeps nothing. */
+uint8_t *strands_select(const struct engine *engine, struct words wanted, struct error *err);
+/* Appends the value of --thread that keeps this strand. */
+void strand_selector(struct buf *out, const struct strand *strand);
+/* Appends "280 worker", or as much of it as is known. */
+void strand_label(struct buf *out, const struct strand *strand);
+/* Sets the error that explains why a strand without samples cannot be a filter. */
+void strands_explain_no_ids(const struct profile *profile, struct error *err);
+void strands_free(struct strands *strands);

@@ -1,0 +1,223 @@
+#include "query/threads.h"
+
+#include "base/pattern.h"
+
+/* Finds, for each strand, the item with the most weight. */
+struct contest {
+    struct idmap ids; /* (strand, item) to its sum */
+    i64_vec sums;
+    int64_t *best;
+};
+
+static void contest_add(struct contest *c, uint32_t strand, uint32_t item, int64_t weight,
+                        uint32_t *winner)
+{
+    uint32_t *id = idmap_slot(&c->ids, idmap_pair(strand, item));
+
+    if (*id == NO_ID) {
+        *id = (uint32_t)c->sums.len;
+        vec_push(&c->sums, 0);
+    }
+    c->sums.at[*id] += weight;
+    if (c->sums.at[*id] > c->best[strand]) {
+        c->best[strand] = c->sums.at[*id];
+        *winner = item;
+    }
+}
+
+static void contest_free(struct contest *c)
+{
+    idmap_free(&c->ids);
+    vec_free(&c->sums);
+    free(c->best);
+}
+
+static bool is_main_item(const struct engine *engine, uint32_t item)
+{
+    return engine->profile->modules.at[engine_item(engine, item)->module].is_main;
+}
+
+/* Every wait ends in the same system call; the program's own innermost function tells more. */
+static uint32_t waiting_item(const struct engine *engine, uint32_t node)
+{
+    enum { FURTHEST = 32 };
+    const struct calltree *tree = &engine->tree;
+
+    for (uint32_t at = node, steps = 0; at != ROOT_NODE && steps < FURTHEST; steps++) {
+        if (is_main_item(engine, tree->item[at]))
+            return tree->item[at];
+        at = tree->parent[at];
+    }
+    return tree->item[node];
+}
+
+/* A group by entry function has only chains to count. */
+static int role_of(const struct engine *engine, uint32_t strand)
+{
+    return engine->strands.list.at[strand].is_group ? FOR_CHAIN : FOR_SELF;
+}
+
+static void describe(const struct engine *engine, struct thread_row *rows)
+{
+    const struct profile *p = engine->profile;
+    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    size_t count = engine->strands.list.len;
+    struct contest runs = {.best = NEW_ARRAY(int64_t, count)};
+    struct contest waits = {.best = NEW_ARRAY(int64_t, count)};
+
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t strand = engine->strands.of_bucket[i], leaf = engine->tree.leaf_of[i];
+        int64_t weight = side->weight[i];
+
+        if (strand == NO_ID || weight == 0)
+            continue;
+        struct thread_row *row = &rows[strand];
+        bool blocked = engine->selection.blocked[i];
+        if (blocked && side->roles[i] & (engine->selection.has_chains ? FOR_CHAIN : FOR_SELF))
+            contest_add(&waits, strand, waiting_item(engine, engine->tree.node_of[i]), weight,
+                        &row->waits_in);
+        if (!(side->roles[i] & role_of(engine, strand)))
+            continue;
+        row->kept += weight;
+        if (leaf != no_stack_frame(p) && p->modules.at[profile_frame_module(p, leaf)].is_main)
+            row->in_main += weight;
+        if (!blocked) {
+            row->running += weight;
+            contest_add(&runs, strand, engine->tree.labels->of_frame[leaf], weight, &row->runs_in);
+        }
+    }
+    contest_free(&runs);
+    contest_free(&waits);
+}
+
+static void weigh(const struct engine *engine, struct thread_row *rows)
+{
+    for (int s = 0; s < engine->selection.side_count; s++) {
+        for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+            uint32_t strand = engine->strands.of_bucket[i];
+
+            if (strand != NO_ID)
+                rows[strand].entry.self[s] +=
+                    selection_weight(&engine->selection.sides[s], i, role_of(engine, strand));
+        }
+    }
+}
+
+/* A total that the file states is more complete than its lists, but no filter can divide it. */
+static void use_stated(const struct engine *engine, struct thread_row *row)
+{
+    const struct strand *strand = thread_strand(engine, row);
+    const struct query *query = &engine->query;
+    bool is_whole = !query_filters(query) && !query->base_threads.len && !query->vanished;
+    bool swapped = query->swap && selection_compares(&engine->selection);
+
+    if (!strand->has_samples) {
+        row->running = NO_NUMBER;
+        row->kept = strand->stated[SIDE_CURRENT];
+        row->in_main = strand->stated_in_main;
+        row->is_known = is_whole;
+    }
+    for (int s = 0; is_whole && s < engine->selection.side_count; s++)
+        if (strand->stated[s ^ swapped] != NO_NUMBER)
+            row->entry.self[s] = strand->stated[s ^ swapped];
+}
+
+static bool is_listed(const struct engine *engine, const struct thread_row *row)
+{
+    const struct strand *strand = thread_strand(engine, row);
+
+    if (row->is_known)
+        return !entry_is_empty(&row->entry);
+    return strand->stated[SIDE_CURRENT] != NO_NUMBER && engine->query.threads.len == 0;
+}
+
+static enum match search_strand(const struct strand *strand, struct pattern *pattern,
+                                struct error *err)
+{
+    struct buf id = {0};
+
+    if (strand->tid != NO_NUMBER)
+        strand_selector(&id, strand);
+    const char *texts[] = {buf_text(&id), strand->name, strand->process};
+    enum match match = MATCH_NO;
+    for (size_t i = 0; match == MATCH_NO && i < ARRAY_LEN(texts); i++)
+        match = pattern_match(pattern, texts[i], err);
+    buf_free(&id);
+    return match;
+}
+
+static bool keep_listed(const struct engine *engine, thread_rows *rows, struct error *err)
+{
+    struct pattern *pattern =
+        engine->query.match ? pattern_compile(engine->query.match, err) : NULL;
+    enum match match = engine->query.match && !pattern ? MATCH_FAILED : MATCH_YES;
+    size_t kept = 0;
+
+    for (size_t i = 0; match != MATCH_FAILED && i < rows->len; i++) {
+        if (pattern)
+            match = search_strand(thread_strand(engine, &rows->at[i]), pattern, err);
+        if (match == MATCH_YES && is_listed(engine, &rows->at[i]))
+            rows->at[kept++] = rows->at[i];
+    }
+    rows->len = kept;
+    pattern_free(pattern);
+    return match != MATCH_FAILED;
+}
+
+struct ranked {
+    const struct strand *strand;
+    uint64_t key;
+    struct thread_row row;
+};
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct ranked *a = first, *b = second;
+
+    if (a->strand->is_group != b->strand->is_group)
+        return a->strand->is_group ? 1 : -1;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    int by_name = strcmp(a->strand->name, b->strand->name);
+    if (a->strand->tid != b->strand->tid && (a->key || !by_name))
+        return a->strand->tid < b->strand->tid ? -1 : 1;
+    return by_name ? by_name : a->row.entry.id < b->row.entry.id ? -1 : 1;
+}
+
+static void sort_rows(const struct engine *engine, thread_rows *rows)
+{
+    enum sort_order order = entry_self_order(engine);
+    struct ranked *ranked = NEW_ARRAY(struct ranked, rows->len);
+
+    for (size_t i = 0; i < rows->len; i++)
+        ranked[i] = (struct ranked){thread_strand(engine, &rows->at[i]),
+                                    entry_sort_key(&rows->at[i].entry, order), rows->at[i]};
+    qsort(ranked, rows->len, sizeof *ranked, compare_rows);
+    for (size_t i = 0; i < rows->len; i++)
+        rows->at[i] = ranked[i].row;
+    free(ranked);
+}
+
+bool threads_build(struct engine *engine, thread_rows *rows, struct error *err)
+{
+    bool has_main = profile_has_main(engine->profile);
+
+    rows->len = 0;
+    if (!strands_update(engine, engine->query.raw, err))
+        return false;
+    for (uint32_t i = 0; i < engine->strands.list.len; i++)
+        vec_push(rows, (struct thread_row){
+                           .entry.id = i, .is_known = true, .runs_in = NO_ID, .waits_in = NO_ID});
+    weigh(engine, rows->at);
+    describe(engine, rows->at);
+    for (uint32_t i = 0; i < rows->len; i++) {
+        use_stated(engine, &rows->at[i]);
+        entry_scale_base(&rows->at[i].entry, &engine->selection, role_of(engine, i));
+        if (!has_main)
+            rows->at[i].in_main = NO_NUMBER;
+    }
+    if (!keep_listed(engine, rows, err))
+        return false;
+    sort_rows(engine, rows);
+    return true;
+}

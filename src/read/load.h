@@ -1,0 +1,26 @@
+/* Turns the files of a command line into one profile. */
+#pragma once
+
+#include "base/error.h"
+#include "model/profile.h"
+#include "symbols/symfile.h"
+
+struct load_file {
+    const char *path;   /* a capture, a symbol file, a folder of captures, or "-" */
+    const char *module; /* from --map: a symbol file for this module. Else NULL */
+    bool is_base;
+    struct span bytes; /* if not NULL, the content; `path` is then only a name */
+};
+
+struct load_request {
+    const struct load_file *files;
+    size_t file_count;
+    const char *format; /* of every capture, or NULL to tell by content */
+    bool strict;        /* damage is an error */
+    bool trace_args;
+    struct symbol_options symbols;
+};
+
+/* NULL, with `err` set, on failure. Warnings are in the profile. */
+struct profile *load_profile(const struct load_request *request, const struct progress *progress,
+                             struct error *err);

@@ -1,0 +1,48 @@
+/*
+ * What a format's reader is, and what it works with. A reader turns bytes into builder calls.
+ * It never prints or exits; it skips and counts what is damaged, and keeps what is whole.
+ */
+#pragma once
+
+#include "io/input.h"
+#include "io/probe.h"
+#include "model/builder.h"
+#include "read/load.h"
+
+/* The reading of one capture. */
+struct load {
+    struct input *in;
+    struct builder *builder;
+    const struct load_request *request;
+    const struct progress *progress;
+    struct error *err;
+};
+
+struct reader {
+    const char *name; /* for --input-format, the `format` of reports, and the rules in data/ */
+    const char *summary;
+    enum probe (*probe)(struct span head);
+    /* False after load_fail. A stream that fails or is cut is reported by the caller. */
+    bool (*read)(struct load *ld);
+};
+
+/* Ends with NULL. */
+extern const struct reader *const readers[];
+
+const struct reader *reader_named(const char *name);
+/* The most certain reader, or NULL. */
+const struct reader *reader_detect(struct span head, enum probe *certainty);
+
+/* Damage at the current line, or in the file as a whole; and what is only worth knowing. */
+void load_skip(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+void load_damage(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+void load_notice(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Sets the error, with the file and current line in front, and returns false. */
+bool load_fail(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* builder_weigh, failing the load on overflow. */
+bool load_weigh(struct load *ld, uint32_t sample, uint32_t metric, struct decimal weight);
+/* Fails the load if a chain of this many frames is past the limit. */
+bool load_check_depth(struct load *ld, size_t depth);
+/* The stack of a chain of locations that is given leaf first. */
+uint32_t load_stack(struct load *ld, const uint32_t *locations, size_t count);

@@ -1,0 +1,83 @@
+/* Folded stacks: "main;parse;lex 42". With a base each line has two counts, the base's first. */
+#include "base/text.h"
+#include "query/flat.h"
+#include "write/writers.h"
+
+/* The format has no escape for its separator. */
+static void add_frame(struct buf *line, const char *name)
+{
+    size_t start = line->len;
+
+    text_escape(line, span_of(name));
+    for (size_t i = start; i < line->len; i++)
+        if (line->at[i] == ';')
+            line->at[i] = ':';
+}
+
+static void put_line(const struct engine *engine, struct buf *line,
+                     const int64_t weights[SIDE_COUNT], FILE *out)
+{
+    size_t stack_len = line->len;
+
+    if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
+        return;
+    for (int s = engine->selection.side_count - 1; s >= 0; s--) {
+        buf_putc(line, ' ');
+        decimal_print(line, engine_decimal(engine, weights[s]));
+    }
+    buf_putc(line, '\n');
+    fwrite(line->at, 1, line->len, out);
+    buf_cut(line, stack_len);
+}
+
+static void put_leaves(const struct engine *engine, struct buf *line, FILE *out)
+{
+    entry_vec rows = {0};
+
+    flat_rows(engine, SORT_NAME, &rows);
+    for (size_t i = 0; i < rows.len; i++) {
+        buf_clear(line);
+        add_frame(line, engine_item(engine, rows.at[i].id)->name);
+        put_line(engine, line, rows.at[i].self, out);
+    }
+    vec_free(&rows);
+}
+
+static bool put_chains(const struct engine *engine, struct buf *line, FILE *out, struct error *err)
+{
+    const struct calltree *tree = &engine->tree;
+    const struct selection *selection = &engine->selection;
+    size_t *line_end = NEW_ARRAY(size_t, tree->count);
+    bool ok = true;
+
+    for (uint32_t node = 1; ok && node < tree->count && !ferror(out); node++) {
+        int64_t weights[SIDE_COUNT] = {selection->sides[SIDE_CURRENT].leaf[node]};
+
+        ok = progress_step(engine->progress, "writing", node, tree->count, err);
+        if (!selection->live[node])
+            continue;
+        if (selection_compares(selection))
+            weights[SIDE_BASE] =
+                selection_scale_base(selection, selection->sides[SIDE_BASE].leaf[node], FOR_CHAIN);
+        buf_cut(line, line_end[tree->parent[node]]);
+        buf_separate(line, ";");
+        add_frame(line, engine_item(engine, tree->item[node])->name);
+        line_end[node] = line->len;
+        put_line(engine, line, weights, out);
+    }
+    free(line_end);
+    return ok;
+}
+
+bool export_folded(struct engine *engine, FILE *out, struct error *err)
+{
+    struct buf line = {0};
+    bool ok = true;
+
+    if (engine->selection.has_chains)
+        ok = put_chains(engine, &line, out, err);
+    else
+        put_leaves(engine, &line, out);
+    buf_free(&line);
+    return ok;
+}

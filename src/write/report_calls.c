@@ -1,0 +1,153 @@
+/* The reports that follow chains: tree, callers and callees. */
+#include "query/describe.h"
+#include "query/outline.h"
+#include "query/selector.h"
+#include "write/writers.h"
+
+enum { DEEPEST_INDENT = 100 };
+
+struct tree_printer {
+    struct table *table;
+    uint8_t *shown; /* by branch; NULL to show all */
+};
+
+/* Sets `matches` to NULL when there is no search. */
+static bool find_matches(struct table *table, const struct query *query, uint8_t **matches)
+{
+    *matches = query->match ? selector_match_items(table->engine, table->engine->tree.labels,
+                                                   query->match, query->raw, table->err)
+                            : NULL;
+    return *matches || !query->match;
+}
+
+static void name_columns(struct table *table)
+{
+    table_column(table, "name", "Name", COLUMN_LABEL);
+    table_column(table, "module", table->engine->profile->modules.len > 1 ? "Module" : NULL,
+                 COLUMN_TEXT);
+}
+
+static void name_cells(struct table *table, const struct branch *branch)
+{
+    table_text(table, engine_item(table->engine, branch->entry.id)->name);
+    table_text(table, engine_item_module(table->engine, branch->entry.id));
+}
+
+static bool put_branch(void *context, const struct outline *outline, uint32_t id, bool *descend)
+{
+    const struct tree_printer *printer = context;
+    const struct branch *branch = outline_branch(outline, id);
+    struct table *table = printer->table;
+
+    if (printer->shown && !printer->shown[id])
+        return true;
+    if (!table_wants_row(table))
+        return false;
+    table->indent = 2 * MIN(branch->depth, DEEPEST_INDENT);
+    table_number(table, branch->depth);
+    name_cells(table, branch);
+    measure_cells(table, branch->entry.self, FOR_CHAIN);
+    measure_cells(table, branch->entry.total, FOR_CHAIN);
+    *descend = !printer->shown || branch->first_child != NO_ID;
+    return true;
+}
+
+/* A limit keeps the heaviest rows, and a search keeps its matches and the way to them. */
+static uint8_t *choose_branches(struct table *table, struct outline *outline,
+                                const uint8_t *matches)
+{
+    id_vec picked = {0};
+
+    if (!matches && table->limit == SIZE_MAX)
+        return NULL;
+    table->left_out = !outline_pick(outline, matches, table->limit, &picked);
+    uint8_t *shown = NEW_ARRAY(uint8_t, outline->branches.len);
+    for (size_t i = 0; i < picked.len; i++)
+        shown[picked.at[i]] = true;
+    vec_free(&picked);
+    return shown;
+}
+
+bool report_tree(struct table *table, const struct query *query, const struct write_job *job)
+{
+    struct engine *engine = table->engine;
+    struct outline outline;
+    uint8_t *matches;
+
+    (void)job;
+    if (!engine_run(engine, query, table->err) || !engine_need_chains(engine, table->err) ||
+        !find_matches(table, query, &matches))
+        return false;
+    outline_init(&outline, engine, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
+    table_column(table, "depth", NULL, COLUMN_NUMBER);
+    name_columns(table);
+    measure_columns(table, MEASURE_SELF);
+    measure_columns(table, MEASURE_TOTAL);
+    table_begin(table);
+    table_headings(table);
+
+    struct tree_printer printer = {table, choose_branches(table, &outline, matches)};
+    outline_walk(&outline, !printer.shown, put_branch, &printer);
+    free(printer.shown);
+    free(matches);
+    outline_free(&outline);
+    return true;
+}
+
+static void put_neighbours(struct table *table, const struct subject *subject,
+                           enum outline_kind kind, const uint8_t *matches)
+{
+    const struct engine *engine = table->engine;
+    struct outline outline;
+
+    outline_init(&outline, engine, kind, subject);
+    name_columns(table);
+    measure_columns(table, MEASURE_TOTAL);
+    if (subject->is_group)
+        measure_columns(table, MEASURE_THROUGH);
+    table_begin(table);
+    table_note(table, "%s of %s (self %s, total %s)%s",
+               kind == OUTLINE_CALLERS ? "Callers" : "Callees", subject->name,
+               describe_amount(engine, subject->entry.self[SIDE_CURRENT]).text,
+               describe_amount(engine, subject->entry.total[SIDE_CURRENT]).text,
+               subject->shown_blocked ? "; it is blocked, so blocked samples count here" : "");
+    table_headings(table);
+    for (uint32_t i = ROOT_BRANCH + 1; i < outline.branches.len; i++) {
+        const struct branch *branch = outline_branch(&outline, i);
+
+        if ((matches && !matches[branch->entry.id]) || !table_wants_row(table))
+            continue;
+        name_cells(table, branch);
+        measure_cells(table, branch->entry.total, FOR_CHAIN);
+        if (subject->is_group)
+            measure_cells(table, branch->through, FOR_CHAIN);
+    }
+    outline_free(&outline);
+}
+
+static bool report_neighbours(struct table *table, const struct query *query,
+                              enum outline_kind kind)
+{
+    struct subject subject = {0};
+    uint8_t *matches = NULL;
+    bool ok = subject_run(table->engine, query, &subject, table->err) &&
+              engine_need_chains(table->engine, table->err) && find_matches(table, query, &matches);
+
+    if (ok)
+        put_neighbours(table, &subject, kind, matches);
+    free(matches);
+    subject_free(&subject);
+    return ok;
+}
+
+bool report_callers(struct table *table, const struct query *query, const struct write_job *job)
+{
+    (void)job;
+    return report_neighbours(table, query, OUTLINE_CALLERS);
+}
+
+bool report_callees(struct table *table, const struct query *query, const struct write_job *job)
+{
+    (void)job;
+    return report_neighbours(table, query, OUTLINE_CALLEES);
+}

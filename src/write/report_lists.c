@@ -1,0 +1,152 @@
+/* The reports that are plain lists: flat, category, threads and info. */
+#include "query/flat.h"
+#include "query/groups.h"
+#include "query/info.h"
+#include "query/selector.h"
+#include "query/threads.h"
+#include "write/writers.h"
+
+bool report_flat(struct table *table, const struct query *query, const struct write_job *job)
+{
+    struct engine *engine = table->engine;
+    entry_vec rows = {0};
+
+    (void)job;
+    if (!engine_run(engine, query, table->err))
+        return false;
+    flat_rows(engine, entry_order(engine, SORT_SELF), &rows);
+    bool ok = flat_search(engine, engine->tree.labels, &rows, table->err);
+    if (ok) {
+        table_column(table, "name", "Name", COLUMN_LABEL);
+        table_column(table, "module", engine->profile->modules.len > 1 ? "Module" : NULL,
+                     COLUMN_TEXT);
+        measure_columns(table, MEASURE_SELF);
+        measure_columns(table, MEASURE_TOTAL);
+        table_begin(table);
+        table_headings(table);
+    }
+    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
+        table_text(table, engine_item(engine, rows.at[i].id)->name);
+        table_text(table, engine_item_module(engine, rows.at[i].id));
+        measure_cells(table, rows.at[i].self, FOR_SELF);
+        measure_cells(table, engine->selection.has_chains ? rows.at[i].total : NULL, FOR_CHAIN);
+    }
+    vec_free(&rows);
+    return ok;
+}
+
+static void put_groups(struct table *table, const struct groups *groups, const uint8_t *matches)
+{
+    const struct selection_side *side = &table->engine->selection.sides[SIDE_CURRENT];
+
+    table_column(table, "name", groups->of_packages ? "Package" : "Category", COLUMN_LABEL);
+    measure_columns(table, MEASURE_SELF);
+    table_column(table, "running", side->blocked ? "Of running" : NULL, COLUMN_SHARE);
+    table_column(table, "depth", NULL, COLUMN_NUMBER);
+    table_begin(table);
+    table_headings(table);
+    for (size_t i = 0; i < groups->rows.len; i++) {
+        const struct group *group = &groups->rows.at[i];
+
+        if ((matches && !matches[group->entry.id]) || !table_wants_row(table))
+            continue;
+        table->indent = 2 * group->depth;
+        table_text(table, group_name(table->engine, groups, group));
+        measure_cells(table, group->entry.self, FOR_SELF);
+        table_weight(table, group->running, group->running ? side->kept - side->blocked : 0);
+        table_number(table, group->depth);
+    }
+}
+
+bool report_category(struct table *table, const struct query *query, const struct write_job *job)
+{
+    struct engine *engine = table->engine;
+    struct groups groups = {0};
+    uint8_t *matches = NULL;
+    bool ok =
+        engine_run(engine, query, table->err) && groups_build(engine, false, &groups, table->err);
+
+    (void)job;
+    if (ok && query->match)
+        ok = (matches = selector_match_items(engine, groups.labels, query->match, query->raw,
+                                             table->err)) != NULL;
+    if (ok)
+        put_groups(table, &groups, matches);
+    free(matches);
+    groups_free(&groups);
+    return ok;
+}
+
+static void put_thread(struct table *table, const struct thread_row *row)
+{
+    const struct engine *engine = table->engine;
+    const struct strand *strand = thread_strand(engine, row);
+
+    table_number(table, strand->tid);
+    table_text(table, strand->name);
+    measure_cells(table, row->is_known ? row->entry.self : NULL,
+                  strand->is_group ? FOR_CHAIN : FOR_SELF);
+    table_weight(table, row->running, row->kept);
+    table_weight(table, row->is_known ? row->in_main : NO_NUMBER, row->kept);
+    table_number(table, strand->pid);
+    table_text(table, row->runs_in == NO_ID ? NULL : engine_item(engine, row->runs_in)->name);
+    table_text(table, row->waits_in == NO_ID ? NULL : engine_item(engine, row->waits_in)->name);
+}
+
+bool report_threads(struct table *table, const struct query *query, const struct write_job *job)
+{
+    thread_rows rows = {0};
+    bool ok = engine_run(table->engine, query, table->err) &&
+              threads_build(table->engine, &rows, table->err);
+
+    (void)job;
+    if (ok) {
+        table_column(table, "tid", "Thread", COLUMN_NUMBER);
+        table_column(table, "name", "Name or entry function", COLUMN_LABEL);
+        measure_columns(table, MEASURE_SELF);
+        table_column(table, "running", "Running", COLUMN_SHARE);
+        table_column(table, "in_main", "In exe", COLUMN_SHARE);
+        table_column(table, "pid", NULL, COLUMN_NUMBER);
+        table_column(table, "runs_in", NULL, COLUMN_TEXT);
+        table_column(table, "waits_in", NULL, COLUMN_TEXT);
+        table_begin(table);
+        table_headings(table);
+    }
+    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++)
+        put_thread(table, &rows.at[i]);
+    vec_free(&rows);
+    return ok;
+}
+
+static void put_fact(struct table *table, const char *name, const char *value)
+{
+    if (table_wants_row(table)) {
+        table_text(table, name);
+        table_text(table, value);
+    }
+}
+
+bool report_info(struct table *table, const struct query *query, const struct write_job *job)
+{
+    enum { WIDEST_NAME = 32 };
+    const struct warnings *warnings = &table->engine->profile->warnings;
+    struct info info = {0};
+
+    if (!engine_run(table->engine, query, table->err))
+        return false;
+    info_build(table->engine, &info);
+    if (job->top == ROWS_DEFAULT)
+        table->limit = SIZE_MAX;
+    for (size_t i = 0; i < info.rows.len; i++)
+        table->text_width =
+            MAX(table->text_width, (int)MIN(strlen(info.rows.at[i].name), WIDEST_NAME));
+    table_column(table, "name", "", COLUMN_TEXT);
+    table_column(table, "value", "", COLUMN_LABEL);
+    table_begin(table);
+    for (size_t i = 0; i < info.rows.len; i++)
+        put_fact(table, info.rows.at[i].name, info.rows.at[i].value);
+    for (size_t i = 0; i < warnings->lines.len; i++)
+        put_fact(table, "warning", warnings->lines.at[i]);
+    info_free(&info);
+    return true;
+}

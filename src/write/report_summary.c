@@ -1,0 +1,350 @@
+/*
+ * The summary: a page that says where the time went. Categories, the hottest functions, threads,
+ * totals, and for each module outside the program, who calls into it and by which chains.
+ */
+#include "base/sort.h"
+#include "base/text.h"
+#include "query/describe.h"
+#include "query/flat.h"
+#include "query/groups.h"
+#include "query/outline.h"
+#include "query/threads.h"
+#include "write/writers.h"
+
+enum { TOTAL_ROWS = 30, THREAD_ROWS = 12, CALLER_ROWS = 12, CHAIN_ROWS = 6, CHAIN_LENGTH = 4 };
+
+/* The first columns. The last two are the running part, and the part in the main program. */
+enum { AT_SECTION, AT_NAME, AT_SELF };
+
+struct summary {
+    struct table *table;
+    struct engine *engine;
+    size_t function_rows, total_rows;
+    entry_vec functions;
+    struct groups categories;
+    thread_rows threads;
+    struct buf section;
+};
+
+/* Besides its weights, a row may give a part of them that is running, or in the main program. */
+struct summary_row {
+    const char *name;
+    const int64_t *weights;
+    int role;
+    int64_t running, running_of, in_main, in_main_of;
+};
+
+static void put_row(struct summary *s, struct summary_row row)
+{
+    if (!table_wants_row(s->table))
+        return;
+    table_text(s->table, buf_text(&s->section));
+    table_text(s->table, row.name);
+    measure_cells(s->table, row.weights, row.role);
+    table_weight(s->table, row.running_of ? row.running : NO_NUMBER, row.running_of);
+    table_weight(s->table, row.in_main_of ? row.in_main : NO_NUMBER, row.in_main_of);
+}
+
+static void start_section(struct summary *s, const char *name, const char *running,
+                          const char *in_main)
+{
+    buf_clear(&s->section);
+    buf_puts(&s->section, name);
+    s->table->columns[s->table->column_count - 2].heading = running;
+    s->table->columns[s->table->column_count - 1].heading = in_main;
+}
+
+static void put_heading(struct summary *s, const char *weight, const char *label)
+{
+    s->table->columns[AT_SELF].heading = weight;
+    s->table->columns[AT_NAME].heading = label;
+    table_note(s->table, "%s", "");
+    table_headings(s->table);
+}
+
+static void put_overview(struct summary *s)
+{
+    const struct profile *p = s->engine->profile;
+    const struct selection *selection = &s->engine->selection;
+    int64_t taken[SIDE_COUNT] = {0}, counted[SIDE_COUNT] = {0}, blocked[SIDE_COUNT] = {0};
+    int64_t chains[SIDE_COUNT] = {0};
+
+    for (int i = 0; i < selection->side_count; i++) {
+        counted[i] = selection->sides[i].self_sum;
+        blocked[i] = s->engine->query.exclude_blocked ? 0 : selection->sides[i].blocked;
+        chains[i] = selection->sides[i].chain_sum;
+    }
+    counted[SIDE_BASE] = selection_scale_base(selection, counted[SIDE_BASE], FOR_SELF);
+    blocked[SIDE_BASE] = selection_scale_base(selection, blocked[SIDE_BASE], FOR_SELF);
+    chains[SIDE_BASE] = selection_scale_base(selection, chains[SIDE_BASE], FOR_SELF);
+    if (p->captures.len == 1 && p->metrics.len == 1 && !query_filters(&s->engine->query) &&
+        !selection_compares(selection))
+        taken[SIDE_CURRENT] = MAX(p->captures.at[0].taken, 0);
+
+    start_section(s, "overview", NULL, NULL);
+    if (taken[SIDE_CURRENT])
+        put_row(s, (struct summary_row){"taken by the sampler", taken, .role = FOR_SELF});
+    put_row(s, (struct summary_row){"counted", counted, .role = FOR_SELF});
+    put_row(s, (struct summary_row){"blocked", blocked, .role = FOR_SELF});
+    if (selection->has_chains)
+        put_row(s, (struct summary_row){"in chains", chains, .role = FOR_SELF});
+    for (size_t i = 0; p->captures.len == 1 && i < p->facts.len; i++)
+        table_note(s->table, "%s: %s", p->facts.at[i].name, p->facts.at[i].value);
+}
+
+static void put_categories(struct summary *s)
+{
+    const struct selection_side *side = &s->engine->selection.sides[SIDE_CURRENT];
+
+    start_section(s, "category", "Of running", NULL);
+    put_heading(s, "Of all", "Category");
+    for (size_t i = 0; i < s->categories.rows.len; i++) {
+        const struct group *group = &s->categories.rows.at[i];
+
+        if (group->depth == 0)
+            put_row(s, (struct summary_row){group_name(s->engine, &s->categories, group),
+                                            group->entry.self, FOR_SELF, group->running,
+                                            .running_of =
+                                                group->running ? side->kept - side->blocked : 0});
+    }
+}
+
+static void put_functions(struct summary *s, bool totals)
+{
+    struct engine *engine = s->engine;
+    enum sort_order order = selection_compares(&engine->selection)
+                                ? (totals ? SORT_TOTAL_CHANGE : SORT_CHANGE)
+                                : (totals ? SORT_TOTAL : SORT_SELF);
+    size_t left = totals ? s->total_rows : s->function_rows;
+
+    entries_sort(engine, engine->tree.labels, s->functions.at, s->functions.len,
+                 sizeof *s->functions.at, order);
+    start_section(s, totals ? "inclusive" : "functions", NULL, NULL);
+    put_heading(s, totals ? "Of chains" : "Self",
+                totals ? "Inclusive: each function once per chain" : "Hottest functions");
+    for (size_t i = 0; i < s->functions.len && left; i++) {
+        const struct entry *entry = &s->functions.at[i];
+        const int64_t *weights = totals ? entry->total : entry->self;
+
+        if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
+            continue;
+        put_row(s, (struct summary_row){engine_item(engine, entry->id)->name, weights,
+                                        .role = totals ? FOR_CHAIN : FOR_SELF});
+        left--;
+    }
+}
+
+static void put_threads(struct summary *s, bool groups)
+{
+    size_t listed = 0;
+    struct buf name = {0};
+
+    start_section(s, groups ? "entry functions" : "threads", "Running", "In exe");
+    for (size_t i = 0; i < s->threads.len; i++) {
+        const struct thread_row *row = &s->threads.at[i];
+        const struct strand *strand = thread_strand(s->engine, row);
+
+        if (strand->is_group != groups || !row->is_known ||
+            (listed == THREAD_ROWS && s->function_rows != SIZE_MAX))
+            continue;
+        if (listed++ == 0)
+            put_heading(s, groups ? "Of chains" : "Of all",
+                        groups ? "Chains by entry function" : "Threads");
+        buf_clear(&name);
+        strand_label(&name, strand);
+        put_row(s, (struct summary_row){buf_text(&name), row->entry.self,
+                                        groups ? FOR_CHAIN : FOR_SELF, row->running,
+                                        row->running == NO_NUMBER ? 0 : row->kept, row->in_main,
+                                        row->in_main == NO_NUMBER ? 0 : row->kept});
+    }
+    buf_free(&name);
+}
+
+/* ---- Modules ---- */
+
+/* A path of callers, and the weight that goes no further than it within CHAIN_LENGTH. */
+struct chain {
+    uint32_t branch;
+    int64_t weights[SIDE_COUNT];
+};
+
+typedef VEC(struct chain) chain_vec;
+
+/* Heaviest first. A branch that is lighter than the last of them cannot lead to a heavier one. */
+static void offer_chain(chain_vec *best, struct chain chain)
+{
+    size_t at = best->len;
+
+    vec_push(best, chain);
+    for (; at && best->at[at - 1].weights[SIDE_CURRENT] < chain.weights[SIDE_CURRENT]; at--)
+        best->at[at] = best->at[at - 1];
+    best->at[at] = chain;
+    best->len = MIN(best->len, CHAIN_ROWS);
+}
+
+static void find_chains(struct outline *callers, chain_vec *best)
+{
+    id_vec waiting = {0};
+
+    for (uint32_t i = outline_branch(callers, ROOT_BRANCH)->child_count; i > 0; i--)
+        if (outline_branch(callers, i)->entry.id > ITEM_NO_CALLER)
+            vec_push(&waiting, i);
+    while (waiting.len) {
+        struct chain chain = {.branch = waiting.at[--waiting.len]};
+        const struct branch *branch = outline_branch(callers, chain.branch);
+
+        memcpy(chain.weights, branch->entry.total, sizeof chain.weights);
+        if (chain.weights[SIDE_CURRENT] <=
+            (best->len == CHAIN_ROWS ? vec_last(best).weights[SIDE_CURRENT] : 0))
+            continue;
+        if (branch->depth + 1 < CHAIN_LENGTH)
+            outline_expand(callers, chain.branch);
+        branch = outline_branch(callers, chain.branch);
+        for (uint32_t i = branch->child_count; i-- > 0;) {
+            vec_push(&waiting, branch->first_child + i);
+            for (int side = 0; side < SIDE_COUNT; side++)
+                chain.weights[side] -=
+                    outline_branch(callers, vec_last(&waiting))->entry.total[side];
+        }
+        if (chain.weights[SIDE_CURRENT] > 0)
+            offer_chain(best, chain);
+    }
+    vec_free(&waiting);
+}
+
+static void put_chains(struct summary *s, struct outline *callers)
+{
+    chain_vec best = {0};
+    struct buf name = {0};
+
+    find_chains(callers, &best);
+    if (best.len)
+        put_heading(s, "Of chains", "Its most common chains, innermost first");
+    for (size_t i = 0; i < best.len; i++) {
+        uint32_t path[CHAIN_LENGTH];
+        size_t length = 0;
+
+        for (uint32_t at = best.at[i].branch; at != ROOT_BRANCH && length < CHAIN_LENGTH;
+             at = outline_branch(callers, at)->parent)
+            path[length++] = outline_branch(callers, at)->entry.id;
+        buf_clear(&name);
+        while (length) {
+            buf_separate(&name, " < ");
+            buf_puts(&name, engine_item(s->engine, path[--length])->name);
+        }
+        put_row(s, (struct summary_row){buf_text(&name), best.at[i].weights, .role = FOR_CHAIN});
+    }
+    buf_free(&name);
+    vec_free(&best);
+}
+
+static void put_module(struct summary *s, const struct subject *module, int64_t weight)
+{
+    const struct engine *engine = s->engine;
+    struct outline callers;
+    struct buf title = {0};
+
+    outline_init(&callers, engine, OUTLINE_CALLERS, module);
+    start_section(s, "callers: ", NULL, NULL);
+    buf_puts(&s->section, module->name);
+    text_escape(&title, span_of(module->name));
+    buf_printf(&title, " has %s of the chains; its callers",
+               human_share(weight, describe_whole(engine, SIDE_CURRENT, FOR_CHAIN)).text);
+    put_heading(s, "Of chains", buf_text(&title));
+    for (uint32_t i = 1; i < MIN(callers.branches.len, CALLER_ROWS + 1); i++) {
+        const struct entry *entry = &outline_branch(&callers, i)->entry;
+
+        if (!entry_is_empty(entry))
+            put_row(s, (struct summary_row){engine_item(engine, entry->id)->name, entry->total,
+                                            .role = FOR_CHAIN});
+    }
+    start_section(s, "chains: ", NULL, NULL);
+    buf_puts(&s->section, module->name);
+    put_chains(s, &callers);
+    s->table->columns[AT_NAME].heading = "";
+    buf_free(&title);
+    outline_free(&callers);
+}
+
+static void put_modules(struct summary *s, const struct labels *modules)
+{
+    enum { MOST_MODULES = 40 };
+    struct engine *engine = s->engine;
+    size_t count = modules->items.len, listed = 0;
+    int64_t *weights = NEW_ARRAY(int64_t, count);
+    struct keyed *order = NEW_ARRAY(struct keyed, count);
+    struct subject subject = {0};
+
+    for (size_t i = 0; i < engine->profile->buckets.len; i++)
+        weights[modules->of_frame[engine->tree.leaf_of[i]]] +=
+            selection_weight(&engine->selection.sides[SIDE_CURRENT], i, FOR_CHAIN);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct keyed){sort_falling(weights[i]), i};
+    sort_keyed(order, count);
+    for (size_t i = 0; i < count && weights[order[i].id] > 0 && listed < MOST_MODULES; i++) {
+        uint32_t module = modules->items.at[order[i].id].module;
+
+        if (module != NO_MODULE && !engine->profile->modules.at[module].is_main &&
+            subject_of(engine, BY_MODULE, order[i].id, &subject, s->table->err)) {
+            put_module(s, &subject, weights[order[i].id]);
+            listed++;
+        }
+    }
+    subject_free(&subject);
+    free(order);
+    free(weights);
+}
+
+static void put_sections(struct summary *s, const struct labels *modules)
+{
+    table_column(s->table, "section", NULL, COLUMN_TEXT);
+    table_column(s->table, "name", "", COLUMN_LABEL);
+    measure_columns(s->table, MEASURE_SELF);
+    table_column(s->table, "running", NULL, COLUMN_SHARE);
+    table_column(s->table, "in_main", NULL, COLUMN_SHARE);
+    table_begin(s->table);
+    put_overview(s);
+    put_categories(s);
+    put_functions(s, false);
+    put_threads(s, false);
+    put_threads(s, true);
+    if (s->engine->selection.has_chains) {
+        put_functions(s, true);
+        put_modules(s, modules);
+    } else {
+        table_note(s->table, "%s", "");
+        table_note(s->table, "This capture has no call chains. %s",
+                   profile_advice(s->engine->profile, LACK_CHAINS));
+    }
+}
+
+bool report_summary(struct table *table, const struct query *query, const struct write_job *job)
+{
+    struct engine *engine = table->engine;
+    struct error *err = table->err;
+    int64_t totals = job->chains == ROWS_DEFAULT ? TOTAL_ROWS : job->chains;
+    struct summary s = {table, engine, table->limit,
+                        .total_rows = totals ? (size_t)totals : SIZE_MAX};
+    struct query with_offsets = *query;
+    const struct labels *modules = NULL;
+
+    table->limit = SIZE_MAX;
+    with_offsets.sort = SORT_DEFAULT;
+    if (query->by == BY_FUNCTION && !query->raw)
+        with_offsets.by = BY_OFFSET;
+
+    bool ok = engine_run(engine, &with_offsets, err);
+    if (ok)
+        flat_rows(engine, SORT_NAME, &s.functions);
+    ok = ok && flat_search(engine, engine->tree.labels, &s.functions, err) &&
+         groups_build(engine, false, &s.categories, err) &&
+         threads_build(engine, &s.threads, err) &&
+         (modules = engine_labels(engine, BY_MODULE, query->raw, err));
+    if (ok)
+        put_sections(&s, modules);
+    vec_free(&s.functions);
+    groups_free(&s.categories);
+    vec_free(&s.threads);
+    buf_free(&s.section);
+    return ok;
+}

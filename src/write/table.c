@@ -1,0 +1,295 @@
+#include "write/table.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "query/describe.h"
+
+enum { SHARE_WIDTH = 6, NUMBER_WIDTH = 10, TEXT_WIDTH = 16 };
+
+static void put_line(struct table *t)
+{
+    buf_putc(&t->line, '\n');
+    fwrite(t->line.at, 1, t->line.len, t->out);
+    buf_clear(&t->line);
+}
+
+void table_column(struct table *t, const char *field, const char *heading, enum column_type type)
+{
+    assert(t->column_count < TABLE_MOST_COLUMNS);
+    t->columns[t->column_count++] = (struct column){field, heading, type};
+}
+
+/* ---- The text form ---- */
+
+static int amount_width(const struct table *t)
+{
+    const struct metric *metric = t->engine->selection.metric;
+
+    if (human_names_unit(metric->unit))
+        return (int)strlen("-1.00 KiB");
+    int64_t whole_units = metric->magnitude / decimal_power(metric->scale);
+    return (int)strlen(human_count(whole_units).text) + (metric->scale ? 4 : 0);
+}
+
+static int width_of(const struct table *t, const struct column *column)
+{
+    const int widths[] = {
+        [COLUMN_NUMBER] = NUMBER_WIDTH,
+        [COLUMN_WEIGHT] = SHARE_WIDTH + 1 + amount_width(t),
+        [COLUMN_SHARE] = SHARE_WIDTH,
+        [COLUMN_CHANGE] = 1 + amount_width(t),
+        [COLUMN_TEXT] = t->text_width ? t->text_width : TEXT_WIDTH,
+        [COLUMN_LABEL] = 0,
+    };
+
+    return MAX(widths[column->type], (int)strlen(column->heading));
+}
+
+static void put_text_row(struct table *t, bool headings)
+{
+    for (enum column_type pass = COLUMN_CHANGE; pass <= COLUMN_LABEL; pass++) {
+        for (size_t i = 0; i < t->column_count; i++) {
+            const struct column *column = &t->columns[i];
+
+            if (!column->heading || MAX(column->type, COLUMN_CHANGE) != pass)
+                continue;
+            const char *cell = headings ? column->heading : buf_text(&t->cells[i]);
+            int padding = MAX(width_of(t, column) - text_width(span_of(cell)), 0);
+            if (pass == COLUMN_CHANGE)
+                buf_printf(&t->line, "%*s%s  ", padding, "", cell);
+            else if (pass == COLUMN_TEXT)
+                buf_printf(&t->line, "%s%*s  ", cell, padding, "");
+            else
+                buf_printf(&t->line, "%*s%s", headings ? 0 : t->indent, "", cell);
+        }
+    }
+    buf_cut(&t->line, span_trim_right(buf_span(&t->line)).len);
+    put_line(t);
+}
+
+void table_headings(struct table *t)
+{
+    if (t->form == FORM_TEXT)
+        put_text_row(t, true);
+}
+
+void table_note(struct table *t, const char *format, ...)
+{
+    struct buf text = {0};
+    va_list args;
+
+    if (t->form != FORM_TEXT)
+        return;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    text_escape(&t->line, buf_span(&text));
+    put_line(t);
+    buf_free(&text);
+}
+
+static void begin_text(struct table *t)
+{
+    void (*const describers[])(struct buf *, const struct engine *) = {
+        describe_weight, describe_blocked, describe_coverage};
+    struct buf title = {0}, part = {0};
+
+    describe_files(&title, t->engine->profile);
+    for (size_t i = 0; i < ARRAY_LEN(describers); i++) {
+        describers[i](&part, t->engine);
+        buf_printf(&title, "%s%s", !part.len ? "" : i ? ", " : ": ", buf_text(&part));
+        buf_clear(&part);
+    }
+    table_note(t, "%s", buf_text(&title));
+    describe_filters(&part, &t->engine->query, "; ");
+    if (part.len)
+        table_note(t, "%s", buf_text(&part));
+    table_note(t, "%s", "");
+    buf_free(&title);
+    buf_free(&part);
+}
+
+/* ---- The other forms ---- */
+
+static void add_json_member(struct buf *out, const char *name, const char *value)
+{
+    buf_printf(out, "\"%s\": ", name);
+    text_quote_json(out, span_of(value));
+    buf_puts(out, ", ");
+}
+
+static void begin_json(struct table *t)
+{
+    const struct engine *engine = t->engine;
+    const struct selection *selection = &engine->selection;
+    const struct warnings *warnings = &engine->profile->warnings;
+    struct buf *out = &t->line;
+
+    buf_putc(out, '{');
+    add_json_member(out, "view", t->view);
+    add_json_member(out, "format", profile_first_capture(engine->profile)->format);
+    add_json_member(out, "metric", selection->metric->name);
+    add_json_member(out, "unit", selection->metric->unit);
+    buf_puts(out, "\"total\": ");
+    decimal_print(out, engine_decimal(engine, selection->sides[SIDE_CURRENT].self_sum));
+    buf_puts(out, ", \"chain_total\": ");
+    if (selection->has_chains)
+        decimal_print(out, engine_decimal(engine, selection->sides[SIDE_CURRENT].chain_sum));
+    else
+        buf_puts(out, "null");
+    if (selection_compares(selection)) {
+        int64_t base = selection->sides[SIDE_BASE].self_sum;
+
+        buf_puts(out, ", \"base_total\": ");
+        decimal_print(out, engine_decimal(engine, selection_scale_base(selection, base, FOR_SELF)));
+    }
+    buf_puts(out, ",\n \"warnings\": [");
+    for (size_t i = 0; i < warnings->lines.len; i++) {
+        buf_puts(out, i ? ", " : "");
+        text_quote_json(out, span_of(warnings->lines.at[i]));
+    }
+    buf_puts(out, "],\n \"rows\": [");
+    fwrite(out->at, 1, out->len, t->out);
+    buf_clear(out);
+}
+
+static void put_data_row(struct table *t, bool headings)
+{
+    const char *separator = t->form == FORM_TSV ? "\t" : t->form == FORM_CSV ? "," : ", ";
+    bool first = true;
+
+    if (t->form == FORM_JSON)
+        buf_puts(&t->line, t->rows ? ",\n  {" : "\n  {");
+    for (size_t i = 0; i < t->column_count; i++) {
+        if (!t->columns[i].field)
+            continue;
+        buf_puts(&t->line, first ? "" : separator);
+        first = false;
+        if (t->form == FORM_JSON)
+            buf_printf(&t->line, "\"%s\": ", t->columns[i].field);
+        buf_puts(&t->line, headings ? t->columns[i].field : buf_text(&t->cells[i]));
+    }
+    buf_putc(&t->line, t->form == FORM_JSON ? '}' : '\n');
+    fwrite(t->line.at, 1, t->line.len, t->out);
+    buf_clear(&t->line);
+}
+
+/* A spreadsheet would run a name such as =cmd() or +[Class method] as a formula. */
+static void quote_csv(struct buf *out, const char *escaped)
+{
+    bool quoted = strpbrk(escaped, ",\";") != NULL;
+
+    buf_puts(out, quoted ? "\"" : "");
+    if (strchr("=+-@", escaped[strspn(escaped, " ")]))
+        buf_putc(out, '\'');
+    for (const char *c = escaped; *c; c++)
+        buf_add(out, *c == '"' ? SPAN("\"\"") : (struct span){c, 1});
+    buf_puts(out, quoted ? "\"" : "");
+}
+
+void table_begin(struct table *t)
+{
+    if (t->form == FORM_TEXT)
+        begin_text(t);
+    else if (t->form == FORM_JSON)
+        begin_json(t);
+    else
+        put_data_row(t, true);
+}
+
+/* ---- Cells ---- */
+
+bool table_wants_row(struct table *t)
+{
+    if (!t->cancelled && t->rows % 1024 == 1023)
+        t->cancelled = !progress_tick(t->engine->progress, "writing", t->rows, 0, t->err);
+    t->left_out += t->rows >= t->limit;
+    return !t->cancelled && t->rows < t->limit;
+}
+
+static struct buf *start_cell(struct table *t)
+{
+    buf_clear(&t->cells[t->next_cell]);
+    return &t->cells[t->next_cell];
+}
+
+static void end_cell(struct table *t, bool is_known)
+{
+    bool is_text = t->columns[t->next_cell].type >= COLUMN_TEXT;
+
+    if (!is_known)
+        buf_puts(start_cell(t), t->form == FORM_JSON               ? "null"
+                                : t->form == FORM_TEXT && !is_text ? "-"
+                                                                   : "");
+    if (++t->next_cell < t->column_count)
+        return;
+    (t->form == FORM_TEXT ? put_text_row : put_data_row)(t, false);
+    t->next_cell = 0;
+    t->rows++;
+}
+
+void table_text(struct table *t, const char *text)
+{
+    struct buf *cell = start_cell(t);
+    struct span value = span_of(text ? text : "");
+
+    if (t->form == FORM_JSON) {
+        text_quote_json(cell, value);
+    } else if (t->form == FORM_CSV) {
+        text_escape(&t->line, value);
+        quote_csv(cell, buf_text(&t->line));
+        buf_clear(&t->line);
+    } else {
+        text_escape(cell, value);
+    }
+    end_cell(t, value.len > 0);
+}
+
+void table_number(struct table *t, int64_t number)
+{
+    buf_printf(start_cell(t), "%" PRId64, number);
+    end_cell(t, number != NO_NUMBER);
+}
+
+void table_time(struct table *t, int64_t nanoseconds)
+{
+    decimal_print(start_cell(t), (struct decimal){nanoseconds, 9});
+    end_cell(t, nanoseconds != NO_TIME);
+}
+
+void table_weight(struct table *t, int64_t weight, int64_t whole)
+{
+    struct buf *cell = start_cell(t);
+
+    if (t->form != FORM_TEXT)
+        decimal_print(cell, engine_decimal(t->engine, weight));
+    else if (t->columns[t->next_cell].type == COLUMN_SHARE)
+        buf_puts(cell, human_share(weight, whole).text);
+    else
+        buf_printf(cell, "%s %*s", human_share(weight, whole).text, amount_width(t),
+                   describe_amount(t->engine, weight).text);
+    end_cell(t, weight != NO_NUMBER);
+}
+
+void table_change(struct table *t, int64_t change)
+{
+    if (t->form == FORM_TEXT)
+        buf_puts(start_cell(t), describe_change(t->engine, change).text);
+    else
+        decimal_print(start_cell(t), engine_decimal(t->engine, change));
+    end_cell(t, change != NO_NUMBER);
+}
+
+bool table_end(struct table *t)
+{
+    if (t->column_count && t->form == FORM_JSON)
+        fputs(t->rows ? "\n ]}\n" : "]}\n", t->out);
+    if (t->left_out && !t->cancelled)
+        table_note(t, "(more rows follow; --top 0 prints all)");
+    for (size_t i = 0; i < t->column_count; i++)
+        buf_free(&t->cells[i]);
+    buf_free(&t->line);
+    return !t->cancelled;
+}

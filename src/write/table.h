@@ -1,0 +1,62 @@
+/*
+ * Writes a report's rows as text, TSV, CSV or JSON, as they come. A report declares its columns,
+ * and then gives each row's cells in that order.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "query/engine.h"
+
+enum form { FORM_TEXT, FORM_TSV, FORM_CSV, FORM_JSON };
+
+struct column {
+    const char *field; /* its name in TSV, CSV and JSON; NULL for a column of the text form only */
+    const char *heading; /* in the text form; NULL leaves it out there */
+    enum column_type {
+        COLUMN_NUMBER, /* table_number, table_time */
+        COLUMN_WEIGHT, /* table_weight: a share and an amount */
+        COLUMN_SHARE,  /* table_weight: the share alone */
+        COLUMN_CHANGE, /* table_change */
+        COLUMN_TEXT,   /* table_text; in the text form these follow the numbers */
+        COLUMN_LABEL,  /* table_text; and this comes last, whole */
+    } type;
+};
+
+enum { TABLE_MOST_COLUMNS = 16 };
+
+struct table {
+    FILE *out;
+    enum form form;
+    struct engine *engine;
+    const char *view;
+    size_t limit; /* of rows */
+    struct error *err;
+
+    struct column columns[TABLE_MOST_COLUMNS];
+    struct buf cells[TABLE_MOST_COLUMNS], line;
+    size_t column_count, next_cell, rows, left_out;
+    int indent;     /* of the next row's label in the text form */
+    int text_width; /* of text columns in the text form */
+    bool cancelled;
+};
+
+void table_column(struct table *table, const char *field, const char *heading,
+                  enum column_type type);
+/* Writes what precedes the rows. The engine's latest run is the one that is described. */
+void table_begin(struct table *table);
+/* These two write in the text form only. */
+void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+void table_headings(struct table *table);
+
+/* Whether to give another row: false once the limit is reached, or the work is cancelled. */
+bool table_wants_row(struct table *table);
+/* NULL, "" and NO_NUMBER are unknown. The last cell ends the row. */
+void table_text(struct table *table, const char *text);
+void table_number(struct table *table, int64_t number);
+void table_time(struct table *table, int64_t nanoseconds); /* as seconds */
+void table_weight(struct table *table, int64_t weight, int64_t whole);
+void table_change(struct table *table, int64_t change);
+
+/* Writes what follows the rows, if they were begun, and frees the table. False if cancelled. */
+bool table_end(struct table *table);

@@ -1,0 +1,120 @@
+#include "write/write.h"
+
+#include <unistd.h>
+
+#include "io/file.h"
+#include "io/output.h"
+#include "query/describe.h"
+#include "write/writers.h"
+
+#define REPORT_ROW(name) {#name, report_##name},
+#define REPORT_NAME(name) #name,
+#define EXPORT_ROW(name, extensions, is_binary) {#name, extensions, is_binary, export_##name},
+#define EXPORT_NAME(name, extensions, is_binary) #name,
+
+const struct report reports[] = {REPORTS(REPORT_ROW)};
+const struct export exports[] = {EXPORTS(EXPORT_ROW)};
+const char *const report_names[] = {REPORTS(REPORT_NAME) NULL};
+const char *const export_names[] = {EXPORTS(EXPORT_NAME) NULL};
+const char *const form_names[] = {"text", "tsv", "csv", "json", NULL};
+
+const struct report *report_named(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LEN(reports); i++)
+        if (strcmp(reports[i].name, name) == 0)
+            return &reports[i];
+    return NULL;
+}
+
+void write_choose_by_extension(struct write_job *job)
+{
+    struct span path = span_of(job->path), stem, extension;
+
+    for (size_t i = 0; i < ARRAY_LEN(exports); i++) {
+        for (struct span known = span_of(exports[i].extensions); known.len;) {
+            struct span ending = span_word(&known);
+
+            if (ending.len < path.len && span_equal(span_from(path, path.len - ending.len), ending))
+                job->export = &exports[i];
+        }
+    }
+    for (enum form form = FORM_TEXT; form_names[form]; form++)
+        if (span_split_last(path, '.', &stem, &extension) && span_is(extension, form_names[form]))
+            job->form = form;
+}
+
+void measure_columns(struct table *table, enum measure measure)
+{
+    static const char *const names[][6] = {
+        {"self", "Self", "base_self", "Base self", "self_change", "Change"},
+        {"total", "Total", "base_total", "Base total", "total_change", "Change"},
+        {"through", "Through", "base_through", "Base through", "through_change", "Change"},
+    };
+    const char *const *name = names[measure];
+
+    table_column(table, name[0], name[1], COLUMN_WEIGHT);
+    if (selection_compares(&table->engine->selection)) {
+        table_column(table, name[2], name[3], COLUMN_WEIGHT);
+        table_column(table, name[4], name[5], COLUMN_CHANGE);
+    }
+}
+
+void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], int role)
+{
+    const struct engine *engine = table->engine;
+
+    for (int s = 0; s < engine->selection.side_count; s++)
+        table_weight(table, weights ? weights[s] : NO_NUMBER, describe_whole(engine, s, role));
+    if (selection_compares(&engine->selection))
+        table_change(table, weights ? weight_change(weights) : NO_NUMBER);
+}
+
+static bool is_input(const struct profile *p, const struct write_job *job)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < job->inputs.len; i++)
+        found |= file_is_same(job->path, job->inputs.at[i]);
+    for (size_t i = 0; i < p->captures.len; i++)
+        found |= file_is_same(job->path, p->captures.at[i].path);
+    for (size_t i = 0; i < p->mappings.len; i++)
+        found |= p->mappings.at[i].symbols &&
+                 file_is_same(job->path, profile_text(p, p->mappings.at[i].symbols));
+    return found;
+}
+
+static bool write_report(struct engine *engine, const struct query *query,
+                         const struct write_job *job, FILE *out, struct error *err)
+{
+    enum { TEXT_ROWS = 40 };
+    int64_t top = job->top != ROWS_DEFAULT ? job->top : job->form == FORM_TEXT ? TEXT_ROWS : 0;
+    struct table table = {.out = out,
+                          .form = job->form,
+                          .engine = engine,
+                          .view = job->report->name,
+                          .limit = top ? (size_t)top : SIZE_MAX,
+                          .err = err};
+    bool ok = job->report->write(&table, query, job);
+
+    return table_end(&table) && ok;
+}
+
+bool write_answer(struct engine *engine, const struct query *query, const struct write_job *job,
+                  struct error *err)
+{
+    struct output out;
+    bool ok;
+
+    if (job->path && strcmp(job->path, "-") != 0 && file_is_regular(job->path) &&
+        is_input(engine->profile, job))
+        return fail(err, "%s: this is an input, and is not written over", job->path);
+    if (!output_open(&out, job->path, err))
+        return false;
+    if (!job->export)
+        ok = write_report(engine, query, job, out.stream, err);
+    else if (job->export->is_binary && isatty(fileno(out.stream)))
+        ok = fail_usage(err, "--export %s is binary; send it to a file with -o", job->export->name);
+    else
+        ok = engine_run(engine, query, err) && job->export->write(engine, out.stream, err);
+    return output_close(&out, ok && progress_tick(engine->progress, "writing", 1, 1, err), err);
+}

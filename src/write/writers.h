@@ -1,0 +1,24 @@
+/* Every report and export, and what the reports share. */
+#pragma once
+
+#include "query/entry.h"
+#include "write/write.h"
+
+#define REPORTS(X) X(summary) X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(info)
+
+#define EXPORTS(X) X(folded, ".folded .collapsed", false)
+
+#define DECLARE_REPORT(name)                                                                       \
+    bool report_##name(struct table *table, const struct query *query, const struct write_job *job);
+#define DECLARE_EXPORT(name, extensions, is_binary)                                                \
+    bool export_##name(struct engine *engine, FILE *out, struct error *err);
+
+REPORTS(DECLARE_REPORT)
+EXPORTS(DECLARE_EXPORT)
+
+/* A column of weights; in a comparison, with the base's and the change beside it. */
+enum measure { MEASURE_SELF, MEASURE_TOTAL, MEASURE_THROUGH };
+
+void measure_columns(struct table *table, enum measure measure);
+/* `role` says which sum they are shares of. NULL weights are unknown. */
+void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], int role);

@@ -1,0 +1,123 @@
+#include "support.h"
+
+#include "base/limits.h"
+#include "query/options.h"
+
+uint64_t random_next(uint64_t *state)
+{
+    *state += 1;
+    return hash_mix(*state, 0x5eed);
+}
+
+uint32_t random_below(uint64_t *state, uint32_t limit)
+{
+    return (uint32_t)(random_next(state) % limit);
+}
+
+static void must(bool ok, const struct error *err)
+{
+    if (!ok)
+        print_error("%s\n", err->text);
+    assert_true(ok);
+}
+
+void read_source_file(struct buf *out, const char *path)
+{
+    const char *root = getenv("SOURCE_ROOT");
+    struct buf full = {0};
+    char block[4096];
+
+    buf_printf(&full, "%s/%s", root ? root : ".", path);
+    FILE *file = fopen(buf_text(&full), "rb");
+    assert_non_null(file);
+    for (size_t got; (got = fread(block, 1, sizeof block, file)) > 0;)
+        buf_add(out, (struct span){block, got});
+    fclose(file);
+    buf_free(&full);
+}
+
+struct profile *try_load(struct span bytes, const char *format, struct error *err)
+{
+    struct load_file file = {.path = "test", .bytes = bytes};
+    struct load_request request = {
+        .files = &file, .file_count = 1, .format = format, .symbols.max_size = LIMIT_HELD};
+
+    return load_profile(&request, NULL, err);
+}
+
+struct profile *must_load(const char *text)
+{
+    struct error err;
+    struct profile *profile = try_load(span_of(text), NULL, &err);
+
+    must(profile != NULL, &err);
+    return profile;
+}
+
+struct query query_of(struct arena *arena, const char *options)
+{
+    struct query query = {0};
+    struct error err;
+
+    for (struct span rest = span_of(options); rest.len;) {
+        struct span value = span_field(&rest, '|');
+        const struct query_option *option = query_option_named(span_word(&value));
+
+        assert_non_null(option);
+        must(query_set(&query, option, value.len ? arena_copy(arena, span_trim(value)) : NULL,
+                       arena, &err),
+             &err);
+    }
+    return query;
+}
+
+static bool write_to(FILE *stream, struct engine *engine, const struct query *query,
+                     const char *name, struct error *err)
+{
+    struct write_job job = {.report = report_named(name), .chains = ROWS_DEFAULT};
+    struct table table = {stream, FORM_TSV, engine, name, SIZE_MAX, .err = err};
+
+    for (size_t i = 0; export_names[i]; i++)
+        if (strcmp(export_names[i], name) == 0)
+            return engine_run(engine, query, err) && exports[i].write(engine, stream, err);
+    assert_non_null(job.report);
+    bool ok = job.report->write(&table, query, &job);
+    return table_end(&table) && ok;
+}
+
+void must_write(struct buf *out, const struct profile *profile, const char *name,
+                const char *options)
+{
+    struct rules rules = {0};
+    struct error err;
+    struct query query = query_of(&rules.arena, options);
+    char *text;
+    size_t len;
+    FILE *stream = open_memstream(&text, &len);
+
+    must(rules_add_defaults(&rules, &err), &err);
+    struct engine *engine = engine_new(profile, &rules, NULL);
+    must(write_to(stream, engine, &query, name, &err), &err);
+    fclose(stream);
+    buf_add(out, (struct span){text, len});
+    free(text);
+    engine_free(engine);
+    rules_free(&rules);
+}
+
+void assert_written(const struct profile *profile, const char *name, const char *options,
+                    const char *expected)
+{
+    struct buf text = {0};
+
+    must_write(&text, profile, name, options);
+    assert_string_equal(buf_text(&text), expected);
+    buf_free(&text);
+}
+
+void assert_contains(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        print_error("'%s' is not in:\n%s\n", part, text);
+    assert_non_null(strstr(text, part));
+}
