@@ -80,15 +80,52 @@ libprofnav_a_SOURCES = \
 	src/query/strands.c src/query/strands.h \
 	src/query/subject.c src/query/subject.h \
 	src/query/threads.c src/query/threads.h \
+	src/query/timeline.c src/query/timeline.h \
+	src/view/branches.c src/view/branches.h \
+	src/view/calls.c \
+	src/view/canvas.c src/view/canvas.h \
+	src/view/category.c \
+	src/view/columns.c src/view/columns.h \
+	src/view/detail.c src/view/detail.h \
+	src/view/flame.c src/view/flame.h \
+	src/view/flame_draw.c \
+	src/view/flat.c \
+	src/view/list.c src/view/list.h \
+	src/view/shorten.c src/view/shorten.h \
+	src/view/theme.c src/view/theme.h \
+	src/view/threads.c \
+	src/view/time.c \
+	src/view/time_heat.c \
+	src/view/time_lanes.c \
+	src/view/time_lanes_draw.c \
+	src/view/time_view.h \
+	src/view/tree.c \
+	src/view/view.c src/view/view.h \
 	src/write/export_folded.c \
 	src/write/report_calls.c \
 	src/write/report_lists.c \
 	src/write/report_summary.c \
+	src/write/report_time.c \
 	src/write/table.c src/write/table.h \
 	src/write/write.c src/write/write.h \
 	src/write/writers.h \
+	src/tui/actions.c src/tui/actions.h \
+	src/tui/ask.c \
+	src/tui/commands.h \
+	src/tui/dialogs.c \
+	src/tui/explorer.c src/tui/explorer.h \
+	src/tui/keys.c src/tui/keys.h \
+	src/tui/loop.c src/tui/loop.h \
+	src/tui/navigate.c \
+	src/tui/pages.c \
+	src/tui/picker.c \
+	src/tui/prompt.c src/tui/prompt.h \
+	src/tui/screen.c \
+	src/tui/session.c \
+	src/tui/terminal.c src/tui/terminal.h \
 	src/cli/args.c src/cli/args.h \
 	src/cli/batch.c src/cli/batch.h \
+	src/cli/config.c src/cli/config.h \
 	src/cli/usage.c src/cli/usage.h
 
 embedded_files = data/default.rules data/default.theme

@@ -13,11 +13,16 @@ static struct {
     char reset[256];
 } saved;
 
-void rescue_arm(int fd, const char *reset)
+void rescue_arm(int fd)
 {
     saved.fd = fd;
-    snprintf(saved.reset, sizeof saved.reset, "%s", reset);
+    saved.reset[0] = '\0';
     saved.armed = tcgetattr(fd, &saved.modes) == 0;
+}
+
+void rescue_set_reset(const char *reset)
+{
+    snprintf(saved.reset, sizeof saved.reset, "%s", reset);
 }
 
 void rescue_disarm(void)

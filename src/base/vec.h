@@ -19,7 +19,7 @@ void *vec_grown(void *at, size_t *cap, size_t want, size_t size) __attribute__((
 void *vec_resized(void *at, size_t *len, size_t *cap, size_t want, size_t size);
 
 #define vec_reserve(vec, want)                                                                     \
-    ((want) > (vec)->cap                                                                           \
+    ((want) > (vec)->cap || !(vec)->at                                                             \
          ? (void)((vec)->at = vec_grown((vec)->at, &(vec)->cap, want, sizeof *(vec)->at))          \
          : (void)0)
 /* The value must not read the vector's length. */

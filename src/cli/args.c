@@ -99,13 +99,14 @@ APPLY(set_input_format)
 
 APPLY(set_max_size)
 {
-    static const char units[] = "KMGT";
+    static const char units[] = {'K', 'M', 'G', 'T'};
     struct span number = span_of(value);
     uint64_t size;
 
     if (!span_strip_suffix(&number, "iB"))
         span_strip_suffix(&number, "B");
-    const char *unit = number.len ? memchr(units, number.at[number.len - 1] & ~0x20, 4) : NULL;
+    const char *unit =
+        number.len ? memchr(units, number.at[number.len - 1] & ~0x20, sizeof units) : NULL;
     int shift = unit ? 10 * (int)(unit - units + 1) : 0;
     if (!span_to_u64(span_head(number, number.len - (unit != NULL)), &size) || size == 0 ||
         size > UINT64_MAX >> shift)

@@ -6,8 +6,10 @@
 
 #include "base/signals.h"
 #include "cli/batch.h"
+#include "cli/config.h"
 #include "cli/usage.h"
 #include "io/file.h"
+#include "tui/loop.h"
 
 enum status { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE };
 
@@ -60,18 +62,44 @@ static bool wants_explorer(const struct args *args)
            !args->form_given && job->top == ROWS_DEFAULT && job->chains == ROWS_DEFAULT;
 }
 
+static struct profile *load(void *args, const struct progress *progress, struct error *err)
+{
+    return load_profile(&((struct args *)args)->load, progress, err);
+}
+
+static bool explore(struct args *args, const struct config *config, struct error *err)
+{
+    struct loop_setup setup = {
+        .explorer = {args->query, args->blocked_given, buf_text(&args->command), args->job.inputs,
+                     &config->rules, &config->keymap},
+        .theme = &config->theme,
+        .load = load,
+        .context = args,
+        .can_reload = true,
+    };
+
+    for (size_t i = 0; i < args->files.len; i++) {
+        const char *path = args->files.at[i].path;
+
+        setup.can_reload &=
+            strcmp(path, "-") != 0 && (file_is_regular(path) || file_is_folder(path));
+    }
+    return loop_run(&setup, err);
+}
+
 static bool run(struct args *args, struct error *err)
 {
-    struct rules rules = {0};
-    bool ok = rules_add_defaults(&rules, err);
+    struct config config;
+    bool ok = config_load(&config, args, err);
 
-    (void)wants_explorer(args);
-    if (ok) {
+    if (ok && wants_explorer(args)) {
+        ok = explore(args, &config, err);
+    } else if (ok) {
         if (!args->job.report && !args->job.export)
             args->job.report = report_named("summary");
-        ok = batch_run(args, &rules, err);
+        ok = batch_run(args, &config.rules, err);
     }
-    rules_free(&rules);
+    config_free(&config);
     return ok;
 }
 

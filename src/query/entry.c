@@ -8,6 +8,15 @@ bool entry_is_empty(const struct entry *entry)
              entry->total[SIDE_BASE]);
 }
 
+bool entry_total_is_cut(const struct entry *entry, const struct selection *selection)
+{
+    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+
+    return selection->has_chains && !selection_compares(selection) &&
+           side->chain_sum != side->self_sum &&
+           entry->total[SIDE_CURRENT] < entry->self[SIDE_CURRENT];
+}
+
 void entry_scale_base(struct entry *entry, const struct selection *selection, int self_role)
 {
     entry->self[SIDE_BASE] = selection_scale_base(selection, entry->self[SIDE_BASE], self_role);

@@ -11,6 +11,8 @@ struct entry {
 typedef VEC(struct entry) entry_vec;
 
 bool entry_is_empty(const struct entry *entry);
+/* Whether the total is below the self weight, because the list of chains was cut. */
+bool entry_total_is_cut(const struct entry *entry, const struct selection *selection);
 /* Applies --normalize. `self_role` is where the self weights came from. */
 void entry_scale_base(struct entry *entry, const struct selection *selection, int self_role);
 /* Current minus base. */

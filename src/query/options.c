@@ -5,11 +5,13 @@
 #include "base/text.h"
 #include "query/selector.h"
 
-const char *const view_names[] = {"flat", "category", "threads", "tree", "calls", NULL};
+const char *const view_names[] = {"flat",  "category", "threads", "tree",
+                                  "calls", "flame",    "time",    NULL};
 const char *const grouping_names[] = {"function", "address", "line", "file",
                                       "module",   "package", NULL};
 const char *const sort_names[] = {"default", "self",   "total",        "name", "module",
                                   "base",    "change", "total-change", NULL};
+static const char *const layout_names[] = {"auto", "heat", "lanes", NULL};
 static const char *const blocked_names[] = {"include", "exclude", NULL};
 
 _Static_assert(ARRAY_LEN(view_names) == VIEW_COUNT + 1, "a name for each view");
@@ -49,11 +51,16 @@ const struct query_option query_options[] = {
     {{"metric", "NAME", "What to measure; --report info lists a capture's metrics", NULL},
      FIELD(TEXT, metric)},
     {{"sort", "COLUMN", "The order of rows", sort_names}, FIELD(CHOICE, sort)},
-    {{"invert", NULL, "Turn the tree bottom-up", NULL}, FIELD(SWITCH, invert)},
+    {{"invert", NULL, "Turn the tree or flame graph bottom-up", NULL}, FIELD(SWITCH, invert)},
     {{"collapse-recursion", NULL, "Show a repeated call, or cycle of calls, once", NULL},
      FIELD(SWITCH, collapse)},
     {{"raw", NULL, "No tidying: keep mangled names, offsets and start-up frames", NULL},
      FIELD(SWITCH, raw)},
+    {{"zoom", "NAME", "Zoom the flame graph one frame further in. Repeats", NULL},
+     FIELD(TEXTS, zoom)},
+    {{"time-layout", "LAYOUT", "How Time is drawn; auto is lanes below two seconds", layout_names},
+     FIELD(CHOICE, time_layout)},
+    {{"heat-rows", "N", "Rows of the heat map in each second", NULL}, FIELD(NUMBER, heat_rows)},
     {{"base-range", "A:B", "Compare with this range of time", NULL}, FIELD(RANGE, base_range)},
     {{"base-thread", "ID|RE", "Compare with these threads. Repeats", NULL},
      FIELD(PATTERNS, base_threads)},
@@ -207,7 +214,9 @@ bool query_set(struct query *query, const struct query_option *option, const cha
         reset(field, type);
     else if (type == OPTION_TEXT || type == OPTION_PATTERN)
         *(const char **)field = *value ? arena_copy(arena, span_of(value)) : NULL;
-    else if (type == OPTION_TEXTS || type == OPTION_PATTERNS)
+    else if (type == OPTION_TEXTS)
+        *(struct words *)field = words_append(arena, *(struct words *)field, value);
+    else if (type == OPTION_PATTERNS)
         *(struct words *)field = words_with(arena, *(struct words *)field, value);
     else if (type == OPTION_RANGE)
         return parse_range(option->info.name, value, field, err);

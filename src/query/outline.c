@@ -286,6 +286,28 @@ uint32_t outline_child(struct outline *o, uint32_t branch, uint32_t item)
     return NO_ID;
 }
 
+uint32_t outline_locate(struct outline *o, uint32_t item)
+{
+    const struct calltree *tree = &o->engine->tree;
+    const struct selection *selection = &o->engine->selection;
+    const int64_t *total =
+        selection->sides[o->engine->query.vanished ? SIDE_BASE : SIDE_CURRENT].total;
+    uint32_t best = ROOT_NODE, branch = ROOT_BRANCH;
+    id_vec path = {0};
+
+    if (o->kind != OUTLINE_TOP_DOWN || item == NO_ID)
+        return outline_child(o, ROOT_BRANCH, item);
+    for (uint32_t node = 1; node < tree->count; node++)
+        if (tree->item[node] == item && selection->live[node] &&
+            (!best || total[node] > total[best]))
+            best = node;
+    calltree_path(tree, best, &path);
+    for (size_t i = 0; i < path.len; i++)
+        branch = outline_child(o, branch, path.at[i]);
+    vec_free(&path);
+    return best ? branch : NO_ID;
+}
+
 /* By node: the running weight that a branch's total is made of. */
 static int64_t *running_weights(const struct outline *o)
 {

@@ -68,6 +68,8 @@ static inline bool outline_goes_up(const struct outline *outline)
 void outline_expand(struct outline *outline, uint32_t branch);
 /* The child that is this item, or NO_ID. Expands the branch. */
 uint32_t outline_child(struct outline *outline, uint32_t branch, uint32_t item);
+/* The heaviest branch that is this item; going up, only the first level is looked at. Or NO_ID. */
+uint32_t outline_locate(struct outline *outline, uint32_t item);
 /*
  * Follows the heaviest child down from a branch, and returns where that ends. Running weight
  * decides while there is any; in a comparison, the change does.

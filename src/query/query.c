@@ -12,8 +12,11 @@ bool words_have(struct words list, const char *word)
 
 struct words words_with(struct arena *arena, struct words list, const char *word)
 {
-    if (words_have(list, word))
-        return list;
+    return words_have(list, word) ? list : words_append(arena, list, word);
+}
+
+struct words words_append(struct arena *arena, struct words list, const char *word)
+{
     const char **words = arena_alloc(arena, (list.len + 1) * sizeof *words);
     for (size_t i = 0; i < list.len; i++)
         words[i] = list.at[i];
@@ -44,6 +47,11 @@ bool query_filters(const struct query *query)
     return query->focus.len || query->ignore.len || query->hide.len || query->threads.len ||
            query->range.is_set || query->exclude_blocked || query->mark_blocked.len ||
            query->mark_running.len;
+}
+
+bool query_has_base(const struct query *query)
+{
+    return query->base_range.is_set || query->base_threads.len;
 }
 
 void query_clear_filters(struct query *query)

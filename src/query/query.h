@@ -13,6 +13,8 @@ enum view_id {
     VIEW_THREADS,
     VIEW_TREE,
     VIEW_CALLS,
+    VIEW_FLAME,
+    VIEW_TIME,
     VIEW_COUNT,
 };
 
@@ -42,6 +44,9 @@ enum sort_order {
     SORT_COUNT,
 };
 
+/* Lanes for a capture shorter than two seconds, unless one is asked for. */
+enum time_layout { TIME_AUTO, TIME_HEAT, TIME_LANES };
+
 struct words {
     const char *const *at;
     size_t len;
@@ -67,6 +72,9 @@ struct query {
     const char *metric; /* NULL for the default */
     enum sort_order sort;
     bool invert, collapse, raw;
+    struct words zoom; /* the path to the frame that fills the flame graph */
+    enum time_layout time_layout;
+    int heat_rows; /* 0 for what suits the screen or report */
 
     /* What sets the base of a comparison apart. It shares every filter that is not given here. */
     struct time_range base_range;
@@ -74,7 +82,8 @@ struct query {
     bool normalize, swap, vanished;
 };
 
-/* The list with one more word, unless it has it; and the list without a word. */
+/* The list with one more word; the same unless it has it; and the list without a word. */
+struct words words_append(struct arena *arena, struct words list, const char *word);
 struct words words_with(struct arena *arena, struct words list, const char *word);
 struct words words_without(struct arena *arena, struct words list, const char *word);
 bool words_have(struct words list, const char *word);
@@ -82,4 +91,6 @@ uint64_t words_hash(uint64_t hash, struct words list);
 
 /* Whether the query takes samples away, or changes what they count for. */
 bool query_filters(const struct query *query);
+/* Whether it compares two selections of one capture. */
+bool query_has_base(const struct query *query);
 void query_clear_filters(struct query *query);

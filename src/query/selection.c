@@ -384,7 +384,7 @@ static bool select_sides(struct engine *engine, const struct query *query, struc
          query->base_threads.len ? query->base_threads : query->threads},
     };
 
-    s->side_count = has_base || query->base_range.is_set || query->base_threads.len ? 2 : 1;
+    s->side_count = has_base || query_has_base(query) ? 2 : 1;
     s->self_from_chains = false;
     s->has_chains = profile_has_chains(engine->profile);
     if (query->vanished && !selection_compares(s))

@@ -107,3 +107,21 @@ uint8_t *selector_match_items(struct engine *engine, const struct labels *labels
     free(frames);
     return matches;
 }
+
+uint8_t *selector_match_chains(struct engine *engine, const char *selector, struct error *err)
+{
+    const struct calltree *tree = &engine->tree;
+    uint8_t *items = selector_match_items(engine, tree->labels, selector, engine->query.raw, err);
+
+    if (!items)
+        return NULL;
+    uint8_t *nodes = NEW_ARRAY(uint8_t, tree->count);
+    uint8_t *buckets = NEW_ARRAY(uint8_t, engine->profile->buckets.len);
+    for (uint32_t node = 1; node < tree->count; node++)
+        nodes[node] = nodes[tree->parent[node]] | items[tree->item[node]];
+    for (size_t i = 0; i < engine->profile->buckets.len; i++)
+        buckets[i] = nodes[tree->node_of[i]];
+    free(nodes);
+    free(items);
+    return buckets;
+}

@@ -27,3 +27,5 @@ bool selector_mark_frames(struct engine *engine, const char *selector, bool raw,
  */
 uint8_t *selector_match_items(struct engine *engine, const struct labels *labels,
                               const char *selector, bool raw, struct error *err);
+/* For a search in time: which buckets' chains, in the latest run, hold a match. The same terms. */
+uint8_t *selector_match_chains(struct engine *engine, const char *selector, struct error *err);

@@ -261,6 +261,24 @@ void strand_selector(struct buf *out, const struct strand *strand)
         buf_printf(out, "%" PRId64, strand->tid);
 }
 
+struct words strands_words(const struct strands *strands, const uint8_t *chosen,
+                           struct arena *arena)
+{
+    const char **words = arena_alloc(arena, strands->list.len * sizeof *words);
+    struct buf selector = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < strands->list.len; i++) {
+        if (!chosen[i] || !strands->list.at[i].has_samples)
+            continue;
+        buf_clear(&selector);
+        strand_selector(&selector, &strands->list.at[i]);
+        words[count++] = arena_copy(arena, buf_span(&selector));
+    }
+    buf_free(&selector);
+    return (struct words){words, count};
+}
+
 void strand_label(struct buf *out, const struct strand *strand)
 {
     if (strand->tid != NO_NUMBER) {

@@ -31,6 +31,9 @@ bool strands_update(struct engine *engine, bool raw, struct error *err);
 uint8_t *strands_select(const struct engine *engine, struct words wanted, struct error *err);
 /* Appends the value of --thread that keeps this strand. */
 void strand_selector(struct buf *out, const struct strand *strand);
+/* The values of --thread that keep the chosen strands, of those that have samples. */
+struct words strands_words(const struct strands *strands, const uint8_t *chosen,
+                           struct arena *arena);
 /* Appends "280 worker", or as much of it as is known. */
 void strand_label(struct buf *out, const struct strand *strand);
 /* Sets the error that explains why a strand without samples cannot be a filter. */

@@ -54,16 +54,17 @@ bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct s
 
     if (!labels)
         return false;
-    subject_free(subject);
+    uint8_t *items = NEW_ARRAY(uint8_t, shown->items.len);
+    free(subject->items);
     *subject = (struct subject){.by = by,
                                 .is_group = by == BY_MODULE || by == BY_CATEGORY,
                                 .name = labels->items.at[item].name,
                                 .entry.id = item,
-                                .items = NEW_ARRAY(uint8_t, shown->items.len)};
+                                .items = items};
     if (labels == shown)
-        subject->items[item] = true;
+        items[item] = true;
     for (uint32_t i = 0; labels != shown && i <= no_stack_frame(engine->profile); i++)
-        subject->items[shown->of_frame[i]] |= labels->of_frame[i] == item;
+        items[shown->of_frame[i]] |= labels->of_frame[i] == item;
     weigh(engine, subject);
     return true;
 }

@@ -37,8 +37,7 @@ static bool is_main_item(const struct engine *engine, uint32_t item)
     return engine->profile->modules.at[engine_item(engine, item)->module].is_main;
 }
 
-/* Every wait ends in the same system call; the program's own innermost function tells more. */
-static uint32_t waiting_item(const struct engine *engine, uint32_t node)
+uint32_t threads_waiting_item(const struct engine *engine, uint32_t node)
 {
     enum { FURTHEST = 32 };
     const struct calltree *tree = &engine->tree;
@@ -74,8 +73,8 @@ static void describe(const struct engine *engine, struct thread_row *rows)
         struct thread_row *row = &rows[strand];
         bool blocked = engine->selection.blocked[i];
         if (blocked && side->roles[i] & (engine->selection.has_chains ? FOR_CHAIN : FOR_SELF))
-            contest_add(&waits, strand, waiting_item(engine, engine->tree.node_of[i]), weight,
-                        &row->waits_in);
+            contest_add(&waits, strand, threads_waiting_item(engine, engine->tree.node_of[i]),
+                        weight, &row->waits_in);
         if (!(side->roles[i] & role_of(engine, strand)))
             continue;
         row->kept += weight;

@@ -22,3 +22,6 @@ static inline const struct strand *thread_strand(const struct engine *engine,
 {
     return &engine->strands.list.at[row->entry.id];
 }
+
+/* Every wait ends in the same system call; this is the program's own innermost function there. */
+uint32_t threads_waiting_item(const struct engine *engine, uint32_t node);

@@ -4,7 +4,9 @@
 #include "query/entry.h"
 #include "write/write.h"
 
-#define REPORTS(X) X(summary) X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(info)
+#define REPORTS(X)                                                                                 \
+    X(summary)                                                                                     \
+    X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) X(timeline) X(info)
 
 #define EXPORTS(X) X(folded, ".folded .collapsed", false)
 

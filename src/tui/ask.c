@@ -1,0 +1,350 @@
+/* Commands that edit the query. */
+#include <strings.h>
+
+#include "base/pattern.h"
+#include "query/selector.h"
+#include "query/threads.h"
+#include "query/timeline.h"
+#include "tui/commands.h"
+
+/* ---- Selectors for what is selected ---- */
+
+static bool has_other_case(const struct labels *labels, const char *name)
+{
+    for (size_t i = 0; i < labels->items.len; i++)
+        if (strcasecmp(labels->items.at[i].name, name) == 0 &&
+            strcmp(labels->items.at[i].name, name) != 0)
+            return true;
+    return false;
+}
+
+static void select_target(const struct explorer *x, const struct target *target, struct buf *out)
+{
+    selector_add_prefix(out, target->by);
+    if (pattern_ignores_case(target->name) && has_other_case(x->engine->tree.labels, target->name))
+        buf_puts(out, "(?-i)");
+    pattern_quote(out, target->name);
+    if (target->by == BY_PACKAGE && x->query.view == VIEW_CATEGORY) { /* with all inside it */
+        buf_cut(out, out->len - 1);
+        buf_puts(out, "($|[./])");
+    }
+}
+
+/* The matches of the search if there is one, else the selection. NULL, with a message, if none. */
+static const char *current_selector(struct explorer *x)
+{
+    struct target target = explorer_target(x);
+    const char *match = x->query.match, *selector = NULL;
+    struct buf text = {0};
+
+    if (match) {
+        if (*match != '@')
+            selector_add_prefix(&text, target.kind == TARGET_FRAME ? target.by : x->query.by);
+        buf_puts(&text, match);
+    } else if (target.kind == TARGET_FRAME) {
+        select_target(x, &target, &text);
+    }
+    if (text.len)
+        selector = arena_copy(&x->arena, buf_span(&text));
+    else
+        explorer_say(x, "select a function first, or search for some");
+    buf_free(&text);
+    return selector;
+}
+
+/* Keeps the rows of Threads that are selected or matched, or all the others. */
+static void filter_threads(struct explorer *x, bool keep)
+{
+    struct engine *engine = x->engine;
+    uint32_t selected = explorer_target(x).id;
+    struct query query = x->query;
+    uint8_t *chosen = NEW_ARRAY(uint8_t, engine->strands.list.len), *allowed = NULL;
+    thread_rows rows = {0};
+    struct error err;
+
+    chosen[selected] = true;
+    if (query.match && threads_build(engine, &rows, &err))
+        for (size_t i = 0; i < rows.len; i++)
+            chosen[rows.at[i].entry.id] = true;
+    if (query.threads.len)
+        allowed = strands_select(engine, query.threads, &err);
+    for (size_t i = 0; i < engine->strands.list.len; i++)
+        chosen[i] = chosen[i] == keep && (!allowed || allowed[i]);
+
+    bool can_filter = query_set_thread(x, &query, selected);
+    query.threads = strands_words(&engine->strands, chosen, &x->arena);
+    query.match = NULL;
+    if (can_filter && query.threads.len == 0)
+        explorer_complain(x, "that would leave no thread");
+    else if (can_filter)
+        explorer_ask(x, query);
+    vec_free(&rows);
+    free(allowed);
+    free(chosen);
+}
+
+void do_filter(struct explorer *x, int kind)
+{
+    struct query query = x->query;
+    struct words *lists[] = {&query.focus, &query.ignore, &query.hide};
+
+    if (explorer_target(x).kind == TARGET_THREAD) {
+        filter_threads(x, kind == FILTER_FOCUS);
+        return;
+    }
+    const char *selector = current_selector(x);
+    if (!selector)
+        return;
+    if (kind == FILTER_FOCUS && !query.match)
+        explorer_anchor(x);
+    *lists[kind] = words_with(&x->arena, *lists[kind], selector);
+    query.match = NULL;
+    explorer_ask(x, query);
+}
+
+/* ---- Blocked ---- */
+
+void do_blocked(struct explorer *x, int unused)
+{
+    struct query query = x->query;
+
+    (void)unused;
+    query.exclude_blocked = !query.exclude_blocked;
+    if (explorer_ask(x, query) && !x->is_stale &&
+        !memchr(x->engine->selection.blocked, 1, x->profile->buckets.len)) {
+        const char *advice = profile_advice(x->profile, LACK_BLOCKED);
+
+        explorer_say(x, "nothing changes: no sample of this capture is blocked. %s",
+                     *advice ? advice : "B marks a function as blocked.");
+    }
+}
+
+/* Whether all its own samples are blocked; or, if it has none, all that pass through it. */
+static bool is_blocked(struct explorer *x, const char *selector)
+{
+    struct engine *engine = x->engine;
+    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    uint8_t *frames = engine_frame_marks(engine);
+    bool own[2] = {false}, through[2] = {false}; /* has running weight, has blocked weight */
+    struct error ignored;
+
+    selector_mark_frames(engine, selector, x->query.raw, frames, 1, &ignored);
+    uint8_t *holding = classify_chains(engine, frames, x->query.raw);
+    for (size_t i = 0; i < x->profile->buckets.len; i++) {
+        if (side->roles[i] && side->weight[i]) {
+            own[engine->selection.blocked[i]] |= frames[engine->tree.leaf_of[i]];
+            through[engine->selection.blocked[i]] |= holding[i];
+        }
+    }
+    free(holding);
+    free(frames);
+    return own[false] || own[true] ? !own[false] : through[true] && !through[false];
+}
+
+void do_mark(struct explorer *x, int unused)
+{
+    struct query query = x->query;
+    const char *selector = current_selector(x),
+               *outcome = "the mark is gone; the rules decide again";
+
+    (void)unused;
+    if (!selector)
+        return;
+    if (words_have(query.mark_blocked, selector) || words_have(query.mark_running, selector)) {
+        query.mark_blocked = words_without(&x->arena, query.mark_blocked, selector);
+        query.mark_running = words_without(&x->arena, query.mark_running, selector);
+    } else if (is_blocked(x, selector)) {
+        query.mark_running = words_with(&x->arena, query.mark_running, selector);
+        outcome = "its chains now count as running";
+    } else {
+        query.mark_blocked = words_with(&x->arena, query.mark_blocked, selector);
+        outcome = query.exclude_blocked ? "its chains now count as blocked"
+                                        : "its chains now count as blocked; b leaves them out";
+    }
+    explorer_anchor(x);
+    if (explorer_ask(x, query))
+        explorer_say(x, "%s", outcome);
+}
+
+/* ---- Switches and cycles ---- */
+
+void do_clear(struct explorer *x, int unused)
+{
+    struct query query = x->query;
+
+    (void)unused;
+    query_clear_filters(&query);
+    query.zoom.len = 0;
+    explorer_ask(x, query);
+}
+
+void do_switch(struct explorer *x, int field)
+{
+    struct query query = x->query;
+    bool *value = (bool *)((char *)&query + field);
+
+    *value = !*value;
+    explorer_ask(x, query);
+}
+
+void do_invert(struct explorer *x, int unused)
+{
+    struct query query = x->query;
+
+    (void)unused;
+    if (query.view == VIEW_TIME) {
+        query.time_layout =
+            time_layout_of(&query, x->profile) == TIME_HEAT ? TIME_LANES : TIME_HEAT;
+    } else if (query.view == VIEW_TREE || query.view == VIEW_FLAME) {
+        query.invert = !query.invert;
+        query.zoom.len = 0;
+    } else {
+        explorer_say(x, "only Tree and Flame turn bottom-up");
+        return;
+    }
+    explorer_ask(x, query);
+}
+
+/* Whether the capture knows enough for the grouping to show something new. */
+static bool is_worthwhile(const struct profile *p, enum grouping by)
+{
+    if (by == BY_FUNCTION || by == BY_MODULE)
+        return by == BY_FUNCTION || p->modules.len > 1;
+    for (size_t i = 0; i < p->frames.len; i++) {
+        const struct frame *frame = &p->frames.at[i];
+
+        if (by == BY_ADDRESS ? p->locations.at[frame->location].offset != NO_OFFSET
+            : by == BY_LINE  ? frame->line != 0
+            : by == BY_FILE
+                ? frame->file != 0
+                : frame->file != 0 ||
+                      strpbrk(profile_text(p, p->functions.at[frame->function].name), ":./"))
+            return true;
+    }
+    return false;
+}
+
+void do_group(struct explorer *x, int unused)
+{
+    struct query query = x->query;
+    uint32_t subject = x->is_stale ? NO_ID : target_item(x->engine, &x->anchor);
+    struct error err;
+
+    (void)unused;
+    do
+        query.by = (query.by + 1) % BY_CHOICES;
+    while (!is_worthwhile(x->profile, query.by));
+    if (query.by == x->query.by) {
+        explorer_say(x, "this capture has only names: no addresses, lines, files or modules");
+        return;
+    }
+    query.zoom.len = 0;
+    if (query.symbol && !x->is_stale) { /* the subject goes by another name now */
+        const struct labels *old = x->engine->tree.labels;
+        const struct labels *new = engine_labels(x->engine, query.by, query.raw, &err);
+
+        for (uint32_t i = 0; i < old->items.len; i++)
+            if (strcmp(old->items.at[i].name, query.symbol) == 0)
+                subject = i;
+        query.symbol = query.module = NULL;
+        if (new &&subject != NO_ID) {
+            uint32_t item = new->of_frame[old->items.at[subject].frame];
+
+            query.symbol = arena_copy(&x->arena, span_of(new->items.at[item].name));
+        }
+    }
+    explorer_ask(x, query);
+}
+
+void do_metric(struct explorer *x, int unused)
+{
+    const struct profile *p = x->profile;
+    struct query query = x->query;
+    size_t current = p->default_metric, next;
+
+    (void)unused;
+    for (size_t i = p->metrics.len; query.metric && i--;)
+        if (strcmp(p->metrics.at[i].name, query.metric) == 0)
+            current = i;
+    for (next = (current + 1) % p->metrics.len;
+         next != current &&
+         (!p->metrics.at[next].on_side[SIDE_CURRENT] ||
+          p->metrics.at[next].on_side[SIDE_BASE] != p->metrics.at[current].on_side[SIDE_BASE]);)
+        next = (next + 1) % p->metrics.len;
+    if (next == current) {
+        explorer_say(x, "%s is this capture's only metric", p->metrics.at[current].name);
+        return;
+    }
+    query.metric =
+        next == p->default_metric ? NULL : arena_copy(&x->arena, span_of(p->metrics.at[next].name));
+    explorer_ask(x, query);
+}
+
+void do_sort(struct explorer *x, int unused)
+{
+    struct query query = x->query;
+    bool is_tree = query.view == VIEW_TREE || query.view == VIEW_CALLS || query.view == VIEW_FLAME;
+    bool has_totals = is_tree || query.view == VIEW_FLAT;
+    bool compares = selection_compares(&x->engine->selection);
+    enum sort_order usual = is_tree ? SORT_TOTAL : SORT_SELF;
+    const bool offered[SORT_COUNT] = {
+        [SORT_SELF] = !(is_tree && compares) && query.view != VIEW_FLAME,
+        [SORT_TOTAL] = has_totals,
+        [SORT_NAME] = true,
+        [SORT_MODULE] = query.view == VIEW_FLAT && x->profile->modules.len > 1 && !compares,
+        [SORT_BASE] = compares && !is_tree,
+        [SORT_CHANGE] = compares && !is_tree,
+        [SORT_TOTAL_CHANGE] = compares && has_totals,
+    };
+
+    (void)unused;
+    query.sort = has_totals ? entry_order(x->engine, usual) : entry_self_order(x->engine);
+    do
+        query.sort = (query.sort + 1) % SORT_COUNT;
+    while (!offered[query.sort]);
+    if (query.sort == (!compares ? usual : is_tree ? SORT_TOTAL_CHANGE : SORT_CHANGE))
+        query.sort = SORT_DEFAULT;
+    explorer_ask(x, query);
+}
+
+/* ---- Comparing ---- */
+
+void do_base(struct explorer *x, int unused)
+{
+    struct query query = x->query;
+    bool has_selection = query.range.is_set || query.threads.len;
+
+    (void)unused;
+    if (profile_has_base(x->profile)) {
+        explorer_say(x, "the base is already a file; ~ swaps the sides");
+        return;
+    }
+    if (!has_selection && !query_has_base(&query)) {
+        explorer_say(x, "first pick a time range or a thread; = then makes it the base");
+        return;
+    }
+    query.base_range = query.range;
+    query.base_threads = query.threads;
+    query.range = (struct time_range){0};
+    query.threads = (struct words){0};
+    query.swap = query.vanished = false;
+    query.normalize &= has_selection;
+    if (explorer_ask(x, query))
+        explorer_say(x, has_selection ? "that is the base; now pick the range or threads to compare"
+                                      : "no longer comparing");
+}
+
+void do_compare(struct explorer *x, int which)
+{
+    static const int fields[] = {
+        [COMPARE_NORMALIZE] = offsetof(struct query, normalize),
+        [COMPARE_SWAP] = offsetof(struct query, swap),
+        [COMPARE_VANISHED] = offsetof(struct query, vanished),
+    };
+
+    if (selection_compares(&x->engine->selection))
+        do_switch(x, fields[which]);
+    else
+        explorer_say(x, "nothing is being compared: = makes a range or thread the base, and "
+                        "--base FILE another capture");
+}

@@ -1,0 +1,26 @@
+/* What the actions do. Each takes the `argument` of its row in the table. */
+#pragma once
+
+#include "tui/explorer.h"
+
+enum filter_kind { FILTER_FOCUS, FILTER_IGNORE, FILTER_HIDE };
+enum compare_switch { COMPARE_NORMALIZE, COMPARE_SWAP, COMPARE_VANISHED };
+
+typedef void command(struct explorer *x, int argument);
+
+/* navigate.c: moving about, and undoing */
+command do_view, do_step_view, do_gesture, do_drill, do_back, do_undo, do_cancel;
+/* ask.c: editing the query */
+command do_filter, do_blocked, do_mark, do_clear, do_switch, do_invert, do_group, do_metric,
+    do_sort, do_base, do_compare;
+/* dialogs.c: what is typed at the last line */
+command do_search, do_prompt, do_write;
+/* picker.c and pages.c: what covers the view */
+command do_pick_threads, do_info, do_help;
+/* session.c: the world outside */
+command do_copy_name, do_copy_command, do_reload, do_mouse, do_repaint, do_quit;
+
+/* Points the query's subject at a target. */
+void query_set_subject(struct explorer *x, struct query *query, const struct target *target);
+/* Makes a strand the only thread filter. False, with a message, if it cannot be one. */
+bool query_set_thread(struct explorer *x, struct query *query, uint32_t strand);

@@ -1,0 +1,287 @@
+/* What is typed at the last line: a search, an option, or a file to write. */
+#include <unistd.h>
+
+#include "query/options.h"
+#include "query/selector.h"
+#include "query/timeline.h"
+#include "tui/commands.h"
+#include "write/write.h"
+
+/* ---- Search ---- */
+
+/* A group or class that is still being typed is closed, so that every key narrows the list. */
+static const char *close_brackets(struct explorer *x, const char *text)
+{
+    size_t len = strlen(text), groups = 0;
+    bool in_class = false;
+
+    for (size_t i = 0; i < len; i++) {
+        if (text[i] == '\\' && ++i == len)
+            len--;
+        else if (i > 0 && text[i - 1] == '\\')
+            continue;
+        else if (in_class || text[i] == '[')
+            in_class = text[i] != ']';
+        else if (text[i] == '(' || (text[i] == ')' && groups))
+            groups = text[i] == '(' ? groups + 1 : groups - 1;
+    }
+    return arena_printf(&x->arena, "%.*s%s%.*s", (int)len, text, in_class ? "]" : "",
+                        (int)MIN(groups, 8), "))))))))");
+}
+
+static void search_changed(struct explorer *x, const char *text)
+{
+    struct query query = x->query;
+    struct error err, ignored;
+
+    query.match = *text ? arena_copy(&x->arena, span_of(text)) : NULL;
+    if (query.match && !selector_check(text, &err)) {
+        query.match = close_brackets(x, text);
+        if (!*query.match || !selector_check(query.match, &ignored)) {
+            explorer_complain(x, "%s", err.text);
+            return;
+        }
+    }
+    explorer_show(x, query);
+}
+
+static void search_accept(struct explorer *x, const char *text)
+{
+    struct query query = x->query;
+    struct error err;
+
+    query.match = *text ? text : NULL;
+    if (*text && !selector_check(text, &err))
+        explorer_complain(x, "%s", err.text);
+    else if (!query_equal(&query, &x->query))
+        explorer_show(x, query);
+    if (x->query.match)
+        explorer_anchor(x);
+    explorer_remember(x, x->before_search);
+}
+
+static void search_abandon(struct explorer *x)
+{
+    explorer_return(x, &x->before_search);
+}
+
+void do_search(struct explorer *x, int unused)
+{
+    static const struct dialog search = {
+        .label = "/",
+        .history = HISTORY_SEARCH,
+        .changed = search_changed,
+        .accept = search_accept,
+        .abandon = search_abandon,
+    };
+
+    (void)unused;
+    x->before_search = explorer_step(x);
+    prompt_open(&x->prompt, &search, "");
+}
+
+/* ---- Options ---- */
+
+struct completer {
+    struct span line, stem; /* the stem is the end of the line, which is being completed */
+    struct arena *arena;
+    text_vec *lines;
+};
+
+static void offer(struct completer *c, const char *word, const char *after)
+{
+    enum { MOST = 2000 };
+
+    if (c->lines->len < MOST && span_equal(span_head(span_of(word), c->stem.len), c->stem))
+        vec_push(c->lines, arena_printf(c->arena, "%.*s%s%s", (int)(c->line.len - c->stem.len),
+                                        c->line.at, word, after));
+}
+
+static void offer_labels(struct explorer *x, struct completer *c, enum grouping by)
+{
+    struct error ignored;
+    const struct labels *labels = engine_labels(x->engine, by, x->query.raw, &ignored);
+
+    for (size_t i = ITEM_NO_CALLER + 1; labels && i < labels->items.len; i++)
+        offer(c, labels->items.at[i].name, "");
+}
+
+static void offer_values(struct explorer *x, struct completer *c, const struct query_option *option)
+{
+    struct error ignored;
+
+    if (option->info.choices) {
+        for (size_t i = 0; option->info.choices[i]; i++)
+            offer(c, option->info.choices[i], "");
+    } else if (option->field == offsetof(struct query, metric)) {
+        for (size_t i = 0; i < x->profile->metrics.len; i++)
+            offer(c, x->profile->metrics.at[i].name, "");
+    } else if (option->field == offsetof(struct query, threads) ||
+               option->field == offsetof(struct query, base_threads)) {
+        bool known = strands_update(x->engine, x->query.raw, &ignored);
+
+        for (size_t i = 0; known && i < x->engine->strands.list.len; i++)
+            if (*x->engine->strands.list.at[i].name)
+                offer(c, x->engine->strands.list.at[i].name, "");
+    } else if (option->field == offsetof(struct query, category)) {
+        offer_labels(x, c, BY_CATEGORY);
+    } else if (option->type >= OPTION_TEXT && option->type <= OPTION_PATTERNS) {
+        bool of_modules =
+            span_strip_prefix(&c->stem, "@") || option->field == offsetof(struct query, module);
+
+        span_strip_prefix(&c->stem, "^");
+        offer_labels(x, c, of_modules ? BY_MODULE : BY_FUNCTION);
+    }
+}
+
+static void option_complete(struct explorer *x, const char *text, struct arena *arena,
+                            text_vec *lines)
+{
+    struct completer c = {span_of(text), span_of(text), arena, lines};
+    struct span name;
+
+    span_strip_prefix(&c.stem, "--");
+    if (!span_split(c.stem, ' ', &name, &c.stem)) {
+        span_strip_prefix(&c.stem, "no-");
+        for (const struct query_option *option = query_options; option->info.name; option++)
+            offer(&c, option->info.name, option->info.argument ? " " : "");
+    } else if (query_option_named(name)) {
+        offer_values(x, &c, query_option_named(name));
+    }
+}
+
+static struct span unquoted(struct span value)
+{
+    bool is_quoted = value.len >= 2 && (value.at[0] == '\'' || value.at[0] == '"') &&
+                     value.at[value.len - 1] == value.at[0];
+
+    return is_quoted ? (struct span){value.at + 1, value.len - 2} : value;
+}
+
+static bool names_subject(const struct query_option *option)
+{
+    return option->field == offsetof(struct query, symbol) ||
+           option->field == offsetof(struct query, module) ||
+           option->field == offsetof(struct query, category);
+}
+
+static void apply_option(struct explorer *x, const struct query_option *option, const char *value)
+{
+    struct query query = x->query;
+    struct error err;
+
+    if (names_subject(option)) {
+        query.symbol = query.module = query.category = NULL;
+        query.view = view_table[query.view]->has_subject ? query.view : VIEW_CALLS;
+    }
+    if (!query_set(&query, option, value, &x->arena, &err))
+        explorer_complain(x, "%s", err.text);
+    else if (option->field == offsetof(struct query, view))
+        do_view(x, (int)query.view);
+    else
+        explorer_ask(x, query);
+}
+
+static void option_accept(struct explorer *x, const char *text)
+{
+    struct span rest = span_trim(span_of(text));
+
+    span_strip_prefix(&rest, "--");
+    struct span name = span_head(rest, strcspn(rest.at, " ="));
+    struct span value = unquoted(span_trim(span_from(rest, name.len + 1)));
+    bool negated = span_strip_prefix(&name, "no-");
+    const struct query_option *option = query_option_named(name);
+    const struct action *action = action_named(span_is(name, "q") ? SPAN("quit") : name);
+
+    if (option && option->type == OPTION_SWITCH && !value.len)
+        apply_option(x, option,
+                     negated || *((bool *)((char *)&x->query + option->field)) ? "off" : "on");
+    else if (option)
+        apply_option(x, option, value.len && !negated ? arena_copy(&x->arena, value) : NULL);
+    else if (action && !value.len)
+        action->run(x, action->argument);
+    else if (name.len)
+        explorer_complain(x, "'%.*s' is no option; Tab lists them", SPAN_BRIEF(name));
+}
+
+void do_prompt(struct explorer *x, int unused)
+{
+    static const struct dialog options = {
+        .label = ":",
+        .help = "an option, as in: focus ^gfx::   Alone it is taken back. Tab completes.",
+        .history = HISTORY_COMMAND,
+        .complete = option_complete,
+        .accept = option_accept,
+    };
+
+    (void)unused;
+    prompt_open(&x->prompt, &options, "");
+}
+
+/* ---- Writing ---- */
+
+static void write_file(struct explorer *x)
+{
+    const char *report = explorer_view(x)->ops->report;
+    struct write_job job = {
+        .chains = ROWS_DEFAULT, .path = x->pending_path, .inputs = x->setup.inputs};
+    struct error err;
+
+    if (x->query.view == VIEW_TIME && time_layout_of(&x->query, x->profile) == TIME_LANES)
+        report = "timeline";
+    job.report = report_named(report);
+    write_choose_by_extension(&job);
+    bool ok = write_answer(x->engine, &x->query, &job, &err);
+    explorer_show(x, x->query); /* the engine may have run other queries */
+    if (!ok)
+        explorer_complain(x, "%s", err.text);
+    else if (job.export)
+        explorer_say(x, "wrote the %s export to %s", job.export->name, job.path);
+    else
+        explorer_say(x, "wrote the %s report to %s, as %s", report, job.path, form_names[job.form]);
+}
+
+static void replace_accept(struct explorer *x, const char *answer)
+{
+    if (*answer == 'y' || *answer == 'Y')
+        write_file(x);
+    else
+        explorer_say(x, "nothing was written");
+}
+
+static void write_accept(struct explorer *x, const char *text)
+{
+    static const struct dialog confirm = {
+        .label = "That file exists. Replace it? (y/n) ",
+        .history = HISTORY_FILE,
+        .one_key = true,
+        .accept = replace_accept,
+    };
+    struct span path = span_trim(span_of(text));
+    const char *home = getenv("HOME");
+
+    if (path.len == 0 || span_is(path, "-")) {
+        explorer_say(x, "nothing was written");
+        return;
+    }
+    x->pending_path = home && span_strip_prefix(&path, "~/")
+                          ? arena_printf(&x->arena, "%s/%.*s", home, (int)path.len, path.at)
+                          : arena_copy(&x->arena, path);
+    if (access(x->pending_path, F_OK) == 0)
+        prompt_open(&x->prompt, &confirm, "");
+    else
+        write_file(x);
+}
+
+void do_write(struct explorer *x, int unused)
+{
+    static const struct dialog file = {
+        .label = "Write to: ",
+        .help = "this view as .txt .tsv .csv .json; the profile as .svg .dot .pb.gz .folded",
+        .history = HISTORY_FILE,
+        .accept = write_accept,
+    };
+
+    (void)unused;
+    prompt_open(&x->prompt, &file, "");
+}

@@ -1,0 +1,287 @@
+#include "tui/explorer.h"
+
+#include "query/options.h"
+#include "tui/commands.h"
+
+enum { WHEEL_STEP = 3, TABS_LINE = 1 };
+
+/* ---- Messages ---- */
+
+static void PRINTF_LIKE(3, 0)
+    set_message(struct explorer *x, bool is_error, const char *format, va_list args)
+{
+    buf_clear(&x->message);
+    buf_vprintf(&x->message, format, args);
+    x->message_is_error = is_error;
+}
+
+void explorer_say(struct explorer *x, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    set_message(x, false, format, args);
+    va_end(args);
+}
+
+void explorer_complain(struct explorer *x, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    set_message(x, true, format, args);
+    va_end(args);
+}
+
+/* ---- Showing a query ---- */
+
+static bool build(struct explorer *x, struct error *err)
+{
+    struct view **view = &x->views[x->query.view];
+
+    if (!*view)
+        *view = view_new(x->query.view, x->engine);
+    if (!view_build(*view, &x->query, err))
+        return false;
+    if (!(*view)->notice.len)
+        (*view)->ops->follow(*view, x->anchor.kind ? &x->anchor : NULL);
+    (*view)->remark = NULL;
+    x->good = x->query;
+    x->is_stale = false;
+    return true;
+}
+
+/* The good query has been answered before, so only a cancel could stop it, and none is let in. */
+static void restore_good(struct explorer *x)
+{
+    struct error ignored;
+
+    x->query = x->good;
+    x->engine->progress = NULL;
+    build(x, &ignored);
+    x->engine->progress = &x->host.progress;
+}
+
+static bool show(struct explorer *x, bool may_interrupt)
+{
+    struct error err;
+
+    x->may_interrupt = may_interrupt;
+    x->was_interrupted = false;
+    x->is_stale = !build(x, &err);
+    x->may_interrupt = false;
+    if (!x->is_stale || x->was_interrupted)
+        return true;
+    restore_good(x);
+    explorer_complain(x, "%s", err.text);
+    return false;
+}
+
+bool explorer_show(struct explorer *x, struct query query)
+{
+    x->query = query;
+    return show(x, true);
+}
+
+void explorer_settle(struct explorer *x)
+{
+    if (x->is_stale)
+        show(x, false);
+}
+
+struct step explorer_step(const struct explorer *x)
+{
+    return (struct step){x->query, explorer_view(x)->place, x->anchor, false};
+}
+
+void explorer_remember(struct explorer *x, struct step left)
+{
+    if (query_equal(&left.query, &x->query))
+        return;
+    left.moved = left.query.view != x->query.view || left.query.symbol != x->query.symbol ||
+                 left.query.module != x->query.module || left.query.category != x->query.category;
+    vec_push(&x->undo, left);
+    x->redo.len = 0;
+}
+
+bool explorer_ask(struct explorer *x, struct query query)
+{
+    struct step before = explorer_step(x);
+
+    if (!explorer_show(x, query))
+        return false;
+    explorer_remember(x, before);
+    return true;
+}
+
+bool explorer_return(struct explorer *x, const struct step *step)
+{
+    if (x->views[step->query.view])
+        x->views[step->query.view]->place = step->place;
+    x->anchor = step->anchor;
+    return explorer_show(x, step->query);
+}
+
+struct target explorer_target(const struct explorer *x)
+{
+    const struct view *view = explorer_view(x);
+
+    return x->is_stale || view->notice.len ? (struct target){0} : view->ops->target(view);
+}
+
+void explorer_anchor(struct explorer *x)
+{
+    if (explorer_view(x)->ops->picks_moments)
+        return;
+    struct target target = explorer_target(x);
+    if (target.kind != TARGET_FRAME ||
+        (x->anchor.kind && x->anchor.id == target.id && strcmp(x->anchor.name, target.name) == 0))
+        return;
+    x->anchor = target;
+    x->anchor.name = arena_copy(&x->arena, span_of(target.name));
+    x->anchor.module = arena_copy(&x->arena, span_of(target.module));
+}
+
+/* ---- Life ---- */
+
+static void forget_frames(step_vec *steps)
+{
+    for (size_t i = 0; i < steps->len; i++)
+        steps->at[i].anchor.id = NO_ID;
+}
+
+/* Views keep their cursors and folds, which are by name. What they built is never used again. */
+static void use_engine(struct explorer *x, struct engine *engine)
+{
+    x->engine = engine;
+    for (int i = 0; i < VIEW_COUNT; i++)
+        if (x->views[i])
+            x->views[i]->engine = engine;
+}
+
+bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *err)
+{
+    struct engine *old = x->engine;
+
+    x->anchor.id = NO_ID;
+    use_engine(x, engine_new(profile, x->setup.rules, &x->host.progress));
+    if (!build(x, err)) {
+        engine_free(x->engine);
+        profile_free(profile);
+        use_engine(x, old);
+        if (old)
+            restore_good(x);
+        return false;
+    }
+    forget_frames(&x->undo);
+    forget_frames(&x->redo);
+    forget_frames(&x->trail);
+    engine_free(old);
+    profile_free(x->profile);
+    x->profile = profile;
+    return true;
+}
+
+struct explorer *explorer_new(const struct explorer_setup *setup, const struct host *host,
+                              struct profile *profile, struct error *err)
+{
+    struct explorer *x = NEW(struct explorer);
+
+    *x = (struct explorer){.setup = *setup, .host = *host, .query = setup->query};
+    if (!setup->blocked_given && (profile_has_base(profile) || query_has_base(&x->query)))
+        x->query.exclude_blocked = true;
+    if (!explorer_adopt(x, profile, err)) {
+        explorer_free(x);
+        return NULL;
+    }
+    if (profile->warnings.lines.len)
+        explorer_complain(x, "%s", profile->warnings.lines.at[0]);
+    return x;
+}
+
+void explorer_free(struct explorer *x)
+{
+    if (!x)
+        return;
+    if (x->overlay)
+        x->overlay->free(x->overlay);
+    for (int i = 0; i < VIEW_COUNT; i++)
+        view_free(x->views[i]);
+    engine_free(x->engine);
+    profile_free(x->profile);
+    vec_free(&x->undo);
+    vec_free(&x->redo);
+    vec_free(&x->trail);
+    prompt_free(&x->prompt);
+    buf_free(&x->message);
+    arena_free(&x->arena);
+    free(x);
+}
+
+/* ---- Keys ---- */
+
+bool explorer_yields_to(const struct explorer *x, struct key key)
+{
+    const struct action *action = keymap_action(x->setup.keymap, key.code);
+
+    if (x->prompt.dialog)
+        return x->prompt.dialog->changed && key.code != KEYCODE_ENTER;
+    return !x->overlay && action && action->interrupts;
+}
+
+static void click(struct explorer *x, struct key key)
+{
+    struct view *view = explorer_view(x);
+
+    if (key.y == TABS_LINE) {
+        for (int i = 0; i < VIEW_COUNT; i++) {
+            if (key.x < x->tab_ends[i]) {
+                do_view(x, i);
+                break;
+            }
+        }
+        return;
+    }
+    enum click hit = view->notice.len ? CLICK_MISSED : view->ops->click(view, key.x, key.y);
+    if (hit != CLICK_MISSED)
+        explorer_anchor(x);
+    if (hit == CLICK_DRILL || (hit == CLICK_AGAIN && !view->ops->gesture(view, GESTURE_TOGGLE)))
+        do_drill(x, 0);
+}
+
+static void overlay_key(struct explorer *x, struct key key, const struct action *action)
+{
+    struct overlay *overlay = x->overlay;
+    int gesture = action && action->run == do_gesture ? action->argument : -1;
+
+    if (key.code == KEYCODE_WHEEL_UP || key.code == KEYCODE_WHEEL_DOWN)
+        gesture = key.code == KEYCODE_WHEEL_UP ? GESTURE_UP : GESTURE_DOWN;
+    if (!overlay->key(overlay, x, key, gesture)) {
+        x->overlay = NULL;
+        overlay->free(overlay);
+    }
+}
+
+void explorer_key(struct explorer *x, struct key key)
+{
+    const struct action *action = keymap_action(x->setup.keymap, key.code);
+
+    if (key.code == KEYCODE_RESIZE)
+        return;
+    buf_clear(&x->message);
+    x->message_is_error = false;
+    if (!explorer_yields_to(x, key))
+        explorer_settle(x);
+    if (x->prompt.dialog) {
+        prompt_key(x, key);
+    } else if (x->overlay) {
+        overlay_key(x, key, action);
+    } else if (action) {
+        action->run(x, action->argument);
+    } else if (key.code == KEYCODE_CLICK) {
+        click(x, key);
+    } else if (key.code == KEYCODE_WHEEL_UP || key.code == KEYCODE_WHEEL_DOWN) {
+        for (int i = 0; i < (explorer_view(x)->ops->list ? WHEEL_STEP : 1); i++)
+            do_gesture(x, key.code == KEYCODE_WHEEL_UP ? GESTURE_UP : GESTURE_DOWN);
+    }
+}

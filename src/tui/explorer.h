@@ -1,0 +1,112 @@
+/*
+ * The explorer: a query, the view that shows it, and the history of both. It takes keys and draws
+ * on a canvas, and reaches the world only through its host, so it runs without a terminal too.
+ *
+ * Commands never touch the engine's stages. They make a new query and hand it to explorer_ask; if
+ * that fails, the last good query comes back with a message.
+ */
+#pragma once
+
+#include "tui/actions.h"
+#include "tui/prompt.h"
+#include "view/view.h"
+
+struct host {
+    void *context;
+    struct progress progress;
+    /* Reads the files again. NULL, with `err` set, on failure. */
+    struct profile *(*reload)(void *context, struct error *err);
+    void (*copy)(void *context, const char *text);
+    void (*set_mouse)(void *context, bool on);
+    void (*repaint)(void *context);
+};
+
+struct explorer_setup {
+    struct query query;
+    bool blocked_given;  /* else a comparison opens without blocked samples */
+    const char *command; /* the program and its files, quoted for a shell */
+    struct words inputs;
+    const struct rules *rules;
+    const struct keymap *keymap;
+};
+
+/* What covers the view and takes the keys until it closes: help, info or the thread picker. */
+struct overlay {
+    const char *hints; /* as "key=label key=label" */
+    void (*draw)(struct overlay *overlay, struct explorer *x, struct area area);
+    /* Returns false to close. `gesture` is what the key is bound to, or -1. */
+    bool (*key)(struct overlay *overlay, struct explorer *x, struct key key, int gesture);
+    void (*free)(struct overlay *overlay);
+};
+
+/* A screen to come back to. */
+struct step {
+    struct query query;
+    struct place place;
+    struct target anchor;
+    bool moved; /* leaving it changed the view or subject too */
+};
+
+typedef VEC(struct step) step_vec;
+
+struct explorer {
+    struct explorer_setup setup;
+    struct host host;
+    struct profile *profile;
+    struct engine *engine;
+    struct view *views[VIEW_COUNT];
+
+    struct query query;
+    struct query good; /* the latest that was shown */
+    bool is_stale;     /* the view was interrupted before it showed `query` */
+    /* Only while work is going on that may be interrupted, rather than cancelled. */
+    bool may_interrupt, was_interrupted;
+    struct target anchor; /* what the user picked last, which every view tries to select */
+    step_vec undo, redo, trail;
+
+    struct prompt prompt;
+    struct step before_search;
+    const char *pending_path; /* that `w` is asking about */
+    struct overlay *overlay;
+    struct buf message;
+    bool message_is_error, mouse_off, quitting;
+    int tab_ends[VIEW_COUNT]; /* as last drawn */
+    struct arena arena;       /* the strings of all queries and anchors */
+};
+
+/* Takes the profile, even if the query fails. */
+struct explorer *explorer_new(const struct explorer_setup *setup, const struct host *host,
+                              struct profile *profile, struct error *err);
+void explorer_free(struct explorer *x);
+void explorer_key(struct explorer *x, struct key key);
+/* Whether a query that is still running should give way to this key. */
+bool explorer_yields_to(const struct explorer *x, struct key key);
+/* Finishes an interrupted query. Call it before drawing. */
+void explorer_settle(struct explorer *x);
+void explorer_draw(struct explorer *x, struct canvas *canvas);
+
+/* ---- For commands ---- */
+
+static inline struct view *explorer_view(const struct explorer *x)
+{
+    return x->views[x->query.view];
+}
+
+/* Shows a query. False, with a message and the last good screen, if it cannot be answered. */
+bool explorer_show(struct explorer *x, struct query query);
+/* The same, as a step that undo takes back. */
+bool explorer_ask(struct explorer *x, struct query query);
+/* The present screen; and the return to one. */
+struct step explorer_step(const struct explorer *x);
+bool explorer_return(struct explorer *x, const struct step *step);
+/* Makes a screen that has been left the next one for undo. */
+void explorer_remember(struct explorer *x, struct step left);
+/* Replaces the profile, which it takes. Keeps the old one if the query does not fit the new. */
+bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *err);
+
+/* What is selected; TARGET_NONE if the view shows nothing. */
+struct target explorer_target(const struct explorer *x);
+/* Makes the selection the anchor. */
+void explorer_anchor(struct explorer *x);
+void explorer_say(struct explorer *x, const char *format, ...) PRINTF_LIKE(2, 3);
+void explorer_complain(struct explorer *x, const char *format, ...) PRINTF_LIKE(2, 3);

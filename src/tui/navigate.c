@@ -1,0 +1,218 @@
+/* Commands that move: between views, within one, in and back out, and through the history. */
+#include "query/options.h"
+#include "tui/commands.h"
+
+/* The module is named only where the function's name alone would be ambiguous. */
+static bool has_namesake(const struct engine *engine, const struct target *target)
+{
+    size_t count = 0;
+
+    for (uint32_t module = 0; module < engine->profile->modules.len; module++)
+        count += labels_find(engine->tree.labels, target->name, module) != NO_ID;
+    return count > 1;
+}
+
+void query_set_subject(struct explorer *x, struct query *query, const struct target *target)
+{
+    const char *name = arena_copy(&x->arena, span_of(target->name));
+
+    query->symbol = query->module = query->category = NULL;
+    if (target->by == BY_CATEGORY) {
+        query->category = name;
+    } else if (target->by == BY_MODULE) {
+        query->module = name;
+    } else {
+        query->symbol = name;
+        if (*target->module && has_namesake(x->engine, target))
+            query->module = arena_copy(&x->arena, span_of(target->module));
+    }
+}
+
+bool query_set_thread(struct explorer *x, struct query *query, uint32_t id)
+{
+    const struct strand *strand = &x->engine->strands.list.at[id];
+    struct buf selector = {0};
+    struct error err;
+
+    if (!strand->has_samples) {
+        strands_explain_no_ids(x->profile, &err);
+        explorer_complain(x, "%s", err.text);
+        return false;
+    }
+    strand_selector(&selector, strand);
+    query->threads = words_with(&x->arena, (struct words){0}, buf_text(&selector));
+    buf_free(&selector);
+    return true;
+}
+
+/* What a view with a subject should be about when it is opened by its key. */
+static void choose_subject(struct explorer *x, struct query *query)
+{
+    const struct view *from = explorer_view(x);
+    struct target target = explorer_target(x);
+
+    if (from->ops->has_subject && (from->place.key == 0 || target.kind != TARGET_FRAME))
+        return; /* nothing in there has been picked, so its subject carries over */
+    if (target.kind == TARGET_FRAME)
+        explorer_anchor(x);
+    else if (target_item(x->engine, &x->anchor) != NO_ID)
+        target = target_of_item(x->engine, target_item(x->engine, &x->anchor));
+    if (target.kind == TARGET_FRAME)
+        query_set_subject(x, query, &target);
+}
+
+static void forget_place(struct explorer *x, enum view_id view)
+{
+    if (x->views[view])
+        x->views[view]->place.key = 0;
+}
+
+void do_view(struct explorer *x, int view)
+{
+    struct query query = x->query;
+
+    if (view == (int)query.view)
+        return;
+    query.view = (enum view_id)view;
+    if (view_table[view]->has_subject)
+        choose_subject(x, &query);
+    else
+        query.symbol = query.module = query.category = NULL;
+    if (x->anchor.kind && view != VIEW_THREADS) /* the anchor decides, not where it was last time */
+        forget_place(x, query.view);
+    explorer_show(x, query);
+}
+
+void do_step_view(struct explorer *x, int step)
+{
+    do_view(x, ((int)x->query.view + step + VIEW_COUNT) % VIEW_COUNT);
+}
+
+void do_gesture(struct explorer *x, int gesture)
+{
+    struct view *view = explorer_view(x);
+    bool seeks = gesture == GESTURE_NEXT_MATCH || gesture == GESTURE_PREVIOUS_MATCH;
+
+    if (seeks && !x->query.match) {
+        explorer_say(x, "there is no search; / starts one");
+        return;
+    }
+    if (view->notice.len || !view->ops->gesture(view, (enum gesture)gesture)) {
+        if (gesture > GESTURE_TOGGLE)
+            explorer_say(x, "that key does nothing in %s", view->ops->title);
+        return;
+    }
+    explorer_anchor(x);
+    if (view->remark)
+        explorer_say(x, "%s", view->remark);
+    view->remark = NULL;
+}
+
+/* False if there is nowhere to go. */
+static bool drill_query(struct explorer *x, struct query *query)
+{
+    struct view *view = explorer_view(x);
+    struct target target = explorer_target(x);
+
+    if (view->notice.len)
+        return false;
+    if (view->ops->drill)
+        return view->ops->drill(view, query, &x->arena);
+    query->match = NULL;
+    query->view = target.kind == TARGET_THREAD ? VIEW_FLAT : VIEW_CALLS;
+    if (target.kind == TARGET_THREAD)
+        return query_set_thread(x, query, target.id);
+    if (target.kind == TARGET_FRAME)
+        query_set_subject(x, query, &target);
+    return target.kind == TARGET_FRAME;
+}
+
+void do_drill(struct explorer *x, int unused)
+{
+    struct view *view = explorer_view(x);
+    struct query query = x->query;
+
+    (void)unused;
+    if (!drill_query(x, &query) || query_equal(&query, &x->query)) {
+        if (view->remark)
+            explorer_say(x, "%s", view->remark);
+        view->remark = NULL;
+        return;
+    }
+    bool of_thread = explorer_target(x).kind == TARGET_THREAD && !view->ops->drill;
+    explorer_anchor(x);
+
+    struct step from = explorer_step(x);
+    if (of_thread)
+        x->anchor = (struct target){0};
+    if (!view->ops->drill)
+        forget_place(x, query.view);
+    if (explorer_ask(x, query))
+        vec_push(&x->trail, from);
+}
+
+void do_back(struct explorer *x, int unused)
+{
+    struct step left = explorer_step(x);
+
+    (void)unused;
+    if (x->trail.len) {
+        struct step back = x->trail.at[--x->trail.len];
+
+        /* Filters that were added since stay, but not those that drilling in set. */
+        struct query query = x->query;
+        query.view = back.query.view;
+        query.symbol = back.query.symbol;
+        query.module = back.query.module;
+        query.category = back.query.category;
+        query.match = back.query.match;
+        query.zoom = back.query.zoom;
+        query.by = back.query.by;
+        if (back.query.view == VIEW_THREADS)
+            query.threads = back.query.threads;
+        if (back.query.view == VIEW_TIME)
+            query.range = back.query.range;
+        back.query = query;
+        if (explorer_return(x, &back))
+            explorer_remember(x, left);
+    } else if (x->query.view == VIEW_FLAME && x->query.zoom.len) {
+        left.query.zoom.len--;
+        explorer_ask(x, left.query);
+    } else {
+        explorer_say(x, "there is nowhere to go back to; u undoes a filter");
+    }
+}
+
+void do_undo(struct explorer *x, int is_redo)
+{
+    step_vec *from = is_redo ? &x->redo : &x->undo, *to = is_redo ? &x->undo : &x->redo;
+    struct step left = explorer_step(x);
+
+    if (from->len == 0) {
+        explorer_say(x, "there is nothing to %s", is_redo ? "redo" : "undo");
+        return;
+    }
+    struct step step = from->at[--from->len];
+    left.moved = step.moved;
+    if (!step.moved && step.query.by == left.query.by) { /* a filter is taken back where you are */
+        step.query.view = left.query.view;
+        step.query.symbol = left.query.symbol;
+        step.query.module = left.query.module;
+        step.query.category = left.query.category;
+        step.place = left.place;
+        step.anchor = left.anchor;
+    }
+    if (explorer_return(x, &step))
+        vec_push(to, left);
+}
+
+void do_cancel(struct explorer *x, int unused)
+{
+    struct view *view = explorer_view(x);
+    struct query query = x->query;
+
+    (void)unused;
+    query.match = NULL;
+    if (view->notice.len || !view->ops->gesture(view, GESTURE_CANCEL))
+        explorer_ask(x, query);
+}

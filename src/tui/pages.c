@@ -1,0 +1,116 @@
+/* Help and Info: pages of names and values that scroll. */
+#include "query/info.h"
+#include "tui/commands.h"
+
+struct page {
+    struct overlay overlay;
+    struct info lines; /* one without a value is a heading */
+    enum role name_role;
+    int top, height, length; /* in lines of the screen, as last drawn */
+};
+
+/* Draws from line `first` of the area, which may be above it. Returns the line after the last. */
+static int draw_lines(const struct page *page, struct area area, int first)
+{
+    int line = first, margin = 0;
+
+    for (size_t i = 0; i < page->lines.rows.len; i++)
+        if (page->lines.rows.at[i].value)
+            margin = MAX(margin, (int)MIN(strlen(page->lines.rows.at[i].name), 1000) + 5);
+    margin = MIN(margin, area.canvas->width * 2 / 5);
+    for (size_t i = 0; i < page->lines.rows.len; i++) {
+        const struct info_row *row = &page->lines.rows.at[i];
+        bool is_warning = strcmp(row->name, "warning") == 0;
+
+        line += !row->value && i > 0;
+        struct pen pen = area_line(area, line);
+        pen.x = row->value ? 3 : 1;
+        pen.style = STYLE(!row->value ? ROLE_HEADING : is_warning ? ROLE_WARNING : page->name_role);
+        pen_clipped(&pen, row->name);
+        line += row->value && (int)MIN(strlen(row->name), 1000) + 4 > margin;
+        line =
+            MAX(area_paragraph(area, line, margin, STYLE(ROLE_PLAIN), row->value ? row->value : ""),
+                line + 1);
+    }
+    return line;
+}
+
+static void page_draw(struct overlay *overlay, struct explorer *x, struct area area)
+{
+    struct page *page = (struct page *)overlay;
+
+    (void)x;
+    page->height = MAX(area.height, 1);
+    page->length = draw_lines(page, (struct area){area.canvas, 0, 0}, 0);
+    page->top = MAX(MIN(page->top, page->length - page->height), 0);
+    draw_lines(page, area, -page->top);
+
+    struct pen last = area_line(area, area.height - 1);
+    if (page->top + page->height < page->length)
+        pen_styled(&last, ROLE_DIM, canvas_glyph(area.canvas, "↓", "v"));
+}
+
+static bool page_key(struct overlay *overlay, struct explorer *x, struct key key, int gesture)
+{
+    struct page *page = (struct page *)overlay;
+
+    (void)x;
+    (void)key;
+    if (gesture == GESTURE_UP || gesture == GESTURE_DOWN)
+        page->top += gesture == GESTURE_UP ? -1 : 1;
+    else if (gesture == GESTURE_PAGE_UP || gesture == GESTURE_PAGE_DOWN ||
+             gesture == GESTURE_TOGGLE)
+        page->top += (gesture == GESTURE_PAGE_UP ? -1 : 1) * MAX(page->height - 1, 1);
+    else if (gesture == GESTURE_FIRST || gesture == GESTURE_LAST)
+        page->top = gesture == GESTURE_FIRST ? 0 : INT32_MAX / 2;
+    else
+        return false;
+    page->top = MAX(page->top, 0);
+    return true;
+}
+
+static void page_free(struct overlay *overlay)
+{
+    info_free(&((struct page *)overlay)->lines);
+    free(overlay);
+}
+
+static struct info *open_page(struct explorer *x, enum role name_role)
+{
+    struct page *page = NEW(struct page);
+
+    page->overlay =
+        (struct overlay){"down=scroll toggle=page Esc=close", page_draw, page_key, page_free};
+    page->name_role = name_role;
+    x->overlay = &page->overlay;
+    return &page->lines;
+}
+
+void do_help(struct explorer *x, int unused)
+{
+    struct info *lines = open_page(x, ROLE_KEY);
+    struct buf keys = {0};
+
+    (void)unused;
+    for (const struct action *action = actions; action->help; action++) {
+        buf_clear(&keys);
+        keymap_print_keys(&keys, x->setup.keymap, action, SIZE_MAX);
+        if (!action->name)
+            vec_push(&lines->rows, (struct info_row){action->help, NULL});
+        else if (keys.len)
+            vec_push(&lines->rows,
+                     (struct info_row){arena_copy(&lines->arena, buf_span(&keys)), action->help});
+    }
+    buf_free(&keys);
+}
+
+void do_info(struct explorer *x, int unused)
+{
+    const struct warnings *warnings = &x->profile->warnings;
+    struct info *lines = open_page(x, ROLE_DIM);
+
+    (void)unused;
+    for (size_t i = 0; i < warnings->lines.len; i++)
+        vec_push(&lines->rows, (struct info_row){"warning", warnings->lines.at[i]});
+    info_build(x->engine, lines);
+}

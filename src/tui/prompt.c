@@ -1,0 +1,182 @@
+#include "tui/prompt.h"
+
+#include "base/text.h"
+#include "tui/explorer.h"
+
+enum { MOST_OFFERED = 30 };
+
+static void set_text(struct prompt *prompt, struct span text)
+{
+    buf_clear(&prompt->text);
+    buf_add(&prompt->text, text);
+    prompt->cursor = text.len;
+}
+
+void prompt_open(struct prompt *prompt, const struct dialog *dialog, const char *text)
+{
+    prompt->dialog = dialog;
+    prompt->recalled = 0;
+    set_text(prompt, span_of(text));
+}
+
+void prompt_free(struct prompt *prompt)
+{
+    buf_free(&prompt->text);
+    for (int i = 0; i < HISTORY_COUNT; i++)
+        vec_free(&prompt->history[i]);
+}
+
+/* ---- Editing ---- */
+
+static size_t character_before(const struct prompt *prompt, size_t at)
+{
+    while (at && (prompt->text.at[--at] & 0xc0) == 0x80)
+        continue;
+    return at;
+}
+
+static size_t character_after(const struct prompt *prompt, size_t at)
+{
+    while (at < prompt->text.len && (prompt->text.at[++at] & 0xc0) == 0x80)
+        continue;
+    return at;
+}
+
+static size_t word_before(const struct prompt *prompt, size_t at)
+{
+    at = span_trim_right(span_head(buf_span(&prompt->text), at)).len;
+    while (at && prompt->text.at[at - 1] != ' ')
+        at--;
+    return at;
+}
+
+static void replace(struct prompt *prompt, size_t from, size_t to, struct span text)
+{
+    struct buf edited = {0};
+
+    buf_add(&edited, span_head(buf_span(&prompt->text), from));
+    buf_add(&edited, text);
+    buf_add(&edited, span_from(buf_span(&prompt->text), to));
+    buf_free(&prompt->text);
+    prompt->text = edited;
+    prompt->cursor = from + text.len;
+}
+
+static void recall(struct prompt *prompt, bool older)
+{
+    const text_vec *history = &prompt->history[prompt->dialog->history];
+
+    if (older ? prompt->recalled == history->len : prompt->recalled == 0)
+        return;
+    prompt->recalled = older ? prompt->recalled + 1 : prompt->recalled - 1;
+    set_text(prompt, span_of(prompt->recalled ? history->at[history->len - prompt->recalled] : ""));
+}
+
+static void edit(struct prompt *prompt, uint32_t code)
+{
+    size_t at = prompt->cursor, end = prompt->text.len;
+    char bytes[4];
+
+    if (code == KEYCODE_LEFT || code == KEYCODE_CONTROL('b'))
+        prompt->cursor = character_before(prompt, at);
+    else if (code == KEYCODE_RIGHT || code == KEYCODE_CONTROL('f'))
+        prompt->cursor = character_after(prompt, at);
+    else if (code == KEYCODE_HOME || code == KEYCODE_CONTROL('a'))
+        prompt->cursor = 0;
+    else if (code == KEYCODE_END || code == KEYCODE_CONTROL('e'))
+        prompt->cursor = end;
+    else if (code == KEYCODE_UP || code == KEYCODE_DOWN)
+        recall(prompt, code == KEYCODE_UP);
+    else if (code == KEYCODE_BACKSPACE)
+        replace(prompt, character_before(prompt, at), at, SPAN(""));
+    else if (code == KEYCODE_DELETE || code == KEYCODE_CONTROL('d'))
+        replace(prompt, at, character_after(prompt, at), SPAN(""));
+    else if (code == KEYCODE_CONTROL('u') || code == KEYCODE_CONTROL('w'))
+        replace(prompt, code == KEYCODE_CONTROL('u') ? 0 : word_before(prompt, at), at, SPAN(""));
+    else if (code == KEYCODE_CONTROL('k'))
+        replace(prompt, at, end, SPAN(""));
+    else if (code < KEYCODE_UP && text_is_safe(code))
+        replace(prompt, at, at, (struct span){bytes, text_encode(code, bytes)});
+}
+
+/* Extends the text as far as all its completions agree, and lists them. */
+static void complete(struct explorer *x)
+{
+    struct prompt *prompt = &x->prompt;
+    size_t word = strcspn(buf_text(&prompt->text), " ");
+    struct arena arena = {0};
+    text_vec lines = {0};
+
+    prompt->dialog->complete(x, buf_text(&prompt->text), &arena, &lines);
+    struct span shared = lines.len ? span_of(lines.at[0]) : SPAN("");
+    word = word < prompt->text.len ? word + 1 : 0;
+    for (size_t i = 0; i < lines.len; i++) {
+        while (strncmp(lines.at[i], shared.at, shared.len) != 0)
+            shared.len--;
+        if (lines.len > 1 && i < MOST_OFFERED)
+            buf_printf(&x->message, "%s%s", i ? "  " : "",
+                       span_from(span_of(lines.at[i]), word).at);
+    }
+    while (shared.len && (shared.at[shared.len] & 0xc0) == 0x80)
+        shared.len--;
+    if (shared.len > prompt->text.len)
+        set_text(prompt, shared);
+    if (lines.len == 0)
+        explorer_say(x, "nothing completes this");
+    vec_free(&lines);
+    arena_free(&arena);
+}
+
+static void close_prompt(struct explorer *x, bool accepted)
+{
+    struct prompt *prompt = &x->prompt;
+    const struct dialog *dialog = prompt->dialog;
+    text_vec *history = &prompt->history[dialog->history];
+    const char *text = arena_copy(&x->arena, buf_span(&prompt->text));
+
+    prompt->dialog = NULL;
+    if (accepted && *text && !dialog->one_key &&
+        (history->len == 0 || strcmp(vec_last(history), text) != 0))
+        vec_push(history, text);
+    if (accepted && dialog->accept)
+        dialog->accept(x, text);
+    else if (!accepted && dialog->abandon)
+        dialog->abandon(x);
+}
+
+void prompt_key(struct explorer *x, struct key key)
+{
+    struct prompt *prompt = &x->prompt;
+    const struct dialog *dialog = prompt->dialog;
+    uint64_t before = hash_text(0, buf_text(&prompt->text));
+
+    if (key.code == KEYCODE_ESCAPE || (key.code == KEYCODE_BACKSPACE && prompt->text.len == 0)) {
+        close_prompt(x, false);
+        return;
+    }
+    if (key.code == KEYCODE_TAB && dialog->complete)
+        complete(x);
+    else
+        edit(prompt, key.code);
+    if (key.code == KEYCODE_ENTER || dialog->one_key)
+        close_prompt(x, true);
+    else if (dialog->changed && hash_text(0, buf_text(&prompt->text)) != before)
+        dialog->changed(x, buf_text(&prompt->text));
+}
+
+void prompt_draw(const struct prompt *prompt, struct pen pen)
+{
+    struct span text = buf_span(&prompt->text);
+    struct buf before = {0};
+    size_t start = 0;
+
+    pen.x = 1;
+    pen_styled(&pen, ROLE_KEY, prompt->dialog->label);
+    buf_add(&before, span_head(text, prompt->cursor));
+    while (start < before.len && pen_measure(&pen, before.at + start) >= pen_room(&pen))
+        start = character_after(prompt, start);
+    pen_text(&pen, buf_text(&before) + start);
+    pen.canvas->cursor_x = MIN(pen.x, pen.canvas->width - 1);
+    pen_span(&pen, span_from(text, prompt->cursor));
+    buf_free(&before);
+}

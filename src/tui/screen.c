@@ -1,0 +1,224 @@
+/* The explorer's screen: three lines of state, the view, the detail pane, and the last line. */
+#include "tui/commands.h"
+#include "view/detail.h"
+
+enum { HEADER_LINES = 3, GAP = 3, TALL = 34, SHORT = 12, LONGEST_MESSAGE = 6 };
+
+/* ---- The header ---- */
+
+static void draw_title(const struct explorer *x, struct pen pen)
+{
+    enum { LEAST_FILES = 12 };
+    size_t warnings = x->profile->warnings.lines.len;
+    struct buf files = {0}, weight = {0}, blocked = {0};
+
+    describe_files(&files, x->profile);
+    describe_weight(&weight, x->engine);
+    describe_blocked(&blocked, x->engine);
+    pen.x = 1;
+
+    int figures = pen_measure(&pen, buf_text(&weight)) + (int)blocked.len + (warnings ? 3 : 0);
+    int spare = pen_room(&pen) - figures - pen_measure(&pen, buf_text(&files));
+    int gap = spare >= 2 * GAP ? GAP : 2;
+    struct pen name = pen;
+    name.end = MIN(pen.end, pen.x + MAX(pen_room(&pen) - figures - 2 * gap, LEAST_FILES));
+    name.style = STYLE(ROLE_TITLE);
+    pen_clipped(&name, buf_text(&files));
+    pen.x = name.x + gap;
+    pen_text(&pen, buf_text(&weight));
+    pen.x += gap;
+    pen_styled(&pen, x->engine->query.exclude_blocked ? ROLE_FILTER : ROLE_PLAIN,
+               buf_text(&blocked));
+    if (warnings && pen_room(&pen) > 0) {
+        buf_clear(&files);
+        buf_printf(&files, pen_room(&pen) > 16 ? "%zu warning%s (I)" : "!%zu", warnings,
+                   warnings == 1 ? "" : "s");
+        pen_right(&pen, pen_room(&pen) - 1, ROLE_WARNING, buf_text(&files));
+    }
+    buf_free(&files);
+    buf_free(&weight);
+    buf_free(&blocked);
+}
+
+static const struct action *action_for_view(int view)
+{
+    const struct action *action = actions;
+
+    while (action->run != do_view || action->argument != view)
+        action++;
+    return action;
+}
+
+static void draw_tabs(struct explorer *x, struct pen pen)
+{
+    struct buf key = {0};
+    int needed = 0;
+
+    for (int i = 0; i < VIEW_COUNT; i++)
+        needed += (int)strlen(view_table[i]->title) + 4;
+    pen.x = 1;
+    for (int i = 0; i < VIEW_COUNT; i++) {
+        bool is_current = i == (int)x->query.view;
+
+        buf_clear(&key);
+        keymap_print_keys(&key, x->setup.keymap, action_for_view(i), 1);
+        if (is_current) {
+            pen.x -= i > 0;
+            pen_printf(&pen, ROLE_SELECTED, "[%s %s]", buf_text(&key), view_table[i]->title);
+        } else {
+            pen_styled(&pen, ROLE_KEY, buf_text(&key));
+            pen_printf(&pen, ROLE_PLAIN, " %s ", needed <= pen.end + 1 ? view_table[i]->title : "");
+        }
+        x->tab_ends[i] = ++pen.x;
+    }
+    buf_free(&key);
+}
+
+static void draw_filters(const struct explorer *x, struct pen pen)
+{
+    struct buf filters = {0}, status = {0};
+    struct query shown = x->query;
+
+    shown.exclude_blocked &= !x->engine->selection.sides[SIDE_CURRENT].blocked; /* the title says */
+    describe_filters(&filters, &shown, canvas_glyph(pen.canvas, " › ", " > "));
+    pen.x = 1;
+    pen.end--;
+    describe_coverage(&status, x->engine);
+    if (explorer_view(x)->status.len) {
+        if (pen_measure(&pen, buf_text(&filters)) +
+                (int)(status.len + explorer_view(x)->status.len) + 5 >
+            pen_room(&pen))
+            buf_clear(&status);
+        buf_separate(&status, "; ");
+        buf_add(&status, buf_span(&explorer_view(x)->status));
+    }
+
+    int width = pen_measure(&pen, buf_text(&status));
+    if (pen_measure(&pen, buf_text(&filters)) + width + 2 <= pen_room(&pen)) {
+        struct pen right = pen_take_right(&pen, width);
+
+        pen_styled(&right, ROLE_DIM, buf_text(&status));
+    }
+    pen.style = STYLE(filters.len ? ROLE_FILTER : ROLE_DIM);
+    pen_clipped(&pen, filters.len                ? buf_text(&filters)
+                      : x->query.exclude_blocked ? "running only"
+                                                 : "no filters");
+    buf_free(&filters);
+    buf_free(&status);
+}
+
+/* ---- The last line ---- */
+
+/* Each hint is "action=label" or "action"; what names no action is taken for a key. */
+static void draw_hints(const struct explorer *x, struct pen *pen, struct span hints)
+{
+    struct buf key = {0};
+
+    while (hints.len) {
+        struct span name = span_word(&hints), label = name;
+
+        span_split(name, '=', &name, &label);
+        buf_clear(&key);
+        if (action_named(name))
+            keymap_print_keys(&key, x->setup.keymap, action_named(name), 1);
+        else
+            buf_add(&key, name);
+        if (key.len == 0 || (int)(key.len + label.len) + 2 > pen_room(pen))
+            continue;
+        pen->x++;
+        pen_styled(pen, ROLE_KEY, buf_text(&key));
+        pen_printf(pen, ROLE_PLAIN, " %.*s ", SPAN_BRIEF(label));
+    }
+    buf_free(&key);
+}
+
+static void draw_view_hints(const struct explorer *x, struct pen pen)
+{
+    static const char last[] = "help quit";
+    int reserved = (int)strlen("  ? help  q quit");
+
+    pen.end -= reserved;
+    if (x->query.match)
+        draw_hints(x, &pen, SPAN("next-match=next cancel=clear"));
+    draw_hints(x, &pen, span_of(explorer_view(x)->ops->hints));
+    pen.end += reserved;
+    draw_hints(x, &pen, SPAN(last));
+}
+
+/* A message takes the lines that it needs, upwards from `bottom`. */
+static void draw_message(struct canvas *canvas, int bottom, enum role role, const char *text)
+{
+    int lines =
+        MIN(area_paragraph((struct area){canvas, 0, 0}, 0, 1, STYLE(role), text), LONGEST_MESSAGE);
+    struct area area = {canvas, bottom - lines + 1, lines};
+
+    for (int i = 0; i < lines; i++) {
+        struct pen pen = area_line(area, i);
+
+        pen_repeat(&pen, " ", canvas->width);
+    }
+    area_paragraph(area, 0, 1, STYLE(role), text);
+}
+
+static void draw_last_line(const struct explorer *x, struct canvas *canvas)
+{
+    const struct dialog *dialog = x->prompt.dialog;
+    int last = canvas->height - 1;
+    struct pen pen = area_line((struct area){canvas, last, 1}, 0);
+
+    if (dialog)
+        prompt_draw(&x->prompt, pen);
+    if (x->message.len)
+        draw_message(canvas, last - (dialog != NULL),
+                     x->message_is_error ? ROLE_WARNING : ROLE_PLAIN, buf_text(&x->message));
+    else if (dialog && dialog->help)
+        draw_message(canvas, last - 1, ROLE_DIM, dialog->help);
+    else if (!dialog && x->overlay)
+        draw_hints(x, &pen, span_of(x->overlay->hints));
+    else if (!dialog)
+        draw_view_hints(x, pen);
+}
+
+/* ---- All of it ---- */
+
+static void draw_view(struct explorer *x, struct area rest)
+{
+    struct view *view = explorer_view(x);
+    int height = rest.canvas->height, pane_height = height >= TALL ? 4 : height >= SHORT ? 2 : -1;
+    struct area body = {rest.canvas, rest.top, rest.height - pane_height - 1};
+    struct area pane = {rest.canvas, body.top + body.height + 1, pane_height};
+    struct pen rule = area_line(rest, body.height);
+
+    rule.x = 1;
+    rule.style = STYLE(ROLE_DIM);
+    pen_repeat(&rule, canvas_glyph(rest.canvas, "─", "-"), rest.canvas->width - 2);
+    if (view->notice.len) {
+        area_paragraph(body, MIN(1, body.height - 1), 3, STYLE(ROLE_PLAIN),
+                       buf_text(&view->notice));
+        return;
+    }
+    view->ops->draw(view, body);
+    if (pane.height > 0 && view->ops->draw_detail) {
+        view->ops->draw_detail(view, pane);
+    } else if (pane.height > 0) {
+        struct target target = view->ops->target(view);
+
+        detail_draw(x->engine, &target, pane);
+    }
+}
+
+void explorer_draw(struct explorer *x, struct canvas *canvas)
+{
+    int header_lines = canvas->height > HEADER_LINES + 3 ? HEADER_LINES : canvas->height > 3;
+    struct area header = {canvas, 0, header_lines};
+    struct area rest = {canvas, header_lines, canvas->height - header_lines - 1};
+
+    draw_title(x, area_line(header, 0));
+    draw_tabs(x, area_line(header, 1));
+    draw_filters(x, area_line(header, 2));
+    if (x->overlay)
+        x->overlay->draw(x->overlay, x, rest);
+    else
+        draw_view(x, rest);
+    draw_last_line(x, canvas);
+}

@@ -1,0 +1,75 @@
+/* Commands that reach outside: the clipboard, the files, the terminal, and the way out. */
+#include "base/text.h"
+#include "query/options.h"
+#include "tui/commands.h"
+
+/* Nothing confirms that a terminal took it, so the text is shown as well. */
+static void copy(struct explorer *x, const char *text)
+{
+    x->host.copy(x->host.context, text);
+    explorer_say(x, "copied: %s", text);
+}
+
+void do_copy_name(struct explorer *x, int unused)
+{
+    struct target target = explorer_target(x);
+    struct buf name = {0};
+
+    (void)unused;
+    if (target.kind == TARGET_THREAD)
+        strand_label(&name, &x->engine->strands.list.at[target.id]);
+    else if (target.kind == TARGET_FRAME)
+        text_escape(&name, span_of(target.name)); /* it may be pasted into a shell */
+    if (name.len)
+        copy(x, buf_text(&name));
+    else
+        explorer_say(x, "nothing with a name is selected");
+    buf_free(&name);
+}
+
+void do_copy_command(struct explorer *x, int unused)
+{
+    struct buf line = {0};
+
+    (void)unused;
+    buf_puts(&line, x->setup.command);
+    query_print(&line, &x->query);
+    if (selection_compares(&x->engine->selection) && !x->query.exclude_blocked)
+        buf_puts(&line, " --blocked include"); /* a comparison would open without them */
+    copy(x, buf_text(&line));
+    buf_free(&line);
+}
+
+void do_reload(struct explorer *x, int unused)
+{
+    struct error err;
+    struct profile *profile = x->host.reload(x->host.context, &err);
+
+    (void)unused;
+    if (!profile || !explorer_adopt(x, profile, &err))
+        explorer_complain(x, "not reloaded: %s", err.text);
+    else if (profile->warnings.lines.len)
+        explorer_complain(x, "reloaded; %s", profile->warnings.lines.at[0]);
+    else
+        explorer_say(x, "reloaded");
+}
+
+void do_mouse(struct explorer *x, int unused)
+{
+    (void)unused;
+    x->mouse_off = !x->mouse_off;
+    x->host.set_mouse(x->host.context, !x->mouse_off);
+    explorer_say(x, x->mouse_off ? "mouse off: the terminal selects text again" : "mouse on");
+}
+
+void do_repaint(struct explorer *x, int unused)
+{
+    (void)unused;
+    x->host.repaint(x->host.context);
+}
+
+void do_quit(struct explorer *x, int unused)
+{
+    (void)unused;
+    x->quitting = true;
+}

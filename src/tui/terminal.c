@@ -1,0 +1,362 @@
+#include "tui/terminal.h"
+
+#include <langinfo.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "base/idmap.h"
+#include "base/rescue.h"
+#include "base/signals.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+
+enum { ESCAPE_DELAY_MS = 100, MOST_PAIRS = 255, CRASH_STACK_SIZE = 64 * 1024 };
+
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+
+struct terminal {
+    const struct theme *theme;
+    FILE *tty;
+    SCREEN *screen;
+    bool ascii;
+    int colors;
+    struct idmap pairs; /* by foreground and background */
+    struct sigaction before_crash[ARRAY_LEN(crash_signals)];
+    stack_t before_stack;
+    char crash_stack[CRASH_STACK_SIZE];
+};
+
+/* ---- Starting and stopping ---- */
+
+static const char *capability(const char *name)
+{
+    const char *value = tigetstr(name);
+
+    return value && (intptr_t)value != -1 ? value : "";
+}
+
+/* Terminals newer than the server's terminfo are common, and all of them speak xterm. */
+static SCREEN *open_screen(FILE *tty)
+{
+    const char *name = getenv("TERM");
+    bool is_multiplexer =
+        name && (span_starts(span_of(name), "tmux") || span_starts(span_of(name), "screen"));
+    const char *names[] = {name, is_multiplexer ? "screen-256color" : "xterm-256color", "vt100"};
+    SCREEN *screen = NULL;
+
+    for (size_t i = 0; !screen && i < ARRAY_LEN(names); i++)
+        if (names[i] && *names[i])
+            screen = newterm(names[i], tty, tty);
+    return screen;
+}
+
+static void on_crash(int number)
+{
+    rescue_terminal();
+    raise(number);
+}
+
+static void guard_against_crashes(struct terminal *t)
+{
+    struct sigaction action = {.sa_handler = on_crash,
+                               .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK)};
+    stack_t stack = {.ss_sp = t->crash_stack, .ss_size = sizeof t->crash_stack};
+
+    sigaltstack(&stack, &t->before_stack); /* or a stack overflow would not reach the handler */
+    for (size_t i = 0; i < ARRAY_LEN(crash_signals); i++)
+        sigaction(crash_signals[i], &action, &t->before_crash[i]);
+}
+
+static void save_reset(void)
+{
+    static const char *const names[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
+    struct buf reset = {0};
+
+    if (*capability("kmous"))
+        buf_puts(&reset, "\033[?1006;1000l");
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        struct span text = span_of(capability(names[i]));
+        const char *padding = span_find(text, "$<"); /* a delay, which only curses understands */
+
+        buf_add(&reset, padding ? span_between(text.at, padding) : text);
+    }
+    rescue_set_reset(buf_text(&reset));
+    buf_free(&reset);
+}
+
+/* What terminals send besides what their description says. */
+static void define_variants(void)
+{
+    static const struct {
+        const char *bytes;
+        int code;
+    } variants[] = {
+        {"\033[A", KEY_UP},    {"\033[B", KEY_DOWN},   {"\033[C", KEY_RIGHT},
+        {"\033[D", KEY_LEFT},  {"\033OA", KEY_UP},     {"\033OB", KEY_DOWN},
+        {"\033OC", KEY_RIGHT}, {"\033OD", KEY_LEFT},   {"\033[H", KEY_HOME},
+        {"\033OH", KEY_HOME},  {"\033[1~", KEY_HOME},  {"\033[7~", KEY_HOME},
+        {"\033[F", KEY_END},   {"\033OF", KEY_END},    {"\033[4~", KEY_END},
+        {"\033[8~", KEY_END},  {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE},
+        {"\033[3~", KEY_DC},   {"\033[Z", KEY_BTAB},   {"\033OM", KEY_ENTER},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(variants); i++)
+        if (key_defined(variants[i].bytes) == 0)
+            define_key(variants[i].bytes, variants[i].code);
+}
+
+static void set_modes(struct terminal *t)
+{
+    const char *no_color = getenv("NO_COLOR");
+
+    cbreak();
+    noecho();
+    nonl();
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    idlok(stdscr, TRUE);
+    typeahead(-1);
+    if (!getenv("ESCDELAY"))
+        set_escdelay(ESCAPE_DELAY_MS);
+    define_variants();
+    mouseinterval(0);
+    terminal_set_mouse(t, true);
+    t->ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
+    if (!(no_color && *no_color) && has_colors() && start_color() == OK) {
+        use_default_colors();
+        t->colors = COLORS >= 256 && COLORS <= 0x7fff ? 256 : COLORS >= 8 ? 8 : 0;
+    }
+}
+
+struct terminal *terminal_open(const struct theme *theme, struct error *err)
+{
+    static const char remedy[] = "--report summary prints without one";
+    FILE *tty = fopen("/dev/tty", "r+e");
+
+    if (!tty) {
+        error_set(err, ERROR_INPUT, "there is no terminal to take keys from; %s", remedy);
+        return NULL;
+    }
+    unsetenv("LINES"); /* they would freeze the size */
+    unsetenv("COLUMNS");
+    signals_catch();
+    rescue_arm(fileno(tty));
+
+    struct terminal *t = NEW(struct terminal);
+    t->theme = theme;
+    t->tty = tty;
+    guard_against_crashes(t);
+    t->screen = open_screen(tty);
+    if (!t->screen || !*capability("cup")) {
+        terminal_close(t);
+        error_set(err, ERROR_INPUT, "TERM=%s is no terminal that can move its cursor; %s",
+                  getenv("TERM") ? getenv("TERM") : "", remedy);
+        return NULL;
+    }
+    save_reset();
+    set_modes(t);
+    return t;
+}
+
+void terminal_close(struct terminal *t)
+{
+    if (!t)
+        return;
+    if (t->screen) {
+        endwin();
+        delscreen(t->screen);
+    }
+    rescue_disarm();
+    for (size_t i = 0; i < ARRAY_LEN(crash_signals); i++)
+        sigaction(crash_signals[i], &t->before_crash[i], NULL);
+    sigaltstack(&t->before_stack, NULL);
+    fclose(t->tty);
+    idmap_free(&t->pairs);
+    free(t);
+}
+
+/* ---- Drawing ---- */
+
+void terminal_prepare(struct terminal *t, struct canvas *canvas)
+{
+    canvas->ascii = t->ascii;
+    canvas->colors = t->colors;
+    canvas_reset(canvas, COLS, LINES);
+}
+
+static short color_of(const struct terminal *t, enum role role)
+{
+    const struct look *look = &t->theme->looks[role];
+
+    return (short)(t->colors == 256 ? look->color : look->basic_color);
+}
+
+static short pair_of(struct terminal *t, struct style style)
+{
+    short ink = color_of(t, style.role);
+    short fill = (short)(style.fill == ROLE_PLAIN ? DEFAULT_COLOR : color_of(t, style.fill));
+    uint64_t key = idmap_pair((uint32_t)ink, (uint32_t)fill);
+
+    if (!t->colors || (ink == DEFAULT_COLOR && fill == DEFAULT_COLOR))
+        return 0;
+    uint32_t pair = idmap_get(&t->pairs, key);
+    if (pair == NO_ID && (int)t->pairs.len < MIN(MOST_PAIRS, COLOR_PAIRS - 1)) {
+        pair = (uint32_t)t->pairs.len + 1;
+        *idmap_slot(&t->pairs, key) = pair;
+        init_pair((short)pair, ink, fill);
+    }
+    return (short)(pair == NO_ID ? 0 : pair);
+}
+
+static attr_t attributes_of(const struct terminal *t, struct style style)
+{
+    unsigned wanted = style.attributes | t->theme->looks[style.role].attributes;
+
+    if (style.role == ROLE_DIM && t->colors < 256) /* there is no grey */
+        wanted |= ATTR_DIM;
+    return (wanted & ATTR_BOLD ? A_BOLD : 0) | (wanted & ATTR_DIM ? A_DIM : 0) |
+           (wanted & ATTR_UNDERLINE ? A_UNDERLINE : 0) | (wanted & ATTR_REVERSE ? A_REVERSE : 0);
+}
+
+void terminal_show(struct terminal *t, const struct canvas *canvas)
+{
+    const struct cell *cell = canvas->cells;
+
+    erase();
+    for (int y = 0; y < canvas->height; y++) {
+        for (int x = 0; x < canvas->width; x++, cell++) {
+            const wchar_t text[] = {(wchar_t)cell->code, (wchar_t)cell->combining, 0};
+            cchar_t drawn;
+
+            if (cell->code && setcchar(&drawn, text, attributes_of(t, cell->style),
+                                       pair_of(t, cell->style), NULL) == OK)
+                mvadd_wch(y, x, &drawn); /* fails, but draws, in the very last cell */
+        }
+    }
+    leaveok(stdscr, canvas->cursor_x < 0);
+    curs_set(canvas->cursor_x >= 0);
+    move(canvas->height - 1, MAX(canvas->cursor_x, 0));
+    refresh();
+}
+
+void terminal_repaint(struct terminal *t)
+{
+    (void)t;
+    clearok(curscr, TRUE);
+}
+
+/* ---- Keys ---- */
+
+static struct key read_mouse(void)
+{
+    MEVENT event;
+
+    if (getmouse(&event) != OK)
+        return (struct key){KEYCODE_RESIZE}; /* which does nothing */
+    return (struct key){event.bstate & BUTTON4_PRESSED   ? KEYCODE_WHEEL_UP
+                        : event.bstate & BUTTON5_PRESSED ? KEYCODE_WHEEL_DOWN
+                        : event.bstate & BUTTON1_PRESSED ? KEYCODE_CLICK
+                                                         : KEYCODE_RESIZE,
+                        event.x, event.y};
+}
+
+static struct key translate(wint_t code)
+{
+    static const uint32_t specials[][2] = {
+        {KEY_UP, KEYCODE_UP},         {KEY_DOWN, KEYCODE_DOWN},
+        {KEY_LEFT, KEYCODE_LEFT},     {KEY_RIGHT, KEYCODE_RIGHT},
+        {KEY_PPAGE, KEYCODE_PAGE_UP}, {KEY_NPAGE, KEYCODE_PAGE_DOWN},
+        {KEY_HOME, KEYCODE_HOME},     {KEY_END, KEYCODE_END},
+        {KEY_DC, KEYCODE_DELETE},     {KEY_BTAB, KEYCODE_BACK_TAB},
+        {KEY_ENTER, KEYCODE_ENTER},   {KEY_BACKSPACE, KEYCODE_BACKSPACE},
+    };
+
+    if (code == KEY_MOUSE)
+        return read_mouse();
+    if (code >= KEY_F(1) && code <= KEY_F(12))
+        return (struct key){KEYCODE_F1 + code - KEY_F(1)};
+    for (size_t i = 0; i < ARRAY_LEN(specials); i++)
+        if (specials[i][0] == code)
+            return (struct key){specials[i][1]};
+    return (struct key){KEYCODE_RESIZE};
+}
+
+/* The rest of a sequence that nothing knows must not be taken for keys: ESC [ 1 ; 5 q would quit.
+ */
+static bool skip_unknown_sequence(void)
+{
+    wint_t code;
+    int kind = get_wch(&code);
+
+    if (kind == OK && code == '[') {
+        while (get_wch(&code) == OK && code >= ' ' && code < '@')
+            continue;
+        return true;
+    }
+    if (kind == OK)
+        unget_wch((wchar_t)code);
+    else if (kind == KEY_CODE_YES)
+        ungetch((int)code);
+    return false;
+}
+
+struct key terminal_read(struct terminal *t)
+{
+    wint_t code;
+    int kind = get_wch(&code);
+
+    (void)t;
+    if (kind == ERR)
+        return (struct key){KEYCODE_NONE};
+    if (kind == KEY_CODE_YES)
+        return translate(code);
+    if (code == 0 || (code == KEYCODE_ESCAPE && skip_unknown_sequence()))
+        return (struct key){KEYCODE_RESIZE};
+    return (struct key){code == '\b' ? KEYCODE_BACKSPACE : code == '\n' ? KEYCODE_ENTER : code};
+}
+
+bool terminal_wait(struct terminal *t, struct key *key)
+{
+    static const int waking[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH};
+    struct pollfd ready = {.fd = fileno(t->tty), .events = POLLIN};
+    sigset_t held, before;
+
+    /* Held until the sleep starts, so that none slips in between the look and the sleep. */
+    sigemptyset(&held);
+    for (size_t i = 0; i < ARRAY_LEN(waking); i++)
+        sigaddset(&held, waking[i]);
+    sigprocmask(SIG_BLOCK, &held, &before);
+    *key = terminal_read(t);
+    if (key->code == KEYCODE_NONE && !signals_caught())
+        ppoll(&ready, 1, NULL, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return !(ready.revents & (POLLHUP | POLLERR | POLLNVAL));
+}
+
+void terminal_set_mouse(struct terminal *t, bool on)
+{
+    (void)t;
+    mousemask(on ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0,
+              NULL);
+}
+
+void terminal_copy(struct terminal *t, const char *text)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    size_t len = strlen(text);
+
+    fputs("\033]52;c;", t->tty);
+    for (size_t i = 0; i < len; i += 3) {
+        uint32_t bits = 0;
+
+        for (size_t k = 0; k < 3; k++)
+            bits = bits << 8 | (i + k < len ? (uint8_t)text[i + k] : 0U);
+        for (size_t k = 0; k < 4; k++)
+            fputc(i + k <= len ? digits[bits >> (18 - 6 * k) & 63] : '=', t->tty);
+    }
+    fputc('\a', t->tty);
+    fflush(t->tty);
+}

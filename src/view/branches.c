@@ -1,0 +1,303 @@
+#include "view/branches.h"
+
+#include "view/detail.h"
+
+enum { MOST_OPENED_BY_SEARCH = 3000, MOST_OPENED_AT_ONCE = 200000 };
+
+static int section_of(const struct branch_list *b, size_t row)
+{
+    return row >= b->list.split;
+}
+
+static const struct branch *branch_at(const struct branch_list *b, size_t row)
+{
+    return outline_branch(&b->outlines[section_of(b, row)], b->rows.at[row]);
+}
+
+static uint64_t key_of(const struct branch_list *b, const struct branch *branch)
+{
+    return branch->key ^ b->salt;
+}
+
+static bool is_open(const struct branch_list *b, const struct branch *branch)
+{
+    uint32_t chosen = idmap_get(&b->folds, key_of(b, branch));
+
+    return branch->has_children &&
+           (chosen == NO_ID ? idmap_get(&b->suggested, key_of(b, branch)) != NO_ID : chosen);
+}
+
+static bool add_row(void *context, const struct outline *outline, uint32_t id, bool *descend)
+{
+    struct branch_list *b = context;
+
+    vec_push(&b->rows, id);
+    *descend = is_open(b, outline_branch(outline, id));
+    return true;
+}
+
+static void list_rows(struct branch_list *b)
+{
+    b->rows.len = 0;
+    outline_walk(&b->outlines[0], false, add_row, b);
+    b->list.split = b->rows.len;
+    if (b->outlines[1].engine)
+        outline_walk(&b->outlines[1], false, add_row, b);
+    b->list.count = b->rows.len;
+}
+
+/* Opens the branches above this one, up to but not including `top`'s parent. */
+static void open_way(struct branch_list *b, struct idmap *folds, int section, uint32_t id,
+                     uint32_t top)
+{
+    const struct outline *outline = &b->outlines[section];
+
+    while (id != top && (id = outline_branch(outline, id)->parent) != ROOT_BRANCH)
+        *idmap_slot(folds, key_of(b, outline_branch(outline, id))) = true;
+}
+
+/* ---- Building ---- */
+
+void branches_reset(struct branch_list *b)
+{
+    const struct list *list = &b->list;
+
+    /* What the user has picked stays in view when the search that led there is cleared. */
+    if (list->cursor < b->rows.len && !list->view.query.match &&
+        list->view.place.key == key_of(b, branch_at(b, list->cursor)))
+        open_way(b, &b->folds, section_of(b, list->cursor), b->rows.at[list->cursor], ROOT_BRANCH);
+    outline_free(&b->outlines[0]);
+    outline_free(&b->outlines[1]);
+    idmap_free(&b->suggested);
+    b->rows.len = b->list.count = b->list.split = b->list.cursor = 0;
+}
+
+/* Returns whether the way to every match is open. */
+static bool open_matches(struct branch_list *b, int section, size_t *count)
+{
+    struct outline *outline = &b->outlines[section];
+    id_vec picked = {0};
+    bool all = outline_pick(outline, b->matches, MOST_OPENED_BY_SEARCH, &picked);
+
+    for (size_t i = 0; i < picked.len; i++) {
+        const struct branch *branch = outline_branch(outline, picked.at[i]);
+        uint64_t above = key_of(b, outline_branch(outline, branch->parent));
+
+        *count += b->matches[branch->entry.id];
+        *idmap_slot(&b->suggested, above) = true;
+        if (idmap_get(&b->folds, above) == 0)
+            *idmap_slot(&b->folds, above) = true;
+    }
+    vec_free(&picked);
+    return all;
+}
+
+static void set_columns(struct branch_list *b, int section)
+{
+    const struct outline *outline = &b->outlines[section];
+    const struct engine *engine = outline->engine;
+    const struct branch *root = outline_branch(outline, ROOT_BRANCH);
+    struct columns *columns = &b->columns[section];
+
+    *columns = (struct columns){
+        .engine = engine,
+        .main = outline->of_group || outline->kind == OUTLINE_INVERTED ? "Self via" : "Total",
+        .main_role = FOR_CHAIN,
+        .main_order = SORT_TOTAL,
+        .second = outline->of_group                   ? "Through"
+                  : outline->kind == OUTLINE_INVERTED ? NULL
+                                                      : "Self",
+        .second_order = outline->of_group ? SORT_COUNT : SORT_SELF,
+        .order = outline->order,
+        .has_modules = engine->profile->modules.len > 1 && engine->query.by <= BY_LINE,
+    };
+    for (uint32_t i = 0; i < root->child_count; i++)
+        columns_fit(columns, outline_branch(outline, root->first_child + i)->entry.total);
+}
+
+bool branches_finish(struct branch_list *b, bool open_hottest, struct error *err)
+{
+    struct view *view = &b->list.view;
+    size_t match_count = 0;
+    bool all = true;
+
+    if (!view_match_items(view, &b->matches, err))
+        return false;
+    for (int s = 0; s < 2 && b->outlines[s].engine; s++) {
+        set_columns(b, s);
+        if (b->matches)
+            all &= open_matches(b, s, &match_count);
+    }
+    b->columns[0].longest = b->columns[1].longest =
+        MAX(b->columns[0].longest, b->columns[1].longest);
+    if (b->matches)
+        buf_printf(&view->status, "%s%s match%s", all ? "" : "the heaviest ",
+                   human_count((int64_t)match_count).text, match_count == 1 ? "" : "es");
+    if (open_hottest && !match_count && b->suggested_for != view->engine->selection.key)
+        open_way(b, &b->suggested, 0, outline_follow_hottest(&b->outlines[0], ROOT_BRANCH),
+                 ROOT_BRANCH);
+    list_rows(b);
+    return true;
+}
+
+void branches_destroy(struct view *view)
+{
+    struct branch_list *b = (struct branch_list *)view;
+
+    branches_reset(b);
+    vec_free(&b->rows);
+    free(b->matches);
+    idmap_free(&b->folds);
+}
+
+/* ---- Drawing ---- */
+
+struct row branches_row(const struct list *list, size_t index)
+{
+    const struct branch_list *b = (const struct branch_list *)list;
+    const struct branch *branch = branch_at(b, index);
+
+    return (struct row){key_of(b, branch), target_of_item(list->view.engine, branch->entry.id),
+                        b->matches && b->matches[branch->entry.id]};
+}
+
+struct pen branches_draw_row(struct list *list, size_t index, struct pen *pen)
+{
+    const struct branch_list *b = (struct branch_list *)list;
+    const struct engine *engine = list->view.engine;
+    const struct branch *branch = branch_at(b, index);
+    int section = section_of(b, index);
+    const struct columns *columns = &b->columns[section];
+    struct label label = {
+        .name = engine_item(engine, branch->entry.id)->name,
+        .module = engine_item_module(engine, branch->entry.id),
+        .role = view_item_role(engine, branch->entry.id, false),
+        .fold = is_open(b, branch)     ? FOLD_OPEN
+                : branch->has_children ? FOLD_CLOSED
+                                       : FOLD_LEAF,
+        .depth = branch->depth,
+        .shift = section == section_of(b, list->cursor) ? b->shift : 0,
+        .is_match = b->matches && b->matches[branch->entry.id],
+    };
+
+    columns_draw_main(columns, pen, branch->entry.total, label.role);
+    columns_draw_second(columns, pen,
+                        (b->outlines[section].of_group ? branch->through : branch->entry.self)[0],
+                        describe_whole(engine, SIDE_CURRENT, FOR_CHAIN), false);
+    return columns_draw_label(columns, pen, &label);
+}
+
+/* Scrolls sideways, in steps, so that the rows around the cursor keep room for their names. */
+void branches_draw(struct view *view, struct area body)
+{
+    enum { STEP = 6 };
+    struct branch_list *b = (struct branch_list *)view;
+    int depth = b->list.count ? branch_at(b, b->list.cursor)->depth : 0;
+    int levels = MAX(body.canvas->width / 5, STEP + 2);
+
+    if (depth < b->shift + 1 || depth > b->shift + levels)
+        b->shift = MAX(depth - levels + STEP + STEP / 2, 0) / STEP * STEP;
+    list_draw(view, body);
+}
+
+void branches_draw_detail(struct view *view, struct area pane)
+{
+    const struct branch_list *b = (struct branch_list *)view;
+
+    if (b->list.count)
+        detail_branch(view->engine, &b->outlines[section_of(b, b->list.cursor)],
+                      b->rows.at[b->list.cursor], pane);
+}
+
+/* ---- Moving and folding ---- */
+
+static void select_branch(struct branch_list *b, int section, uint32_t id)
+{
+    list_rows(b);
+    for (size_t i = 0; i < b->rows.len; i++)
+        if (b->rows.at[i] == id && section_of(b, i) == section)
+            list_select(&b->list, i);
+}
+
+void branches_reveal(struct branch_list *b, int section, uint32_t branch)
+{
+    open_way(b, &b->folds, section, branch, ROOT_BRANCH);
+    select_branch(b, section, branch);
+}
+
+bool branches_follow(struct branch_list *b)
+{
+    struct list *list = &b->list;
+
+    list_follow(&list->view, NULL);
+    if (list->count == 0)
+        return true;
+    if (!b->matches)
+        return branches_row(list, list->cursor).key == list->view.place.key;
+    if (!branches_row(list, list->cursor).is_match) {
+        list->cursor = 0;
+        if (!branches_row(list, 0).is_match)
+            list_gesture(&list->view, GESTURE_NEXT_MATCH);
+    }
+    return true;
+}
+
+static void open_everything(struct branch_list *b, int section, uint32_t top)
+{
+    struct outline *outline = &b->outlines[section];
+    id_vec queue = {0};
+
+    vec_push(&queue, top);
+    for (size_t next = 0; next < queue.len; next++) {
+        if (queue.len > MOST_OPENED_AT_ONCE) {
+            b->list.view.remark = "opened the first 200,000 rows; E on one of them goes on";
+            break;
+        }
+        if (!outline_branch(outline, queue.at[next])->has_children)
+            continue;
+        outline_expand(outline, queue.at[next]);
+
+        const struct branch *branch = outline_branch(outline, queue.at[next]);
+        *idmap_slot(&b->folds, key_of(b, branch)) = true;
+        for (uint32_t i = 0; i < branch->child_count; i++)
+            vec_push(&queue, branch->first_child + i);
+    }
+    vec_free(&queue);
+}
+
+bool branches_gesture(struct view *view, enum gesture gesture)
+{
+    struct branch_list *b = (struct branch_list *)view;
+
+    if (b->list.count == 0)
+        return false;
+    int section = section_of(b, b->list.cursor);
+    struct outline *outline = &b->outlines[section];
+    uint32_t id = b->rows.at[b->list.cursor];
+    const struct branch *branch = outline_branch(outline, id);
+    bool open = is_open(b, branch);
+
+    if (gesture == GESTURE_RIGHT && open)
+        return list_gesture(view, GESTURE_DOWN);
+    if (gesture == GESTURE_LEFT && !open) {
+        id = branch->depth ? branch->parent : id;
+    } else if (gesture == GESTURE_LEFT || gesture == GESTURE_RIGHT || gesture == GESTURE_TOGGLE) {
+        if (!branch->has_children)
+            return false;
+        *idmap_slot(&b->folds, key_of(b, branch)) = !open;
+    } else if (gesture == GESTURE_EXPAND_HOTTEST) {
+        open_way(b, &b->folds, section, outline_follow_hottest(outline, id), id);
+    } else if (gesture == GESTURE_EXPAND_ALL) {
+        open_everything(b, section, id);
+    } else if (gesture == GESTURE_COLLAPSE_ALL) {
+        idmap_free(&b->folds);
+        idmap_free(&b->suggested);
+        b->suggested_for = view->engine->selection.key;
+        while (outline_branch(outline, id)->depth > 0)
+            id = outline_branch(outline, id)->parent;
+    } else {
+        return list_gesture(view, gesture);
+    }
+    select_branch(b, section, id);
+    return true;
+}

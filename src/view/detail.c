@@ -1,0 +1,166 @@
+#include "view/detail.h"
+
+#include "view/columns.h"
+#include "view/shorten.h"
+
+enum { COUNTS_ROOM = 34, NAME_LINES = 2 };
+
+struct pen detail_name(struct area pane, const char *name, const char *where)
+{
+    struct pen first = area_line(pane, 0), second = area_line(pane, 1);
+
+    first.x = second.x = 1;
+    first.style = second.style = STYLE(ROLE_TITLE);
+    if (pen_measure(&first, name) > 2 * pen_room(&first) - COUNTS_ROOM) {
+        pen_name(&first, name);
+    } else {
+        size_t written = pen_span(&first, span_of(name));
+
+        pen_text(&second, name + written);
+        second.x += name[written] ? 3 : 0;
+    }
+    if (*where && pen_measure(&first, where) + 3 <= pen_room(&first))
+        pen_printf(&first, ROLE_DIM, "   %s", where);
+    second.style = STYLE(ROLE_PLAIN);
+    return second;
+}
+
+void detail_weight(const struct engine *engine, struct pen *pen, const char *label,
+                   const int64_t weights[SIDE_COUNT], int role)
+{
+    pen_printf(pen, ROLE_PLAIN, "%s ", label);
+    if (selection_compares(&engine->selection)) {
+        pen_printf(pen, ROLE_PLAIN, "%s %s %s ", describe_amount(engine, weights[SIDE_BASE]).text,
+                   canvas_glyph(pen->canvas, "→", "->"),
+                   describe_amount(engine, weights[SIDE_CURRENT]).text);
+        pen_printf(pen, change_role(weight_change(weights)), "(%s)",
+                   describe_change(engine, weight_change(weights)).text);
+    } else {
+        pen_text(pen, describe_amount(engine, weights[SIDE_CURRENT]).text);
+        if (pen->canvas->width >= 100)
+            pen_printf(
+                pen, ROLE_DIM, " (%s)",
+                human_share(weights[SIDE_CURRENT], describe_whole(engine, SIDE_CURRENT, role))
+                    .text);
+    }
+    pen->x += 3;
+}
+
+/* As many as fit, each with its share of the subject. */
+static void draw_neighbours(const struct engine *engine, const struct subject *subject,
+                            enum outline_kind kind, struct pen pen, uint32_t most)
+{
+    enum { LEAST_ROOM = 24, SHARE_ROOM = 7, WIDEST_NAME = 48 };
+    struct outline outline;
+    int64_t whole = 0;
+
+    if (pen_room(&pen) < LEAST_ROOM)
+        return;
+    outline_init(&outline, engine, kind, subject);
+    for (uint32_t i = 1; i < outline.branches.len; i++)
+        whole += outline.of_group ? outline_branch(&outline, i)->entry.total[SIDE_CURRENT] : 0;
+    whole = outline.of_group ? whole : subject->entry.total[SIDE_CURRENT];
+    for (uint32_t i = 1, shown = 0; i < outline.branches.len && shown < most; i++) {
+        const struct entry *entry = &outline_branch(&outline, i)->entry;
+
+        if (pen_room(&pen) < LEAST_ROOM)
+            break;
+        if (entry->total[SIDE_CURRENT] == 0)
+            continue;
+        pen_text(&pen, shown++ ? ", " : kind == OUTLINE_CALLERS ? "called by " : "calls ");
+
+        struct pen name = pen;
+        name.end = MIN(pen.end - SHARE_ROOM, pen.x + WIDEST_NAME);
+        pen_name(&name, engine_item(engine, entry->id)->name);
+        pen.x = name.x;
+        pen_printf(&pen, ROLE_PLAIN, " %s", human_share(entry->total[SIDE_CURRENT], whole).text);
+    }
+    outline_free(&outline);
+}
+
+static void draw_both_neighbours(const struct engine *engine, const struct subject *subject,
+                                 struct area pane)
+{
+    for (int i = 0; i < 2; i++) {
+        struct pen pen = area_line(pane, NAME_LINES + i);
+
+        pen.x = 1;
+        draw_neighbours(engine, subject, i ? OUTLINE_CALLEES : OUTLINE_CALLERS, pen, UINT32_MAX);
+    }
+}
+
+static void draw_item_neighbours(struct engine *engine, uint32_t item, struct area pane)
+{
+    struct subject subject = {0};
+    struct error ignored;
+
+    if (pane.height > NAME_LINES && item != NO_ID &&
+        subject_of(engine, engine->query.by, item, &subject, &ignored))
+        draw_both_neighbours(engine, &subject, pane);
+    subject_free(&subject);
+}
+
+void detail_counts(const struct engine *engine, struct pen *pen, const struct entry *entry)
+{
+    detail_weight(engine, pen, "self", entry->self, FOR_SELF);
+    if (!engine->selection.has_chains)
+        pen_styled(pen, ROLE_DIM, "no chains were recorded, so its total and callers are unknown");
+    else if (entry_total_is_cut(entry, &engine->selection))
+        pen_printf(pen, ROLE_PLAIN, "total %s%s   ", canvas_glyph(pen->canvas, "≥", ">="),
+                   describe_amount(engine, entry->self[SIDE_CURRENT]).text);
+    else
+        detail_weight(engine, pen, "total", entry->total, FOR_CHAIN);
+}
+
+void detail_draw(struct engine *engine, const struct target *target, struct area pane)
+{
+    bool is_category = target->kind == TARGET_FRAME && target->by == BY_CATEGORY;
+    uint32_t item = is_category ? labels_find(engine->categories, target->name, NO_MODULE)
+                                : target_item(engine, target);
+    struct subject subject = {0};
+    struct buf where = {0};
+    struct error ignored;
+
+    if (item == NO_ID ||
+        !subject_of(engine, is_category ? BY_CATEGORY : engine->query.by, item, &subject, &ignored))
+        return;
+    if (!is_category && engine->query.by != BY_MODULE) {
+        const struct profile *p = engine->profile;
+        uint32_t frame = engine_item(engine, item)->frame;
+
+        buf_puts(&where, target->module);
+        if (frame != no_stack_frame(p) && p->frames.at[frame].file && engine->query.by <= BY_LINE) {
+            buf_separate(&where, "   ");
+            buf_puts(&where, span_basename(span_of(profile_text(p, p->frames.at[frame].file))).at);
+        }
+    }
+
+    struct pen pen = detail_name(pane, subject.name, buf_text(&where));
+    detail_counts(engine, &pen, &subject.entry);
+    if (engine->selection.has_chains && pane.height > NAME_LINES)
+        draw_both_neighbours(engine, &subject, pane);
+    else if (engine->selection.has_chains)
+        draw_neighbours(engine, &subject, OUTLINE_CALLERS, pen, 1);
+    buf_free(&where);
+    subject_free(&subject);
+}
+
+void detail_branch(struct engine *engine, const struct outline *outline, uint32_t id,
+                   struct area pane)
+{
+    const struct branch *branch = outline_branch(outline, id);
+    const struct branch *parent = outline_branch(outline, branch->parent);
+    struct pen pen = detail_name(pane, engine_item(engine, branch->entry.id)->name,
+                                 engine_item_module(engine, branch->entry.id));
+
+    detail_weight(engine, &pen, "on this path", branch->entry.total, FOR_CHAIN);
+    if (outline->of_group)
+        detail_weight(engine, &pen, "or through it", branch->through, FOR_CHAIN);
+    else if (!outline_goes_up(outline))
+        detail_weight(engine, &pen, "self", branch->entry.self, FOR_CHAIN);
+    if (branch->depth > 0 && !selection_compares(&engine->selection))
+        pen_printf(&pen, ROLE_PLAIN, "%s of its parent",
+                   human_share(branch->entry.total[0], parent->entry.total[0]).text);
+    draw_item_neighbours(engine, branch->entry.id > ITEM_NO_CALLER ? branch->entry.id : NO_ID,
+                         pane);
+}

@@ -1,0 +1,228 @@
+/* Laying out and drawing the flame graph. Only branches that get a cell are ever expanded. */
+#include "view/detail.h"
+#include "view/flame.h"
+#include "view/shorten.h"
+
+enum { TRAIL_LINES = 2, LEAST_LABEL = 3 };
+
+/* The share of a cell from which a frame is drawn as itself. */
+static const double least_width = 0.7;
+
+int64_t flame_width(const struct flame *flame, uint32_t id)
+{
+    const struct branch *branch = outline_branch(&flame->outline, id);
+    int side = flame->view.query.vanished ? SIDE_BASE : SIDE_CURRENT;
+    int64_t sum = 0;
+
+    if (id != ROOT_BRANCH)
+        return llabs(branch->entry.total[side]);
+    for (uint32_t i = 0; i < branch->child_count; i++)
+        sum += llabs(outline_branch(&flame->outline, branch->first_child + i)->entry.total[side]);
+    return sum;
+}
+
+/* ---- Layout ---- */
+
+static void add_child_box(struct flame *flame, const struct box *parent, struct box box)
+{
+    struct box *last = &vec_last(&flame->boxes);
+
+    if (box.is_narrow && last->is_narrow && last->last + 1 == box.first &&
+        outline_branch(&flame->outline, last->last)->parent == parent->first) {
+        last->last = box.last;
+        last->right = MAX(last->right, MIN(box.right, parent->right));
+        return;
+    }
+    box.left = MIN(box.left, parent->right - 1); /* with no room left, over its neighbour's end */
+    box.right = MIN(MAX(box.right, box.left + 1), parent->right);
+    vec_push(&flame->boxes, box);
+}
+
+static void lay_out_children(struct flame *flame, struct box parent)
+{
+    outline_expand(&flame->outline, parent.first);
+
+    const struct branch *branch = outline_branch(&flame->outline, parent.first);
+    uint32_t end = branch->first_child + branch->child_count;
+    double sum = 0, before = 0;
+    int at = parent.left;
+
+    for (uint32_t id = branch->first_child; id < end; id++)
+        sum += (double)flame_width(flame, id);
+    /* With negative weights, children can outweigh their parent. */
+    double scale =
+        (parent.right - parent.left) / MAX(MAX(sum, 1), (double)flame_width(flame, parent.first));
+    for (uint32_t id = branch->first_child; id < end; id++) {
+        double width = (double)flame_width(flame, id) * scale;
+
+        if (width == 0)
+            continue;
+        before += width;
+        add_child_box(
+            flame, &parent,
+            (struct box){id, id, at, parent.left + (int)(before + 0.5), width < least_width});
+        at = vec_last(&flame->boxes).right;
+    }
+}
+
+static void lay_out(struct flame *flame, int width, int last_level)
+{
+    flame->boxes.len = 0;
+    for (uint32_t id = flame->zoom; id != ROOT_BRANCH;) {
+        id = outline_branch(&flame->outline, id)->parent;
+        vec_push(&flame->boxes, (struct box){id, id, 1, width - 1, false});
+    }
+    size_t next = flame->boxes.len;
+    vec_push(&flame->boxes, (struct box){flame->zoom, flame->zoom, 1, width - 1, false});
+    for (; width > 2 && next < flame->boxes.len; next++)
+        if (!flame->boxes.at[next].is_narrow &&
+            flame_level(flame, flame->boxes.at[next].first) < last_level)
+            lay_out_children(flame, flame->boxes.at[next]);
+}
+
+static void scroll(struct flame *flame, int height)
+{
+    int level = flame_level(flame, flame->selected), margin = MIN(2, height / 4);
+
+    if (flame->scrolled_for != outline_branch(&flame->outline, flame->zoom)->key) {
+        flame->scrolled_for = outline_branch(&flame->outline, flame->zoom)->key;
+        flame->top_level = flame_level(flame, flame->zoom) - TRAIL_LINES;
+    }
+    flame->top_level = MAX(flame->top_level, level + margin + 1 - height);
+    flame->top_level = MAX(MIN(flame->top_level, level - margin), 0);
+}
+
+/* ---- Drawing ---- */
+
+/* By how much of its own weight a frame changed. */
+static enum role change_fill(const struct entry *entry)
+{
+    int64_t change = weight_change(entry->total);
+    double size =
+        (double)llabs(change) / (double)MAX(MAX(llabs(entry->total[0]), llabs(entry->total[1])), 1);
+
+    if (size < 0.03)
+        return ROLE_NEUTRAL;
+    return (change > 0 ? ROLE_GREW : ROLE_SHRANK) + (size >= 0.12) + (size >= 0.3);
+}
+
+static struct style style_of(const struct flame *flame, const struct canvas *canvas, uint32_t id)
+{
+    const struct engine *engine = flame->view.engine;
+    const struct branch *branch = outline_branch(&flame->outline, id);
+    bool is_match = id != ROOT_BRANCH && flame->matches && flame->matches[branch->entry.id];
+
+    if (id == flame->selected)
+        return (struct style){ROLE_SELECTED, .attributes = ATTR_BOLD};
+    if (flame_level(flame, id) < flame_level(flame, flame->zoom))
+        return STYLE(ROLE_DIM);
+    if (!canvas->colors)
+        return STYLE(is_match ? ROLE_MATCH : ROLE_PLAIN);
+    if (is_match || id == ROOT_BRANCH)
+        return canvas_filled(canvas, is_match ? ROLE_HIGHLIGHT : ROLE_NEUTRAL);
+    if (selection_compares(&engine->selection))
+        return canvas_filled(canvas, change_fill(&branch->entry));
+    uint32_t place = id - outline_branch(&flame->outline, branch->parent)->first_child;
+    return canvas_filled(
+        canvas, view_item_role(engine, branch->entry.id, (place + (uint32_t)branch->depth) % 2));
+}
+
+static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
+{
+    const struct engine *engine = flame->view.engine;
+    const struct entry *entry = &outline_branch(&flame->outline, id)->entry;
+    struct human figure = selection_compares(&engine->selection) && id != ROOT_BRANCH
+                              ? describe_change(engine, weight_change(entry->total))
+                              : human_share(flame_width(flame, id), flame->whole);
+
+    if (pen_room(pen) > (int)strlen(figure.text) + 1)
+        pen_printf(pen, pen->style.role, " %s ", figure.text);
+}
+
+/* Without colour a frame is [name------], so that its ends can be seen. */
+static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
+{
+    const struct canvas *canvas = pen.canvas;
+    bool is_trail = flame_level(flame, id) < flame_level(flame, flame->zoom);
+    bool outlined = !canvas->colors || is_trail;
+
+    pen.style = style_of(flame, canvas, id);
+    if (outlined && pen_room(&pen) >= 2) {
+        struct pen end = pen_take_right(&pen, 1);
+
+        pen_text(&end, "]");
+        pen_text(&pen, "[");
+    } else {
+        pen_text(&pen, outlined ? "|" : canvas_glyph(canvas, "▏", "|"));
+    }
+    if (pen_room(&pen) >= LEAST_LABEL) {
+        pen_name(&pen, id == ROOT_BRANCH
+                           ? "all"
+                           : engine_item(flame->view.engine,
+                                         outline_branch(&flame->outline, id)->entry.id)
+                                 ->name);
+        draw_figure(flame, &pen, id);
+    }
+    pen_repeat(&pen, outlined ? canvas_glyph(canvas, "─", "-") : " ", pen_room(&pen));
+}
+
+static void draw_narrow(const struct flame *flame, struct pen pen, const struct box *box)
+{
+    uint32_t selected = flame->selected;
+
+    while (flame_level(flame, selected) > flame_level(flame, box->first))
+        selected = outline_branch(&flame->outline, selected)->parent;
+    pen.style = STYLE(ROLE_DIM);
+    for (uint32_t id = box->first; flame->matches && id <= box->last; id++)
+        if (flame->matches[outline_branch(&flame->outline, id)->entry.id])
+            pen.style = STYLE(ROLE_MATCH);
+    if (selected >= box->first && selected <= box->last)
+        pen.style = STYLE(ROLE_SELECTED);
+    pen_repeat(&pen, canvas_glyph(pen.canvas, "░", ":"), pen_room(&pen));
+}
+
+void flame_draw(struct view *view, struct area body)
+{
+    struct flame *flame = (struct flame *)view;
+    bool goes_on = false;
+
+    flame->first_line = body.top;
+    scroll(flame, MAX(body.height, 1));
+    lay_out(flame, body.canvas->width, flame->top_level + body.height);
+    for (size_t i = 0; i < flame->boxes.len; i++) {
+        const struct box *box = &flame->boxes.at[i];
+        int line = flame_level(flame, box->first) - flame->top_level;
+        struct pen pen = area_line(body, line);
+
+        goes_on |= line >= body.height;
+        pen.x = box->left;
+        pen.end = MIN(pen.end, box->right);
+        if (pen_room(&pen) && box->is_narrow)
+            draw_narrow(flame, pen, box);
+        else if (pen_room(&pen))
+            draw_frame(flame, pen, box->first);
+    }
+
+    struct pen first = area_line(body, 0), last = area_line(body, body.height - 1);
+    pen_styled(&first, ROLE_DIM, flame->top_level ? canvas_glyph(body.canvas, "↑", "^") : "");
+    pen_styled(&last, ROLE_DIM, goes_on ? canvas_glyph(body.canvas, "↓", "v") : "");
+}
+
+void flame_draw_detail(struct view *view, struct area pane)
+{
+    const struct flame *flame = (struct flame *)view;
+    const struct engine *engine = view->engine;
+
+    if (flame->selected != ROOT_BRANCH) {
+        detail_branch(view->engine, &flame->outline, flame->selected, pane);
+        return;
+    }
+    struct pen pen =
+        detail_name(pane, "all", view->query.invert ? "leaves first, callers below" : "");
+    pen_printf(&pen, ROLE_PLAIN, "%s in chains   ", describe_amount(engine, flame->whole).text);
+    if (selection_compares(&engine->selection)) {
+        pen_styled(&pen, ROLE_GROWTH, "red grew  ");
+        pen_styled(&pen, ROLE_SHRINKAGE, "blue shrank  ");
+    }
+    pen_printf(&pen, ROLE_DIM, "%s frames too narrow to draw", canvas_glyph(pane.canvas, "░", ":"));
+}

@@ -1,0 +1,124 @@
+/* Flat: self and total for each function. */
+#include "query/flat.h"
+
+#include "query/options.h"
+#include "view/columns.h"
+#include "view/list.h"
+
+struct flat_view {
+    struct list list;
+    struct columns columns;
+    entry_vec rows;
+    bool leads_with_total;
+};
+
+static const int64_t *main_weights(const struct flat_view *flat, const struct entry *entry)
+{
+    return flat->leads_with_total ? entry->total : entry->self;
+}
+
+static void describe_matches(struct flat_view *flat, size_t all)
+{
+    struct view *view = &flat->list.view;
+    int64_t self = 0;
+
+    if (view->query.match)
+        buf_printf(&view->status, "%s of ", human_count((int64_t)flat->rows.len).text);
+    view_count_items(view, all);
+    for (size_t i = 0; view->query.match && i < flat->rows.len; i++)
+        self += flat->rows.at[i].self[SIDE_CURRENT];
+    if (view->query.match)
+        buf_printf(&view->status, ", %s",
+                   human_share(self, describe_whole(view->engine, SIDE_CURRENT, FOR_SELF)).text);
+}
+
+static bool flat_build(struct view *view, struct error *err)
+{
+    struct flat_view *flat = (struct flat_view *)view;
+    struct engine *engine = view->engine;
+
+    if (!engine_run(engine, &view->query, err))
+        return false;
+    enum sort_order order = entry_order(engine, SORT_SELF);
+    flat_rows(engine, order, &flat->rows);
+    size_t all = flat->rows.len;
+    if (!flat_search(engine, engine->tree.labels, &flat->rows, err))
+        return false;
+
+    /* A comparison has room for one measure only. */
+    flat->leads_with_total = selection_compares(&engine->selection) &&
+                             (order == SORT_TOTAL || order == SORT_TOTAL_CHANGE);
+    flat->columns = (struct columns){
+        .engine = engine,
+        .main = flat->leads_with_total ? "Total" : "Self",
+        .main_role = flat->leads_with_total ? FOR_CHAIN : FOR_SELF,
+        .main_order = flat->leads_with_total ? SORT_TOTAL : SORT_SELF,
+        .second = "Total",
+        .second_order = SORT_TOTAL,
+        .order = order,
+        .has_modules = engine->profile->modules.len > 1 && view->query.by <= BY_LINE,
+    };
+    for (size_t i = 0; i < flat->rows.len; i++)
+        columns_fit(&flat->columns, main_weights(flat, &flat->rows.at[i]));
+    flat->list.count = flat->list.split = flat->rows.len;
+    describe_matches(flat, all);
+    list_explain_empty(&flat->list, grouping_names[view->query.by]);
+    return true;
+}
+
+static void flat_destroy(struct view *view)
+{
+    vec_free(&((struct flat_view *)view)->rows);
+}
+
+static struct row flat_row(const struct list *list, size_t index)
+{
+    struct target target =
+        target_of_item(list->view.engine, ((const struct flat_view *)list)->rows.at[index].id);
+
+    return (struct row){hash_text(hash_text(0, target.name), target.module), target, true};
+}
+
+static void flat_draw_heading(struct list *list, int section, struct pen *pen)
+{
+    (void)section;
+    columns_draw_heading(&((struct flat_view *)list)->columns, pen,
+                         grouping_title(list->view.query.by));
+}
+
+static struct pen flat_draw_row(struct list *list, size_t index, struct pen *pen)
+{
+    const struct flat_view *flat = (struct flat_view *)list;
+    const struct engine *engine = list->view.engine;
+    const struct entry *entry = &flat->rows.at[index];
+    bool is_cut = entry_total_is_cut(entry, &engine->selection);
+    struct label label = {.name = engine_item(engine, entry->id)->name,
+                          .module = engine_item_module(engine, entry->id),
+                          .role = view_item_role(engine, entry->id, false)};
+
+    columns_draw_main(&flat->columns, pen, main_weights(flat, entry), label.role);
+    columns_draw_second(&flat->columns, pen,
+                        !engine->selection.has_chains ? NO_NUMBER
+                        : is_cut                      ? entry->self[SIDE_CURRENT]
+                                                      : entry->total[SIDE_CURRENT],
+                        describe_whole(engine, SIDE_CURRENT, is_cut ? FOR_SELF : FOR_CHAIN),
+                        is_cut);
+    return columns_draw_label(&flat->columns, pen, &label);
+}
+
+static const struct list_ops flat_list = {flat_row, flat_draw_heading, flat_draw_row};
+
+const struct view_ops view_flat = {
+    .title = "Flat",
+    .hints = "open=calls search focus threads blocked undo sort group-by",
+    .report = "flat",
+    .size = sizeof(struct flat_view),
+    .build = flat_build,
+    .destroy = flat_destroy,
+    .draw = list_draw,
+    .gesture = list_gesture,
+    .click = list_click,
+    .target = list_target,
+    .follow = list_follow,
+    .list = &flat_list,
+};

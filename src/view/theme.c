@@ -1,0 +1,112 @@
+#include "view/theme.h"
+
+#include "base/embedded.h"
+#include "query/labels.h"
+
+static const struct {
+    const char *name;
+    enum role first;
+    uint64_t count; /* 0 for a single role, which has no number */
+} roles[] = {
+    {"plain", ROLE_PLAIN},
+    {"dim", ROLE_DIM},
+    {"title", ROLE_TITLE},
+    {"heading", ROLE_HEADING},
+    {"selected", ROLE_SELECTED},
+    {"key", ROLE_KEY},
+    {"filter", ROLE_FILTER},
+    {"match", ROLE_MATCH},
+    {"warning", ROLE_WARNING},
+    {"growth", ROLE_GROWTH},
+    {"shrinkage", ROLE_SHRINKAGE},
+    {"ink", ROLE_INK},
+    {"neutral", ROLE_NEUTRAL},
+    {"highlight", ROLE_HIGHLIGHT},
+    {"category", ROLE_CATEGORY, CATEGORY_COLORS},
+    {"shade", ROLE_SHADE, CATEGORY_COLORS},
+    {"heat", ROLE_HEAT, HEAT_LEVELS},
+    {"grew", ROLE_GREW, CHANGE_LEVELS},
+    {"shrank", ROLE_SHRANK, CHANGE_LEVELS},
+};
+
+static struct look *look_named(struct theme *theme, const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LEN(roles); i++) {
+        struct span rest = span_of(name);
+        uint64_t number = 1;
+
+        if (span_strip_prefix(&rest, roles[i].name) &&
+            (roles[i].count ? span_to_u64(rest, &number) && number - 1 < roles[i].count
+                            : !rest.len))
+            return &theme->looks[roles[i].first + number - 1];
+    }
+    return NULL;
+}
+
+static bool apply_word(struct look *look, const char *word, bool *has_number)
+{
+    static const char *const colors[] = {"default", "black",   "red",  "green", "yellow",
+                                         "blue",    "magenta", "cyan", "white"};
+    static const char *const attributes[] = {"bold", "dim", "underline", "reverse"};
+    uint64_t number;
+
+    if (span_to_u64(span_of(word), &number) && number < 256) {
+        look->color = (int)number;
+        return *has_number = true;
+    }
+    for (int i = 0; i < (int)ARRAY_LEN(colors); i++) {
+        if (strcmp(word, colors[i]) == 0) {
+            look->basic_color = i + DEFAULT_COLOR;
+            look->color = *has_number ? look->color : look->basic_color;
+            return true;
+        }
+    }
+    for (size_t i = 0; i < ARRAY_LEN(attributes); i++) {
+        if (strcmp(word, attributes[i]) == 0) {
+            look->attributes |= (uint8_t)(1U << i);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool theme_set(void *context, const struct directive *line, struct error *err)
+{
+    struct look *target = line->count > 2 ? look_named(context, line->words[1]) : NULL;
+    struct look look = {DEFAULT_COLOR, DEFAULT_COLOR, 0};
+    bool has_number = false;
+
+    if (line->count <= 2)
+        return fail(err,
+                    "'color' needs a role and its colour, as in: color match 201 magenta bold");
+    if (!target)
+        return fail(err, "'%s' is no role; profnavrc(5) lists them", line->words[1]);
+    for (size_t i = 2; i < line->count; i++)
+        if (!apply_word(&look, line->words[i], &has_number))
+            return fail(err, "'%s' is no colour (0 to 255, or a name such as red) or attribute",
+                        line->words[i]);
+    *target = look;
+    return true;
+}
+
+bool theme_init(struct theme *theme, struct error *err)
+{
+    struct arena words = {0};
+    bool ok =
+        directives_parse("default.theme", embedded_default_theme, &words, theme_set, theme, err);
+
+    arena_free(&words);
+    return ok;
+}
+
+enum role theme_category_role(uint32_t category, bool shade)
+{
+    enum { RESERVED = 2 }; /* the first rules' categories share their colour with no other */
+
+    if (category <= ITEM_NO_CALLER)
+        return ROLE_NEUTRAL;
+    uint32_t index = category - ITEM_NO_CALLER - 1;
+    if (index >= CATEGORY_COLORS)
+        index = RESERVED + (index - RESERVED) % (CATEGORY_COLORS - RESERVED);
+    return (shade ? ROLE_SHADE : ROLE_CATEGORY) + index;
+}

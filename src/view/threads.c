@@ -1,0 +1,180 @@
+/* Threads: each thread, and below them the groups by entry function of samples that name none. */
+#include "query/threads.h"
+
+#include "view/columns.h"
+#include "view/detail.h"
+#include "view/list.h"
+#include "view/shorten.h"
+
+enum { SHARE_WIDTH = 8 };
+
+struct threads_view {
+    struct list list;
+    struct columns columns[2];
+    thread_rows rows;
+};
+
+static bool threads_view_build(struct view *view, struct error *err)
+{
+    struct threads_view *t = (struct threads_view *)view;
+    struct engine *engine = view->engine;
+
+    if (!engine_run(engine, &view->query, err) || !threads_build(engine, &t->rows, err))
+        return false;
+    t->list.count = t->rows.len;
+    t->list.split = 0;
+    for (int s = 0; s < 2; s++)
+        t->columns[s] = (struct columns){.engine = engine,
+                                         .main = s ? "Of chains" : "Of all",
+                                         .main_role = s ? FOR_CHAIN : FOR_SELF,
+                                         .main_order = SORT_SELF,
+                                         .order = entry_self_order(engine),
+                                         .no_bar = true};
+    for (size_t i = 0; i < t->rows.len; i++)
+        t->list.split += !thread_strand(engine, &t->rows.at[i])->is_group;
+
+    size_t groups = t->list.count - t->list.split;
+    if (t->list.split)
+        buf_printf(&view->status, "%zu thread%s", t->list.split, t->list.split == 1 ? "" : "s");
+    if (groups)
+        buf_printf(&view->status, "%s%zu entry function%s", t->list.split ? ", " : "", groups,
+                   groups == 1 ? "" : "s");
+    list_explain_empty(&t->list, "thread");
+    return true;
+}
+
+static void threads_destroy(struct view *view)
+{
+    vec_free(&((struct threads_view *)view)->rows);
+}
+
+static struct row threads_row(const struct list *list, size_t index)
+{
+    const struct thread_row *row = &((const struct threads_view *)list)->rows.at[index];
+    const struct strand *strand = thread_strand(list->view.engine, row);
+
+    return (struct row){
+        hash_text(hash_mix((uint64_t)strand->pid, (uint64_t)strand->tid), strand->name),
+        {.kind = TARGET_THREAD, .name = strand->name, .module = "", .id = row->entry.id},
+        true,
+    };
+}
+
+/* Splits the rest of the line into the thread's label and what follows it. */
+static struct pen take_label(const struct list *list, struct pen *pen)
+{
+    bool is_last = selection_compares(&list->view.engine->selection) || pen_room(pen) < 44;
+
+    pen->x++;
+    return pen_take(pen, is_last ? pen_room(pen) : MIN((pen_room(pen) - 2 * SHARE_WIDTH) / 2, 40));
+}
+
+static void threads_draw_heading(struct list *list, int section, struct pen *pen)
+{
+    const struct columns *columns = &((struct threads_view *)list)->columns[section];
+
+    columns_draw_weight_headings(columns, pen);
+    struct pen label = take_label(list, pen);
+    label.x++;
+    columns_draw_title(&label, 0, section ? "Entry function" : "Thread",
+                       columns->order == SORT_NAME);
+    columns_draw_title(pen, SHARE_WIDTH, "Running", false);
+    columns_draw_title(pen, SHARE_WIDTH, "In exe", false);
+    pen_styled(pen, ROLE_HEADING, "  Mostly");
+}
+
+static void draw_share(struct pen *pen, int64_t part, int64_t whole)
+{
+    pen_right(pen, SHARE_WIDTH, part && part != NO_NUMBER ? ROLE_PLAIN : ROLE_DIM,
+              part == NO_NUMBER ? "?" : human_share(part, whole).text);
+}
+
+static void draw_activity(const struct engine *engine, struct pen *pen, bool runs, uint32_t item)
+{
+    if (item == NO_ID)
+        return;
+    pen_styled(pen, runs ? view_item_role(engine, item, false) : ROLE_DIM,
+               runs ? "runs " : "waits ");
+    pen_name(pen, engine_item(engine, item)->name);
+}
+
+static struct pen threads_draw_row(struct list *list, size_t index, struct pen *pen)
+{
+    const struct threads_view *t = (struct threads_view *)list;
+    const struct engine *engine = list->view.engine;
+    const struct thread_row *row = &t->rows.at[index];
+    bool runs =
+        row->waits_in == NO_ID ||
+        (row->runs_in != NO_ID && (row->running >= row->kept / 2 || engine->query.exclude_blocked));
+    struct buf name = {0};
+
+    columns_draw_main(&t->columns[index >= list->split], pen,
+                      row->is_known ? row->entry.self : NULL, ROLE_PLAIN);
+    struct pen label = take_label(list, pen), selected = label;
+    label.x++;
+    strand_label(&name, thread_strand(engine, row));
+    pen_clipped(&label, buf_text(&name));
+    buf_free(&name);
+    draw_share(pen, row->running, row->kept);
+    draw_share(pen, row->is_known ? row->in_main : NO_NUMBER, row->kept);
+    pen->x += 2;
+    draw_activity(engine, pen, runs, runs ? row->runs_in : row->waits_in);
+    return selected;
+}
+
+static void threads_draw_detail(struct view *view, struct area pane)
+{
+    const struct threads_view *t = (struct threads_view *)view;
+    const struct thread_row *row = &t->rows.at[t->list.cursor];
+    const struct strand *strand = thread_strand(view->engine, row);
+    struct buf text = {0};
+
+    if (!strand->has_samples) {
+        buf_printf(&text,
+                   "The file counts %s samples for this thread, but not which they are, so "
+                   "it cannot be a filter, and filters cannot divide its count.",
+                   human_count(MAX(strand->stated[SIDE_CURRENT], 0)).text);
+        area_paragraph(pane, 0, 1, STYLE(ROLE_PLAIN), buf_text(&text));
+    } else {
+        strand_label(&text, strand);
+        struct pen pen =
+            detail_name(pane, buf_text(&text),
+                        strand->is_group ? "all chains that start here" : strand->process);
+        struct pen first = pen;
+
+        first.end -= row->waits_in == NO_ID ? 0 : pen_room(&pen) / 2;
+        draw_activity(view->engine, &first, true, row->runs_in);
+        pen.x = first.x + (first.x > pen.x ? 3 : 0);
+        draw_activity(view->engine, &pen, false, row->waits_in);
+    }
+    buf_free(&text);
+}
+
+/* Unless the user has picked a row, the cursor starts on one that can be a filter. */
+static void threads_follow(struct view *view, const struct target *target)
+{
+    struct threads_view *t = (struct threads_view *)view;
+
+    list_follow(view, target);
+    if (list_find(&t->list, view->place.key) == t->list.count && t->list.split < t->list.count &&
+        !thread_strand(view->engine, &t->rows.at[0])->has_samples)
+        t->list.cursor = t->list.split;
+}
+
+static const struct list_ops threads_list = {threads_row, threads_draw_heading, threads_draw_row};
+
+const struct view_ops view_threads = {
+    .title = "Threads",
+    .hints = "open=filter threads=pick search ignore blocked undo sort",
+    .report = "threads",
+    .size = sizeof(struct threads_view),
+    .build = threads_view_build,
+    .destroy = threads_destroy,
+    .draw = list_draw,
+    .draw_detail = threads_draw_detail,
+    .gesture = list_gesture,
+    .click = list_click,
+    .target = list_target,
+    .follow = threads_follow,
+    .list = &threads_list,
+};

@@ -1,0 +1,230 @@
+#include <stdio.h>
+
+#include "query/selector.h"
+#include "view/shorten.h"
+#include "view/time_view.h"
+
+static void describe_range(struct time_view *t)
+{
+    const struct engine *engine = t->view.engine;
+    entry_vec rows = {0};
+    int64_t weight = timeline_hottest(engine, t->view.query.range, NO_ID, &rows);
+
+    buf_printf(&t->view.status, "the range holds %s, %s", describe_amount(engine, weight).text,
+               human_share(weight, describe_whole(engine, SIDE_CURRENT, FOR_SELF)).text);
+    vec_free(&rows);
+}
+
+static bool time_build(struct view *view, struct error *err)
+{
+    struct time_view *t = (struct time_view *)view;
+    struct engine *engine = view->engine;
+    struct query whole = view->query;
+    bool is_first = t->ops == NULL;
+
+    if (!engine_run(engine, &view->query, err)) /* so that a range it cannot take is refused */
+        return false;
+    if (!engine_need_times(engine, err))
+        return view_cannot(view, err);
+    whole.range = whole.base_range = (struct time_range){0};
+    whole.base_threads.len = 0;
+    whole.swap = whole.vanished = false;
+    whole.match = NULL;
+    free(t->holding);
+    t->holding = NULL;
+    if (!engine_run(engine, &whole, err) ||
+        (view->query.match &&
+         !(t->holding = selector_match_chains(engine, view->query.match, err))))
+        return false;
+    profile_times(engine->profile, &t->start, &t->end);
+    if (is_first) {
+        t->cursor = view->query.range.is_set ? view->query.range.from : t->start;
+        t->width = 80;
+        t->body.height = 16;
+    }
+    t->ops = time_layout_of(&view->query, engine->profile) == TIME_HEAT ? &time_heat : &time_lanes;
+    if (view->query.range.is_set)
+        describe_range(t);
+    else
+        buf_printf(&view->status, "%s long", human_duration(t->end - t->start).text);
+    return t->ops->build(t, err);
+}
+
+static void time_destroy(struct view *view)
+{
+    struct time_view *t = (struct time_view *)view;
+
+    free(t->holding);
+    heat_free(&t->heat);
+    lanes_free(&t->lanes);
+}
+
+static struct time_view *arranged(struct view *view)
+{
+    struct time_view *t = (struct time_view *)view;
+
+    t->cursor = MAX(MIN(t->cursor, t->end - 1), t->start);
+    t->ops->arrange(t);
+    return t;
+}
+
+struct time_range time_picked(const struct time_view *t)
+{
+    struct time_range range = t->ops->cell(t);
+
+    if (t->mark.is_set) {
+        range.from = MIN(range.from, t->mark.from);
+        range.to = MAX(range.to, t->mark.to);
+    }
+    return range;
+}
+
+/* ---- Drawing ---- */
+
+struct human time_label(int64_t time)
+{
+    int64_t size = llabs(time);
+    int scale = size >= 1000000000 || size == 0 ? 9 : size >= 1000000 ? 6 : 3;
+    struct buf text = {0};
+    struct human label;
+
+    decimal_print(&text, (struct decimal){time, scale});
+    snprintf(label.text, sizeof label.text, "%s %s", buf_text(&text),
+             scale == 9   ? "s"
+             : scale == 6 ? "ms"
+                          : "us");
+    buf_free(&text);
+    return label;
+}
+
+struct time_range time_draw_picked(const struct time_view *t, struct pen *pen)
+{
+    struct time_range range = time_picked(t);
+
+    pen_printf(pen, ROLE_TITLE, "%s to %s", time_label(range.from).text, time_label(range.to).text);
+    pen->x += 3;
+    if (t->mark.is_set)
+        pen_styled(pen, ROLE_FILTER, "Enter applies it   ");
+    return range;
+}
+
+void time_draw_hottest(const struct time_view *t, struct time_range range, uint32_t strand,
+                       struct area pane, int line)
+{
+    enum { LEAST_ROOM = 18, WIDEST_NAME = 44 };
+    const struct engine *engine = t->view.engine;
+    entry_vec rows = {0};
+    int64_t sum = timeline_hottest(engine, range, strand, &rows);
+
+    for (size_t i = 0; line < pane.height && i < rows.len; line++) {
+        struct pen pen = area_line(pane, line);
+
+        for (pen.x = 1; i < rows.len && pen_room(&pen) >= LEAST_ROOM; i++) {
+            pen_printf(&pen, view_item_role(engine, rows.at[i].id, false), "%s ",
+                       human_share(rows.at[i].self[SIDE_CURRENT], sum).text);
+
+            struct pen name = pen;
+            name.end = MIN(pen.end, pen.x + WIDEST_NAME);
+            pen_name(&name, engine_item(engine, rows.at[i].id)->name);
+            pen.x = name.x + 2;
+        }
+    }
+    vec_free(&rows);
+}
+
+static void time_draw(struct view *view, struct area body)
+{
+    struct time_view *t = (struct time_view *)view;
+
+    t->body = (struct area){NULL, body.top, body.height};
+    t->width = body.canvas->width;
+    t->has_half_blocks = body.canvas->colors && !body.canvas->ascii;
+    t->ops->draw(arranged(view), body);
+}
+
+static void time_draw_detail(struct view *view, struct area pane)
+{
+    struct time_view *t = (struct time_view *)view;
+
+    t->ops->draw_detail(t, pane);
+}
+
+/* ---- Keys ---- */
+
+static bool time_gesture(struct view *view, enum gesture gesture)
+{
+    struct time_view *t = arranged(view);
+    bool was_marked = t->mark.is_set;
+
+    if (gesture == GESTURE_TOGGLE || gesture == GESTURE_CANCEL) {
+        t->mark =
+            gesture == GESTURE_TOGGLE && !was_marked ? t->ops->cell(t) : (struct time_range){0};
+        return gesture == GESTURE_TOGGLE || was_marked;
+    }
+    if (gesture == GESTURE_FIRST || gesture == GESTURE_LAST) {
+        t->cursor = gesture == GESTURE_FIRST ? t->start : t->end - 1;
+        return true;
+    }
+    return t->ops->gesture(t, gesture);
+}
+
+/* A second click on a cell starts a range there. */
+static enum click time_click(struct view *view, int x, int y)
+{
+    struct time_view *t = arranged(view);
+    int64_t before = t->ops->cell(t).from;
+    size_t lane = t->lanes.cursor;
+
+    if (!t->ops->click(t, x, y))
+        return CLICK_MISSED;
+    if (t->ops->cell(arranged(view)).from != before || t->lanes.cursor != lane)
+        return CLICK_SELECTED;
+    return t->mark.is_set ? CLICK_DRILL : CLICK_AGAIN;
+}
+
+/* The function that has the most weight under the cursor. */
+static struct target time_target(const struct view *view)
+{
+    const struct time_view *t = (const struct time_view *)view;
+    uint32_t strand = t->ops == &time_lanes ? t->lanes.rows.at[t->lanes.cursor].entry.id : NO_ID;
+    entry_vec rows = {0};
+
+    timeline_hottest(view->engine, t->ops->cell(t), strand, &rows);
+    struct target target = target_of_item(view->engine, rows.len ? rows.at[0].id : NO_ID);
+    vec_free(&rows);
+    return target;
+}
+
+static void time_follow(struct view *view, const struct target *target)
+{
+    (void)target;
+    arranged(view);
+}
+
+static bool time_drill(struct view *view, struct query *query, struct arena *arena)
+{
+    struct time_view *t = arranged(view);
+
+    (void)arena;
+    query->range = time_picked(t);
+    t->mark.is_set = false;
+    return true;
+}
+
+const struct view_ops view_time = {
+    .title = "Time",
+    .hints = "toggle=range open=apply invert=layout zoom-in=in zoom-out=out search blocked "
+             "set-base=base",
+    .report = "heatmap",
+    .size = sizeof(struct time_view),
+    .picks_moments = true,
+    .build = time_build,
+    .destroy = time_destroy,
+    .draw = time_draw,
+    .draw_detail = time_draw_detail,
+    .gesture = time_gesture,
+    .click = time_click,
+    .target = time_target,
+    .follow = time_follow,
+    .drill = time_drill,
+};

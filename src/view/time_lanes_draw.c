@@ -1,0 +1,288 @@
+/* Drawing the lanes: each thread's running and waiting, with names where they fit, and marks. */
+#include "view/shorten.h"
+#include "view/time_view.h"
+
+static bool is_running(const struct lane_cell *cell)
+{
+    return cell->time[false] > 0 && cell->time[false] >= cell->time[true] / 8;
+}
+
+uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell)
+{
+    const struct engine *engine = t->view.engine;
+
+    if (is_running(cell))
+        return engine->tree.item[engine->tree.node_of[cell->bucket[false]]];
+    return cell->time[true] ? threads_waiting_item(engine, engine->tree.node_of[cell->bucket[true]])
+                            : NO_ID;
+}
+
+static bool is_shown(const struct profile *p, const struct mark *mark)
+{
+    return !p->captures.at[mark->capture].is_base;
+}
+
+bool lanes_have_marks(const struct time_view *t)
+{
+    const struct profile *p = t->view.engine->profile;
+
+    for (size_t i = 0; i < p->marks.len; i++)
+        if (is_shown(p, &p->marks.at[i]) && p->marks.at[i].thread == NO_ID)
+            return true;
+    return false;
+}
+
+/* A pen over the columns that a stretch of time touches. */
+static struct pen pen_over(const struct lanes *l, struct pen line, int64_t from, int64_t to)
+{
+    struct time_grid grid = {l->step, 1};
+    int64_t first = MAX(grid_cell_at(grid, from - l->origin), 0);
+    int64_t end = MIN(grid_cell_at(grid, to - 1 - l->origin) + 1, l->columns);
+
+    line.x = l->label_width + 1 + (int)MIN(first, l->columns);
+    line.end = MIN(line.end, l->label_width + 1 + (int)MAX(end, 0));
+    return line;
+}
+
+static void draw_axis(const struct time_view *t, struct pen line)
+{
+    enum { LABEL_ROOM = 10 };
+    const struct lanes *l = &t->lanes;
+    int64_t every = l->step;
+
+    for (int64_t unit = 1; every < l->step * LABEL_ROOM; unit *= 10)
+        every = unit * (unit >= l->step * LABEL_ROOM       ? 1
+                        : 2 * unit >= l->step * LABEL_ROOM ? 2
+                                                           : 5);
+    for (int64_t at = grid_cell_at((struct time_grid){every, 1}, l->origin + every - 1) * every;
+         at < t->end && at < l->origin + l->step * l->columns; at += every) {
+        struct pen pen = pen_over(l, line, at, t->end + l->step * l->columns);
+        struct human label = time_label(at);
+
+        if ((int)strlen(label.text) < pen_room(&pen))
+            pen_printf(&pen, ROLE_DIM, "%s%s", canvas_glyph(pen.canvas, "┌", "|"), label.text);
+    }
+}
+
+static void draw_span_mark(struct pen pen, const struct mark *mark)
+{
+    struct pen end = pen_take_right(&pen, 1);
+
+    pen.style = end.style = STYLE(ROLE_WARNING);
+    pen_text(&pen, canvas_glyph(pen.canvas, "├─", "|-"));
+    pen_printf(&pen, ROLE_WARNING, " %s, %s ", mark->kind, human_duration(mark->duration).text);
+    pen_repeat(&pen, canvas_glyph(pen.canvas, "─", "-"), pen_room(&pen));
+    pen_text(&end, canvas_glyph(pen.canvas, "┤", "|"));
+}
+
+/* A thread's mark replaces a blank or a dot; over a name it only underlines. */
+static void draw_point_mark(struct pen pen)
+{
+    if (pen_room(&pen) == 0)
+        return;
+    struct cell *cell = &pen.canvas->cells[pen.y * pen.canvas->width + pen.x];
+    if (cell->code < 0x80 && !strchr(" .#", (int)cell->code)) {
+        cell->style.attributes |= ATTR_UNDERLINE;
+    } else if (cell->code != 0x2026) {
+        bool on_bar = cell->code == 0x2588 || cell->code == '#';
+
+        pen.style = on_bar ? canvas_filled(pen.canvas, cell->style.role) : STYLE(ROLE_WARNING);
+        pen_text(&pen, "!");
+    }
+}
+
+/* Returns the kind of the threads' marks, or NULL if none is on screen. */
+static const char *draw_marks(const struct time_view *t, struct area body)
+{
+    const struct lanes *l = &t->lanes;
+    const struct engine *engine = t->view.engine;
+    const struct profile *p = engine->profile;
+    const char *kind = NULL;
+
+    for (size_t i = 0; i < p->marks.len; i++) {
+        const struct mark *mark = &p->marks.at[i];
+        int64_t end = mark->start + MAX(mark->duration, 1);
+
+        if (is_shown(p, mark) && mark->thread == NO_ID)
+            draw_span_mark(pen_over(l, area_line(body, 1), mark->start, end), mark);
+        for (int lane = 0; is_shown(p, mark) && mark->thread != NO_ID && lane < l->visible;
+             lane++) {
+            if (l->rows.at[l->top + (size_t)lane].entry.id ==
+                engine->strands.of_thread[mark->thread]) {
+                draw_point_mark(
+                    pen_over(l, area_line(body, l->first_line + lane), mark->start, end));
+                kind = mark->kind;
+            }
+        }
+    }
+    return kind;
+}
+
+/* ---- One lane ---- */
+
+/* Cells that look alike, and so make one labelled run. */
+struct run {
+    uint32_t item;
+    enum role role;
+    enum { RUN_EMPTY, RUN_BLOCKED, RUN_PARTLY, RUN_FULL } state;
+};
+
+static struct run run_of(const struct time_view *t, const struct lane_cell *cell, int column)
+{
+    const struct lanes *l = &t->lanes;
+    int64_t from = l->origin + column * l->step;
+    struct run run = {lanes_cell_item(t, cell), ROLE_DIM,
+                      cell->time[true] ? RUN_BLOCKED : RUN_EMPTY};
+
+    if (is_running(cell)) {
+        run.state = cell->time[false] >= l->step / 2 ? RUN_FULL : RUN_PARTLY;
+        run.role = view_item_role(t->view.engine, run.item,
+                                  hash_text(0, engine_item(t->view.engine, run.item)->name) % 2);
+        if (t->holding ||
+            (t->view.query.range.is_set && !time_in(t->view.query.range, from, from + l->step)))
+            run.role = ROLE_NEUTRAL;
+    }
+    if (cell->is_match)
+        run.role = ROLE_HIGHLIGHT;
+    return run;
+}
+
+static void draw_run(const struct time_view *t, struct pen pen, struct run run)
+{
+    enum { LEAST_LABELLED = 7 };
+    static const char *const glyphs[][2] = {{" ", " "}, {"·", "."}, {"▄", "="}, {"█", "#"}};
+    const char *glyph = glyphs[run.state][pen.canvas->ascii];
+
+    pen.style = STYLE(run.role);
+    if (run.state != RUN_EMPTY && run.state != RUN_PARTLY && pen_room(&pen) >= LEAST_LABELLED) {
+        pen_text(&pen, glyph);
+        if (run.state == RUN_FULL)
+            pen.style = canvas_filled(pen.canvas, run.role);
+        pen_name(&pen, engine_item(t->view.engine, run.item)->name);
+        pen.style = STYLE(run.role);
+    }
+    pen_repeat(&pen, glyph, pen_room(&pen));
+}
+
+static void draw_lane(const struct time_view *t, struct pen pen, size_t lane)
+{
+    const struct lanes *l = &t->lanes;
+    const struct lane_cell *cells = lanes_row(l, lane);
+    struct pen label = pen_take(&pen, l->label_width + 1);
+    struct buf name = {0};
+
+    strand_label(&name, thread_strand(t->view.engine, &l->rows.at[lane]));
+    label.x = 1;
+    label.end = MIN(label.end, l->label_width);
+    label.style = STYLE(lane == l->cursor ? ROLE_SELECTED : ROLE_PLAIN);
+    pen_clipped(&label, buf_text(&name));
+    buf_free(&name);
+    for (int first = 0, end = 1; first < l->columns; first = end++) {
+        struct run run = run_of(t, &cells[first], first);
+
+        for (; end < l->columns; end++) {
+            struct run next = run_of(t, &cells[end], end);
+
+            if (next.item != run.item || next.role != run.role || next.state != run.state)
+                break;
+        }
+        draw_run(t, pen_take(&pen, end - first), run);
+    }
+}
+
+static void draw_cursor(const struct time_view *t, struct area body)
+{
+    const struct lanes *l = &t->lanes;
+    struct time_range picked = time_picked(t), applied = t->view.query.range;
+    struct pen cursor = pen_over(l, area_line(body, l->first_line + (int)(l->cursor - l->top)),
+                                 t->cursor, t->cursor + 1);
+
+    if (applied.is_set)
+        pen_restyle(
+            pen_over(l, area_line(body, 0), MAX(applied.from, t->start), MIN(applied.to, t->end)),
+            (struct style){ROLE_FILTER, .attributes = ATTR_UNDERLINE});
+    pen_restyle(pen_over(l, area_line(body, 0), picked.from, picked.to), STYLE(ROLE_SELECTED));
+    cursor.style = (struct style){ROLE_SELECTED, .attributes = ATTR_BOLD};
+    pen_text(&cursor, canvas_glyph(body.canvas, "◆", "@"));
+}
+
+void lanes_draw(struct time_view *t, struct area body)
+{
+    const struct lanes *l = &t->lanes;
+    struct pen legend = area_line(body, body.height - 1);
+
+    draw_axis(t, area_line(body, 0));
+    for (int i = 0; i < l->visible; i++)
+        draw_lane(t, area_line(body, l->first_line + i), l->top + (size_t)i);
+    const char *mark_kind = draw_marks(t, body);
+    draw_cursor(t, body);
+    if (l->first_line + l->visible >= body.height)
+        return;
+    legend.x = 1;
+    if ((size_t)l->visible < l->rows.len)
+        pen_printf(&legend, ROLE_DIM, "%zu of %zu  ", l->cursor + 1, l->rows.len);
+    pen_printf(&legend, ROLE_DIM, "%s running  %s partly  %s blocked  ",
+               canvas_glyph(body.canvas, "█", "#"), canvas_glyph(body.canvas, "▄", "="),
+               canvas_glyph(body.canvas, "·", "."));
+    if (mark_kind)
+        pen_printf(&legend, ROLE_DIM, "! %s  ", mark_kind);
+    pen_printf(&legend, ROLE_DIM, " a column is %s", time_label(l->step).text);
+}
+
+/* ---- The pane ---- */
+
+static void draw_chain(const struct engine *engine, uint32_t bucket, struct area pane)
+{
+    enum { LEAST_ROOM = 14, WIDEST_NAME = 40 };
+    uint32_t node = engine->tree.node_of[bucket], leaf = node;
+
+    for (int line = 1; line < pane.height; line++) {
+        struct pen pen = area_line(pane, line);
+
+        for (pen.x = 1; node != ROOT_NODE && pen_room(&pen) >= LEAST_ROOM;
+             node = engine->tree.parent[node]) {
+            pen_styled(&pen, ROLE_DIM, node == leaf ? "" : canvas_glyph(pen.canvas, "‹ ", "< "));
+
+            struct pen name = pen;
+            name.end = MIN(pen.end, pen.x + WIDEST_NAME);
+            pen_name(&name, engine_item(engine, engine->tree.item[node])->name);
+            pen.x = name.x + 1;
+        }
+    }
+}
+
+void lanes_draw_detail(struct time_view *t, struct area pane)
+{
+    const struct lanes *l = &t->lanes;
+    const struct engine *engine = t->view.engine;
+    const struct profile *p = engine->profile;
+    const struct lane_cell *cell = &lanes_row(l, l->cursor)[lanes_cursor_column(t)];
+    uint32_t strand = l->rows.at[l->cursor].entry.id;
+    struct pen pen = area_line(pane, 0);
+    struct buf name = {0};
+
+    pen.x = 1;
+    struct time_range range = time_draw_picked(t, &pen);
+    strand_label(&name, &engine->strands.list.at[strand]);
+    pen_printf(&pen, ROLE_PLAIN, "%s %s", buf_text(&name),
+               t->mark.is_set     ? ""
+               : is_running(cell) ? "runs"
+               : cell->time[true] ? "is blocked"
+                                  : "has no sample");
+    buf_free(&name);
+    if (t->mark.is_set) {
+        time_draw_hottest(t, range, strand, pane, 1);
+        return;
+    }
+    for (size_t i = 0; i < p->marks.len; i++) {
+        const struct mark *mark = &p->marks.at[i];
+
+        if (is_shown(p, mark) && mark->thread != NO_ID &&
+            engine->strands.of_thread[mark->thread] == strand &&
+            time_in(range, mark->start, mark->start + mark->duration))
+            pen_printf(&pen, ROLE_WARNING, "   %s %s", mark->kind,
+                       human_duration(mark->duration).text);
+    }
+    if (cell->time[false] || cell->time[true])
+        draw_chain(engine, cell->bucket[!is_running(cell)], pane);
+}

@@ -1,0 +1,99 @@
+/*
+ * Time: the whole capture, whatever range the query has, as a heat map or as lanes. time.c holds
+ * what the two layouts share: a cursor that is a moment, and the picking of a range.
+ */
+#pragma once
+
+#include "query/threads.h"
+#include "query/timeline.h"
+#include "view/view.h"
+
+struct heat {
+    struct time_grid grid;
+    int64_t chosen_period;      /* by zooming, or 0 */
+    int64_t first, count;       /* the cells of all whole columns that the capture touches */
+    int64_t *weights, *matched; /* by cell; `matched` is NULL without a search */
+    int64_t hottest;
+    int64_t left, bottom; /* the first column and row on screen */
+    int cell_width, cell_height, lines;
+    int halves; /* cells to a line: 2 with half-blocks, else 1 */
+};
+
+struct lane_cell {
+    int64_t time[2], votes[2]; /* running, blocked */
+    uint32_t bucket[2];        /* of the function that took most of that */
+    bool is_match;
+};
+
+struct lanes {
+    thread_rows rows;
+    struct extents extents;
+    size_t cursor, top;
+    uint64_t cursor_key;  /* of that thread, to find it again */
+    int64_t chosen_step;  /* by zooming, or 0 */
+    int64_t step, origin; /* nanoseconds in a column, and at the left edge */
+    int label_width, columns, first_line, visible;
+    struct lane_cell *cells; /* of the lanes and columns on screen */
+    uint64_t cells_key;
+};
+
+struct time_view {
+    struct view view;
+    const struct time_ops *ops;
+    int64_t start, end, cursor;
+    struct time_range mark; /* the cell where the range being picked starts */
+    uint8_t *holding;       /* by bucket: its chain has a match. Or NULL */
+    struct area body;       /* as last drawn, without its canvas */
+    int width;
+    bool has_half_blocks;
+    struct heat heat;
+    struct lanes lanes;
+};
+
+struct time_ops {
+    bool (*build)(struct time_view *t, struct error *err);
+    /* Fits the layout to the window and the cursor. It comes before each of the rest. */
+    void (*arrange)(struct time_view *t);
+    struct time_range (*cell)(const struct time_view *t); /* under the cursor */
+    void (*draw)(struct time_view *t, struct area body);
+    void (*draw_detail)(struct time_view *t, struct area pane);
+    bool (*gesture)(struct time_view *t, enum gesture gesture);
+    bool (*click)(struct time_view *t, int x, int y);
+};
+
+extern const struct time_ops time_heat, time_lanes;
+
+void heat_free(struct heat *heat);
+void lanes_free(struct lanes *lanes);
+void lanes_draw(struct time_view *t, struct area body);
+void lanes_draw_detail(struct time_view *t, struct area pane);
+/* Whether the capture has marks on all threads, which take a line of their own. */
+bool lanes_have_marks(const struct time_view *t);
+/* What a cell mostly runs, or waits in; NO_ID if it is empty. */
+uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell);
+
+/* The cells of a lane that is on screen. */
+static inline const struct lane_cell *lanes_row(const struct lanes *lanes, size_t lane)
+{
+    return &lanes->cells[(lane - lanes->top) * (size_t)lanes->columns];
+}
+
+static inline int lanes_cursor_column(const struct time_view *t)
+{
+    return (int)((t->cursor - t->lanes.origin) / t->lanes.step);
+}
+
+/* The cell under the cursor; or, while a range is being picked, all from its start to there. */
+struct time_range time_picked(const struct time_view *t);
+/* A moment or a length of time, exactly: "1.25 s", "120 ms". */
+struct human time_label(int64_t time);
+/* Writes the times of time_picked, and returns it. */
+struct time_range time_draw_picked(const struct time_view *t, struct pen *pen);
+/* The hottest functions of a range, of one strand or NO_ID, along the pane from a line on. */
+void time_draw_hottest(const struct time_view *t, struct time_range range, uint32_t strand,
+                       struct area pane, int line);
+
+static inline bool time_in(struct time_range range, int64_t from, int64_t to)
+{
+    return range.is_set && from < range.to && to > range.from;
+}

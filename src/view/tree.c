@@ -1,0 +1,60 @@
+/* Tree: the call tree from the roots, or inverted from the leaves. */
+#include "view/branches.h"
+
+static bool tree_build(struct view *view, struct error *err)
+{
+    struct branch_list *b = (struct branch_list *)view;
+
+    branches_reset(b);
+    if (!engine_run(view->engine, &view->query, err))
+        return false;
+    if (!engine_need_chains(view->engine, err))
+        return view_cannot(view, err);
+    outline_init(&b->outlines[0], view->engine,
+                 view->query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
+    if (!branches_finish(b, true, err))
+        return false;
+    list_explain_empty(&b->list, "chain");
+    return true;
+}
+
+static void tree_follow(struct view *view, const struct target *target)
+{
+    struct branch_list *b = (struct branch_list *)view;
+
+    if (branches_follow(b))
+        return;
+    uint32_t branch = outline_locate(&b->outlines[0], target_item(view->engine, target));
+    if (branch != NO_ID) {
+        branches_reveal(b, 0, branch);
+        return;
+    }
+    /* The cursor starts where the hottest chain does. */
+    for (size_t i = b->rows.len; i-- > 1;)
+        if (outline_branch(&b->outlines[0], b->rows.at[i])->depth == 1)
+            b->list.cursor = i - 1;
+}
+
+static void tree_draw_heading(struct list *list, int section, struct pen *pen)
+{
+    columns_draw_heading(&((struct branch_list *)list)->columns[section], pen,
+                         list->view.query.invert ? "Leaves, and their callers" : "Call tree");
+}
+
+static const struct list_ops tree_list = {branches_row, tree_draw_heading, branches_draw_row};
+
+const struct view_ops view_tree = {
+    .title = "Tree",
+    .hints = "open=calls expand-hottest=hottest expand-all=all invert search focus undo recursion",
+    .report = "tree",
+    .size = sizeof(struct branch_list),
+    .build = tree_build,
+    .destroy = branches_destroy,
+    .draw = branches_draw,
+    .draw_detail = branches_draw_detail,
+    .gesture = branches_gesture,
+    .click = list_click,
+    .target = list_target,
+    .follow = tree_follow,
+    .list = &tree_list,
+};

@@ -1,0 +1,93 @@
+#include "view/view.h"
+
+#include "query/options.h"
+#include "query/selector.h"
+
+const struct view_ops *const view_table[VIEW_COUNT] = {
+    [VIEW_FLAT] = &view_flat, [VIEW_CATEGORY] = &view_category, [VIEW_THREADS] = &view_threads,
+    [VIEW_TREE] = &view_tree, [VIEW_CALLS] = &view_calls,       [VIEW_FLAME] = &view_flame,
+    [VIEW_TIME] = &view_time,
+};
+
+struct view *view_new(enum view_id id, struct engine *engine)
+{
+    struct view *view = mem_alloc(1, view_table[id]->size);
+
+    view->ops = view_table[id];
+    view->engine = engine;
+    return view;
+}
+
+void view_free(struct view *view)
+{
+    if (!view)
+        return;
+    view->ops->destroy(view);
+    buf_free(&view->status);
+    buf_free(&view->notice);
+    free(view);
+}
+
+bool view_build(struct view *view, const struct query *query, struct error *err)
+{
+    view->query = *query;
+    buf_clear(&view->status);
+    buf_clear(&view->notice);
+    return engine_labels(view->engine, BY_CATEGORY, false, err) && view->ops->build(view, err);
+}
+
+bool view_cannot(struct view *view, const struct error *err)
+{
+    buf_puts(&view->notice, err->text);
+    if (err->text[0] >= 'a' && err->text[0] <= 'z')
+        view->notice.at[0] ^= 'a' ^ 'A';
+    return true;
+}
+
+struct target target_of_item(const struct engine *engine, uint32_t item)
+{
+    if (item == NO_ID || item == ITEM_NO_MAIN_FRAME || item == ITEM_NO_CALLER)
+        return (struct target){0};
+    return (struct target){TARGET_FRAME, engine->query.by, engine_item(engine, item)->name,
+                           engine_item_module(engine, item), engine_item(engine, item)->frame};
+}
+
+uint32_t target_item(const struct engine *engine, const struct target *target)
+{
+    const struct profile *p = engine->profile;
+
+    if (!target || target->kind != TARGET_FRAME || target->by == BY_CATEGORY)
+        return NO_ID;
+    for (uint32_t module = 0; module < p->modules.len; module++) {
+        uint32_t item = strcmp(profile_module_name(p, module), target->module) == 0
+                            ? labels_find(engine->tree.labels, target->name, module)
+                            : NO_ID;
+        if (item != NO_ID)
+            return item;
+    }
+    return target->id <= no_stack_frame(p) ? engine->tree.labels->of_frame[target->id] : NO_ID;
+}
+
+bool view_match_items(struct view *view, uint8_t **matches, struct error *err)
+{
+    free(*matches);
+    *matches = view->query.match ? selector_match_items(view->engine, view->engine->tree.labels,
+                                                        view->query.match, view->query.raw, err)
+                                 : NULL;
+    return *matches || !view->query.match;
+}
+
+void view_count_items(struct view *view, size_t count)
+{
+    enum grouping by = view->query.by;
+
+    buf_printf(&view->status, "%s %s%s", human_count((int64_t)count).text, grouping_names[by],
+               count == 1         ? ""
+               : by == BY_ADDRESS ? "es"
+                                  : "s");
+}
+
+enum role view_item_role(const struct engine *engine, uint32_t item, bool shade)
+{
+    return theme_category_role(engine_item_category(engine, item), shade);
+}

@@ -1,0 +1,105 @@
+/*
+ * A view draws the answer to a query, and keeps a cursor in it. It never changes the query itself:
+ * the explorer asks it what is selected. A view is one file and one line in `view_table`.
+ */
+#pragma once
+
+#include "query/describe.h"
+#include "query/entry.h"
+#include "view/canvas.h"
+
+/* What is selected, by name, so that another view or a later run can find it again. */
+struct target {
+    enum target_kind { TARGET_NONE, TARGET_FRAME, TARGET_THREAD } kind;
+    enum grouping by; /* of a frame: what its name stands for. May be BY_CATEGORY */
+    const char *name, *module;
+    uint32_t id; /* a frame that has this label, or a strand */
+};
+
+/* What a key can ask of a view without changing the query. */
+enum gesture {
+    GESTURE_UP,
+    GESTURE_DOWN,
+    GESTURE_LEFT,
+    GESTURE_RIGHT,
+    GESTURE_PAGE_UP,
+    GESTURE_PAGE_DOWN,
+    GESTURE_FIRST,
+    GESTURE_LAST,
+    GESTURE_TOGGLE, /* open or close a node; in Time, start a range */
+    GESTURE_EXPAND_HOTTEST,
+    GESTURE_EXPAND_ALL,
+    GESTURE_COLLAPSE_ALL,
+    GESTURE_NEXT_MATCH,
+    GESTURE_PREVIOUS_MATCH,
+    GESTURE_NEXT_HOT,
+    GESTURE_PREVIOUS_HOT,
+    GESTURE_ZOOM_IN,
+    GESTURE_ZOOM_OUT,
+    GESTURE_CANCEL,
+};
+
+/* A click on what was already selected toggles it, or else drills in. */
+enum click { CLICK_MISSED, CLICK_SELECTED, CLICK_AGAIN, CLICK_DRILL };
+
+/* Where the cursor is, in a form that survives a rebuild. */
+struct place {
+    uint64_t key;  /* of the selected row; 0 until the user has picked one */
+    size_t top[2]; /* the first row on screen, in each section */
+};
+
+/* The start of each view's own struct. */
+struct view {
+    const struct view_ops *ops;
+    struct engine *engine;
+    struct query query;
+    struct place place;
+    /* Set by `build`: */
+    struct buf status;  /* "2 of 888 functions, 6.1%" */
+    struct buf notice;  /* why there is nothing to draw. No other operation is called then */
+    const char *remark; /* set by a gesture, for the last line */
+};
+
+struct view_ops {
+    const char *title;
+    const char *hints;  /* the actions to offer on the last line, as "action=label action ..." */
+    const char *report; /* that `w` writes here */
+    size_t size;        /* of the view's struct, which starts zeroed */
+    bool has_subject;   /* it is about the function that was selected when it was opened */
+    bool picks_moments; /* so moving its cursor picks no function for the other views */
+
+    /* Runs view->query on the engine. What it made before is invalid by then, but not yet freed. */
+    bool (*build)(struct view *view, struct error *err);
+    void (*destroy)(struct view *view);
+    void (*draw)(struct view *view, struct area body);
+    /* NULL describes the target. */
+    void (*draw_detail)(struct view *view, struct area pane);
+    /* False if the gesture means nothing here. */
+    bool (*gesture)(struct view *view, enum gesture gesture);
+    enum click (*click)(struct view *view, int x, int y);
+    struct target (*target)(const struct view *view);
+    /* After a build: moves to `place`, or else to the target, which may be NULL. */
+    void (*follow)(struct view *view, const struct target *target);
+    /* Edits the query for Enter, or returns false. NULL goes to the target's Calls. */
+    bool (*drill)(struct view *view, struct query *query, struct arena *arena);
+    const struct list_ops *list; /* for a view that is made of rows */
+};
+
+extern const struct view_ops *const view_table[VIEW_COUNT];
+extern const struct view_ops view_flat, view_category, view_threads, view_tree, view_calls,
+    view_flame, view_time;
+
+struct view *view_new(enum view_id id, struct engine *engine);
+void view_free(struct view *view);
+bool view_build(struct view *view, const struct query *query, struct error *err);
+/* For `build`: turns the error into the view's notice, and returns true. */
+bool view_cannot(struct view *view, const struct error *err);
+
+struct target target_of_item(const struct engine *engine, uint32_t item);
+/* The item of the latest run that stands for a target of any grouping, or NO_ID. */
+uint32_t target_item(const struct engine *engine, const struct target *target);
+/* Sets `matches` to the items that the search matches, or to NULL without one. Frees the old. */
+bool view_match_items(struct view *view, uint8_t **matches, struct error *err);
+/* "888 functions", or as the grouping has it. */
+void view_count_items(struct view *view, size_t count);
+enum role view_item_role(const struct engine *engine, uint32_t item, bool shade);
