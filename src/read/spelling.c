@@ -1,0 +1,172 @@
+#include "read/spelling.h"
+
+#include <ctype.h>
+
+uint32_t spelling_strip_offset(struct span *symbol)
+{
+    struct span name = *symbol;
+    uint64_t offset;
+
+    while (name.len && isxdigit((uint8_t)name.at[name.len - 1]))
+        name.len--;
+    if (!span_to_hex(span_from(*symbol, name.len), &offset) ||
+        !(span_strip_suffix(&name, "+0x") || span_strip_suffix(&name, "+0X")) || name.len == 0 ||
+        builder_is_address(*symbol))
+        return NO_ID;
+    *symbol = name;
+    return (uint32_t)MIN(offset, NO_ID);
+}
+
+static bool strip_line_number(struct span *text, uint32_t *line)
+{
+    struct span before = *text;
+    uint64_t number;
+
+    while (before.len && char_is_digit(before.at[before.len - 1]))
+        before.len--;
+    if (!span_to_u64(span_from(*text, before.len), &number) || number > UINT32_MAX ||
+        !span_strip_suffix(&before, ":"))
+        return false;
+    *text = before;
+    *line = (uint32_t)number;
+    return true;
+}
+
+bool spelling_position(struct span text, struct frame_text *frame)
+{
+    if (!strip_line_number(&text, &frame->line))
+        return false;
+    strip_line_number(&text, &frame->line); /* then the first was a column */
+    frame->file = text;
+    return true;
+}
+
+bool spelling_v8(struct frame_text *frame)
+{
+    static const char *const kinds[] = {"LazyCompile", "JS",   "Function",
+                                        "Script",      "Eval", "InterpretedFunction"};
+    struct span kind, rest, name, position;
+    size_t i = 0;
+
+    if (!span_split(frame->name, ':', &kind, &rest) || span_starts(rest, ":"))
+        return false;
+    while (i < ARRAY_LEN(kinds) && !span_is(kind, kinds[i]))
+        i++;
+    if (i == ARRAY_LEN(kinds))
+        return span_is(kind, "RegExp");
+
+    /* Both may hold spaces: "get size /srv/my app/a.js:3". */
+    const char *path = span_find(rest, " /");
+    path = path ? path : span_find(rest, " file:");
+    if (path) {
+        name = span_between(frame->name.at, path);
+        position = span_from(frame->name, name.len + 1);
+    }
+    if ((path || span_split_last(frame->name, ' ', &name, &position)) &&
+        spelling_position(position, frame))
+        frame->name = name;
+    return true;
+}
+
+/* The parenthesis that opens the final group, or NULL. */
+static const char *last_group(struct span text)
+{
+    const char *last = memrchr(text.at, '(', text.len), *end = text.at + text.len;
+    size_t depth = 0;
+
+    if (!last || memchr(last, ')', (size_t)(end - last)) == end - 1)
+        return last;
+    for (size_t i = text.len; i--;) {
+        depth += text.at[i] == ')';
+        if (text.at[i] == '(' && --depth == 0)
+            return text.at + i;
+    }
+    return NULL;
+}
+
+bool spelling_strip_module(struct span *symbol, struct span *module)
+{
+    if (!span_ends(*symbol, ")"))
+        return false;
+
+    const char *open = last_group(*symbol);
+    if (!open || (open > symbol->at && !char_is_space(open[-1]))) {
+        open = span_find(*symbol, " (/"); /* a path need not balance its parentheses */
+        if (!open++)
+            return false;
+    }
+    *module = span_between(open + 1, symbol->at + symbol->len - 1);
+    *symbol = span_trim_right(span_between(symbol->at, open));
+    span_strip_suffix(module, " (deleted)");
+    return true;
+}
+
+/* "[ext4]" and "[kernel.kallsyms]", but not the kernel's names for a process's own memory. */
+static bool is_bracketed_kernel(struct span name)
+{
+    static const char *const of_process[] = {"vdso", "vdso32", "vdsox32", "vsyscall", "vectors",
+                                             "heap", "stack",  "anon",    "sigpage",  "unknown"};
+
+    if (!span_strip_prefix(&name, "[") || !span_strip_suffix(&name, "]") || span_find(name, " ") ||
+        span_find(name, ":"))
+        return false;
+    for (size_t i = 0; i < ARRAY_LEN(of_process); i++)
+        if (span_is(name, of_process[i]))
+            return false;
+    return true;
+}
+
+uint8_t spelling_module_flags(struct span path)
+{
+    struct span name = span_basename(path);
+
+    if (is_bracketed_kernel(path) || span_starts(name, "[kernel.") || span_find(name, "vmlinux") ||
+        span_ends(name, ".ko") || span_find(name, ".ko."))
+        return FRAME_KERNEL;
+    if ((span_starts(name, "perf-") && span_ends(name, ".map")) || span_starts(name, "jitted-") ||
+        span_starts(name, "[JIT") || span_is(path, "//anon") || span_find(name, "jit-cache") ||
+        span_find(name, "jit-code-cache") || span_find(name, "js-executable-memory"))
+        return FRAME_JIT;
+    return 0;
+}
+
+void spelling_add_generated(frame_text_vec *frames, struct frame_text frame)
+{
+    enum { MOST_FRAMES = 10000 }; /* a location holds only so many; the rest stay one name */
+    struct span symbol = frame.name;
+
+    for (size_t end = spelling_v8(&frame) ? 0 : symbol.len; end > 2 && frames->len < MOST_FRAMES;
+         end--) {
+        struct span outer = span_head(symbol, end - 1), inner = span_from(frame.name, end - 1);
+
+        if (!span_strip_suffix(&outer, "->") || !outer.len || !inner.len ||
+            span_ends(outer, "operator"))
+            continue;
+        frame.name = inner;
+        vec_push(frames, frame);
+        frame = (struct frame_text){.name = outer, .flags = frame.flags};
+    }
+    vec_push(frames, frame);
+}
+
+uint32_t spelling_location(struct builder *b, uint32_t mapping, uint64_t offset,
+                           frame_text_vec *frames)
+{
+    struct frame_text *at = frames->at;
+
+    if (frames->len == 1 && (at->name.len == 0 || builder_is_address(at->name)))
+        return builder_frame(b, mapping, offset, at);
+    for (size_t inner = 0, outer = frames->len - 1; inner < outer; inner++, outer--) {
+        struct frame_text swapped = at[inner];
+
+        at[inner] = at[outer];
+        at[outer] = swapped;
+    }
+    for (size_t i = 1; i < frames->len; i++)
+        at[i].flags |= FRAME_INLINED;
+
+    uint32_t location = builder_add_address(b, mapping, offset, false);
+    builder_edit_location(b, location)->flags = at->flags & (uint8_t)~FRAME_INLINED;
+    builder_name_location(b, location, at, frames->len);
+    return location;
+}
