@@ -36,6 +36,7 @@ libprofnav_a_SOURCES = \
 	src/io/file.c src/io/file.h \
 	src/io/gzip.c \
 	src/io/input.c src/io/input.h \
+	src/io/lone_cr.c \
 	src/io/output.c src/io/output.h \
 	src/io/probe.h \
 	src/io/source.h \
@@ -55,10 +56,22 @@ libprofnav_a_SOURCES = \
 	src/symbols/symfile.c src/symbols/symfile.h \
 	src/symbols/symtab.c src/symbols/symtab.h \
 	src/symbols/tidy.c src/symbols/tidy.h \
+	src/read/bpftrace.c \
+	src/read/chain_text.c src/read/chain_text.h \
+	src/read/dtrace.c \
+	src/read/folded.c \
+	src/read/folded_frame.c src/read/folded_frame.h \
 	src/read/foreign.c src/read/foreign.h \
 	src/read/load.c src/read/load.h \
 	src/read/reader.c src/read/reader.h \
 	src/read/readers.c src/read/readers.h \
+	src/read/script.c src/read/script.h \
+	src/read/script_line.c src/read/script_line.h \
+	src/read/script_model.c \
+	src/read/script_probe.c src/read/script_probe.h \
+	src/read/script_recall.c src/read/script_recall.h \
+	src/read/spelling.c src/read/spelling.h \
+	src/read/text_probe.h \
 	src/read/totk.c src/read/totk.h \
 	src/read/totk_model.c \
 	src/query/calltree.c src/query/calltree.h \
@@ -146,7 +159,10 @@ check_PROGRAMS = \
 	tests/unit/test_numbers
 
 script_tests = \
-	tests/cli/test_maps.py
+	tests/cli/test_folded.py \
+	tests/cli/test_maps.py \
+	tests/cli/test_perf_script.py \
+	tests/cli/test_tracers.py
 
 TESTS = $(check_PROGRAMS) $(script_tests)
 TEST_EXTENSIONS = .py

@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+enum { BLOCK = 16, LANES = 3, LONG_TEXT = 256 };
+
 static inline uint64_t word_at(const char *bytes)
 {
     uint64_t word;
@@ -19,9 +21,25 @@ static inline struct digest absorb(struct digest d, const char *block)
     };
 }
 
+/* A multiplication waits for the one before, so long texts go in lanes. Returns the bytes taken. */
+static size_t absorb_lanes(struct digest *d, struct span bytes)
+{
+    struct digest lanes[LANES];
+    size_t at = 0;
+
+    for (size_t i = 0; i < LANES; i++)
+        lanes[i] = (struct digest){d->low + i, d->high - i};
+    for (; at + LANES * BLOCK <= bytes.len; at += LANES * BLOCK)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] = absorb(lanes[i], bytes.at + at + i * BLOCK);
+    for (size_t i = 0; i < LANES; i++)
+        *d = absorb(*d, (const char *)&lanes[i]);
+    return at;
+}
+
 struct digest hash_digest(struct span bytes)
 {
-    enum { BLOCK = 16 };
     struct digest d = {0x8ebc6af09c88c6e3U, 0xd6e8feb86659fd93U};
 
     if (bytes.len < BLOCK) {
@@ -31,7 +49,9 @@ struct digest hash_digest(struct span bytes)
             memcpy(padded, bytes.at, bytes.len);
         d = absorb(d, padded);
     } else {
-        for (size_t at = 0; at + BLOCK < bytes.len; at += BLOCK)
+        size_t at = bytes.len >= LONG_TEXT ? absorb_lanes(&d, bytes) : 0;
+
+        for (; at + BLOCK < bytes.len; at += BLOCK)
             d = absorb(d, bytes.at + at);
         d = absorb(d, bytes.at + bytes.len - BLOCK); /* may overlap the block before */
     }

@@ -171,6 +171,8 @@ static bool choose_decoder(struct input *in, struct source **decoder, struct err
         *decoder = source_utf16(in, false);
     else if (span_starts(head, "\xfe\xff") || looks_like_utf16(head, 0))
         *decoder = source_utf16(in, true);
+    else
+        *decoder = source_lone_cr(in);
     return true;
 }
 

@@ -123,6 +123,10 @@ void builder_default_metric(struct builder *b, uint32_t metric);
 
 /* Adds a sample with no time and no weight, and returns its index. `flags` are sample_flags. */
 uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags);
+/* Starts fetching what builder_sample will need, for a reader that has other work to do first. */
+void builder_expect_sample(const struct builder *b, uint32_t stack, uint32_t thread);
+/* After the last sample: says that the capture was recorded without call chains. */
+void builder_leaves_only(struct builder *b);
 /* Both in nanoseconds, on any clock. They are clamped to LIMIT_TIME. */
 void builder_time(struct builder *b, uint32_t sample, int64_t start, int64_t duration);
 /* Adds to a sample's weight. False when the metric's total does not fit in 64 bits. */

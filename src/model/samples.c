@@ -41,11 +41,22 @@ void builder_default_metric(struct builder *b, uint32_t metric)
         b->profile->default_metric = metric;
 }
 
-uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags)
+static uint64_t bucket_key(uint32_t stack, uint32_t thread, uint8_t flags)
 {
     enum { FLAG_BITS = 3 };
+
+    return idmap_pair(stack, thread << FLAG_BITS | flags);
+}
+
+void builder_expect_sample(const struct builder *b, uint32_t stack, uint32_t thread)
+{
+    idmap_prefetch(&b->buckets, bucket_key(stack, thread, 0));
+}
+
+uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags)
+{
     struct profile *p = b->profile;
-    uint32_t *bucket = idmap_slot(&b->buckets, idmap_pair(stack, thread << FLAG_BITS | flags));
+    uint32_t *bucket = idmap_slot(&b->buckets, bucket_key(stack, thread, flags));
 
     if (*bucket == NO_ID) {
         *bucket = (uint32_t)p->buckets.len;
@@ -53,6 +64,12 @@ uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint
     }
     vec_push(&p->samples.bucket, *bucket);
     return (uint32_t)p->samples.bucket.len - 1;
+}
+
+void builder_leaves_only(struct builder *b)
+{
+    for (size_t i = b->first_bucket; i < b->profile->buckets.len; i++)
+        b->profile->buckets.at[i].flags |= SAMPLE_LEAF_ONLY;
 }
 
 /* Columns are only as long as they need be until the end; this makes one reach a sample. */

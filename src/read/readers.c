@@ -2,6 +2,10 @@
 
 const struct reader *const readers[] = {
     &reader_totk,
+    &reader_perf_script,
+    &reader_dtrace,
+    &reader_bpftrace,
+    &reader_folded, /* last, since it has no signature */
     NULL,
 };
 
