@@ -153,15 +153,19 @@ dist_pkgdata_DATA = $(embedded_files) data/chains.prof data/demo.map data/dense.
 AM_DEFAULT_SOURCE_EXT = .c
 LDADD = libtest.a $(program_libs) $(CMOCKA_LIBS)
 check_LIBRARIES = libtest.a
-libtest_a_SOURCES = tests/unit/support.c tests/unit/support.h
+libtest_a_SOURCES = tests/unit/reference.c tests/unit/reference.h \
+	tests/unit/support.c tests/unit/support.h
 
 check_PROGRAMS = \
-	tests/unit/test_numbers
+	tests/unit/test_numbers \
+	tests/unit/test_properties
 
 script_tests = \
 	tests/cli/test_folded.py \
 	tests/cli/test_maps.py \
 	tests/cli/test_perf_script.py \
+	tests/cli/test_reports.py \
+	tests/cli/test_totk.py \
 	tests/cli/test_tracers.py
 
 TESTS = $(check_PROGRAMS) $(script_tests)

@@ -1,10 +1,7 @@
 #include "read/readers.h"
 
 const struct reader *const readers[] = {
-    &reader_totk,
-    &reader_perf_script,
-    &reader_dtrace,
-    &reader_bpftrace,
+    &reader_totk,   &reader_perf_script, &reader_dtrace, &reader_bpftrace,
     &reader_folded, /* last, since it has no signature */
     NULL,
 };

@@ -1,0 +1,405 @@
+/* Every query, under random stacks of filters, against the reference. One engine serves a whole run
+ * of edits, so that a stale stage would show. */
+#include "reference.h"
+
+#include "query/flat.h"
+#include "query/groups.h"
+#include "query/options.h"
+#include "query/outline.h"
+#include "query/threads.h"
+#include "query/timeline.h"
+
+enum { CAPTURES = 60, EDITS = 40, DEEPEST_CALLS = 3 };
+
+struct trial {
+    struct plain_capture capture;
+    struct seen seen[SIDE_COUNT][MOST_SAMPLES];
+    struct rules rules;
+    struct profile *profile;
+    struct engine *engine;
+    struct query query;
+    uint64_t seed;
+};
+
+#define EACH_SEEN(t, side, s)                                                                      \
+    for (const struct seen *s = (t)->seen[side]; s < (t)->seen[side] + (t)->capture.count; s++)
+
+static void check_equal(const struct trial *t, const char *what, const char *name, int64_t got,
+                        int64_t want)
+{
+    struct buf options = {0};
+
+    if (got == want)
+        return;
+    query_print(&options, &t->query);
+    print_error("%s of %s with%s\n", what, name, buf_text(&options));
+    buf_free(&options);
+    assert_int_equal(got, want);
+}
+
+static bool is_item(const struct trial *t, const struct label *label, uint32_t item)
+{
+    return strcmp(label->name, engine_item(t->engine, item)->name) == 0 &&
+           strcmp(label->module, engine_item_module(t->engine, item)) == 0;
+}
+
+/* Whether the chain has these items from `start` on, going towards the leaf or the root. */
+static bool has_path_at(const struct trial *t, const struct seen *s, int start, int step,
+                        const id_vec *path)
+{
+    for (size_t i = 0; i < path->len; i++, start += step)
+        if (start < 0 || start >= s->depth || !is_item(t, &s->chain[start], path->at[i]))
+            return false;
+    return true;
+}
+
+static bool has_path(const struct trial *t, const struct seen *s, int step, const id_vec *path)
+{
+    for (int start = 0; start < s->depth; start++)
+        if (has_path_at(t, s, start, step, path))
+            return true;
+    return false;
+}
+
+static void check_flat(struct trial *t, int side)
+{
+    entry_vec rows = {0};
+    int64_t listed = 0, sum = 0;
+
+    flat_rows(t->engine, SORT_SELF, &rows);
+    for (size_t i = 0; i < rows.len; i++) {
+        const char *name = engine_item(t->engine, rows.at[i].id)->name;
+        int64_t self = 0, total = 0;
+
+        EACH_SEEN (t, side, s) {
+            self += is_item(t, &s->chain[s->depth - 1], rows.at[i].id) ? s->self : 0;
+            total += has_path(t, s, 1, &(id_vec){&rows.at[i].id, 1, 1}) ? s->in_chain : 0;
+        }
+        check_equal(t, "self", name, rows.at[i].self[side], self);
+        check_equal(t, "total", name, rows.at[i].total[side], total);
+        listed += self;
+        assert_true(i == 0 || rows.at[i - 1].self[0] > rows.at[i].self[0] ||
+                    (rows.at[i - 1].self[0] == rows.at[i].self[0] &&
+                     strcmp(engine_item(t->engine, rows.at[i - 1].id)->name, name) <= 0));
+    }
+    EACH_SEEN (t, side, s)
+        sum += s->self;
+    check_equal(t, "sum", "the rows", listed, sum);
+    check_equal(t, "sum", "the selection", t->engine->selection.sides[side].self_sum, sum);
+    vec_free(&rows);
+}
+
+static void check_categories(struct trial *t, int side)
+{
+    struct groups groups = {0};
+    struct error err;
+    int64_t listed = 0;
+
+    assert_true(groups_build(t->engine, true, &groups, &err));
+    for (size_t i = 0; i < groups.rows.len; i++) {
+        const struct group *group = &groups.rows.at[i];
+        const char *category = group_name(
+            t->engine, &groups, group->is_member ? &groups.rows.at[group->parent] : group);
+        int64_t self = 0;
+
+        EACH_SEEN (t, side, s)
+            if (strcmp(s->category, category) == 0 &&
+                (!group->is_member || is_item(t, &s->chain[s->depth - 1], group->entry.id)))
+                self += s->self;
+        check_equal(t, "category", category, group->entry.self[side], self);
+        listed += self;
+    }
+    check_equal(t, "sum", "categories and members", listed,
+                2 * t->engine->selection.sides[side].self_sum);
+    groups_free(&groups);
+}
+
+static void check_threads(struct trial *t, int side)
+{
+    thread_rows rows = {0};
+    struct error err;
+
+    assert_true(threads_build(t->engine, &rows, &err));
+    EACH_SEEN (t, side, wanted) {
+        int64_t got = 0, want = 0;
+
+        for (size_t i = 0; i < rows.len; i++) {
+            const struct strand *strand = thread_strand(t->engine, &rows.at[i]);
+
+            if (strand->is_group ? strcmp(strand->name, wanted->thread) == 0
+                                 : strand->tid == wanted->thread[0] - '0')
+                got += rows.at[i].entry.self[side];
+        }
+        EACH_SEEN (t, side, s)
+            if (strcmp(s->thread, wanted->thread) == 0)
+                want += char_is_digit(s->thread[0]) ? s->self : s->in_chain;
+        check_equal(t, "thread", wanted->thread, got, want);
+    }
+    vec_free(&rows);
+}
+
+/* ---- Outlines ---- */
+
+struct outline_check {
+    struct trial *trial;
+    int side;
+    id_vec path; /* starts with the subject, if there is one */
+    size_t subject_len;
+    int64_t listed; /* the totals of all rows */
+};
+
+static bool check_branch(void *context, const struct outline *outline, uint32_t id, bool *descend)
+{
+    struct outline_check *c = context;
+    const struct branch *branch = outline_branch(outline, id);
+    int step = outline_goes_up(outline) ? -1 : 1;
+    int64_t total = 0, self = 0;
+
+    c->path.len = c->subject_len + (size_t)branch->depth;
+    vec_push(&c->path, branch->entry.id);
+    EACH_SEEN (c->trial, c->side, s) {
+        bool on_path = c->subject_len
+                           ? has_path(c->trial, s, step, &c->path)
+                           : has_path_at(c->trial, s, step > 0 ? 0 : s->depth - 1, step, &c->path);
+
+        total += on_path ? s->in_chain : 0;
+        self += on_path && s->depth == (int)c->path.len ? s->in_chain : 0;
+    }
+
+    const char *name = engine_item(c->trial->engine, branch->entry.id)->name;
+    check_equal(c->trial, "branch", name, branch->entry.total[c->side], total);
+    if (outline->kind == OUTLINE_TOP_DOWN)
+        check_equal(c->trial, "branch's self", name, branch->entry.self[c->side], self);
+    c->listed += total;
+    *descend = !c->subject_len || branch->depth + 1 < DEEPEST_CALLS;
+    return true;
+}
+
+/* Returns the sum of all rows' totals. */
+static int64_t check_outline(struct trial *t, int side, enum outline_kind kind,
+                             const struct subject *subject)
+{
+    struct outline_check check = {t, side, .subject_len = subject != NULL};
+    struct outline outline;
+
+    vec_push(&check.path, subject ? subject->entry.id : NO_ID);
+    outline_init(&outline, t->engine, kind, subject);
+    outline_walk(&outline, side == SIDE_CURRENT, check_branch, &check);
+    outline_free(&outline);
+    vec_free(&check.path);
+    return check.listed;
+}
+
+/* No row is missing if every frame of every chain is in one. */
+static void check_trees(struct trial *t, int side)
+{
+    int64_t frames = 0;
+
+    EACH_SEEN (t, side, s)
+        frames += s->depth * s->in_chain;
+    check_equal(t, "frames", "the tree", check_outline(t, side, OUTLINE_TOP_DOWN, NULL), frames);
+    check_equal(t, "frames", "the inverted tree", check_outline(t, side, OUTLINE_INVERTED, NULL),
+                frames);
+}
+
+/* A chain counts once for each different path, of up to DEEPEST_CALLS steps, from the subject. */
+static int64_t count_paths(const struct trial *t, const struct seen *s, uint32_t subject, int step)
+{
+    int64_t count = 0;
+
+    for (int start = 0; start < s->depth; start++) {
+        for (int length = 1; is_item(t, &s->chain[start], subject) && length <= DEEPEST_CALLS;
+             length++) {
+            bool is_new = start + step * length >= 0 && start + step * length < s->depth;
+
+            for (int other = 0; is_new && other < start; other++) {
+                int k = 0;
+
+                while (
+                    k <= length && other + step * k >= 0 &&
+                    strcmp(s->chain[other + step * k].name, s->chain[start + step * k].name) == 0 &&
+                    strcmp(s->chain[other + step * k].module, s->chain[start + step * k].module) ==
+                        0)
+                    k++;
+                is_new = k <= length;
+            }
+            count += is_new;
+        }
+    }
+    return count;
+}
+
+static void check_calls(struct trial *t, int side)
+{
+    uint32_t item = random_below(&t->seed, (uint32_t)t->engine->tree.labels->items.len);
+    struct subject subject = {0};
+    struct error err;
+
+    assert_true(subject_of(t->engine, BY_FUNCTION, item, &subject, &err));
+    for (int step = -1; step <= 1; step += 2) {
+        int64_t paths = 0;
+
+        EACH_SEEN (t, side, s)
+            paths += count_paths(t, s, item, step) * s->in_chain;
+        check_equal(t, "paths", subject.name,
+                    check_outline(t, side, step < 0 ? OUTLINE_CALLERS : OUTLINE_CALLEES, &subject),
+                    paths);
+    }
+    subject_free(&subject);
+}
+
+static bool is_asked_by(const struct trial *t, const struct seen *s, int at, uint32_t item)
+{
+    if (strcmp(s->chain[at].module, "lib") != 0)
+        return false;
+    while (at >= 0 && strcmp(s->chain[at].module, "app") != 0)
+        at--;
+    return at < 0 ? item == ITEM_NO_MAIN_FRAME : is_item(t, &s->chain[at], item);
+}
+
+static void check_module_callers(struct trial *t, int side)
+{
+    struct query query = t->query;
+    struct subject subject = {0};
+    struct outline outline;
+    struct error err;
+    int64_t listed = 0, in_module = 0;
+
+    query.module = "lib";
+    assert_true(subject_run(t->engine, &query, &subject, &err));
+    outline_init(&outline, t->engine, OUTLINE_CALLERS, &subject);
+    for (uint32_t i = 1; !subject.shown_blocked && i < outline.branches.len; i++) {
+        const struct branch *branch = outline_branch(&outline, i);
+        int64_t total = 0, through = 0;
+
+        EACH_SEEN (t, side, s) {
+            bool passes = false;
+
+            for (int at = 0; at < s->depth; at++)
+                passes |= is_asked_by(t, s, at, branch->entry.id);
+            total += is_asked_by(t, s, s->depth - 1, branch->entry.id) ? s->in_chain : 0;
+            through += passes ? s->in_chain : 0;
+        }
+        check_equal(t, "module caller", engine_item(t->engine, branch->entry.id)->name,
+                    branch->entry.total[side], total);
+        check_equal(t, "through", engine_item(t->engine, branch->entry.id)->name,
+                    branch->through[side], through);
+        listed += total;
+    }
+    EACH_SEEN (t, side, s)
+        in_module += strcmp(s->chain[s->depth - 1].module, "lib") == 0 ? s->in_chain : 0;
+    if (!subject.shown_blocked)
+        check_equal(t, "sum", "module callers", listed, in_module);
+    outline_free(&outline);
+    subject_free(&subject);
+    assert_true(engine_run(t->engine, &t->query, &err));
+}
+
+/* ---- Time and comparison ---- */
+
+/* Each cell holds what its own range selects, and together they hold everything. */
+static void check_adjacent_ranges(struct trial *t)
+{
+    enum { CELLS = 14 };
+    struct time_grid grid = {700, 7};
+    struct query query = t->query;
+    int64_t cells[CELLS] = {0}, sum = 0;
+    struct error err;
+
+    query.range.is_set = query.swap = false;
+    assert_true(engine_run(t->engine, &query, &err));
+    grid_weigh(t->engine, grid, 0, CELLS, NULL, cells);
+    int64_t whole = t->engine->selection.sides[SIDE_CURRENT].self_sum;
+    for (int i = 0; i < CELLS; i++) {
+        query.range =
+            (struct time_range){true, grid_cell_start(grid, i), grid_cell_start(grid, i + 1)};
+        assert_true(engine_run(t->engine, &query, &err));
+        check_equal(t, "cell", "the heat map", cells[i],
+                    t->engine->selection.sides[SIDE_CURRENT].self_sum);
+        sum += cells[i];
+    }
+    check_equal(t, "sum", "adjacent ranges", sum, whole);
+}
+
+static void check_against_itself(struct trial *t)
+{
+    struct query query = t->query;
+    entry_vec rows = {0};
+    struct error err;
+
+    query.base_range =
+        query.range.is_set ? query.range : (struct time_range){true, INT64_MIN, INT64_MAX};
+    query.base_threads.len = 0;
+    query.normalize = true;
+    assert_true(engine_run(t->engine, &query, &err));
+    flat_rows(t->engine, SORT_CHANGE, &rows);
+    for (size_t i = 0; i < rows.len; i++)
+        check_equal(t, "change", "a capture against itself",
+                    llabs(weight_change(rows.at[i].self)) + llabs(weight_change(rows.at[i].total)),
+                    0);
+    query.vanished = true;
+    assert_true(engine_run(t->engine, &query, &err));
+    flat_rows(t->engine, SORT_CHANGE, &rows);
+    assert_int_equal(rows.len, 0);
+    vec_free(&rows);
+}
+
+/* Returns whether the query selected anything. */
+static bool check_query(struct trial *t)
+{
+    struct error err;
+
+    assert_true(engine_run(t->engine, &t->query, &err));
+    bool has_weight = t->engine->selection.sides[SIDE_CURRENT].self_sum > 0;
+    for (int side = 0; side < t->engine->selection.side_count; side++) {
+        for (int i = 0; i < t->capture.count; i++)
+            t->seen[side][i] = see(&t->capture, i, &t->query, side);
+        check_flat(t, side);
+        check_categories(t, side);
+        check_threads(t, side);
+        check_trees(t, side);
+        if (t->query.by == BY_FUNCTION) {
+            check_calls(t, side);
+            check_module_callers(t, side);
+        }
+    }
+    if (random_below(&t->seed, 4) == 0)
+        check_adjacent_ranges(t);
+    if (random_below(&t->seed, 4) == 0 && !t->capture.has_base)
+        check_against_itself(t);
+    return has_weight;
+}
+
+static void queries_agree_with_the_reference(void **state)
+{
+    struct trial *t = NEW(struct trial);
+    struct error err;
+    int with_weight = 0;
+
+    (void)state;
+    assert_true(
+        directives_parse("rules", reference_rules, &t->rules.arena, rules_add, &t->rules, &err));
+    for (uint64_t capture = 0; capture < CAPTURES; capture++) {
+        t->seed = capture << 32;
+        random_capture(&t->seed, &t->capture);
+        t->profile = build_profile(&t->capture);
+        t->engine = engine_new(t->profile, &t->rules, NULL);
+        t->query = (struct query){0};
+        for (int edit = 0; edit < EDITS; edit++) {
+            with_weight += check_query(t);
+            random_edit(&t->seed, &t->query, &t->rules.arena);
+        }
+        engine_free(t->engine);
+        profile_free(t->profile);
+    }
+    assert_true(with_weight > CAPTURES * EDITS / 2);
+    rules_free(&t->rules);
+    free(t);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(queries_agree_with_the_reference)};
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
