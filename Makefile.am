@@ -73,6 +73,7 @@ libprofnav_a_SOURCES = \
 	src/read/spelling.c src/read/spelling.h \
 	src/read/text_probe.h \
 	src/read/totk.c src/read/totk.h \
+	src/read/totk_chain.c \
 	src/read/totk_model.c \
 	src/query/calltree.c src/query/calltree.h \
 	src/query/classify.c src/query/classify.h \

@@ -44,6 +44,19 @@ bool span_equal_nocase(struct span a, struct span b)
     return a.len == b.len && (a.len == 0 || strncasecmp(a.at, b.at, a.len) == 0);
 }
 
+size_t span_common_suffix(struct span a, struct span b)
+{
+    enum { WORD = 8 };
+    size_t most = MIN(a.len, b.len), len = 0;
+
+    while (len + WORD <= most &&
+           memcmp(a.at + a.len - len - WORD, b.at + b.len - len - WORD, WORD) == 0)
+        len += WORD;
+    while (len < most && a.at[a.len - len - 1] == b.at[b.len - len - 1])
+        len++;
+    return len;
+}
+
 struct span span_basename(struct span path)
 {
     size_t start = path.len;

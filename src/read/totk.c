@@ -8,8 +8,6 @@ enum { MS_TO_NS_DIGITS = 6 };
 
 static const char signature[] = "totk-prof";
 
-enum outcome { LINE_OK, LINE_BAD, LINE_CUT, LINE_FATAL };
-
 static bool take_count(struct span *rest, int64_t *count)
 {
     return span_to_i64(span_word(rest), count) && *count >= 0;
@@ -24,62 +22,6 @@ static bool take_time(struct span *rest, int64_t *nanoseconds)
 static enum outcome outcome_of(bool parsed)
 {
     return parsed ? LINE_OK : LINE_BAD;
-}
-
-/* ---- Chains ---- */
-
-static uint32_t location_at(struct totk *t, uint64_t address, bool is_return)
-{
-    uint32_t *location = idmap_slot(&t->locations[is_return], address);
-
-    if (*location == NO_ID)
-        *location = builder_add_address(t->b, NO_MAPPING, address, is_return);
-    return *location;
-}
-
-/* The first digits of an address are an address that lies in no module. */
-static bool is_stump(const struct totk *t, uint64_t address, bool is_return)
-{
-    for (size_t i = 0; i < t->modules.len; i++)
-        if (address - t->modules.at[i].start < t->modules.at[i].size)
-            return false;
-    return t->modules.len && idmap_get(&t->locations[is_return], address) == NO_ID &&
-           address - t->text_start >= t->text_end - t->text_start;
-}
-
-static enum outcome parse_new_chain(struct totk *t, struct span text, uint32_t *stack)
-{
-    uint64_t address;
-
-    t->addresses.len = t->chain.len = 0;
-    while (t->addresses.len <= LIMIT_CHAIN && span_take_hex(&text, &address)) {
-        idmap_prefetch(&t->locations[t->addresses.len > 0], address);
-        vec_push(&t->addresses, address);
-    }
-    if (!load_check_depth(t->ld, t->addresses.len))
-        return LINE_FATAL;
-    if (text.len || t->addresses.len == 0)
-        return LINE_BAD;
-    if (t->ld->in->unterminated && is_stump(t, vec_last(&t->addresses), t->addresses.len > 1))
-        return LINE_CUT;
-    for (size_t i = 0; i < t->addresses.len; i++)
-        vec_push(&t->chain, location_at(t, t->addresses.at[i], i > 0));
-    *stack = load_stack(t->ld, t->chain.at, t->chain.len);
-    return LINE_OK;
-}
-
-/* A dump repeats its chains many times over, so each spelling is parsed once. */
-static enum outcome parse_chain(struct totk *t, struct span text, uint32_t *stack)
-{
-    struct digest key = hash_digest(text);
-
-    *stack = memo_get(&t->stacks, key);
-    if (*stack != NO_ID)
-        return LINE_OK;
-    enum outcome outcome = parse_new_chain(t, text, stack);
-    if (outcome == LINE_OK)
-        *memo_slot(&t->stacks, key) = *stack;
-    return outcome;
 }
 
 /* ---- Samples ---- */
@@ -110,7 +52,7 @@ static enum outcome on_rip(struct totk *t, struct span rest)
 
     if (!span_take_hex(&rest, &address))
         return LINE_BAD;
-    uint32_t stack = builder_stack(t->b, EMPTY_STACK, location_at(t, address, false));
+    uint32_t stack = builder_stack(t->b, EMPTY_STACK, totk_location(t, address, false));
     return add_to_list(t, &t->leaves, stack, span_word(&rest));
 }
 
@@ -118,7 +60,7 @@ static enum outcome on_stack(struct totk *t, struct span rest)
 {
     struct span count = span_word(&rest);
     uint32_t stack;
-    enum outcome outcome = parse_chain(t, rest, &stack);
+    enum outcome outcome = totk_parse_chain(t, rest, &stack);
 
     return outcome == LINE_OK ? add_to_list(t, &t->chains, stack, count) : outcome;
 }
@@ -132,7 +74,7 @@ static enum outcome on_tstack(struct totk *t, struct span rest)
         return LINE_BAD;
     if (t->ld->in->unterminated && t->timed_count + 1 < t->chains.sum)
         return LINE_CUT;
-    enum outcome outcome = parse_chain(t, rest, &stack);
+    enum outcome outcome = totk_parse_chain(t, rest, &stack);
     if (outcome == LINE_OK) {
         uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
 
@@ -150,7 +92,7 @@ static enum outcome on_tstall(struct totk *t, struct span rest)
     if (!take_count(&rest, &tid) || !take_time(&rest, &stall.start) ||
         !take_time(&rest, &stall.duration))
         return LINE_BAD;
-    enum outcome outcome = rest.len ? parse_chain(t, rest, &stall.stack) : LINE_OK;
+    enum outcome outcome = rest.len ? totk_parse_chain(t, rest, &stall.stack) : LINE_OK;
     if (outcome == LINE_OK) {
         stall.thread = builder_thread(t->b, NO_NUMBER, tid);
         builder_mark(t->b, stall);
@@ -396,11 +338,7 @@ static bool totk_read(struct load *ld)
     };
     bool ok = read_lines(&t);
 
-    idmap_free(&t.locations[0]);
-    idmap_free(&t.locations[1]);
-    memo_free(&t.stacks);
-    vec_free(&t.addresses);
-    vec_free(&t.chain);
+    totk_chains_free(&t.known);
     ok = ok && totk_make_model(&t);
     vec_free(&t.modules);
     vec_free(&t.threads);

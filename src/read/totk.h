@@ -26,6 +26,22 @@ struct totk_list {
     int64_t sum, dropped;
 };
 
+struct totk_step {
+    uint64_t address;
+    size_t tail_len;
+    uint32_t stack;
+};
+
+/* What earlier lines have taught, so that little of a chain needs to be parsed or looked up. */
+struct totk_chains {
+    struct idmap locations[2]; /* by address, for leaves and for return addresses */
+    struct memo stacks;        /* by the text of a chain */
+    struct buf last_text;      /* of the last chain that was new */
+    /* Its callers from the root in, each with the length of the text that ends the chain there. */
+    VEC(struct totk_step) last_steps;
+    VEC(struct totk_step) fresh;
+};
+
 struct totk {
     struct load *ld;
     struct builder *b;
@@ -42,14 +58,18 @@ struct totk {
 
     /* Until the modules are known, a location's offset is its run-time address. */
     uint32_t first_location;
-    struct idmap locations[2]; /* by address, for leaves and for return addresses */
-    struct memo stacks;        /* by the text of a chain */
-    VEC(uint64_t) addresses;
-    id_vec chain;
+    struct totk_chains known;
 };
 
 /* A dump's window opens this long before its frame. */
 enum { TOTK_LEAD_IN = 20 * 1000 * 1000 };
+
+enum outcome { LINE_OK, LINE_BAD, LINE_CUT, LINE_FATAL };
+
+uint32_t totk_location(struct totk *t, uint64_t address, bool is_return);
+/* The text is the rest of a line: addresses, leaf first, each after a blank. */
+enum outcome totk_parse_chain(struct totk *t, struct span text, uint32_t *stack);
+void totk_chains_free(struct totk_chains *known);
 
 /* Whether a list, with one more line of `extra` samples, adds up to less than a whole file's. */
 bool totk_leaves_fall_short(const struct totk *t, int64_t extra);
