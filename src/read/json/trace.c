@@ -1,0 +1,443 @@
+/* The syntax of Trace Event JSON. */
+#include "read/json/trace.h"
+
+#include <inttypes.h>
+
+enum { MOST_ARGS = 2000, MOST_CPU_TIMES = (1 << 30) - 1 };
+
+struct event {
+    char phase;
+    struct trace_label label;
+    struct trace_id pid, tid;
+    int64_t ts, dur, tts, tdur;
+    uint32_t given_name; /* args.name, which metadata has */
+    bool has_data;       /* args.data, which went to the open part of a V8 profile */
+    bool is_whole;       /* all but its arguments was read */
+};
+
+static const struct trace_id no_id = {NO_NUMBER, 0};
+
+void trace_free(struct trace *trace)
+{
+    for (size_t i = 0; i < trace->threads.len; i++)
+        vec_free(&trace->threads.at[i].slices);
+    strtab_free(&trace->strings);
+    memo_free(&trace->thread_ids);
+    memo_free(&trace->process_ids);
+    memo_free(&trace->label_ids);
+    memo_free(&trace->profile_ids);
+    vec_free(&trace->threads);
+    vec_free(&trace->process_names);
+    vec_free(&trace->labels);
+    vec_free(&trace->last_labels);
+    vec_free(&trace->cpu_times);
+    vec_free(&trace->profile_threads);
+    vec_free(&trace->frames);
+    vec_free(&trace->samples);
+    buf_free(&trace->args);
+    buf_free(&trace->id);
+}
+
+/* ---- Threads and labels ---- */
+
+static struct digest digest_of(const void *record, size_t size)
+{
+    return hash_digest((struct span){record, size});
+}
+
+static struct trace_id take_id(struct trace *t)
+{
+    struct trace_id id = no_id;
+    struct span text;
+
+    if (json_peek(t->json) != JSON_STRING)
+        json_integer(t->json, &id.number);
+    else if (json_text(t->json, &text) && !span_to_i64(text, &id.number))
+        id = (struct trace_id){NO_NUMBER, strtab_add(&t->strings, text)};
+    return id;
+}
+
+static uint32_t process_of(struct trace *t, struct trace_id pid)
+{
+    uint32_t *process = memo_slot(&t->process_ids, digest_of(&pid, sizeof pid));
+
+    if (*process == NO_ID) {
+        *process = (uint32_t)t->process_names.len;
+        vec_push(&t->process_names, (uint32_t)pid.text);
+    }
+    return *process;
+}
+
+static bool same_id(struct trace_id a, struct trace_id b)
+{
+    return a.number == b.number && a.text == b.text;
+}
+
+static uint32_t thread_of(struct trace *t, struct trace_id pid, struct trace_id tid)
+{
+    if (t->threads.len && same_id(t->threads.at[t->last_thread].tid, tid) &&
+        same_id(t->threads.at[t->last_thread].pid, pid))
+        return t->last_thread;
+
+    const struct trace_id key[] = {pid, tid};
+    uint32_t *thread = memo_slot(&t->thread_ids, digest_of(key, sizeof key));
+    if (*thread == NO_ID) {
+        *thread = (uint32_t)t->threads.len;
+        vec_push(&t->threads, (struct trace_thread){.pid = pid,
+                                                    .tid = tid,
+                                                    .name = (uint32_t)tid.text,
+                                                    .process = process_of(t, pid),
+                                                    .in_model = NO_ID});
+    }
+    return t->last_thread = *thread;
+}
+
+static uint32_t label_of(struct trace *t, struct trace_label label)
+{
+    while (t->last_labels.len <= label.name)
+        vec_push(&t->last_labels, NO_ID);
+    uint32_t *last = &t->last_labels.at[label.name];
+    if (*last != NO_ID && t->labels.at[*last].category == label.category &&
+        t->labels.at[*last].args == label.args)
+        return *last;
+
+    uint32_t *id = memo_slot(&t->label_ids, digest_of(&label, sizeof label));
+    if (*id == NO_ID) {
+        *id = (uint32_t)t->labels.len;
+        vec_push(&t->labels, label);
+    }
+    return *last = *id;
+}
+
+/* ---- Arguments ---- */
+
+/* Skips an argument, and spells it out if slices are told apart by them. */
+static void note_argument(struct trace *t, struct span key)
+{
+    if (!t->ld->request->trace_args) {
+        json_skip(t->json);
+        return;
+    }
+    buf_separate(&t->args, ", ");
+    if (!span_is(key, "detail")) { /* Clang's subject of a slice needs no label */
+        buf_add(&t->args, key);
+        buf_putc(&t->args, '=');
+    }
+    json_describe(t->json, &t->args);
+}
+
+static void read_embedded_profile(struct trace *t)
+{
+    struct span key;
+
+    if (json_object(t->json))
+        while (json_member(t->json, &key))
+            if (!v8_member(t->v8, key))
+                json_skip(t->json);
+}
+
+/* Only the event's name tells whether this is part of a profile, and that may come later. */
+static void read_data(struct trace *t, struct event *event)
+{
+    bool may_be_profile = event->phase != 'X' && event->phase != 'B';
+    struct span key;
+
+    event->has_data = true;
+    if (!json_object(t->json))
+        return;
+    while (json_member(t->json, &key)) {
+        bool is_timing = span_is(key, "timeDeltas") || span_is(key, "lines") ||
+                         span_is(key, "startTime") || span_is(key, "endTime");
+
+        if (span_is(key, "cpuProfile"))
+            read_embedded_profile(t);
+        else if (is_timing && may_be_profile)
+            v8_member(t->v8, key);
+        else
+            note_argument(t, key);
+    }
+}
+
+static void read_given_name(struct trace *t, struct event *event)
+{
+    size_t start = t->args.len;
+
+    buf_separate(&t->args, ", ");
+    buf_puts(&t->args, "name=");
+    size_t value = t->args.len;
+    json_describe(t->json, &t->args);
+    if (!event->phase || event->phase == 'M')
+        event->given_name = strtab_add(&t->strings, span_from(buf_span(&t->args), value));
+    if (!t->ld->request->trace_args)
+        buf_cut(&t->args, start);
+}
+
+static void read_args(struct trace *t, struct event *event)
+{
+    struct span key;
+
+    if (!json_object(t->json))
+        return;
+    while (json_member(t->json, &key)) {
+        if (span_is(key, "name")) {
+            read_given_name(t, event);
+        } else if (!span_is(key, "data")) {
+            note_argument(t, key);
+        } else if (json_peek(t->json) == JSON_OBJECT) {
+            read_data(t, event);
+        } else {
+            note_argument(t, SPAN("data")); /* peeking may have moved the key */
+        }
+    }
+}
+
+/* Arguments can be megabytes long. A digest of the whole keeps apart those that start alike. */
+static uint32_t intern_args(struct trace *t)
+{
+    if (t->args.len > MOST_ARGS) {
+        uint64_t digest = hash_digest(buf_span(&t->args)).low;
+        size_t kept = MOST_ARGS;
+
+        while (kept && (t->args.at[kept] & 0xc0) == 0x80)
+            kept--;
+        buf_cut(&t->args, kept);
+        buf_printf(&t->args, "... #%016" PRIx64, digest);
+    }
+    return t->args.len ? strtab_add(&t->strings, buf_span(&t->args)) : 0;
+}
+
+/* ---- Events ---- */
+
+static void read_event(struct trace *t, struct event *event)
+{
+    struct json *j = t->json;
+    struct span key, text;
+
+    while (json_member(j, &key)) {
+        if (span_is(key, "name")) {
+            event->label.name = take_text(j, &t->strings);
+        } else if (span_is(key, "cat")) {
+            event->label.category = take_text(j, &t->strings);
+        } else if (span_is(key, "ph")) {
+            if (json_text(j, &text) && text.len == 1)
+                event->phase = text.at[0];
+        } else if (span_is(key, "pid")) {
+            event->pid = take_id(t);
+        } else if (span_is(key, "tid")) {
+            event->tid = take_id(t);
+        } else if (span_is(key, "ts")) {
+            event->ts = take_time(j, FROM_MICROSECONDS);
+        } else if (span_is(key, "dur")) {
+            event->dur = take_time(j, FROM_MICROSECONDS);
+        } else if (span_is(key, "tts")) {
+            event->tts = take_time(j, FROM_MICROSECONDS);
+        } else if (span_is(key, "tdur")) {
+            event->tdur = take_time(j, FROM_MICROSECONDS);
+        } else if (span_is(key, "args")) {
+            read_args(t, event);
+            event->is_whole = j->state == JSON_MALFORMED;
+        } else if (span_is(key, "id")) {
+            json_describe(j, &t->id);
+        } else {
+            json_skip(j);
+        }
+    }
+    /* Luau does not escape its arguments, which come last. Dropping the B would misplace its E. */
+    event->is_whole &= event->phase == 'B' && !same_id(event->tid, no_id);
+    event->is_whole |= !j->state;
+}
+
+static void add_slice(struct trace *t, struct event *event)
+{
+    struct slice slice = {.start = event->ts, .label = event->label.name, .phase = SLICE_END};
+    int64_t cpu = event->phase == 'X' ? event->tdur : event->tts;
+
+    if (event->ts == NO_TIME) {
+        load_skip(t->ld, "the event that ends at byte %" PRIu64 " has no usable ts; it is skipped",
+                  input_offset(t->ld->in));
+        return;
+    }
+    if (event->phase != 'E') {
+        event->label.args = intern_args(t);
+        slice.label = label_of(t, event->label);
+        slice.phase = event->phase == 'X' ? SLICE_WHOLE : SLICE_BEGIN;
+    }
+    if (event->phase == 'X')
+        slice.duration = event->dur != NO_TIME ? event->dur : MAX(event->tdur, 0);
+    if (slice.duration < 0) {
+        load_skip(t->ld,
+                  "the event that ends at byte %" PRIu64 " has a negative dur; it counts as 0",
+                  input_offset(t->ld->in));
+        slice.duration = 0;
+    }
+    if (cpu != NO_TIME && t->cpu_times.len < MOST_CPU_TIMES) {
+        vec_push(&t->cpu_times, cpu);
+        slice.cpu = t->cpu_times.len & MOST_CPU_TIMES;
+    }
+    uint32_t thread = thread_of(t, event->pid, event->tid);
+    vec_push(&t->threads.at[thread].slices, slice);
+}
+
+static void add_metadata(struct trace *t, const struct event *event, struct span name)
+{
+    if (span_is(name, "thread_name")) {
+        uint32_t thread = thread_of(t, event->pid, event->tid);
+
+        t->threads.at[thread].name = event->given_name;
+    } else if (span_is(name, "process_name")) {
+        uint32_t process = process_of(t, event->pid);
+
+        t->process_names.at[process] = event->given_name;
+    }
+}
+
+/* Ids are unique only within a process. Chunks are written by another thread than was sampled. */
+static void add_profile_part(struct trace *t, const struct event *event, struct span name)
+{
+    uint32_t thread = thread_of(t, event->pid, event->tid);
+    uint32_t profile = (uint32_t)t->profile_threads.len;
+
+    if (!span_is(name, "CpuProfile")) {
+        struct digest key = hash_digest(buf_span(&t->id));
+
+        key.low ^= hash_mix(0, t->threads.at[thread].process);
+        uint32_t *known = memo_slot(&t->profile_ids, key);
+        profile = *known = MIN(*known, profile);
+    }
+    if (profile == t->profile_threads.len)
+        vec_push(&t->profile_threads, thread);
+    if (span_is(name, "Profile"))
+        t->profile_threads.at[profile] = thread;
+    v8_keep_part(t->v8, profile, event->ts);
+}
+
+static void add_event(struct trace *t, struct event *event)
+{
+    if (event->phase == 'X' || event->phase == 'B' || event->phase == 'E') {
+        add_slice(t, event);
+        return;
+    }
+
+    struct span name = text_of(&t->strings, event->label.name);
+    if (event->phase == 'M')
+        add_metadata(t, event, name);
+    else if (event->has_data && (span_is(name, "Profile") || span_is(name, "ProfileChunk") ||
+                                 span_is(name, "CpuProfile")))
+        add_profile_part(t, event, name);
+    else if (event->phase)
+        t->other_events++;
+    else if (name.len || event->ts != NO_TIME) /* an empty event may close the array */
+        load_skip(t->ld, "the event that ends at byte %" PRIu64 " has no ph; it is skipped",
+                  input_offset(t->ld->in));
+}
+
+static void take_event(struct trace *t)
+{
+    struct event event = {.pid = no_id, .tid = no_id};
+
+    event.ts = event.dur = event.tts = event.tdur = NO_TIME;
+    if (t->args.len || t->id.len) {
+        buf_clear(&t->args);
+        buf_clear(&t->id);
+    }
+    if (!json_object(t->json)) {
+        if (!t->json->state)
+            load_skip(t->ld, "what ends at byte %" PRIu64 " is no event; it is skipped",
+                      input_offset(t->ld->in));
+        return;
+    }
+    read_event(t, &event);
+    t->has_events |= event.phase != 0;
+    if (event.is_whole)
+        add_event(t, &event);
+    if (event.has_data)
+        v8_drop_part(t->v8);
+}
+
+/* Warns of bad JSON among the events, and goes on with the next of them if there is one. */
+static bool recover(struct trace *t, uint32_t depth)
+{
+    struct error why;
+
+    if (t->json->state != JSON_MALFORMED)
+        return false;
+    json_explain(t->json, &why);
+    load_skip(t->ld, "%s; the rest of that event is skipped", why.text);
+    return json_resume(t->json, depth);
+}
+
+void trace_read_events(struct trace *t)
+{
+    struct json *j = t->json;
+    bool is_between = false;
+
+    if (!json_array(j))
+        return;
+    uint32_t depth = j->depth;
+    do {
+        while ((is_between = !j->state) && json_element(j))
+            take_event(t);
+    } while (recover(t, depth));
+    /* A bare array need not be closed, and recover has said all there is to say of bad JSON. */
+    if (j->state == JSON_MALFORMED || (j->state == JSON_CUT && is_between && depth == 1))
+        j->state = JSON_FINISHED;
+}
+
+/* ---- Sampled stacks, as Hermes writes them ---- */
+
+void trace_read_frames(struct trace *t)
+{
+    struct json *j = t->json;
+    struct span key;
+
+    if (!json_object(j))
+        return;
+    while (json_member(j, &key)) {
+        struct trace_frame frame = {.id = strtab_add(&t->strings, key)};
+        struct trace_label label = {0};
+
+        if (!json_object(j))
+            continue;
+        while (json_member(j, &key)) {
+            if (span_is(key, "name"))
+                label.name = take_text(j, &t->strings);
+            else if (span_is(key, "category"))
+                label.category = take_text(j, &t->strings);
+            else if (span_is(key, "parent"))
+                frame.parent = take_text(j, &t->strings);
+            else
+                json_skip(j);
+        }
+        frame.label = label_of(t, label);
+        if (!j->state)
+            vec_push(&t->frames, frame);
+    }
+}
+
+void trace_read_sample(struct trace *t)
+{
+    struct json *j = t->json;
+    struct trace_sample sample = {.time = NO_TIME, .weight = decimal_whole(1)};
+    struct trace_id pid = no_id, tid = no_id;
+    struct span key;
+
+    if (!json_object(j))
+        return;
+    while (json_member(j, &key)) {
+        if (span_is(key, "ts"))
+            sample.time = take_time(j, FROM_MICROSECONDS);
+        else if (span_is(key, "sf"))
+            sample.frame = take_text(j, &t->strings);
+        else if (span_is(key, "weight"))
+            json_decimal(j, &sample.weight);
+        else if (span_is(key, "pid"))
+            pid = take_id(t);
+        else if (span_is(key, "tid"))
+            tid = take_id(t);
+        else
+            json_skip(j);
+    }
+    sample.thread = thread_of(t, pid, tid);
+    if (!j->state)
+        vec_push(&t->samples, sample);
+}

@@ -1,0 +1,426 @@
+/* Turns the parts of V8 CPU profiles into stacks and samples. */
+#include <inttypes.h>
+
+#include "base/sort.h"
+#include "read/json/v8.h"
+
+struct modeller {
+    struct v8 *v8;
+    struct load *ld;
+    struct scripts scripts;
+    uint32_t *locations; /* of each function at its first line */
+    uint32_t *stacks;    /* of each node */
+    uint32_t time, count;
+    struct buf name;
+};
+
+/* One profile: its parts in order, and its nodes by id. */
+struct run {
+    const struct v8_part *parts;
+    size_t part_count;
+    uint32_t thread;
+    /* Ids are nearly always small, and then index a table. */
+    uint32_t *by_small_id;
+    size_t small_count;
+    struct idmap by_large_id;
+};
+
+static size_t length_of(const struct v8_part *part, enum v8_column column)
+{
+    return part->to.columns[column] - part->from.columns[column];
+}
+
+static int64_t cell_of(const struct v8 *v8, const struct v8_part *part, enum v8_column column,
+                       size_t row)
+{
+    return row < length_of(part, column) ? v8->columns[column].at[part->from.columns[column] + row]
+                                         : NO_NUMBER;
+}
+
+/* ---- Frames ---- */
+
+static struct span path_of(const struct v8 *v8, const struct v8_function *function)
+{
+    struct span url = text_of(&v8->strings, function->url);
+
+    span_strip_prefix(&url, "file://");
+    return url;
+}
+
+/* Its place is all that tells one anonymous function from another. */
+static struct span name_anonymous(struct modeller *m, const struct v8_function *function)
+{
+    struct span file = span_basename(path_of(m->v8, function));
+
+    buf_clear(&m->name);
+    buf_puts(&m->name, "(anonymous");
+    if (function->line)
+        buf_printf(&m->name, " %.*s:%" PRIu32, SPAN_BRIEF(file), function->line);
+    if (function->line && function->column)
+        buf_printf(&m->name, ":%" PRIu32, function->column);
+    buf_putc(&m->name, ')');
+    return buf_span(&m->name);
+}
+
+static uint32_t location_at(struct modeller *m, const struct v8_function *function, uint32_t line)
+{
+    struct builder *b = m->ld->builder;
+    struct frame_text frame = {
+        .name =
+            function->name ? text_of(&m->v8->strings, function->name) : name_anonymous(m, function),
+        .file = path_of(m->v8, function),
+        .line = line,
+    };
+
+    return builder_frame(b, scripts_mapping(&m->scripts, b, frame.file), NO_OFFSET, &frame);
+}
+
+static bool is_root(const struct v8 *v8, const struct v8_node *node)
+{
+    return node->parent == NO_ID &&
+           span_is(text_of(&v8->strings, v8->functions.at[node->function].name), "(root)");
+}
+
+static uint32_t caller_of(const struct modeller *m, const struct v8_node *node)
+{
+    return node->parent == NO_ID ? EMPTY_STACK : m->stacks[node->parent];
+}
+
+static bool build_stacks(struct modeller *m)
+{
+    struct v8 *v8 = m->v8;
+    uint32_t *parents = NEW_ARRAY(uint32_t, v8->nodes.len);
+
+    for (size_t i = 0; i < v8->functions.len; i++)
+        scripts_announce(&m->scripts, path_of(v8, &v8->functions.at[i]));
+    for (size_t i = 0; i < v8->nodes.len; i++)
+        parents[i] = v8->nodes.at[i].parent;
+
+    uint32_t *order = order_by_ancestry(m->ld, parents, v8->nodes.len);
+    bool ok = order != NULL;
+    for (size_t i = 0; ok && i < v8->nodes.len; i++) {
+        struct v8_node *node = &v8->nodes.at[order[i]];
+        const struct v8_function *function = &v8->functions.at[node->function];
+        uint32_t *location = &m->locations[node->function];
+
+        node->parent = parents[order[i]];
+        if (is_root(v8, node))
+            continue;
+        if (*location == NO_ID)
+            *location = location_at(m, function, function->line);
+        m->stacks[order[i]] = builder_stack(m->ld->builder, caller_of(m, node), *location);
+    }
+    free(order);
+    free(parents);
+    return ok;
+}
+
+static uint32_t stack_at_line(struct modeller *m, uint32_t index, uint32_t line)
+{
+    const struct v8_node *node = &m->v8->nodes.at[index];
+
+    if (!line || m->stacks[index] == EMPTY_STACK)
+        return m->stacks[index];
+    return builder_stack(m->ld->builder, caller_of(m, node),
+                         location_at(m, &m->v8->functions.at[node->function], line));
+}
+
+/*
+ * positionTicks says how many of a node's samples fell on each line, but not which. So they are
+ * dealt out in turn: this uses up to `*count` ticks of one line, and lowers `*count` to match.
+ */
+static uint32_t deal_line(struct v8 *v8, struct v8_node *node, int64_t *count)
+{
+    if (node->first_tick == node->end_tick)
+        return 0;
+    struct v8_tick *tick = &v8->ticks.at[node->first_tick];
+    *count = MIN(*count, tick->count);
+    tick->count -= (uint32_t)*count;
+    node->first_tick += tick->count == 0;
+    return tick->line;
+}
+
+/* ---- Ids ---- */
+
+static uint32_t node_with_id(const struct run *run, int64_t id)
+{
+    return (uint64_t)id < run->small_count ? run->by_small_id[id]
+                                           : idmap_get(&run->by_large_id, (uint64_t)id);
+}
+
+static void index_nodes(const struct v8 *v8, struct run *run)
+{
+    for (size_t p = 0; p < run->part_count; p++)
+        run->small_count += 2 * (run->parts[p].to.nodes - run->parts[p].from.nodes);
+    run->by_small_id = mem_ids(run->small_count);
+    for (size_t p = 0; p < run->part_count; p++) {
+        for (size_t i = run->parts[p].from.nodes; i < run->parts[p].to.nodes; i++) {
+            int64_t id = v8->nodes.at[i].id;
+
+            if ((uint64_t)id < run->small_count)
+                run->by_small_id[id] = (uint32_t)i;
+            else if (id != NO_NUMBER)
+                *idmap_slot(&run->by_large_id, (uint64_t)id) = (uint32_t)i;
+        }
+    }
+}
+
+static void link_nodes(struct v8 *v8, const struct run *run, const struct v8_part *part)
+{
+    for (size_t i = part->from.children; i < part->to.children; i++) {
+        uint32_t child = node_with_id(run, v8->children.at[i].id);
+
+        if (child != NO_ID)
+            v8->nodes.at[child].parent = v8->children.at[i].parent;
+    }
+    for (size_t i = part->from.nodes; i < part->to.nodes; i++) {
+        struct v8_node *node = &v8->nodes.at[i];
+
+        if (node->parent_id == NO_NUMBER || node->parent != NO_ID)
+            continue;
+        node->parent = node_with_id(run, node->parent_id);
+        if (node->parent == NO_ID && !is_root(v8, node))
+            load_damage(v8->ld, "node %" PRId64 " has the parent %" PRId64 ", which the file lacks",
+                        node->id, node->parent_id);
+    }
+}
+
+/* ---- Times ---- */
+
+static size_t total_length(const struct run *run, enum v8_column column)
+{
+    size_t total = 0;
+
+    for (size_t p = 0; p < run->part_count; p++)
+        total += length_of(&run->parts[p], column);
+    return total;
+}
+
+static bool has_times(const struct run *run)
+{
+    return total_length(run, V8_DELTAS) || total_length(run, V8_TIMESTAMPS);
+}
+
+/* The profile's start or end in nanoseconds, or NO_TIME. */
+static int64_t bound_of(const struct run *run, bool is_end)
+{
+    for (size_t p = 0; p < run->part_count; p++) {
+        const struct v8_part *part = &run->parts[p];
+        int scale = part->has_head ? FROM_SECONDS : FROM_MICROSECONDS;
+        int64_t time;
+
+        if ((is_end ? part->has_end : part->has_start) &&
+            decimal_at_scale(is_end ? part->end : part->start, scale, &time))
+            return time_after(0, time);
+    }
+    return NO_TIME;
+}
+
+/* Appends the times of a part's samples. `clock` runs on from part to part. */
+static void time_part(struct modeller *m, const struct v8_part *part, int64_t *clock,
+                      i64_vec *times)
+{
+    size_t count = length_of(part, V8_SAMPLES), first = times->len;
+    bool is_absolute = !length_of(part, V8_DELTAS);
+    size_t known = MIN(count, length_of(part, is_absolute ? V8_TIMESTAMPS : V8_DELTAS));
+
+    for (size_t i = 0; i < known; i++) {
+        int64_t cell = cell_of(m->v8, part, is_absolute ? V8_TIMESTAMPS : V8_DELTAS, i);
+
+        *clock = time_after(is_absolute && cell != NO_NUMBER ? 0 : *clock, cell);
+        vec_push(times, *clock);
+    }
+    if (known == count)
+        return;
+    load_damage(m->ld, "%zu of %zu samples have no time; they are spaced like the others",
+                count - known, count);
+    int64_t step = known > 1 ? (*clock - times->at[first]) / (int64_t)(known - 1) : 0;
+    for (size_t i = known; i < count; i++)
+        vec_push(times, *clock = time_after(*clock, step));
+}
+
+/* Samples can be slightly out of order. Each lasts until the next in time. */
+static bool time_samples(struct modeller *m, const struct run *run, uint32_t first_sample)
+{
+    int64_t start = bound_of(run, false), end = bound_of(run, true);
+    int64_t clock = start == NO_TIME ? 0 : start;
+    i64_vec times = {0};
+    bool ok = true;
+
+    for (size_t p = 0; p < run->part_count; p++)
+        time_part(m, &run->parts[p], &clock, &times);
+
+    struct keyed *order = NEW_ARRAY(struct keyed, times.len);
+    for (uint32_t i = 0; i < times.len; i++)
+        order[i] = (struct keyed){sort_rising(times.at[i]), i};
+    sort_keyed(order, times.len);
+    for (size_t i = 0; ok && i < times.len; i++) {
+        int64_t time = times.at[order[i].id];
+        int64_t next = i + 1 < times.len ? times.at[order[i + 1].id] : MAX(end, time);
+
+        builder_time(m->ld->builder, first_sample + order[i].id, time, next - time);
+        ok = load_weigh(m->ld, first_sample + order[i].id, m->time, in_microseconds(next - time));
+    }
+
+    /* Beside timestamps, startTime may be cut to a whole second or be on another clock. */
+    struct capture *capture = builder_capture(m->ld->builder);
+    if (start != NO_TIME && total_length(run, V8_DELTAS))
+        capture->start = capture->start == NO_TIME ? start : MIN(capture->start, start);
+    free(order);
+    vec_free(&times);
+    return ok;
+}
+
+/* ---- Samples ---- */
+
+static bool add_sample(struct modeller *m, const struct run *run, uint32_t stack, int64_t count)
+{
+    uint32_t sample = builder_sample(m->ld->builder, stack, run->thread, 0);
+
+    return load_weigh(m->ld, sample, m->count, decimal_whole(count));
+}
+
+static uint32_t stack_of_sample(struct modeller *m, const struct run *run, int64_t id, int64_t line)
+{
+    struct builder *b = m->ld->builder;
+    uint32_t node = node_with_id(run, id);
+    int64_t one = 1;
+
+    if (node == NO_ID) {
+        load_damage(m->ld, "a sample names a node that the file lacks; it counts as [unknown]");
+        return builder_stack(b, EMPTY_STACK,
+                             builder_frame(b, NO_MAPPING, NO_OFFSET, &(struct frame_text){0}));
+    }
+    if (position_of(line) || !m->v8->ticks.len)
+        return line > 0 ? stack_at_line(m, node, position_of(line)) : m->stacks[node];
+    return stack_at_line(m, node, deal_line(m->v8, &m->v8->nodes.at[node], &one));
+}
+
+static bool add_listed_samples(struct modeller *m, const struct run *run,
+                               const struct v8_part *part)
+{
+    size_t count = length_of(part, V8_SAMPLES);
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t stack = stack_of_sample(m, run, cell_of(m->v8, part, V8_SAMPLES, i),
+                                         cell_of(m->v8, part, V8_LINES, i));
+
+        if (!add_sample(m, run, stack, 1) ||
+            !progress_step(m->ld->progress, "samples", i, count, m->ld->err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_hit_counts(struct modeller *m, const struct run *run, const struct v8_part *part)
+{
+    for (uint32_t i = (uint32_t)part->from.nodes; i < part->to.nodes; i++) {
+        struct v8_node *node = &m->v8->nodes.at[i];
+
+        for (int64_t count; (count = node->hits) > 0; node->hits -= count) {
+            uint32_t stack = stack_at_line(m, i, deal_line(m->v8, node, &count));
+
+            if (!add_sample(m, run, stack, count))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_run(struct modeller *m, const struct run *run)
+{
+    uint32_t first_sample = (uint32_t)m->ld->builder->profile->samples.bucket.len;
+    bool is_listed = total_length(run, V8_SAMPLES) > 0; /* hitCount often disagrees */
+
+    for (size_t p = 0; p < run->part_count; p++)
+        if (!(is_listed ? add_listed_samples : add_hit_counts)(m, run, &run->parts[p]))
+            return false;
+    if (is_listed && has_times(run))
+        return time_samples(m, run, first_sample);
+    if (m->time != NO_ID && m->ld->builder->profile->samples.bucket.len > first_sample)
+        load_notice(m->ld, "a profile has no times, and counts only in the metric 'samples'");
+    return true;
+}
+
+/* ---- Profiles ---- */
+
+static void sort_parts(struct v8 *v8)
+{
+    struct keyed *order = NEW_ARRAY(struct keyed, v8->parts.len);
+
+    for (uint32_t i = 0; i < v8->parts.len; i++)
+        order[i] = (struct keyed){sort_rising(v8->parts.at[i].order), i};
+    sort_keyed(order, v8->parts.len);
+    for (size_t i = 0; i < v8->parts.len; i++)
+        order[i].key = v8->parts.at[order[i].id].profile;
+    sort_keyed(order, v8->parts.len);
+    sort_apply(v8->parts.at, sizeof *v8->parts.at, order, v8->parts.len);
+    free(order);
+}
+
+static struct run *gather_runs(struct v8 *v8)
+{
+    struct run *runs = NEW_ARRAY(struct run, v8->threads.len);
+
+    sort_parts(v8);
+    for (size_t i = 0; i < v8->parts.len; i++) {
+        struct run *run = &runs[v8->parts.at[i].profile];
+
+        if (run->part_count++ == 0)
+            run->parts = &v8->parts.at[i];
+    }
+    for (size_t i = 0; i < v8->threads.len; i++) {
+        runs[i].thread = v8->threads.at[i];
+        index_nodes(v8, &runs[i]);
+        for (size_t p = 0; p < runs[i].part_count; p++)
+            link_nodes(v8, &runs[i], &runs[i].parts[p]);
+    }
+    return runs;
+}
+
+static void describe_capture(struct modeller *m, const struct run *runs)
+{
+    struct builder *b = m->ld->builder;
+    struct capture *capture = builder_capture(b);
+
+    for (size_t i = 0; i < m->v8->threads.len && m->time == NO_ID; i++)
+        if (has_times(&runs[i]) && total_length(&runs[i], V8_SAMPLES))
+            m->time = builder_metric(b, SPAN("time"), SPAN("microseconds"), METRIC_SPREAD);
+    m->count = builder_metric(b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
+    capture->advice[LACK_TIMES] =
+        "Record with node --cpu-prof or DevTools, which time each sample.";
+    capture->advice[LACK_THREAD_IDS] =
+        "A .cpuprofile is of one thread; a trace from the DevTools Performance panel has them all.";
+    capture->advice[LACK_BLOCKED] =
+        "V8 marks waiting as (idle) only where its host reports it; else it is in (program).";
+    builder_fact(b, "V8 profiles", "%zu", m->v8->threads.len);
+}
+
+bool v8_build(struct v8 *v8)
+{
+    if (v8->is_heap)
+        return load_fail(v8->ld, "this is a V8 heap profile, which is not read; "
+                                 "record a CPU profile with node --cpu-prof");
+
+    struct modeller m = {
+        .v8 = v8,
+        .ld = v8->ld,
+        .locations = mem_ids(v8->functions.len),
+        .stacks = NEW_ARRAY(uint32_t, v8->nodes.len),
+        .time = NO_ID,
+    };
+    struct run *runs = gather_runs(v8);
+    describe_capture(&m, runs);
+    bool ok = build_stacks(&m);
+    for (size_t i = 0; i < v8->threads.len; i++) {
+        ok = ok && add_run(&m, &runs[i]);
+        free(runs[i].by_small_id);
+        idmap_free(&runs[i].by_large_id);
+    }
+    free(runs);
+    free(m.locations);
+    free(m.stacks);
+    buf_free(&m.name);
+    scripts_free(&m.scripts);
+    return ok;
+}
