@@ -13,7 +13,8 @@
 #include "base/text.h"
 #include "io/probe.h"
 
-#define SELDOM __attribute__((noinline))
+/* Keeps a general case out of line, so that the usual one needs no stack frame. */
+#define APART __attribute__((noinline))
 
 enum { END = -1 };
 
@@ -99,7 +100,7 @@ static bool stop_at(struct json *j, int found, const char *expected)
     return false;
 }
 
-static SELDOM int look_past_space(struct json *j)
+static APART int look_past_space(struct json *j)
 {
     struct input *in = j->in;
 
@@ -227,7 +228,7 @@ static bool measure_string(struct json *j, size_t *quote)
 }
 
 /* Leaves the string in `text`, where reading on does not disturb it. */
-static SELDOM bool copy_string(struct json *j, struct span *text)
+static APART bool copy_string(struct json *j, struct span *text)
 {
     size_t quote;
 
@@ -331,7 +332,7 @@ bool json_array(struct json *j)
 }
 
 /* Moves to the next item of the innermost object or array, or leaves it. */
-static inline bool advance(struct json *j, char closer)
+static APART bool advance(struct json *j, char closer)
 {
     if (j->state)
         return false;
@@ -354,11 +355,27 @@ static inline bool advance(struct json *j, char closer)
 
 bool json_element(struct json *j)
 {
-    return advance(j, ']');
+    const char *at = j->in->next;
+
+    if (j->state || j->is_first || at[0] != ',' || at[1] <= ' ' || at[1] == ']')
+        return advance(j, ']');
+    input_take(j->in, 1);
+    return true;
 }
 
-static SELDOM bool take_awkward_key(struct json *j, struct span *key)
+static APART bool take_any_member(struct json *j, struct span *key)
 {
+    if (!advance(j, '}'))
+        return false;
+    if (*j->in->next != '"')
+        return stop_at(j, 0, "a quoted key");
+
+    const char *start = j->in->next + 1, *end = plain_end(start);
+    if (end[0] == '"' && end[1] == ':') {
+        *key = span_between(start, end);
+        j->in->next = end + 2;
+        return true;
+    }
     if (!copy_string(j, key))
         return false;
     int c = look(j);
@@ -370,16 +387,16 @@ static SELDOM bool take_awkward_key(struct json *j, struct span *key)
 
 bool json_member(struct json *j, struct span *key)
 {
-    if (!advance(j, '}'))
-        return false;
-    const char *quote = j->in->next;
-    if (*quote != '"')
-        return stop_at(j, 0, "a quoted key");
-    const char *end = plain_end(quote + 1);
+    const char *at = j->in->next;
+
+    if (j->state || (!j->is_first && *at++ != ',') || *at++ != '"')
+        return take_any_member(j, key);
+    const char *end = plain_end(at);
     if (end[0] != '"' || end[1] != ':')
-        return take_awkward_key(j, key);
-    *key = span_between(quote + 1, end);
+        return take_any_member(j, key);
+    j->is_first = false;
     j->in->next = end + 2;
+    *key = span_between(at, end);
     return true;
 }
 
@@ -417,7 +434,8 @@ static bool walk_on(struct json *j, struct buf *out)
             describe(out, is_object ? SPAN("=") : SPAN(""));
             return true;
         }
-        describe(out, is_object ? SPAN("}") : SPAN("]"));
+        if (!j->state)
+            describe(out, is_object ? SPAN("}") : SPAN("]"));
     }
     return false;
 }
@@ -435,6 +453,17 @@ void json_describe(struct json *j, struct buf *out)
 void json_skip(struct json *j)
 {
     json_describe(j, NULL);
+}
+
+struct span json_glance(struct json *j)
+{
+    enum { MOST_BYTES = 1024 };
+    bool is_object = json_peek(j) == JSON_OBJECT;
+    struct span ahead = span_head(input_window(j->in), is_object ? MOST_BYTES : 0);
+    const char *brace = memchr(ahead.at, '}', ahead.len);
+
+    ahead.len = brace ? (size_t)(brace + 1 - ahead.at) : 0;
+    return memchr(ahead.at, '\n', ahead.len) ? span_head(ahead, 0) : ahead;
 }
 
 bool json_resume(struct json *j, uint32_t depth)
@@ -462,7 +491,7 @@ bool json_resume(struct json *j, uint32_t depth)
 
 /* ---- Values ---- */
 
-bool json_text(struct json *j, struct span *text)
+static APART bool take_any_text(struct json *j, struct span *text)
 {
     struct span word;
 
@@ -478,47 +507,62 @@ bool json_text(struct json *j, struct span *text)
     return true;
 }
 
-/* A whole number without a sign, which surely fits. */
-static inline bool take_digits(struct json *j, int64_t *value)
+bool json_text(struct json *j, struct span *text)
+{
+    return !j->state && *j->in->next == '"' ? take_string(j, text) : take_any_text(j, text);
+}
+
+/* Finds the end of a whole number without a sign or exponent, which surely fits; or NULL. */
+static inline const char *scan_digits(const struct json *j, int64_t *value)
 {
     enum { MOST_DIGITS = 18 };
-
-    if (j->state || look(j) == END)
-        return false;
-    const char *start = j->in->next, *at = start;
+    const char *start = j->in->next + (*j->in->next == ' '), *at = start;
     uint64_t sum = 0;
-    for (; char_is_digit(*at); at++)
-        sum = sum * 10 + (uint64_t)(*at - '0');
-    if (at == start || at - start > MOST_DIGITS || (*at != ',' && *at != '}' && *at != ']'))
-        return false;
-    j->in->next = at;
+
+    for (unsigned digit; (digit = (uint8_t)*at - (unsigned)'0') <= 9; at++)
+        sum = sum * 10 + digit;
+    if (j->state || at == start || at - start > MOST_DIGITS ||
+        (*at != ',' && *at != '}' && *at != ']'))
+        return NULL;
     *value = (int64_t)sum;
-    return true;
+    return at;
 }
 
 bool json_decimal(struct json *j, struct decimal *value)
 {
     struct decimal parsed = {0};
+    const char *end = scan_digits(j, &parsed.digits);
     struct span text;
 
-    if (!take_digits(j, &parsed.digits) &&
-        !(json_text(j, &text) && decimal_parse(text, &parsed) == DECIMAL_OK))
+    if (end)
+        j->in->next = end;
+    else if (!take_any_text(j, &text) || decimal_parse(text, &parsed) != DECIMAL_OK)
         return false;
     *value = parsed;
     return true;
 }
 
-bool json_scaled(struct json *j, int scale, int64_t *value)
+static APART bool take_any_number(struct json *j, int scale, int64_t *value)
 {
     struct span text;
     int64_t scaled;
 
-    if (take_digits(j, &scaled)) {
-        if (scale && !decimal_at_scale(decimal_whole(scaled), scale, &scaled))
-            return false;
-    } else if (!json_text(j, &text) || !decimal_parse_scaled(text, scale, &scaled)) {
+    if (!take_any_text(j, &text) || !decimal_parse_scaled(text, scale, &scaled))
         return false;
-    }
     *value = scaled;
+    return true;
+}
+
+bool json_scaled(struct json *j, int scale, int64_t *value)
+{
+    static const int32_t powers[DECIMAL_MAX_SCALE + 1] = {
+        1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
+    int64_t number;
+    const char *end = scan_digits(j, &number);
+
+    if (!end || __builtin_mul_overflow(number, powers[scale], &number))
+        return take_any_number(j, scale, value);
+    j->in->next = end;
+    *value = number;
     return true;
 }

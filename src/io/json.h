@@ -64,7 +64,7 @@ bool json_element(struct json *j);
 
 /* A string, or a number as it is written. These set nothing when they return false. */
 bool json_text(struct json *j, struct span *text);
-/* A number, quoted or not: as it is, times 10^scale, and rounded to a whole. */
+/* A number, quoted or not: as it is, times 10^scale (0 to 9), and rounded to a whole. */
 bool json_decimal(struct json *j, struct decimal *value);
 bool json_scaled(struct json *j, int scale, int64_t *value);
 
@@ -76,6 +76,13 @@ static inline bool json_integer(struct json *j, int64_t *value)
 void json_skip(struct json *j);
 /* Skips a value, and appends it as people read it, without quotes: {a=1, b=[x, y]}. */
 void json_describe(struct json *j, struct buf *out);
+
+/*
+ * For memoizing small objects that repeat: the next bytes up to a '}', if they are at hand and on
+ * one line; else empty. Once the same bytes have been scanned as one whole object, input_take may
+ * stand in for scanning them again.
+ */
+struct span json_glance(struct json *j);
 
 /*
  * After JSON_MALFORMED inside an array of objects whose elements lie at `depth`: moves on to what

@@ -29,7 +29,7 @@ static void read_samples(struct document *d)
         if (json_peek(&d->json) == JSON_OBJECT)
             trace_read_sample(&d->trace);
         else
-            v8_add_number(&d->file_v8, V8_SAMPLES);
+            v8_add_sample(&d->file_v8);
     }
 }
 

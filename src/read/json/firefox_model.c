@@ -18,6 +18,7 @@ struct modeller {
     struct memo mappings, addresses;
     struct idmap programs; /* the texts that name a process */
     struct stacks shared;
+    uint32_t root_category; /* of a root that has none */
     bool has_cpu_times;
 };
 
@@ -169,7 +170,7 @@ static void build_stack(struct modeller *m, struct stacks *stacks, uint32_t row,
 {
     int64_t frame = cell(m, STACK_FRAME, row), own = cell(m, FRAME_CATEGORY, frame);
     uint32_t category = (uint64_t)own < m->f->categories.len ? m->f->categories.at[own]
-                        : parent == NO_ID                    ? 0
+                        : parent == NO_ID                    ? m->root_category
                                                              : stacks->categories[parent];
     uint32_t index = (uint32_t)MIN((uint64_t)frame, NO_ID);
     uint32_t *location = idmap_slot(locations, idmap_pair(index, category));
@@ -302,6 +303,9 @@ static bool build_thread(struct modeller *m, const struct firefox_thread *thread
 static void survey(struct modeller *m)
 {
     *idmap_slot(&m->programs, m->f->product) = 0;
+    for (size_t i = 0; i < m->f->categories.len; i++)
+        if (span_is(text_of(&m->f->strings, m->f->categories.at[i]), "Other"))
+            m->root_category = m->f->categories.at[i];
     announce_scripts(m, &m->f->shared);
     for (size_t i = 0; i < m->f->threads.len; i++) {
         const struct firefox_thread *thread = &m->f->threads.at[i];

@@ -12,6 +12,7 @@ struct modeller {
     uint32_t *locations; /* of each frame, or NO_ID */
     uint32_t *stacks;    /* of each node in s->stacks */
     uint32_t first_metric;
+    const char *time_unit; /* of the metric `time`; any other unit names its own metric */
 };
 
 /* dotnet-trace's "Module!Type.Method(args)"; but not "operator!=", "Array#map!" or "vec![]". */
@@ -105,11 +106,15 @@ static const char *unit_of(const struct speedscope *s, const struct speedscope_p
 static uint32_t metric_of(struct modeller *m, const struct speedscope_profile *profile)
 {
     const char *unit = unit_of(m->s, profile);
-    const char *name = unit ? unit : profile->is_unweighted ? "samples" : "value";
-    uint32_t metric =
-        builder_metric(m->builder, span_of(name), span_of(unit ? unit : "count"),
-                       unit && human_unit_nanoseconds(unit) ? METRIC_SPREAD : METRIC_AT_START);
+    bool is_time = unit && human_unit_nanoseconds(unit);
 
+    if (is_time && !m->time_unit)
+        m->time_unit = unit;
+    const char *name = !unit                  ? profile->is_unweighted ? "samples" : "value"
+                       : unit == m->time_unit ? "time"
+                                              : unit;
+    uint32_t metric = builder_metric(m->builder, span_of(name), span_of(unit ? unit : "count"),
+                                     is_time ? METRIC_SPREAD : METRIC_AT_START);
     if (m->first_metric == NO_ID)
         m->first_metric = metric;
     if (metric != m->first_metric)

@@ -7,7 +7,6 @@ enum { MOST_ARGS = 2000, MOST_CPU_TIMES = (1 << 30) - 1 };
 
 struct event {
     char phase;
-    struct trace_label label;
     struct trace_id pid, tid;
     int64_t ts, dur, tts, tdur;
     uint32_t given_name; /* args.name, which metadata has */
@@ -29,12 +28,12 @@ void trace_free(struct trace *trace)
     vec_free(&trace->threads);
     vec_free(&trace->process_names);
     vec_free(&trace->labels);
-    vec_free(&trace->last_labels);
     vec_free(&trace->cpu_times);
     vec_free(&trace->profile_threads);
     vec_free(&trace->frames);
     vec_free(&trace->samples);
-    buf_free(&trace->args);
+    for (size_t i = 0; i < LABEL_PART_COUNT; i++)
+        buf_free(&trace->label[i]);
     buf_free(&trace->id);
 }
 
@@ -50,7 +49,7 @@ static struct trace_id take_id(struct trace *t)
     struct trace_id id = no_id;
     struct span text;
 
-    if (json_peek(t->json) != JSON_STRING)
+    if (char_is_digit(*t->json->in->next) || json_peek(t->json) != JSON_STRING)
         json_integer(t->json, &id.number);
     else if (json_text(t->json, &text) && !span_to_i64(text, &id.number))
         id = (struct trace_id){NO_NUMBER, strtab_add(&t->strings, text)};
@@ -92,21 +91,62 @@ static uint32_t thread_of(struct trace *t, struct trace_id pid, struct trace_id 
     return t->last_thread = *thread;
 }
 
-static uint32_t label_of(struct trace *t, struct trace_label label)
+/* Starts fetching the label's entry, which arrives while the rest of the event is scanned. */
+static void take_label_part(struct trace *t, enum label_part part)
 {
-    while (t->last_labels.len <= label.name)
-        vec_push(&t->last_labels, NO_ID);
-    uint32_t *last = &t->last_labels.at[label.name];
-    if (*last != NO_ID && t->labels.at[*last].category == label.category &&
-        t->labels.at[*last].args == label.args)
-        return *last;
+    struct span text;
 
-    uint32_t *id = memo_slot(&t->label_ids, digest_of(&label, sizeof label));
+    if (!json_text(t->json, &text))
+        return;
+    struct digest digest = hash_digest(text);
+    t->label_key.low += hash_mix(part, digest.low);
+    t->label_key.high += digest.high >> part;
+    memo_prefetch(&t->label_ids, t->label_key);
+    buf_add(&t->label[part], text);
+}
+
+static void begin_label(struct trace *t)
+{
+    for (size_t i = 0; i < LABEL_PART_COUNT; i++)
+        if (t->label[i].len)
+            buf_clear(&t->label[i]);
+    t->label_key = (struct digest){0};
+}
+
+static uint32_t intern_part(struct trace *t, enum label_part part)
+{
+    return strtab_add(&t->strings, buf_span(&t->label[part]));
+}
+
+/* Arguments can be megabytes long. A digest of the whole keeps apart those that start alike. */
+static void settle_args(struct trace *t)
+{
+    struct buf *args = &t->label[LABEL_ARGS];
+    uint64_t digest = hash_digest(buf_span(args)).low;
+    size_t kept = MOST_ARGS;
+
+    t->label_key.low += hash_mix(LABEL_ARGS, digest);
+    if (args->len <= kept)
+        return;
+    while (kept && (args->at[kept] & 0xc0) == 0x80)
+        kept--;
+    buf_cut(args, kept);
+    buf_printf(args, "... #%016" PRIx64, digest);
+}
+
+static uint32_t end_label(struct trace *t)
+{
+    if (t->label[LABEL_ARGS].len)
+        settle_args(t);
+
+    uint32_t *id = memo_slot(&t->label_ids, t->label_key);
     if (*id == NO_ID) {
         *id = (uint32_t)t->labels.len;
-        vec_push(&t->labels, label);
+        vec_push(&t->labels,
+                 (struct trace_label){intern_part(t, LABEL_NAME), intern_part(t, LABEL_CATEGORY),
+                                      intern_part(t, LABEL_ARGS)});
     }
-    return *last = *id;
+    return *id;
 }
 
 /* ---- Arguments ---- */
@@ -114,16 +154,18 @@ static uint32_t label_of(struct trace *t, struct trace_label label)
 /* Skips an argument, and spells it out if slices are told apart by them. */
 static void note_argument(struct trace *t, struct span key)
 {
+    struct buf *args = &t->label[LABEL_ARGS];
+
     if (!t->ld->request->trace_args) {
         json_skip(t->json);
         return;
     }
-    buf_separate(&t->args, ", ");
+    buf_separate(args, ", ");
     if (!span_is(key, "detail")) { /* Clang's subject of a slice needs no label */
-        buf_add(&t->args, key);
-        buf_putc(&t->args, '=');
+        buf_add(args, key);
+        buf_putc(args, '=');
     }
-    json_describe(t->json, &t->args);
+    json_describe(t->json, args);
 }
 
 static void read_embedded_profile(struct trace *t)
@@ -160,16 +202,17 @@ static void read_data(struct trace *t, struct event *event)
 
 static void read_given_name(struct trace *t, struct event *event)
 {
-    size_t start = t->args.len;
+    struct buf *args = &t->label[LABEL_ARGS];
+    size_t start = args->len;
 
-    buf_separate(&t->args, ", ");
-    buf_puts(&t->args, "name=");
-    size_t value = t->args.len;
-    json_describe(t->json, &t->args);
+    buf_separate(args, ", ");
+    buf_puts(args, "name=");
+    size_t value = args->len;
+    json_describe(t->json, args);
     if (!event->phase || event->phase == 'M')
-        event->given_name = strtab_add(&t->strings, span_from(buf_span(&t->args), value));
+        event->given_name = strtab_add(&t->strings, span_from(buf_span(args), value));
     if (!t->ld->request->trace_args)
-        buf_cut(&t->args, start);
+        buf_cut(args, start);
 }
 
 static void read_args(struct trace *t, struct event *event)
@@ -191,21 +234,6 @@ static void read_args(struct trace *t, struct event *event)
     }
 }
 
-/* Arguments can be megabytes long. A digest of the whole keeps apart those that start alike. */
-static uint32_t intern_args(struct trace *t)
-{
-    if (t->args.len > MOST_ARGS) {
-        uint64_t digest = hash_digest(buf_span(&t->args)).low;
-        size_t kept = MOST_ARGS;
-
-        while (kept && (t->args.at[kept] & 0xc0) == 0x80)
-            kept--;
-        buf_cut(&t->args, kept);
-        buf_printf(&t->args, "... #%016" PRIx64, digest);
-    }
-    return t->args.len ? strtab_add(&t->strings, buf_span(&t->args)) : 0;
-}
-
 /* ---- Events ---- */
 
 static void read_event(struct trace *t, struct event *event)
@@ -215,9 +243,9 @@ static void read_event(struct trace *t, struct event *event)
 
     while (json_member(j, &key)) {
         if (span_is(key, "name")) {
-            event->label.name = take_text(j, &t->strings);
+            take_label_part(t, LABEL_NAME);
         } else if (span_is(key, "cat")) {
-            event->label.category = take_text(j, &t->strings);
+            take_label_part(t, LABEL_CATEGORY);
         } else if (span_is(key, "ph")) {
             if (json_text(j, &text) && text.len == 1)
                 event->phase = text.at[0];
@@ -247,9 +275,9 @@ static void read_event(struct trace *t, struct event *event)
     event->is_whole |= !j->state;
 }
 
-static void add_slice(struct trace *t, struct event *event)
+static void add_slice(struct trace *t, const struct event *event)
 {
-    struct slice slice = {.start = event->ts, .label = event->label.name, .phase = SLICE_END};
+    struct slice slice = {.start = event->ts};
     int64_t cpu = event->phase == 'X' ? event->tdur : event->tts;
 
     if (event->ts == NO_TIME) {
@@ -257,11 +285,8 @@ static void add_slice(struct trace *t, struct event *event)
                   input_offset(t->ld->in));
         return;
     }
-    if (event->phase != 'E') {
-        event->label.args = intern_args(t);
-        slice.label = label_of(t, event->label);
-        slice.phase = event->phase == 'X' ? SLICE_WHOLE : SLICE_BEGIN;
-    }
+    slice.label = end_label(t);
+    slice.phase = event->phase == 'X' ? SLICE_WHOLE : event->phase == 'B' ? SLICE_BEGIN : SLICE_END;
     if (event->phase == 'X')
         slice.duration = event->dur != NO_TIME ? event->dur : MAX(event->tdur, 0);
     if (slice.duration < 0) {
@@ -311,14 +336,14 @@ static void add_profile_part(struct trace *t, const struct event *event, struct 
     v8_keep_part(t->v8, profile, event->ts);
 }
 
-static void add_event(struct trace *t, struct event *event)
+static void add_event(struct trace *t, const struct event *event)
 {
     if (event->phase == 'X' || event->phase == 'B' || event->phase == 'E') {
         add_slice(t, event);
         return;
     }
 
-    struct span name = text_of(&t->strings, event->label.name);
+    struct span name = buf_span(&t->label[LABEL_NAME]);
     if (event->phase == 'M')
         add_metadata(t, event, name);
     else if (event->has_data && (span_is(name, "Profile") || span_is(name, "ProfileChunk") ||
@@ -336,10 +361,9 @@ static void take_event(struct trace *t)
     struct event event = {.pid = no_id, .tid = no_id};
 
     event.ts = event.dur = event.tts = event.tdur = NO_TIME;
-    if (t->args.len || t->id.len) {
-        buf_clear(&t->args);
+    begin_label(t);
+    if (t->id.len)
         buf_clear(&t->id);
-    }
     if (!json_object(t->json)) {
         if (!t->json->state)
             load_skip(t->ld, "what ends at byte %" PRIu64 " is no event; it is skipped",
@@ -394,21 +418,21 @@ void trace_read_frames(struct trace *t)
         return;
     while (json_member(j, &key)) {
         struct trace_frame frame = {.id = strtab_add(&t->strings, key)};
-        struct trace_label label = {0};
 
         if (!json_object(j))
             continue;
+        begin_label(t);
         while (json_member(j, &key)) {
             if (span_is(key, "name"))
-                label.name = take_text(j, &t->strings);
+                take_label_part(t, LABEL_NAME);
             else if (span_is(key, "category"))
-                label.category = take_text(j, &t->strings);
+                take_label_part(t, LABEL_CATEGORY);
             else if (span_is(key, "parent"))
                 frame.parent = take_text(j, &t->strings);
             else
                 json_skip(j);
         }
-        frame.label = label_of(t, label);
+        frame.label = end_label(t);
         if (!j->state)
             vec_push(&t->frames, frame);
     }

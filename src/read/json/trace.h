@@ -11,10 +11,12 @@ enum slice_phase { SLICE_WHOLE, SLICE_BEGIN, SLICE_END };
 /* An X, B or E event. */
 struct slice {
     int64_t start, duration;
-    uint32_t label; /* for an E, only a name */
+    uint32_t label;
     unsigned phase : 2;
     unsigned cpu : 30; /* 0, or 1 + the index in `cpu_times` of its tdur; for B and E, its tts */
 };
+
+enum label_part { LABEL_NAME, LABEL_CATEGORY, LABEL_ARGS, LABEL_PART_COUNT };
 
 /* What a slice is called. All three are in `strings`. */
 struct trace_label {
@@ -55,13 +57,14 @@ struct trace {
     uint32_t last_thread;
     id_vec process_names;
     VEC(struct trace_label) labels;
-    id_vec last_labels; /* for each name, the label it last had */
     i64_vec cpu_times;
     id_vec profile_threads; /* for each V8 profile */
     VEC(struct trace_frame) frames;
     VEC(struct trace_sample) samples;
-    struct buf args, id; /* of the event being read */
     uint64_t other_events;
+    /* Of the event being read: */
+    struct buf label[LABEL_PART_COUNT], id;
+    struct digest label_key;
 };
 
 void trace_free(struct trace *trace);

@@ -64,6 +64,18 @@ static uint32_t close_slice(struct trace_modeller *m, struct slice *begin, struc
     return name;
 }
 
+/* A nameless E ends the innermost B. A named one ends its B, and all that began after that. */
+static void apply_end(struct trace_modeller *m, struct slice *slices, id_vec *open,
+                      struct slice end)
+{
+    uint32_t name = m->trace->labels.at[end.label].name;
+    bool is_open = !name || m->open_counts[name];
+
+    m->stray_ends += !is_open || !open->len;
+    while (is_open && open->len)
+        is_open = close_slice(m, &slices[open->at[--open->len]], end) != name && name;
+}
+
 /* Leaves only whole slices, still in order of start, and returns their count. */
 static size_t pair_slices(struct trace_modeller *m, struct slice *slices, size_t count)
 {
@@ -79,15 +91,10 @@ static size_t pair_slices(struct trace_modeller *m, struct slice *slices, size_t
             m->open_counts[m->trace->labels.at[slice.label].name]++;
             vec_push(&open, kept);
         }
-        if (slice.phase != SLICE_END) {
+        if (slice.phase != SLICE_END)
             slices[kept++] = slice;
-        } else if (!open.len || (slice.label && !m->open_counts[slice.label])) {
-            m->stray_ends++;
-        } else { /* a named E also ends all that began after its B */
-            while (close_slice(m, &slices[open.at[--open.len]], slice) != slice.label &&
-                   slice.label)
-                continue;
-        }
+        else
+            apply_end(m, slices, &open, slice);
     }
     m->unclosed += open.len;
     while (open.len)

@@ -4,13 +4,14 @@
 /* A node whose members are still coming. */
 struct draft {
     uint32_t node;
-    struct v8_function function;
+    struct v8_function function; /* unless it has a callFrame */
 };
 
 void v8_free(struct v8 *v8)
 {
     strtab_free(&v8->strings);
     memo_free(&v8->function_ids);
+    memo_free(&v8->call_frames);
     vec_free(&v8->functions);
     vec_free(&v8->nodes);
     vec_free(&v8->children);
@@ -42,14 +43,47 @@ static bool function_member(struct v8 *v8, struct span key, int first, struct v8
     return true;
 }
 
-static void read_call_frame(struct v8 *v8, struct v8_function *function)
+static uint32_t intern_function(struct v8 *v8, struct v8_function function)
 {
+    struct span bytes = {(const char *)&function, sizeof function};
+    uint32_t *id = memo_slot(&v8->function_ids, hash_digest(bytes));
+
+    if (*id == NO_ID) {
+        *id = (uint32_t)v8->functions.len;
+        vec_push(&v8->functions, function);
+    }
+    return *id;
+}
+
+static uint32_t scan_call_frame(struct v8 *v8)
+{
+    struct v8_function function = {0};
     struct span key;
 
     if (json_object(v8->json))
         while (json_member(v8->json, &key))
-            if (!function_member(v8, key, 0, function))
+            if (!function_member(v8, key, 0, &function))
                 json_skip(v8->json);
+    return intern_function(v8, function);
+}
+
+/* Call frames are most of a file, and many nodes have the same one. */
+static uint32_t take_call_frame(struct v8 *v8)
+{
+    struct input *in = v8->json->in;
+    struct span bytes = json_glance(v8->json);
+    struct digest key = hash_digest(bytes);
+    uint32_t function = memo_get(&v8->call_frames, key);
+    uint64_t end = input_offset(in) + bytes.len;
+
+    if (function != NO_ID) {
+        input_take(in, bytes.len);
+        return function;
+    }
+    function = scan_call_frame(v8);
+    if (bytes.len && !v8->json->state && input_offset(in) == end)
+        *memo_slot(&v8->call_frames, key) = function;
+    return function;
 }
 
 static void read_ticks(struct v8 *v8, struct v8_node *node)
@@ -86,7 +120,7 @@ static void node_member(struct v8 *v8, struct span key, struct draft *draft)
     if (span_is(key, "id")) {
         node->id = take_number(v8->json, 0);
     } else if (span_is(key, "callFrame")) {
-        read_call_frame(v8, &draft->function);
+        node->function = take_call_frame(v8);
     } else if (span_is(key, "hitCount")) {
         json_integer(v8->json, &node->hits);
     } else if (span_is(key, "parent")) {
@@ -102,20 +136,17 @@ static void node_member(struct v8 *v8, struct span key, struct draft *draft)
 static struct draft begin_node(struct v8 *v8, uint32_t parent)
 {
     vec_push(&v8->nodes,
-             (struct v8_node){.id = NO_NUMBER, .parent_id = NO_NUMBER, .parent = parent});
+             (struct v8_node){
+                 .id = NO_NUMBER, .parent_id = NO_NUMBER, .parent = parent, .function = NO_ID});
     return (struct draft){.node = (uint32_t)v8->nodes.len - 1};
 }
 
 static void end_node(struct v8 *v8, const struct draft *draft)
 {
-    struct span bytes = {(const char *)&draft->function, sizeof draft->function};
-    uint32_t *function = memo_slot(&v8->function_ids, hash_digest(bytes));
+    struct v8_node *node = &v8->nodes.at[draft->node];
 
-    if (*function == NO_ID) {
-        *function = (uint32_t)v8->functions.len;
-        vec_push(&v8->functions, draft->function);
-    }
-    v8->nodes.at[draft->node].function = *function;
+    if (node->function == NO_ID)
+        node->function = intern_function(v8, draft->function);
 }
 
 static void read_child_ids(struct v8 *v8, uint32_t parent)
@@ -226,12 +257,12 @@ bool v8_member(struct v8 *v8, struct span key)
     return true;
 }
 
-void v8_add_number(struct v8 *v8, enum v8_column column)
+void v8_add_sample(struct v8 *v8)
 {
     int64_t number = take_number(v8->json, 0);
 
     if (!v8->json->state)
-        vec_push(&v8->columns[column], number);
+        vec_push(&v8->columns[V8_SAMPLES], number);
 }
 
 void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t order)

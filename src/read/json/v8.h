@@ -49,7 +49,7 @@ struct v8 {
     struct load *ld;
     struct json *json;
     struct strtab strings;
-    struct memo function_ids;
+    struct memo function_ids, call_frames; /* both to an index in `functions` */
     VEC(struct v8_function) functions;
     VEC(struct v8_node) nodes;
     VEC(struct v8_child) children;
@@ -65,8 +65,8 @@ void v8_free(struct v8 *v8);
 
 /* Reads a member of a profile into the open part. False, taking nothing, for any other key. */
 bool v8_member(struct v8 *v8, struct span key);
-/* Adds to one of the open part's columns. */
-void v8_add_number(struct v8 *v8, enum v8_column column);
+/* Takes one element of `samples`. */
+void v8_add_sample(struct v8 *v8);
 /* Ends the open part, and begins another. Profiles are numbered from 0. */
 void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t order);
 void v8_drop_part(struct v8 *v8);

@@ -100,14 +100,16 @@ static bool build_stacks(struct modeller *m)
     bool ok = order != NULL;
     for (size_t i = 0; ok && i < v8->nodes.len; i++) {
         struct v8_node *node = &v8->nodes.at[order[i]];
-        const struct v8_function *function = &v8->functions.at[node->function];
         uint32_t *location = &m->locations[node->function];
 
         node->parent = parents[order[i]];
         if (is_root(v8, node))
             continue;
-        if (*location == NO_ID)
+        if (*location == NO_ID) {
+            const struct v8_function *function = &v8->functions.at[node->function];
+
             *location = location_at(m, function, function->line);
+        }
         m->stacks[order[i]] = builder_stack(m->ld->builder, caller_of(m, node), *location);
     }
     free(order);
@@ -239,7 +241,25 @@ static void time_part(struct modeller *m, const struct v8_part *part, int64_t *c
         vec_push(times, *clock = time_after(*clock, step));
 }
 
-/* Samples can be slightly out of order. Each lasts until the next in time. */
+/* Samples can be slightly out of order. Sorts the times, and returns the order; NULL if it held. */
+static struct keyed *sort_times(i64_vec *times)
+{
+    size_t rising = 1;
+
+    while (rising < times->len && times->at[rising - 1] <= times->at[rising])
+        rising++;
+    if (rising >= times->len)
+        return NULL;
+
+    struct keyed *order = NEW_ARRAY(struct keyed, times->len);
+    for (uint32_t i = 0; i < times->len; i++)
+        order[i] = (struct keyed){sort_rising(times->at[i]), i};
+    sort_keyed(order, times->len);
+    sort_apply(times->at, sizeof *times->at, order, times->len);
+    return order;
+}
+
+/* Each sample lasts until the next in time. */
 static bool time_samples(struct modeller *m, const struct run *run, uint32_t first_sample)
 {
     int64_t start = bound_of(run, false), end = bound_of(run, true);
@@ -250,16 +270,14 @@ static bool time_samples(struct modeller *m, const struct run *run, uint32_t fir
     for (size_t p = 0; p < run->part_count; p++)
         time_part(m, &run->parts[p], &clock, &times);
 
-    struct keyed *order = NEW_ARRAY(struct keyed, times.len);
-    for (uint32_t i = 0; i < times.len; i++)
-        order[i] = (struct keyed){sort_rising(times.at[i]), i};
-    sort_keyed(order, times.len);
-    for (size_t i = 0; ok && i < times.len; i++) {
-        int64_t time = times.at[order[i].id];
-        int64_t next = i + 1 < times.len ? times.at[order[i + 1].id] : MAX(end, time);
+    struct keyed *order = sort_times(&times);
+    for (uint32_t i = 0; ok && i < times.len; i++) {
+        uint32_t sample = first_sample + (order ? order[i].id : i);
+        int64_t length =
+            (i + 1 < times.len ? times.at[i + 1] : MAX(end, times.at[i])) - times.at[i];
 
-        builder_time(m->ld->builder, first_sample + order[i].id, time, next - time);
-        ok = load_weigh(m->ld, first_sample + order[i].id, m->time, in_microseconds(next - time));
+        builder_time(m->ld->builder, sample, times.at[i], length);
+        ok = load_weigh(m->ld, sample, m->time, in_microseconds(length));
     }
 
     /* Beside timestamps, startTime may be cut to a whole second or be on another clock. */
@@ -280,36 +298,47 @@ static bool add_sample(struct modeller *m, const struct run *run, uint32_t stack
     return load_weigh(m->ld, sample, m->count, decimal_whole(count));
 }
 
-static uint32_t stack_of_sample(struct modeller *m, const struct run *run, int64_t id, int64_t line)
+static uint32_t unknown_stack(struct modeller *m)
 {
     struct builder *b = m->ld->builder;
-    uint32_t node = node_with_id(run, id);
-    int64_t one = 1;
 
-    if (node == NO_ID) {
-        load_damage(m->ld, "a sample names a node that the file lacks; it counts as [unknown]");
-        return builder_stack(b, EMPTY_STACK,
-                             builder_frame(b, NO_MAPPING, NO_OFFSET, &(struct frame_text){0}));
-    }
-    if (position_of(line) || !m->v8->ticks.len)
-        return line > 0 ? stack_at_line(m, node, position_of(line)) : m->stacks[node];
-    return stack_at_line(m, node, deal_line(m->v8, &m->v8->nodes.at[node], &one));
+    load_damage(m->ld, "a sample names a node that the file lacks; it counts as [unknown]");
+    return builder_stack(b, EMPTY_STACK,
+                         builder_frame(b, NO_MAPPING, NO_OFFSET, &(struct frame_text){0}));
 }
 
+static uint32_t stack_of_sample(struct modeller *m, uint32_t node, uint32_t line)
+{
+    int64_t one = 1;
+
+    if (node == NO_ID)
+        return unknown_stack(m);
+    if (!line && m->v8->ticks.len)
+        line = deal_line(m->v8, &m->v8->nodes.at[node], &one);
+    return line ? stack_at_line(m, node, line) : m->stacks[node];
+}
+
+/* Each step has a loop of its own, in which the cache misses of many samples overlap. */
 static bool add_listed_samples(struct modeller *m, const struct run *run,
                                const struct v8_part *part)
 {
+    enum { AHEAD = 16 };
     size_t count = length_of(part, V8_SAMPLES);
+    uint32_t *ids = NEW_ARRAY(uint32_t, count); /* of nodes, and then of stacks */
+    bool ok = true;
 
-    for (size_t i = 0; i < count; i++) {
-        uint32_t stack = stack_of_sample(m, run, cell_of(m->v8, part, V8_SAMPLES, i),
-                                         cell_of(m->v8, part, V8_LINES, i));
-
-        if (!add_sample(m, run, stack, 1) ||
-            !progress_step(m->ld->progress, "samples", i, count, m->ld->err))
-            return false;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = node_with_id(run, cell_of(m->v8, part, V8_SAMPLES, i));
+    for (size_t i = 0; i < count; i++)
+        ids[i] = stack_of_sample(m, ids[i], position_of(cell_of(m->v8, part, V8_LINES, i)));
+    for (size_t i = 0; ok && i < count; i++) {
+        if (i + AHEAD < count)
+            builder_expect_sample(m->ld->builder, ids[i + AHEAD], run->thread, 0);
+        ok = add_sample(m, run, ids[i], 1) &&
+             progress_step(m->ld->progress, "samples", i, count, m->ld->err);
     }
-    return true;
+    free(ids);
+    return ok;
 }
 
 static bool add_hit_counts(struct modeller *m, const struct run *run, const struct v8_part *part)
@@ -375,6 +404,7 @@ static struct run *gather_runs(struct v8 *v8)
         for (size_t p = 0; p < runs[i].part_count; p++)
             link_nodes(v8, &runs[i], &runs[i].parts[p]);
     }
+    vec_free(&v8->children);
     return runs;
 }
 
