@@ -1,0 +1,102 @@
+"""V8 CPU profiles: both tree forms, and those inside a DevTools trace."""
+
+import json
+import shutil
+import subprocess
+
+from harness import FIXTURES, Case, column
+
+NODES = FIXTURES / "formats" / "cpuprofile" / "nodes.cpuprofile"
+DEVTOOLS = FIXTURES / "formats" / "cpuprofile" / "devtools.json"
+TOP = "(anonymous app.js:1:1)"
+
+SCRIPT = """
+function planted(n) { let x = 1; for (let i = 0; i < n; i++) x = (x * 31 + i) % 1000003; return x; }
+function caller() { let x = 0; for (let i = 0; i < 4; i++) x += planted(1e7); return x; }
+console.log(caller());
+"""
+
+
+def node(number, name, **more):
+    return {"id": number, "callFrame": {"functionName": name}, **more}
+
+
+def head(**more):
+    leaf = {"functionName": "leaf", "url": "a.js", "lineNumber": 7, "id": 3, "hitCount": 5}
+    main = {"children": [leaf], "functionName": "main", "id": 2, "hitCount": 1}
+    return json.dumps({"head": {"functionName": "(root)", "id": 1, "children": [main]}, **more})
+
+
+class Profiles(Case):
+    def test_a_sample_lasts_until_the_next_in_time(self):
+        self.assertEqual(self.folded(NODES), {
+            f"{TOP};parse": 350 + 200, f"{TOP};(anonymous app.js:7:21)": 50, "(idle)": 200,
+            "(garbage collector)": 100})
+        self.assertEqual(self.report("flat", "--metric", "samples", NODES)["total"], 6)
+        self.assertEqual(self.report("flat", "--blocked", "exclude", NODES)["total"], 700)
+        self.assertEqual(column(self.report("category", NODES), "self"),
+                         {"JavaScript": 600, "idle": 200, "garbage collector": 100})
+
+    def test_equal_names_in_different_scripts_stay_apart(self):
+        report = self.report("flat", "--match", "^parse$", NODES)
+        self.assertEqual(column(report, "self", "module"), {"csv/util.js": 350, "xml/util.js": 200})
+
+    def test_lines(self):
+        options = ("--by", "line", "--metric", "samples", "--match")
+        self.assertEqual(self.selves(*options, "parse", NODES),
+                         {"parse util.js:11": 1, "parse util.js:14": 1, "parse util.js:10": 1})
+        self.assertEqual(self.selves(*options, "draw", DEVTOOLS),
+                         {"draw a.js:6": 1, "draw a.js:8": 1})
+
+    def test_the_head_form(self):
+        self.assertEqual(self.folded(self.write("p", head())), {"main": 1, "main;leaf": 5})
+        untimed = self.report("flat", self.write("p", head(samples=[3, 2, 2])))
+        self.assertEqual((untimed["metric"], column(untimed, "self")),
+                         ("samples", {"main": 2, "leaf": 1}))
+        timed = head(samples=[3, 2], timestamps=[2000100, 2000400], startTime=2, endTime=2.001)
+        self.assertEqual(self.selves(self.write("p", timed)), {"leaf": 300, "main": 600})
+
+    def test_a_deep_head(self):
+        text = '{"head":' + '{"functionName":"f","hitCount":1,"children":[' * 20000
+        self.assertEqual(self.selves(self.write("p", text + "]}" * 20000 + "}")), {"f": 20000})
+
+    def test_chunks_are_matched_by_process_and_ordered_by_time(self):
+        self.assertEqual(self.folded(DEVTOOLS), {"tick;draw": 10, "tick": 10, "crunch": 7})
+        report = self.report("threads", "--metric", "samples", DEVTOOLS)
+        self.assertEqual((report["format"], report["warnings"]), ("cpuprofile", []))
+        self.assertEqual(column(report, "self", "tid"), {10: 3, 20: 2})
+
+    def test_the_slices_of_a_devtools_trace_can_be_asked_for(self):
+        report = self.report("flat", "--input-format", "trace-event", DEVTOOLS)
+        self.assertEqual((report["format"], column(report, "self")),
+                         ("trace-event", {"RunTask": 70}))
+
+    def test_missing_nodes_cycles_and_times(self):
+        nodes = [node(1, "a", parent=2), node(2, "b", parent=1)]
+        path = self.write("p", json.dumps({"nodes": nodes, "samples": [1, 1, 9],
+                                           "timeDeltas": [1, 4]}))
+        self.assertEqual(self.folded("--metric", "samples", path), {"b;a": 2, "[unknown]": 1})
+        warnings = " ".join(self.report("flat", path)["warnings"])
+        for part in "own callers", "file lacks", "1 of 3 samples have no time":
+            self.assertIn(part, warnings)
+
+    def test_call_frames_that_start_alike_are_not_confused(self):
+        nodes = [node(n, name, hitCount=1) for n, name in enumerate(["a}x", "a}y", "a}x"])]
+        self.assertEqual(self.selves(self.write("p", json.dumps({"nodes": nodes}))),
+                         {"a}x": 2, "a}y": 1})
+
+    def test_a_heap_profile_is_named(self):
+        heap = {"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": []}}
+        self.refused(self.write("p", json.dumps(heap)), saying="heap profile")
+
+    def test_node_shows_a_planted_function(self):
+        if not shutil.which("node"):
+            self.skipTest("node is not installed")
+        self.write("plant.js", SCRIPT)
+        done = subprocess.run(["node", "--cpu-prof", "--cpu-prof-name=plant.cpuprofile",
+                               "--no-turbo-inlining", "plant.js"],
+                              cwd=self.folder, capture_output=True)
+        if done.returncode:
+            self.skipTest("node refuses --cpu-prof")
+        top = self.report("flat", "--metric", "samples", "plant.cpuprofile")["rows"][0]
+        self.assertEqual((top["name"], top["module"]), ("planted", "plant.js"))
