@@ -10,64 +10,12 @@
 #endif
 
 #include "base/limits.h"
-#include "base/text.h"
-#include "io/probe.h"
+#include "io/json_escape.h"
 
 /* Keeps a general case out of line, so that the usual one needs no stack frame. */
 #define APART __attribute__((noinline))
 
 enum { END = -1 };
-
-/* ---- Before and after ---- */
-
-static bool opens_document(struct span text)
-{
-    bool is_object = span_starts(text, "{");
-
-    if (!is_object && !span_starts(text, "["))
-        return false;
-    text = span_trim_left(span_from(text, 1));
-    return span_starts(text, is_object ? "\"" : "{");
-}
-
-struct span json_below_banner(struct span head)
-{
-    for (head = span_trim_left(head); head.len; head = span_trim_left(head)) {
-        if (opens_document(head))
-            break;
-        struct span line = span_field(&head, '\n');
-        if (memchr(line.at, '\0', line.len))
-            return span_head(head, 0);
-    }
-    return head;
-}
-
-bool json_mentions(struct span head, const char *key)
-{
-    const char *start = head.at, *found;
-
-    while ((found = span_find(head, key))) {
-        head = span_from(head, (size_t)(found - head.at) + strlen(key));
-        if (found > start && found[-1] == '"' && span_starts(head, "\"") &&
-            span_starts(span_trim_left(span_from(head, 1)), ":"))
-            return true;
-    }
-    return false;
-}
-
-void json_init(struct json *j, struct input *in)
-{
-    struct span head = input_peek(in, 2);
-
-    *j = (struct json){.in = in};
-    in->line = 1;
-    if (opens_document(head))
-        return;
-    head = span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
-    struct span document = json_below_banner(head);
-    for (; document.len && in->next < document.at; input_take(in, 1))
-        in->line += *in->next == '\n';
-}
 
 void json_free(struct json *j)
 {
@@ -140,61 +88,6 @@ static inline const char *plain_end(const char *at)
 #endif
 }
 
-/* Takes \uXXXX off the front. */
-static bool take_code_unit(struct span *rest, uint32_t *unit)
-{
-    uint64_t value;
-
-    if (rest->len < 6 || !span_starts(*rest, "\\u") || (rest->at[3] | 0x20) == 'x' ||
-        !span_to_hex((struct span){rest->at + 2, 4}, &value))
-        return false;
-    *unit = (uint32_t)value;
-    *rest = span_from(*rest, 6);
-    return true;
-}
-
-/* Completes a character with the second half of its pair. A lone half is U+FFFD. */
-static uint32_t join_surrogates(uint32_t first, struct span *rest)
-{
-    struct span after = *rest;
-    uint32_t second;
-
-    if (first < 0xd800 || first > 0xdfff)
-        return first;
-    if (first > 0xdbff || !take_code_unit(&after, &second) || second < 0xdc00 || second > 0xdfff)
-        return 0xfffd;
-    *rest = after;
-    return 0x10000 + ((first - 0xd800) << 10) + (second - 0xdc00);
-}
-
-static void take_escape(struct buf *out, struct span *rest)
-{
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = rest->len > 1 ? memchr(letters, rest->at[1], sizeof letters - 1) : NULL;
-    uint32_t unit;
-    char bytes[4];
-
-    if (take_code_unit(rest, &unit)) {
-        buf_add(out, (struct span){bytes, text_encode(join_surrogates(unit, rest), bytes)});
-    } else {
-        buf_add(out, letter ? (struct span){&meanings[letter - letters], 1} : SPAN("\\"));
-        *rest = span_from(*rest, letter ? 2 : 1);
-    }
-}
-
-static void unescape(struct buf *out, struct span rest)
-{
-    const char *escape;
-
-    buf_clear(out);
-    while ((escape = memchr(rest.at, '\\', rest.len))) {
-        buf_add(out, span_between(rest.at, escape));
-        rest = span_from(rest, (size_t)(escape - rest.at));
-        take_escape(out, &rest);
-    }
-    buf_add(out, rest);
-}
-
 static bool check_length(struct json *j, size_t length)
 {
     if (length <= LIMIT_TEXT)
@@ -230,11 +123,11 @@ static bool measure_string(struct json *j, size_t *quote)
 /* Leaves the string in `text`, where reading on does not disturb it. */
 static APART bool copy_string(struct json *j, struct span *text)
 {
-    size_t quote;
+    size_t quote = 0;
 
     if (!measure_string(j, &quote))
         return false;
-    unescape(&j->text, (struct span){j->in->next + 1, quote - 1});
+    json_unescape(&j->text, (struct span){j->in->next + 1, quote - 1});
     input_take(j->in, quote + 1);
     *text = buf_span(&j->text);
     return true;

@@ -56,6 +56,10 @@ class Profiles(Case):
         timed = head(samples=[3, 2], timestamps=[2000100, 2000400], startTime=2, endTime=2.001)
         self.assertEqual(self.selves(self.write("p", timed)), {"leaf": 300, "main": 600})
 
+    def test_the_inspectors_whole_answer(self):
+        path = self.write("p", '{"profile":' + NODES.read_text() + "}")
+        self.assertEqual(self.folded(path), self.folded(NODES))
+
     def test_a_deep_head(self):
         text = '{"head":' + '{"functionName":"f","hitCount":1,"children":[' * 20000
         self.assertEqual(self.selves(self.write("p", text + "]}" * 20000 + "}")), {"f": 20000})

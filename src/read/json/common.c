@@ -46,7 +46,7 @@ void frame_split_place(struct frame_text *frame)
                    !char_is_digit(extension.at[0]);
     if (name.len && (is_file || span_starts(file, "<") || span_find(file, "/"))) {
         frame->name = name;
-        frame->file = file;
+        frame->file = frame->file.len ? frame->file : file;
         frame->line = line;
     }
 }

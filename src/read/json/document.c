@@ -57,6 +57,8 @@ static void read_members(struct document *d)
             trace_read_frames(&d->trace);
         } else if (span_is(key, "samples")) {
             read_samples(d);
+        } else if (span_is(key, "profile")) { /* the inspector's answer to Profiler.stop */
+            v8_read_object(&d->file_v8);
         } else if (span_is(key, "shared")) {
             read_shared(d);
         } else if (!v8_member(&d->file_v8, key) && !speedscope_member(&d->speedscope, key) &&

@@ -168,16 +168,6 @@ static void note_argument(struct trace *t, struct span key)
     json_describe(t->json, args);
 }
 
-static void read_embedded_profile(struct trace *t)
-{
-    struct span key;
-
-    if (json_object(t->json))
-        while (json_member(t->json, &key))
-            if (!v8_member(t->v8, key))
-                json_skip(t->json);
-}
-
 /* Only the event's name tells whether this is part of a profile, and that may come later. */
 static void read_data(struct trace *t, struct event *event)
 {
@@ -192,7 +182,7 @@ static void read_data(struct trace *t, struct event *event)
                          span_is(key, "startTime") || span_is(key, "endTime");
 
         if (span_is(key, "cpuProfile"))
-            read_embedded_profile(t);
+            v8_read_object(t->v8);
         else if (is_timing && may_be_profile)
             v8_member(t->v8, key);
         else

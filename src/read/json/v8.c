@@ -257,6 +257,16 @@ bool v8_member(struct v8 *v8, struct span key)
     return true;
 }
 
+void v8_read_object(struct v8 *v8)
+{
+    struct span key;
+
+    if (json_object(v8->json))
+        while (json_member(v8->json, &key))
+            if (!v8_member(v8, key))
+                json_skip(v8->json);
+}
+
 void v8_add_sample(struct v8 *v8)
 {
     int64_t number = take_number(v8->json, 0);

@@ -65,6 +65,8 @@ void v8_free(struct v8 *v8);
 
 /* Reads a member of a profile into the open part. False, taking nothing, for any other key. */
 bool v8_member(struct v8 *v8, struct span key);
+/* Takes a whole object of such members. */
+void v8_read_object(struct v8 *v8);
 /* Takes one element of `samples`. */
 void v8_add_sample(struct v8 *v8);
 /* Ends the open part, and begins another. Profiles are numbered from 0. */
