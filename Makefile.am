@@ -36,6 +36,9 @@ libprofnav_a_SOURCES = \
 	src/io/file.c src/io/file.h \
 	src/io/gzip.c \
 	src/io/input.c src/io/input.h \
+	src/io/json.c src/io/json.h \
+	src/io/json_escape.c src/io/json_escape.h \
+	src/io/json_start.c \
 	src/io/lone_cr.c \
 	src/io/output.c src/io/output.h \
 	src/io/probe.h \
@@ -52,6 +55,7 @@ libprofnav_a_SOURCES = \
 	src/symbols/map_lld.c \
 	src/symbols/map_msvc.c \
 	src/symbols/map_nm.c \
+	src/symbols/samply.c src/symbols/samply.h \
 	src/symbols/symbolize.c src/symbols/symbolize.h \
 	src/symbols/symfile.c src/symbols/symfile.h \
 	src/symbols/symtab.c src/symbols/symtab.h \
@@ -62,6 +66,17 @@ libprofnav_a_SOURCES = \
 	src/read/folded.c \
 	src/read/folded_frame.c src/read/folded_frame.h \
 	src/read/foreign.c src/read/foreign.h \
+	src/read/json/common.c src/read/json/common.h \
+	src/read/json/document.c \
+	src/read/json/firefox.c src/read/json/firefox.h \
+	src/read/json/firefox_model.c \
+	src/read/json/speedscope.c src/read/json/speedscope.h \
+	src/read/json/speedscope_model.c \
+	src/read/json/trace.c src/read/json/trace.h \
+	src/read/json/trace_model.c \
+	src/read/json/trace_slices.c \
+	src/read/json/v8.c src/read/json/v8.h \
+	src/read/json/v8_model.c \
 	src/read/load.c src/read/load.h \
 	src/read/reader.c src/read/reader.h \
 	src/read/readers.c src/read/readers.h \
@@ -158,15 +173,20 @@ libtest_a_SOURCES = tests/unit/reference.c tests/unit/reference.h \
 	tests/unit/support.c tests/unit/support.h
 
 check_PROGRAMS = \
+	tests/unit/test_json \
 	tests/unit/test_numbers \
 	tests/unit/test_properties
 
 script_tests = \
+	tests/cli/test_cpuprofile.py \
+	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
 	tests/cli/test_maps.py \
 	tests/cli/test_perf_script.py \
 	tests/cli/test_reports.py \
+	tests/cli/test_speedscope.py \
 	tests/cli/test_totk.py \
+	tests/cli/test_trace_event.py \
 	tests/cli/test_tracers.py
 
 TESTS = $(check_PROGRAMS) $(script_tests)

@@ -84,6 +84,7 @@ static void append_frame(struct profile *p, uint32_t location, struct frame fram
         owner->first_frame = (uint32_t)p->frames.len;
     frame.location = location;
     frame.flags |= owner->flags;
+    frame.category = frame.category ? frame.category : owner->category;
     vec_push(&p->frames, frame);
 }
 

@@ -88,6 +88,7 @@ struct location {
     uint32_t mapping;
     uint32_t first_frame;
     uint32_t into_symbol; /* bytes from the start of the outermost function, or NO_ID */
+    uint32_t category;    /* text: given to each of its frames that has none */
     uint16_t frame_count;
     bool is_return; /* the call is the instruction before it */
     uint8_t flags;  /* given to each of its frames */

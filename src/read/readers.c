@@ -1,10 +1,19 @@
 #include "read/readers.h"
 
+/* clang-format off */
 const struct reader *const readers[] = {
-    &reader_totk,   &reader_perf_script, &reader_dtrace, &reader_bpftrace,
+    &reader_totk,
+    &reader_trace_event,
+    &reader_cpuprofile,
+    &reader_speedscope,
+    &reader_firefox,
+    &reader_perf_script,
+    &reader_dtrace,
+    &reader_bpftrace,
     &reader_folded, /* last, since it has no signature */
     NULL,
 };
+/* clang-format on */
 
 const struct reader *reader_named(const char *name)
 {

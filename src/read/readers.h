@@ -8,3 +8,7 @@ extern const struct reader reader_perf_script;
 extern const struct reader reader_dtrace;
 extern const struct reader reader_bpftrace;
 extern const struct reader reader_folded;
+extern const struct reader reader_trace_event;
+extern const struct reader reader_cpuprofile;
+extern const struct reader reader_speedscope;
+extern const struct reader reader_firefox;
