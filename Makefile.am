@@ -94,6 +94,7 @@ libprofnav_a_SOURCES = \
 	src/query/classify.c src/query/classify.h \
 	src/query/describe.c src/query/describe.h \
 	src/query/engine.c src/query/engine.h \
+	src/query/entrances.c src/query/entrances.h \
 	src/query/entry.c src/query/entry.h \
 	src/query/flat.c src/query/flat.h \
 	src/query/groups.c src/query/groups.h \

@@ -10,6 +10,9 @@ struct keyed {
 
 void sort_keyed(struct keyed *items, size_t count);
 
+/* The same by texts[id], in byte order. It uses the keys as it goes. */
+void sort_texts(struct keyed *items, size_t count, const char *const *texts);
+
 /* Keys that put signed numbers in rising and in falling order. */
 static inline uint64_t sort_rising(int64_t value)
 {

@@ -72,31 +72,6 @@ static const struct entry *entry_at(const void *rows, size_t size, size_t index)
     return (const void *)((const char *)rows + index * size);
 }
 
-struct module_name {
-    const char *name;
-    uint32_t module;
-};
-
-static int compare_module_names(const void *a, const void *b)
-{
-    return strcmp(((const struct module_name *)a)->name, ((const struct module_name *)b)->name);
-}
-
-/* For each module, its place among them by name. */
-static uint32_t *rank_modules(const struct profile *p)
-{
-    struct module_name *names = NEW_ARRAY(struct module_name, p->modules.len);
-    uint32_t *ranks = NEW_ARRAY(uint32_t, p->modules.len);
-
-    for (uint32_t i = 0; i < p->modules.len; i++)
-        names[i] = (struct module_name){profile_module_name(p, i), i};
-    qsort(names, p->modules.len, sizeof *names, compare_module_names);
-    for (uint32_t i = 0; i < p->modules.len; i++)
-        ranks[names[i].module] = i;
-    free(names);
-    return ranks;
-}
-
 void entries_sort(const struct engine *engine, struct labels *labels, void *rows, size_t count,
                   size_t size, enum sort_order order)
 {
@@ -114,7 +89,7 @@ void entries_sort(const struct engine *engine, struct labels *labels, void *rows
     }
     sort_keyed(keys, count);
     if (order == SORT_MODULE) {
-        uint32_t *ranks = rank_modules(engine->profile);
+        uint32_t *ranks = labels_rank_modules(engine->profile);
 
         for (size_t i = 0; i < count; i++)
             keys[i].key = ranks[labels->items.at[entry_at(rows, size, keys[i].id)->id].module];

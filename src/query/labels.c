@@ -1,5 +1,6 @@
 #include "query/labels.h"
 
+#include "base/sort.h"
 #include "symbols/tidy.h"
 
 static struct digest key_of(struct span name, uint32_t module)
@@ -52,7 +53,6 @@ void labels_free(struct labels *labels)
         return;
     vec_free(&labels->items);
     free(labels->of_frame);
-    free(labels->in_order);
     free(labels->rank);
     memo_free(&labels->ids);
     arena_free(&labels->names);
@@ -207,17 +207,22 @@ struct labels *labels_build(const struct profile *p, enum grouping by, bool raw,
 
 /* ---- Order ---- */
 
-struct named {
-    const char *name, *module;
-    uint32_t item;
-};
-
-static int compare_names(const void *first, const void *second)
+uint32_t *labels_rank_modules(const struct profile *p)
 {
-    const struct named *a = first, *b = second;
-    int order = strcmp(a->name, b->name);
+    struct keyed *order = NEW_ARRAY(struct keyed, p->modules.len);
+    const char **names = NEW_ARRAY(const char *, p->modules.len);
+    uint32_t *ranks = NEW_ARRAY(uint32_t, p->modules.len);
 
-    return order ? order : strcmp(a->module, b->module);
+    for (uint32_t i = 0; i < p->modules.len; i++) {
+        order[i].id = i;
+        names[i] = profile_module_name(p, i);
+    }
+    sort_texts(order, p->modules.len, names);
+    for (uint32_t i = 0; i < p->modules.len; i++)
+        ranks[order[i].id] = i;
+    free(names);
+    free(order);
+    return ranks;
 }
 
 void labels_order(struct labels *labels, const struct profile *profile)
@@ -226,16 +231,19 @@ void labels_order(struct labels *labels, const struct profile *profile)
 
     if (labels->rank)
         return;
-    struct named *all = NEW_ARRAY(struct named, count);
-    for (uint32_t i = 0; i < count; i++)
-        all[i] = (struct named){labels->items.at[i].name,
-                                profile_module_name(profile, labels->items.at[i].module), i};
-    qsort(all, count, sizeof *all, compare_names);
-    labels->in_order = NEW_ARRAY(uint32_t, count);
-    labels->rank = NEW_ARRAY(uint32_t, count);
+    struct keyed *order = NEW_ARRAY(struct keyed, count);
+    const char **names = NEW_ARRAY(const char *, count);
+    uint32_t *module_ranks = labels_rank_modules(profile);
     for (uint32_t i = 0; i < count; i++) {
-        labels->in_order[i] = all[i].item;
-        labels->rank[all[i].item] = i;
+        order[i] = (struct keyed){module_ranks[labels->items.at[i].module], i};
+        names[i] = labels->items.at[i].name;
     }
-    free(all);
+    sort_keyed(order, count);
+    sort_texts(order, count, names);
+    labels->rank = NEW_ARRAY(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        labels->rank[order[i].id] = i;
+    free(module_ranks);
+    free(names);
+    free(order);
 }

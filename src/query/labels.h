@@ -23,7 +23,7 @@ struct labels {
     VEC(struct item) items;
     /* Like every array over frames, it has one more entry, for the frame "(no stack)". */
     uint32_t *of_frame;
-    uint32_t *in_order, *rank; /* items by name and its inverse; NULL until labels_order */
+    uint32_t *rank; /* each item's place by name, then module; NULL until labels_order */
     struct memo ids;
     struct arena names;
 };
@@ -43,4 +43,6 @@ uint32_t labels_add(struct labels *labels, struct span name, uint32_t module, ui
 /* The item, or NO_ID. */
 uint32_t labels_find(const struct labels *labels, const char *name, uint32_t module);
 void labels_order(struct labels *labels, const struct profile *profile);
+/* Each module's place by name, as an array to free. */
+uint32_t *labels_rank_modules(const struct profile *profile);
 void labels_free(struct labels *labels);

@@ -38,6 +38,7 @@ static void add_threads(struct strands *strands, const struct profile *p)
 {
     struct idmap known = {0};
 
+    vec_reserve(&strands->list, p->threads.len);
     strands->of_thread = mem_ids(p->threads.len);
     for (size_t i = 0; i < p->threads.len; i++) {
         const struct thread *thread = &p->threads.at[i];

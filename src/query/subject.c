@@ -54,13 +54,9 @@ bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct s
 
     if (!labels)
         return false;
-    uint8_t *items = NEW_ARRAY(uint8_t, shown->items.len);
-    free(subject->items);
-    *subject = (struct subject){.by = by,
-                                .is_group = by == BY_MODULE || by == BY_CATEGORY,
-                                .name = labels->items.at[item].name,
-                                .entry.id = item,
-                                .items = items};
+    uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
+    *subject = (struct subject){
+        by, by == BY_MODULE || by == BY_CATEGORY, labels->items.at[item].name, {item}, items};
     if (labels == shown)
         items[item] = true;
     for (uint32_t i = 0; labels != shown && i <= no_stack_frame(engine->profile); i++)

@@ -2,16 +2,15 @@
  * The summary: a page that says where the time went. Categories, the hottest functions, threads,
  * totals, and for each module outside the program, who calls into it and by which chains.
  */
-#include "base/sort.h"
 #include "base/text.h"
 #include "query/describe.h"
+#include "query/entrances.h"
 #include "query/flat.h"
 #include "query/groups.h"
-#include "query/outline.h"
 #include "query/threads.h"
 #include "write/writers.h"
 
-enum { TOTAL_ROWS = 30, THREAD_ROWS = 12, CALLER_ROWS = 12, CHAIN_ROWS = 6, CHAIN_LENGTH = 4 };
+enum { TOTAL_ROWS = 30, THREAD_ROWS = 12, CALLER_ROWS = 12, CHAIN_ROWS = 6, MODULE_SECTIONS = 40 };
 
 /* The first columns. The last two are the running part, and the part in the main program. */
 enum { AT_SECTION, AT_NAME, AT_SELF };
@@ -96,7 +95,7 @@ static void put_categories(struct summary *s)
 {
     const struct selection_side *side = &s->engine->selection.sides[SIDE_CURRENT];
 
-    start_section(s, "category", "Of running", NULL);
+    start_section(s, "category", side->blocked ? "Of running" : NULL, NULL);
     put_heading(s, "Of all", "Category");
     for (size_t i = 0; i < s->categories.rows.len; i++) {
         const struct group *group = &s->categories.rows.at[i];
@@ -139,7 +138,8 @@ static void put_threads(struct summary *s, bool groups)
     size_t listed = 0;
     struct buf name = {0};
 
-    start_section(s, groups ? "entry functions" : "threads", "Running", "In exe");
+    start_section(s, groups ? "entry functions" : "threads", "Running",
+                  profile_has_main(s->engine->profile) ? "In exe" : NULL);
     for (size_t i = 0; i < s->threads.len; i++) {
         const struct thread_row *row = &s->threads.at[i];
         const struct strand *strand = thread_strand(s->engine, row);
@@ -162,140 +162,62 @@ static void put_threads(struct summary *s, bool groups)
 
 /* ---- Modules ---- */
 
-/* A path of callers, and the weight that goes no further than it within CHAIN_LENGTH. */
-struct chain {
-    uint32_t branch;
-    int64_t weights[SIDE_COUNT];
-};
-
-typedef VEC(struct chain) chain_vec;
-
-/* Heaviest first. A branch that is lighter than the last of them cannot lead to a heavier one. */
-static void offer_chain(chain_vec *best, struct chain chain)
+static void put_entrances(struct summary *s, const entrance_vec *list, uint32_t module, size_t most,
+                          const char *title)
 {
-    size_t at = best->len;
-
-    vec_push(best, chain);
-    for (; at && best->at[at - 1].weights[SIDE_CURRENT] < chain.weights[SIDE_CURRENT]; at--)
-        best->at[at] = best->at[at - 1];
-    best->at[at] = chain;
-    best->len = MIN(best->len, CHAIN_ROWS);
-}
-
-static void find_chains(struct outline *callers, chain_vec *best)
-{
-    id_vec waiting = {0};
-
-    for (uint32_t i = outline_branch(callers, ROOT_BRANCH)->child_count; i > 0; i--)
-        if (outline_branch(callers, i)->entry.id > ITEM_NO_CALLER)
-            vec_push(&waiting, i);
-    while (waiting.len) {
-        struct chain chain = {.branch = waiting.at[--waiting.len]};
-        const struct branch *branch = outline_branch(callers, chain.branch);
-
-        memcpy(chain.weights, branch->entry.total, sizeof chain.weights);
-        if (chain.weights[SIDE_CURRENT] <=
-            (best->len == CHAIN_ROWS ? vec_last(best).weights[SIDE_CURRENT] : 0))
-            continue;
-        if (branch->depth + 1 < CHAIN_LENGTH)
-            outline_expand(callers, chain.branch);
-        branch = outline_branch(callers, chain.branch);
-        for (uint32_t i = branch->child_count; i-- > 0;) {
-            vec_push(&waiting, branch->first_child + i);
-            for (int side = 0; side < SIDE_COUNT; side++)
-                chain.weights[side] -=
-                    outline_branch(callers, vec_last(&waiting))->entry.total[side];
-        }
-        if (chain.weights[SIDE_CURRENT] > 0)
-            offer_chain(best, chain);
-    }
-    vec_free(&waiting);
-}
-
-static void put_chains(struct summary *s, struct outline *callers)
-{
-    chain_vec best = {0};
     struct buf name = {0};
 
-    find_chains(callers, &best);
-    if (best.len)
-        put_heading(s, "Of chains", "Its most common chains, innermost first");
-    for (size_t i = 0; i < best.len; i++) {
-        uint32_t path[CHAIN_LENGTH];
-        size_t length = 0;
+    for (size_t i = 0, listed = 0; i < list->len && listed < most; i++) {
+        const struct entrance *entrance = &list->at[i];
 
-        for (uint32_t at = best.at[i].branch; at != ROOT_BRANCH && length < CHAIN_LENGTH;
-             at = outline_branch(callers, at)->parent)
-            path[length++] = outline_branch(callers, at)->entry.id;
+        if (entrance->module != module)
+            continue;
+        if (listed++ == 0)
+            put_heading(s, "Of chains", title);
         buf_clear(&name);
-        while (length) {
+        for (uint32_t k = 0; k < entrance->length; k++) {
             buf_separate(&name, " < ");
-            buf_puts(&name, engine_item(s->engine, path[--length])->name);
+            buf_puts(&name, engine_item(s->engine, entrance->path[k])->name);
         }
-        put_row(s, (struct summary_row){buf_text(&name), best.at[i].weights, .role = FOR_CHAIN});
+        put_row(s, (struct summary_row){buf_text(&name), entrance->entry.total, .role = FOR_CHAIN});
     }
+    s->table->columns[AT_NAME].heading = "";
     buf_free(&name);
-    vec_free(&best);
 }
 
-static void put_module(struct summary *s, const struct subject *module, int64_t weight)
+static void put_modules(struct summary *s)
 {
-    const struct engine *engine = s->engine;
-    struct outline callers;
+    struct entrances entrances = {0};
     struct buf title = {0};
 
-    outline_init(&callers, engine, OUTLINE_CALLERS, module);
-    start_section(s, "callers: ", NULL, NULL);
-    buf_puts(&s->section, module->name);
-    text_escape(&title, span_of(module->name));
-    buf_printf(&title, " has %s of the chains; its callers",
-               human_share(weight, describe_whole(engine, SIDE_CURRENT, FOR_CHAIN)).text);
-    put_heading(s, "Of chains", buf_text(&title));
-    for (uint32_t i = 1; i < MIN(callers.branches.len, CALLER_ROWS + 1); i++) {
-        const struct entry *entry = &outline_branch(&callers, i)->entry;
+    entrances_build(s->engine, &entrances);
+    for (size_t i = 0; i < MIN(entrances.modules.len, MODULE_SECTIONS); i++) {
+        const struct entrance *module = &entrances.modules.at[i];
+        const char *name = profile_module_name(s->engine->profile, module->module);
 
-        if (!entry_is_empty(entry))
-            put_row(s, (struct summary_row){engine_item(engine, entry->id)->name, entry->total,
-                                            .role = FOR_CHAIN});
+        buf_clear(&title);
+        text_escape(&title, span_of(name));
+        buf_printf(&title, " has %s of the chains; its callers",
+                   human_share(module->entry.total[SIDE_CURRENT],
+                               describe_whole(s->engine, SIDE_CURRENT, FOR_CHAIN))
+                       .text);
+        start_section(s, "callers: ", NULL, NULL);
+        buf_puts(&s->section, name);
+        put_entrances(s, &entrances.callers, module->module, CALLER_ROWS, buf_text(&title));
+        start_section(s, "chains: ", NULL, NULL);
+        buf_puts(&s->section, name);
+        put_entrances(s, &entrances.chains, module->module, CHAIN_ROWS,
+                      "Its most common chains, innermost first");
     }
-    start_section(s, "chains: ", NULL, NULL);
-    buf_puts(&s->section, module->name);
-    put_chains(s, &callers);
-    s->table->columns[AT_NAME].heading = "";
+    if (entrances.modules.len > MODULE_SECTIONS)
+        table_note(s->table,
+                   "(%zu lighter modules are left out; --report callers --module NAME shows one)",
+                   entrances.modules.len - MODULE_SECTIONS);
     buf_free(&title);
-    outline_free(&callers);
+    entrances_free(&entrances);
 }
 
-static void put_modules(struct summary *s, const struct labels *modules)
-{
-    enum { MOST_MODULES = 40 };
-    struct engine *engine = s->engine;
-    size_t count = modules->items.len, listed = 0;
-    int64_t *weights = NEW_ARRAY(int64_t, count);
-    struct keyed *order = NEW_ARRAY(struct keyed, count);
-    struct subject subject = {0};
-
-    for (size_t i = 0; i < engine->profile->buckets.len; i++)
-        weights[modules->of_frame[engine->tree.leaf_of[i]]] +=
-            selection_weight(&engine->selection.sides[SIDE_CURRENT], i, FOR_CHAIN);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = (struct keyed){sort_falling(weights[i]), i};
-    sort_keyed(order, count);
-    for (size_t i = 0; i < count && weights[order[i].id] > 0 && listed < MOST_MODULES; i++) {
-        uint32_t module = modules->items.at[order[i].id].module;
-
-        if (module != NO_MODULE && !engine->profile->modules.at[module].is_main &&
-            subject_of(engine, BY_MODULE, order[i].id, &subject, s->table->err)) {
-            put_module(s, &subject, weights[order[i].id]);
-            listed++;
-        }
-    }
-    subject_free(&subject);
-    free(order);
-    free(weights);
-}
-
-static void put_sections(struct summary *s, const struct labels *modules)
+static void put_sections(struct summary *s)
 {
     table_column(s->table, "section", NULL, COLUMN_TEXT);
     table_column(s->table, "name", "", COLUMN_LABEL);
@@ -310,7 +232,7 @@ static void put_sections(struct summary *s, const struct labels *modules)
     put_threads(s, true);
     if (s->engine->selection.has_chains) {
         put_functions(s, true);
-        put_modules(s, modules);
+        put_modules(s);
     } else {
         table_note(s->table, "%s", "");
         table_note(s->table, "This capture has no call chains. %s",
@@ -326,7 +248,6 @@ bool report_summary(struct table *table, const struct query *query, const struct
     struct summary s = {table, engine, table->limit,
                         .total_rows = totals ? (size_t)totals : SIZE_MAX};
     struct query with_offsets = *query;
-    const struct labels *modules = NULL;
 
     table->limit = SIZE_MAX;
     with_offsets.sort = SORT_DEFAULT;
@@ -337,11 +258,9 @@ bool report_summary(struct table *table, const struct query *query, const struct
     if (ok)
         flat_rows(engine, SORT_NAME, &s.functions);
     ok = ok && flat_search(engine, engine->tree.labels, &s.functions, err) &&
-         groups_build(engine, false, &s.categories, err) &&
-         threads_build(engine, &s.threads, err) &&
-         (modules = engine_labels(engine, BY_MODULE, query->raw, err));
+         groups_build(engine, false, &s.categories, err) && threads_build(engine, &s.threads, err);
     if (ok)
-        put_sections(&s, modules);
+        put_sections(&s);
     vec_free(&s.functions);
     groups_free(&s.categories);
     vec_free(&s.threads);

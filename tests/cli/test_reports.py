@@ -28,7 +28,16 @@ class Summary(Case):
         self.assertEqual(section(report, "threads")["308"], 9286)
         self.assertEqual(section(report, "inclusive")["rt_guest_enter"], 7057)
         self.assertEqual(section(report, "callers: ntdll.dll")["(no exe frame)"], 9197)
-        self.assertEqual(section(report, "chains: ntdll.dll")["rt_asset_lock < rt_asset_poll < rt_frame < main"], 230)
+        self.assertEqual(
+            section(report, "chains: ntdll.dll")["rt_asset_lock < rt_asset_poll < rt_frame < main"],
+            230,
+        )
+
+    def test_its_callers_are_those_of_the_callers_report(self):
+        report = self.report("summary", *DEMO)
+        for module in "msvcrt.dll", "kernelbase.dll", "gpudrv.dll", "unknown":
+            callers = column(self.report("callers", "--module", module, *DEMO), "total")
+            self.assertEqual(section(report, f"callers: {module}"), callers)
 
     def test_cxx_names_keep_their_samples(self):
         functions = section(self.report("summary", *DEMO), "functions")
@@ -36,7 +45,9 @@ class Summary(Case):
 
     def test_top_and_chains(self):
         report = self.report("summary", "--top", "3", "--chains", "2", *DEMO)
-        self.assertEqual([len(section(report, name)) for name in ("functions", "inclusive")], [3, 2])
+        self.assertEqual(
+            [len(section(report, name)) for name in ("functions", "inclusive")], [3, 2]
+        )
 
     def test_a_dump_has_every_table(self):
         report = self.report("summary", *DUMP)
@@ -48,13 +59,20 @@ class Forms(Case):
     def test_tsv_and_csv_have_the_rows_of_json(self):
         args = "--symbol", "rt_frame", *DUMP
         for view in REPORTS:
-            rows = [{k: "" if v is None else str(v) for k, v in row.items()}
-                    for row in self.report(view, *args)["rows"]]
+            rows = [
+                {k: "" if v is None else str(v) for k, v in row.items()}
+                for row in self.report(view, *args)["rows"]
+            ]
             self.assertTrue(rows, view)
-            for form, dialect in ("csv", {}), ("tsv", {"delimiter": "\t", "quoting": csv.QUOTE_NONE}):
+            for form, dialect in ("csv", {}), (
+                "tsv",
+                {"delimiter": "\t", "quoting": csv.QUOTE_NONE},
+            ):
                 text = self.run_profnav("--report", view, "--format", form, *args).out
                 self.assertEqual(list(csv.DictReader(io.StringIO(text), **dialect)), rows, view)
-            self.assertIn("slow.prof.f149 + demo.map: 448", self.run_profnav("--report", view, *DUMP).out)
+            self.assertIn(
+                "slow.prof.f149 + demo.map: 448", self.run_profnav("--report", view, *DUMP).out
+            )
 
     def test_text_has_forty_rows_and_says_that_there_are_more(self):
         lines = self.run_profnav("--report", "flat", *DEMO).out.splitlines()
@@ -64,7 +82,9 @@ class Forms(Case):
     def test_names_stay_text(self):
         hostile = self.write("h", b'm;=cmd|"x", y 4\n\x1b[2Jgone\xe2\x80\xae\xff\ttab 2\n')
         self.assertEqual(set(self.selves(hostile)), {'=cmd|"x", y', "\x1b[2Jgone\u202e\\xff\ttab"})
-        for args in [("--format", form) for form in ("text", "tsv", "csv", "json")] + [("--export", "folded")]:
+        for args in [("--format", form) for form in ("text", "tsv", "csv", "json")] + [
+            ("--export", "folded")
+        ]:
             self.assertTrue(self.run_profnav(*args, hostile).stdout.isascii(), args)
             self.assertNotIn("\x1b", self.run_profnav(*args, hostile).out)
         text = self.run_profnav("--report", "flat", "--format", "csv", hostile).out
@@ -75,12 +95,16 @@ class Forms(Case):
 class Questions(Case):
     def setUp(self):
         super().setUp()
-        self.small = self.write("s", "main;parse;lex 3\nmain;emit 1\nmain;Parse 2\nmain;a;b;a;b;a 5\n")
+        self.small = self.write(
+            "s", "main;parse;lex 3\nmain;emit 1\nmain;Parse 2\nmain;a;b;a;b;a 5\n"
+        )
 
     def test_patterns_ignore_case_unless_they_hold_a_capital(self):
         self.assertEqual(self.report("flat", "--focus", "parse", self.small)["total"], 5)
         self.assertEqual(self.report("flat", "--focus", "Parse", self.small)["total"], 2)
-        self.assertEqual(self.selves("--match", r"^\S+$", self.write("cjk", "a b;漢字 1\na b 2\n")), {"漢字": 1})
+        self.assertEqual(
+            self.selves("--match", r"^\S+$", self.write("cjk", "a b;漢字 1\na b 2\n")), {"漢字": 1}
+        )
 
     def test_a_search_changes_no_number(self):
         report = self.report("flat", "--match", "^rt_(anim|asset)", *DEMO)
@@ -88,42 +112,81 @@ class Questions(Case):
         self.assertEqual(self.selves("--match", "@gpudrv", *DEMO), {"[gpudrv.dll]": 215})
 
     def test_selectors_for_offsets_and_categories(self):
-        self.assertEqual(self.selves("--focus", r"ntdll\.dll!\+0xebe4", *DEMO), {"[ntdll.dll]": 44079})
+        self.assertEqual(
+            self.selves("--focus", r"ntdll\.dll!\+0xebe4", *DEMO), {"[ntdll.dll]": 44079}
+        )
         self.assertEqual(self.selves("--focus", "ebe4$", *DEMO), {})
-        self.assertNotIn("guest (f_*)", column(self.report("category", "--ignore", "@category:guest", *DEMO), "self"))
+        self.assertNotIn(
+            "guest (f_*)",
+            column(self.report("category", "--ignore", "@category:guest", *DEMO), "self"),
+        )
 
     def test_a_limited_tree_keeps_its_heaviest_rows(self):
-        rows = self.report("tree", "--top", "3", "--collapse-recursion", "--ignore", "^b$", self.small)["rows"]
-        self.assertEqual([(r["depth"], r["name"]) for r in rows], [(0, "main"), (1, "parse"), (2, "lex")])
+        rows = self.report(
+            "tree", "--top", "3", "--collapse-recursion", "--ignore", "^b$", self.small
+        )["rows"]
+        self.assertEqual(
+            [(r["depth"], r["name"]) for r in rows], [(0, "main"), (1, "parse"), (2, "lex")]
+        )
 
     def test_a_searched_tree_keeps_the_way_to_its_matches(self):
         rows = self.report("tree", "--match", "lex", self.small)["rows"]
-        self.assertEqual([(r["name"], r["total"]) for r in rows], [("main", 11), ("parse", 3), ("lex", 3)])
+        self.assertEqual(
+            [(r["name"], r["total"]) for r in rows], [("main", 11), ("parse", 3), ("lex", 3)]
+        )
 
     def test_mutual_recursion_collapses(self):
-        self.assertEqual(self.folded("--collapse-recursion", "--focus", "^b$", self.small), {"main;a;b;a": 5})
+        self.assertEqual(
+            self.folded("--collapse-recursion", "--focus", "^b$", self.small), {"main;a;b;a": 5}
+        )
 
     def test_the_subject_is_exact_or_else_the_hottest_match(self):
-        self.assertEqual(column(self.report("callees", "--symbol", "parse", self.small), "total"), {"lex": 3})
-        self.assertEqual(column(self.report("callers", "--symbol", "lex|emit", self.small), "total"), {"parse": 3})
-        self.refused("--report", "callers", "--symbol", "operator[", self.small, saying="no function")
+        self.assertEqual(
+            column(self.report("callees", "--symbol", "parse", self.small), "total"), {"lex": 3}
+        )
+        self.assertEqual(
+            column(self.report("callers", "--symbol", "lex|emit", self.small), "total"),
+            {"parse": 3},
+        )
+        self.refused(
+            "--report", "callers", "--symbol", "operator[", self.small, saying="no function"
+        )
 
     def test_a_blocked_subject_is_still_shown(self):
-        args = "--report", "callers", "--category", "outside: ntdll.dll", "--blocked", "exclude", *DEMO
+        args = (
+            "--report",
+            "callers",
+            "--category",
+            "outside: ntdll.dll",
+            "--blocked",
+            "exclude",
+            *DEMO,
+        )
         self.assertRegex(self.run_profnav(*args).out, r"(?s)it is blocked.*26,638.*rt_worker_main")
 
     def test_start_up_frames_are_trimmed_unless_raw(self):
-        self.assertEqual(self.report("tree", "--blocked", "exclude", *DEMO)["rows"][0]["name"], "main")
-        self.assertEqual(self.report("tree", "--raw", *DEMO)["rows"][0]["name"], "ntdll.dll!+0x5dca8")
+        self.assertEqual(
+            self.report("tree", "--blocked", "exclude", *DEMO)["rows"][0]["name"], "main"
+        )
+        self.assertEqual(
+            self.report("tree", "--raw", *DEMO)["rows"][0]["name"], "ntdll.dll!+0x5dca8"
+        )
 
     def test_bad_usage(self):
         for args, saying in (
-            (["--nonsense"], "unknown option"), (["--top", "-1"], "number of rows"),
-            (["--by", "colour"], "one of function"), (["--focus", "a("], "bad pattern"),
-            (["--range", "2:1"], "ends before"), (["--range", "soon"], "two times"),
-            (["--map", "x"], "MODULE=FILE"), (["--strict=1"], "no value"), (["--view"], "needs VIEW"),
-            (["--export", "folded", "--report", "flat"], "neither"), (["--max-size", "big"], "512M"),
-            (["--input-format", "gif"], "totk"), (["--heat-rows", "0"], "1 to 1000"),
+            (["--nonsense"], "unknown option"),
+            (["--top", "-1"], "number of rows"),
+            (["--by", "colour"], "one of function"),
+            (["--focus", "a("], "bad pattern"),
+            (["--range", "2:1"], "ends before"),
+            (["--range", "soon"], "two times"),
+            (["--map", "x"], "MODULE=FILE"),
+            (["--strict=1"], "no value"),
+            (["--view"], "needs VIEW"),
+            (["--export", "folded", "--report", "flat"], "neither"),
+            (["--max-size", "big"], "512M"),
+            (["--input-format", "gif"], "totk"),
+            (["--heat-rows", "0"], "1 to 1000"),
         ):
             self.refused(self.small, *args, saying=saying, status=2)
         self.assertIn("Usage:", self.run_profnav(status=2).err)
@@ -131,7 +194,9 @@ class Questions(Case):
         self.refused("--metric", "joules", self.small, saying="no metric 'joules'")
 
     def test_a_runaway_pattern_is_stopped(self):
-        self.refused("--focus", "(a+)+$", self.write("r", "a" * 60 + "! 1\n"), saying="runs away", status=2)
+        self.refused(
+            "--focus", "(a+)+$", self.write("r", "a" * 60 + "! 1\n"), saying="runs away", status=2
+        )
 
 
 class Output(Case):
@@ -142,23 +207,33 @@ class Output(Case):
         self.refused("-o", "link", capture, saying="is an input")
         self.refused("--metric", "none", "-o", "out", capture, saying="no metric")
         self.refused("-o", "no/folder", capture, saying="no/folder: No such file")
-        self.assertEqual([(self.folder / name).read_text() for name in ("in", "out")], ["a 1\n"] * 2)
+        self.assertEqual(
+            [(self.folder / name).read_text() for name in ("in", "out")], ["a 1\n"] * 2
+        )
         self.assertEqual(sorted(os.listdir(self.folder)), ["in", "link", "out"])
 
 
 class Comparison(Case):
     def setUp(self):
         super().setUp()
-        self.pair = self.write("new", "m;a 30\nm;c 10\n"), "--base", self.write("old", "m;a 5\nm;b 15\n")
+        self.pair = (
+            self.write("new", "m;a 30\nm;c 10\n"),
+            "--base",
+            self.write("old", "m;a 5\nm;b 15\n"),
+        )
 
     def sides(self, *args):
         return [(r["name"], r["base_self"], r["self"]) for r in self.report("flat", *args)["rows"]]
 
     def test_each_capture_is_named_by_its_own_map(self):
-        self.assertEqual(self.sides("--blocked", "exclude", *AFTER)[0], ("rt_anim_blend", 554, 1036))
+        self.assertEqual(
+            self.sides("--blocked", "exclude", *AFTER)[0], ("rt_anim_blend", 554, 1036)
+        )
 
     def test_rows_come_by_the_size_of_their_change(self):
-        self.assertEqual(self.sides(*self.pair), [("a", 5, 30), ("b", 15, 0), ("c", 0, 10), ("m", 0, 0)])
+        self.assertEqual(
+            self.sides(*self.pair), [("a", 5, 30), ("b", 15, 0), ("c", 0, 10), ("m", 0, 0)]
+        )
 
     def test_normalize_swap_and_vanished(self):
         self.assertEqual(self.sides("--normalize", *self.pair)[:2], [("b", 30, 0), ("a", 10, 30)])
@@ -172,7 +247,9 @@ class Comparison(Case):
     def test_one_range_or_thread_against_another(self):
         ranges = self.report("flat", "--base-range", ":200ms", "--range", "200ms:", *DUMP)
         self.assertEqual(ranges["total"] + ranges["base_total"], 448)
-        self.assertIn(("lz_decode_block", 0, 53), self.sides("--base-thread", "284", "--thread", "280", *DUMP))
+        self.assertIn(
+            ("lz_decode_block", 0, 53), self.sides("--base-thread", "284", "--thread", "280", *DUMP)
+        )
 
     def test_a_base_must_have_the_metric(self):
         self.refused(*DEMO, "--base", self.pair[2], saying="has no metric 'samples'")

@@ -101,6 +101,32 @@ static void sorting_is_ordered_and_stable(void **state)
     }
 }
 
+static void texts_sort_as_strcmp_has_them(void **state)
+{
+    enum { COUNT = 500 };
+    static const char *const parts[] = {"", "a", "ab", "12345678", "\xff"};
+    struct arena arena = {0};
+    const char *texts[COUNT];
+    struct keyed items[COUNT];
+    uint64_t seed = 2;
+
+    (void)state;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        texts[i] = "";
+        for (int k = 0; k < 4; k++)
+            texts[i] = arena_printf(&arena, "%s%s", texts[i],
+                                    parts[random_below(&seed, ARRAY_LEN(parts))]);
+        items[i].id = i;
+    }
+    sort_texts(items, COUNT, texts);
+    for (size_t i = 1; i < COUNT; i++) {
+        int order = strcmp(texts[items[i - 1].id], texts[items[i].id]);
+
+        assert_true(order < 0 || (order == 0 && items[i - 1].id < items[i].id));
+    }
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +135,7 @@ int main(void)
         cmocka_unit_test(the_scale_rises_with_need_and_falls_to_fit),
         cmocka_unit_test(numbers_read_as_people_say_them),
         cmocka_unit_test(sorting_is_ordered_and_stable),
+        cmocka_unit_test(texts_sort_as_strcmp_has_them),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
