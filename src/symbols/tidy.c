@@ -1,30 +1,31 @@
 #include "symbols/tidy.h"
 
-#ifdef HAVE_LIBIBERTY
-#include <libiberty/demangle.h>
-#endif
+#include "symbols/demangle.h"
+#include "symbols/javaname.h"
+#include "symbols/v8name.h"
+
+/* The tiers of one function get one name, as do the ELF symbol and V8's own name of a builtin. */
+static bool tidy_v8(struct buf *out, struct span text)
+{
+    struct v8_name name;
+
+    if (span_strip_prefix(&text, "Builtins_")) {
+        buf_puts(out, "Builtin:");
+        buf_add(out, text);
+        return true;
+    }
+    if (!v8_name_split(text, &name))
+        return false;
+    if (!span_strip_suffix(&name.function, "-liftoff")) /* WebAssembly's tiers */
+        span_strip_suffix(&name.function, "-turbofan");
+    buf_add(out, name.function.len ? name.function : SPAN("(anonymous)"));
+    return true;
+}
 
 bool tidy_name(struct buf *out, const char *name)
 {
-#ifdef HAVE_LIBIBERTY
-    char *plain = span_starts(span_of(name), "_Z")
-                      ? cplus_demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO)
-                      : NULL;
-    if (plain) {
-        buf_puts(out, plain);
-        free(plain);
-        return true;
-    }
-#endif
-    (void)out;
-    (void)name;
-    return false;
-}
+    struct span text = span_of(name);
 
-void tidy_package(struct buf *out, const char *name, const char *file, const char *module)
-{
-    const char *scope = strstr(name, "::");
-
-    (void)file;
-    buf_add(out, scope ? span_between(name, scope) : span_of(*module ? module : "(no package)"));
+    return tidy_v8(out, text) || demangle(out, text) ||
+           (strpbrk(name, "/;") && java_name_tidy(out, text));
 }

@@ -1,0 +1,8 @@
+/* The JVM's names for methods, as Java spells them: Ljava/io/File;::write is java.io.File::write.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+/* Appends the Java spelling and returns true; or returns false, for any other kind of name. */
+bool java_name_tidy(struct buf *out, struct span name);

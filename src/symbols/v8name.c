@@ -1,0 +1,82 @@
+#include "symbols/v8name.h"
+
+static bool strip_kind(struct span *text)
+{
+    static const char *const kinds[] = {
+        "JS:", "LazyCompile:", "InterpretedFunction:", "Function:", "Script:", "Eval:"};
+
+    for (size_t i = 0; text->len && i < ARRAY_LEN(kinds); i++)
+        if (text->at[0] == kinds[i][0] && span_strip_prefix(text, kinds[i]))
+            /* JS::Call is C++, and Function:.call is Java. */
+            return !span_starts(*text, ":") && !span_starts(*text, ".");
+    return false;
+}
+
+static void strip_tier(struct span *text)
+{
+    if (text->len && text->at[0] && strchr("~^+*", text->at[0])) {
+        *text = span_from(*text, 1);
+        span_strip_prefix(text, "'"); /* specialised to its context */
+    }
+}
+
+static bool strip_number(struct span *text, uint32_t *number)
+{
+    struct span before, digits;
+    uint64_t value;
+
+    if (!span_split_last(*text, ':', &before, &digits) || !span_to_u64(digits, &value) ||
+        value > UINT32_MAX)
+        return false;
+    *text = before;
+    *number = (uint32_t)value;
+    return true;
+}
+
+static bool looks_like_path(struct span word)
+{
+    return memchr(word.at, '/', word.len) || memchr(word.at, '\\', word.len) ||
+           memchr(word.at, ':', word.len) || span_is(word, "native");
+}
+
+/*
+ * Where the blank between function and script is, or NULL. Both may hold blanks, so the script
+ * starts at the first word that looks like a path, and failing that is the last, if it has a line.
+ */
+static const char *find_gap(struct span text, bool has_line)
+{
+    const char *gap = NULL;
+    struct span word, rest;
+
+    if (span_starts(text, " "))
+        return text.at;
+    for (; span_split(text, ' ', &word, &rest); text = rest) {
+        struct span next = rest;
+
+        gap = rest.at - 1;
+        if (looks_like_path(span_field(&next, ' ')))
+            return gap;
+    }
+    return has_line ? gap : NULL;
+}
+
+bool v8_name_split(struct span text, struct v8_name *name)
+{
+    struct span rest = text;
+    uint32_t line = 0;
+
+    if (!strip_kind(&rest))
+        return false;
+    strip_tier(&rest);
+
+    struct span placed = rest;
+    bool has_line = strip_number(&placed, &line);
+    if (has_line)
+        strip_number(&placed, &line); /* the first was the column */
+    const char *gap = find_gap(placed, has_line);
+    *name = (struct v8_name){.marked = text, .function = rest, .script = SPAN("")};
+    if (gap)
+        *name = (struct v8_name){span_between(text.at, gap), span_between(rest.at, gap),
+                                 span_between(gap + 1, placed.at + placed.len), line};
+    return true;
+}
