@@ -1,0 +1,46 @@
+/* The field numbers of pprof's profile.proto, which is both read and written. */
+#pragma once
+
+enum pprof_profile_field {
+    PPROF_SAMPLE_TYPE = 1,
+    PPROF_SAMPLE,
+    PPROF_MAPPING,
+    PPROF_LOCATION,
+    PPROF_FUNCTION,
+    PPROF_STRING,
+    PPROF_DROP_FRAMES,
+    PPROF_KEEP_FRAMES,
+    PPROF_TIME,
+    PPROF_DURATION,
+    PPROF_PERIOD_TYPE,
+    PPROF_PERIOD,
+    PPROF_COMMENT,
+    PPROF_DEFAULT_TYPE,
+    PPROF_DOC_URL,
+    PPROF_FIELDS,
+};
+
+/* Each list ends with a bound on its numbers. */
+enum { TYPE_NAME = 1, TYPE_UNIT, TYPE_FIELDS };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_FIELDS };
+enum {
+    MAPPING_ID = 1,
+    MAPPING_START,
+    MAPPING_LIMIT,
+    MAPPING_OFFSET,
+    MAPPING_PATH,
+    MAPPING_BUILD_ID,
+    MAPPING_HAS_FUNCTIONS,
+    MAPPING_FIELDS,
+};
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE, LOCATION_FIELDS };
+enum { LINE_FUNCTION = 1, LINE_NUMBER, LINE_FIELDS };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_FIELDS };
+
+/*
+ * Values are integers, so weights with decimals are written in a finer unit. A comment such as
+ * "profnav: 1e-3 microseconds is the unit of time" then lets them be read back as they were.
+ */
+#define PPROF_SCALE_PREFIX "profnav: 1e-"
+#define PPROF_SCALE_INFIX " is the unit of "
