@@ -1,0 +1,60 @@
+"""Files of kinds that are not read are named, with what to do instead."""
+
+import bz2
+import gzip
+import io
+import lzma
+import struct
+import tarfile
+
+from harness import Case
+from wire import field
+
+
+def tar():
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        archive.addfile(tarfile.TarInfo("a"))
+    return out.getvalue()
+
+
+KINDS = [
+    (lzma.compress(b"a 1\n"), "xzcat"),
+    (bz2.compress(b"a 1\n", 1), "bzcat"),
+    (b"\x04\x22\x4d\x18\x64\x40", "lz4cat"),
+    (b"PK\3\4\x14\0", "zip archive"),
+    (gzip.compress(tar()), "tar archive"),
+    (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "git lfs pull"),
+    (b'<?xml version="1.0"?>\n<!DOCTYPE svg PUBLIC "a" "b">\n<svg width="1">', "SVG"),
+    (b"\n<!DOCTYPE html>\n<html><body><svg></svg>", "HTML"),
+    (b"FLR\0\0\2\0\1", "jfrconv"),
+    (b"Nettrace\x14\0\0\0!FastSerialization.1", "dotnet-trace convert"),
+    (b"\0\0\1\0" + bytes(68) + b"\2\0\2\xc0" + bytes(20), "ETL"),
+    (b"go 1.22 trace\0\0\0\1", "Go execution trace"),
+    (b"gmon\1\0\0\0" + bytes(12), "gmon.out"),
+    (struct.pack("<5Q", 0, 3, 0, 10000, 0), "gperftools CPU"),
+    (field(1, (field(8, 5) + field(10, 1) + field(11, field(9, 1)),) * 3), "traceconv"),
+    (b"version: 1\nevents: Ir\n\nfl=a.c\nfn=main\n16 20\n17 3\n18 4\n19 5\n", "callgrind"),
+    (b"v8-version,11,3,244,8,0\ntick,0x1,2,0\n", "--prof-process"),
+    (b"heap profile: 1: 8 [1: 8] @ heap/1048576\n1: 8 [1: 8] @ 0x1\n", "go tool pprof -proto"),
+    (b"goroutine profile: total 4\n4 @ 0x1 0x2\n", "go tool pprof -proto"),
+    (b"goroutine 1 [running]:\nmain.main()\n", "dump of goroutines"),
+    (b"# Samples: 4 of event 'cycles'\n# Overhead  Command\n", "perf report"),
+    (b'{"snapshot":{"meta":{"node_fields":["type"]}}}', "heap snapshot"),
+    (b'{"head":{"callFrame":{"functionName":"(root)"},"selfSize":0,"id":1,"children":[]}}',
+     "V8 heap profile"),
+    (b'{"meta":{"version":27,"startTime":1},"threads":[{"samples":{"schema":{},"data":[]}}]}',
+     "raw Gecko"),
+]
+
+
+class Foreign(Case):
+    def test_each_kind_is_named(self):
+        for content, words in KINDS:
+            with self.subTest(words):
+                self.refused(self.write("capture", content), saying=[words, "which is not read"])
+
+    def test_text_that_only_starts_alike_is_not_foreign(self):
+        for start in "BZh9", "gmon", "goroutine 1", "go 1.2 trace", "<svg_draw>", "Nettrace":
+            done = self.run_profnav(self.write("capture", f"{start};work 3\n"), status=None)
+            self.assertNotIn("which is not read", done.err)
