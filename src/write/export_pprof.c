@@ -1,0 +1,343 @@
+/*
+ * pprof's profile.proto. A sample is a chain of the call tree on one thread, with a value for
+ * each metric; each item is a function and a location, and each module a mapping. As in pprof's
+ * own -diff_base, the samples of a base are negative, and are labelled pprof::base.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "io/compress.h"
+#include "io/pprof_schema.h"
+#include "io/protobuf.h"
+#include "write/caption.h"
+#include "write/writers.h"
+
+struct row {
+    uint32_t node, thread;
+    bool is_blocked, is_base;
+};
+
+struct value_column {
+    const struct metric *metric;
+    i64_vec values; /* for each row */
+    int scale;      /* at which they are written */
+};
+
+struct writer {
+    struct engine *engine;
+    VEC(struct row) rows;
+    struct idmap row_ids[SIDE_COUNT];
+    VEC(struct value_column) columns;
+
+    struct compressor *out;
+    struct buf top, message, part; /* one inside the other */
+    struct strtab strings;
+    uint32_t *location_of, *mapping_of; /* the file's id for each item and module, or 0 */
+    id_vec items, modules;              /* those that have one, in that order */
+};
+
+/* ---- Weighing ---- */
+
+static uint32_t row_of(struct writer *w, size_t bucket, int side)
+{
+    const struct engine *engine = w->engine;
+    struct row row = {engine->tree.node_of[bucket], engine->profile->buckets.at[bucket].thread,
+                      engine->selection.blocked[bucket], side == SIDE_BASE};
+    uint32_t *id =
+        idmap_slot(&w->row_ids[side], idmap_pair(row.node, row.thread * 2 + row.is_blocked));
+
+    if (*id == NO_ID) {
+        *id = (uint32_t)w->rows.len;
+        vec_push(&w->rows, row);
+    }
+    return *id;
+}
+
+/* A time with decimals is best written in nanoseconds, which every tool knows. */
+static int scale_for(const struct metric *metric, int64_t largest)
+{
+    int64_t nanoseconds = human_unit_nanoseconds(metric->unit), scaled;
+
+    for (int scale = metric->scale; metric->scale && scale <= DECIMAL_MAX_SCALE; scale++)
+        if (decimal_power(scale) == nanoseconds &&
+            decimal_at_scale((struct decimal){largest, metric->scale}, scale, &scaled))
+            return scale;
+    return metric->scale;
+}
+
+/* Of the engine's latest run. */
+static void add_column(struct writer *w)
+{
+    const struct selection *selection = &w->engine->selection;
+    int role = selection->has_chains ? FOR_CHAIN : FOR_SELF;
+    struct value_column column = {.metric = selection->metric};
+
+    for (int s = 0; s < selection->side_count; s++) {
+        for (size_t i = 0; i < w->engine->profile->buckets.len; i++) {
+            int64_t weight = selection_weight(&selection->sides[s], i, role);
+
+            if (weight == 0)
+                continue;
+            uint32_t row = row_of(w, i, s);
+            if (row >= column.values.len)
+                vec_resize(&column.values, row + 1);
+            column.values.at[row] += weight;
+        }
+    }
+    for (size_t i = 0; i < column.values.len; i++)
+        if (w->rows.at[i].is_base)
+            column.values.at[i] = -selection_scale_base(selection, column.values.at[i], role);
+    column.scale = scale_for(column.metric, column.metric->magnitude);
+    for (size_t i = 0; i < column.values.len; i++)
+        column.values.at[i] *= decimal_power(column.scale - column.metric->scale);
+    vec_push(&w->columns, column);
+}
+
+/* The call tree is the same for every metric, so its nodes stay valid from run to run. */
+static bool weigh_all_metrics(struct writer *w, struct error *err)
+{
+    const struct profile *p = w->engine->profile;
+    const struct query asked = w->engine->query;
+
+    for (size_t i = 0; i < p->metrics.len; i++) {
+        const struct metric *metric = &p->metrics.at[i];
+        struct query query = asked;
+
+        query.metric = metric->name;
+        if (!metric->on_side[SIDE_CURRENT] || (profile_has_base(p) && !metric->on_side[SIDE_BASE]))
+            continue;
+        if (!engine_run(w->engine, &query, err))
+            return false;
+        if (w->engine->selection.metric == metric) /* and not another of its name */
+            add_column(w);
+    }
+    return engine_run(w->engine, &asked, err);
+}
+
+/* ---- Encoding ---- */
+
+static void put_string(struct writer *w, struct buf *message, uint32_t field, const char *text)
+{
+    pb_put_integer(message, field, strtab_add(&w->strings, span_of(text)));
+}
+
+static void nest(struct buf *outer, uint32_t field, struct buf *inner)
+{
+    pb_put_bytes(outer, field, buf_span(inner));
+    buf_clear(inner);
+}
+
+static void end_message(struct writer *w, uint32_t field)
+{
+    enum { ENOUGH = 64 * 1024 };
+
+    nest(&w->top, field, &w->message);
+    if (w->top.len >= ENOUGH) {
+        compress_add(w->out, buf_span(&w->top));
+        buf_clear(&w->top);
+    }
+}
+
+static void put_type(struct writer *w, const struct value_column *column)
+{
+    const struct metric *metric = column->metric;
+    struct buf text = {0};
+
+    if (column->scale == 0)
+        buf_puts(&text, metric->unit);
+    else if (decimal_power(column->scale) == human_unit_nanoseconds(metric->unit))
+        buf_puts(&text, "nanoseconds");
+    else
+        buf_printf(&text, "%s/%" PRId64, metric->unit, decimal_power(column->scale));
+    put_string(w, &w->message, TYPE_NAME, metric->name);
+    put_string(w, &w->message, TYPE_UNIT, text.at);
+    end_message(w, PPROF_SAMPLE_TYPE);
+    if (column->scale) {
+        buf_clear(&text);
+        buf_printf(&text, PPROF_SCALE_PREFIX "%d %s" PPROF_SCALE_INFIX "%s", column->scale,
+                   metric->unit, metric->name);
+        put_string(w, &w->top, PPROF_COMMENT, text.at);
+    }
+    buf_free(&text);
+}
+
+static void put_header(struct writer *w)
+{
+    const struct engine *engine = w->engine;
+    struct time_range range = engine->query.range;
+    struct buf caption = {0}, safe = {0};
+    int64_t start, end;
+
+    for (size_t i = 0; i < w->columns.len; i++)
+        put_type(w, &w->columns.at[i]);
+    put_string(w, &w->top, PPROF_DEFAULT_TYPE, engine->selection.metric->name);
+    caption_run(&caption, engine);
+    text_escape(&safe, buf_span(&caption)); /* pprof prints comments as they are */
+    put_string(w, &w->top, PPROF_COMMENT, safe.at);
+    buf_free(&caption);
+    buf_free(&safe);
+    if (profile_times(engine->profile, &start, &end)) {
+        start = range.is_set ? MAX(start, range.from) : start;
+        end = range.is_set ? MIN(end, range.to) : end;
+        pb_put_integer(&w->top, PPROF_DURATION, end > start ? (uint64_t)end - (uint64_t)start : 0);
+    }
+}
+
+static void put_label(struct writer *w, const char *key, const char *text)
+{
+    if (!*text)
+        return;
+    put_string(w, &w->part, LABEL_KEY, key);
+    put_string(w, &w->part, LABEL_TEXT, text);
+    nest(&w->message, SAMPLE_LABEL, &w->part);
+}
+
+/* As text, because pprof takes a numeric label for a size, and drops one that is 0. */
+static void put_id_label(struct writer *w, const char *key, int64_t id)
+{
+    char digits[24];
+
+    snprintf(digits, sizeof digits, "%" PRId64, id);
+    put_label(w, key, id == NO_NUMBER ? "" : digits);
+}
+
+static uint32_t id_among(uint32_t *ids, id_vec *used, uint32_t thing)
+{
+    if (ids[thing] == 0) {
+        vec_push(used, thing);
+        ids[thing] = (uint32_t)used->len;
+    }
+    return ids[thing];
+}
+
+static void put_sample(struct writer *w, size_t index)
+{
+    const struct profile *p = w->engine->profile;
+    const struct calltree *tree = &w->engine->tree;
+    const struct row *row = &w->rows.at[index];
+    const struct thread *thread = &p->threads.at[row->thread];
+
+    for (uint32_t node = row->node; node != ROOT_NODE; node = tree->parent[node])
+        pb_put_varint(&w->part, id_among(w->location_of, &w->items, tree->item[node]));
+    nest(&w->message, SAMPLE_LOCATIONS, &w->part);
+    for (size_t i = 0; i < w->columns.len; i++) {
+        const i64_vec *values = &w->columns.at[i].values;
+
+        pb_put_varint(&w->part, index < values->len ? (uint64_t)values->at[index] : 0);
+    }
+    nest(&w->message, SAMPLE_VALUES, &w->part);
+    put_id_label(w, "thread_id", thread->tid);
+    put_label(w, "thread_name", profile_text(p, thread->name));
+    put_id_label(w, "pid", thread->pid);
+    put_label(w, "process_name", profile_text(p, thread->process));
+    put_label(w, "state", row->is_blocked ? "blocked" : "");
+    put_label(w, "pprof::base", row->is_base ? "true" : "");
+    end_message(w, PPROF_SAMPLE);
+}
+
+static void put_item(struct writer *w, uint32_t id, const struct item *item)
+{
+    const struct profile *p = w->engine->profile;
+    enum grouping by = w->engine->query.by;
+    const struct frame *frame = item->frame != no_stack_frame(p) && by <= BY_LINE
+                                    ? &p->frames.at[item->frame]
+                                    : &(struct frame){0};
+
+    pb_put_integer(&w->message, FUNCTION_ID, id);
+    put_string(w, &w->message, FUNCTION_NAME, item->name);
+    put_string(w, &w->message, FUNCTION_FILE, profile_text(p, frame->file));
+    end_message(w, PPROF_FUNCTION);
+
+    pb_put_integer(&w->message, LOCATION_ID, id);
+    if (item->module != NO_MODULE)
+        pb_put_integer(&w->message, LOCATION_MAPPING,
+                       id_among(w->mapping_of, &w->modules, item->module));
+    pb_put_integer(&w->part, LINE_FUNCTION, id);
+    pb_put_integer(&w->part, LINE_NUMBER, by == BY_FUNCTION ? 0 : frame->line);
+    nest(&w->message, LOCATION_LINE, &w->part);
+    end_message(w, PPROF_LOCATION);
+}
+
+/* Locations have no addresses, so the ranges only keep pprof from joining the mappings. */
+static void put_mappings(struct writer *w)
+{
+    enum { SPACING_BITS = 24, SIZE = 4096 };
+    const struct profile *p = w->engine->profile;
+    uint32_t *example = NEW_ARRAY(uint32_t, p->modules.len);
+
+    for (size_t i = p->mappings.len; --i > NO_MAPPING;)
+        example[p->mappings.at[i].module] = (uint32_t)i;
+    for (uint64_t id = 1; id <= w->modules.len; id++) {
+        const struct mapping *mapping = &p->mappings.at[example[w->modules.at[id - 1]]];
+        const char *name = profile_module_name(p, w->modules.at[id - 1]);
+        const char *path = profile_text(p, mapping->path);
+
+        pb_put_integer(&w->message, MAPPING_ID, id);
+        pb_put_integer(&w->message, MAPPING_START, id << SPACING_BITS);
+        pb_put_integer(&w->message, MAPPING_LIMIT, (id << SPACING_BITS) + SIZE);
+        put_string(w, &w->message, MAPPING_PATH,
+                   span_is(span_basename(span_of(path)), name) ? path : name);
+        put_string(w, &w->message, MAPPING_BUILD_ID, profile_text(p, mapping->build_id));
+        pb_put_integer(&w->message, MAPPING_HAS_FUNCTIONS, true);
+        end_message(w, PPROF_MAPPING);
+    }
+    free(example);
+}
+
+/* The first mapping is taken for the main program, so without one it has no name. */
+static void put_code(struct writer *w)
+{
+    const struct profile *p = w->engine->profile;
+    uint32_t program = NO_MODULE;
+
+    for (uint32_t i = 0; i < p->modules.len && program == NO_MODULE; i++)
+        program = p->modules.at[i].is_main ? i : NO_MODULE;
+    id_among(w->mapping_of, &w->modules, program);
+    for (uint32_t i = 0; i < w->items.len; i++)
+        put_item(w, i + 1, engine_item(w->engine, w->items.at[i]));
+    put_mappings(w);
+    for (uint32_t i = 0; i <= w->strings.texts.len; i++) {
+        buf_puts(&w->message, strtab_text(&w->strings, i));
+        end_message(w, PPROF_STRING);
+    }
+}
+
+static bool put_profile(struct writer *w, FILE *out, struct error *err)
+{
+    bool ok = true;
+
+    w->location_of = NEW_ARRAY(uint32_t, w->engine->tree.labels->items.len);
+    w->mapping_of = NEW_ARRAY(uint32_t, w->engine->profile->modules.len);
+    w->out = compress_begin(out);
+    put_header(w);
+    for (size_t i = 0; ok && i < w->rows.len && !ferror(out); i++) {
+        put_sample(w, i);
+        ok = progress_step(w->engine->progress, "writing", i, w->rows.len, err);
+    }
+    put_code(w);
+    compress_add(w->out, buf_span(&w->top));
+    compress_end(w->out);
+    return ok;
+}
+
+bool export_pprof(struct engine *engine, FILE *out, struct error *err)
+{
+    struct writer w = {.engine = engine};
+    bool ok = weigh_all_metrics(&w, err) && put_profile(&w, out, err);
+
+    for (size_t i = 0; i < w.columns.len; i++)
+        vec_free(&w.columns.at[i].values);
+    vec_free(&w.columns);
+    vec_free(&w.rows);
+    idmap_free(&w.row_ids[SIDE_CURRENT]);
+    idmap_free(&w.row_ids[SIDE_BASE]);
+    buf_free(&w.top);
+    buf_free(&w.message);
+    buf_free(&w.part);
+    strtab_free(&w.strings);
+    free(w.location_of);
+    free(w.mapping_of);
+    vec_free(&w.items);
+    vec_free(&w.modules);
+    return ok;
+}
