@@ -1,7 +1,7 @@
 /*
  * The reading of one pprof profile. Its tables come in any order, so the file is held whole and
- * gone through twice: pprof.c indexes the tables, then pprof_samples.c reads the samples, and
- * pprof_code.c turns a location into the model's when a sample first uses it.
+ * gone through twice: pprof.c indexes the tables, pprof_code.c turns their locations into the
+ * model's, and pprof_samples.c then reads the samples.
  */
 #pragma once
 
@@ -27,8 +27,8 @@ struct pprof_code {
     /* One for each row of the tables: */
     struct pprof_mapping *mappings;
     struct pprof_function *functions;
-    struct pprof_place *places;
 
+    struct pprof_place *places;    /* one for each id of a location */
     VEC(struct pprof_line) lines;  /* of the location in hand */
     VEC(struct pprof_place) chain; /* of the sample in hand */
     bool modules_in_functions;     /* a function's system name is its module */

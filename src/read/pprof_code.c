@@ -23,7 +23,7 @@ enum dropping { DROP_NOTHING, DROP_INLINED, DROP_ALL };
 
 struct pprof_place {
     uint32_t location;
-    uint16_t frame_count; /* 0 until it is read */
+    uint16_t frame_count; /* 0 for an id that is not defined */
     uint8_t dropping;
 };
 
@@ -262,7 +262,8 @@ static uint32_t add_address(struct pprof *p, uint64_t mapping_id, uint64_t addre
     return location;
 }
 
-static void read_location(struct pprof *p, struct span message, struct pprof_place *place)
+/* Returns its id. */
+static uint64_t read_location(struct pprof *p, struct span message, struct pprof_place *place)
 {
     struct pprof_code *code = &p->code;
     struct pb_scanner scanner = pb_scan(message);
@@ -273,7 +274,7 @@ static void read_location(struct pprof *p, struct span message, struct pprof_pla
     while (pb_next(&scanner, &field)) {
         if (field.number == LOCATION_LINE)
             read_line(p, field.bytes);
-        else if (field.number < LOCATION_FIELDS)
+        else if (field.number < LOCATION_FIELDS && field.wire == PB_VARINT)
             fields[field.number] = field.value;
     }
     if (code->lines.len > UINT16_MAX) {
@@ -289,7 +290,7 @@ static void read_location(struct pprof *p, struct span message, struct pprof_pla
 
         place->location =
             builder_frame(p->b, NO_MAPPING, NO_OFFSET, &(struct frame_text){.name = span_of(name)});
-        return;
+        return fields[LOCATION_ID];
     }
     place->location = add_address(p, fields[LOCATION_MAPPING], fields[LOCATION_ADDRESS]);
     for (size_t i = code->lines.len; i-- > first;) {
@@ -298,21 +299,36 @@ static void read_location(struct pprof *p, struct span message, struct pprof_pla
         builder_append_frame(p->b, place->location, line->function->name, line->function->file,
                              line->number, i + 1 < code->lines.len ? FRAME_INLINED : 0);
     }
+    return fields[LOCATION_ID];
 }
 
-static inline struct pprof_place place_of(struct pprof *p, uint64_t id)
+/* Places lie by id, so that finding one takes a single fetch; those with large ids follow. */
+static inline size_t place_index(const struct pprof_table *locations, uint64_t id)
 {
-    uint32_t row = pprof_row(&p->locations, id);
+    size_t small = locations->by_small_id.len;
 
-    if (row == NO_ID) {
-        report_missing(p, "location", id);
-        return (struct pprof_place){
-            builder_frame(p->b, NO_MAPPING, NO_OFFSET, &(struct frame_text){.line = 0}), 1,
-            DROP_NOTHING};
+    return id < small ? id : small + (uint32_t)(idmap_get(&locations->by_large_id, id) + 1);
+}
+
+static void read_locations(struct pprof *p)
+{
+    const struct pprof_table *table = &p->locations;
+
+    p->code.places = NEW_ARRAY(struct pprof_place, table->by_small_id.len + 1 + table->rows.len);
+    for (size_t i = 0; i < table->rows.len; i++) {
+        struct pprof_place place = {0};
+        uint64_t id = read_location(p, table->rows.at[i], &place);
+
+        p->code.places[place_index(table, id)] = place;
     }
-    if (p->code.places[row].frame_count == 0)
-        read_location(p, p->locations.rows.at[row], &p->code.places[row]);
-    return p->code.places[row];
+}
+
+static struct pprof_place missing_place(struct pprof *p, uint64_t id)
+{
+    const struct frame_text unknown = {0};
+
+    report_missing(p, "location", id);
+    return (struct pprof_place){builder_frame(p->b, NO_MAPPING, NO_OFFSET, &unknown), 1};
 }
 
 bool pprof_stack(struct pprof *p, const u64_vec *ids, uint32_t *stack)
@@ -326,10 +342,12 @@ bool pprof_stack(struct pprof *p, const u64_vec *ids, uint32_t *stack)
     vec_reserve(&p->code.chain, ids->len);
     for (size_t i = 0; i < ids->len;
          i++) /* apart from the next loop, so that cache misses overlap */
-        p->code.chain.at[i] = place_of(p, ids->at[i]);
+        p->code.chain.at[i] = p->code.places[place_index(&p->locations, ids->at[i])];
     for (size_t i = ids->len; i--;) {
         struct pprof_place place = p->code.chain.at[i];
 
+        if (place.frame_count == 0)
+            place = missing_place(p, ids->at[i]);
         if (drops && place.dropping == DROP_ALL)
             break;
         *stack = builder_stack(p->b, *stack, place.location);
@@ -347,11 +365,11 @@ void pprof_code_init(struct pprof *p)
 
     code->mappings = NEW_ARRAY(struct pprof_mapping, p->mappings.rows.len);
     code->functions = NEW_ARRAY(struct pprof_function, p->functions.rows.len);
-    code->places = NEW_ARRAY(struct pprof_place, p->locations.rows.len);
     code->modules_in_functions = has_modules_in_functions(p);
     code->drop = compile_whole(p, p->header[PPROF_DROP_FRAMES]);
     code->keep = code->drop ? compile_whole(p, p->header[PPROF_KEEP_FRAMES]) : NULL;
     read_mappings(p);
+    read_locations(p);
 }
 
 void pprof_code_free(struct pprof_code *code)

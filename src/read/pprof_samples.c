@@ -45,7 +45,9 @@ struct sampler {
     uint8_t flags;     /* of every sample */
     uint8_t *meanings; /* for each string, as a label's key */
     struct buf unused_keys;
-    struct memo threads, stacks;
+    struct memo threads;
+    struct span last_ids; /* of the latest sample that had them packed */
+    uint32_t last_stack;
     /* Samples wait here, with their values, while their buckets are fetched from memory. */
     VEC(struct bucket) batch;
     u64_vec batch_values;
@@ -258,19 +260,18 @@ static bool parse_sample(struct sampler *s, struct span message)
     return ok && scanner.state == PB_OK;
 }
 
-/* Equal chains repeat with other labels, and are decoded once. A damaged one gives NO_ID. */
+/* A chain often repeats at once with other labels. A damaged one gives NO_ID. */
 static bool stack_in_hand(struct sampler *s, uint32_t *stack)
 {
     if (s->packed_ids.len == 0)
         return pprof_stack(s->p, &s->ids, stack);
-
-    struct digest key = hash_digest(s->packed_ids);
-    *stack = memo_get(&s->stacks, key);
-    if (*stack != NO_ID || !unpack_ids(s))
-        return true;
-    if (!pprof_stack(s->p, &s->ids, stack))
-        return false;
-    *memo_slot(&s->stacks, key) = *stack;
+    if (!span_equal(s->packed_ids, s->last_ids)) {
+        s->last_ids = s->packed_ids;
+        s->last_stack = NO_ID;
+        if (unpack_ids(s) && !pprof_stack(s->p, &s->ids, &s->last_stack))
+            return false;
+    }
+    *stack = s->last_stack;
     return true;
 }
 
@@ -311,7 +312,7 @@ static bool read_sample(struct sampler *s, struct span message)
     }
 
     struct bucket bucket = {stack, thread_in_hand(s), s->is_blocked ? SAMPLE_BLOCKED : s->flags};
-    builder_expect_sample(p->b, bucket);
+    builder_expect_sample(p->b, bucket.stack, bucket.thread, bucket.flags);
     vec_push(&s->batch, bucket);
     for (size_t i = 0; i < s->values.len; i++)
         vec_push(&s->batch_values, s->values.at[i]);
@@ -337,7 +338,6 @@ bool pprof_read_samples(struct pprof *p)
         builder_fact(p->b, "labels not used", "%s", s.unused_keys.at);
     buf_free(&s.unused_keys);
     memo_free(&s.threads);
-    memo_free(&s.stacks);
     vec_free(&s.columns);
     vec_free(&s.batch);
     vec_free(&s.batch_values);

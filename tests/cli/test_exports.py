@@ -93,7 +93,7 @@ class PprofExport(ExportCase):
         self.assert_comes_back(["samples", "wall"], *DUMP)
 
     def test_only_what_is_filtered_is_written(self):
-        self.assert_comes_back(["samples", "wall"], "--range", "0.1:0.3", "--ignore", "render", *DUMP)
+        self.assert_comes_back(["samples", "wall"], "--range", "0.1:0.3", "--ignore", "gpu", *DUMP)
 
     def test_modules_threads_and_blocked_samples_survive(self):
         path = self.export("pprof", *DUMP)

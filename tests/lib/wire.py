@@ -65,7 +65,8 @@ class Pprof:
             text, number = (self.string(value), None) if isinstance(value, str) else (None, value)
             return message(self.string(key), text, number)
 
-        self.add(2, message(locations, list(values), tuple(label(*x) for x in dict(labels).items())))
+        labels = tuple(label(*pair) for pair in dict(labels).items())
+        self.add(2, message(locations, list(values), labels))
 
     def chain(self, names, *values, **options):
         """A sample of "root;leaf", with a function and a location for each new name."""
