@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 #include "query/entry.h"
-
-#define ELLIPSIS "\xe2\x80\xa6"
+#include "view/shorten.h"
 
 static void add_clause(struct buf *out, struct buf *clause)
 {
@@ -57,55 +56,17 @@ void caption_cut(struct buf *out, struct span name, size_t most)
     while (len && len < name.len && (name.at[len] & 0xc0) == 0x80) /* inside a character */
         len--;
     buf_add(out, span_head(name, len));
-    buf_puts(out, len < name.len ? ELLIPSIS : "");
+    buf_puts(out, len < name.len ? "…" : "");
 }
 
-/* Replaces what lies between two brackets, where they follow a word and are closed. */
-static void elide_between(struct buf *name, char open, char close)
+void caption_short(struct buf *out, const char *name, int width)
 {
-    struct buf shorter = {0};
-    size_t depth = 0, opened = 0;
+    struct canvas canvas = {0};
 
-    for (size_t i = 0; i < name->len; i++) {
-        char c = name->at[i];
-
-        if (depth == 0)
-            buf_putc(&shorter, c);
-        if (c == open && (depth || (i && !strchr(" .:<", name->at[i - 1])))) {
-            opened = depth++ ? opened : i;
-        } else if (c == close && depth && --depth == 0) {
-            buf_printf(&shorter, "%s%c", i > opened + 1 ? ELLIPSIS : "", close);
-        }
-    }
-    if (depth)
-        buf_add(&shorter, span_from(buf_span(name), opened + 1));
-    buf_free(name);
-    *name = shorter;
-}
-
-/* The longest tail that fits and starts after a scope, folder or package; or else the shortest. */
-static struct span without_scopes(struct span name, size_t most)
-{
-    struct span tail = name;
-
-    for (size_t i = 1; i + 1 < name.len && tail.len > most; i++)
-        if (name.at[i] == '/' || name.at[i] == '.' || (name.at[i] == ':' && name.at[i - 1] == ':'))
-            tail = span_from(name, i + 1);
-    return tail;
-}
-
-void caption_short(struct buf *out, const char *name, size_t most)
-{
-    struct buf shorter = {0};
-
-    buf_puts(&shorter, name);
-    if (shorter.len > most)
-        elide_between(&shorter, '<', '>');
-    if (shorter.len > most)
-        elide_between(&shorter, '(', ')');
-
-    struct span tail = without_scopes(buf_span(&shorter), most);
-    buf_puts(out, tail.len < shorter.len ? ELLIPSIS : "");
-    caption_cut(out, tail, most);
-    buf_free(&shorter);
+    canvas_reset(&canvas, width, 1);
+    struct pen pen = area_line((struct area){&canvas, 0, 1}, 0);
+    pen_name(&pen, name);
+    canvas_text(out, &canvas);
+    buf_cut(out, out->len - 1); /* its newline */
+    canvas_free(&canvas);
 }

@@ -10,7 +10,7 @@
 #include "write/writers.h"
 
 enum { LEAST_BOXES = 10, MOST_BOXES = 60, MOST_BY_SELF = 25, MOST_EDGES = 120 };
-enum { LABEL_BYTES = 40, TOOLTIP_BYTES = 500, CAPTION_BYTES = 300 };
+enum { LABEL_WIDTH = 40, TOOLTIP_BYTES = 500, CAPTION_BYTES = 300 };
 
 /* As shares of the whole. */
 static const double least_box = 0.005, least_edge = 0.005;
@@ -188,11 +188,11 @@ static void put_box(struct graph *g, size_t box)
     const char *module = engine_item_module(g->engine, row->id);
 
     fprintf(g->out, "  n%zu [label=\"", box);
-    caption_short(&g->text, name, LABEL_BYTES);
+    caption_short(&g->text, name, LABEL_WIDTH);
     put_text(g);
     if (*module && !strstr(name, module)) {
         fputs("\\n", g->out);
-        caption_cut(&g->text, span_of(module), LABEL_BYTES);
+        caption_cut(&g->text, span_of(module), LABEL_WIDTH);
         put_text(g);
     }
     if (size_of(row->self))
