@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "read/pprof.h"
+#include "read/spelling.h"
 
 enum { LONGEST_PATH = 4096 };
 
@@ -35,19 +36,6 @@ static void report_missing(struct pprof *p, const char *what, uint64_t id)
 }
 
 /* ---- Mappings ---- */
-
-static uint8_t flags_of(struct span path)
-{
-    struct span name = span_basename(path);
-
-    if (span_starts(name, "[kernel") || span_starts(name, "vmlinux") || span_ends(name, ".ko") ||
-        span_find(name, ".ko."))
-        return FRAME_KERNEL;
-    if ((span_starts(name, "perf-") && span_ends(name, ".map")) || span_starts(name, "jitted-") ||
-        span_equal_nocase(name, SPAN("[jit]")) || span_is(path, "//anon"))
-        return FRAME_JIT;
-    return 0;
-}
 
 /* Some writers put a word such as "unknown" there. */
 static uint32_t build_id_of(struct pprof *p, uint64_t index)
@@ -90,7 +78,7 @@ static bool can_be_program(struct span path)
     struct span name = span_basename(path);
 
     return !span_starts(name, "[") && !span_ends(name, ".so") && !span_find(name, ".so.") &&
-           !flags_of(path);
+           !spelling_module_flags(path);
 }
 
 /* The first is meant to be the program's, but agents that list them as met may start with [vdso].
@@ -107,7 +95,7 @@ static void read_mappings(struct pprof *p)
         span_strip_suffix(&path, " (deleted)");
         p->code.mappings[i] = (struct pprof_mapping){
             .mapping = add_mapping(p, path, fields),
-            .flags = flags_of(path),
+            .flags = spelling_module_flags(path),
             .start = fields[MAPPING_START],
             .file_offset = fields[MAPPING_OFFSET],
         };

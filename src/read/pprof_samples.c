@@ -312,7 +312,7 @@ static bool read_sample(struct sampler *s, struct span message)
     }
 
     struct bucket bucket = {stack, thread_in_hand(s), s->is_blocked ? SAMPLE_BLOCKED : s->flags};
-    builder_expect_sample(p->b, bucket.stack, bucket.thread, bucket.flags);
+    builder_expect_sample(p->b, bucket.stack, bucket.thread);
     vec_push(&s->batch, bucket);
     for (size_t i = 0; i < s->values.len; i++)
         vec_push(&s->batch_values, s->values.at[i]);

@@ -76,8 +76,8 @@ static void add_method(struct buf *out, struct span method)
             buf_puts(out, comma);
             ok = take_type(out, &rest);
         }
-        buf_putc(out, ')');
-        if (ok)
+        buf_puts(out, ok ? ")" : "...");
+        if (ok || rest.len == 0) /* agents cut long names */
             return;
     }
     buf_cut(out, start);

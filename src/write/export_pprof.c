@@ -93,6 +93,14 @@ static void add_column(struct writer *w)
     vec_push(&w->columns, column);
 }
 
+static bool is_on_every_side(const struct profile *p, const struct metric *metric)
+{
+    for (size_t i = 0; i < p->captures.len; i++)
+        if (!metric->on_side[p->captures.at[i].is_base])
+            return false;
+    return true;
+}
+
 /* The call tree is the same for every metric, so its nodes stay valid from run to run. */
 static bool weigh_all_metrics(struct writer *w, struct error *err)
 {
@@ -104,7 +112,7 @@ static bool weigh_all_metrics(struct writer *w, struct error *err)
         struct query query = asked;
 
         query.metric = metric->name;
-        if (!metric->on_side[SIDE_CURRENT] || (profile_has_base(p) && !metric->on_side[SIDE_BASE]))
+        if (!is_on_every_side(p, metric))
             continue;
         if (!engine_run(w->engine, &query, err))
             return false;

@@ -110,10 +110,16 @@ class PprofExport(ExportCase):
         path = self.export("pprof", self.write("capture", p.encode()))
         self.assertEqual(column(self.report("category", path), "self"), {"outside: helper": 1})
 
+    def test_decimals_come_back(self):
+        path = self.write("stacks", "a;b 1.25\na 3\n")
+        self.assert_comes_back([self.report("flat", path)["metric"]], path)
+
     def test_a_comparison_is_a_difference(self):
         base = self.capture({"a": 5, "b": 1}, "base")
         path = self.export("pprof", self.capture({"a": 2, "c": 4}), "--base", base)
         self.assertEqual(self.selves(path), {"a": -3, "b": -1, "c": 4})
+        path = self.export("pprof", self.write("two counts", "m;a 5 2\nm;b 1 4\n"))
+        self.assertEqual(self.selves(path), {"a": -3, "b": 3})
 
     def go_top(self, *args):
         text = self.run_tool("go", "tool", "pprof", "-top", "-nodefraction=0", *args)

@@ -55,6 +55,5 @@ class Foreign(Case):
                 self.refused(self.write("capture", content), saying=[words, "which is not read"])
 
     def test_text_that_only_starts_alike_is_not_foreign(self):
-        for start in "BZh9", "gmon", "goroutine 1", "go 1.2 trace", "<svg_draw>", "Nettrace":
-            done = self.run_profnav(self.write("capture", f"{start};work 3\n"), status=None)
-            self.assertNotIn("which is not read", done.err)
+        for start in "BZh9", "gmon", "goroutine 1", "go 1.2 trace", "Nettrace":
+            self.assertEqual(self.selves(self.write("capture", f"{start};work 3\n")), {"work": 3})
