@@ -5,6 +5,7 @@
   const SVG = "http://www.w3.org/2000/svg";
   const HINT = "Click a frame to zoom, and Esc to go back.";
   const SLACK = 1e-5; // in percent: positions are rounded
+  const LEAST_PIXELS = 0.3; // narrower frames cannot be seen, and only slow the browser
 
   const graph = document.getElementById("frames");
   const frames = Array.from(graph.children, (element) => {
@@ -74,14 +75,15 @@
     inner.x >= outer.x - SLACK && inner.x + inner.width <= outer.x + outer.width + SLACK;
 
   function draw() {
-    const pixels = graph.width.baseVal.value;
+    const pixels = (window.innerWidth * parseFloat(graph.getAttribute("width"))) / 100;
     for (const frame of frames) {
       const above = frame.y < view.y;
-      const shown = above ? holds(frame, view) : holds(view, frame);
-      frame.element.classList.toggle("hidden", !shown);
-      if (!shown) continue;
       const x = above ? 0 : (frame.x - view.x) / view.width;
       const width = above ? 1 : frame.width / view.width;
+      const related = above ? holds(frame, view) : holds(view, frame);
+      const shown = related && width * pixels >= LEAST_PIXELS;
+      frame.element.classList.toggle("hidden", !shown);
+      if (!shown) continue;
       frame.element.classList.toggle("above", above);
       frame.element.classList.toggle("thin", width * pixels < 3);
       frame.element.setAttribute("x", `${100 * x}%`);

@@ -28,11 +28,10 @@ struct pprof_code {
     struct pprof_mapping *mappings;
     struct pprof_function *functions;
 
-    struct pprof_place *places;    /* one for each id of a location */
-    VEC(struct pprof_line) lines;  /* of the location in hand */
-    VEC(struct pprof_place) chain; /* of the sample in hand */
-    bool modules_in_functions;     /* a function's system name is its module */
-    struct pattern *drop, *keep;   /* or NULL */
+    struct pprof_place *places;   /* one for each id of a location */
+    VEC(struct pprof_line) lines; /* of the location in hand */
+    bool modules_in_functions;    /* a function's system name is its module */
+    struct pattern *drop, *keep;  /* or NULL */
 };
 
 struct pprof {

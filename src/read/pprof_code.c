@@ -26,6 +26,7 @@ struct pprof_place {
     uint32_t location;
     uint16_t frame_count; /* 0 for an id that is not defined */
     uint8_t dropping;
+    uint32_t caller, stack; /* its latest use, which is likely its next; EMPTY_STACK before any */
 };
 
 static void report_missing(struct pprof *p, const char *what, uint64_t id)
@@ -311,12 +312,21 @@ static void read_locations(struct pprof *p)
     }
 }
 
-static struct pprof_place missing_place(struct pprof *p, uint64_t id)
+static uint32_t call_missing(struct pprof *p, uint32_t caller, uint64_t id)
 {
     const struct frame_text unknown = {0};
 
     report_missing(p, "location", id);
-    return (struct pprof_place){builder_frame(p->b, NO_MAPPING, NO_OFFSET, &unknown), 1};
+    return builder_stack(p->b, caller, builder_frame(p->b, NO_MAPPING, NO_OFFSET, &unknown));
+}
+
+static inline uint32_t call_place(struct pprof *p, uint32_t caller, struct pprof_place *place)
+{
+    if (place->caller != caller || place->stack == EMPTY_STACK) {
+        place->caller = caller;
+        place->stack = builder_stack(p->b, caller, place->location);
+    }
+    return place->stack;
 }
 
 bool pprof_stack(struct pprof *p, const u64_vec *ids, uint32_t *stack)
@@ -327,22 +337,19 @@ bool pprof_stack(struct pprof *p, const u64_vec *ids, uint32_t *stack)
     *stack = EMPTY_STACK;
     if (!load_check_depth(p->ld, ids->len))
         return false;
-    vec_reserve(&p->code.chain, ids->len);
-    for (size_t i = 0; i < ids->len;
-         i++) /* apart from the next loop, so that cache misses overlap */
-        p->code.chain.at[i] = p->code.places[place_index(&p->locations, ids->at[i])];
+    for (size_t i = 0; i < ids->len; i++)
+        __builtin_prefetch(&p->code.places[place_index(&p->locations, ids->at[i])]);
     for (size_t i = ids->len; i--;) {
-        struct pprof_place place = p->code.chain.at[i];
+        struct pprof_place *place = &p->code.places[place_index(&p->locations, ids->at[i])];
 
-        if (place.frame_count == 0)
-            place = missing_place(p, ids->at[i]);
-        if (drops && place.dropping == DROP_ALL)
+        if (drops && place->dropping == DROP_ALL)
             break;
-        *stack = builder_stack(p->b, *stack, place.location);
-        depth += place.frame_count;
-        if (drops && place.dropping == DROP_INLINED)
+        *stack =
+            place->frame_count ? call_place(p, *stack, place) : call_missing(p, *stack, ids->at[i]);
+        depth += place->frame_count;
+        if (drops && place->dropping == DROP_INLINED)
             break;
-        drops |= place.dropping == DROP_NOTHING;
+        drops |= place->dropping == DROP_NOTHING;
     }
     return load_check_depth(p->ld, depth);
 }
@@ -366,7 +373,6 @@ void pprof_code_free(struct pprof_code *code)
     free(code->functions);
     free(code->places);
     vec_free(&code->lines);
-    vec_free(&code->chain);
     pattern_free(code->drop);
     pattern_free(code->keep);
 }

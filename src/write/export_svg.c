@@ -11,9 +11,9 @@
 #include "write/caption.h"
 #include "write/writers.h"
 
-enum { MOST_FRAMES = 20000, NAME_BYTES = 2000, LABEL_BYTES = 200, LEGEND_BYTES = 32 };
+enum { MOST_FRAMES = 20000, NAME_BYTES = 2000, LABEL_BYTES = 200, LEGEND_BYTES = 28 };
 enum { HEADER = 92, ROW = 18, FOOTER = 36, LEAST_ROWS = 4 }; /* pixels, but for the last */
-enum { COLOURS = 10, SHADES = 3, CHANGE_STEPS = 5 };         /* classes in data/flame.css */
+enum { COLOURS = 7, SHADES = 3, CHANGE_STEPS = 5 };          /* classes in data/flame.css */
 
 /* As shares of the whole width. */
 static const double least_frame = 0.00005, least_labelled = 0.01;
