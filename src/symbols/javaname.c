@@ -76,7 +76,7 @@ static void add_method(struct buf *out, struct span method)
             buf_puts(out, comma);
             ok = take_type(out, &rest);
         }
-        buf_puts(out, ok ? ")" : "...");
+        buf_puts(out, ok ? ")" : "...)");
         if (ok || rest.len == 0) /* agents cut long names */
             return;
     }

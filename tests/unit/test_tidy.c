@@ -132,7 +132,7 @@ static void java_gets_dots(void **state)
     assert_tidy("java/io/File.<init>", "java.io.File.<init>");
     assert_tidy("LMain;::run", "Main::run");
     assert_tidy("La/B$C;.put([[BLa/Key;J)V", "a.B$C.put(byte[][], a.Key, long)");
-    assert_tidy("La/B;.put(La/Ke", "a.B.put(a.Ke...");
+    assert_tidy("La/B;.put(La/Ke", "a.B.put(a.Ke...)");
     assert_tidy("La/B;.put(a/Key key)", "a.B.put(a.Key key)");
     assert_tidy("La/B$$Lambda$7/1234;::run", "a.B::run");
     assert_tidy("a/B$$Lambda$7.0x00007f00.run", "a.B.run");
