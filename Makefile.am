@@ -32,6 +32,7 @@ libprofnav_a_SOURCES = \
 	src/base/trie.c src/base/trie.h \
 	src/base/vec.c src/base/vec.h \
 	src/base/warnings.c src/base/warnings.h \
+	src/io/compress.c src/io/compress.h \
 	src/io/directives.c src/io/directives.h \
 	src/io/file.c src/io/file.h \
 	src/io/gzip.c \
@@ -41,7 +42,9 @@ libprofnav_a_SOURCES = \
 	src/io/json_start.c \
 	src/io/lone_cr.c \
 	src/io/output.c src/io/output.h \
+	src/io/pprof_schema.h \
 	src/io/probe.h \
+	src/io/protobuf.c src/io/protobuf.h \
 	src/io/source.h \
 	src/io/utf16.c \
 	src/io/zstd.c \
@@ -50,16 +53,20 @@ libprofnav_a_SOURCES = \
 	src/model/finish.h \
 	src/model/profile.c src/model/profile.h \
 	src/model/samples.c \
+	src/symbols/demangle.c src/symbols/demangle.h \
+	src/symbols/javaname.c src/symbols/javaname.h \
 	src/symbols/linkmap.c src/symbols/linkmap.h \
 	src/symbols/map_gnu.c \
 	src/symbols/map_lld.c \
 	src/symbols/map_msvc.c \
 	src/symbols/map_nm.c \
+	src/symbols/package.c \
 	src/symbols/samply.c src/symbols/samply.h \
 	src/symbols/symbolize.c src/symbols/symbolize.h \
 	src/symbols/symfile.c src/symbols/symfile.h \
 	src/symbols/symtab.c src/symbols/symtab.h \
 	src/symbols/tidy.c src/symbols/tidy.h \
+	src/symbols/v8name.c src/symbols/v8name.h \
 	src/read/bpftrace.c \
 	src/read/chain_text.c src/read/chain_text.h \
 	src/read/dtrace.c \
@@ -78,6 +85,10 @@ libprofnav_a_SOURCES = \
 	src/read/json/v8.c src/read/json/v8.h \
 	src/read/json/v8_model.c \
 	src/read/load.c src/read/load.h \
+	src/read/nflxprofile.c \
+	src/read/pprof.c src/read/pprof.h \
+	src/read/pprof_code.c \
+	src/read/pprof_samples.c \
 	src/read/reader.c src/read/reader.h \
 	src/read/readers.c src/read/readers.h \
 	src/read/script.c src/read/script.h \
@@ -131,7 +142,11 @@ libprofnav_a_SOURCES = \
 	src/view/time_view.h \
 	src/view/tree.c \
 	src/view/view.c src/view/view.h \
+	src/write/caption.c src/write/caption.h \
+	src/write/export_dot.c \
 	src/write/export_folded.c \
+	src/write/export_pprof.c \
+	src/write/export_svg.c \
 	src/write/report_calls.c \
 	src/write/report_lists.c \
 	src/write/report_summary.c \
@@ -158,7 +173,7 @@ libprofnav_a_SOURCES = \
 	src/cli/config.c src/cli/config.h \
 	src/cli/usage.c src/cli/usage.h
 
-embedded_files = data/default.rules data/default.theme
+embedded_files = data/default.rules data/default.theme data/flame.css data/flame.js
 
 embedded.c: $(embedded_files) build-aux/embed
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed $(embedded_files)) >$@.tmp && mv $@.tmp $@
@@ -176,16 +191,22 @@ libtest_a_SOURCES = tests/unit/reference.c tests/unit/reference.h \
 check_PROGRAMS = \
 	tests/unit/test_json \
 	tests/unit/test_numbers \
-	tests/unit/test_properties
+	tests/unit/test_properties \
+	tests/unit/test_tidy
 
 script_tests = \
 	tests/cli/test_cpuprofile.py \
+	tests/cli/test_exports.py \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
+	tests/cli/test_foreign.py \
 	tests/cli/test_maps.py \
+	tests/cli/test_nflxprofile.py \
 	tests/cli/test_perf_script.py \
+	tests/cli/test_pprof.py \
 	tests/cli/test_reports.py \
 	tests/cli/test_speedscope.py \
+	tests/cli/test_tidying.py \
 	tests/cli/test_totk.py \
 	tests/cli/test_trace_event.py \
 	tests/cli/test_tracers.py

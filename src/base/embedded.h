@@ -3,3 +3,5 @@
 
 extern const char embedded_default_rules[];
 extern const char embedded_default_theme[];
+extern const char embedded_flame_css[];
+extern const char embedded_flame_js[];

@@ -34,8 +34,12 @@ static inline size_t idmap_home(const struct idmap *map, uint64_t key)
     return hash_fold(key, 0x9e3779b97f4a7c15U) & (map->cap - 1);
 }
 
-/* Starts fetching a key's entry, so that the cache misses of several lookups overlap. */
-static inline void idmap_prefetch(const struct idmap *map, uint64_t key)
+/*
+ * Starts fetching a key's entry, so that the cache misses of several lookups overlap. Unless it is
+ * inlined at once, GCC takes it for a function without effect, and drops the call.
+ */
+static inline __attribute__((always_inline)) void idmap_prefetch(const struct idmap *map,
+                                                                 uint64_t key)
 {
     if (map->cap)
         __builtin_prefetch(&map->entries[idmap_home(map, key)]);
@@ -57,7 +61,8 @@ uint32_t memo_get(const struct memo *memo, struct digest key);
 uint32_t *memo_slot(struct memo *memo, struct digest key);
 void memo_free(struct memo *memo);
 
-static inline void memo_prefetch(const struct memo *memo, struct digest key)
+static inline __attribute__((always_inline)) void memo_prefetch(const struct memo *memo,
+                                                                struct digest key)
 {
     if (memo->cap)
         __builtin_prefetch(&memo->entries[key.low & (memo->cap - 1)]);

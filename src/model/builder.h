@@ -85,6 +85,12 @@ struct frame_text {
 void builder_name_location(struct builder *b, uint32_t location, const struct frame_text *frames,
                            size_t count);
 /*
+ * The same a frame at a time, for a file with a string table: `name` and `file` are texts. At most
+ * UINT16_MAX frames, and none of another location in between.
+ */
+void builder_append_frame(struct builder *b, uint32_t location, uint32_t name, uint32_t file,
+                          uint32_t line, uint8_t flags);
+/*
  * The location of a frame that the file has named; equal frames give the same one. `offset` may be
  * NO_OFFSET. A frame without a name, or one spelled MODULE!+0xOFFSET, is an address with no symbol.
  */

@@ -98,6 +98,17 @@ void builder_name_location(struct builder *b, uint32_t location, const struct fr
         append_frame(p, location, frame_of(b, p->locations.at[location].mapping, &frames[i]));
 }
 
+void builder_append_frame(struct builder *b, uint32_t location, uint32_t name, uint32_t file,
+                          uint32_t line, uint8_t flags)
+{
+    struct profile *p = b->profile;
+    uint32_t module = p->mappings.at[p->locations.at[location].mapping].module;
+    struct frame frame = {
+        .function = function_of(b, module, name), .file = file, .line = line, .flags = flags};
+
+    append_frame(p, location, frame);
+}
+
 /* Only the spelling that would be printed again counts, so that no name changes on the way. */
 static bool split_address(struct span text, struct span *module, uint64_t *offset)
 {

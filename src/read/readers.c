@@ -3,6 +3,8 @@
 /* clang-format off */
 const struct reader *const readers[] = {
     &reader_totk,
+    &reader_pprof,
+    &reader_nflxprofile,
     &reader_trace_event,
     &reader_cpuprofile,
     &reader_speedscope,

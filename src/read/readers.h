@@ -12,3 +12,5 @@ extern const struct reader reader_trace_event;
 extern const struct reader reader_cpuprofile;
 extern const struct reader reader_speedscope;
 extern const struct reader reader_firefox;
+extern const struct reader reader_pprof;
+extern const struct reader reader_nflxprofile;

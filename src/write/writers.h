@@ -8,7 +8,9 @@
     X(summary)                                                                                     \
     X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) X(timeline) X(info)
 
-#define EXPORTS(X) X(folded, ".folded .collapsed", false)
+#define EXPORTS(X)                                                                                 \
+    X(folded, ".folded .collapsed", false)                                                         \
+    X(pprof, ".pprof .pb.gz .pb", true) X(svg, ".svg", false) X(dot, ".dot .gv", false)
 
 #define DECLARE_REPORT(name)                                                                       \
     bool report_##name(struct table *table, const struct query *query, const struct write_job *job);

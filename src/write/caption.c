@@ -1,0 +1,72 @@
+#include "write/caption.h"
+
+#include "base/text.h"
+#include "query/entry.h"
+#include "view/shorten.h"
+
+static void add_clause(struct buf *out, struct buf *clause)
+{
+    if (clause->len)
+        buf_printf(out, ", %s", clause->at);
+    buf_clear(clause);
+}
+
+void caption_run(struct buf *out, const struct engine *engine)
+{
+    struct buf clause = {0};
+
+    describe_files(out, engine->profile);
+    buf_puts(out, ": ");
+    describe_weight(out, engine);
+    describe_blocked(&clause, engine);
+    add_clause(out, &clause);
+    describe_coverage(&clause, engine);
+    add_clause(out, &clause);
+    describe_filters(&clause, &engine->query, ", ");
+    add_clause(out, &clause);
+    buf_free(&clause);
+}
+
+void caption_weights(struct buf *out, const struct engine *engine,
+                     const int64_t weights[SIDE_COUNT], int role)
+{
+    for (int s = 0; s < engine->selection.side_count; s++)
+        buf_printf(out, "%s%s (%s)", s == SIDE_BASE ? ", base " : "",
+                   describe_amount(engine, weights[s]).text,
+                   human_share(weights[s], describe_whole(engine, s, role)).text);
+    if (selection_compares(&engine->selection))
+        buf_printf(out, ", change %s", describe_change(engine, weight_change(weights)).text);
+}
+
+void caption_escape(struct buf *out, struct span text)
+{
+    while (text.len) {
+        const char *start = text.at;
+        uint32_t code = text_next(&text);
+
+        (code == 0xfffe || code == 0xffff ? text_escape_ascii
+                                          : text_escape)(out, span_between(start, text.at));
+    }
+}
+
+void caption_cut(struct buf *out, struct span name, size_t most)
+{
+    size_t len = MIN(name.len, most);
+
+    while (len && len < name.len && (name.at[len] & 0xc0) == 0x80) /* inside a character */
+        len--;
+    buf_add(out, span_head(name, len));
+    buf_puts(out, len < name.len ? "…" : "");
+}
+
+void caption_short(struct buf *out, const char *name, int width)
+{
+    struct canvas canvas = {0};
+
+    canvas_reset(&canvas, width, 1);
+    struct pen pen = area_line((struct area){&canvas, 0, 1}, 0);
+    pen_name(&pen, name);
+    canvas_text(out, &canvas);
+    buf_cut(out, out->len - 1); /* its newline */
+    canvas_free(&canvas);
+}
