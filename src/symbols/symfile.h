@@ -10,6 +10,10 @@ struct linkmap;
 struct symbol_options {
     const char *const *search_path; /* --symbol-path */
     size_t search_path_count;
+    const char *sysroot;            /* or NULL */
+    const char *const *source_path; /* --source */
+    size_t source_path_count;
+    bool no_inline;    /* no source lines or inlined frames from DWARF */
     uint64_t max_size; /* of a file that must be held whole */
 };
 

@@ -1,0 +1,44 @@
+/*
+ * Finds the ELF file that a capture names. A capture from another machine names paths that exist
+ * here too, with other contents; so where a build id is known, only a file that has it is taken.
+ * Only regular files are opened, and nothing is fetched. Without elfutils nothing is ever found.
+ */
+#pragma once
+
+#include "symbols/symfile.h"
+
+struct wanted_elf {
+    const char *path;     /* where it was recorded, or "[vdso]" */
+    const char *build_id; /* in hex, or "" */
+    bool is_foreign;      /* recorded on another machine: the path alone is not to be trusted */
+};
+
+struct located {
+    int fd;            /* open for reading, or -1. To keep it past located_free, set this to -1 */
+    struct buf path;   /* of that file */
+    struct buf misfit; /* the first file that was passed over for its build id or checksum */
+};
+
+/*
+ * Tries each --symbol-path folder by build id and by name, the path below --sysroot, the path
+ * itself, perf's build-id cache, and this process's vdso. Call located_free whatever the result.
+ */
+bool locate_elf(const struct symbol_options *options, const struct wanted_elf *wanted,
+                struct located *found);
+
+/* What a .gnu_debuglink section says. */
+struct debug_link {
+    const char *name; /* or NULL */
+    uint32_t crc;
+};
+
+/* The same for the separate debug file of a binary, which was found at `binary_path`. */
+bool locate_debug(const struct symbol_options *options, const struct wanted_elf *wanted,
+                  const char *binary_path, struct debug_link link, struct located *found);
+void located_free(struct located *found);
+
+/* Whether the text is a build id at all. Some producers fill the field with other things. */
+bool build_id_is_known(const char *hex);
+/* Ignores the zeros with which perf pads an id to 20 bytes. */
+bool build_id_equal(const char *a, const char *b);
+void build_id_print(struct buf *out, const void *bytes, size_t size);
