@@ -1,6 +1,7 @@
 #include "symbols/locate.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@
 
 #ifdef HAVE_ELFUTILS
 #include <elfutils/libdwelf.h>
-#include <link.h>
+#include <gelf.h>
 #endif
 
 #define SYSTEM_DEBUG "/usr/lib/debug"
@@ -53,13 +54,39 @@ void located_free(struct located *found)
     buf_free(&found->misfit);
 }
 
+int locate_own_vdso(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
+    const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+    int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+    if (fd < 0)
+        return -1;
+    size_t size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
+    if (write(fd, image, size) == (ssize_t)size)
+        return fd;
+    close(fd);
+    return -1;
+}
+
 #ifdef HAVE_ELFUTILS
+
+bool elf_holds_code(Elf *elf)
+{
+    GElf_Shdr header;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+            return header.sh_type != SHT_NOBITS;
+    return true;
+}
 
 struct search {
     const struct symbol_options *options;
     const char *build_id; /* or NULL */
     const uint32_t *crc;  /* what proves a file when no build id does, or NULL */
     const char *not_this; /* a file to pass over, or NULL */
+    bool needs_code;
     struct located *found;
 };
 
@@ -98,7 +125,8 @@ static bool is_of_build(const struct search *s, Elf *elf)
 static bool try_descriptor(const struct search *s, int fd)
 {
     Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
-    bool is_elf = elf && elf_kind(elf) == ELF_K_ELF, fits = is_elf && is_of_build(s, elf);
+    bool is_elf = elf && elf_kind(elf) == ELF_K_ELF && (!s->needs_code || elf_holds_code(elf));
+    bool fits = is_elf && is_of_build(s, elf);
 
     elf_end(elf);
     if (is_elf && !fits && s->found->misfit.len == 0)
@@ -165,20 +193,11 @@ static bool try_folder(const struct search *s, const char *folder, const char *p
 
 static bool try_own_vdso(const struct search *s)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
-    const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
-    int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    int fd = locate_own_vdso();
 
-    if (fd < 0)
-        return false;
-    size_t size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
-    if (write(fd, image, size) != (ssize_t)size) {
-        close(fd);
-        return false;
-    }
     buf_clear(&s->found->path);
-    buf_puts(&s->found->path, "this kernel's vdso");
-    return try_descriptor(s, fd);
+    buf_puts(&s->found->path, OWN_VDSO);
+    return fd >= 0 && try_descriptor(s, fd);
 }
 
 static struct search begin_search(const struct symbol_options *options,
@@ -198,6 +217,7 @@ bool locate_elf(const struct symbol_options *options, const struct wanted_elf *w
     struct search s = begin_search(options, wanted, found);
     bool may_be_here = s.build_id || (!wanted->is_foreign && !options->sysroot);
 
+    s.needs_code = true;
     for (size_t i = 0; i < options->search_path_count; i++)
         if (try_folder(&s, options->search_path[i], wanted->path))
             return true;
@@ -239,8 +259,8 @@ static bool debug_by_name(const struct search *s, const char *recorded, const ch
     for (size_t i = 0; i < options->search_path_count; i++)
         if (try_path(s, "%s/%s", options->search_path[i], name))
             return true;
-    return try_path(s, "%.*s%s", folder_length(binary), binary, name) ||
-           try_path(s, "%.*s.debug/%s", folder_length(binary), binary, name) ||
+    return (*binary && try_path(s, "%.*s%s", folder_length(binary), binary, name)) ||
+           (*binary && try_path(s, "%.*s.debug/%s", folder_length(binary), binary, name)) ||
            try_path(s, "%s" SYSTEM_DEBUG "%.*s%s", options->sysroot ? options->sysroot : "",
                     folder_length(recorded), recorded, name);
 }

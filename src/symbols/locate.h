@@ -7,6 +7,9 @@
 
 #include "symbols/symfile.h"
 
+/* The path that is reported for the vdso of this process. */
+#define OWN_VDSO "this kernel's vdso"
+
 struct wanted_elf {
     const char *path;     /* where it was recorded, or "[vdso]" */
     const char *build_id; /* in hex, or "" */
@@ -36,6 +39,12 @@ struct debug_link {
 bool locate_debug(const struct symbol_options *options, const struct wanted_elf *wanted,
                   const char *binary_path, struct debug_link link, struct located *found);
 void located_free(struct located *found);
+/* A descriptor of a copy of this process's vdso, or -1. */
+int locate_own_vdso(void);
+
+struct Elf;
+/* False for a separate debug file, which locate_elf passes over. */
+bool elf_holds_code(struct Elf *elf);
 
 /* Whether the text is a build id at all. Some producers fill the field with other things. */
 bool build_id_is_known(const char *hex);

@@ -10,11 +10,9 @@ struct linkmap;
 struct symbol_options {
     const char *const *search_path; /* --symbol-path */
     size_t search_path_count;
-    const char *sysroot;            /* or NULL */
-    const char *const *source_path; /* --source */
-    size_t source_path_count;
-    bool no_inline;    /* no source lines or inlined frames from DWARF */
-    uint64_t max_size; /* of a file that must be held whole */
+    const char *sysroot; /* or NULL */
+    bool no_inline;      /* no source lines or inlined frames from DWARF */
+    uint64_t max_size;   /* of a file that must be held whole */
 };
 
 /* One mapping's addresses that have no frames yet. */
@@ -24,6 +22,10 @@ struct naming {
     uint32_t mapping;
     const uint32_t *locations;
     size_t count;
+    const struct progress *progress; /* may be NULL */
+    /* With offsets_in_file, if the binary is at hand: an offset plus this is a linked address. */
+    bool has_file_base;
+    uint64_t file_base;
 };
 
 /* Whether a file belongs to a mapping, by evidence stronger than its name, such as a build id. */
@@ -31,12 +33,22 @@ enum fit { FIT_NO, FIT_UNKNOWN, FIT_SURE };
 
 struct symfile {
     const char *path; /* set by the caller of `open` */
+    size_t symbol_count;
     /* NULL stands for FIT_UNKNOWN. */
     enum fit (*fit)(const struct symfile *file, const struct profile *profile, uint32_t mapping);
+    /* Why `fit` says FIT_NO, in a few words. May be NULL. */
+    const char *(*misfit)(const struct symfile *file, const struct profile *profile,
+                          uint32_t mapping);
     /* Names the locations that it can, and warns if it plainly does not fit. */
     void (*name)(struct symfile *file, const struct naming *job);
     void (*close)(struct symfile *file);
 };
+
+static inline enum fit symfile_fit(const struct symfile *file, const struct profile *profile,
+                                   uint32_t mapping)
+{
+    return file->fit ? file->fit(file, profile, mapping) : FIT_UNKNOWN;
+}
 
 struct symfile_kind {
     const char *name;

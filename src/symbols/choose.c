@@ -1,0 +1,162 @@
+#include "symbols/choose.h"
+
+#include "io/file.h"
+#include "symbols/binary.h"
+
+struct span stem_of(const char *path)
+{
+    struct span name = span_basename(span_of(path));
+
+    return span_field(&name, '.');
+}
+
+static const char *module_of(const struct profile *p, uint32_t mapping)
+{
+    return profile_module_name(p, p->mappings.at[mapping].module);
+}
+
+static bool is_main(const struct profile *p, uint32_t mapping)
+{
+    return p->modules.at[p->mappings.at[mapping].module].is_main;
+}
+
+/* How strongly a given file claims a mapping. */
+enum claim { CLAIM_NONE, CLAIM_MAIN, CLAIM_STEM, CLAIM_NAME, CLAIM_PROVEN };
+
+static enum claim claim_of(const struct profile *p, const struct given_symbols *given,
+                           uint32_t mapping, enum fit fit)
+{
+    struct span module = span_of(module_of(p, mapping));
+
+    if (p->captures.at[p->mappings.at[mapping].capture].is_base != given->is_base ||
+        fit == FIT_NO || p->mappings.at[mapping].code)
+        return CLAIM_NONE;
+    if (given->module) {
+        if (span_equal_nocase(module, span_basename(span_of(given->module))))
+            return CLAIM_NAME;
+        return span_equal_nocase(stem_of(module.at), span_of(given->module)) ? CLAIM_STEM
+                                                                             : CLAIM_NONE;
+    }
+    if (fit == FIT_SURE)
+        return CLAIM_PROVEN;
+
+    /* Among "api.core.dll" and "api.dll", "api.core.map" is for the first. */
+    struct span file = span_basename(span_of(given->file->path)), extension;
+    span_split_last(file, '.', &file, &extension);
+    span_split_last(module, '.', &module, &extension);
+    if (span_equal_nocase(file, module))
+        return CLAIM_NAME;
+    if (span_equal_nocase(stem_of(given->file->path), stem_of(module_of(p, mapping))))
+        return CLAIM_STEM;
+    return is_main(p, mapping) ? CLAIM_MAIN : CLAIM_NONE;
+}
+
+/* Appends the mappings on which the file has its strongest claim. */
+static void find_claimed(const struct profile *p, const struct given_symbols *given,
+                         id_vec *claimed)
+{
+    enum claim best = CLAIM_MAIN;
+
+    for (uint32_t mapping = NO_MAPPING + 1; mapping < p->mappings.len; mapping++) {
+        enum claim claim = claim_of(p, given, mapping, symfile_fit(given->file, p, mapping));
+
+        if (claim > best) {
+            best = claim;
+            claimed->len = 0;
+        }
+        if (claim == best)
+            vec_push(claimed, mapping);
+    }
+}
+
+static bool same_ids(const id_vec *a, const id_vec *b)
+{
+    return a->len == b->len && (!a->len || memcmp(a->at, b->at, a->len * sizeof *a->at) == 0);
+}
+
+/* Says why a file claims nothing. That is an error if --map gave it. */
+static bool explain_unused(struct profile *p, const struct given_symbols *given, struct error *err)
+{
+    const struct symfile *file = given->file;
+    enum claim best = CLAIM_NONE;
+    uint32_t meant = NO_ID;
+
+    for (uint32_t mapping = NO_MAPPING + 1; file->misfit && mapping < p->mappings.len; mapping++) {
+        enum claim claim = claim_of(p, given, mapping, FIT_UNKNOWN);
+
+        meant = claim > best ? mapping : meant;
+        best = MAX(best, claim);
+    }
+    if (given->module && meant != NO_ID)
+        return fail(err, "%s does not fit %s: %s", file->path, module_of(p, meant),
+                    file->misfit(file, p, meant));
+    if (given->module)
+        return fail(err, "%s: the capture has no module '%s' that it fits", file->path,
+                    given->module);
+    if (meant != NO_ID)
+        warnings_add(&p->warnings, WARN_NOTICE, file->path, 0, "not used for %s: %s",
+                     module_of(p, meant), file->misfit(file, p, meant));
+    else
+        warnings_add(&p->warnings, WARN_NOTICE, file->path, 0,
+                     "not used: it fits no module of the capture; --map MODULE=FILE names one");
+    return true;
+}
+
+static bool has_code(struct symfile *file)
+{
+    return binary_of(file) && binary_of(file)->has_code;
+}
+
+struct chooser {
+    struct profile *profile;
+    const struct given_symbols *given;
+    size_t count;
+    id_vec *claimed; /* for each given file */
+    struct choice *choices;
+};
+
+/* Files that claim the same module in as many captures pair up with them in order. */
+static bool choose_for(const struct chooser *c, size_t which, struct error *err)
+{
+    struct symfile *file = c->given[which].file;
+    const id_vec *claimed = &c->claimed[which];
+    size_t rivals = 0, rank = 0;
+
+    if (claimed->len == 0)
+        return explain_unused(c->profile, &c->given[which], err);
+    for (size_t i = 0; i < c->count; i++) {
+        bool is_rival =
+            same_ids(&c->claimed[i], claimed) && has_code(c->given[i].file) == has_code(file);
+
+        rivals += is_rival;
+        rank += is_rival && i < which;
+    }
+    for (size_t i = 0; i < claimed->len; i++) {
+        struct choice *choice = &c->choices[claimed->at[i]];
+        struct symfile **place = has_code(file) ? &choice->code : &choice->names;
+
+        if (rivals == claimed->len && i != rank)
+            continue;
+        if (*place && !file_is_same((*place)->path, file->path))
+            return fail(err, "%s and %s would both name %s; give one, or use --map MODULE=FILE",
+                        (*place)->path, file->path, module_of(c->profile, claimed->at[i]));
+        *place = file;
+    }
+    return true;
+}
+
+bool choose_given(struct profile *profile, const struct given_symbols *given, size_t count,
+                  struct choice *choices, struct error *err)
+{
+    struct chooser c = {profile, given, count, NEW_ARRAY(id_vec, count), choices};
+    bool ok = true;
+
+    for (size_t i = 0; i < count; i++)
+        find_claimed(profile, &given[i], &c.claimed[i]);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = choose_for(&c, i, err);
+    for (size_t i = 0; i < count; i++)
+        vec_free(&c.claimed[i]);
+    free(c.claimed);
+    return ok;
+}

@@ -1,0 +1,380 @@
+#include "symbols/search.h"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "symbols/choose.h"
+#include "symbols/kallsyms.h"
+#include "symbols/locate.h"
+
+bool search_begin(struct symbol_search *s, struct builder *builder,
+                  const struct symbol_options *options, const struct progress *progress,
+                  struct error *err)
+{
+    *s = (struct symbol_search){builder, options, progress, .kernel_capture = NO_ID};
+    if (options->sysroot && !file_is_folder(options->sysroot))
+        return fail(err, "%s: --sysroot needs a folder", options->sysroot);
+    for (size_t i = 0; i < options->search_path_count; i++)
+        if (!file_list(options->search_path[i], &s->arena, &s->searchable, err))
+            return false;
+    return true;
+}
+
+void search_end(struct symbol_search *s)
+{
+    if (s->kernel)
+        s->kernel->close(s->kernel);
+    vec_free(&s->searchable);
+    arena_free(&s->arena);
+}
+
+void set_remedy(struct builder *b, uint32_t mapping, const char *format, ...)
+{
+    struct buf text = {0};
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    builder_edit_mapping(b, mapping)->remedy = builder_text(b, buf_span(&text));
+    buf_free(&text);
+}
+
+static const char *module_of(const struct symbol_search *s, uint32_t mapping)
+{
+    const struct profile *p = s->builder->profile;
+
+    return profile_module_name(p, p->mappings.at[mapping].module);
+}
+
+static void warn_unreadable(struct symbol_search *s, uint32_t mapping, const struct error *err)
+{
+    if (err->kind == ERROR_CANCELLED)
+        return;
+    warnings_add(&s->builder->profile->warnings, WARN_NOTICE, module_of(s, mapping), 0,
+                 "no symbols from %s", err->text);
+    set_remedy(s->builder, mapping, "%s", err->text);
+}
+
+static void warn_misfit(struct symbol_search *s, uint32_t mapping, const char *path,
+                        const char *reason)
+{
+    warnings_add(&s->builder->profile->warnings, WARN_NOTICE, path, 0, "not used for %s: %s",
+                 module_of(s, mapping), reason);
+    set_remedy(s->builder, mapping, "%s is not it: %s; --symbol-path DIR finds the one that ran",
+               path, reason);
+}
+
+/* Closes a file that does not fit. */
+static struct symfile *if_it_fits(struct symbol_search *s, struct symfile *file, uint32_t mapping)
+{
+    if (!file || symfile_fit(file, s->builder->profile, mapping) != FIT_NO)
+        return file;
+    if (file->misfit)
+        warn_misfit(s, mapping, file->path, file->misfit(file, s->builder->profile, mapping));
+    file->close(file);
+    return NULL;
+}
+
+/* ---- By name ---- */
+
+typedef bool kind_filter(const struct symfile_kind *kind);
+
+static bool is_map(const struct symfile_kind *kind)
+{
+    return kind->parse_map != NULL;
+}
+
+static bool is_pe(const struct symfile_kind *kind)
+{
+    return kind == &symfile_pe;
+}
+
+static bool is_kallsyms(const struct symfile_kind *kind)
+{
+    return kind == &symfile_kallsyms;
+}
+
+static bool is_no_binary(const struct symfile_kind *kind)
+{
+    return kind != &symfile_pe && kind != &symfile_elf;
+}
+
+/* The kind of symbol file at a path, or NULL. Hands over the open stream, or NULL. */
+static const struct symfile_kind *kind_at(struct symbol_search *s, const char *path,
+                                          struct input **in)
+{
+    struct error ignored;
+    enum probe certainty;
+
+    *in = file_is_regular(path) ? input_open(path, s->progress, &ignored) : NULL;
+    return *in ? symfile_detect(span_head(input_peek(*in, PROBE_BYTES), PROBE_BYTES), &certainty)
+               : NULL;
+}
+
+static struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter *wanted,
+                                uint32_t mapping)
+{
+    struct input *in;
+    const struct symfile_kind *kind = kind_at(s, path, &in);
+    struct symfile *file = NULL;
+    struct error err;
+
+    if (kind && wanted(kind)) {
+        file = symfile_open(kind, in, s->options, &s->builder->profile->warnings, &err);
+        if (!file)
+            warn_unreadable(s, mapping, &err);
+    }
+    input_close(in);
+    return if_it_fits(s, file, mapping);
+}
+
+struct symfile *search_names(struct symbol_search *s, uint32_t mapping)
+{
+    struct span stem = stem_of(module_of(s, mapping));
+    struct symfile *file = NULL;
+
+    for (size_t i = 0; !file && i < s->searchable.len; i++)
+        if (span_equal_nocase(stem_of(s->searchable.at[i]), stem))
+            file = try_file(s, s->searchable.at[i], is_no_binary, mapping);
+    return file;
+}
+
+static struct binary *search_pe(struct symbol_search *s, uint32_t mapping)
+{
+    struct span module = span_of(module_of(s, mapping));
+    struct symfile *file = NULL;
+
+    for (size_t i = 0; !file && i < s->searchable.len; i++)
+        if (span_equal_nocase(span_basename(span_of(s->searchable.at[i])), module))
+            file = try_file(s, s->searchable.at[i], is_pe, mapping);
+    return binary_of(file);
+}
+
+static void list_maps_beside(struct symbol_search *s, const char *capture, struct span stem,
+                             path_vec *maps)
+{
+    path_vec paths = {0};
+    struct error ignored;
+
+    if (file_is_regular(capture))
+        file_list(file_beside(&s->arena, capture, ""), &s->arena, &paths, &ignored);
+    for (size_t i = 0; i < paths.len; i++) {
+        struct input *in = NULL;
+
+        if (span_equal_nocase(span_head(span_basename(span_of(paths.at[i])), stem.len), stem)) {
+            const struct symfile_kind *kind = kind_at(s, paths.at[i], &in);
+
+            if (kind && is_map(kind))
+                vec_push(maps, paths.at[i]);
+        }
+        input_close(in);
+    }
+    vec_free(&paths);
+}
+
+/* Another build's map blames the wrong functions, so among several none is picked. */
+struct symfile *search_beside(struct symbol_search *s, uint32_t mapping)
+{
+    struct profile *p = s->builder->profile;
+    const char *module = module_of(s, mapping);
+    const char *capture = p->captures.at[p->mappings.at[mapping].capture].path;
+    path_vec maps = {0};
+    struct buf list = {0};
+
+    list_maps_beside(s, capture, stem_of(module), &maps);
+    struct symfile *file = maps.len == 1 ? try_file(s, maps.at[0], is_map, mapping) : NULL;
+    if (file) {
+        builder_edit_mapping(s->builder, mapping)->guessed = true;
+        warnings_add(&p->warnings, WARN_NOTICE, capture, 0,
+                     "guessed the map %s for %s; if it is of another build, the names are wrong",
+                     maps.at[0], module);
+    } else {
+        for (size_t i = 0; i < maps.len; i++)
+            buf_printf(&list, "%s%s", i ? ", " : "; candidates beside it: ",
+                       span_basename(span_of(maps.at[i])).at);
+        warnings_add(&p->warnings, WARN_NOTICE, capture, 0,
+                     "%s has no names: add the linker map of that build to the command line%s",
+                     module, buf_text(&list));
+    }
+    buf_free(&list);
+    vec_free(&maps);
+    return file;
+}
+
+/* ---- ELF files ---- */
+
+static bool is_this_release(const char *release)
+{
+    struct utsname system;
+
+    return release && uname(&system) == 0 && strcmp(release, system.release) == 0;
+}
+
+static bool is_newer(const char *path, const char *than)
+{
+    struct stat first, second;
+
+    return stat(path, &first) == 0 && stat(than, &second) == 0 && first.st_mtime > second.st_mtime;
+}
+
+/* Why the file at the recorded path cannot be trusted without a build id, or NULL. */
+static const char *doubt_about(const struct profile *p, const struct mapping *mapping)
+{
+    const char *release = profile_fact(p, mapping->capture, "kernel release");
+    struct span path = span_of(profile_text(p, mapping->path));
+    bool is_everywhere = !span_starts(path, "/") || span_starts(path, "/usr/") ||
+                         span_starts(path, "/lib") || span_starts(path, "/bin/") ||
+                         span_starts(path, "/sbin/");
+
+    if (!mapping->offsets_in_file || (release ? !is_this_release(release) : is_everywhere))
+        return "the capture may be of another machine";
+    return is_newer(path.at, p->captures.at[mapping->capture].path)
+               ? "the file is newer than the capture"
+               : NULL;
+}
+
+static void explain_no_elf(struct symbol_search *s, uint32_t id, const struct wanted_elf *wanted,
+                           const char *doubt)
+{
+    const struct mapping *mapping = &s->builder->profile->mappings.at[id];
+
+    if (!mapping->offsets_in_file && !build_id_is_known(wanted->build_id))
+        return;
+#ifdef HAVE_ELFUTILS
+    if (doubt && file_is_regular(wanted->path) && !s->options->sysroot)
+        set_remedy(s->builder, id, "there is no build id, and %s; --sysroot / trusts %s", doubt,
+                   wanted->path);
+    else if (wanted->path[0] == '/' && wanted->path[1] != '/')
+        set_remedy(s->builder, id, "%s was not found; give --symbol-path DIR or --sysroot DIR",
+                   wanted->path);
+#else
+    (void)doubt;
+    set_remedy(s->builder, id, "profnav was built without elfutils");
+    if (s->builder->profile->modules.at[mapping->module].is_main)
+        warnings_add(&s->builder->profile->warnings, WARN_NOTICE, wanted->path, 0,
+                     "no symbols: profnav was built without elfutils");
+#endif
+}
+
+static struct binary *open_found(struct symbol_search *s, uint32_t mapping,
+                                 const struct wanted_elf *wanted, const struct located *found)
+{
+    struct binary_request request = {buf_text(&found->path), wanted->path, NULL, s->options,
+                                     &s->builder->profile->warnings};
+    struct error err;
+    struct binary *binary = binary_open(found->fd, &request, &err);
+
+    if (binary)
+        return binary_of(if_it_fits(s, &binary->file, mapping));
+    error_locate(&err, "%s", request.path);
+    warn_unreadable(s, mapping, &err);
+    return NULL;
+}
+
+/* A debug file alone will do where offsets count from the image. */
+static bool locate_debug_alone(const struct symbol_search *s, const struct mapping *mapping,
+                               const struct wanted_elf *wanted, struct located *found)
+{
+    struct located debug;
+
+    if (mapping->offsets_in_file)
+        return false;
+    bool is_found = locate_debug(s->options, wanted, "", (struct debug_link){0}, &debug);
+    located_free(is_found ? found : &debug);
+    if (is_found)
+        *found = debug;
+    return is_found;
+}
+
+static struct binary *search_elf(struct symbol_search *s, uint32_t id, const char *path)
+{
+    const struct profile *p = s->builder->profile;
+    const struct mapping *mapping = &p->mappings.at[id];
+    const char *build_id = profile_text(p, mapping->build_id);
+    const char *doubt = build_id_is_known(build_id) ? NULL : doubt_about(p, mapping);
+    struct wanted_elf wanted = {path, build_id, doubt != NULL};
+    struct binary *binary = NULL;
+    struct located found;
+
+    if (locate_elf(s->options, &wanted, &found) || locate_debug_alone(s, mapping, &wanted, &found))
+        binary = open_found(s, id, &wanted, &found);
+    else if (found.misfit.len)
+        warn_misfit(s, id, buf_text(&found.misfit), "its build id differs");
+    else if (!mapping->remedy)
+        explain_no_elf(s, id, &wanted, doubt);
+    if (binary && !build_id_is_known(build_id) && span_is(buf_span(&found.path), path))
+        builder_edit_mapping(s->builder, id)->guessed = true;
+    located_free(&found);
+    return binary;
+}
+
+struct binary *search_binary(struct symbol_search *s, uint32_t id)
+{
+    const struct profile *p = s->builder->profile;
+    struct binary *binary = search_pe(s, id);
+
+    if (binary)
+        return binary;
+    return search_elf(
+        s, id, kallsyms_is_kernel(p, id) ? "vmlinux" : profile_text(p, p->mappings.at[id].path));
+}
+
+/* ---- The kernel ---- */
+
+static bool is_running_kernel(const struct profile *p, const struct mapping *kernel)
+{
+    const char *build_id = profile_text(p, kernel->build_id);
+    struct buf own = {0};
+
+    kallsyms_running_build_id(&own);
+    bool same = build_id_is_known(build_id) && own.len
+                    ? build_id_equal(build_id, buf_text(&own))
+                    : is_this_release(profile_fact(p, kernel->capture, "kernel release"));
+    buf_free(&own);
+    return same;
+}
+
+static struct symfile *open_kernel(struct symbol_search *s, uint32_t id)
+{
+    const struct profile *p = s->builder->profile;
+    const struct mapping *kernel = &p->mappings.at[id];
+    const char *build_id = profile_text(p, kernel->build_id), *home = getenv("HOME");
+    struct symfile *file = NULL;
+
+    for (size_t i = 0; !file && i < s->searchable.len; i++)
+        if (span_find(span_basename(span_of(s->searchable.at[i])), "kallsyms"))
+            file = try_file(s, s->searchable.at[i], is_kallsyms, id);
+    if (!file && s->options->sysroot)
+        file = try_file(s, arena_printf(&s->arena, "%s/proc/kallsyms", s->options->sysroot),
+                        is_kallsyms, id);
+    /* Without the anchor, nothing tells whether the kernel has moved since. */
+    if (!file && kernel->first.offset && is_running_kernel(p, kernel))
+        file = try_file(s, "/proc/kallsyms", is_kallsyms, id);
+    if (!file && kernel->first.offset && home && build_id_is_known(build_id))
+        file = try_file(s,
+                        arena_printf(&s->arena, "%s/.debug/.build-id/%.2s/%s/kallsyms", home,
+                                     build_id, build_id + 2),
+                        is_kallsyms, id);
+    return file;
+}
+
+struct symfile *search_kernel(struct symbol_search *s, uint32_t id)
+{
+    const struct profile *p = s->builder->profile;
+    uint32_t capture = p->mappings.at[id].capture;
+
+    if (s->kernel_capture != capture) {
+        uint32_t kernel = kallsyms_kernel_of(p, capture);
+
+        if (s->kernel)
+            s->kernel->close(s->kernel);
+        s->kernel = kernel == NO_ID ? NULL : open_kernel(s, kernel);
+        s->kernel_capture = capture;
+    }
+    if (s->kernel && symfile_fit(s->kernel, p, id) != FIT_NO)
+        return s->kernel;
+    if (!p->mappings.at[id].remedy)
+        set_remedy(s->builder, id, "give a copy of /proc/kallsyms, saved as root in that boot");
+    return NULL;
+}
