@@ -1,0 +1,97 @@
+#include "symbols/srcfile.h"
+
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "io/input.h"
+
+enum { TAB_WIDTH = 8, LONGEST_LINE = 1000, LONGEST_PATH = 4096 };
+
+static void add_line(struct srcfile *file, struct span line)
+{
+    size_t start = file->text.len;
+
+    vec_push(&file->starts, (uint32_t)start);
+    for (struct span rest = span_head(line, LONGEST_LINE); rest.len;) { /* minified scripts */
+        buf_add(&file->text, span_field(&rest, '\t'));
+        if (rest.len)
+            buf_printf(&file->text, "%*s", (int)(TAB_WIDTH - (file->text.len - start) % TAB_WIDTH),
+                       "");
+    }
+    if (line.len > LONGEST_LINE)
+        buf_puts(&file->text, "...");
+}
+
+/* The files of /proc pass for regular and may block, but they have no size. */
+static bool try_path(struct srcfile *file)
+{
+    const char *path = buf_text(&file->path);
+    struct stat status;
+    struct error ignored;
+    struct span line;
+
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        strcmp(path, "-") == 0)
+        return false;
+    struct input *in = input_open(path, NULL, &ignored);
+    while (in && file->text.len + file->starts.len < LIMIT_TEXT && input_line(in, &line))
+        add_line(file, line);
+    input_close(in);
+    file->changed = status.st_mtime;
+    return file->starts.len > 0;
+}
+
+/* Without the scheme and escapes of a URL, and with the slashes of this system. */
+static void add_plain_path(struct buf *out, struct span path)
+{
+    bool is_url = span_strip_prefix(&path, "file://");
+    uint64_t code;
+
+    for (size_t i = 0; i < path.len; i++) {
+        if (is_url && path.at[i] == '%' && i + 2 < path.len &&
+            span_to_hex((struct span){path.at + i + 1, 2}, &code) && code) {
+            buf_putc(out, (char)code);
+            i += 2;
+        } else {
+            buf_putc(out, path.at[i] == '\\' ? (char)'/' : path.at[i]);
+        }
+    }
+}
+
+bool srcfile_read(struct srcfile *file, const char *path, const char *const *folders, size_t count)
+{
+    struct buf plain = {0};
+    bool found = false;
+
+    *file = (struct srcfile){0};
+    add_plain_path(&plain, span_head(span_of(path), LONGEST_PATH));
+    for (struct span tail = buf_span(&plain); !found && tail.len; span_field(&tail, '/')) {
+        for (size_t i = 0; !found && tail.at[0] != '/' && i < count; i++) {
+            buf_clear(&file->path);
+            buf_printf(&file->path, "%s/%s", folders[i], tail.at);
+            found = try_path(file);
+        }
+    }
+    if (!found) {
+        buf_clear(&file->path);
+        buf_add(&file->path, buf_span(&plain));
+        found = try_path(file);
+    }
+    buf_free(&plain);
+    return found;
+}
+
+struct span srcfile_line(const struct srcfile *file, uint32_t number)
+{
+    if (number == 0 || number > file->starts.len)
+        return SPAN("");
+    size_t end = number < file->starts.len ? file->starts.at[number] : file->text.len;
+    return span_from(span_head(buf_span(&file->text), end), file->starts.at[number - 1]);
+}
+
+void srcfile_free(struct srcfile *file)
+{
+    buf_free(&file->path);
+    buf_free(&file->text);
+    vec_free(&file->starts);
+}

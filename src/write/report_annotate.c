@@ -1,0 +1,149 @@
+/* The annotate report: one function, or the hottest few. No listing is ever cut. */
+#include <inttypes.h>
+
+#include "query/annotate.h"
+#include "query/describe.h"
+#include "query/flat.h"
+#include "write/writers.h"
+
+enum { USUAL_FUNCTIONS = 10, ADDRESS_WIDTH = 8 };
+
+/* The text form has one label, which sets source apart from code. */
+static void spell_row(struct buf *out, const struct listing_row *row)
+{
+    if (row->kind == ROW_SOURCE)
+        buf_printf(out, "%5" PRIu32 "| ", row->line);
+    else if (row->address != NO_OFFSET)
+        buf_printf(out, "     %*" PRIx64 ":  ", ADDRESS_WIDTH, row->address);
+    else if (row->kind == ROW_HEADING)
+        buf_puts(out, "-- ");
+    buf_puts(out, row->text);
+}
+
+static void put_weights(struct table *table, const struct annotation *annotation,
+                        const struct listing_row *row)
+{
+    const struct selection *selection = &table->engine->selection;
+    bool is_blank = table->form == FORM_TEXT && !listing_row_is_hot(row);
+
+    for (int s = 0; s < selection->side_count; s++) {
+        if (is_blank)
+            table_text(table, " ");
+        else
+            table_weight(table, row->self[s], llabs(annotation->self[s]));
+    }
+    if (selection_compares(selection) && is_blank)
+        table_text(table, " ");
+    else if (selection_compares(selection))
+        table_change(table, weight_change(row->self));
+}
+
+static void put_row(struct table *table, const struct annotation *annotation,
+                    const struct listing_row *row)
+{
+    static const char *const kinds[] = {[ROW_HEADING] = "heading",
+                                        [ROW_GAP] = "gap",
+                                        [ROW_SOURCE] = "source",
+                                        [ROW_CODE] = "code",
+                                        [ROW_ADDRESS] = "address"};
+    struct buf text = {0};
+
+    if (row->address != NO_OFFSET)
+        buf_printf(&text, "0x%" PRIx64, row->address);
+    table_text(table, buf_text(&text));
+    table_number(table, row->line ? row->line : NO_NUMBER);
+    buf_clear(&text);
+    if (table->form == FORM_TEXT)
+        spell_row(&text, row);
+    else /* an empty line is no unknown one */
+        buf_puts(&text, *row->text ? row->text : " ");
+    table_text(table, buf_text(&text));
+    put_weights(table, annotation, row);
+    table_text(table, kinds[row->kind]);
+    table_text(table, row->file);
+    table_text(table, annotation->name);
+    table_text(table, annotation->module);
+    buf_free(&text);
+}
+
+static void put_function(struct table *table, const struct annotation *annotation)
+{
+    const struct engine *engine = table->engine;
+    int64_t self = annotation->self[SIDE_CURRENT];
+
+    if (table->rows)
+        table_note(table, "%s", "");
+    table_note(table, "%s%s%s: self %s (%s); the shares below are of that", annotation->name,
+               *annotation->module ? " in " : "", annotation->module,
+               describe_amount(engine, self).text,
+               human_share(self, describe_whole(engine, SIDE_CURRENT, FOR_SELF)).text);
+    for (size_t i = 0; i < annotation->notes.len; i++)
+        table_note(table, "(%s)", annotation->notes.at[i]);
+    table_headings(table);
+    for (size_t i = 0; i < annotation->rows.len && table_wants_row(table); i++)
+        put_row(table, annotation, &annotation->rows.at[i]);
+}
+
+static bool put_functions(struct table *table, const entry_vec *functions)
+{
+    struct annotator *annotator = annotator_new(table->engine);
+    struct annotation annotation = {0};
+    bool ok = true;
+
+    table_column(table, "address", NULL, COLUMN_TEXT);
+    table_column(table, "line", NULL, COLUMN_NUMBER);
+    table_column(table, "text", "", COLUMN_LABEL);
+    measure_columns(table, MEASURE_SELF);
+    table_column(table, "kind", NULL, COLUMN_TEXT);
+    table_column(table, "file", NULL, COLUMN_TEXT);
+    table_column(table, "name", NULL, COLUMN_TEXT);
+    table_column(table, "module", NULL, COLUMN_TEXT);
+    table->limit = SIZE_MAX;
+    table_begin(table);
+    for (size_t i = 0; ok && !table->cancelled && i < functions->len; i++) {
+        ok = annotate(annotator, functions->at[i].id, &annotation, table->err);
+        if (ok)
+            put_function(table, &annotation);
+    }
+    annotation_free(&annotation);
+    annotator_free(annotator);
+    return ok;
+}
+
+/* Keeps the first `most` that have self weight and lie in the subject, if that is a group. */
+static void keep_hottest(entry_vec *functions, const struct subject *subject, size_t most)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < functions->len && kept < most; i++) {
+        const struct entry *entry = &functions->at[i];
+
+        if ((entry->self[SIDE_CURRENT] || entry->self[SIDE_BASE]) &&
+            (!subject->is_group || subject->items[entry->id]))
+            functions->at[kept++] = *entry;
+    }
+    functions->len = kept;
+}
+
+bool report_annotate(struct table *table, const struct query *query, const struct write_job *job)
+{
+    struct engine *engine = table->engine;
+    struct subject subject = {0};
+    entry_vec functions = {0};
+    bool ok = annotate_subject(engine, query, &subject, table->err);
+
+    if (ok && query->symbol) {
+        vec_push(&functions, subject.entry);
+    } else if (ok) {
+        flat_rows(engine, entry_order(engine, SORT_SELF), &functions);
+        ok = flat_search(engine, engine->tree.labels, &functions, table->err);
+        keep_hottest(&functions, &subject,
+                     job->top == ROWS_DEFAULT ? USUAL_FUNCTIONS
+                     : job->top               ? (size_t)job->top
+                                              : SIZE_MAX);
+    }
+    ok = ok && put_functions(table, &functions);
+    vec_free(&functions);
+    subject_free(&subject);
+    return ok;
+}
