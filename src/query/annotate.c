@@ -12,14 +12,19 @@ bool annotate_subject(struct engine *engine, const struct query *query, struct s
     by_function.by = BY_FUNCTION;
     if (subject_run(engine, &by_function, subject, err))
         return true;
-    if (err->kind == ERROR_CANCELLED || (query->by != BY_ADDRESS && query->by != BY_LINE) ||
+    if (err->kind == ERROR_CANCELLED || query->by == BY_FUNCTION || !query->symbol ||
         !subject_run(engine, query, subject, err))
         return false;
 
-    uint32_t frame = engine_item(engine, subject->entry.id)->frame;
+    bool is_place = query->by == BY_ADDRESS || query->by == BY_LINE;
+    uint32_t item = subject->entry.id, frame = engine_item(engine, item)->frame;
     by_function.exclude_blocked = engine->query.exclude_blocked;
-    return engine_run(engine, &by_function, err) &&
-           subject_of(engine, BY_FUNCTION, engine->tree.labels->of_frame[frame], subject, err);
+    if (!engine_run(engine, &by_function, err) ||
+        !subject_of(engine, is_place ? BY_FUNCTION : query->by,
+                    is_place ? engine->tree.labels->of_frame[frame] : item, subject, err))
+        return false;
+    subject->is_group = !is_place;
+    return true;
 }
 
 struct annotator *annotator_new(struct engine *engine)

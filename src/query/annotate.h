@@ -43,7 +43,10 @@ struct annotation {
 /* Annotates functions of the engine's latest run, keeping the files that it opens. */
 struct annotator;
 
-/* Runs the query by function, and finds its subject. An address or line stands for its function. */
+/*
+ * Runs the query by function, and finds its subject. An address or line stands for its function;
+ * a file or package is a group, like a module.
+ */
 bool annotate_subject(struct engine *engine, const struct query *query, struct subject *subject,
                       struct error *err);
 /* The latest run must be by function. */

@@ -7,7 +7,7 @@
 #include "query/annotator.h"
 #include "symbols/debuginfo.h"
 
-enum { LARGEST_PIECE = 4 << 20 };
+enum { LARGEST_PIECE = 4 << 20, COMMENT_COLUMN = 32 };
 
 /* Where a hit lies. Sites of one origin and start are one piece. */
 struct site {
@@ -234,7 +234,7 @@ static void place_instruction(struct lister *l, struct decoded *decoded, struct 
     decoded->row.is_inlined = depth + 1 < frames->len;
     if (decoded->row.is_inlined) {
         buf_clear(&l->text);
-        buf_printf(&l->text, "%-32s ; inlined ", decoded->row.text);
+        buf_printf(&l->text, "%-*s ; inlined ", COMMENT_COLUMN, decoded->row.text);
         annotate_name(a, &l->text, vec_last(frames).name);
         decoded->row.text = arena_copy(&a->out->arena, buf_span(&l->text));
         decoded->row.callee = arena_copy(&a->out->arena, vec_last(frames).name);
@@ -308,7 +308,9 @@ static void add_rows(struct lister *l, const struct piece *piece)
         if (listed != SIZE_MAX && listed + 1 != i)
             annotate_row(a, ROW_GAP, "...");
         if (l->with_source && row.line && !is_same_line(&row, &latest)) {
-            annotate_source_row(a, row.file, row.line, mapping);
+            if (!annotate_source_row(a, row.file, row.line, mapping))
+                row.text = arena_printf(&a->out->arena, "%-*s ; %s:%" PRIu32, COMMENT_COLUMN,
+                                        row.text, span_basename(span_of(row.file)).at, row.line);
             latest = row;
         }
         vec_push(&a->out->rows, row);

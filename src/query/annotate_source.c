@@ -29,8 +29,8 @@ static const struct srcfile *source_of(struct annotator *a, const char *path, ui
     return file;
 }
 
-static size_t add_line(struct annotator *a, const struct srcfile *source, const char *path,
-                       uint32_t line)
+static void add_line(struct annotator *a, const struct srcfile *source, const char *path,
+                     uint32_t line)
 {
     size_t index = annotate_row(a, ROW_SOURCE, "");
     struct listing_row *row = &a->out->rows.at[index];
@@ -41,12 +41,15 @@ static size_t add_line(struct annotator *a, const struct srcfile *source, const 
                     ? arena_copy(&a->out->arena, srcfile_line(source, line))
                     : arena_printf(&a->out->arena, "%s%s%u", span_basename(span_of(path)).at,
                                    *path ? ":" : "line ", line);
-    return index;
 }
 
-size_t annotate_source_row(struct annotator *a, const char *file, uint32_t line, uint32_t mapping)
+bool annotate_source_row(struct annotator *a, const char *file, uint32_t line, uint32_t mapping)
 {
-    return add_line(a, source_of(a, file, mapping), file, line);
+    const struct srcfile *source = source_of(a, file, mapping);
+
+    if (line <= source->starts.len)
+        add_line(a, source, file, line);
+    return line <= source->starts.len;
 }
 
 /* Lists the lines that follow `shown`, the last so far or 0, up to and including `line`. */

@@ -38,8 +38,8 @@ struct annotator {
 /* False if cancelled. */
 bool annotate_code(struct annotator *a, bool with_source, struct error *err);
 void annotate_source(struct annotator *a);
-/* The row for a source line. `mapping` is that of its code. */
-size_t annotate_source_row(struct annotator *a, const char *file, uint32_t line, uint32_t mapping);
+/* Adds the row for a source line, if that can be read. `mapping` is that of its code. */
+bool annotate_source_row(struct annotator *a, const char *file, uint32_t line, uint32_t mapping);
 
 /* Returns its index. */
 size_t annotate_row(struct annotator *a, enum row_kind kind, const char *text);

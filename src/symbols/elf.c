@@ -127,16 +127,27 @@ static bool is_landmark(const char *name)
             strcmp(name, "__text_start") == 0 || strcmp(name, "__eh_frame_start") == 0);
 }
 
-static enum routine_rank rank_of(const GElf_Sym *symbol)
+/* Kept for old programs only, so it makes the worse name: free, not cfree@GLIBC_2.2.5. */
+static bool is_old_version(Elf_Data *versions, int index, const char *name)
+{
+    enum { HIDDEN = 0x8000 };
+    const char *sign = strchr(name, '@');
+    GElf_Versym version;
+
+    return sign ? sign[1] != '@'
+                : versions && gelf_getversym(versions, index, &version) && version & HIDDEN;
+}
+
+static enum routine_rank rank_of(const GElf_Sym *symbol, bool is_old)
 {
     if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && symbol->st_size == 0)
         return RANK_LABEL;
-    if (GELF_ST_BIND(symbol->st_info) == STB_WEAK)
+    if (GELF_ST_BIND(symbol->st_info) == STB_WEAK || is_old)
         return RANK_WEAK;
     return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? RANK_LOCAL : RANK_GLOBAL;
 }
 
-static void add_symbol(struct table *t, const GElf_Sym *symbol, const char *name)
+static void add_symbol(struct table *t, const GElf_Sym *symbol, const char *name, bool is_old)
 {
     enum { SHORT_STUB = 32, MOST_LANDMARKS = 16 };
     struct binary *binary = t->binary;
@@ -162,7 +173,7 @@ static void add_symbol(struct table *t, const GElf_Sym *symbol, const char *name
     vec_push(&binary->routines, (struct routine){.start = start,
                                                  .end = start + size,
                                                  .name = name,
-                                                 .rank = (uint8_t)rank_of(symbol),
+                                                 .rank = (uint8_t)rank_of(symbol, is_old),
                                                  .is_sized = symbol->st_size != 0,
                                                  .is_thumb = is_thumb});
 }
@@ -172,6 +183,8 @@ static void read_table(struct table *t, Elf_Scn *section)
     GElf_Shdr header;
     GElf_Sym symbol;
     Elf_Data *symbols = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    Elf_Data *versions =
+        t->is_whole ? NULL : elf_getdata(section_of_type(t->elf, SHT_GNU_versym), NULL);
 
     t->damaged += !symbols;
     for (int i = 0; symbols && i < INT32_MAX && gelf_getsym(symbols, i, &symbol); i++) {
@@ -180,7 +193,7 @@ static void read_table(struct table *t, Elf_Scn *section)
         if (!name)
             t->damaged++;
         else if (symbol.st_shndx != SHN_UNDEF)
-            add_symbol(t, &symbol, name);
+            add_symbol(t, &symbol, name, is_old_version(versions, i, name));
     }
 }
 

@@ -144,7 +144,7 @@ static void read_stubs(struct slots *s, const char *section_name)
         uint32_t id = idmap_get(&s->name_ids,
                                 is_arm ? slot_of_arm64(stub, start) : slot_of_x86(s, stub, start));
 
-        if (id == NO_ID)
+        if (id >= s->names.len)
             continue;
         const char *name = arena_printf(&binary->arena, "%.*s@plt", LONGEST_NAME, s->names.at[id]);
         vec_push(&binary->routines, (struct routine){.start = start,

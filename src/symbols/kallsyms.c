@@ -21,7 +21,7 @@ static bool parse_row(struct span line, struct row *row)
     struct span address = span_word(&line), type = span_word(&line);
 
     row->digits = address.len;
-    row->type = type.len == 1 ? type.at[0] : '\0';
+    row->type = *(type.len == 1 ? type.at : "");
     row->name = span_word(&line);
     row->module = span_word(&line);
     return span_to_hex(address, &row->address) && row->type && row->name.len &&

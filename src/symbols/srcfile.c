@@ -53,7 +53,7 @@ static void add_plain_path(struct buf *out, struct span path)
             buf_putc(out, (char)code);
             i += 2;
         } else {
-            buf_putc(out, path.at[i] == '\\' ? (char)'/' : path.at[i]);
+            buf_add(out, path.at[i] == '\\' ? SPAN("/") : (struct span){path.at + i, 1});
         }
     }
 }

@@ -81,7 +81,7 @@ static void name_by_search(struct symbolizer *s, struct binary *binary, const st
         map->close(map);
     } else if (binary) {
         use_names(s, &binary->file, job);
-        if (!is_enough)
+        if (!is_enough && profile_module_name(s->profile, mapping->module)[0] != '[')
             set_remedy(s->builder, job->mapping,
                        "%s is stripped; install its debug file, or give that or its linker map",
                        binary->file.path);

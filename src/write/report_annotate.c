@@ -132,7 +132,7 @@ bool report_annotate(struct table *table, const struct query *query, const struc
     entry_vec functions = {0};
     bool ok = annotate_subject(engine, query, &subject, table->err);
 
-    if (ok && query->symbol) {
+    if (ok && query->symbol && !subject.is_group) {
         vec_push(&functions, subject.entry);
     } else if (ok) {
         flat_rows(engine, entry_order(engine, SORT_SELF), &functions);

@@ -27,14 +27,16 @@ class WithoutCode(Sums, Case):
 
     def test_rows_add_up_under_every_filter(self):
         base = ("--base", TOTK / "chains-after.prof", "--base", TOTK / "demo-after.map")
-        for args in ([*DEMO, "--raw"], [*DEMO, "--hide", "@ntdll|kernelbase"], [*DEMO, "--hide", "."],
+        for args in ([*DEMO, "--raw"], [*DEMO, "--hide", "@ntdll|kernelbase"],
+                     [*DEMO, "--hide", "."], [*DEMO, *base, "--normalize"],
                      [*DEMO, "--focus", "rt_frame", "--blocked", "exclude"],
-                     [*DEMO, *base, "--normalize"], [*DUMP, "--metric", "wall", "--range", ":40ms"]):
+                     [*DUMP, "--metric", "wall", "--range", ":40ms"]):
             self.check_sums(*args)
 
     def test_without_a_symbol_it_takes_the_hottest(self):
         hottest = [row["name"] for row in self.report("flat", *DEMO, "--top", "3")["rows"]]
-        self.assertEqual(list(column(self.report("annotate", *DEMO, "--top", "3"), "self")), hottest)
+        report = self.report("annotate", *DEMO, "--top", "3")
+        self.assertEqual(list(column(report, "self")), hottest)
         rows = self.report("annotate", *DEMO, "--module", "demo.exe")["rows"]
         self.assertEqual({row["module"] for row in rows}, {"demo.exe"})
 
@@ -68,6 +70,10 @@ class WithCode(Sums, Compiled):
     def test_rows_add_up(self):
         for args in ([], ["--no-inline"], ["--hide", "inner"], ["--hide", "hidden|work"]):
             self.check_sums(*self.files, *args)
+
+    def test_a_file_stands_for_its_functions(self):
+        self.assertEqual({row["name"] for row in self.rows("prog.c$", "--by", "file")},
+                         {"work", "inner", "hidden"})
 
     def test_instructions_follow_their_source_lines(self):
         self.need_capstone()

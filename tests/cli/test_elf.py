@@ -48,7 +48,8 @@ class Symbols(Compiled):
         self.assertEqual(self.selves(profile, "prog"), {"work": 1})
 
     def test_anchors_tie_a_console_capture_to_its_program(self):
-        at = self.compile("prog", "-Wl,--defsym=__text_start=_start,--defsym=__eh_frame_start=_fini")
+        at = self.compile("prog", "-Wl,--defsym=__text_start=_start",
+                          "-Wl,--defsym=__eh_frame_start=_fini")
         start, length = BASE + 0x123000, at["_fini"] - at["_start"]
         for extra, want in ((0, "work"), (16, f"exe!+0x{at['at_work'] - at['_start']:x}")):
             profile = self.write("p.prof", f"totk-prof 1\nplatform orbis\ntext_start {start:x}\n"
@@ -71,10 +72,19 @@ class Symbols(Compiled):
         at = self.compile("prog", "-rdynamic")
         self.tool("strip", "prog")
         profile = self.profile({at["at_work"]: 1, at["at_hidden"]: 2})
-        self.assertEqual(self.selves(profile, "prog"), {"work": 1, f"prog!+0x{at['at_hidden']:x}": 2})
+        self.assertEqual(self.selves(profile, "prog"),
+                         {"work": 1, f"prog!+0x{at['at_hidden']:x}": 2})
         info = {row["name"]: row["value"] for row in self.report("info", profile, "prog")["rows"]}
         self.assertIn("prog is stripped", info["no symbols in prog"])
         self.assertRegex(info["symbols"], r"^\d+ known, 1 used$")
+
+    def test_the_current_version_of_an_alias_gives_the_name(self):
+        self.write("versions", "V1 { }; V2 { global: now; local: *; } V1;")
+        source = 'void now(void) {} __asm__(".symver now, old_and_longer@V1");'
+        at = self.compile("prog", "-shared", "-Wl,--version-script=versions", source=source)
+        self.tool("strip", "prog", "-o", "stripped")
+        for file in ("prog", "stripped"):
+            self.assertEqual(self.selves(self.profile({at["now"]: 1}), file), {"now": 1})
 
     def test_a_program_whose_code_is_elsewhere_is_not_used(self):
         self.compile("prog")

@@ -49,15 +49,16 @@ class Built(Case):
                       symbols=[("first_function", 0x1010), ("second_function", 0x1020)])
         profile = self.write("p.prof", capture("a.dll", {0x1028: 1}))
         for length in range(0x48, len(dll), 13):
-            done = self.run_profnav("--export", "folded", profile, self.write("a.dll", dll[:length]),
-                                    status=None)
+            cut = self.write("a.dll", dll[:length])
+            done = self.run_profnav("--export", "folded", profile, cut, status=None)
             self.assertRegex(done.err, "a.dll: .*damaged or cut")
             self.assertRegex(done.out, r"^$|^a.dll!\+0x")
         rng, used = random.Random(1), [i for i, byte in enumerate(dll) if byte and i > 0x44]
         for _ in range(int(os.environ.get("SCRIBBLES", 60))):
             bad = bytearray(dll)
             for i in rng.sample(used, 3):
-                bad[min(i + rng.randrange(4), len(bad) - 1)] = rng.choice([0, 0xFF, rng.randrange(256)])
+                at = min(i + rng.randrange(4), len(bad) - 1)
+                bad[at] = rng.choice([0, 0xFF, rng.randrange(256)])
             done = self.run_profnav("--report", "annotate", profile, self.write("a.dll", bad),
                                     status=None)
             self.assertIn(done.returncode, (0, 1), done.err)
@@ -77,4 +78,5 @@ class Linked(Compiled):
                 at = int.from_bytes(data[0x3C:0x40], "little") + 80
                 size = int.from_bytes(data[at:at + 4], "little")
                 profile = self.profile({0x1000 + i: 1 for i in range(0, 56, 4)}, "a.dll", size=size)
-                self.assertLessEqual({"Api", "local"}, set(self.selves(profile, "a.dll", "--strict")))
+                self.assertLessEqual({"Api", "local"},
+                                     set(self.selves(profile, "a.dll", "--strict")))

@@ -100,7 +100,8 @@ def pe_file(code, exports, bounds=(), symbols=(), chained=(), image_size=0x10000
     count = len(exports)
     data = struct.pack("<16x6I", 1, count, count, data_at + 40, data_at + 40 + 4 * count,
                        data_at + 40 + 8 * count)
-    data += struct.pack(f"<{2 * count}I{count}H", *(a for _, a in exports), *pointers, *range(count))
+    data += struct.pack(f"<{2 * count}I{count}H", *(a for _, a in exports), *pointers,
+                        *range(count))
     data += names + b"\0" * (-len(data + names) % 4)
     exports_size = len(data)
 
