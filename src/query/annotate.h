@@ -17,10 +17,11 @@ enum row_kind {
 
 struct listing_row {
     enum row_kind kind;
-    const char *text; /* not escaped */
-    const char *file; /* or NULL */
-    uint32_t line;    /* or 0 */
-    uint64_t address; /* as linked; in generated code from its start; or NO_OFFSET */
+    const char *text;         /* not escaped */
+    size_t name_at, name_len; /* a function's name in the text, which a screen may shorten */
+    const char *file;         /* or NULL */
+    uint32_t line;            /* or 0 */
+    uint64_t address;         /* as linked; in generated code from its start; or NO_OFFSET */
     int64_t self[SIDE_COUNT];
     const char *callee; /* the symbol that a direct call goes to, or NULL */
     bool is_inlined;    /* the instruction's weight counts for a function inlined into this one */

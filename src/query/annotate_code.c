@@ -7,7 +7,7 @@
 #include "query/annotator.h"
 #include "symbols/debuginfo.h"
 
-enum { LARGEST_PIECE = 4 << 20, COMMENT_COLUMN = 32 };
+enum { LARGEST_PIECE = 4 << 20, COMMENT_COLUMN = 24 };
 
 /* Where a hit lies. Sites of one origin and start are one piece. */
 struct site {
@@ -140,6 +140,18 @@ static enum machine machine_of(const struct annotator *a, const struct site *sit
     return routine && routine->is_thumb ? MACHINE_THUMB : site->binary->machine;
 }
 
+/* Appends a name to the text that the row will get. */
+static void add_name(struct lister *l, struct listing_row *row, struct span symbol)
+{
+    size_t start = l->text.len;
+
+    annotate_name(l->a, &l->text, symbol);
+    if (row->name_len == 0) {
+        row->name_at = start;
+        row->name_len = l->text.len - start;
+    }
+}
+
 static void add_instruction(struct lister *l, const struct site *site, uint64_t address,
                             const struct instruction *instruction)
 {
@@ -156,7 +168,7 @@ static void add_instruction(struct lister *l, const struct site *site, uint64_t 
     if (target && target->name) {
         row.callee = arena_copy(arena, routine_name(target));
         buf_puts(&l->text, " <");
-        annotate_name(l->a, &l->text, routine_name(target));
+        add_name(l, &row, routine_name(target));
         if (instruction->target != target->start)
             buf_printf(&l->text, "+0x%" PRIx64, instruction->target - target->start);
         buf_putc(&l->text, '>');
@@ -235,7 +247,7 @@ static void place_instruction(struct lister *l, struct decoded *decoded, struct 
     if (decoded->row.is_inlined) {
         buf_clear(&l->text);
         buf_printf(&l->text, "%-*s ; inlined ", COMMENT_COLUMN, decoded->row.text);
-        annotate_name(a, &l->text, vec_last(frames).name);
+        add_name(l, &decoded->row, vec_last(frames).name);
         decoded->row.text = arena_copy(&a->out->arena, buf_span(&l->text));
         decoded->row.callee = arena_copy(&a->out->arena, vec_last(frames).name);
     }
@@ -268,6 +280,7 @@ static void add_heading(struct lister *l, const struct site *site, struct tenanc
     const struct profile *p = a->profile;
     const struct mapping *mapping = mapping_of(a, site);
     uint32_t host = p->frames.at[hit_location(a, site->hit)->first_frame].function;
+    struct listing_row row = {.kind = ROW_HEADING, .address = NO_OFFSET};
 
     buf_clear(&l->text);
     if (!site->binary) {
@@ -275,11 +288,12 @@ static void add_heading(struct lister *l, const struct site *site, struct tenanc
                    profile_text(p, p->functions.at[host].name), mapping->code_size, mapping->start);
     } else if (!tenancy.is_own) {
         buf_puts(&l->text, "inlined into ");
-        annotate_name(a, &l->text, span_of(profile_text(p, p->functions.at[host].name)));
+        add_name(l, &row, span_of(profile_text(p, p->functions.at[host].name)));
     } else {
         buf_printf(&l->text, "0x%" PRIx64 " in %s", site->start, site->binary->file.path);
     }
-    annotate_row(l->a, ROW_HEADING, buf_text(&l->text));
+    row.text = arena_copy(&a->out->arena, buf_span(&l->text));
+    vec_push(&a->out->rows, row);
 }
 
 static bool is_same_line(const struct listing_row *a, const struct listing_row *b)

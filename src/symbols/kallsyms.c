@@ -6,6 +6,7 @@
 struct kallsyms {
     struct symfile file;
     struct symtab symbols; /* a module's are named "name\t[module]" */
+    struct memo modules;   /* by module_key */
     uint64_t text, stext;  /* the addresses of the anchors, or 0 */
 };
 
@@ -86,15 +87,32 @@ static bool find_shift(const struct kallsyms *k, const struct profile *p, uint32
     return !anchor.offset || (own && *shift % 4096 == 0);
 }
 
+/* The file of snd_hda_intel is snd-hda-intel.ko. */
+static struct digest module_key(struct span name)
+{
+    char plain[128];
+
+    name = span_head(name, sizeof plain);
+    for (size_t i = 0; i < name.len; i++)
+        plain[i] = *(name.at[i] == '-' ? "_" : name.at + i);
+    return hash_digest((struct span){plain, name.len});
+}
+
+static uint32_t module_id(const struct kallsyms *k, struct span name)
+{
+    return memo_get(&k->modules, module_key(name));
+}
+
 static const char *kallsyms_misfit(const struct symfile *file, const struct profile *p, uint32_t id)
 {
+    const struct kallsyms *k = (const struct kallsyms *)file;
     const struct mapping *mapping = &p->mappings.at[id];
     uint64_t shift;
 
-    if (profile_module_name(p, mapping->module)[0] != '[' || mapping->offsets_in_file ||
-        mapping->code)
-        return "that is no part of a kernel";
-    if (!find_shift((const struct kallsyms *)file, p, mapping->capture, &shift))
+    if (!kallsyms_is_kernel(p, id) &&
+        module_id(k, span_of(profile_module_name(p, mapping->module))) == NO_ID)
+        return "it lists a kernel's symbols, and none of that module";
+    if (!find_shift(k, p, mapping->capture, &shift))
         return "it is of another kernel";
     return shift && !kallsyms_is_kernel(p, id) ? "it is of another boot, and modules move" : NULL;
 }
@@ -104,15 +122,6 @@ static enum fit kallsyms_fit(const struct symfile *file, const struct profile *p
     return kallsyms_misfit(file, p, mapping) ? FIT_NO : FIT_SURE;
 }
 
-/* The file of snd_hda_intel is snd-hda-intel.ko. */
-static bool same_module(struct span a, const char *b)
-{
-    for (size_t i = 0; i < a.len; i++)
-        if (!b[i] || (a.at[i] != b[i] && !(a.at[i] == '_' && b[i] == '-')))
-            return false;
-    return b[a.len] == '\0';
-}
-
 static void kallsyms_name(struct symfile *file, const struct naming *job)
 {
     enum { LONGEST_FUNCTION = 256 << 10 }; /* nothing marks the end of a module */
@@ -120,6 +129,7 @@ static void kallsyms_name(struct symfile *file, const struct naming *job)
     const struct profile *p = job->builder->profile;
     const struct mapping *mapping = &p->mappings.at[job->mapping];
     bool is_kernel = kallsyms_is_kernel(p, job->mapping);
+    uint32_t own = module_id(k, span_of(profile_module_name(p, mapping->module)));
     uint64_t shift;
 
     find_shift(k, p, mapping->capture, &shift);
@@ -132,8 +142,7 @@ static void kallsyms_name(struct symfile *file, const struct naming *job)
             continue;
         struct span module = span_of(symtab_name(&k->symbols, symbol));
         struct frame_text frame = {.name = span_field(&module, '\t'), .flags = FRAME_KERNEL};
-        if (is_kernel ? module.len && shift
-                      : !same_module(module, profile_module_name(p, mapping->module)))
+        if (is_kernel ? module.len && shift : module_id(k, module) != own)
             continue;
         location->into_symbol = (uint32_t)(address - symbol->address);
         builder_name_location(job->builder, job->locations[i], &frame, 1);
@@ -145,6 +154,7 @@ static void kallsyms_name(struct symfile *file, const struct naming *job)
 static void kallsyms_close(struct symfile *file)
 {
     symtab_free(&((struct kallsyms *)file)->symbols);
+    memo_free(&((struct kallsyms *)file)->modules);
     free(file);
 }
 
@@ -162,6 +172,12 @@ static void add_row(struct kallsyms *k, const struct row *row, struct buf *name)
     }
     if (table->symbols.len && vec_last(&table->symbols).address == row->address)
         table->symbols.len--; /* of aliases, perf too takes the last */
+    if (row->module.len) {
+        uint32_t *id = memo_slot(&k->modules, module_key(row->module));
+
+        if (*id == NO_ID)
+            *id = (uint32_t)k->file.symbol_count;
+    }
     buf_clear(name);
     buf_add(name, row->name);
     buf_putc(name, '\t');

@@ -240,11 +240,27 @@ static enum role role_of(const struct annotate_view *v, size_t index)
                                                                                  : ROLE_PLAIN;
 }
 
+static void draw_text(struct pen *pen, const struct listing_row *row, size_t shift)
+{
+    struct span text = span_of(row->text);
+    struct buf name = {0};
+
+    for (size_t i = 0; i < shift && text.len; i++)
+        text_next(&text);
+    if (!shift && row->name_len) {
+        buf_add(&name, span_head(span_from(text, row->name_at), row->name_len));
+        pen_span(pen, span_head(text, row->name_at));
+        pen_name(pen, buf_text(&name));
+        text = span_from(text, row->name_at + row->name_len);
+        buf_free(&name);
+    }
+    pen_clipped(pen, text.at);
+}
+
 static struct pen annotate_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct annotate_view *v = (struct annotate_view *)list;
     const struct listing_row *row = row_at(v, index);
-    struct span text = span_of(row->text);
 
     draw_weights(v, index, pen);
 
@@ -254,10 +270,8 @@ static struct pen annotate_draw_row(struct list *list, size_t index, struct pen 
     else if (row->address != NO_OFFSET)
         pen_printf(pen, ROLE_DIM, "%*" PRIx64 "  ", v->address_width + (v->line_width ? 2 : 0),
                    row->address);
-    for (size_t i = 0; i < v->shift && text.len; i++)
-        text_next(&text);
     pen->style = STYLE(role_of(v, index));
-    pen_clipped(pen, text.at);
+    draw_text(pen, row, v->shift);
     return line;
 }
 
