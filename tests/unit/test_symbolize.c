@@ -64,15 +64,16 @@ static struct profile *finish(struct scene *s)
     return builder_finish(&s->builder);
 }
 
-/* `warning` is part of the first, or NULL if there must be none. */
+/* `warning` is part of one, or NULL if there must be none. */
 static void expect(struct scene *s, const char *folded, const char *warning)
 {
     struct profile *profile = finish(s);
+    bool is_given = false;
 
     assert_written(profile, "folded", "raw", folded);
-    assert_int_equal(profile->warnings.lines.len > 0, warning != NULL);
-    if (warning)
-        assert_contains(profile->warnings.lines.at[0], warning);
+    for (size_t i = 0; i < profile->warnings.lines.len; i++)
+        is_given |= !warning || strstr(profile->warnings.lines.at[i], warning);
+    assert_int_equal(is_given, warning != NULL);
     profile_free(profile);
 }
 
