@@ -53,15 +53,27 @@ libprofnav_a_SOURCES = \
 	src/model/finish.h \
 	src/model/profile.c src/model/profile.h \
 	src/model/samples.c \
+	src/symbols/binary.c src/symbols/binary.h \
+	src/symbols/binary_name.c \
+	src/symbols/choose.c src/symbols/choose.h \
+	src/symbols/debuginfo.c src/symbols/debuginfo.h \
 	src/symbols/demangle.c src/symbols/demangle.h \
+	src/symbols/disassemble.c src/symbols/disassemble.h \
+	src/symbols/elf.c \
+	src/symbols/elf_plt.c src/symbols/elf_plt.h \
 	src/symbols/javaname.c src/symbols/javaname.h \
+	src/symbols/kallsyms.c src/symbols/kallsyms.h \
 	src/symbols/linkmap.c src/symbols/linkmap.h \
+	src/symbols/locate.c src/symbols/locate.h \
 	src/symbols/map_gnu.c \
 	src/symbols/map_lld.c \
 	src/symbols/map_msvc.c \
 	src/symbols/map_nm.c \
 	src/symbols/package.c \
+	src/symbols/pe.c \
 	src/symbols/samply.c src/symbols/samply.h \
+	src/symbols/search.c src/symbols/search.h \
+	src/symbols/srcfile.c src/symbols/srcfile.h \
 	src/symbols/symbolize.c src/symbols/symbolize.h \
 	src/symbols/symfile.c src/symbols/symfile.h \
 	src/symbols/symtab.c src/symbols/symtab.h \
@@ -101,6 +113,11 @@ libprofnav_a_SOURCES = \
 	src/read/totk.c src/read/totk.h \
 	src/read/totk_chain.c \
 	src/read/totk_model.c \
+	src/query/annotate.c src/query/annotate.h \
+	src/query/annotate_call.c \
+	src/query/annotate_code.c \
+	src/query/annotate_source.c \
+	src/query/annotator.h \
 	src/query/calltree.c src/query/calltree.h \
 	src/query/classify.c src/query/classify.h \
 	src/query/describe.c src/query/describe.h \
@@ -122,6 +139,7 @@ libprofnav_a_SOURCES = \
 	src/query/subject.c src/query/subject.h \
 	src/query/threads.c src/query/threads.h \
 	src/query/timeline.c src/query/timeline.h \
+	src/view/annotate.c \
 	src/view/branches.c src/view/branches.h \
 	src/view/calls.c \
 	src/view/canvas.c src/view/canvas.h \
@@ -147,6 +165,7 @@ libprofnav_a_SOURCES = \
 	src/write/export_folded.c \
 	src/write/export_pprof.c \
 	src/write/export_svg.c \
+	src/write/report_annotate.c \
 	src/write/report_calls.c \
 	src/write/report_lists.c \
 	src/write/report_summary.c \
@@ -192,16 +211,20 @@ check_PROGRAMS = \
 	tests/unit/test_json \
 	tests/unit/test_numbers \
 	tests/unit/test_properties \
+	tests/unit/test_symbolize \
 	tests/unit/test_tidy
 
 script_tests = \
+	tests/cli/test_annotate.py \
 	tests/cli/test_cpuprofile.py \
+	tests/cli/test_elf.py \
 	tests/cli/test_exports.py \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
 	tests/cli/test_foreign.py \
 	tests/cli/test_maps.py \
 	tests/cli/test_nflxprofile.py \
+	tests/cli/test_pe.py \
 	tests/cli/test_perf_script.py \
 	tests/cli/test_pprof.py \
 	tests/cli/test_reports.py \
@@ -209,7 +232,8 @@ script_tests = \
 	tests/cli/test_tidying.py \
 	tests/cli/test_totk.py \
 	tests/cli/test_trace_event.py \
-	tests/cli/test_tracers.py
+	tests/cli/test_tracers.py \
+	tests/screen/test_annotate_view.py
 
 TESTS = $(check_PROGRAMS) $(script_tests)
 TEST_EXTENSIONS = .py

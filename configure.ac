@@ -39,6 +39,10 @@ PROFNAV_OPTIONAL([libiberty], [LIBIBERTY], [demangling], [
     AC_CHECK_HEADER([libiberty/demangle.h],
         [AC_CHECK_LIB([iberty], [cplus_demangle], [found=yes LIBIBERTY_LIBS=-liberty])], [],
         [#define HAVE_DECL_BASENAME 1])])
+PROFNAV_OPTIONAL([elfutils], [ELFUTILS], [ELF symbols, DWARF and unwinding],
+    [PKG_CHECK_MODULES([ELFUTILS], [libdw libelf], [found=yes], [:])])
+PROFNAV_OPTIONAL([capstone], [CAPSTONE], [disassembly],
+    [PKG_CHECK_MODULES([CAPSTONE], [capstone], [found=yes], [:])])
 AC_SUBST([OPTIONAL_CFLAGS])
 AC_SUBST([OPTIONAL_LIBS])
 

@@ -82,6 +82,17 @@ APPLY(add_search_path)
     return true;
 }
 
+APPLY(set_sysroot)
+{
+    args->load.symbols.sysroot = value;
+    return true;
+}
+
+APPLY(set_no_inline)
+{
+    return args->load.symbols.no_inline = true;
+}
+
 APPLY(set_input_format)
 {
     struct buf known = {0};
@@ -150,6 +161,10 @@ const struct program_option program_options[] = {
     {{"map", "MODULE=FILE", "Symbols for one module. Repeats", NULL}, 0, true, add_map},
     {{"symbol-path", "DIR", "A folder to search for symbols. Repeats", NULL},
      0, true, add_search_path},
+    {{"sysroot", "DIR", "A copy of the files of the machine that was recorded", NULL},
+     0, true, set_sysroot},
+    {{"no-inline", NULL, "Take no source lines or inlined frames from DWARF", NULL},
+     0, true, set_no_inline},
     {{"input-format", "NAME", "Read captures as this format, whatever they look like", NULL},
      0, true, set_input_format},
     {{"trace-args", NULL, "Tell trace slices apart by their arguments", NULL},

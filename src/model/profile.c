@@ -83,3 +83,11 @@ const char *profile_advice(const struct profile *profile, enum lack lack)
 
     return advice ? advice : "";
 }
+
+const char *profile_fact(const struct profile *profile, uint32_t capture, const char *name)
+{
+    for (size_t i = 0; i < profile->facts.len; i++)
+        if (profile->facts.at[i].capture == capture && strcmp(profile->facts.at[i].name, name) == 0)
+            return profile->facts.at[i].value;
+    return NULL;
+}

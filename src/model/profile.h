@@ -57,8 +57,11 @@ struct mapping {
         uint32_t name; /* text, or 0 */
         uint64_t offset;
     } first, last;
-    uint32_t symbols; /* text: the file that named its addresses, or 0 */
-    bool guessed;     /* nobody asked for that file, and nothing proves that it fits */
+    uint32_t symbols;            /* text: the file that named its addresses, or 0 */
+    bool guessed;                /* nobody asked for that file, and nothing proves that it fits */
+    uint32_t remedy;             /* text: why it lacks symbols and how to get them, or 0 */
+    uint32_t binary, debug_file; /* text: the files that hold its code and its DWARF, or 0 */
+    uint64_t binary_stamp;       /* tells whether the first has changed since */
     /* Generated code, whose locations count from the first of these bytes. */
     const uint8_t *code;
     uint32_t code_size;
@@ -203,5 +206,7 @@ bool profile_has_main(const struct profile *profile);
 bool profile_has_chains(const struct profile *profile);
 /* Whether every current capture has times, and the span that they cover. */
 bool profile_times(const struct profile *profile, int64_t *start, int64_t *end);
+/* The value of one of a capture's facts, or NULL. */
+const char *profile_fact(const struct profile *profile, uint32_t capture, const char *name);
 /* A sentence on how to record what is lacking, or "". */
 const char *profile_advice(const struct profile *profile, enum lack lack);

@@ -10,6 +10,9 @@ static void add(struct info *info, const char *name, const char *value)
 
 static void describe_symbols(const struct profile *p, uint32_t capture, struct info *info)
 {
+    enum { MOST_LISTED = 8 };
+    int64_t named = 0;
+
     for (size_t i = 0; i < p->mappings.len; i++) {
         const struct mapping *mapping = &p->mappings.at[i];
         const char *module = profile_module_name(p, mapping->module);
@@ -18,11 +21,14 @@ static void describe_symbols(const struct profile *p, uint32_t capture, struct i
             continue;
         if (p->modules.at[mapping->module].is_main && !mapping->code)
             add(info, "main program", profile_text(p, mapping->path));
-        if (mapping->symbols && !mapping->code)
+        if (mapping->symbols && !mapping->code && named++ < MOST_LISTED)
             add(info, arena_printf(&info->arena, "symbols of %s", module),
-                arena_printf(&info->arena, "%s%s", profile_text(p, mapping->symbols),
+                arena_printf(&info->arena, "%s%s%s%s", profile_text(p, mapping->symbols),
+                             mapping->debug_file ? " + " : "", profile_text(p, mapping->debug_file),
                              mapping->guessed ? " (guessed)" : ""));
     }
+    if (named > MOST_LISTED)
+        add(info, "more modules with symbols", human_count(named - MOST_LISTED).text);
 }
 
 static void describe_capture(const struct profile *p, uint32_t id, struct info *info)
@@ -65,6 +71,14 @@ static void describe_metric(const struct profile *p, const struct metric *metric
                      metric == &p->metrics.at[p->default_metric] ? " (the default)" : ""));
 }
 
+static const char *remedy_for(const struct profile *p, uint32_t module)
+{
+    for (size_t i = 0; i < p->mappings.len; i++)
+        if (p->mappings.at[i].module == module && p->mappings.at[i].remedy)
+            return profile_text(p, p->mappings.at[i].remedy);
+    return "";
+}
+
 /* The modules in which the most weight falls on addresses without a symbol. */
 static void describe_unnamed(const struct engine *engine, struct info *info)
 {
@@ -89,11 +103,13 @@ static void describe_unnamed(const struct engine *engine, struct info *info)
     sort_keyed(modules, p->modules.len);
     for (; listed < MIN(p->modules.len, MOST_LISTED) && weights[modules[listed].id]; listed++) {
         uint32_t module = modules[listed].id;
+        const char *remedy = remedy_for(p, module);
 
         add(info,
             arena_printf(&info->arena, "no symbols in %s",
                          module == NO_MODULE ? "unknown" : profile_module_name(p, module)),
-            arena_printf(&info->arena, "%s of the leaves", human_share(weights[module], all).text));
+            arena_printf(&info->arena, "%s of the leaves%s%s",
+                         human_share(weights[module], all).text, *remedy ? ": " : "", remedy));
     }
     if (listed)
         add(info, "to get symbols",

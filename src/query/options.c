@@ -5,13 +5,14 @@
 #include "base/text.h"
 #include "query/selector.h"
 
-const char *const view_names[] = {"flat",  "category", "threads", "tree",
-                                  "calls", "flame",    "time",    NULL};
+const char *const view_names[] = {"flat",  "category", "threads",  "tree", "calls",
+                                  "flame", "time",     "annotate", NULL};
 const char *const grouping_names[] = {"function", "address", "line", "file",
                                       "module",   "package", NULL};
 const char *const sort_names[] = {"default", "self",   "total",        "name", "module",
                                   "base",    "change", "total-change", NULL};
 static const char *const layout_names[] = {"auto", "heat", "lanes", NULL};
+static const char *const listing_names[] = {"both", "source", "code", NULL};
 static const char *const blocked_names[] = {"include", "exclude", NULL};
 
 _Static_assert(ARRAY_LEN(view_names) == VIEW_COUNT + 1, "a name for each view");
@@ -61,6 +62,9 @@ const struct query_option query_options[] = {
     {{"time-layout", "LAYOUT", "How Time is drawn; auto is lanes below two seconds", layout_names},
      FIELD(CHOICE, time_layout)},
     {{"heat-rows", "N", "Rows of the heat map in each second", NULL}, FIELD(NUMBER, heat_rows)},
+    {{"listing", "WHAT", "What Annotate shows", listing_names}, FIELD(CHOICE, listing)},
+    {{"source", "DIR", "A folder in which Annotate looks for moved source files. Repeats", NULL},
+     FIELD(TEXTS, source_path)},
     {{"base-range", "A:B", "Compare with this range of time", NULL}, FIELD(RANGE, base_range)},
     {{"base-thread", "ID|RE", "Compare with these threads. Repeats", NULL},
      FIELD(PATTERNS, base_threads)},

@@ -15,6 +15,7 @@ enum view_id {
     VIEW_CALLS,
     VIEW_FLAME,
     VIEW_TIME,
+    VIEW_ANNOTATE,
     VIEW_COUNT,
 };
 
@@ -47,6 +48,8 @@ enum sort_order {
 /* Lanes for a capture shorter than two seconds, unless one is asked for. */
 enum time_layout { TIME_AUTO, TIME_HEAT, TIME_LANES };
 
+enum listing { LISTING_BOTH, LISTING_SOURCE, LISTING_CODE, LISTING_COUNT };
+
 struct words {
     const char *const *at;
     size_t len;
@@ -75,6 +78,8 @@ struct query {
     struct words zoom; /* the path to the frame that fills the flame graph */
     enum time_layout time_layout;
     int heat_rows; /* 0 for what suits the screen or report */
+    enum listing listing;
+    struct words source_path;
 
     /* What sets the base of a comparison apart. It shares every filter that is not given here. */
     struct time_range base_range;

@@ -157,8 +157,11 @@ static const char *misfit(const struct linkmap *map, const struct naming *job, u
     if (find_marker(map, profile_text(p, mapping->last.name), &last) &&
         last - base != mapping->last.offset)
         return "its code has another length";
-    if (!mapping->first.name && mapping->size && map->image_end > base &&
-        map->image_end - base > mapping->size)
+    if (mapping->offsets_in_file && !job->has_file_base)
+        return "the capture counts from the start of the file, and only the binary, which was not "
+               "found, can turn that into addresses";
+    if (!mapping->first.name && !mapping->offsets_in_file && mapping->size &&
+        map->image_end > base && map->image_end - base > mapping->size)
         return "it describes a larger image";
     if (strays > job->count / 20) /* unwinding errors make a few */
         return "many sampled addresses lie outside its code";
@@ -170,7 +173,7 @@ static void linkmap_name(struct symfile *file, const struct naming *job)
     const struct linkmap *map = (struct linkmap *)file;
     struct profile *p = job->builder->profile;
     const struct mapping *mapping = &p->mappings.at[job->mapping];
-    uint64_t base = base_for(map, p, mapping);
+    uint64_t base = job->has_file_base ? job->file_base : base_for(map, p, mapping);
     struct keyed *order = NEW_ARRAY(struct keyed, job->count);
     size_t strays = 0;
 
@@ -233,5 +236,7 @@ struct symfile *linkmap_read(struct input *in, struct warnings *warnings,
     if (map->image_end)
         symtab_add_gap(&map->symbols, map->image_end);
     symtab_seal(&map->symbols);
+    for (size_t i = 0; i < map->symbols.symbols.len; i++)
+        map->file.symbol_count += map->symbols.symbols.at[i].rank != RANK_GAP;
     return &map->file;
 }

@@ -1,11 +1,13 @@
 #include "symbols/symfile.h"
 
+#include "symbols/binary.h"
+#include "symbols/kallsyms.h"
 #include "symbols/linkmap.h"
 #include "symbols/samply.h"
 
 const struct symfile_kind *const symfile_kinds[] = {
-    &symfile_lld_coff, &symfile_lld_elf, &symfile_msvc, &symfile_gnu_ld,
-    &symfile_nm,       &symfile_samply,  NULL,
+    &symfile_elf,  &symfile_pe,     &symfile_kallsyms, &symfile_lld_coff, &symfile_lld_elf,
+    &symfile_msvc, &symfile_gnu_ld, &symfile_nm,       &symfile_samply,   NULL,
 };
 
 const struct symfile_kind *symfile_detect(struct span head, enum probe *certainty)

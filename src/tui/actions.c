@@ -18,6 +18,7 @@ const struct action actions[] = {
     {"calls", "5", "Calls: the selection's callers and callees", do_view, VIEW_CALLS},
     {"flame", "6", "Flame: a flame graph to walk and zoom", do_view, VIEW_FLAME, true},
     {"time", "7", "Time: a heat map, or a lane for each thread", do_view, VIEW_TIME, true},
+    {"annotate", "a", "Annotate: the selection's source and instructions", do_view, VIEW_ANNOTATE},
     {"next-view", "Tab", "Next view", do_step_view, 1},
     {"previous-view", "Shift-Tab", "Previous view", do_step_view, -1},
 
@@ -58,7 +59,7 @@ const struct action actions[] = {
     {"prompt", ":", "Any query option by its long name; Tab completes", do_prompt},
 
     HEADING("Changing what is shown"),
-    {"invert", "i", "Bottom-up; in Time, heat map or lanes", do_invert, 0, true},
+    {"invert", "i", "Bottom-up; heat map or lanes; source, code or both", do_invert, 0, true},
     {"recursion", "r", "Collapse recursion", SWITCH(collapse)},
     {"group-by", "v", "Group by function, address, line, file, module or package", do_group, 0, true},
     {"metric", "m", "Next metric", do_metric, 0, true},

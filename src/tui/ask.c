@@ -195,6 +195,8 @@ void do_invert(struct explorer *x, int unused)
     if (query.view == VIEW_TIME) {
         query.time_layout =
             time_layout_of(&query, x->profile) == TIME_HEAT ? TIME_LANES : TIME_HEAT;
+    } else if (query.view == VIEW_ANNOTATE) {
+        query.listing = (query.listing + 1) % LISTING_COUNT;
     } else if (query.view == VIEW_TREE || query.view == VIEW_FLAME) {
         query.invert = !query.invert;
         query.zoom.len = 0;

@@ -87,7 +87,7 @@ struct view_ops {
 
 extern const struct view_ops *const view_table[VIEW_COUNT];
 extern const struct view_ops view_flat, view_category, view_threads, view_tree, view_calls,
-    view_flame, view_time;
+    view_flame, view_time, view_annotate;
 
 struct view *view_new(enum view_id id, struct engine *engine);
 void view_free(struct view *view);

@@ -6,7 +6,8 @@
 
 #define REPORTS(X)                                                                                 \
     X(summary)                                                                                     \
-    X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) X(timeline) X(info)
+    X(flat)                                                                                        \
+    X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) X(timeline) X(annotate) X(info)
 
 #define EXPORTS(X)                                                                                 \
     X(folded, ".folded .collapsed", false)                                                         \
