@@ -23,11 +23,14 @@ static inline struct idmap_entry *idmap_probe(const struct idmap *map, uint64_t 
     }
 }
 
-static void idmap_grow(struct idmap *map)
+void idmap_reserve(struct idmap *map, size_t count)
 {
     struct idmap old = *map;
 
-    map->cap = MAX(old.cap * 2, FIRST_CAP);
+    while (is_crowded(count, map->cap))
+        map->cap = MAX(map->cap * 2, FIRST_CAP);
+    if (map->cap == old.cap)
+        return;
     map->entries = vacant_entries(map->cap, sizeof *map->entries);
     for (size_t i = 0; i < old.cap; i++)
         if (old.entries[i].id != NO_ID)
@@ -43,7 +46,7 @@ uint32_t idmap_get(const struct idmap *map, uint64_t key)
 uint32_t *idmap_slot(struct idmap *map, uint64_t key)
 {
     if (is_crowded(map->len, map->cap))
-        idmap_grow(map);
+        idmap_reserve(map, map->len);
     struct idmap_entry *entry = idmap_probe(map, key);
     if (entry->id == NO_ID) {
         *entry = (struct idmap_entry){(uint32_t)key, (uint32_t)(key >> 32), NO_ID};

@@ -22,6 +22,8 @@ struct idmap {
 
 uint32_t idmap_get(const struct idmap *map, uint64_t key);
 uint32_t *idmap_slot(struct idmap *map, uint64_t key);
+/* Makes room for this many entries in all. */
+void idmap_reserve(struct idmap *map, size_t count);
 void idmap_free(struct idmap *map);
 
 static inline uint64_t idmap_pair(uint32_t a, uint32_t b)

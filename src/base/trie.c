@@ -6,6 +6,12 @@ void trie_init(struct trie *trie)
     vec_push(&trie->nodes, (struct trie_node){TRIE_ROOT, NO_ID});
 }
 
+void trie_reserve(struct trie *trie, size_t nodes, size_t branches)
+{
+    vec_reserve(&trie->nodes, nodes);
+    idmap_reserve(&trie->branches, branches);
+}
+
 uint32_t trie_branch(struct trie *trie, uint32_t parent, uint32_t key)
 {
     uint32_t *child = idmap_slot(&trie->branches, idmap_pair(parent, key));

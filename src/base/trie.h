@@ -25,6 +25,9 @@ void trie_init(struct trie *trie);
 uint32_t trie_branch(struct trie *trie, uint32_t parent, uint32_t key);
 void trie_free(struct trie *trie);
 
+/* Makes room for a trie of up to this size. */
+void trie_reserve(struct trie *trie, size_t nodes, size_t branches);
+
 /* Finds or adds the child. */
 static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t key)
 {

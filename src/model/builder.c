@@ -27,6 +27,7 @@ static void forget_capture(struct builder *b)
 void builder_free(struct builder *b)
 {
     forget_capture(b);
+    vec_free(&b->first_buckets);
     idmap_free(&b->modules);
     idmap_free(&b->functions);
     profile_free(b->profile);

@@ -8,9 +8,15 @@
 #include "base/error.h"
 #include "model/profile.h"
 
+struct first_bucket {
+    uint32_t bucket;
+    uint32_t owner; /* its thread and flags */
+};
+
 struct builder {
     struct profile *profile;
     struct idmap modules, functions, buckets;
+    VEC(struct first_bucket) first_buckets; /* by stack */
     /* Of the capture being read: */
     struct memo mappings, named_frames, threads;
     size_t first_sample, first_bucket, first_mark;

@@ -41,29 +41,52 @@ void builder_default_metric(struct builder *b, uint32_t metric)
         b->profile->default_metric = metric;
 }
 
-static uint64_t bucket_key(uint32_t stack, uint32_t thread, uint8_t flags)
+static uint32_t owner_key(uint32_t thread, uint8_t flags)
 {
     enum { FLAG_BITS = 3 };
 
-    return idmap_pair(stack, thread << FLAG_BITS | flags);
+    return thread << FLAG_BITS | flags;
+}
+
+static uint32_t add_bucket(struct profile *p, struct bucket bucket)
+{
+    vec_push(&p->buckets, bucket);
+    return (uint32_t)p->buckets.len - 1;
+}
+
+/* Most stacks have one bucket, which is kept by stack; only further ones need the hash map. */
+static uint32_t bucket_of(struct builder *b, struct bucket bucket)
+{
+    uint32_t owner = owner_key(bucket.thread, bucket.flags);
+
+    while (b->first_buckets.len <= bucket.stack)
+        vec_push(&b->first_buckets, (struct first_bucket){NO_ID, NO_ID});
+
+    struct first_bucket *first = &b->first_buckets.at[bucket.stack];
+    if (first->bucket == NO_ID)
+        *first = (struct first_bucket){add_bucket(b->profile, bucket), owner};
+    if (first->owner == owner)
+        return first->bucket;
+
+    uint32_t *further = idmap_slot(&b->buckets, idmap_pair(bucket.stack, owner));
+    if (*further == NO_ID)
+        *further = add_bucket(b->profile, bucket);
+    return *further;
 }
 
 void builder_expect_sample(const struct builder *b, uint32_t stack, uint32_t thread)
 {
-    idmap_prefetch(&b->buckets, bucket_key(stack, thread, 0));
+    if (stack < b->first_buckets.len)
+        __builtin_prefetch(&b->first_buckets.at[stack]);
+    idmap_prefetch(&b->buckets, idmap_pair(stack, owner_key(thread, 0)));
 }
 
 uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags)
 {
-    struct profile *p = b->profile;
-    uint32_t *bucket = idmap_slot(&b->buckets, bucket_key(stack, thread, flags));
+    id_vec *buckets = &b->profile->samples.bucket;
 
-    if (*bucket == NO_ID) {
-        *bucket = (uint32_t)p->buckets.len;
-        vec_push(&p->buckets, (struct bucket){stack, thread, flags});
-    }
-    vec_push(&p->samples.bucket, *bucket);
-    return (uint32_t)p->samples.bucket.len - 1;
+    vec_push(buckets, bucket_of(b, (struct bucket){stack, thread, flags}));
+    return (uint32_t)buckets->len - 1;
 }
 
 void builder_leaves_only(struct builder *b)

@@ -3,7 +3,7 @@
 #include "query/engine.h"
 #include "query/selector.h"
 
-enum { LONGEST_CYCLE = 8 };
+enum { LONGEST_CYCLE = 8, AHEAD = 12 };
 
 enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_HIDDEN };
 
@@ -73,10 +73,20 @@ static bool map_stacks(struct deriver *d, struct error *err)
     size_t count = p->stacks.nodes.len;
     bool ok = true;
 
+    trie_reserve(&d->trie, count, MIN(count, p->buckets.len) / 2);
     for (size_t i = 1; ok && i < count; i++) {
         struct trie_node stack = p->stacks.nodes.at[i];
         uint32_t node = d->node_of[stack.parent];
 
+        if (i + 2 * AHEAD < count) { /* what a later stack will need, in two steps */
+            struct trie_node soon = p->stacks.nodes.at[i + AHEAD],
+                             later = p->stacks.nodes.at[i + 2 * AHEAD];
+
+            __builtin_prefetch(&d->node_of[later.parent]);
+            __builtin_prefetch(&plain[later.key]);
+            __builtin_prefetch(&d->trie.nodes.at[d->node_of[soon.parent]]);
+            idmap_prefetch(&d->trie.branches, idmap_pair(d->node_of[soon.parent], plain[soon.key]));
+        }
         ok = progress_step(d->engine->progress, "deriving chains", i, count, err);
         if (trimmed && trimmed[i])
             continue;
