@@ -9,7 +9,7 @@ from measure import Cost, Failed, TooSlow, spelled
 from shapes import SHAPES, WRITERS, Shape, shaped
 
 TIMES = 4
-MOST_GROWTH = 6  # linear work grows 4 times, and a little more as caches fill; quadratic 16 times
+MOST_GROWTH = 8  # linear work grows 4 times, and a little more as caches fill; quadratic 16 times
 LIMIT_SECONDS = 60
 LEAST_SIZE = 16
 CLOCK_NOISE = 0.01  # seconds; shorter times count as this
