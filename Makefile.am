@@ -215,6 +215,7 @@ check_PROGRAMS = \
 	tests/unit/test_tidy
 
 script_tests = \
+	tests/bench/test_generated.py \
 	tests/cli/test_annotate.py \
 	tests/cli/test_cpuprofile.py \
 	tests/cli/test_elf.py \
@@ -243,5 +244,31 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) $(srcdir)/tests/lib/tap.py
 
-EXTRA_DIST = LICENSE bootstrap build-aux/embed docs tests/fixtures tests/lib $(script_tests)
-CLEANFILES = embedded.c
+# ---- The benchmark. For a part of it: make bench BENCH_ARGS='load folded' ----
+
+EXTRA_PROGRAMS = genprofile
+genprofile_LDADD = $(program_libs)
+genprofile_SOURCES = \
+	tests/bench/gen/answer.c tests/bench/gen/answer.h \
+	tests/bench/gen/cpuprofile.c \
+	tests/bench/gen/formats.h \
+	tests/bench/gen/main.c \
+	tests/bench/gen/names.c tests/bench/gen/names.h \
+	tests/bench/gen/pprof.c \
+	tests/bench/gen/program.c tests/bench/gen/program.h \
+	tests/bench/gen/random.h \
+	tests/bench/gen/run.c tests/bench/gen/run.h \
+	tests/bench/gen/speller.c tests/bench/gen/speller.h \
+	tests/bench/gen/text.c \
+	tests/bench/gen/totk.c \
+	tests/bench/gen/trace_event.c
+
+check_DATA = genprofile$(EXEEXT)
+
+.PHONY: bench
+bench: profnav$(EXEEXT) genprofile$(EXEEXT)
+	$(PYTHON) -B $(srcdir)/tests/bench/bench.py --build . $(BENCH_ARGS)
+
+EXTRA_DIST = LICENSE bootstrap build-aux/embed docs tests/bench tests/fixtures tests/lib \
+	$(script_tests)
+CLEANFILES = embedded.c $(EXTRA_PROGRAMS)
