@@ -6,7 +6,7 @@
 void selection_free(struct selection *selection)
 {
     for (int i = 0; i < SIDE_COUNT; i++) {
-        free(selection->sides[i].weight);
+        free(selection->sides[i].in_range);
         free(selection->sides[i].roles);
         free(selection->sides[i].leaf);
         free(selection->sides[i].total);
@@ -14,6 +14,7 @@ void selection_free(struct selection *selection)
     free(selection->blocked);
     free(selection->live);
     free(selection->passes);
+    free(selection->whole);
     *selection = (struct selection){0};
 }
 
@@ -267,28 +268,40 @@ static bool assign_roles(struct engine *engine, const struct query *query,
     return true;
 }
 
+/* Over all time, which is what most queries ask, and what "of all" needs in the others. */
+static void update_whole(struct engine *engine)
+{
+    const struct profile *p = engine->profile;
+    struct selection *s = &engine->selection;
+
+    if (s->whole_metric == s->metric)
+        return;
+    s->whole_metric = s->metric;
+    s->whole = mem_resize(s->whole, p->buckets.len, sizeof *s->whole);
+    weigh_buckets(p, s->metric, (struct time_range){0}, s->whole);
+    s->whole_sums[false] = s->whole_sums[true] = 0;
+    for (size_t i = 0; i < p->buckets.len; i++)
+        if (!(p->buckets.at[i].flags & SAMPLE_CHAIN_ONLY))
+            s->whole_sums[p->threads.at[p->buckets.at[i].thread].is_base] += s->whole[i];
+}
+
 static void update_weights(struct engine *engine, const struct side_query *wanted,
                            struct selection_side *side)
 {
     const struct profile *p = engine->profile;
-    const struct metric *metric = engine->selection.metric;
-    uint64_t key = hash_range(
-        hash_mix((uint64_t)(metric - p->metrics.at), wanted->of_base_captures), wanted->range);
+    const struct selection *s = &engine->selection;
+    uint64_t key = hash_range((uint64_t)(s->metric - p->metrics.at), wanted->range);
 
-    if (side->weight_key == key)
-        return;
-    side->weight_key = key;
+    update_whole(engine);
+    if (wanted->range.is_set && side->in_range_key != key) {
+        side->in_range_key = key;
+        side->in_range = mem_resize(side->in_range, p->buckets.len, sizeof *side->in_range);
+        weigh_buckets(p, s->metric, wanted->range, side->in_range);
+    }
     side->range = wanted->range;
-    side->weight = mem_resize(side->weight, p->buckets.len, sizeof *side->weight);
+    side->weight = wanted->range.is_set ? side->in_range : s->whole;
+    side->all = s->whole_sums[wanted->of_base_captures];
     side->roles = mem_resize(side->roles, p->buckets.len, 1);
-    weigh_buckets(p, metric, (struct time_range){0}, side->weight);
-    side->all = 0;
-    for (size_t i = 0; i < p->buckets.len; i++)
-        if (!(p->buckets.at[i].flags & SAMPLE_CHAIN_ONLY) &&
-            p->threads.at[p->buckets.at[i].thread].is_base == wanted->of_base_captures)
-            side->all += side->weight[i];
-    if (wanted->range.is_set)
-        weigh_buckets(p, metric, wanted->range, side->weight);
 }
 
 void selection_sum_up(const struct calltree *tree, int64_t *weights)

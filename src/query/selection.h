@@ -14,10 +14,11 @@ enum bucket_role {
 
 struct selection_side {
     /* For each bucket: its weight in the metric and range, and its roles (0 if filtered out). */
-    int64_t *weight;
+    const int64_t *weight;
     uint8_t *roles;
     struct time_range range;
-    uint64_t weight_key;
+    int64_t *in_range; /* the weights in the latest range that was set */
+    uint64_t in_range_key;
 
     /* For each node: the weight of the chains that end there, and that pass through. */
     int64_t *leaf, *total;
@@ -43,6 +44,8 @@ struct selection {
 
     uint8_t *passes; /* for each bucket: focus and ignore keep it */
     uint64_t passes_key, blocked_key;
+    const struct metric *whole_metric;
+    int64_t *whole, whole_sums[2]; /* for each bucket; of the current and the base captures */
 };
 
 /* Brings engine->selection up to date, given an engine->tree that is. */
