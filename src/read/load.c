@@ -5,11 +5,13 @@
 #include "read/reader.h"
 #include "symbols/symbolize.h"
 
-/* A file that has been recognised: a capture if it has a reader, else symbols. */
+/* A file that has been recognised: a capture if it has a reader, symbols if a kind, else a JIT log.
+ */
 struct found {
     struct load_file file;
     const struct reader *reader;
     const struct symfile_kind *kind;
+    enum jitlog_kind jit_kind;
     struct input *in; /* kept open if it cannot be opened again */
 };
 
@@ -20,6 +22,7 @@ struct loader {
     struct builder builder;
     VEC(struct found) found;
     VEC(struct given_symbols) symbols;
+    VEC(struct jitlog *) jitlogs[SIDE_COUNT];
     struct arena arena;
 };
 
@@ -32,7 +35,7 @@ static struct input *open_file(struct loader *l, const struct load_file *file)
 static bool recognise(struct loader *l, struct found *found)
 {
     struct span head = span_head(input_peek(found->in, PROBE_BYTES), PROBE_BYTES);
-    enum probe as_capture = PROBE_NO, as_symbols = PROBE_NO;
+    enum probe as_capture = PROBE_NO, as_symbols = PROBE_NO, as_jit = PROBE_NO;
 
     if (found->in->state == INPUT_FAILED || (found->in->state == INPUT_DAMAGED && !head.len)) {
         *l->err = found->in->error;
@@ -42,6 +45,13 @@ static bool recognise(struct loader *l, struct found *found)
         found->reader = reader_detect(head, &as_capture);
     if (as_capture < PROBE_SURE)
         found->kind = symfile_detect(head, &as_symbols);
+    if (as_capture < PROBE_SURE && as_symbols < PROBE_SURE && !found->file.module)
+        found->jit_kind = jitlog_detect(head, &as_jit);
+    if (as_jit > as_capture && as_jit > as_symbols) {
+        found->reader = NULL;
+        found->kind = NULL;
+        return true;
+    }
     if (as_symbols > as_capture) {
         found->reader = NULL;
         return true;
@@ -75,13 +85,33 @@ static bool add_file(struct loader *l, struct load_file file)
     return known;
 }
 
+/* Tells whether the folder is one capture in several files, and adds that if so. */
+static bool add_as_one(struct loader *l, struct load_file folder)
+{
+    for (size_t i = 0; readers[i]; i++) {
+        struct load_file file = {.is_base = folder.is_base};
+
+        if (!readers[i]->folder_head)
+            continue;
+        file.path =
+            arena_printf(&l->arena, "%s%s%s", folder.path,
+                         span_ends(span_of(folder.path), "/") ? "" : "/", readers[i]->folder_head);
+        if (!file_is_regular(file.path) || !add_file(l, file))
+            continue;
+        if (vec_last(&l->found).reader == readers[i])
+            return true;
+        l->found.len--;
+    }
+    return false;
+}
+
 /* Takes in all that is recognised in and below a folder, and says what is left out. */
 static bool add_folder(struct loader *l, struct load_file folder)
 {
     enum { MOST_ENTRIES = 100000 }; /* links can make a folder endless */
     path_vec paths = {0};
     size_t before = l->found.len;
-    bool ok = file_list(folder.path, &l->arena, &paths, l->err);
+    bool ok = add_as_one(l, folder) || file_list(folder.path, &l->arena, &paths, l->err);
 
     for (size_t i = 0; ok && i < paths.len; i++) {
         struct load_file file = {.path = paths.at[i], .is_base = folder.is_base};
@@ -89,7 +119,7 @@ static bool add_folder(struct loader *l, struct load_file folder)
         if (paths.len > MOST_ENTRIES) {
             ok = fail(l->err, "%s: more files than the limit of 100,000", folder.path);
         } else if (file_is_folder(file.path)) {
-            ok = file_list(file.path, &l->arena, &paths, l->err);
+            ok = add_as_one(l, file) || file_list(file.path, &l->arena, &paths, l->err);
         } else if (file_is_regular(file.path) && !add_file(l, file)) {
             ok = l->err->kind != ERROR_CANCELLED;
             warnings_add(&l->builder.profile->warnings, WARN_NOTICE, file.path, 0,
@@ -116,7 +146,8 @@ static bool check_sides(struct loader *l)
         }
         if (!has_capture)
             return fail(l->err, "%s: this is a %s; give the capture that goes with it too",
-                        file_display_name(found->file.path), found->kind->summary);
+                        file_display_name(found->file.path),
+                        found->kind ? found->kind->summary : jitlog_summary(found->jit_kind));
         if (!has_current)
             return fail_usage(l->err, "--base needs a capture to compare with");
     }
@@ -147,7 +178,9 @@ static bool check_summable(struct loader *l)
 static bool read_capture(struct loader *l, const struct found *found)
 {
     struct builder *b = &l->builder;
-    struct load ld = {found->in, b, l->request, l->progress, l->err};
+    enum side side = found->file.is_base ? SIDE_BASE : SIDE_CURRENT;
+    struct load ld = {found->in,           b, l->request, l->progress, l->err, l->jitlogs[side].at,
+                      l->jitlogs[side].len};
     const struct warnings *warnings = &b->profile->warnings;
     size_t warned = warnings->lines.len;
 
@@ -183,19 +216,63 @@ static bool read_symbols(struct loader *l, const struct found *found)
     return file != NULL;
 }
 
+static bool is_jitlog(const struct found *found)
+{
+    return !found->reader && !found->kind;
+}
+
+/* They come first: what an address of generated code means changes while a capture is read. */
+static bool read_jitlogs(struct loader *l)
+{
+    for (size_t i = 0; i < l->found.len; i++) {
+        struct found *found = &l->found.at[i];
+
+        if (!is_jitlog(found))
+            continue;
+        struct input *in = found->in ? found->in : open_file(l, &found->file);
+        struct jitlog *log = in ? jitlog_read(found->jit_kind, in, l->request->symbols.max_size,
+                                              &l->builder.profile->warnings, l->err)
+                                : NULL;
+        found->in = NULL;
+        if (!log)
+            return false;
+        vec_push(&l->jitlogs[found->file.is_base ? SIDE_BASE : SIDE_CURRENT], log);
+    }
+    return true;
+}
+
+static void close_jitlogs(struct loader *l)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; i < l->jitlogs[side].len; i++) {
+            struct jitlog *log = l->jitlogs[side].at[i];
+
+            if (!log->is_used)
+                warnings_add(&l->builder.profile->warnings, WARN_NOTICE, log->name, 0,
+                             "not used: no sample of a perf.data file falls in the code of this %s",
+                             jitlog_summary(log->kind));
+            jitlog_free(log);
+        }
+        vec_free(&l->jitlogs[side]);
+    }
+}
+
 static bool read_files(struct loader *l)
 {
-    bool ok = true;
+    bool ok = read_jitlogs(l);
 
     for (size_t i = 0; ok && i < l->found.len; i++) {
         struct found *found = &l->found.at[i];
 
+        if (is_jitlog(found))
+            continue;
         if (!found->in)
             found->in = open_file(l, &found->file);
         ok = found->in && (found->reader ? read_capture(l, found) : read_symbols(l, found));
         input_close(found->in);
         found->in = NULL;
     }
+    close_jitlogs(l);
     return ok;
 }
 

@@ -18,6 +18,7 @@ struct load_request {
     const char *format; /* of every capture, or NULL to tell by content */
     bool strict;        /* damage is an error */
     bool trace_args;
+    const char *gc_marker; /* the file that V8 maps at each collection, or NULL */
     struct symbol_options symbols;
 };
 

@@ -8,6 +8,7 @@
 #include "io/probe.h"
 #include "model/builder.h"
 #include "read/load.h"
+#include "symbols/jitlog.h"
 
 /* The reading of one capture. */
 struct load {
@@ -16,6 +17,9 @@ struct load {
     const struct load_request *request;
     const struct progress *progress;
     struct error *err;
+    /* The logs of generated code that were given with the capture. */
+    struct jitlog *const *jitlogs;
+    size_t jitlog_count;
 };
 
 struct reader {
@@ -24,6 +28,9 @@ struct reader {
     enum probe (*probe)(struct span head);
     /* False after load_fail. A stream that fails or is cut is reported by the caller. */
     bool (*read)(struct load *ld);
+    /* A folder whose file of this name is in the format is one capture, read from there. Or NULL.
+     */
+    const char *folder_head;
 };
 
 /* Ends with NULL. */
