@@ -1,0 +1,263 @@
+"""Names for generated code: V8's .ll log, jitdump and perf maps, built byte by byte."""
+
+import itertools
+
+import perfdata as pd
+from harness import Case
+from perfdata import IN_USER, PID, Event, JitDump, Recording, V8Log
+
+A, B, C = 0x10_0000, 0x10_0100, 0x10_0200
+MONOTONIC = {"flags": pd.SAMPLE_ID_ALL | pd.USE_CLOCKID, "clock": 1}
+
+
+def recording(**event):
+    r = Recording(Event(**event))
+    r.mmap("//anon", A, 0x1000, 0x7777)
+    return r
+
+
+def collect(r, marker="/tmp/__v8_gc__", **options):
+    r.mmap(marker, 0x9000, 0x1000, **options)
+
+
+class JitCase(Case):
+    def names(self, r, *args):
+        return self.selves("--raw", self.write("perf.data", r.file()), *args)
+
+    def warnings(self, *args):
+        return "\n".join(self.report("flat", "perf.data", *args)["warnings"])
+
+
+class V8Logs(JitCase):
+    def moving(self, marker="/tmp/__v8_gc__", **layout):
+        log, r = V8Log(**layout), recording()
+        log.create("JS:*first app.js:1:1", A, 32)
+        r.sample(A + 4, period=1)
+        log.collect()
+        collect(r, marker)
+        log.move(A, B)
+        log.move(0x5555, C)
+        log.create("JS:*second app.js:9:1", A, 32)
+        r.sample(B + 4, period=2)
+        r.sample(A + 4, period=4)
+        log.collect()
+        collect(r, marker)
+        log.delete(A)
+        log.create("Stub:third", B + 16, 32)
+        r.sample(B + 20, period=8)
+        r.sample(A + 4, period=16)
+        r.sample(B + 4, period=32)
+        return self.write("log", log.data), r
+
+    MOVING = {"JS:*first": 3, "JS:*second": 4, "Stub:third": 8,
+              "[JIT]!+0x100004": 16, "[JIT]!+0x100104": 32}
+
+    def test_code_moves_and_dies_between_markers(self):
+        for architecture, pointer, order in (
+            ("x64", 8, "<"), ("ia32", 4, "<"), ("s390x", 8, ">"), ("ppc", 4, ">"), ("ppc", 8, "<"),
+        ):
+            with self.subTest(architecture=architecture, pointer=pointer):
+                log, r = self.moving(architecture=architecture, pointer=pointer, order=order)
+                self.assertEqual(self.names(r, log), self.MOVING)
+                self.assertEqual(self.warnings(log), "")
+
+    def test_files_come_in_any_order_and_by_pipe(self):
+        log, r = self.moving()
+        self.write("perf.data", r.file())
+        self.assertEqual(self.selves("--raw", log, "perf.data"), self.MOVING)
+        self.assertEqual(self.selves("--raw", "-", "perf.data", stdin=log.read_bytes()), self.MOVING)
+        self.refused(log, saying="V8 code log; give the capture")
+
+    def test_another_marker_must_be_named(self):
+        log, r = self.moving("/run/mark")
+        self.assertEqual(self.names(r, log, "--gc-marker", "./mark"), self.MOVING)
+        self.assertIn("2 collections, but the recording has 0 markers", self.warnings(log))
+        r.command("perf", "record", "node", "--gc-fake-mmap=mark")
+        self.assertEqual(self.names(r, log), self.MOVING)
+
+    def test_a_log_beside_the_recording_is_found_if_it_is_of_that_run(self):
+        log, r = self.moving()
+        log = log.rename(self.folder / "v8.log.ll")
+        self.assertNotIn("JS:*first", self.names(r))
+        r.command("perf", "record", "node", "--ll-prof")
+        self.assertEqual(self.names(r), self.MOVING)
+        log = log.rename(self.folder / f"isolate-0x55d0-{PID}-v8.log.ll")
+        self.assertEqual(self.names(r), self.MOVING)
+        log.rename(self.folder / f"isolate-0x55d0-{PID + 1}-v8.log.ll")
+        self.assertNotIn("JS:*first", self.names(r))
+
+    def test_a_second_name_without_a_collection_is_an_alias(self):
+        log, r = V8Log(), recording()
+        for name in "Stub:a", "Stub:b", "Stub:a", "Stub:c":
+            log.create(name, A, 16)
+        r.sample(A)
+        log.collect()
+        collect(r)
+        log.create("Stub:new", A, 16)
+        r.sample(A, period=2)
+        self.assertEqual(self.names(r, self.write("log", log.data)),
+                         {"Stub:a (aka Stub:b, Stub:c)": 1, "Stub:new": 2})
+
+    def test_the_snapshot_log_names_old_startup_code(self):
+        log, r = V8Log("ia32", 4), recording()
+        log.snapshot(A, 120)
+        log.snapshot(B, 120)
+        log.create("Builtin:nameless", A, 16)
+        log.collect()
+        collect(r)
+        log.create("Stub:later", B, 16)
+        r.sample(A)
+        r.sample(B, period=2)
+        self.write("log", log.data)
+        self.write("snapshot", 'code-creation,x\r\nsnapshot-code-name,120,"Builtin:a,b"\r\n')
+        self.assertEqual(self.names(r, "log", "snapshot"), {"Builtin:a,b": 1, "Stub:later": 2})
+        self.assertEqual(self.names(r, "log"), {"Builtin:nameless": 1, "Stub:later": 2})
+
+    def test_each_isolate_follows_the_markers_of_its_own_thread(self):
+        r, worker = recording(), PID + 1
+        for name, address in ("main", A), ("worker", B):
+            log = V8Log()
+            log.create(f"Stub:{name}1", address, 16)
+            log.collect()
+            log.create(f"Stub:{name}2", address, 16)
+            self.write(name, log.data)
+        collect(r, tid=worker)
+        r.sample(A, period=1)
+        r.sample(B, tid=worker, period=2)
+        collect(r)
+        r.sample(A, period=4)
+        r.fork(PID + 2, PID + 2)
+        r.sample(A, pid=PID + 2, period=8)
+        for logs in itertools.permutations(("main", "worker")):
+            self.assertEqual(self.names(r, *logs), {"Stub:main1": 1, "Stub:worker2": 2,
+                                                    "Stub:main2": 4, "[JIT]!+0x100000": 8})
+
+    def test_a_return_address_may_be_from_before_the_move(self):
+        log, r = V8Log(), recording()
+        log.create("Stub:caller", A, 16)
+        log.create("Stub:leaf", C, 16)
+        log.collect()
+        collect(r)
+        log.move(A, B)
+        r.sample(IN_USER, C, A + 16)
+        self.assertEqual(self.folded(self.write("perf.data", r.file()), self.write("log", log.data)),
+                         {"Stub:caller;Stub:leaf": 1})
+
+    def test_damage_keeps_what_came_before(self):
+        log, r = V8Log(), recording()
+        log.create("Stub:whole", A, 16)
+        r.sample(A)
+        for ending, cause in (b"C\1\0", "the log is cut short"), (b"?", "no record can start"):
+            self.assertEqual(self.names(r, self.write("log", log.data + ending)), {"Stub:whole": 1})
+            self.assertIn(f"log: byte {len(log.data)}: {cause}", self.warnings("log"))
+
+
+class JitDumps(JitCase):
+    def reused(self, order="<", **event):
+        dump, r = JitDump(order=order), recording(**event)
+        r.mmap(f"/nowhere/jit-{PID}.dump", 0x9000, 0x1000)
+        r.sample(A, period=1)
+        dump.load(r.now + 1, "first", A, 16)
+        r.sample(A, period=2)
+        dump.move(r.now + 1, A, B, 16)
+        dump.add(4, r.now + 1, bytes(27))
+        dump.load(r.now + 1, "second", A, 16)
+        r.sample(A, period=4)
+        r.sample(B, period=8)
+        return dump, r
+
+    def test_loads_and_moves_are_merged_by_time(self):
+        for order in "<>":
+            dump, r = self.reused(order, **MONOTONIC)
+            self.assertEqual(self.names(r, self.write("dump", dump.data)),
+                             {"[JIT]!+0x100000": 1, "first": 10, "second": 4})
+
+    def test_it_is_found_beside_the_recording(self):
+        dump, r = self.reused(**MONOTONIC)
+        self.assertNotIn("first", self.names(r))
+        self.assertIn("give it on the command line", self.warnings())
+        self.write(f"jit-{PID}.dump", dump.data)
+        self.assertEqual(self.names(r)["first"], 10)
+
+    def test_on_another_clock_the_last_name_wins(self):
+        dump, r = self.reused()
+        self.assertEqual(self.names(r, self.write("dump", dump.data)), {"first": 8, "second": 7})
+        self.assertIn("-k mono", self.warnings("dump"))
+
+    def test_lines(self):
+        dump, r = JitDump(), recording(**MONOTONIC)
+        dump.lines(0, A, (A, 10, b"a.c"), (A + 8, 11, b"\xff"))
+        dump.load(0, "plain", A, 16)
+        dump.lines(0, B, (B + 0x40, 20, b"b.js"), (B + 0x48, 21, b"b.js"))
+        dump.load(0, "JS:*shifted b.js:19:1", B, 16)
+        dump.lines(0, C, (C + 0x40, 30, b"\x90\0\1\2"), (C + 0x48, 31, b"\x90\0\1\2"))
+        dump.load(0, "JS:*garbled c.js:29:1", C, 16)
+        for bit, address in enumerate((A + 7, A + 8, B + 7, B + 8, C + 8)):
+            r.sample(address, period=1 << bit)
+        found = self.names(r, self.write("dump", dump.data), "--by", "line")
+        for place, weight in {"a.c:10": 1, "a.c:11": 2, "b.js:20": 4, "b.js:21": 8,
+                              "c.js:29": 16}.items():
+            self.assertEqual([w for name, w in found.items() if place in name], [weight], found)
+        self.assertIn("1 of 3 tables", self.warnings("dump"))
+
+    def test_a_cut_dump(self):
+        dump, r = self.reused(**MONOTONIC)
+        self.assertEqual(self.names(r, self.write("dump", dump.data[:-3]))["first"], 10)
+        self.assertIn("cut short", self.warnings("dump"))
+
+
+class PerfMaps(JitCase):
+    def test_the_last_line_wins_and_bad_ones_are_skipped(self):
+        r = recording()
+        for bit, address in enumerate((A, A + 16, B)):
+            r.sample(address, period=1 << bit)
+        self.write("names", f"{A:x} 20 old name\r\nnonsense\r\n0x{A + 16:X} 0x10 new\r\n{B:x} b py::f")
+        self.assertEqual(self.names(r, "names"), {"old name": 1, "new": 2, "py::f": 4})
+        self.assertIn("names:2: expected a start", self.warnings("names"))
+        self.assertIn("addresses were reused", self.warnings("names"))
+
+    def test_a_map_goes_with_its_process(self):
+        r = recording()
+        r.fork(PID + 1, PID + 1)
+        r.sample(A, pid=PID + 1, period=2)
+        r.sample(A)
+        maps = [self.write(f"given/perf-{pid}.map", f"{A:x} 10 of {pid}\n") for pid in (PID, PID + 1)]
+        self.assertEqual(self.names(r, *maps), {f"of {PID}": 1, f"of {PID + 1}": 2})
+        self.assertEqual(self.names(r, maps[0]), {f"of {PID}": 1, "[JIT]!+0x100000": 2})
+        self.write(f"root/tmp/perf-{PID}.map", f"{A:x} 10 found\n")
+        self.assertEqual(self.names(r, "--sysroot", "root")["found"], 1)
+
+    def test_a_pid_from_inside_a_container(self):
+        r = recording()
+        r.sample(A)
+        self.assertEqual(self.names(r, self.write("perf-7.map", f"{A:x} 10 inner\n")), {"inner": 1})
+
+    def test_a_map_of_another_run_is_reported(self):
+        r = recording()
+        r.sample(A)
+        self.names(r, self.write("other", f"{B:x} 10 stale\n"))
+        self.assertIn("other: not used", self.warnings("other"))
+
+    def test_each_side_of_a_comparison_has_its_own(self):
+        r = recording()
+        r.sample(A)
+        self.write("perf.data", r.file())
+        report = self.report("flat", "perf.data", self.write("new", f"{A:x} 10 after\n"),
+                             "--base", "perf.data", "--base", self.write("old", f"{A:x} 10 before\n"))
+        self.assertEqual({row["name"]: (row["base_self"], row["self"]) for row in report["rows"]},
+                         {"after": (0, 1), "before": (1, 0)})
+
+
+class AllThree(JitCase):
+    def test_a_function_has_one_name(self):
+        log, dump, lines, r = V8Log(), JitDump(), "", recording(**MONOTONIC)
+        for name, address in ("JS:*hot my app.js:3:4", A), ("JS:~ a.js:1:1", B), ("JS:~ a.js:7:1", C):
+            log.create(name, address, 16)
+            dump.load(0, name, address, 16)
+            lines += f"{address:x} 10 {name}\n"
+            r.sample(address)
+        found = [self.names(r, self.write("log", content)) for content in (log.data, dump.data, lines)]
+        self.assertEqual(len(found[0]), 3, "anonymous functions stay apart")
+        self.assertEqual(found, [found[0]] * 3)
+        info = {row["name"]: row["value"] for row in self.report("info", "perf.data", "log")["rows"]}
+        self.assertEqual((info["JIT symbols known"], info["JIT symbols used"]), ("3", "3"))
