@@ -45,9 +45,11 @@ static bool recognise(struct loader *l, struct found *found)
         found->reader = reader_detect(head, &as_capture);
     if (as_capture < PROBE_SURE)
         found->kind = symfile_detect(head, &as_symbols);
-    if (as_capture < PROBE_SURE && as_symbols < PROBE_SURE && !found->file.module)
+    if (!found->file.module)
         found->jit_kind = jitlog_detect(head, &as_jit);
-    if (as_jit > as_capture && as_jit > as_symbols) {
+    /* A perf map has no mark of its own, but its name settles any doubt. */
+    if ((as_jit > as_capture && as_jit >= as_symbols) ||
+        (as_jit >= PROBE_LIKELY && jitlog_pid_in_name(found->file.path) >= 0)) {
         found->reader = NULL;
         found->kind = NULL;
         return true;

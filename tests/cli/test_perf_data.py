@@ -44,7 +44,8 @@ class PerfCase(Case):
         return self.write("perf.data", content)
 
     def stacks(self, content, *args):
-        return self.folded("--raw", self.save(content), *args)
+        """The empty sysroot keeps this machine's kernel from naming anything."""
+        return self.folded("--raw", "--sysroot", self.folder, self.save(content), *args)
 
     def leaves(self, content, *args):
         return self.selves("--raw", self.save(content), *args)
@@ -57,11 +58,6 @@ class PerfCase(Case):
 
 
 class Containers(PerfCase):
-    def stacks(self, content, *args):
-        """Without the features that say that the kernel is not this one, it may get names."""
-        found = super().stacks(content, "--sysroot", self.folder, *args)
-        return {stack.replace("_[k]", ""): weight for stack, weight in found.items()}
-
     def test_files_and_pipes_in_both_byte_orders_and_any_size_of_attr(self):
         for order, size in itertools.product("<>", (64, 80, 136, 200)):
             r = typical(order=order, attr_size=size)
@@ -220,6 +216,13 @@ class Events(PerfCase):
             r.sample(APP + at, period=999, read=(2, 0, 0, clock, 1, 0, faults, 2, 0))
         self.assertEqual(self.leaves(r), {"app!+0x10": 100, "app!+0x20": 150, "app!+0x30": 50})
         self.assertEqual(self.leaves(r, "--metric", "page-faults"), {"app!+0x10": 4, "app!+0x30": 5})
+
+    def test_very_many_events(self):
+        r = with_app(*(Event(2, i, fields=pd.USUAL | pd.ID, ids=(i + 1,)) for i in range(40)))
+        for event in range(20):
+            r.sample(APP, event=event)
+        self.assertEqual(sum(name.startswith("metric tracepoint") for name in self.info(r)), 20)
+        self.refused("--max-size", "1K", "perf.data", saying="limit of 1024 bytes")
 
     def test_a_period_that_overflows(self):
         r = with_app()

@@ -143,6 +143,16 @@ class V8Logs(JitCase):
         self.assertEqual(self.folded(self.write("perf.data", r.file()), self.write("log", log.data)),
                          {"Stub:caller;Stub:leaf": 1})
 
+    def test_builtins_are_named_by_the_log_if_the_program_is_not_at_hand(self):
+        log, r = V8Log(), recording()
+        log.create("Builtin:MathImul", 0x40_2010, 16)
+        r.mmap("/nowhere/node", 0x40_1000, 0x8000, 0x1000)
+        r.mmap("/nowhere/node", 0x90_0000, 0x1000, 0x2000)
+        for address in 0x40_2014, 0x90_0014, 0x40_3000:
+            r.sample(address)
+        self.assertEqual(self.names(r, self.write("log", log.data)),
+                         {"Builtin:MathImul": 2, "node!+0x3000": 1})
+
     def test_damage_keeps_what_came_before(self):
         log, r = V8Log(), recording()
         log.create("Stub:whole", A, 16)
@@ -227,6 +237,13 @@ class PerfMaps(JitCase):
         self.write(f"root/tmp/perf-{PID}.map", f"{A:x} 10 found\n")
         self.assertEqual(self.names(r, "--sysroot", "root")["found"], 1)
 
+    def test_sizes_that_look_like_the_types_of_nm(self):
+        r = recording()
+        r.sample(A)
+        lines = "".join(f"{A + 16 * i:x} b py::f{i}:/app.py\n" for i in range(9))
+        for name in "names", f"given/perf-{PID}.map":
+            self.assertEqual(self.names(r, self.write(name, lines)), {"py::f0:/app.py": 1})
+
     def test_a_pid_from_inside_a_container(self):
         r = recording()
         r.sample(A)
@@ -249,6 +266,15 @@ class PerfMaps(JitCase):
 
 
 class AllThree(JitCase):
+    def test_a_log_that_tells_when_wins_over_a_perf_map(self):
+        log, r = V8Log(), recording()
+        log.create("Stub:early", A, 16)
+        r.sample(A)
+        r.command("perf", "record", "node", "--ll-prof")
+        logs = self.write("v8.log.ll", log.data), self.write(f"perf-{PID}.map", f"{A:x} 10 late\n")
+        self.assertEqual(self.names(r), {"Stub:early": 1})
+        self.assertEqual(self.names(r, *logs), {"Stub:early": 1})
+
     def test_a_function_has_one_name(self):
         log, dump, lines, r = V8Log(), JitDump(), "", recording(**MONOTONIC)
         for name, address in ("JS:*hot my app.js:3:4", A), ("JS:~ a.js:1:1", B), ("JS:~ a.js:7:1", C):

@@ -82,10 +82,7 @@ static struct unwinder *unwinder_of(struct perf_copied *copied, uint32_t id)
     if (image->is_tried)
         return image->unwinder;
 
-    const struct mapping *mapping = builder_edit_mapping(m->builder, perf_machine_mapping(m, id));
-    struct wanted_elf wanted = {profile_text(m->builder->profile, mapping->path),
-                                profile_text(m->builder->profile, mapping->build_id),
-                                perf_is_foreign(m->recording)};
+    struct wanted_elf wanted = perf_machine_wanted(m, id);
     *image = (struct copied_image){true, unwinder_open(&ld->request->symbols, &wanted)};
     if (!unwind_is_built())
         warn_once(copied, "this build lacks elfutils");

@@ -3,7 +3,7 @@
 
 #include "read/perf/record.h"
 
-enum { MOST_EVENTS = 16384, DEFAULT_MAX_CHAIN = 127 };
+enum { MOST_EVENTS = 4096, DEFAULT_MAX_CHAIN = 127 };
 
 enum event_type { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW, TYPE_BREAK };
 

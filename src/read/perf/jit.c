@@ -76,6 +76,7 @@ void perf_jit_free(struct perf_jit *jit)
     vec_free(&jit->processes);
     vec_free(&jit->tasks);
     vec_free(&jit->beside);
+    idmap_free(&jit->missing_images);
     idmap_free(&jit->snapshot.code_of_position);
     arena_free(&jit->arena);
 }
@@ -247,18 +248,17 @@ static bool search_once(struct perf_jit *jit, struct perf_process *process)
 static int merit_of(const struct perf_jit *jit, const struct jit_source *source,
                     const struct perf_task *task)
 {
-    enum { FREE = 1, TRUSTED = 2, OWN = 2 * JITLOG_KINDS, GIVEN = 2 * OWN };
+    enum { OWN = 1, FREE = 2, TRUSTED = 4, GIVEN = TRUSTED * JITLOG_KINDS };
     const struct jitlog *log = source->map.log;
     const struct jit_source *v8 = jit->tasks.at[task->index].v8;
     int32_t pid = task->process->pid;
     bool is_own = log->pid == pid || (source->process && source->process->pid == pid);
-    bool is_guess = log->kind == JITLOG_DUMP && !source->map.is_timed;
+    bool lacks_times = log->kind == JITLOG_DUMP && !source->map.is_timed;
+    enum jitlog_kind worth = lacks_times ? JITLOG_PERF_MAP : log->kind;
 
     if ((source->process && !is_own) || (log->kind == JITLOG_V8 && v8 && v8 != source))
         return 0;
-    return GIVEN * source->is_given + OWN * is_own +
-           TRUSTED * (int)(is_guess ? JITLOG_PERF_MAP : log->kind) +
-           FREE * (log->kind == JITLOG_V8 ? !source->task : is_guess);
+    return GIVEN * source->is_given + TRUSTED * (int)worth + FREE * !source->task + OWN * is_own;
 }
 
 static const struct range *find_in(const struct codemap *map, const struct perf_task *task,
@@ -286,12 +286,12 @@ static void claim(struct perf_jit *jit, struct jit_source *source, const struct 
         source->task = task;
 }
 
-static struct jit_hit find_in_offered(struct perf_jit *jit, const struct perf_task *task,
-                                      uint64_t address, bool is_return)
+/* The best source that has code at the address, or NULL. */
+static struct jit_source *find_in_offered(struct perf_jit *jit, const struct perf_task *task,
+                                          uint64_t address, bool is_return, struct jit_hit *hit)
 {
     const id_vec *offered = &jit->processes.at[task->process->index].sources;
     struct jit_source *best = NULL;
-    struct jit_hit hit = {0};
     int best_merit = 0;
 
     for (size_t i = 0; i < offered->len; i++) {
@@ -303,29 +303,66 @@ static struct jit_hit find_in_offered(struct perf_jit *jit, const struct perf_ta
         if (range) {
             best = source;
             best_merit = merit;
-            hit = (struct jit_hit){&source->map, range->id, address - range->start + range->offset};
+            *hit =
+                (struct jit_hit){&source->map, range->id, address - range->start + range->offset};
         }
     }
-    if (best)
-        claim(jit, best, task);
-    return hit;
+    return best;
+}
+
+static void meet(struct perf_jit *jit, struct perf_process *process)
+{
+    vec_resize(&jit->processes, jit->machine->processes.len);
+    vec_resize(&jit->tasks, jit->machine->tasks.len);
+    if (!jit->processes.at[process->index].has_given)
+        offer_given(jit, process);
+    jit->processes.at[process->index].has_given = true;
 }
 
 struct jit_hit perf_jit_find(struct perf_jit *jit, const struct perf_task *task, uint64_t address,
                              bool is_return)
 {
     struct perf_process *process = task->process;
+    struct jit_hit hit = {0};
 
-    vec_resize(&jit->processes, jit->machine->processes.len);
-    vec_resize(&jit->tasks, jit->machine->tasks.len);
-    if (!jit->processes.at[process->index].has_given)
-        offer_given(jit, process);
-    jit->processes.at[process->index].has_given = true;
-
-    struct jit_hit hit = find_in_offered(jit, task, address, is_return);
-    if (!hit.map && perf_machine_is_generated(jit->machine, process, address - is_return) &&
+    meet(jit, process);
+    struct jit_source *source = find_in_offered(jit, task, address, is_return, &hit);
+    if (!source && perf_machine_is_generated(jit->machine, process, address - is_return) &&
         search_once(jit, process))
-        hit = find_in_offered(jit, task, address, is_return);
+        source = find_in_offered(jit, task, address, is_return, &hit);
+    if (source)
+        claim(jit, source, task);
+    return hit;
+}
+
+static bool is_missing(struct perf_jit *jit, uint32_t image)
+{
+    uint32_t *missing = idmap_slot(&jit->missing_images, image);
+
+    if (*missing == NO_ID) {
+        struct wanted_elf wanted = perf_machine_wanted(jit->machine, image);
+        struct located found;
+
+        *missing = !locate_elf(&load_of(jit)->request->symbols, &wanted, &found);
+        located_free(&found);
+    }
+    return *missing;
+}
+
+/* Every isolate logs the same builtins, so they tell nothing of whose a log is. */
+struct jit_hit perf_jit_find_builtin(struct perf_jit *jit, const struct perf_task *task,
+                                     const struct range *range, uint64_t address, bool is_return)
+{
+    struct perf_process *process = task->process;
+    struct jit_hit hit = {0};
+
+    if (!jit->sources.len || range->id != process->program || !is_missing(jit, range->id))
+        return hit;
+    meet(jit, process);
+    /* node maps them a second time, near the generated code, and logs only the first. */
+    address = process->program_base + (address - range->start + range->offset);
+    if (find_in_offered(jit, task, address, is_return, &hit))
+        hit.map->log->is_used = true;
     return hit;
 }
 

@@ -24,7 +24,8 @@ struct perf_jit {
     struct snapshot_names snapshot;
     VEC(struct jit_process) processes; /* by the machine's indexes */
     VEC(struct jit_task) tasks;
-    VEC(const char *) beside; /* V8 logs in the recording's folder */
+    struct idmap missing_images; /* 1 for a file that is not at hand, 0 for one that is */
+    VEC(const char *) beside;    /* V8 logs in the recording's folder */
     bool has_listed;
     uint64_t now;
     struct arena arena;
@@ -43,6 +44,12 @@ void perf_jit_add_given(struct perf_jit *jit);
 void perf_jit_advance(struct perf_jit *jit, const struct perf_process *process, uint64_t time);
 struct jit_hit perf_jit_find(struct perf_jit *jit, const struct perf_task *task, uint64_t address,
                              bool is_return);
+/*
+ * The same for an offset in a mapped file. V8 logs the builtins in its executable too, but that is
+ * used only if the file is not at hand: a builtin must not have two names.
+ */
+struct jit_hit perf_jit_find_builtin(struct perf_jit *jit, const struct perf_task *task,
+                                     const struct range *range, uint64_t address, bool is_return);
 /* Whether the answers for the process may differ by thread, or a miss may turn into a hit. */
 bool perf_jit_is_by_thread(const struct perf_jit *jit, const struct perf_process *process);
 bool perf_jit_may_grow(const struct perf_jit *jit, const struct perf_process *process);

@@ -114,6 +114,7 @@ static void apply_fork_or_exit(struct perf_machine *m, const struct perf_record 
     if (pid != parent_pid && !(record->misc & FORK_IS_MADE_UP)) {
         process->space = ranges_copy(&m->pool, &parent->process->space);
         process->program = parent->process->program;
+        process->program_base = parent->process->program_base;
     }
     add_task(m, process, tid)->name = parent->name;
 }
@@ -206,8 +207,10 @@ static void map_in_process(struct perf_machine *m, const struct mmap *map)
     if (!is_anonymous(map->path)) {
         range.id = image_of(m, IMAGE_FILE, map->path, map->build_id);
         range.offset = map->offset;
-        if (map->is_code && is_program(m, process, name))
+        if (map->is_code && range.id != process->program && is_program(m, process, name)) {
             process->program = range.id;
+            process->program_base = map->start - map->offset;
+        }
     } else if (map->is_code) {
         range.id = image_of(m, IMAGE_GENERATED, SPAN(PERF_JIT_MODULE), 0);
     } else {
@@ -356,13 +359,27 @@ static uint32_t add_mapping(struct perf_machine *m, const struct perf_image *ima
     return id;
 }
 
+static uint32_t build_id_of(const struct perf_machine *m, const struct perf_image *image)
+{
+    uint32_t listed = idmap_get(&m->recording->build_ids, image->path);
+
+    return image->build_id || listed == NO_ID ? image->build_id : listed;
+}
+
+struct wanted_elf perf_machine_wanted(const struct perf_machine *m, uint32_t id)
+{
+    const struct perf_image *image = &m->images.at[id];
+
+    return (struct wanted_elf){text_of(m, image->path).at, text_of(m, build_id_of(m, image)).at,
+                               perf_is_foreign(m->recording)};
+}
+
 uint32_t perf_machine_mapping(struct perf_machine *m, uint32_t id)
 {
     struct perf_image *image = &m->images.at[id];
 
     if (image->mapping == NO_ID) {
-        uint32_t listed = idmap_get(&m->recording->build_ids, image->path);
-        uint32_t build_id = image->build_id || listed == NO_ID ? image->build_id : listed;
+        uint32_t build_id = build_id_of(m, image);
         uint32_t *mapping = slot_of(&m->mapping_ids, image->kind, image->path, build_id);
 
         if (*mapping == NO_ID)

@@ -6,6 +6,7 @@
 
 #include "base/ranges.h"
 #include "read/perf/record.h"
+#include "symbols/locate.h"
 
 enum image_kind {
     IMAGE_FILE,      /* offsets are in the file */
@@ -27,9 +28,10 @@ struct perf_image {
 struct perf_process {
     uint32_t index;
     int32_t pid;
-    uint32_t name;    /* text */
-    uint32_t program; /* an image, or NO_ID */
-    uint32_t jitdump; /* text: the path of the one that it has mapped, or 0 */
+    uint32_t name;         /* text */
+    uint32_t program;      /* an image, or NO_ID */
+    uint64_t program_base; /* where that file would begin, by its first mapping */
+    uint32_t jitdump;      /* text: the path of the one that it has mapped, or 0 */
     struct ranges space;
     uint32_t version; /* changes whenever one of its addresses may change its meaning */
 };
@@ -81,6 +83,8 @@ static inline void perf_machine_touch(struct perf_machine *m, struct perf_proces
 /* The model's rows for an image and a task, which are added when first asked for. */
 uint32_t perf_machine_mapping(struct perf_machine *m, uint32_t image);
 uint32_t perf_machine_thread(struct perf_machine *m, struct perf_task *task);
+/* What to look for on this machine, for an IMAGE_FILE. */
+struct wanted_elf perf_machine_wanted(const struct perf_machine *m, uint32_t image);
 /* Names the threads, and marks the program whose processes have the most samples as main. */
 void perf_machine_finish(struct perf_machine *m);
 

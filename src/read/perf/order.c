@@ -1,6 +1,7 @@
 #include "read/perf/order.h"
 
-enum { MOST_HELD = 96 << 20, TURN = 256 };
+/* The parts of a directory are read side by side, so they need less room than one file. */
+enum { MOST_HELD = 192 << 20, MOST_HELD_OF_PARTS = 48 << 20, MOST_SPARE = 8 << 20, TURN = 256 };
 
 static struct perf_record record_at(const struct buf *held, uint32_t offset)
 {
@@ -34,6 +35,8 @@ static void drop_released(struct perf_order *order)
     }
     order->spare = order->held;
     order->held = kept;
+    if (order->spare.len > MOST_SPARE)
+        buf_free(&order->spare);
     order->places.len = count;
     order->next = order->released = 0;
 }
@@ -69,7 +72,7 @@ static void hold(struct perf_order *order, struct perf_record *record)
     order->latest = MAX(order->latest, time);
     order->reached[order->stream] = MAX(order->reached[order->stream], time);
     vec_push(&order->places, (struct keyed){time, store(&order->held, record)});
-    if (order->held.len > MOST_HELD)
+    if (order->held.len > (r->is_directory ? MOST_HELD_OF_PARTS : MOST_HELD))
         release_half(order);
 }
 

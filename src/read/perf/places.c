@@ -71,14 +71,13 @@ static uint32_t find_in_process(struct perf_places *places, const struct perf_ta
     struct perf_machine *m = places->machine;
     const struct range *range = ranges_find(&task->process->space, at.address - at.is_return);
     enum image_kind kind = range ? m->images.at[range->id].kind : IMAGE_DATA;
+    struct jit_hit hit =
+        kind == IMAGE_FILE
+            ? perf_jit_find_builtin(places->jit, task, range, at.address, at.is_return)
+            : perf_jit_find(places->jit, task, at.address, at.is_return);
 
-    /* V8 logs its builtins too, but not their second copy; the file names both alike. */
-    if (kind == IMAGE_FILE)
-        return location_in_range(places, range, at, 0);
-
-    struct jit_hit hit = perf_jit_find(places->jit, task, at.address, at.is_return);
     if (!hit.map) {
-        *is_lasting = !perf_jit_may_grow(places->jit, task->process);
+        *is_lasting = kind == IMAGE_FILE || !perf_jit_may_grow(places->jit, task->process);
         return location_in_range(places, range, at, kind == IMAGE_GENERATED ? FRAME_JIT : 0);
     }
 

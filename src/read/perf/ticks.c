@@ -192,11 +192,14 @@ void perf_ticks_sample(struct perf_ticks *t, const struct perf_record *record,
         add_running(t, task, chain);
     if (task->process->program != NO_ID)
         t->machine->images.at[task->process->program].samples++;
-    t->has_chains |= sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) || sample->branches.len;
+    t->has_chains |=
+        sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) || sample->branches.len;
     t->samples++;
 }
 
 /* ---- The model ---- */
+
+enum { FEW_EVENTS = 16 }; /* of more, as from "sched:*", only those with samples are metrics */
 
 struct metrics {
     uint32_t *of_event;
@@ -222,7 +225,6 @@ static uint32_t add_event_metric(struct builder *b, const struct perf_event *eve
 
 static struct metrics add_metrics(struct perf_ticks *t)
 {
-    enum { FEW_EVENTS = 16 }; /* of more, as from "sched:*", only those with samples are listed */
     struct perf_recording *r = t->machine->recording;
     struct builder *b = t->machine->builder;
     struct metrics m = {mem_ids(r->events.len), NO_ID, NO_ID, NO_ID, NO_ID};
@@ -301,6 +303,19 @@ static bool add_to_model(struct load *ld, const struct metrics *m, struct tick t
            (tick.event != m->clock || weigh(ld, sample, m->wall, tick.weight));
 }
 
+/* The model has a weight for each sample in each metric. */
+static bool check_size(const struct perf_ticks *t)
+{
+    struct load *ld = t->machine->recording->ld;
+    uint64_t limit = ld->request->symbols.max_size, count = ld->builder->metrics.len;
+
+    return count <= FEW_EVENTS || count * t->ticks.len * sizeof(int64_t) <= limit ||
+           load_fail(ld,
+                     "the weights of its %" PRIu64 " metrics are larger than the limit of %" PRIu64
+                     " bytes; --max-size raises it",
+                     count, limit);
+}
+
 static void advise(const struct perf_ticks *t)
 {
     struct load *ld = t->machine->recording->ld;
@@ -328,9 +343,9 @@ bool perf_ticks_finish(struct perf_ticks *t)
     struct load *ld = t->machine->recording->ld;
     struct metrics metrics = add_metrics(t);
     uint8_t flags = t->has_chains ? 0 : SAMPLE_LEAF_ONLY;
-    bool ok = true;
 
     close_timelines(t, &metrics);
+    bool ok = check_size(t);
     for (size_t i = 0; ok && i < t->ticks.len; i++)
         ok = add_to_model(ld, &metrics, t->ticks.at[i], flags);
     advise(t);
