@@ -62,7 +62,7 @@ static void attach_lines(struct dump *d, struct jit_code *code)
     struct jitlog *log = d->log;
     uint32_t table = idmap_get(&d->table_of_code, code->start);
 
-    if (table == NO_ID || !d->tables.at[table].rest.len)
+    if (table >= d->tables.len || !d->tables.at[table].rest.len)
         return;
     d->is_v8 |= span_starts(code->name, "JS:") || span_starts(code->name, "LazyCompile:");
     code->first_line = (uint32_t)log->lines.len;

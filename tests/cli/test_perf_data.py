@@ -51,7 +51,8 @@ class PerfCase(Case):
         return self.selves("--raw", self.save(content), *args)
 
     def info(self, content):
-        return {row["name"]: row["value"] for row in self.report("info", self.save(content))["rows"]}
+        rows = self.report("info", self.save(content))["rows"]
+        return {row["name"]: row["value"] for row in rows}
 
     def warnings(self, content):
         return "\n".join(self.report("flat", self.save(content))["warnings"])
@@ -215,7 +216,8 @@ class Events(PerfCase):
         for at, clock, faults in (0x10, 100, 4), (0x20, 250, 4), (0x30, 300, 9):
             r.sample(APP + at, period=999, read=(2, 0, 0, clock, 1, 0, faults, 2, 0))
         self.assertEqual(self.leaves(r), {"app!+0x10": 100, "app!+0x20": 150, "app!+0x30": 50})
-        self.assertEqual(self.leaves(r, "--metric", "page-faults"), {"app!+0x10": 4, "app!+0x30": 5})
+        self.assertEqual(self.leaves(r, "--metric", "page-faults"),
+                         {"app!+0x10": 4, "app!+0x30": 5})
 
     def test_very_many_events(self):
         r = with_app(*(Event(2, i, fields=pd.USUAL | pd.ID, ids=(i + 1,)) for i in range(40)))
@@ -383,7 +385,8 @@ class Blocked(PerfCase):
             r = self.recording(event)
             self.assertEqual(
                 self.stacks(r, "--metric", "wall"),
-                {"app!+0x10": 6 * MS, "app!+0x20": 20 * MS, "app!+0x30;(waiting for a CPU)": 5 * MS})
+                {"app!+0x10": 6 * MS, "app!+0x20": 20 * MS,
+                 "app!+0x30;(waiting for a CPU)": 5 * MS})
             self.assertEqual(self.stacks(r, "--metric", "wall", "--blocked", "exclude"),
                              {"app!+0x10": 6 * MS})
             self.assertEqual(self.stacks(r, "--metric", "samples"), {"app!+0x10": 2})

@@ -65,7 +65,8 @@ class V8Logs(JitCase):
         log, r = self.moving()
         self.write("perf.data", r.file())
         self.assertEqual(self.selves("--raw", log, "perf.data"), self.MOVING)
-        self.assertEqual(self.selves("--raw", "-", "perf.data", stdin=log.read_bytes()), self.MOVING)
+        self.assertEqual(self.selves("--raw", "-", "perf.data", stdin=log.read_bytes()),
+                         self.MOVING)
         self.refused(log, saying="V8 code log; give the capture")
 
     def test_another_marker_must_be_named(self):
@@ -140,7 +141,8 @@ class V8Logs(JitCase):
         collect(r)
         log.move(A, B)
         r.sample(IN_USER, C, A + 16)
-        self.assertEqual(self.folded(self.write("perf.data", r.file()), self.write("log", log.data)),
+        self.write("perf.data", r.file())
+        self.assertEqual(self.folded("perf.data", self.write("log", log.data)),
                          {"Stub:caller;Stub:leaf": 1})
 
     def test_builtins_are_named_by_the_log_if_the_program_is_not_at_hand(self):
@@ -221,7 +223,8 @@ class PerfMaps(JitCase):
         r = recording()
         for bit, address in enumerate((A, A + 16, B)):
             r.sample(address, period=1 << bit)
-        self.write("names", f"{A:x} 20 old name\r\nnonsense\r\n0x{A + 16:X} 0x10 new\r\n{B:x} b py::f")
+        self.write("names", f"{A:x} 20 old name\r\nnonsense\r\n"
+                            f"0x{A + 16:X} 0x10 new\r\n{B:x} b py::f")
         self.assertEqual(self.names(r, "names"), {"old name": 1, "new": 2, "py::f": 4})
         self.assertIn("names:2: expected a start", self.warnings("names"))
         self.assertIn("addresses were reused", self.warnings("names"))
@@ -231,7 +234,8 @@ class PerfMaps(JitCase):
         r.fork(PID + 1, PID + 1)
         r.sample(A, pid=PID + 1, period=2)
         r.sample(A)
-        maps = [self.write(f"given/perf-{pid}.map", f"{A:x} 10 of {pid}\n") for pid in (PID, PID + 1)]
+        maps = [self.write(f"given/perf-{pid}.map", f"{A:x} 10 of {pid}\n")
+                for pid in (PID, PID + 1)]
         self.assertEqual(self.names(r, *maps), {f"of {PID}": 1, f"of {PID + 1}": 2})
         self.assertEqual(self.names(r, maps[0]), {f"of {PID}": 1, "[JIT]!+0x100000": 2})
         self.write(f"root/tmp/perf-{PID}.map", f"{A:x} 10 found\n")
@@ -260,7 +264,8 @@ class PerfMaps(JitCase):
         r.sample(A)
         self.write("perf.data", r.file())
         report = self.report("flat", "perf.data", self.write("new", f"{A:x} 10 after\n"),
-                             "--base", "perf.data", "--base", self.write("old", f"{A:x} 10 before\n"))
+                             "--base", "perf.data",
+                             "--base", self.write("old", f"{A:x} 10 before\n"))
         self.assertEqual({row["name"]: (row["base_self"], row["self"]) for row in report["rows"]},
                          {"after": (0, 1), "before": (1, 0)})
 
@@ -277,13 +282,15 @@ class AllThree(JitCase):
 
     def test_a_function_has_one_name(self):
         log, dump, lines, r = V8Log(), JitDump(), "", recording(**MONOTONIC)
-        for name, address in ("JS:*hot my app.js:3:4", A), ("JS:~ a.js:1:1", B), ("JS:~ a.js:7:1", C):
+        for name, address in zip(("JS:*hot my app.js:3:4", "JS:~ a.js:1:1", "JS:~ a.js:7:1"),
+                                 (A, B, C)):
             log.create(name, address, 16)
             dump.load(0, name, address, 16)
             lines += f"{address:x} 10 {name}\n"
             r.sample(address)
-        found = [self.names(r, self.write("log", content)) for content in (log.data, dump.data, lines)]
+        found = [self.names(r, self.write("log", data)) for data in (log.data, dump.data, lines)]
         self.assertEqual(len(found[0]), 3, "anonymous functions stay apart")
         self.assertEqual(found, [found[0]] * 3)
-        info = {row["name"]: row["value"] for row in self.report("info", "perf.data", "log")["rows"]}
+        rows = self.report("info", "perf.data", "log")["rows"]
+        info = {row["name"]: row["value"] for row in rows}
         self.assertEqual((info["JIT symbols known"], info["JIT symbols used"]), ("3", "3"))

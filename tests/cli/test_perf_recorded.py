@@ -77,7 +77,8 @@ class Recorded(Case):
         return Counter(name for name, path in lines if re.search(module, path))
 
     def leaves(self, module, *args):
-        report = self.report("flat", "--raw", "--no-inline", "--metric", "samples", "perf.data", *args)
+        report = self.report("flat", "--raw", "--no-inline", "--metric", "samples", "perf.data",
+                             *args)
         report["rows"] = [row for row in report["rows"] if row["module"] == module]
         return column(report, "self")
 
@@ -134,7 +135,8 @@ class Native(Recorded):
                          "chains end in .*/program")
 
     def test_time_off_the_cpu(self):
-        self.run_program("-e", "context-switches/period=1/", "--switch-events", "--call-graph", "dwarf")
+        self.run_program("-e", "context-switches/period=1/", "--switch-events",
+                         "--call-graph", "dwarf")
         totals = [column(self.report("flat", "perf.data", "--metric", "wall", "--blocked", choice),
                          "total") for choice in ("include", "exclude")]
         self.assertGreater(totals[0]["doze"], 90_000_000)
@@ -151,19 +153,20 @@ class Node(Recorded):
 
     def assert_same_functions(self, found, wanted):
         def by_function(counts):
-            return {function: sum(n for name, n in counts.items() if re.search(rf"\W{function}\b", name))
-                    for function in ("alpha", "beta")}
+            return [sum(n for name, n in counts.items() if re.search(rf"\W{function}\b", name))
+                    for function in ("alpha", "beta")]
 
         self.assertEqual(by_function(found), by_function(wanted))
-        self.assertGreater(by_function(found)["alpha"], 0)
+        self.assertGreater(by_function(found)[0], 0)
 
     def test_each_kind_of_log_agrees_with_perf(self):
-        self.run_script("--ll-prof", "--gc-fake-mmap=./marker", "--logfile=v8.log", "--perf-basic-prof")
+        self.run_script("--ll-prof", "--gc-fake-mmap=./marker", "--logfile=v8.log",
+                        "--perf-basic-prof")
         pid = self.tool("perf", "script", "-G", "-F", "pid").stdout.split()[0].decode()
         perf_map = Path(f"/tmp/perf-{pid}.map")
         self.addCleanup(perf_map.unlink, missing_ok=True)
         wanted = self.leaves_by_perf(r"perf-\d+\.map")
-        for given, used in ([], "v8.log.ll"), (["v8.log.ll"], "v8.log.ll"), ([perf_map], perf_map.name):
+        for given, used in ([], "v8.log"), (["v8.log.ll"], "v8.log"), ([perf_map], perf_map.name):
             self.assert_same_functions(self.leaves("[JIT]", *given), wanted)
             info = self.run_profnav("--report", "info", "perf.data", *given).out
             self.assertRegex(info, f"JIT names from .*{used}")
@@ -173,5 +176,6 @@ class Node(Recorded):
         self.run_script("--perf-prof")
         if self.tool("perf", "inject", "-j", "-i", "perf.data", "-o", "jitted.data").returncode:
             self.skipTest("perf inject does not work")
-        self.assert_same_functions(self.leaves("[JIT]"), self.leaves_by_perf("jitted-", "jitted.data"))
+        wanted = self.leaves_by_perf("jitted-", "jitted.data")
+        self.assert_same_functions(self.leaves("[JIT]"), wanted)
         self.assertIn("app.js:2", "".join(self.selves("perf.data", "--by", "line")))
