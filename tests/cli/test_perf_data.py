@@ -113,6 +113,23 @@ class Containers(PerfCase):
             self.assertEqual(self.selves("--raw", "--strict", path),
                              {"libm.so.6!+0x2000": 1, "new.so!+0x0": 2})
 
+    def test_a_directory_that_is_too_large_to_hold(self):
+        r = with_app()
+        r.features[24] = r.words(1)
+        self.write("run/data", r.file())
+        for part in range(2):
+            r.records = []
+            for i in range(500):
+                r.sample(LIB, time=(2000 + i) * MS, tail=bytes(60000))
+                if (part, i) == (1, 299):
+                    r.mmap("/nowhere/new.so", LIB, 0x1000)
+            r.sample(APP, time=1999 * MS)
+            self.write(f"run/data.{part}", b"".join(r.records))
+        report = self.report("flat", "--raw", "run")
+        self.assertEqual(column(report, "self"),
+                         {"libm.so.6!+0x2000": 600, "new.so!+0x0": 400, "app!+0x0": 2})
+        self.assertIn("too far out of order", "".join(report["warnings"]))
+
     def test_an_unfinished_file_keeps_its_records(self):
         r = typical()
         r.command("perf", "record")

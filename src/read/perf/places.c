@@ -1,6 +1,6 @@
 #include "read/perf/places.h"
 
-enum { RECENT_BITS = 15 };
+enum { LEAST_BITS = 8, MOST_BITS = 19, SLOTS_PER_LOCATION = 4 };
 
 struct recent_place {
     uint64_t address;
@@ -10,8 +10,7 @@ struct recent_place {
 
 void perf_places_init(struct perf_places *places, struct perf_jit *jit)
 {
-    *places = (struct perf_places){jit->machine, jit,
-                                   .recent = NEW_ARRAY(struct recent_place, 1 << RECENT_BITS)};
+    *places = (struct perf_places){jit->machine, jit};
 }
 
 void perf_places_free(struct perf_places *places)
@@ -88,6 +87,20 @@ static uint32_t find_in_process(struct perf_places *places, const struct perf_ta
     return location;
 }
 
+/* It grows with the number of places, and starts empty each time. */
+static void size_recent(struct perf_places *places)
+{
+    int bits = MAX(places->recent_bits, LEAST_BITS);
+
+    while (bits < MOST_BITS && places->locations.len * SLOTS_PER_LOCATION > (size_t)1 << bits)
+        bits++;
+    if (bits == places->recent_bits)
+        return;
+    free(places->recent);
+    places->recent = NEW_ARRAY(struct recent_place, (size_t)1 << bits);
+    places->recent_bits = bits;
+}
+
 void perf_places_find(struct perf_places *places, const struct perf_task *task,
                       const struct perf_address *addresses, size_t count, uint32_t *locations)
 {
@@ -95,6 +108,7 @@ void perf_places_find(struct perf_places *places, const struct perf_task *task,
     const uint64_t in_process = idmap_pair(task->process->version, viewer << 1);
     const uint64_t in_kernel = idmap_pair(places->machine->kernel.version, 0);
 
+    size_recent(places);
     for (size_t i = 0; i < count; i++) {
         struct perf_address at = addresses[i];
         bool is_lasting = true;
@@ -105,7 +119,8 @@ void perf_places_find(struct perf_places *places, const struct perf_task *task,
         }
         uint64_t context = (at.mode == MODE_USER ? in_process : in_kernel) | at.is_return;
         struct recent_place *recent =
-            &places->recent[(at.address ^ context) * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS)];
+            &places->recent[(at.address ^ context) * 0x9e3779b97f4a7c15U >>
+                            (64 - places->recent_bits)];
         if (recent->address != at.address || recent->context != context) {
             recent->location = at.mode == MODE_USER ? find_in_process(places, task, at, &is_lasting)
                                                     : find_in_kernel(places, at);

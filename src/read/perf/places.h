@@ -15,6 +15,7 @@ struct perf_places {
     struct perf_jit *jit;
     struct memo locations;
     struct recent_place *recent; /* most addresses have been seen a moment ago */
+    int recent_bits;
 };
 
 void perf_places_init(struct perf_places *places, struct perf_jit *jit);
