@@ -23,6 +23,7 @@ libprofnav_a_SOURCES = \
 	src/base/limits.h \
 	src/base/mem.c src/base/mem.h \
 	src/base/pattern.c src/base/pattern.h \
+	src/base/ranges.c src/base/ranges.h \
 	src/base/rescue.c src/base/rescue.h \
 	src/base/signals.c src/base/signals.h \
 	src/base/sort.c src/base/sort.h \
@@ -34,6 +35,7 @@ libprofnav_a_SOURCES = \
 	src/base/warnings.c src/base/warnings.h \
 	src/io/compress.c src/io/compress.h \
 	src/io/directives.c src/io/directives.h \
+	src/io/fields.h \
 	src/io/file.c src/io/file.h \
 	src/io/gzip.c \
 	src/io/input.c src/io/input.h \
@@ -62,6 +64,10 @@ libprofnav_a_SOURCES = \
 	src/symbols/elf.c \
 	src/symbols/elf_plt.c src/symbols/elf_plt.h \
 	src/symbols/javaname.c src/symbols/javaname.h \
+	src/symbols/jitlog.c src/symbols/jitlog.h \
+	src/symbols/jitlog_dump.c \
+	src/symbols/jitlog_map.c \
+	src/symbols/jitlog_v8.c \
 	src/symbols/kallsyms.c src/symbols/kallsyms.h \
 	src/symbols/linkmap.c src/symbols/linkmap.h \
 	src/symbols/locate.c src/symbols/locate.h \
@@ -78,6 +84,7 @@ libprofnav_a_SOURCES = \
 	src/symbols/symfile.c src/symbols/symfile.h \
 	src/symbols/symtab.c src/symbols/symtab.h \
 	src/symbols/tidy.c src/symbols/tidy.h \
+	src/symbols/unwind.c src/symbols/unwind.h \
 	src/symbols/v8name.c src/symbols/v8name.h \
 	src/read/bpftrace.c \
 	src/read/chain_text.c src/read/chain_text.h \
@@ -98,6 +105,21 @@ libprofnav_a_SOURCES = \
 	src/read/json/v8_model.c \
 	src/read/load.c src/read/load.h \
 	src/read/nflxprofile.c \
+	src/read/perf/chain.c src/read/perf/chain.h \
+	src/read/perf/codemap.c src/read/perf/codemap.h \
+	src/read/perf/container.c src/read/perf/container.h \
+	src/read/perf/copied.c src/read/perf/copied.h \
+	src/read/perf/events.c \
+	src/read/perf/features.c \
+	src/read/perf/jit.c src/read/perf/jit.h \
+	src/read/perf/machine.c src/read/perf/machine.h \
+	src/read/perf/order.c src/read/perf/order.h \
+	src/read/perf/perf.c \
+	src/read/perf/places.c src/read/perf/places.h \
+	src/read/perf/record.c src/read/perf/record.h \
+	src/read/perf/recording.h \
+	src/read/perf/stream.c src/read/perf/stream.h \
+	src/read/perf/ticks.c src/read/perf/ticks.h \
 	src/read/pprof.c src/read/pprof.h \
 	src/read/pprof_code.c \
 	src/read/pprof_samples.c \
@@ -211,6 +233,7 @@ check_PROGRAMS = \
 	tests/unit/test_json \
 	tests/unit/test_numbers \
 	tests/unit/test_properties \
+	tests/unit/test_ranges \
 	tests/unit/test_symbolize \
 	tests/unit/test_tidy
 
@@ -226,6 +249,9 @@ script_tests = \
 	tests/cli/test_maps.py \
 	tests/cli/test_nflxprofile.py \
 	tests/cli/test_pe.py \
+	tests/cli/test_perf_data.py \
+	tests/cli/test_perf_jit.py \
+	tests/cli/test_perf_recorded.py \
 	tests/cli/test_perf_script.py \
 	tests/cli/test_pprof.py \
 	tests/cli/test_reports.py \

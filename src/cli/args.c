@@ -136,6 +136,12 @@ APPLY(set_trace_args)
     return args->load.trace_args = true;
 }
 
+APPLY(set_gc_marker)
+{
+    args->load.gc_marker = value;
+    return true;
+}
+
 APPLY(set_help)
 {
     return args->wants_help = true;
@@ -169,6 +175,8 @@ const struct program_option program_options[] = {
      0, true, set_input_format},
     {{"trace-args", NULL, "Tell trace slices apart by their arguments", NULL},
      0, true, set_trace_args},
+    {{"gc-marker", "FILE", "What V8's --gc-fake-mmap was set to, for a .ll log (__v8_gc__)", NULL},
+     0, true, set_gc_marker},
     {{"strict", NULL, "Make any warning about damaged input an error", NULL}, 0, true, set_strict},
     {{"max-size", "SIZE", "The most to hold of a file that is read whole (2G)", NULL},
      0, true, set_max_size},

@@ -3,6 +3,7 @@
 /* clang-format off */
 const struct reader *const readers[] = {
     &reader_totk,
+    &reader_perf_data,
     &reader_pprof,
     &reader_nflxprofile,
     &reader_trace_event,

@@ -4,6 +4,7 @@
 #include "read/reader.h"
 
 extern const struct reader reader_totk;
+extern const struct reader reader_perf_data;
 extern const struct reader reader_perf_script;
 extern const struct reader reader_dtrace;
 extern const struct reader reader_bpftrace;
