@@ -20,19 +20,6 @@ static bool find_matches(struct table *table, const struct query *query, uint8_t
     return *matches || !query->match;
 }
 
-static void name_columns(struct table *table)
-{
-    table_column(table, "name", "Name", COLUMN_LABEL);
-    table_column(table, "module", table->engine->profile->modules.len > 1 ? "Module" : NULL,
-                 COLUMN_TEXT);
-}
-
-static void name_cells(struct table *table, const struct branch *branch)
-{
-    table_text(table, engine_item(table->engine, branch->entry.id)->name);
-    table_text(table, engine_item_module(table->engine, branch->entry.id));
-}
-
 static bool put_branch(void *context, const struct outline *outline, uint32_t id, bool *descend)
 {
     const struct tree_printer *printer = context;
@@ -45,7 +32,7 @@ static bool put_branch(void *context, const struct outline *outline, uint32_t id
         return false;
     table->indent = 2 * MIN(branch->depth, DEEPEST_INDENT);
     table_number(table, branch->depth);
-    name_cells(table, branch);
+    item_cells(table, branch->entry.id);
     measure_cells(table, branch->entry.self, FOR_CHAIN);
     measure_cells(table, branch->entry.total, FOR_CHAIN);
     *descend = !printer->shown || branch->first_child != NO_ID;
@@ -80,7 +67,7 @@ bool report_tree(struct table *table, const struct query *query, const struct wr
         return false;
     outline_init(&outline, engine, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
     table_column(table, "depth", NULL, COLUMN_NUMBER);
-    name_columns(table);
+    item_columns(table);
     measure_columns(table, MEASURE_SELF);
     measure_columns(table, MEASURE_TOTAL);
     table_begin(table);
@@ -101,7 +88,7 @@ static void put_neighbours(struct table *table, const struct subject *subject,
     struct outline outline;
 
     outline_init(&outline, engine, kind, subject);
-    name_columns(table);
+    item_columns(table);
     measure_columns(table, MEASURE_TOTAL);
     if (subject->is_group)
         measure_columns(table, MEASURE_THROUGH);
@@ -117,7 +104,7 @@ static void put_neighbours(struct table *table, const struct subject *subject,
 
         if ((matches && !matches[branch->entry.id]) || !table_wants_row(table))
             continue;
-        name_cells(table, branch);
+        item_cells(table, branch->entry.id);
         measure_cells(table, branch->entry.total, FOR_CHAIN);
         if (subject->is_group)
             measure_cells(table, branch->through, FOR_CHAIN);

@@ -17,17 +17,14 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
     flat_rows(engine, entry_order(engine, SORT_SELF), &rows);
     bool ok = flat_search(engine, engine->tree.labels, &rows, table->err);
     if (ok) {
-        table_column(table, "name", "Name", COLUMN_LABEL);
-        table_column(table, "module", engine->profile->modules.len > 1 ? "Module" : NULL,
-                     COLUMN_TEXT);
+        item_columns(table);
         measure_columns(table, MEASURE_SELF);
         measure_columns(table, MEASURE_TOTAL);
         table_begin(table);
         table_headings(table);
     }
     for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
-        table_text(table, engine_item(engine, rows.at[i].id)->name);
-        table_text(table, engine_item_module(engine, rows.at[i].id));
+        item_cells(table, rows.at[i].id);
         measure_cells(table, rows.at[i].self, FOR_SELF);
         measure_cells(table, engine->selection.has_chains ? rows.at[i].total : NULL, FOR_CHAIN);
     }

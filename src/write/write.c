@@ -43,6 +43,26 @@ void write_choose_by_extension(struct write_job *job)
             job->form = form;
 }
 
+void item_columns(struct table *table)
+{
+    enum { WIDEST_MODULE = 24 };
+    const struct profile *p = table->engine->profile;
+
+    for (size_t i = 0; i < p->functions.len && table->text_width < WIDEST_MODULE; i++) {
+        const char *module = profile_module_name(p, p->functions.at[i].module);
+
+        table->text_width = MAX(table->text_width, (int)strnlen(module, WIDEST_MODULE));
+    }
+    table_column(table, "name", "Name", COLUMN_LABEL);
+    table_column(table, "module", table->text_width ? "Module" : NULL, COLUMN_TEXT);
+}
+
+void item_cells(struct table *table, uint32_t item)
+{
+    table_text(table, engine_item(table->engine, item)->name);
+    table_text(table, engine_item_module(table->engine, item));
+}
+
 void measure_columns(struct table *table, enum measure measure)
 {
     static const char *const names[][6] = {

@@ -21,6 +21,10 @@
 REPORTS(DECLARE_REPORT)
 EXPORTS(DECLARE_EXPORT)
 
+/* The name and module of an item of the latest run. */
+void item_columns(struct table *table);
+void item_cells(struct table *table, uint32_t item);
+
 /* A column of weights; in a comparison, with the base's and the change beside it. */
 enum measure { MEASURE_SELF, MEASURE_TOTAL, MEASURE_THROUGH };
 

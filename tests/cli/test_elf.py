@@ -1,12 +1,14 @@
 """ELF files as symbols: tables, stubs, DWARF, separate debug files, and damage."""
 
 import gzip
+import json
 import os
 import random
 import re
 
 from binaries import BASE, SOURCE, Compiled, line_of
 from harness import column
+from wire import Pprof
 
 
 class Symbols(Compiled):
@@ -95,6 +97,52 @@ class Symbols(Compiled):
         at = self.compile("prog")
         self.tool("gcc", "-c", "src/prog.c")
         self.refused(self.profile({at["work"]: 1}), "prog.o", saying=["prog.o", "an object file"])
+
+
+class OtherFormats(Compiled):
+    BUILD_ID = "00112233445566778899aabbccddeeff00112233"
+
+    def setUp(self):
+        super().setUp()
+        self.at = self.compile("bin/prog", f"-Wl,--build-id=0x{self.BUILD_ID}")
+
+    def pprof(self, build_id):
+        """In this program's code, an address equals its offset in the file."""
+        p = Pprof()
+        p.mapping(1, "/elsewhere/prog", BASE + 0x1000, BASE + 0x2000, 0x1000, build_id)
+        p.location(1, mapping=1, address=BASE + self.at["at_inner"])
+        p.location(2, mapping=1, address=BASE + self.at["after_work"] - 1)
+        p.sample([1, 2], 3)
+        return self.write("cpu.pb", p.encode())
+
+    def test_the_bare_addresses_of_a_pprof_file(self):
+        for symbols in ["bin/prog"], ["--symbol-path", "bin"]:
+            self.assertEqual(self.folded(self.pprof(self.BUILD_ID), *symbols),
+                             {"main;work;middle;inner": 3})
+
+    def test_not_from_another_build(self):
+        report = self.report("flat", self.pprof("ff" * 20), "--symbol-path", "bin")
+        self.assertEqual(column(report, "self"), {f"prog!+0x{self.at['at_inner']:x}": 3})
+        self.assertIn("build", " ".join(report["warnings"]))
+
+    def test_the_bare_addresses_of_a_samply_file(self):
+        addresses = [self.at["after_work"] - 1, self.at["at_inner"]]
+        thread = {
+            "name": "prog", "pid": "1", "tid": 1,
+            "stringArray": ["prog", *map(hex, addresses)],
+            "samples": {"stack": [1], "time": [0], "length": 1},
+            "stackTable": {"frame": [0, 1], "prefix": [None, 0], "length": 2},
+            "frameTable": {"func": [0, 1], "address": addresses, "length": 2},
+            "funcTable": {"name": [1, 2], "resource": [0, 0], "length": 2},
+            "resourceTable": {"name": [0], "lib": [0], "length": 1},
+        }
+        profile = self.write("samply.json", json.dumps({
+            "meta": {"preprocessedProfileVersion": 49, "symbolicated": False, "interval": 1},
+            "libs": [{"name": "prog", "path": "/elsewhere/prog", "codeId": self.BUILD_ID}],
+            "threads": [thread],
+        }))
+        self.assertEqual(self.folded(profile, "--symbol-path", "bin"),
+                         {"main;work;middle;inner": 1})
 
 
 class DebugFiles(Compiled):
