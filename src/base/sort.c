@@ -6,13 +6,13 @@
 
 enum { FEW = 48, DIGIT_BITS = 11, SMALL_DIGIT_BITS = 6 };
 
-static void insertion_sort(struct keyed *items, size_t count)
+static void insertion_sort(struct keyed *items, size_t count, uint64_t bits)
 {
     for (size_t i = 1; i < count; i++) {
         struct keyed item = items[i];
         size_t at = i;
 
-        for (; at && items[at - 1].key > item.key; at--)
+        for (; at && (items[at - 1].key & bits) > (item.key & bits); at--)
             items[at] = items[at - 1];
         items[at] = item;
     }
@@ -36,18 +36,18 @@ static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t cou
         to[next[from[i].key >> shift & mask]++] = from[i];
 }
 
-void sort_keyed(struct keyed *items, size_t count)
+void sort_keyed_by(struct keyed *items, size_t count, uint64_t bits)
 {
     uint64_t varying = 0;
     bool sorted = true;
 
     if (count <= FEW) {
-        insertion_sort(items, count);
+        insertion_sort(items, count, bits);
         return;
     }
     for (size_t i = 1; i < count; i++) {
-        varying |= items[i].key ^ items[0].key;
-        sorted &= items[i - 1].key <= items[i].key;
+        varying |= (items[i].key ^ items[0].key) & bits;
+        sorted &= (items[i - 1].key & bits) <= (items[i].key & bits);
     }
     if (sorted)
         return;

@@ -8,7 +8,13 @@ struct keyed {
     uint32_t id;
 };
 
-void sort_keyed(struct keyed *items, size_t count);
+/* By the high bits of the keys, which `bits` has set. */
+void sort_keyed_by(struct keyed *items, size_t count, uint64_t bits);
+
+static inline void sort_keyed(struct keyed *items, size_t count)
+{
+    sort_keyed_by(items, count, UINT64_MAX);
+}
 
 /* The same by texts[id], in byte order. It uses the keys as it goes. */
 void sort_texts(struct keyed *items, size_t count, const char *const *texts);

@@ -128,6 +128,7 @@ static void map_buckets(struct deriver *d, struct calltree *tree)
 
     tree->node_of = NEW_ARRAY(uint32_t, p->buckets.len);
     tree->leaf_of = NEW_ARRAY(uint32_t, p->buckets.len);
+    tree->item_of = NEW_ARRAY(uint32_t, p->buckets.len);
     for (size_t i = 0; i < p->buckets.len; i++) {
         uint32_t stack = p->buckets.at[i].stack, leaf = d->engine->leaf_frames[i];
         uint32_t node = d->node_of[stack];
@@ -141,6 +142,7 @@ static void map_buckets(struct deriver *d, struct calltree *tree)
         }
         tree->node_of[i] = node;
         tree->leaf_of[i] = leaf;
+        tree->item_of[i] = d->labels->of_frame[leaf];
     }
     free(shown);
 }
@@ -254,5 +256,6 @@ void calltree_free(struct calltree *tree)
     free(tree->recurs);
     free(tree->node_of);
     free(tree->leaf_of);
+    free(tree->item_of);
     *tree = (struct calltree){0};
 }

@@ -24,8 +24,9 @@ struct calltree {
     uint32_t count;
     uint32_t *parent, *end, *item;
     uint8_t *recurs; /* an ancestor has the same item */
-    /* For each bucket: where its chain ends, and the innermost frame that is not hidden. */
-    uint32_t *node_of, *leaf_of;
+    /* For each bucket: where its chain ends, its innermost frame that is not hidden, and that one's
+     * item. */
+    uint32_t *node_of, *leaf_of, *item_of;
 };
 
 /* Brings engine->tree up to date. */

@@ -55,12 +55,12 @@ static bool applies(const struct engine *engine, const struct rule *rule)
     return rule->formats.len == 0;
 }
 
-static bool is_code(const struct profile *p, uint32_t frame, enum code_kind code)
+static bool is_code(const struct engine *engine, uint32_t frame, enum code_kind code)
 {
-    if (frame == no_stack_frame(p))
-        return false;
-    if (code == CODE_MAIN)
-        return p->modules.at[profile_frame_module(p, frame)].is_main;
+    const struct profile *p = engine->profile;
+
+    if (code == CODE_MAIN || frame == no_stack_frame(p))
+        return engine->in_main[frame];
     return p->frames.at[frame].flags & (code == CODE_KERNEL ? FRAME_KERNEL : FRAME_JIT);
 }
 
@@ -84,7 +84,7 @@ static uint8_t *frames_meeting(struct engine *engine, const struct rule *rule, s
     uint8_t *frames = engine_frame_marks(engine);
 
     for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
-        frames[i] = rule->code == CODE_ANY || is_code(engine->profile, i, rule->code);
+        frames[i] = rule->code == CODE_ANY || is_code(engine, i, rule->code);
     if (narrow_frames(engine, rule->module, frames, err) &&
         narrow_frames(engine, rule->name, frames, err))
         return frames;

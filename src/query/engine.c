@@ -9,6 +9,9 @@ struct engine *engine_new(const struct profile *profile, const struct rules *rul
     engine->leaf_frames = NEW_ARRAY(uint32_t, profile->buckets.len);
     for (size_t i = 0; i < profile->buckets.len; i++)
         engine->leaf_frames[i] = engine_leaf_frame(engine, profile->buckets.at[i].stack);
+    engine->in_main = engine_frame_marks(engine);
+    for (uint32_t i = 0; i < profile->frames.len; i++)
+        engine->in_main[i] = profile->modules.at[profile_frame_module(profile, i)].is_main;
     return engine;
 }
 
@@ -26,6 +29,7 @@ void engine_free(struct engine *engine)
     strands_free(&engine->strands);
     selection_free(&engine->selection);
     free(engine->leaf_frames);
+    free(engine->in_main);
     free(engine);
 }
 

@@ -24,6 +24,7 @@ struct engine {
     struct query query;              /* of the latest run */
 
     uint32_t *leaf_frames; /* for each bucket, before anything is hidden */
+    uint8_t *in_main;      /* for each frame: it is in the main program */
     struct labels *labels[2][BY_COUNT];
     struct labels *categories;
     struct classes classes;

@@ -15,7 +15,7 @@ struct entry *flat_weights(const struct engine *engine)
             int64_t weight = selection_weight(side, i, FOR_SELF);
 
             if (weight)
-                entries[tree->labels->of_frame[tree->leaf_of[i]]].self[s] += weight;
+                entries[tree->item_of[i]].self[s] += weight;
         }
         for (uint32_t node = 1; node < tree->count; node++)
             if (side->total[node] && !tree->recurs[node])

@@ -46,31 +46,42 @@ static uint32_t package_node(struct nesting *n, const struct item *package)
     return node;
 }
 
+/* Where an item's weight last went. Nearly always it goes there again. */
+struct destination {
+    uint32_t category, node;
+};
+
+static uint32_t node_for(struct nesting *n, uint32_t item, uint32_t category, bool members)
+{
+    if (n->groups->of_packages)
+        return package_node(n, engine_item(n->engine, item));
+    uint32_t node = child_of(n, TRIE_ROOT, category, false);
+    return members ? child_of(n, node, item, true) : node;
+}
+
 static void add_buckets(struct nesting *n, bool members)
 {
     const struct engine *engine = n->engine;
     const struct selection *selection = &engine->selection;
-    uint32_t *of_package = mem_ids(n->groups->of_packages ? engine->tree.labels->items.len : 0);
+    struct destination *latest = NEW_ARRAY(struct destination, engine->tree.labels->items.len);
 
     for (int s = 0; s < selection->side_count; s++) {
         for (size_t i = 0; i < engine->profile->buckets.len; i++) {
             int64_t weight = selection_weight(&selection->sides[s], i, FOR_SELF);
-            uint32_t node;
 
             if (weight == 0)
                 continue;
-            uint32_t item = engine->tree.labels->of_frame[engine->tree.leaf_of[i]];
-            if (!n->groups->of_packages) {
-                node = child_of(n, TRIE_ROOT, engine_bucket_category(engine, i), false);
-                node = members ? child_of(n, node, item, true) : node;
-            } else if ((node = of_package[item]) == NO_ID) {
-                node = of_package[item] = package_node(n, engine_item(engine, item));
-            }
-            n->nodes.at[node].entry.self[s] += weight;
-            n->nodes.at[node].running += s == SIDE_CURRENT && !selection->blocked[i] ? weight : 0;
+            uint32_t item = engine->tree.item_of[i];
+            uint32_t category = n->groups->of_packages ? 0 : engine_bucket_category(engine, i);
+            if (latest[item].node == TRIE_ROOT || latest[item].category != category)
+                latest[item] = (struct destination){category, node_for(n, item, category, members)};
+
+            struct group *group = &n->nodes.at[latest[item].node];
+            group->entry.self[s] += weight;
+            group->running += s == SIDE_CURRENT && !selection->blocked[i] ? weight : 0;
         }
     }
-    free(of_package);
+    free(latest);
 }
 
 /* Also counts each node's descendants, in `end`. */

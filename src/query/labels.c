@@ -15,12 +15,13 @@ static struct digest key_of(struct span name, uint32_t module)
 static uint32_t add_item(struct labels *labels, struct span name, const char *stable,
                          uint32_t module, uint32_t frame)
 {
-    uint32_t *item = memo_slot(&labels->ids, key_of(name, module));
+    struct digest key = key_of(name, module);
+    uint32_t *item = memo_slot(&labels->ids, key);
 
     if (*item == NO_ID) {
         *item = (uint32_t)labels->items.len;
         vec_push(&labels->items, (struct item){stable ? stable : arena_copy(&labels->names, name),
-                                               module, frame, false});
+                                               key.low, module, frame, false});
     }
     return *item;
 }

@@ -14,6 +14,7 @@ enum { ITEM_NO_STACK, ITEM_NO_MAIN_FRAME, ITEM_NO_CALLER };
 
 struct item {
     const char *name;
+    uint64_t key; /* of its name and module: the same in every run, for folds and cursors */
     uint32_t module;
     uint32_t frame; /* the first that has this label */
     bool merges;    /* neighbours in a chain that have this label are one frame */

@@ -80,8 +80,7 @@ static void add_child(struct outline *o, uint32_t parent, const struct keyed *mo
     const struct branch *above = outline_branch(o, parent);
     struct branch child = {
         .entry.id = item,
-        .key = hash_text(hash_text(above->key, engine_item(o->engine, item)->name),
-                         engine_item_module(o->engine, item)),
+        .key = hash_mix(above->key, engine_item(o->engine, item)->key),
         .parent = parent,
         .first_child = NO_ID,
         .depth = above->depth + 1,
@@ -102,7 +101,8 @@ static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
     struct cursor *cursors = NEW_ARRAY(struct cursor, moves->len);
     uint32_t first = (uint32_t)o->branches.len;
 
-    sort_keyed(moves->at, moves->len);
+    /* Moves upwards keep their anchors, and so are in that order already. */
+    sort_keyed_by(moves->at, moves->len, outline_goes_up(o) ? idmap_pair(NO_ID, 0) : UINT64_MAX);
     for (size_t start = 0, end = 0; start < moves->len; start = end) {
         while (end < moves->len && moves->at[end].key >> 32 == moves->at[start].key >> 32)
             end++;

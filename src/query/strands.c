@@ -10,6 +10,8 @@ void strands_free(struct strands *strands)
     vec_free(&strands->list);
     free(strands->of_thread);
     free(strands->of_bucket);
+    free(strands->buckets);
+    free(strands->first_bucket);
     *strands = (struct strands){0};
 }
 
@@ -161,6 +163,21 @@ static void place_buckets(const struct engine *engine, struct strands *strands,
     free(entries);
 }
 
+static void index_buckets(struct strands *strands, size_t count)
+{
+    uint32_t *next = strands->first_bucket = NEW_ARRAY(uint32_t, strands->list.len + 2);
+
+    strands->buckets = NEW_ARRAY(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        if (strands->of_bucket[i] != NO_ID)
+            next[strands->of_bucket[i] + 2]++;
+    for (size_t i = 2; i < strands->list.len + 2; i++)
+        next[i] += next[i - 1];
+    for (uint32_t i = 0; i < count; i++) /* which moves each start down into its place */
+        if (strands->of_bucket[i] != NO_ID)
+            strands->buckets[next[strands->of_bucket[i] + 1]++] = i;
+}
+
 bool strands_update(struct engine *engine, bool raw, struct error *err)
 {
     struct strands *strands = &engine->strands;
@@ -175,6 +192,7 @@ bool strands_update(struct engine *engine, bool raw, struct error *err)
     add_threads(strands, engine->profile);
     find_shared_tids(strands);
     place_buckets(engine, strands, functions);
+    index_buckets(strands, engine->profile->buckets.len);
     return true;
 }
 

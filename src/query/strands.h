@@ -23,6 +23,9 @@ struct strands {
     VEC(struct strand) list;
     uint32_t *of_thread; /* NO_ID for a thread without id or name */
     uint32_t *of_bucket; /* NO_ID for a bare leaf of such a thread */
+    /* The buckets by strand: those of strand s run from first_bucket[s] up to first_bucket[s + 1].
+     */
+    uint32_t *buckets, *first_bucket;
 };
 
 /* Brings engine->strands up to date. */

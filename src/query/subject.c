@@ -21,8 +21,12 @@ static uint32_t leaf_item(const struct engine *engine, enum grouping by, size_t 
                              : labels_of(engine, by)->of_frame[engine->tree.leaf_of[bucket]];
 }
 
+/* The first test settles nearly every bucket, from arrays that are read in order. */
 bool subject_has_leaf(const struct engine *engine, const struct subject *subject, size_t bucket)
 {
+    if (!subject->items[engine->tree.item_of[bucket]] &&
+        !(subject->by == BY_CATEGORY && engine->classes.bucket_rule))
+        return false;
     return leaf_item(engine, subject->by, bucket) == subject->entry.id;
 }
 
@@ -34,8 +38,8 @@ static void weigh(const struct engine *engine, struct subject *subject)
         const struct selection_side *side = &engine->selection.sides[s];
 
         for (size_t i = 0; i < engine->profile->buckets.len; i++)
-            if (selection_weight(side, i, FOR_SELF) && subject_has_leaf(engine, subject, i))
-                subject->entry.self[s] += side->weight[i];
+            if (subject_has_leaf(engine, subject, i))
+                subject->entry.self[s] += selection_weight(side, i, FOR_SELF);
         for (uint32_t node = 1; node < tree->count; node++) {
             if (subject->items[tree->item[node]]) {
                 subject->entry.total[s] += side->total[node];

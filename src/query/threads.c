@@ -2,34 +2,36 @@
 
 #include "base/pattern.h"
 
-/* Finds, for each strand, the item with the most weight. */
+/* Finds the item with the most weight. */
 struct contest {
-    struct idmap ids; /* (strand, item) to its sum */
-    i64_vec sums;
-    int64_t *best;
+    int64_t *sums; /* by item; all 0 between contests */
+    id_vec entered;
 };
 
-static void contest_add(struct contest *c, uint32_t strand, uint32_t item, int64_t weight,
-                        uint32_t *winner)
+static void contest_add(struct contest *c, uint32_t item, int64_t weight)
 {
-    uint32_t *id = idmap_slot(&c->ids, idmap_pair(strand, item));
-
-    if (*id == NO_ID) {
-        *id = (uint32_t)c->sums.len;
-        vec_push(&c->sums, 0);
-    }
-    c->sums.at[*id] += weight;
-    if (c->sums.at[*id] > c->best[strand]) {
-        c->best[strand] = c->sums.at[*id];
-        *winner = item;
-    }
+    if (c->sums[item] == 0)
+        vec_push(&c->entered, item);
+    c->sums[item] += weight;
 }
 
-static void contest_free(struct contest *c)
+/* Ends the contest. NO_ID if nothing had weight. */
+static uint32_t contest_winner(struct contest *c)
 {
-    idmap_free(&c->ids);
-    vec_free(&c->sums);
-    free(c->best);
+    uint32_t winner = NO_ID;
+    int64_t most = 0;
+
+    for (size_t i = 0; i < c->entered.len; i++) {
+        uint32_t item = c->entered.at[i];
+
+        if (c->sums[item] > most) {
+            most = c->sums[item];
+            winner = item;
+        }
+        c->sums[item] = 0;
+    }
+    c->entered.len = 0;
+    return winner;
 }
 
 static bool is_main_item(const struct engine *engine, uint32_t item)
@@ -56,49 +58,55 @@ static int role_of(const struct engine *engine, uint32_t strand)
     return engine->strands.list.at[strand].is_group ? FOR_CHAIN : FOR_SELF;
 }
 
-static void describe(const struct engine *engine, struct thread_row *rows)
+static void find_activity(const struct engine *engine, struct thread_row *row, struct contest *c)
 {
-    const struct profile *p = engine->profile;
+    const struct strands *strands = &engine->strands;
     const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
-    size_t count = engine->strands.list.len;
-    struct contest runs = {.best = NEW_ARRAY(int64_t, count)};
-    struct contest waits = {.best = NEW_ARRAY(int64_t, count)};
+    const uint32_t *first = strands->buckets + strands->first_bucket[row->entry.id];
+    const uint32_t *end = strands->buckets + strands->first_bucket[row->entry.id + 1];
+    int role = role_of(engine, row->entry.id);
 
-    for (size_t i = 0; i < p->buckets.len; i++) {
-        uint32_t strand = engine->strands.of_bucket[i], leaf = engine->tree.leaf_of[i];
-        int64_t weight = side->weight[i];
+    for (const uint32_t *i = first; row->running && i < end; i++)
+        if (side->roles[*i] & role && !engine->selection.blocked[*i])
+            contest_add(c, engine->tree.item_of[*i], side->weight[*i]);
+    row->runs_in = contest_winner(c);
 
-        if (strand == NO_ID || weight == 0)
-            continue;
-        struct thread_row *row = &rows[strand];
-        bool blocked = engine->selection.blocked[i];
-        if (blocked && side->roles[i] & (engine->selection.has_chains ? FOR_CHAIN : FOR_SELF))
-            contest_add(&waits, strand, threads_waiting_item(engine, engine->tree.node_of[i]),
-                        weight, &row->waits_in);
-        if (!(side->roles[i] & role_of(engine, strand)))
-            continue;
-        row->kept += weight;
-        if (leaf != no_stack_frame(p) && p->modules.at[profile_frame_module(p, leaf)].is_main)
-            row->in_main += weight;
-        if (!blocked) {
-            row->running += weight;
-            contest_add(&runs, strand, engine->tree.labels->of_frame[leaf], weight, &row->runs_in);
-        }
-    }
-    contest_free(&runs);
-    contest_free(&waits);
+    role = engine->selection.has_chains ? FOR_CHAIN : FOR_SELF;
+    for (const uint32_t *i = first; row->running != row->kept && i < end; i++)
+        if (engine->selection.blocked[*i] && side->roles[*i] & role)
+            contest_add(c, threads_waiting_item(engine, engine->tree.node_of[*i]),
+                        side->weight[*i]);
+    row->waits_in = contest_winner(c);
+}
+
+void threads_find_activity(const struct engine *engine, thread_rows *rows)
+{
+    struct contest contest = {NEW_ARRAY(int64_t, engine->tree.labels->items.len), {0}};
+
+    for (size_t i = 0; i < rows->len; i++)
+        find_activity(engine, &rows->at[i], &contest);
+    free(contest.sums);
+    vec_free(&contest.entered);
 }
 
 static void weigh(const struct engine *engine, struct thread_row *rows)
 {
-    for (int s = 0; s < engine->selection.side_count; s++) {
-        for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-            uint32_t strand = engine->strands.of_bucket[i];
+    const struct selection *selection = &engine->selection;
+    const struct selection_side *current = &selection->sides[SIDE_CURRENT];
 
-            if (strand != NO_ID)
-                rows[strand].entry.self[s] +=
-                    selection_weight(&engine->selection.sides[s], i, role_of(engine, strand));
-        }
+    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+        uint32_t strand = engine->strands.of_bucket[i];
+
+        if (strand == NO_ID)
+            continue;
+        int role = role_of(engine, strand);
+        int64_t kept = current->roles[i] & role ? current->weight[i] : 0;
+        struct thread_row *row = &rows[strand];
+        for (int s = 0; s < selection->side_count; s++)
+            row->entry.self[s] += selection_weight(&selection->sides[s], i, role);
+        row->kept += kept;
+        row->running += selection->blocked[i] ? 0 : kept;
+        row->in_main += engine->in_main[engine->tree.leaf_of[i]] ? kept : 0;
     }
 }
 
@@ -208,7 +216,6 @@ bool threads_build(struct engine *engine, thread_rows *rows, struct error *err)
         vec_push(rows, (struct thread_row){
                            .entry.id = i, .is_known = true, .runs_in = NO_ID, .waits_in = NO_ID});
     weigh(engine, rows->at);
-    describe(engine, rows->at);
     for (uint32_t i = 0; i < rows->len; i++) {
         use_stated(engine, &rows->at[i]);
         entry_scale_base(&rows->at[i].entry, &engine->selection, role_of(engine, i));

@@ -21,6 +21,7 @@ static bool threads_view_build(struct view *view, struct error *err)
 
     if (!engine_run(engine, &view->query, err) || !threads_build(engine, &t->rows, err))
         return false;
+    threads_find_activity(engine, &t->rows);
     t->list.count = t->rows.len;
     t->list.split = 0;
     for (int s = 0; s < 2; s++)

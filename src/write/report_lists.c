@@ -98,6 +98,7 @@ bool report_threads(struct table *table, const struct query *query, const struct
 
     (void)job;
     if (ok) {
+        threads_find_activity(table->engine, &rows);
         table_column(table, "tid", "Thread", COLUMN_NUMBER);
         table_column(table, "name", "Name or entry function", COLUMN_LABEL);
         measure_columns(table, MEASURE_SELF);
