@@ -1,0 +1,120 @@
+/* The options, as each shell's completion wants them. */
+#include "cli/args.h"
+#include "fill.h"
+#include "read/reader.h"
+
+/* What follows an option. */
+enum value { VALUE_NONE, VALUE_TEXT, VALUE_CHOICE, VALUE_FILE, VALUE_FOLDER };
+
+struct offer {
+    const char *name, *argument, *help;
+    char letter; /* or 0 */
+    enum value value;
+    const char *choices; /* parted by spaces */
+};
+
+typedef void offer_printer(const struct offer *offer);
+
+static enum value value_of(const struct option_info *info, bool has_choices)
+{
+    if (!info->argument)
+        return VALUE_NONE;
+    if (has_choices)
+        return VALUE_CHOICE;
+    if (span_ends(span_of(info->argument), "FILE"))
+        return VALUE_FILE;
+    return strcmp(info->argument, "DIR") == 0 ? VALUE_FOLDER : VALUE_TEXT;
+}
+
+static void offer_option(const struct option_info *info, char letter, offer_printer *print)
+{
+    struct buf choices = {0};
+
+    for (size_t i = 0; info->choices && info->choices[i]; i++)
+        buf_printf(&choices, "%s%s", i ? " " : "", info->choices[i]);
+    for (size_t i = 0; strcmp(info->name, "input-format") == 0 && readers[i]; i++)
+        buf_printf(&choices, "%s%s", i ? " " : "", readers[i]->name);
+    print(&(struct offer){info->name, info->argument, info->help, letter,
+                          value_of(info, choices.len > 0), buf_text(&choices)});
+    buf_free(&choices);
+}
+
+static void offer_all(offer_printer *print)
+{
+    for (const struct query_option *option = query_options; option->info.name; option++)
+        offer_option(&option->info, 0, print);
+    for (const struct program_option *option = program_options; option->info.name; option++)
+        offer_option(&option->info, option->letter, print);
+}
+
+/* Prints text inside single quotes, with a backslash before each of the `special` characters. */
+static void put_quoted(const char *text, const char *special)
+{
+    for (const char *c = text; *c; c++) {
+        if (*c == '\'')
+            fputs("'\\''", stdout);
+        else
+            printf("%s%c", strchr(special, *c) ? "\\" : "", *c);
+    }
+}
+
+static void print_bash(const struct offer *offer)
+{
+    static const char *const kinds[] = {"none", "text", "choice", "file", "folder"};
+
+    printf("        [--%s]='%s %s'\n", offer->name, kinds[offer->value], offer->choices);
+    if (offer->letter)
+        printf("        [-%c]='%s %s'\n", offer->letter, kinds[offer->value], offer->choices);
+}
+
+static void print_zsh(const struct offer *offer)
+{
+    static const char *const completers[] = {"", " ", "", "_files", "_files -/"};
+    bool has_value = offer->value != VALUE_NONE;
+
+    if (offer->letter)
+        printf("    '*'{-%c%s,--%s%s}'[", offer->letter, has_value ? "+" : "", offer->name,
+               has_value ? "=" : "");
+    else
+        printf("    '*--%s%s[", offer->name, has_value ? "=" : "");
+    put_quoted(offer->help, "[]\\");
+    putchar(']');
+    if (has_value) {
+        putchar(':');
+        put_quoted(offer->argument, ":\\");
+        printf(":%s", completers[offer->value]);
+    }
+    if (offer->value == VALUE_CHOICE)
+        printf("(%s)", offer->choices);
+    puts("' \\");
+}
+
+static void print_fish(const struct offer *offer)
+{
+    static const char *const flags[] = {"", " -x", " -x", " -r -F",
+                                        " -x -a '(__fish_complete_directories)'"};
+
+    printf("complete -c profnav -l %s%s", offer->name, flags[offer->value]);
+    if (offer->letter)
+        printf(" -s %c", offer->letter);
+    if (offer->value == VALUE_CHOICE)
+        printf(" -a '%s'", offer->choices);
+    fputs(" -d '", stdout);
+    put_quoted(offer->help, "\\");
+    puts("'");
+}
+
+void list_for_bash(void)
+{
+    offer_all(print_bash);
+}
+
+void list_for_zsh(void)
+{
+    offer_all(print_zsh);
+}
+
+void list_for_fish(void)
+{
+    offer_all(print_fish);
+}

@@ -1,0 +1,92 @@
+/* The manual's lists. */
+#include "cli/args.h"
+#include "fill.h"
+#include "read/reader.h"
+#include "tui/actions.h"
+
+void put_roff(const char *text)
+{
+    /* Left alone, these would be typeset as marks that cannot be pasted into a shell. */
+    static const char *const escapes[128] = {
+        ['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
+        ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti",
+    };
+
+    for (const char *c = text; *c; c++) {
+        if ((uint8_t)*c < ARRAY_LEN(escapes) && escapes[(uint8_t)*c])
+            fputs(escapes[(uint8_t)*c], stdout);
+        else
+            putchar(*c);
+    }
+}
+
+static void put_styled(const char *before, char font, const char *text)
+{
+    printf("%s\\f%c", before, font);
+    put_roff(text);
+    fputs("\\fR", stdout);
+}
+
+static void put_entry(const char *term, const char *text)
+{
+    put_styled(".TP 14\n", 'B', term);
+    put_styled("\n", 'R', text);
+    putchar('\n');
+}
+
+static void put_option(const struct option_info *info, char letter)
+{
+    puts(".TP");
+    if (letter)
+        printf("\\fB\\-%c\\fR, ", letter);
+    put_styled("\\fB\\-\\-", 'B', info->name);
+    if (info->argument)
+        put_styled(" ", 'I', info->argument);
+    put_styled("\n", 'R', info->help);
+    for (size_t i = 0; info->choices && info->choices[i]; i++)
+        put_styled(i ? ", " : ": ", 'B', info->choices[i]);
+    puts(".");
+}
+
+void list_query_options(void)
+{
+    for (const struct query_option *option = query_options; option->info.name; option++)
+        put_option(&option->info, 0);
+}
+
+void list_program_options(void)
+{
+    for (const struct program_option *option = program_options; option->info.name; option++)
+        put_option(&option->info, option->letter);
+}
+
+void list_keys(void)
+{
+    for (const struct action *action = actions; action->help; action++) {
+        if (action->name) {
+            put_entry(action->keys, action->help);
+            put_styled("(", 'I', action->name);
+            puts(")");
+        } else {
+            printf(".SS %s\n", action->help);
+        }
+    }
+}
+
+void list_exports(void)
+{
+    for (size_t i = 0; export_names[i]; i++)
+        put_entry(exports[i].name, exports[i].extensions);
+}
+
+void list_formats(void)
+{
+    for (size_t i = 0; readers[i]; i++)
+        put_entry(readers[i]->name, readers[i]->summary);
+}
+
+void list_symbol_files(void)
+{
+    for (size_t i = 0; symfile_kinds[i]; i++)
+        put_entry(symfile_kinds[i]->name, symfile_kinds[i]->summary);
+}
