@@ -90,9 +90,11 @@ static bool explore(struct args *args, const struct config *config, struct error
 static bool run(struct args *args, struct error *err)
 {
     struct config config;
+    bool explores = wants_explorer(args); /* a default --top or --format asks for no report */
     bool ok = config_load(&config, args, err);
 
-    if (ok && wants_explorer(args)) {
+    args_finish(args);
+    if (ok && explores) {
         ok = explore(args, &config, err);
     } else if (ok) {
         if (!args->job.report && !args->job.export)
@@ -128,7 +130,6 @@ int main(int argc, char **argv)
         args_free(&args);
         return STATUS_BAD_USAGE;
     } else if (ok) {
-        args_finish(&args);
         ok = run(&args, &err);
     }
     args_free(&args);
