@@ -4,7 +4,7 @@ import codecs
 import gzip
 import os
 
-from harness import ROOT, Case, column
+from harness import DEMO, ROOT, Case, column
 
 OWN = ".config/profnav/profnavrc"
 STACKS = "main;parse;lex 3\nmain;emit 2\nmain;wait 5\n"
@@ -71,6 +71,10 @@ class Rules(Configured):
         self.write(OWN, "running frame ^parse$\n")
         self.write("run/.profnavrc", "blocked name wait|lex\n")
         self.assertEqual(self.selves("run/a.folded", "--blocked", "exclude"), {"lex": 3, "emit": 2})
+
+    def test_a_rule_on_chains_counts_where_leaves_are_listed_apart(self):
+        self.write(OWN, "category workers frame ^rt_worker_main$\n")
+        self.assertEqual(column(self.report("category", *DEMO), "self")["workers"], 27713)
 
     def test_tidying(self):
         self.write(OWN, "startup name ^main$\nskip name ^parse$\n")
