@@ -1,0 +1,58 @@
+"""The static binary, in a root that holds only it, the demo, /dev/tty and an empty /tmp."""
+
+import shutil
+import subprocess
+import unittest
+
+from harness import DEMO, PROFNAV
+from terminal import ScreenCase
+
+UNSHARE = ["unshare", "--map-root-user", "--mount"]
+
+
+class EmptyRoot(ScreenCase):
+    def setUp(self):
+        super().setUp()
+        if subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
+            self.skipTest("user namespaces are refused here")
+        self.root = self.write("root/dev/tty", "").parents[1]
+        (self.root / "tmp").mkdir()
+        shutil.copy(PROFNAV, self.root / "profnav")
+        for path in DEMO:
+            shutil.copy(path, self.root)
+
+    def start_inside(self, environment, files="chains.prof demo.map"):
+        self.start_shell(
+            f"{' '.join(UNSHARE)} sh -c 'mount --bind /dev/tty root/dev/tty && "
+            f"exec env -i {environment} $(command -v unshare) --root=root /profnav {files}'"
+        )
+        self.expect("[1 Flat]", "q quit")
+
+    def test_it_draws_and_takes_keys_on_each_terminal(self):
+        for name in ["xterm-256color", "screen-256color", "tmux-256color", "vt100", "xterm-kitty"]:
+            with self.subTest(name):
+                self.start_inside(f"TERM={name} LANG=en_US.UTF-8")
+                self.expect("blocked 86.7%", "█", "───")
+                self.assertEqual("38;5;" in self.screen(colours=True), name != "vt100")
+                self.press("Down")
+                self.expect_selected("[win32u.dll]")
+                self.press("q")
+                self.expect("exit 0")
+        self.assertEqual(list((self.root / "tmp").iterdir()), [])
+
+    def test_wide_names_are_shown_and_typed(self):
+        self.write("root/wide", "main;描画 3\nmain;größe 1\n")
+        self.start_inside("TERM=tmux-256color LC_ALL=C.UTF-8", "wide")
+        self.press("/", "描")
+        self.expect("/描", "描画", without=["größe"])
+
+    def test_it_is_ascii_unless_utf8_is_asked_for_and_can_be_had(self):
+        self.start_inside("TERM=xterm-256color")
+        self.assertTrue(self.screen().isascii())
+        (self.root / "tmp").rmdir()
+        self.start_inside("TERM=xterm-256color LANG=C.UTF-8")
+        self.assertTrue(self.screen().isascii())
+
+
+if __name__ == "__main__":
+    unittest.main()

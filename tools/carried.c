@@ -1,0 +1,78 @@
+/*
+ * Only in the static binary, where the linker's --wrap sends the program's calls of newterm and
+ * setlocale here. What the machine has installed comes first; what is carried makes up for the
+ * rest.
+ */
+#include "carried.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+
+struct screen; /* curses' SCREEN */
+
+struct screen *real_newterm(const char *name, FILE *out, FILE *in) __asm__("__real_newterm");
+struct screen *carried_newterm(const char *name, FILE *out, FILE *in) __asm__("__wrap_newterm");
+char *real_setlocale(int category, const char *name) __asm__("__real_setlocale");
+char *carried_setlocale(int category, const char *name) __asm__("__wrap_setlocale");
+
+static const char utf8_locale[] = "C.UTF-8";
+
+struct screen *carried_newterm(const char *name, FILE *out, FILE *in)
+{
+    struct screen *screen = real_newterm(name, out, in);
+
+    for (const struct carried_terminal *t = carried_terminals; !screen && name && t->name; t++)
+        if (strcmp(t->name, name) == 0 && setenv("TERMINFO", t->description, true) == 0)
+            screen = real_newterm(name, out, in);
+    return screen;
+}
+
+static bool write_ctype(const char *path)
+{
+    FILE *file = fopen(path, "we");
+    bool whole = file && fwrite(carried_ctype, carried_ctype_size, 1, file) == 1;
+
+    return file && fclose(file) == 0 && whole;
+}
+
+/* The C library loads a locale only from a folder. It maps the file, which can then go at once. */
+static char *load_ctype_through(const char *parent)
+{
+    struct arena arena = {0};
+    char *folder, *chosen = NULL;
+
+    if (asprintf(&folder, "%s/profnav-XXXXXX", parent) < 0)
+        return NULL;
+    if (mkdtemp(folder)) {
+        const char *locale = arena_printf(&arena, "%s/%s", folder, utf8_locale);
+        const char *file = arena_printf(&arena, "%s/LC_CTYPE", locale);
+
+        if (mkdir(locale, S_IRWXU) == 0 && write_ctype(file) &&
+            setenv("LOCPATH", folder, true) == 0)
+            chosen = real_setlocale(LC_CTYPE, utf8_locale);
+        unsetenv("LOCPATH");
+        unlink(file);
+        rmdir(locale);
+        rmdir(folder);
+    }
+    arena_free(&arena);
+    free(folder);
+    return chosen;
+}
+
+char *carried_setlocale(int category, const char *name)
+{
+    const char *const parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    char *chosen = real_setlocale(category, name);
+
+    if (category != LC_CTYPE || !name || strcmp(name, utf8_locale) != 0)
+        return chosen;
+    for (size_t i = 0; !chosen && i < ARRAY_LEN(parents); i++)
+        if (parents[i] && *parents[i])
+            chosen = load_ctype_through(parents[i]);
+    return chosen;
+}
