@@ -15,8 +15,8 @@ PAGES = ["profnav.1", "profnav-formats.5", "profnavrc.5"]
 
 def render(page, width=80):
     return subprocess.run(
-        ["groff", "-t", "-man", "-ww", "-Tascii", "-P-cbou", f"-rLL={width}n", BUILD / "man" / page],
-        capture_output=True, check=True, text=True,
+        ["groff", "-t", "-man", "-ww", "-Tascii", "-P-cbou", f"-rLL={width}n", page],
+        cwd=BUILD / "man", capture_output=True, check=True, text=True,
     )
 
 
