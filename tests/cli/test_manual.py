@@ -54,10 +54,10 @@ class Manual(Case):
         self.assert_terms(self.choices("--export"), section("profnav.1", "EXPORTS"))
 
     def test_every_option_that_the_pages_name_exists(self):
-        known = self.help_terms("The question") + self.help_terms("Input and output")
+        option = re.compile("--[a-z][a-z-]+")
+        known = set(option.findall(self.run_profnav("--help").out))
         for page in ["profnav.1", "profnavrc.5"]:
-            self.assertLessEqual(set(re.findall(r"--[a-z][a-z-]+", render(page, 5000).stdout)),
-                                 set(known))
+            self.assertEqual(set(option.findall(render(page, 5000).stdout)) - known, set())
 
     def test_every_key_is_there_and_can_be_bound_as_shown(self):
         table = (ROOT / "src/tui/actions.c").read_text()
