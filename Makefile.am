@@ -240,12 +240,14 @@ check_PROGRAMS = \
 script_tests = \
 	tests/bench/test_generated.py \
 	tests/cli/test_annotate.py \
+	tests/cli/test_config.py \
 	tests/cli/test_cpuprofile.py \
 	tests/cli/test_elf.py \
 	tests/cli/test_exports.py \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
 	tests/cli/test_foreign.py \
+	tests/cli/test_manual.py \
 	tests/cli/test_maps.py \
 	tests/cli/test_nflxprofile.py \
 	tests/cli/test_pe.py \
@@ -260,7 +262,9 @@ script_tests = \
 	tests/cli/test_totk.py \
 	tests/cli/test_trace_event.py \
 	tests/cli/test_tracers.py \
-	tests/screen/test_annotate_view.py
+	tests/screen/test_annotate_view.py \
+	tests/screen/test_completions.py \
+	tests/screen/test_configured.py
 
 TESTS = $(check_PROGRAMS) $(script_tests)
 TEST_EXTENSIONS = .py
@@ -298,3 +302,5 @@ bench: profnav$(EXEEXT) genprofile$(EXEEXT)
 EXTRA_DIST = LICENSE bootstrap build-aux/embed docs tests/bench tests/fixtures tests/lib \
 	$(script_tests)
 CLEANFILES = embedded.c $(EXTRA_PROGRAMS)
+
+include build-aux/packaging.am

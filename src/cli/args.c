@@ -142,6 +142,23 @@ APPLY(set_gc_marker)
     return true;
 }
 
+APPLY(set_config)
+{
+    args->config_path = value;
+    return (*value && strcmp(value, "-") != 0) ||
+           fail_usage(err, "--config needs the name of a file");
+}
+
+APPLY(set_no_config)
+{
+    return args->no_config = true;
+}
+
+APPLY(set_no_defaults)
+{
+    return args->no_defaults = true;
+}
+
 APPLY(set_help)
 {
     return args->wants_help = true;
@@ -180,6 +197,11 @@ const struct program_option program_options[] = {
     {{"strict", NULL, "Make any warning about damaged input an error", NULL}, 0, true, set_strict},
     {{"max-size", "SIZE", "The most to hold of a file that is read whole (2G)", NULL},
      0, true, set_max_size},
+    {{"config", "FILE", "Read this configuration instead of your own", NULL}, 0, true, set_config},
+    {{"no-config", NULL, "Read neither your configuration nor any beside a capture", NULL},
+     0, true, set_no_config},
+    {{"no-defaults", NULL, "Ignore the configuration's default options, but not the rest", NULL},
+     0, true, set_no_defaults},
     {{"help", NULL, "Print the options and exit", NULL}, 'h', false, set_help},
     {{"version", NULL, "Print the version and exit", NULL}, 'V', false, set_version},
     {{NULL, NULL, NULL, NULL}, 0, false, NULL},
@@ -221,6 +243,40 @@ static const struct program_option *find_program_option(struct span name, bool i
     return NULL;
 }
 
+const struct option_info *args_option_named(struct span name)
+{
+    const struct query_option *of_query = query_option_named(name);
+    const struct program_option *of_program = find_program_option(name, false);
+
+    return of_query ? &of_query->info : of_program ? &of_program->info : NULL;
+}
+
+bool args_apply(struct args *args, const struct option_info *info, const char *value,
+                struct error *err)
+{
+    const struct query_option *of_query = query_option_named(span_of(info->name));
+    const struct program_option *of_program = find_program_option(span_of(info->name), false);
+    bool is_repeated = words_have(args->given, info->name);
+
+    args->given = words_with(&args->arena, args->given, info->name);
+    if (info->argument && !value)
+        return fail_usage(err, "--%s needs %s", info->name, info->argument);
+    if (of_query) {
+        args->blocked_given |= strcmp(info->name, "blocked") == 0;
+        return query_set(&args->query, of_query, value, &args->arena, err);
+    }
+    if (!info->argument && value && strcmp(value, "off") == 0) /* it only keeps a default away */
+        return !is_repeated || fail_usage(err, "--%s is given twice, once as off", info->name);
+    if (!info->argument && value && strcmp(value, "on") != 0)
+        return fail_usage(err, "--%s takes no value but on or off", info->name);
+    if (of_program->is_of_load) {
+        buf_printf(&args->command, " --%s", info->name);
+        if (info->argument)
+            add_to_command(args, value);
+    }
+    return of_program->apply(args, info, value, err);
+}
+
 /* Takes the option at **next, and its value. */
 static bool parse_option(struct args *args, char *const **next, struct error *err)
 {
@@ -233,27 +289,13 @@ static bool parse_option(struct args *args, char *const **next, struct error *er
     else if (name.len > 1)
         attached = span_from(name, 1);
 
-    const struct query_option *of_query = is_letter ? NULL : query_option_named(name);
-    const struct program_option *of_program = find_program_option(name, is_letter);
-    if (!of_query && !of_program)
+    const struct program_option *by_letter = is_letter ? find_program_option(name, true) : NULL;
+    const struct option_info *info = by_letter   ? &by_letter->info
+                                     : is_letter ? NULL
+                                                 : args_option_named(name);
+    if (!info)
         return fail_usage(err, "unknown option '%s'", word);
-
-    const struct option_info *info = of_query ? &of_query->info : &of_program->info;
-    const char *value = attached.at || !info->argument ? attached.at : *(*next)++;
-    if (info->argument && !value)
-        return fail_usage(err, "--%s needs %s", info->name, info->argument);
-    if (of_query) {
-        args->blocked_given |= strcmp(info->name, "blocked") == 0;
-        return query_set(&args->query, of_query, value, &args->arena, err);
-    }
-    if (value && !info->argument)
-        return fail_usage(err, "--%s takes no value", info->name);
-    if (of_program->is_of_load) {
-        buf_printf(&args->command, " --%s", info->name);
-        if (value)
-            add_to_command(args, value);
-    }
-    return of_program->apply(args, info, value, err);
+    return args_apply(args, info, attached.at || !info->argument ? attached.at : *(*next)++, err);
 }
 
 bool args_parse(struct args *args, int argc, char *const *argv, struct error *err)

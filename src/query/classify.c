@@ -55,6 +55,26 @@ static bool applies(const struct engine *engine, const struct rule *rule)
     return rule->formats.len == 0;
 }
 
+bool classify_needs_chains(const struct engine *engine)
+{
+    for (size_t r = 0; r < engine->rules->list.len; r++) {
+        const struct rule *rule = &engine->rules->list.at[r];
+
+        if (rule->origin && rule->any_frame && applies(engine, rule))
+            return true;
+    }
+    return false;
+}
+
+/* Says which rule failed, as one does whose pattern runs away. */
+static void blame(const struct rule *rule, struct error *err)
+{
+    if (rule->origin && err->kind != ERROR_CANCELLED) {
+        err->kind = ERROR_INPUT;
+        error_locate(err, "%s", rule->origin);
+    }
+}
+
 static bool is_code(const struct engine *engine, uint32_t frame, enum code_kind code)
 {
     const struct profile *p = engine->profile;
@@ -88,6 +108,7 @@ static uint8_t *frames_meeting(struct engine *engine, const struct rule *rule, s
     if (narrow_frames(engine, rule->module, frames, err) &&
         narrow_frames(engine, rule->name, frames, err))
         return frames;
+    blame(rule, err);
     free(frames);
     return NULL;
 }
@@ -144,6 +165,7 @@ static uint8_t *buckets_meeting(struct engine *engine, const struct rule *rule, 
     if ((!rule->thread || narrow_by_thread(p, rule->thread, buckets, err)) &&
         (!rule->any_frame || narrow_by_chain(engine, rule->any_frame, buckets, err)))
         return buckets;
+    blame(rule, err);
     free(buckets);
     return NULL;
 }

@@ -23,6 +23,8 @@ bool classify_tidying(struct engine *engine, struct error *err);
 /* The labels BY_CATEGORY. NULL on failure. */
 struct labels *classify_categories(struct engine *engine, struct error *err);
 bool classify_blocked(struct engine *engine, struct error *err);
+/* Whether a configured rule looks beyond the leaf, and so cannot be put to a bare one. */
+bool classify_needs_chains(const struct engine *engine);
 void classes_free(struct classes *classes);
 
 /*

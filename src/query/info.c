@@ -131,6 +131,8 @@ void info_build(const struct engine *engine, struct info *info)
     add(info, "modules", human_count((int64_t)p->modules.len - 1).text);
     add(info, "functions", human_count((int64_t)p->functions.len).text);
     describe_unnamed(engine, info);
+    for (size_t i = 0; i < engine->rules->files.len; i++)
+        add(info, "configuration", engine->rules->files.at[i]);
 }
 
 void info_free(struct info *info)

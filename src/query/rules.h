@@ -22,11 +22,13 @@ struct rule {
     enum code_kind code;
     /* Of a sample: */
     const char *any_frame, *thread;
+    const char *origin; /* FILE:LINE, or NULL for a default rule */
 };
 
 struct rules {
     VEC(struct rule) list;
     struct words formats; /* from the latest `for` */
+    struct words files;   /* the configuration files that were read */
     struct arena arena;
 };
 

@@ -220,7 +220,8 @@ static struct thread_roles *roles_by_thread(const struct engine *engine, const s
     const struct profile *p = engine->profile;
     struct thread_roles *roles = NEW_ARRAY(struct thread_roles, p->threads.len);
     bool filters_chains = query->focus.len || query->ignore.len || query->hide.len ||
-                          query->mark_blocked.len || query->mark_running.len || query->vanished;
+                          query->mark_blocked.len || query->mark_running.len || query->vanished ||
+                          classify_needs_chains(engine);
 
     for (size_t i = 0; i < p->threads.len; i++) {
         const struct thread *thread = &p->threads.at[i];
