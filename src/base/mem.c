@@ -4,7 +4,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "base/rescue.h"
+
+enum { HUGE_PAGE = 2 << 20, HEAP_STEP = 16 << 20, LEAST_MAPPED = 8 << 20 };
 
 void mem_exhausted(void)
 {
@@ -13,18 +19,27 @@ void mem_exhausted(void)
     _Exit(1);
 }
 
+void mem_prepare(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
+    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
+    mallopt(M_TOP_PAD, HEAP_STEP);
+#endif
+}
+
 /*
- * Large tables are read at random, and spend much of their time on page faults and TLB misses.
- * The advice covers whole pages, so that the block stays one mapping, which realloc can move.
+ * Large tables are read at random, and on small pages much of their time goes to page faults and
+ * TLB misses. The advice reaches well past the block, to where the next ones will lie, since
+ * realloc fills a block before it can be advised. What is not mapped there is passed over.
  */
 static void *on_huge_pages(void *block, size_t bytes)
 {
 #ifdef MADV_HUGEPAGE
-    enum { PAGE = 4096, WORTHWHILE = 2 << 20 };
-    size_t before = (uintptr_t)block % PAGE;
+    size_t before = (uintptr_t)block % HUGE_PAGE;
 
-    if (bytes >= WORTHWHILE)
-        madvise((char *)block - before, before + bytes + sizeof(size_t), MADV_HUGEPAGE);
+    if (bytes >= HUGE_PAGE / 4)
+        madvise((char *)block - before, before + bytes + 2 * HEAP_STEP, MADV_HUGEPAGE);
 #endif
     return block;
 }

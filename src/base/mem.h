@@ -17,6 +17,8 @@
 #define NEW(type) ((type *)mem_alloc(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)mem_alloc(count, sizeof(type)))
 
+/* Has the allocator reuse freed tables rather than map fresh pages for each. Call it first. */
+void mem_prepare(void);
 _Noreturn void mem_exhausted(void);
 /* Zeroed, and never NULL, even for a count of 0. */
 void *mem_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));

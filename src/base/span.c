@@ -44,9 +44,21 @@ bool span_equal_nocase(struct span a, struct span b)
     return a.len == b.len && (a.len == 0 || strncasecmp(a.at, b.at, a.len) == 0);
 }
 
+enum { WORD = 8 };
+
+size_t span_common_prefix(struct span a, struct span b)
+{
+    size_t most = MIN(a.len, b.len), len = 0;
+
+    while (len + WORD <= most && memcmp(a.at + len, b.at + len, WORD) == 0)
+        len += WORD;
+    while (len < most && a.at[len] == b.at[len])
+        len++;
+    return len;
+}
+
 size_t span_common_suffix(struct span a, struct span b)
 {
-    enum { WORD = 8 };
     size_t most = MIN(a.len, b.len), len = 0;
 
     while (len + WORD <= most &&
@@ -104,6 +116,15 @@ bool span_take_hex(struct span *rest, uint64_t *value)
 
     if (s.len > 2 && s.at[0] == '0' && (s.at[1] == 'x' || s.at[1] == 'X'))
         s = span_from(s, 2);
+    for (; len + 4 <= s.len; len += 4) { /* four at a time do not wait for each other */
+        const uint8_t *bytes = (const uint8_t *)s.at + len;
+        int digits = (hex_digits[bytes[0]] - 1) * 0x1000 | (hex_digits[bytes[1]] - 1) * 0x100 |
+                     (hex_digits[bytes[2]] - 1) * 0x10 | (hex_digits[bytes[3]] - 1);
+
+        if (digits < 0)
+            break;
+        sum = sum << 16 | (uint64_t)digits;
+    }
     for (; len < s.len && hex_digits[(uint8_t)s.at[len]]; len++)
         sum = sum << 4 | (hex_digits[(uint8_t)s.at[len]] - 1U);
     if (len == 0 || (len < s.len && !char_is_space(s.at[len])))

@@ -122,7 +122,8 @@ bool span_split_last(struct span s, char separator, struct span *before, struct 
 /* Where the text first occurs, or NULL. */
 const char *span_find(struct span s, const char *text);
 bool span_equal_nocase(struct span a, struct span b);
-/* How many bytes the two have in common at their ends. */
+/* How many bytes the two have in common at their starts, or at their ends. */
+size_t span_common_prefix(struct span a, struct span b);
 size_t span_common_suffix(struct span a, struct span b);
 /* What follows the last slash or backslash. */
 struct span span_basename(struct span path);

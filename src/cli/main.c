@@ -119,6 +119,7 @@ int main(int argc, char **argv)
     struct args args;
     struct error err;
 
+    mem_prepare();
     choose_locale();
     signal(SIGXFSZ, SIG_IGN); /* so that it is a failed write, which is cleaned up after */
     args_init(&args);

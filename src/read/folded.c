@@ -27,6 +27,12 @@ struct frame_key {
     struct digest key;
 };
 
+/* A caller on the last line: its stack, and the length of the text up to and with its separator. */
+struct step {
+    size_t text_len;
+    uint32_t stack;
+};
+
 struct folded {
     struct load *ld;
     struct builder *b;
@@ -35,6 +41,8 @@ struct folded {
     bool has_lines, has_single_count;
     struct memo locations, threads;
     VEC(struct frame_key) frames;
+    struct buf last_text;
+    VEC(struct step) last_steps;
     VEC(struct waiting_line) waiting;
     struct arena leaves;
 };
@@ -135,14 +143,32 @@ static uint32_t call_frame(struct folded *f, uint32_t caller, const struct frame
     return builder_stack(f->b, caller, location);
 }
 
-/* The stack of the first `count` frames that were split off. */
-static uint32_t call_frames(struct folded *f, size_t count)
+/* Neighbouring lines start alike, so only the frames that the last line lacked are looked up. */
+static bool call_callers(struct folded *f, struct span text, uint32_t *caller, struct span *leaf)
 {
-    uint32_t stack = EMPTY_STACK;
+    size_t shared = span_common_prefix(text, buf_span(&f->last_text));
 
-    for (size_t i = 0; i < count; i++)
-        stack = call_frame(f, stack, &f->frames.at[i]);
-    return stack;
+    while (shared && (shared == text.len || text.at[shared] == ';')) /* a leaf must be left */
+        shared--;
+    while (f->last_steps.len && vec_last(&f->last_steps).text_len > shared)
+        f->last_steps.len--;
+
+    struct step step = f->last_steps.len ? vec_last(&f->last_steps) : (struct step){0, EMPTY_STACK};
+    buf_cut(&f->last_text, step.text_len);
+    buf_add(&f->last_text, span_from(text, step.text_len));
+    if (!split_frames(f, span_from(text, step.text_len)) ||
+        !load_check_depth(f->ld, f->last_steps.len + f->frames.len))
+        return false;
+    for (size_t i = 0; i + 1 < f->frames.len; i++) {
+        const struct frame_key *frame = &f->frames.at[i];
+
+        step = (struct step){(size_t)(frame->text.at - text.at) + frame->text.len + 1,
+                             call_frame(f, step.stack, frame)};
+        vec_push(&f->last_steps, step);
+    }
+    *caller = step.stack;
+    *leaf = f->frames.len ? vec_last(&f->frames).text : SPAN("");
+    return true;
 }
 
 static uint32_t call_leaf(struct folded *f, uint32_t caller, struct span leaf)
@@ -213,11 +239,10 @@ static bool on_stack(struct folded *f, struct span text, struct decimal count)
 
     if (!may_be_pair && f->ld->in->unterminated && f->waiting.len >= LINES_TO_TELL)
         return cut_short(f);
-    if (!split_frames(f, text))
+    struct span leaf;
+    uint32_t caller;
+    if (!call_callers(f, text, &caller, &leaf))
         return false;
-
-    struct span leaf = f->frames.len ? vec_last(&f->frames).text : SPAN("");
-    uint32_t caller = call_frames(f, f->frames.len - (f->frames.len > 0));
     if (may_be_pair) {
         leaf.at = memcpy(arena_alloc(&f->leaves, leaf.len), leaf.at, leaf.len);
         vec_push(&f->waiting, (struct waiting_line){leaf, count, caller, owner});
@@ -282,6 +307,8 @@ static bool folded_read(struct load *ld)
     memo_free(&f.locations);
     memo_free(&f.threads);
     vec_free(&f.frames);
+    buf_free(&f.last_text);
+    vec_free(&f.last_steps);
     vec_free(&f.waiting);
     arena_free(&f.leaves);
     return ok;

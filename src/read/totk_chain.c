@@ -70,8 +70,10 @@ static enum outcome parse_new_chain(struct totk *t, struct span text, uint32_t *
 /* A dump repeats its chains many times over, so each spelling is parsed once. */
 enum outcome totk_parse_chain(struct totk *t, struct span text, uint32_t *stack)
 {
-    struct digest key = hash_digest(text);
+    if (t->leaves.lines.len) /* a run profile lists each chain once */
+        return parse_new_chain(t, text, stack);
 
+    struct digest key = hash_digest(text);
     *stack = memo_get(&t->known.stacks, key);
     if (*stack != NO_ID)
         return LINE_OK;
