@@ -243,16 +243,16 @@ void do_group(struct explorer *x, int unused)
     query.zoom.len = 0;
     if (query.symbol && !x->is_stale) { /* the subject goes by another name now */
         const struct labels *old = x->engine->tree.labels;
-        const struct labels *new = engine_labels(x->engine, query.by, query.raw, &err);
+        const struct labels *renamed = engine_labels(x->engine, query.by, query.raw, &err);
 
         for (uint32_t i = 0; i < old->items.len; i++)
             if (strcmp(old->items.at[i].name, query.symbol) == 0)
                 subject = i;
         query.symbol = query.module = NULL;
-        if (new &&subject != NO_ID) {
-            uint32_t item = new->of_frame[old->items.at[subject].frame];
+        if (renamed && subject != NO_ID) {
+            uint32_t item = renamed->of_frame[old->items.at[subject].frame];
 
-            query.symbol = arena_copy(&x->arena, span_of(new->items.at[item].name));
+            query.symbol = arena_copy(&x->arena, span_of(renamed->items.at[item].name));
         }
     }
     explorer_ask(x, query);
@@ -344,7 +344,7 @@ void do_compare(struct explorer *x, int which)
         [COMPARE_VANISHED] = offsetof(struct query, vanished),
     };
 
-    if (selection_compares(&x->engine->selection))
+    if (explorer_compares(x))
         do_switch(x, fields[which]);
     else
         explorer_say(x, "nothing is being compared: = makes a range or thread the base, and "

@@ -1,6 +1,8 @@
 /* What is typed at the last line: a search, an option, or a file to write. */
 #include <unistd.h>
 
+#include "base/pattern.h"
+#include "io/file.h"
 #include "query/options.h"
 #include "query/selector.h"
 #include "query/timeline.h"
@@ -16,10 +18,8 @@ static const char *close_brackets(struct explorer *x, const char *text)
     bool in_class = false;
 
     for (size_t i = 0; i < len; i++) {
-        if (text[i] == '\\' && ++i == len)
-            len--;
-        else if (i > 0 && text[i - 1] == '\\')
-            continue;
+        if (text[i] == '\\')
+            len -= ++i == len;
         else if (in_class || text[i] == '[')
             in_class = text[i] != ']';
         else if (text[i] == '(' || (text[i] == ')' && groups))
@@ -86,15 +86,28 @@ struct completer {
     struct span line, stem; /* the stem is the end of the line, which is being completed */
     struct arena *arena;
     text_vec *lines;
+    bool is_pattern; /* so names are offered with their brackets and dots escaped */
 };
 
-static void offer(struct completer *c, const char *word, const char *after)
+static bool has_stem(const struct completer *c, struct span word)
 {
-    enum { MOST = 2000 };
+    return span_equal(span_head(word, c->stem.len), c->stem);
+}
 
-    if (c->lines->len < MOST && span_equal(span_head(span_of(word), c->stem.len), c->stem))
-        vec_push(c->lines, arena_printf(c->arena, "%.*s%s%s", (int)(c->line.len - c->stem.len),
-                                        c->line.at, word, after));
+static void offer(struct completer *c, const char *name, const char *after)
+{
+    struct span word = span_of(name);
+    struct buf quoted = {0};
+
+    if (c->is_pattern) {
+        pattern_quote(&quoted, name);
+        word = span_from(buf_span(&quoted), 1);
+        span_strip_suffix(&word, "$");
+    }
+    if (has_stem(c, word) || has_stem(c, span_of(name)))
+        vec_push(c->lines, arena_printf(c->arena, "%.*s%.*s%s", (int)(c->line.len - c->stem.len),
+                                        c->line.at, (int)word.len, word.at, after));
+    buf_free(&quoted);
 }
 
 static void offer_labels(struct explorer *x, struct completer *c, enum grouping by)
@@ -110,6 +123,7 @@ static void offer_values(struct explorer *x, struct completer *c, const struct q
 {
     struct error ignored;
 
+    c->is_pattern = option->type == OPTION_PATTERN || option->type == OPTION_PATTERNS;
     if (option->info.choices) {
         for (size_t i = 0; option->info.choices[i]; i++)
             offer(c, option->info.choices[i], "");
@@ -137,7 +151,7 @@ static void offer_values(struct explorer *x, struct completer *c, const struct q
 static void option_complete(struct explorer *x, const char *text, struct arena *arena,
                             text_vec *lines)
 {
-    struct completer c = {span_of(text), span_of(text), arena, lines};
+    struct completer c = {span_of(text), span_of(text), arena, lines, false};
     struct span name;
 
     span_strip_prefix(&c.stem, "--");
@@ -170,7 +184,7 @@ static void apply_option(struct explorer *x, const struct query_option *option, 
     struct query query = x->query;
     struct error err;
 
-    if (names_subject(option)) {
+    if (names_subject(option) && value) {
         query.symbol = query.module = query.category = NULL;
         query.view = view_table[query.view]->has_subject ? query.view : VIEW_CALLS;
     }
@@ -196,6 +210,8 @@ static void option_accept(struct explorer *x, const char *text)
     if (option && option->type == OPTION_SWITCH && !value.len)
         apply_option(x, option,
                      negated || *((bool *)((char *)&x->query + option->field)) ? "off" : "on");
+    else if (option && action && names_subject(option) && !value.len)
+        action->run(x, action->argument);
     else if (option)
         apply_option(x, option, value.len && !negated ? arena_copy(&x->arena, value) : NULL);
     else if (action && !value.len)
@@ -249,6 +265,14 @@ static void replace_accept(struct explorer *x, const char *answer)
         explorer_say(x, "nothing was written");
 }
 
+static bool is_input(const struct explorer *x, const char *path)
+{
+    for (size_t i = 0; i < x->setup.inputs.len; i++)
+        if (file_is_same(path, x->setup.inputs.at[i]))
+            return true;
+    return false;
+}
+
 static void write_accept(struct explorer *x, const char *text)
 {
     static const struct dialog confirm = {
@@ -267,10 +291,12 @@ static void write_accept(struct explorer *x, const char *text)
     x->pending_path = home && span_strip_prefix(&path, "~/")
                           ? arena_printf(&x->arena, "%s/%.*s", home, (int)path.len, path.at)
                           : arena_copy(&x->arena, path);
-    if (access(x->pending_path, F_OK) == 0)
-        prompt_open(&x->prompt, &confirm, "");
+    if (access(x->pending_path, F_OK) != 0 || is_input(x, x->pending_path))
+        write_file(x); /* which refuses an input, so there is nothing to ask */
+    else if (!file_is_regular(x->pending_path)) /* a pipe could block, and a tty is the screen */
+        explorer_complain(x, "%s is no regular file", x->pending_path);
     else
-        write_file(x);
+        prompt_open(&x->prompt, &confirm, "");
 }
 
 void do_write(struct explorer *x, int unused)

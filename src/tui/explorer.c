@@ -233,7 +233,7 @@ static void click(struct explorer *x, struct key key)
 {
     struct view *view = explorer_view(x);
 
-    if (key.y == TABS_LINE) {
+    if (key.y == TABS_LINE && x->tab_ends[0] > 0) {
         for (int i = 0; i < VIEW_COUNT; i++) {
             if (key.x < x->tab_ends[i]) {
                 do_view(x, i);
@@ -266,7 +266,7 @@ void explorer_key(struct explorer *x, struct key key)
 {
     const struct action *action = keymap_action(x->setup.keymap, key.code);
 
-    if (key.code == KEYCODE_RESIZE)
+    if (key.code == KEYCODE_IGNORED)
         return;
     buf_clear(&x->message);
     x->message_is_error = false;

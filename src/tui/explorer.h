@@ -92,6 +92,12 @@ static inline struct view *explorer_view(const struct explorer *x)
     return x->views[x->query.view];
 }
 
+/* The engine cannot tell, because Time runs it without the base. */
+static inline bool explorer_compares(const struct explorer *x)
+{
+    return query_has_base(&x->query) || profile_has_base(x->engine->profile);
+}
+
 /* Shows a query. False, with a message and the last good screen, if it cannot be answered. */
 bool explorer_show(struct explorer *x, struct query query);
 /* The same, as a step that undo takes back. */

@@ -23,8 +23,8 @@ enum special_key {
     KEYCODE_CLICK,
     KEYCODE_WHEEL_UP,
     KEYCODE_WHEEL_DOWN,
-    KEYCODE_RESIZE,
-    KEYCODE_F1, /* to F12 */
+    KEYCODE_IGNORED, /* a resize, or anything else that only asks for the screen to be drawn */
+    KEYCODE_F1,      /* to F12 */
 };
 
 #define KEYCODE_CONTROL(letter) ((letter) - 'a' + 1)

@@ -5,7 +5,7 @@
 #include "tui/terminal.h"
 
 /* Work shows itself, and listens for keys, only once it has taken a while. */
-enum { PATIENCE_MS = 60, SHOW_AFTER_MS = 200, PROGRESS_EVERY_MS = 100 };
+enum { PATIENCE_MS = 60, SHOW_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
 
 struct loop {
     const struct loop_setup *setup;
@@ -69,13 +69,23 @@ static bool keys_stop_work(struct loop *loop)
     struct explorer *x = loop->explorer;
 
     for (struct key key; (key = terminal_read(loop->terminal)).code != KEYCODE_NONE;) {
-        if (key.code == KEYCODE_ESCAPE || (key.code == 'q' && loop->is_loading))
+        bool ends_search = x && x->may_interrupt && x->prompt.dialog;
+
+        if ((key.code == KEYCODE_ESCAPE && !ends_search) || (key.code == 'q' && loop->is_loading))
             return true;
-        vec_push(&loop->typed, key);
+        if (key.code != KEYCODE_IGNORED)
+            vec_push(&loop->typed, key);
     }
     if (!x || !x->may_interrupt || loop->next_typed == loop->typed.len)
         return false;
     return x->was_interrupted = explorer_yields_to(x, loop->typed.at[loop->next_typed]);
+}
+
+/* In `sudo perf script | profnav`, the keyboard is sudo's until the first byte comes. */
+static bool pipe_may_need_keys(const struct loop *loop, uint64_t done, uint64_t total)
+{
+    return !loop->terminal && loop->is_loading && !loop->setup->can_reload && !done && !total &&
+           (clock_ms() < loop->started + SILENCE_MS || terminal_is_taken());
 }
 
 static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
@@ -88,6 +98,8 @@ static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
     if (now < loop->next_look)
         return true;
     loop->next_look = now + PATIENCE_MS / 4;
+    if (pipe_may_need_keys(loop, done, total))
+        return true;
     if (!need_terminal(loop) || keys_stop_work(loop))
         return false;
     if (now >= loop->next_draw) {

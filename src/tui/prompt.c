@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "tui/explorer.h"
 
-enum { MOST_OFFERED = 30 };
+enum { MOST_OFFERED = 32 };
 
 static void set_text(struct prompt *prompt, struct span text)
 {
@@ -99,6 +99,44 @@ static void edit(struct prompt *prompt, uint32_t code)
         replace(prompt, at, at, (struct span){bytes, text_encode(code, bytes)});
 }
 
+static struct span shared_start(const text_vec *lines)
+{
+    struct span shared = span_of(lines->at[0]);
+
+    for (size_t i = 1; i < lines->len; i++) {
+        size_t len = 0;
+
+        while (len < shared.len && lines->at[i][len] == shared.at[len])
+            len++;
+        shared.len = len;
+    }
+    while (shared.len && (shared.at[shared.len] & 0xc0) == 0x80)
+        shared.len--;
+    return shared;
+}
+
+/* Each line once, from byte `skipped` on. */
+static void list_completions(struct buf *out, const text_vec *lines, size_t skipped)
+{
+    const char *listed[MOST_OFFERED];
+    size_t count = 0, next = 0;
+
+    for (; next < lines->len && count < MOST_OFFERED; next++) {
+        size_t same = 0;
+
+        while (same < count && strcmp(listed[same], lines->at[next]) != 0)
+            same++;
+        if (same == count)
+            listed[count++] = lines->at[next];
+    }
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        buf_separate(out, "  ");
+        buf_add(out, span_trim(span_from(span_of(listed[i]), skipped)));
+    }
+    if (next < lines->len)
+        buf_printf(out, "  and %zu more", lines->len - next);
+}
+
 /* Extends the text as far as all its completions agree, and lists them. */
 static void complete(struct explorer *x)
 {
@@ -108,21 +146,11 @@ static void complete(struct explorer *x)
     text_vec lines = {0};
 
     prompt->dialog->complete(x, buf_text(&prompt->text), &arena, &lines);
-    struct span shared = lines.len ? span_of(lines.at[0]) : SPAN("");
-    word = word < prompt->text.len ? word + 1 : 0;
-    for (size_t i = 0; i < lines.len; i++) {
-        while (strncmp(lines.at[i], shared.at, shared.len) != 0)
-            shared.len--;
-        if (lines.len > 1 && i < MOST_OFFERED)
-            buf_printf(&x->message, "%s%s", i ? "  " : "",
-                       span_from(span_of(lines.at[i]), word).at);
-    }
-    while (shared.len && (shared.at[shared.len] & 0xc0) == 0x80)
-        shared.len--;
-    if (shared.len > prompt->text.len)
-        set_text(prompt, shared);
+    list_completions(&x->message, &lines, word < prompt->text.len ? word + 1 : 0);
     if (lines.len == 0)
         explorer_say(x, "nothing completes this");
+    else if (shared_start(&lines).len > prompt->text.len)
+        set_text(prompt, shared_start(&lines));
     vec_free(&lines);
     arena_free(&arena);
 }
@@ -164,19 +192,23 @@ void prompt_key(struct explorer *x, struct key key)
         dialog->changed(x, buf_text(&prompt->text));
 }
 
+/* A text that is too long scrolls, so that the cursor stays in view. */
 void prompt_draw(const struct prompt *prompt, struct pen pen)
 {
     struct span text = buf_span(&prompt->text);
-    struct buf before = {0};
-    size_t start = 0;
+    size_t start = prompt->cursor;
 
     pen.x = 1;
     pen_styled(&pen, ROLE_KEY, prompt->dialog->label);
-    buf_add(&before, span_head(text, prompt->cursor));
-    while (start < before.len && pen_measure(&pen, before.at + start) >= pen_room(&pen))
-        start = character_after(prompt, start);
-    pen_text(&pen, buf_text(&before) + start);
+    for (int room = pen_room(&pen); start > 0;) {
+        size_t before = character_before(prompt, start);
+
+        room -= canvas_measure(pen.canvas, span_between(text.at + before, text.at + start));
+        if (room <= 0)
+            break;
+        start = before;
+    }
+    pen_span(&pen, span_between(text.at + start, text.at + prompt->cursor));
     pen.canvas->cursor_x = MIN(pen.x, pen.canvas->width - 1);
     pen_span(&pen, span_from(text, prompt->cursor));
-    buf_free(&before);
 }

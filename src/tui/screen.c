@@ -69,7 +69,8 @@ static void draw_tabs(struct explorer *x, struct pen pen)
             pen_styled(&pen, ROLE_KEY, buf_text(&key));
             pen_printf(&pen, ROLE_PLAIN, " %s ", needed <= pen.end + 1 ? view_table[i]->title : "");
         }
-        x->tab_ends[i] = ++pen.x;
+        pen.x++;
+        x->tab_ends[i] = MIN(pen.x, pen.end);
     }
     buf_free(&key);
 }
@@ -127,22 +128,32 @@ static void draw_hints(const struct explorer *x, struct pen *pen, struct span hi
             continue;
         pen->x++;
         pen_styled(pen, ROLE_KEY, buf_text(&key));
-        pen_printf(pen, ROLE_PLAIN, " %.*s ", SPAN_BRIEF(label));
+        pen_printf(pen, ROLE_PLAIN, " %.*s", SPAN_BRIEF(label));
+        pen->x++;
     }
     buf_free(&key);
 }
 
+/* The most useful first, because those that do not fit are left out. */
 static void draw_view_hints(const struct explorer *x, struct pen pen)
 {
-    static const char last[] = "help quit";
+    const struct view *view = explorer_view(x);
     int reserved = (int)strlen("  ? help  q quit");
 
     pen.end -= reserved;
     if (x->query.match)
-        draw_hints(x, &pen, SPAN("next-match=next cancel=clear"));
-    draw_hints(x, &pen, span_of(explorer_view(x)->ops->hints));
+        draw_hints(x, &pen,
+                   span_of(view->notice.len ? "cancel=clear" : "next-match=next cancel=clear"));
+    if (x->trail.len || (x->query.view == VIEW_FLAME && x->query.zoom.len))
+        draw_hints(x, &pen, SPAN("back"));
+    if (view->notice.len)
+        draw_hints(x, &pen, span_of(x->undo.len ? "undo clear flat info" : "flat info"));
+    else if (selection_compares(&x->engine->selection) && !x->query.match)
+        draw_hints(x, &pen, SPAN("normalize swap"));
+    if (!view->notice.len)
+        draw_hints(x, &pen, span_of(view->ops->hints));
     pen.end += reserved;
-    draw_hints(x, &pen, SPAN(last));
+    draw_hints(x, &pen, SPAN("help quit"));
 }
 
 /* A message takes the lines that it needs, upwards from `bottom`. */

@@ -34,7 +34,7 @@ void do_copy_command(struct explorer *x, int unused)
     (void)unused;
     buf_puts(&line, x->setup.command);
     query_print(&line, &x->query);
-    if (selection_compares(&x->engine->selection) && !x->query.exclude_blocked)
+    if (explorer_compares(x) && !x->query.exclude_blocked)
         buf_puts(&line, " --blocked include"); /* a comparison would open without them */
     copy(x, buf_text(&line));
     buf_free(&line);

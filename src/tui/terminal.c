@@ -1,19 +1,23 @@
 #include "tui/terminal.h"
 
+#include <fcntl.h>
 #include <langinfo.h>
 #include <poll.h>
 #include <signal.h>
+#include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
 
 #include "base/idmap.h"
 #include "base/rescue.h"
 #include "base/signals.h"
+#include "base/text.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 
 enum { ESCAPE_DELAY_MS = 100, MOST_PAIRS = 255, CRASH_STACK_SIZE = 64 * 1024 };
+enum { REPLACEMENT_CHARACTER = 0xfffd, MOST_EMPTY_WAKINGS = 100 };
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
@@ -23,6 +27,7 @@ struct terminal {
     SCREEN *screen;
     bool ascii;
     int colors;
+    int empty_wakings;  /* in a row: poll promised input, and there was none */
     struct idmap pairs; /* by foreground and background */
     struct sigaction before_crash[ARRAY_LEN(crash_signals)];
     stack_t before_stack;
@@ -101,6 +106,7 @@ static void define_variants(void)
         {"\033[F", KEY_END},   {"\033OF", KEY_END},    {"\033[4~", KEY_END},
         {"\033[8~", KEY_END},  {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE},
         {"\033[3~", KEY_DC},   {"\033[Z", KEY_BTAB},   {"\033OM", KEY_ENTER},
+        {"\033OP", KEY_F(1)},  {"\033[11~", KEY_F(1)},
     };
 
     for (size_t i = 0; i < ARRAY_LEN(variants); i++)
@@ -129,6 +135,18 @@ static void set_modes(struct terminal *t)
         use_default_colors();
         t->colors = COLORS >= 256 && COLORS <= 0x7fff ? 256 : COLORS >= 8 ? 8 : 0;
     }
+}
+
+bool terminal_is_taken(void)
+{
+    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    struct termios modes;
+
+    if (fd < 0)
+        return false;
+    bool is_taken = tcgetattr(fd, &modes) == 0 && !(modes.c_lflag & ECHO);
+    close(fd);
+    return is_taken;
 }
 
 struct terminal *terminal_open(const struct theme *theme, struct error *err)
@@ -228,9 +246,13 @@ void terminal_show(struct terminal *t, const struct canvas *canvas)
     erase();
     for (int y = 0; y < canvas->height; y++) {
         for (int x = 0; x < canvas->width; x++, cell++) {
-            const wchar_t text[] = {(wchar_t)cell->code, (wchar_t)cell->combining, 0};
+            wchar_t text[MOST_MARKS + 2] = {(wchar_t)cell->code};
             cchar_t drawn;
 
+            if (wcwidth(text[0]) < 0) /* newer than the C library: nobody knows its width */
+                text[0] = REPLACEMENT_CHARACTER;
+            for (int i = 0; i < MOST_MARKS; i++)
+                text[i + 1] = (wchar_t)cell->marks[i];
             if (cell->code && setcchar(&drawn, text, attributes_of(t, cell->style),
                                        pair_of(t, cell->style), NULL) == OK)
                 mvadd_wch(y, x, &drawn); /* fails, but draws, in the very last cell */
@@ -255,15 +277,15 @@ static struct key read_mouse(void)
     MEVENT event;
 
     if (getmouse(&event) != OK)
-        return (struct key){KEYCODE_RESIZE}; /* which does nothing */
+        return (struct key){KEYCODE_IGNORED};
     return (struct key){event.bstate & BUTTON4_PRESSED   ? KEYCODE_WHEEL_UP
                         : event.bstate & BUTTON5_PRESSED ? KEYCODE_WHEEL_DOWN
                         : event.bstate & BUTTON1_PRESSED ? KEYCODE_CLICK
-                                                         : KEYCODE_RESIZE,
+                                                         : KEYCODE_IGNORED,
                         event.x, event.y};
 }
 
-static struct key translate(wint_t code)
+static struct key translate(uint32_t code)
 {
     static const uint32_t specials[][2] = {
         {KEY_UP, KEYCODE_UP},         {KEY_DOWN, KEYCODE_DOWN},
@@ -281,41 +303,88 @@ static struct key translate(wint_t code)
     for (size_t i = 0; i < ARRAY_LEN(specials); i++)
         if (specials[i][0] == code)
             return (struct key){specials[i][1]};
-    return (struct key){KEYCODE_RESIZE};
+    return (struct key){KEYCODE_IGNORED};
 }
 
-/* The rest of a sequence that nothing knows must not be taken for keys: ESC [ 1 ; 5 q would quit.
- */
-static bool skip_unknown_sequence(void)
+/* The next byte of something that has begun, which a slow link may have split. Or ERR. */
+static int read_more(void)
 {
-    wint_t code;
-    int kind = get_wch(&code);
+    timeout(get_escdelay());
+    int code = getch();
+    nodelay(stdscr, TRUE);
+    return code;
+}
 
-    if (kind == OK && code == '[') {
-        while (get_wch(&code) == OK && code >= ' ' && code < '@')
-            continue;
-        return true;
+/* The old encoding, from a terminal that ignored the request for the new one. */
+static struct key read_old_mouse(void)
+{
+    enum { BIAS = 32, WHEEL = 64 };
+    int button = read_more() - BIAS, x = read_more() - BIAS - 1, y = read_more() - BIAS - 1;
+
+    return (struct key){x < 0 || y < 0        ? KEYCODE_IGNORED
+                        : button == 0         ? KEYCODE_CLICK
+                        : button == WHEEL     ? KEYCODE_WHEEL_UP
+                        : button == WHEEL + 1 ? KEYCODE_WHEEL_DOWN
+                                              : KEYCODE_IGNORED,
+                        x, y};
+}
+
+/* The rest of a sequence that curses does not know is no keys: ESC [ 1 ; 5 q would quit. */
+static struct key read_after_escape(void)
+{
+    int first = getch();
+
+    if (first != '[' && first != 'O') {
+        if (first != ERR)
+            ungetch(first);
+        return (struct key){KEYCODE_ESCAPE};
     }
-    if (kind == OK)
-        unget_wch((wchar_t)code);
-    else if (kind == KEY_CODE_YES)
-        ungetch((int)code);
-    return false;
+    int code = read_more();
+    if (first == '[' && code == 'M')
+        return read_old_mouse();
+    while (code >= ' ' && code < '@')
+        code = read_more();
+    return (struct key){KEYCODE_IGNORED};
+}
+
+/* Not get_wch, which loses a character that arrives in two parts. */
+static struct key read_utf8(int first)
+{
+    char bytes[4] = {(char)first};
+    size_t wanted = first < 0xc2 || first > 0xf4 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    struct span text = {bytes, 1};
+
+    while (text.len < wanted) {
+        int next = read_more();
+
+        if (next < 0x80 || next > 0xbf) {
+            if (next != ERR)
+                ungetch(next);
+            break;
+        }
+        bytes[text.len++] = (char)next;
+    }
+
+    uint32_t code = text_next(&text);
+    return (struct key){code == TEXT_INVALID ? KEYCODE_IGNORED : code};
 }
 
 struct key terminal_read(struct terminal *t)
 {
-    wint_t code;
-    int kind = get_wch(&code);
+    int code = getch();
 
-    (void)t;
-    if (kind == ERR)
+    if (code == ERR)
         return (struct key){KEYCODE_NONE};
-    if (kind == KEY_CODE_YES)
-        return translate(code);
-    if (code == 0 || (code == KEYCODE_ESCAPE && skip_unknown_sequence()))
-        return (struct key){KEYCODE_RESIZE};
-    return (struct key){code == '\b' ? KEYCODE_BACKSPACE : code == '\n' ? KEYCODE_ENTER : code};
+    t->empty_wakings = 0;
+    if (code >= KEY_MIN || code == 0)
+        return translate((uint32_t)code);
+    if (code >= 0x80)
+        return read_utf8(code);
+    if (code == KEYCODE_ESCAPE)
+        return read_after_escape();
+    return (struct key){code == '\b'   ? KEYCODE_BACKSPACE
+                        : code == '\n' ? KEYCODE_ENTER
+                                       : (uint32_t)code};
 }
 
 bool terminal_wait(struct terminal *t, struct key *key)
@@ -333,7 +402,10 @@ bool terminal_wait(struct terminal *t, struct key *key)
     if (key->code == KEYCODE_NONE && !signals_caught())
         ppoll(&ready, 1, NULL, &before);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return !(ready.revents & (POLLHUP | POLLERR | POLLNVAL));
+    /* A process whose shell has gone may not read, although there is input. */
+    t->empty_wakings += (ready.revents & POLLIN) != 0;
+    return t->empty_wakings < MOST_EMPTY_WAKINGS &&
+           !(ready.revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
 void terminal_set_mouse(struct terminal *t, bool on)

@@ -6,6 +6,8 @@
 
 struct terminal;
 
+/* Whether another program has turned the echo off, as sudo and ssh do to ask for a password. */
+bool terminal_is_taken(void);
 /* Takes over the controlling terminal, whatever standard input is. Borrows the theme. */
 struct terminal *terminal_open(const struct theme *theme, struct error *err);
 void terminal_close(struct terminal *terminal);

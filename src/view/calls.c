@@ -76,7 +76,7 @@ static const struct list_ops calls_list = {branches_row, calls_draw_heading, bra
 
 const struct view_ops view_calls = {
     .title = "Calls",
-    .hints = "open=go back right=open expand-hottest=hottest search focus blocked undo",
+    .hints = "open=go right=open expand-hottest=hottest search focus blocked undo",
     .report = "callers",
     .size = sizeof(struct calls_view),
     .has_subject = true,

@@ -42,7 +42,8 @@ void canvas_text(struct buf *out, const struct canvas *canvas)
             end--;
         for (int x = 0; x < end; x++) {
             add_code(out, cell_at(canvas, x, y)->code);
-            add_code(out, cell_at(canvas, x, y)->combining);
+            for (int i = 0; i < MOST_MARKS; i++)
+                add_code(out, cell_at(canvas, x, y)->marks[i]);
         }
         buf_putc(out, '\n');
     }
@@ -62,19 +63,32 @@ struct pen area_line(struct area area, int line)
     return (struct pen){.canvas = area.canvas, .y = y, .end = exists ? area.canvas->width : 0};
 }
 
+/* As much as fits, up to a blank if there is one; but at least a character. */
+static struct span first_line_of(const struct canvas *canvas, struct span text, int room)
+{
+    struct span rest = text, line = {text.at, 0}, after;
+
+    while (rest.len) {
+        const char *start = rest.at;
+
+        text_next(&rest);
+        room -= canvas_measure(canvas, span_between(start, rest.at));
+        if (room < 0 && line.len) {
+            if (*start != ' ')
+                span_split_last(line, ' ', &line, &after);
+            break;
+        }
+        line = span_between(text.at, rest.at);
+    }
+    return line;
+}
+
 int area_paragraph(struct area area, int line, int margin, struct style style, const char *text)
 {
-    struct span rest = span_trim(span_of(text));
-
-    for (; rest.len; line++) {
-        struct span part = span_head(rest, (size_t)MAX(area.canvas->width - margin - 1, 1));
+    for (struct span rest = span_trim(span_of(text)); rest.len; line++) {
+        struct span part = first_line_of(area.canvas, rest, area.canvas->width - margin - 1);
         struct pen pen = area_line(area, line);
-        struct span after;
 
-        if (part.len < rest.len && rest.at[part.len] != ' ')
-            span_split_last(part, ' ', &part, &after);
-        while (part.len < rest.len && (rest.at[part.len] & 0xc0) == 0x80)
-            part.len++; /* not inside a character */
         pen.x = margin;
         pen.style = style;
         pen_span(&pen, part);
@@ -83,25 +97,38 @@ int area_paragraph(struct area area, int line, int margin, struct style style, c
     return line;
 }
 
+/* Onto the character before the pen. */
+static void put_mark(const struct pen *pen, uint32_t code)
+{
+    struct cell *cell = cell_at(pen->canvas, pen->x - 1, pen->y);
+    int free_slot = 0;
+
+    cell -= cell->code == 0;
+    while (free_slot < MOST_MARKS && cell->marks[free_slot])
+        free_slot++;
+    if (free_slot < MOST_MARKS)
+        cell->marks[free_slot] = code;
+}
+
 /* False if it does not fit. */
 static bool put(struct pen *pen, uint32_t code)
 {
     int width = text_char_width(code);
 
-    if (pen->x + MAX(width, 1) > pen->end)
+    if (pen->x + width > pen->end)
         return false;
-    struct cell *cell = cell_at(pen->canvas, pen->x, pen->y);
     if (width == 0) {
-        if (pen->x > 0 && cell[-1].code)
-            cell[-1].combining = code;
+        if (pen->x > 0)
+            put_mark(pen, code);
         return true;
     }
+    struct cell *cell = cell_at(pen->canvas, pen->x, pen->y);
     if (cell->code == 0 && pen->x > 0) /* half a wide character cannot stay */
         cell[-1].code = ' ';
     if (pen->x + width < pen->canvas->width && cell[width].code == 0)
         cell[width].code = ' ';
     for (int i = 0; i < width; i++)
-        cell[i] = (struct cell){i ? 0 : code, 0, pen->style};
+        cell[i] = (struct cell){.code = i ? 0 : code, .style = pen->style};
     pen->x += width;
     return true;
 }
@@ -135,16 +162,33 @@ size_t pen_span(struct pen *pen, struct span text)
     return text.len - rest.len;
 }
 
-int pen_measure(const struct pen *pen, const char *text)
+int canvas_measure(const struct canvas *canvas, struct span text)
 {
     enum { ENOUGH = 4096 }; /* wider than any screen */
-    struct span head = {text, strnlen(text, ENOUGH)};
-    struct buf shown = {0};
+    struct buf spelled = {0};
+    int width = 0;
 
-    (pen->canvas->ascii ? text_escape_ascii : text_escape)(&shown, head);
-    int width = text_width(buf_span(&shown));
-    buf_free(&shown);
+    while (text.len && width < ENOUGH) {
+        const char *start = text.at;
+        uint32_t code = text_next(&text);
+
+        if (is_shown(canvas, code)) {
+            width += text_char_width(code);
+        } else {
+            buf_clear(&spelled);
+            text_escape_ascii(&spelled, span_between(start, text.at));
+            width += (int)spelled.len;
+        }
+    }
+    buf_free(&spelled);
     return width;
+}
+
+int pen_measure(const struct pen *pen, const char *text)
+{
+    enum { ENOUGH = 16384 };
+
+    return canvas_measure(pen->canvas, (struct span){text, strnlen(text, ENOUGH)});
 }
 
 void pen_text(struct pen *pen, const char *text)

@@ -15,9 +15,11 @@ struct style {
 
 #define STYLE(role_) ((struct style){.role = (uint8_t)(role_)})
 
+enum { MOST_MARKS = 4 };
+
 struct cell {
-    uint32_t code;      /* 0 for the right half of a wide character */
-    uint32_t combining; /* or 0 */
+    uint32_t code;              /* 0 for the right half of a wide character */
+    uint32_t marks[MOST_MARKS]; /* combining characters, then zeros */
     struct style style;
 };
 
@@ -41,6 +43,8 @@ static inline const char *canvas_glyph(const struct canvas *canvas, const char *
     return canvas->ascii ? ascii : unicode;
 }
 
+/* The cells that the text would take once it is escaped. */
+int canvas_measure(const struct canvas *canvas, struct span text);
 /* Text on a coloured cell; without colours, reversed. */
 struct style canvas_filled(const struct canvas *canvas, enum role fill);
 
@@ -67,7 +71,7 @@ static inline int pen_room(const struct pen *pen)
     return MAX(pen->end - pen->x, 0);
 }
 
-/* The cells that the text would take once it is escaped. */
+/* The same as canvas_measure. */
 int pen_measure(const struct pen *pen, const char *text);
 /* Returns how many bytes of the text were written. */
 size_t pen_span(struct pen *pen, struct span text);

@@ -65,7 +65,8 @@ static void draw_neighbours(const struct engine *engine, const struct subject *s
 
         if (pen_room(&pen) < LEAST_ROOM)
             break;
-        if (entry->total[SIDE_CURRENT] == 0)
+        bool is_itself = !subject->is_group && entry->id == subject->entry.id;
+        if (entry->total[SIDE_CURRENT] == 0 || (is_itself && most == 1))
             continue;
         pen_text(&pen, shown++ ? ", " : kind == OUTLINE_CALLERS ? "called by " : "calls ");
 

@@ -77,7 +77,8 @@ static bool flame_build(struct view *view, struct error *err)
 
     outline_free(&flame->outline);
     flame->boxes.len = 0;
-    query.sort = query.sort == SORT_NAME ? SORT_NAME : SORT_TOTAL;
+    if (query.sort != SORT_NAME) /* the widest first; what vanished has only a base */
+        query.sort = query.vanished ? SORT_TOTAL_CHANGE : SORT_TOTAL;
     if (!engine_run(view->engine, &query, err))
         return false;
     if (!engine_need_chains(view->engine, err))
@@ -305,7 +306,7 @@ static bool flame_drill(struct view *view, struct query *query, struct arena *ar
 
 const struct view_ops view_flame = {
     .title = "Flame",
-    .hints = "open=zoom back search invert focus calls blocked undo",
+    .hints = "open=zoom search invert focus calls blocked undo",
     .report = "tree",
     .size = sizeof(struct flame),
     .build = flame_build,

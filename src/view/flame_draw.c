@@ -23,17 +23,22 @@ int64_t flame_width(const struct flame *flame, uint32_t id)
 
 /* ---- Layout ---- */
 
+/* Boxes never overlap: with no room left, the neighbour gives up a cell, or joins the run. */
 static void add_child_box(struct flame *flame, const struct box *parent, struct box box)
 {
     struct box *last = &vec_last(&flame->boxes);
+    bool is_full = box.left >= parent->right;
+    bool follows_sibling = box.left > parent->left;
 
-    if (box.is_narrow && last->is_narrow && last->last + 1 == box.first &&
-        outline_branch(&flame->outline, last->last)->parent == parent->first) {
+    if (follows_sibling &&
+        ((box.is_narrow && last->is_narrow) || (is_full && last->right - last->left == 1))) {
         last->last = box.last;
         last->right = MAX(last->right, MIN(box.right, parent->right));
+        last->is_narrow = true;
         return;
     }
-    box.left = MIN(box.left, parent->right - 1); /* with no room left, over its neighbour's end */
+    if (is_full)
+        box.left = --last->right;
     box.right = MIN(MAX(box.right, box.left + 1), parent->right);
     vec_push(&flame->boxes, box);
 }
@@ -131,9 +136,15 @@ static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
 {
     const struct engine *engine = flame->view.engine;
     const struct entry *entry = &outline_branch(&flame->outline, id)->entry;
-    struct human figure = selection_compares(&engine->selection) && id != ROOT_BRANCH
-                              ? describe_change(engine, weight_change(entry->total))
-                              : human_share(flame_width(flame, id), flame->whole);
+    const struct selection_side *sides = engine->selection.sides;
+    const int64_t all[SIDE_COUNT] = {
+        [SIDE_CURRENT] = sides[SIDE_CURRENT].chain_sum,
+        [SIDE_BASE] =
+            selection_scale_base(&engine->selection, sides[SIDE_BASE].chain_sum, FOR_CHAIN)};
+    struct human figure =
+        selection_compares(&engine->selection)
+            ? describe_change(engine, weight_change(id == ROOT_BRANCH ? all : entry->total))
+            : human_share(flame_width(flame, id), flame->whole);
 
     if (pen_room(pen) > (int)strlen(figure.text) + 1)
         pen_printf(pen, pen->style.role, " %s ", figure.text);

@@ -36,8 +36,9 @@ static void share_lines(struct list *list, struct area body)
                       ? 1 + (int)MIN(MAX(count, 1), (size_t)MAX(room, 0))
                       : 0;
     }
+    int share = list->first_is_minor ? MAX(room / 4, MIN(room / 2, 2)) : room / 2;
     int gap = need[0] && need[1] && need[0] + need[1] < room;
-    int first = need[1] ? MIN(need[0], MAX(room / 2, room - need[1])) : room;
+    int first = need[1] ? MIN(need[0], MAX(share, room - need[1])) : room;
     list->sections[0] = (struct section){body.top + 1, first - 1};
     list->sections[1] = (struct section){body.top + first + gap + 1, room - first - gap - 1};
 }

@@ -19,6 +19,7 @@ struct list {
     size_t count;
     size_t split; /* where the second section starts */
     size_t cursor;
+    bool first_is_minor; /* so it gets less when lines are short */
     /* As last drawn: */
     struct section {
         int top, height;

@@ -1,5 +1,9 @@
 #include "view/shorten.h"
 
+#include <ctype.h>
+
+#include "base/text.h"
+
 enum { LONGEST_NAME = 8192 };
 
 /* The length of what starts here and only looks like brackets: an operator, or a scope. */
@@ -63,6 +67,32 @@ static const char *after_first_scope(const char *name)
     return NULL;
 }
 
+/* f_71000754c8 and demo.exe!+0x1dc4 differ from their neighbours only at the end. */
+static bool ends_in_address(const char *name)
+{
+    enum { LEAST_DIGITS = 6 };
+    size_t len = strlen(name), digits = 0, decimals = 0;
+
+    for (; digits < len && isxdigit((uint8_t)name[len - 1 - digits]); digits++)
+        decimals += char_is_digit(name[len - 1 - digits]);
+    return (digits >= LEAST_DIGITS && decimals > 1) ||
+           (digits && span_ends((struct span){name, len - digits}, "0x"));
+}
+
+/* The end of the text that fits in `room` cells. */
+static const char *tail_of(const struct pen *pen, const char *text, int room)
+{
+    struct span rest = span_of(text);
+
+    for (int excess = pen_measure(pen, text) - room; rest.len && excess > 0;) {
+        const char *start = rest.at;
+
+        text_next(&rest);
+        excess -= canvas_measure(pen->canvas, span_between(start, rest.at));
+    }
+    return rest.at;
+}
+
 static bool fits(const struct pen *pen, const char *text, int extra)
 {
     return pen_measure(pen, text) + extra <= pen_room(pen);
@@ -86,7 +116,10 @@ void pen_name(struct pen *pen, const char *name)
     for (int dropped = 0; !fits(pen, shown, dropped) && (next = after_first_scope(shown));
          dropped = 1)
         shown = next;
-    if (shown != buf_text(&shorter) && pen_room(pen) > 4)
+    bool keeps_end = !fits(pen, shown, shown != buf_text(&shorter)) && ends_in_address(shown);
+    if (keeps_end)
+        shown = tail_of(pen, shown, pen_room(pen) - 1);
+    if (keeps_end || (shown != buf_text(&shorter) && pen_room(pen) > 4))
         pen_text(pen, ellipsis);
     pen_clipped(pen, shown);
     buf_free(&shorter);

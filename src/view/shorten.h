@@ -3,5 +3,8 @@
 
 #include "view/canvas.h"
 
-/* Drops template arguments, then parameters, then leading scopes, and only then the end. */
+/*
+ * Drops template arguments, then parameters, then leading scopes, and only then the end; or the
+ * start, of a name that ends in an address.
+ */
 void pen_name(struct pen *pen, const char *name);

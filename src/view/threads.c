@@ -34,6 +34,8 @@ static bool threads_view_build(struct view *view, struct error *err)
     for (size_t i = 0; i < t->rows.len; i++)
         t->list.split += !thread_strand(engine, &t->rows.at[i])->is_group;
 
+    t->list.first_is_minor = t->list.split && !thread_strand(engine, &t->rows.at[0])->has_samples;
+
     size_t groups = t->list.count - t->list.split;
     if (t->list.split)
         buf_printf(&view->status, "%zu thread%s", t->list.split, t->list.split == 1 ? "" : "s");
@@ -95,7 +97,7 @@ static void draw_activity(const struct engine *engine, struct pen *pen, bool run
     if (item == NO_ID)
         return;
     pen_styled(pen, runs ? view_item_role(engine, item, false) : ROLE_DIM,
-               runs ? "runs " : "waits ");
+               runs ? "runs " : "waits in ");
     pen_name(pen, engine_item(engine, item)->name);
 }
 

@@ -10,7 +10,8 @@ static void describe_range(struct time_view *t)
     entry_vec rows = {0};
     int64_t weight = timeline_hottest(engine, t->view.query.range, NO_ID, &rows);
 
-    buf_printf(&t->view.status, "the range holds %s, %s", describe_amount(engine, weight).text,
+    buf_printf(&t->view.status, "the range holds %s %s, %s", describe_amount(engine, weight).text,
+               engine->selection.metric->name,
                human_share(weight, describe_whole(engine, SIDE_CURRENT, FOR_SELF)).text);
     vec_free(&rows);
 }

@@ -219,6 +219,12 @@ static void draw_shade(const struct time_view *t, struct pen *pen, int64_t cell)
     pen_text(pen, cell == cursor_cell(t) ? "@" : shade_of(pen->canvas, level_of(&t->heat, cell)));
 }
 
+/* Exact, if that fits. */
+static struct human row_label(int64_t time)
+{
+    return strlen(time_label(time).text) < AXIS_WIDTH ? time_label(time) : human_duration(time);
+}
+
 static void draw_line(const struct time_view *t, struct pen pen, int height)
 {
     const struct heat *h = &t->heat;
@@ -230,7 +236,7 @@ static void draw_line(const struct time_view *t, struct pen pen, int height)
     bool has_label = labelled <= high && labelled < h->grid.rows;
 
     pen_right(&pen, AXIS_WIDTH - 1, ROLE_DIM,
-              has_label ? human_duration(grid_cell_start(h->grid, labelled)).text : "");
+              has_label ? row_label(grid_cell_start(h->grid, labelled)).text : "");
     if (at >= low && at <= high)
         pen_styled(&pen, ROLE_KEY, canvas_glyph(pen.canvas, "▸", ">"));
     else

@@ -1,4 +1,6 @@
 /* Lanes: a line for each thread. This fits them to the window and moves in them. */
+#include <math.h>
+
 #include "base/limits.h"
 #include "view/time_view.h"
 
@@ -7,7 +9,9 @@ void lanes_free(struct lanes *lanes)
     vec_free(&lanes->rows);
     extents_free(&lanes->extents);
     free(lanes->cells);
+    free(lanes->depths);
     lanes->cells = NULL;
+    lanes->depths = NULL;
 }
 
 static uint64_t key_of(const struct time_view *t, size_t lane)
@@ -15,6 +19,81 @@ static uint64_t key_of(const struct time_view *t, size_t lane)
     const struct strand *strand = thread_strand(t->view.engine, &t->lanes.rows.at[lane]);
 
     return hash_text(hash_mix((uint64_t)strand->pid, (uint64_t)strand->tid), strand->name);
+}
+
+/* A blocked chain is shown down to the function that waits. */
+static uint32_t shown_node(const struct engine *engine, uint32_t bucket)
+{
+    uint32_t node = engine->tree.node_of[bucket];
+
+    if (engine->selection.blocked[bucket])
+        for (uint32_t item = threads_waiting_item(engine, node); engine->tree.item[node] != item;)
+            node = engine->tree.parent[node];
+    return node;
+}
+
+uint32_t lanes_cell_node(const struct time_view *t, const struct lane_cell *cell)
+{
+    bool kind = !lanes_cell_runs(cell);
+
+    return cell->time[kind] ? shown_node(t->view.engine, cell->bucket[kind]) : ROOT_NODE;
+}
+
+uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell)
+{
+    uint32_t node = lanes_cell_node(t, cell);
+
+    return node == ROOT_NODE ? NO_ID : t->view.engine->tree.item[node];
+}
+
+/* Deep enough for nine tenths of each lane's weight. */
+static void measure_depths(struct time_view *t)
+{
+    enum { DEEPEST = 24 };
+    struct lanes *l = &t->lanes;
+    const struct engine *engine = t->view.engine;
+    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    uint8_t *depth_of = NEW_ARRAY(uint8_t, engine->tree.count);
+    /* By strand: the weight at each depth, and at 0 their sum. */
+    double(*weights)[DEEPEST + 1] = mem_alloc(engine->strands.list.len, sizeof *weights);
+
+    for (uint32_t node = 1; node < engine->tree.count; node++)
+        depth_of[node] = (uint8_t)MIN(depth_of[engine->tree.parent[node]] + 1, DEEPEST);
+    for (uint32_t i = 0; i < engine->profile->buckets.len; i++) {
+        uint32_t strand = engine->strands.of_bucket[i];
+        double weight = fabs((double)selection_weight(side, i, FOR_SELF));
+
+        if (strand != NO_ID && weight > 0) {
+            weights[strand][0] += weight;
+            weights[strand][MAX(depth_of[shown_node(engine, i)], 1)] += weight;
+        }
+    }
+    l->depths = NEW_ARRAY(int, l->rows.len);
+    for (size_t i = 0; i < l->rows.len; i++) {
+        const double *at_depth = weights[l->rows.at[i].entry.id];
+        double left = at_depth[0] * 0.9;
+
+        do
+            left -= at_depth[++l->depths[i]];
+        while (left > 0 && l->depths[i] < DEEPEST);
+    }
+    free(weights);
+    free(depth_of);
+}
+
+/* So that the pane has something to say when the view opens. */
+static void go_to_first_sample(struct time_view *t)
+{
+    const struct engine *engine = t->view.engine;
+    const struct profile *p = engine->profile;
+
+    for (size_t i = 0; i < p->samples.start.len; i++) {
+        if (engine->strands.of_bucket[p->samples.bucket.at[i]] == t->lanes.rows.at[0].entry.id &&
+            timeline_shows(engine, i)) {
+            t->cursor = p->samples.start.at[i];
+            return;
+        }
+    }
 }
 
 static bool lanes_build(struct time_view *t, struct error *err)
@@ -25,11 +104,14 @@ static bool lanes_build(struct time_view *t, struct error *err)
     if (!threads_build(t->view.engine, &l->rows, err))
         return false;
     extents_init(&l->extents, t->view.engine);
+    measure_depths(t);
     l->cursor = 0;
     for (size_t i = 0; i < l->rows.len; i++)
         l->cursor = key_of(t, i) == l->cursor_key ? i : l->cursor;
     if (l->rows.len == 0)
         buf_puts(&t->view.notice, "The filters leave nothing. u takes the last one back.");
+    else if (!l->cursor_key && t->cursor == t->start)
+        go_to_first_sample(t);
     return true;
 }
 
@@ -112,6 +194,28 @@ static void fill_cells(struct time_view *t)
     free(lane_of);
 }
 
+int lanes_line(const struct lanes *l, size_t lane)
+{
+    int line = l->first_line;
+
+    for (size_t i = l->top; i < lane; i++)
+        line += lanes_height(l, i) + (l->tallest > 1);
+    return line;
+}
+
+/* Lanes grow, with a blank line between them, into the lines that are to spare. */
+static void share_lines(struct lanes *l, int lines)
+{
+    enum { LEAST = 3, MOST = 24 };
+
+    for (l->tallest = (size_t)l->visible < l->rows.len ? 0 : MOST; l->tallest >= LEAST;
+         l->tallest--)
+        if (lanes_line(l, l->rows.len) < lines)
+            break;
+    if (l->tallest < LEAST || lines - l->first_line - 1 < 2 * l->visible + LEAST)
+        l->tallest = 1;
+}
+
 static void lanes_arrange(struct time_view *t)
 {
     struct lanes *l = &t->lanes;
@@ -122,6 +226,7 @@ static void lanes_arrange(struct time_view *t)
     l->visible = (int)MIN((size_t)MAX(t->body.height - l->first_line - 1, 1), l->rows.len);
     l->top = MIN(MAX(l->top + (size_t)l->visible, l->cursor + 1), l->rows.len) - (size_t)l->visible;
     l->top = MIN(l->top, l->cursor);
+    share_lines(l, t->body.height);
     l->step = l->chosen_step ? MIN(l->chosen_step, fitting_step(t)) : fitting_step(t);
 
     int64_t span = l->step * (l->columns - 1), at = step_start(l, t->cursor);
@@ -161,18 +266,35 @@ static void zoom(struct time_view *t, bool in)
     l->origin = step_start(l, t->cursor) - column * l->step;
 }
 
-/* Along the lane on screen, to where it next does something else, or starts to match. */
-static void seek(struct time_view *t, int direction, bool to_match)
+/* Along the lane on screen, to where it next does something else. */
+static void seek_change(struct time_view *t, int direction)
 {
     const struct lanes *l = &t->lanes;
     const struct lane_cell *lane = lanes_row(l, l->cursor);
     int column = lanes_cursor_column(t) + direction;
 
-    for (; column > 0 && column < l->columns; column += direction)
-        if (to_match ? lane[column].is_match && !lane[column - 1].is_match
-                     : lanes_cell_item(t, &lane[column]) != lanes_cell_item(t, &lane[column - 1]))
-            break;
+    while (column > 0 && column < l->columns &&
+           lanes_cell_item(t, &lane[column]) == lanes_cell_item(t, &lane[column - 1]))
+        column += direction;
     t->cursor = l->origin + column * l->step;
+}
+
+/* To the start of the next run of matches on screen, in reading order. */
+static void seek_match(struct time_view *t, bool forwards)
+{
+    const struct lanes *l = &t->lanes;
+    size_t columns = (size_t)l->columns, count = (size_t)l->visible * columns;
+    size_t at = (l->cursor - l->top) * columns + (size_t)lanes_cursor_column(t);
+
+    for (size_t i = 0; i < count; i++) {
+        at = (at + (forwards ? 1 : count - 1)) % count;
+        if (l->cells[at].is_match && (at % columns == 0 || !l->cells[at - 1].is_match)) {
+            select_lane(t, l->top + at / columns);
+            t->cursor = l->origin + (int64_t)(at % columns) * l->step;
+            return;
+        }
+    }
+    t->view.remark = "no match is in view";
 }
 
 static bool lanes_gesture(struct time_view *t, enum gesture gesture)
@@ -186,9 +308,9 @@ static bool lanes_gesture(struct time_view *t, enum gesture gesture)
     else if (gesture == GESTURE_PAGE_UP || gesture == GESTURE_PAGE_DOWN)
         t->cursor += (gesture == GESTURE_PAGE_DOWN ? l->step : -l->step) * MAX(l->columns / 4, 1);
     else if (gesture == GESTURE_NEXT_HOT || gesture == GESTURE_PREVIOUS_HOT)
-        seek(t, gesture == GESTURE_NEXT_HOT ? 1 : -1, false);
+        seek_change(t, gesture == GESTURE_NEXT_HOT ? 1 : -1);
     else if (gesture == GESTURE_NEXT_MATCH || gesture == GESTURE_PREVIOUS_MATCH)
-        seek(t, gesture == GESTURE_NEXT_MATCH ? 1 : -1, true);
+        seek_match(t, gesture == GESTURE_NEXT_MATCH);
     else if (gesture == GESTURE_ZOOM_IN || gesture == GESTURE_ZOOM_OUT)
         zoom(t, gesture == GESTURE_ZOOM_IN);
     else
@@ -199,11 +321,14 @@ static bool lanes_gesture(struct time_view *t, enum gesture gesture)
 static bool lanes_click(struct time_view *t, int x, int y)
 {
     const struct lanes *l = &t->lanes;
-    int lane = y - t->body.top - l->first_line, column = x - l->label_width - 1;
+    int line = y - t->body.top, column = x - l->label_width - 1;
+    size_t lane = l->top, end = l->top + (size_t)l->visible;
 
-    if (lane < 0 || lane >= l->visible)
+    if (line < l->first_line || line >= lanes_line(l, end))
         return false;
-    select_lane(t, l->top + (size_t)lane);
+    while (line >= lanes_line(l, lane + 1))
+        lane++;
+    select_lane(t, lane);
     if (column >= 0 && column < l->columns)
         t->cursor = l->origin + column * l->step;
     return true;

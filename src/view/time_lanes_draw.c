@@ -2,21 +2,6 @@
 #include "view/shorten.h"
 #include "view/time_view.h"
 
-static bool is_running(const struct lane_cell *cell)
-{
-    return cell->time[false] > 0 && cell->time[false] >= cell->time[true] / 8;
-}
-
-uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell)
-{
-    const struct engine *engine = t->view.engine;
-
-    if (is_running(cell))
-        return engine->tree.item[engine->tree.node_of[cell->bucket[false]]];
-    return cell->time[true] ? threads_waiting_item(engine, engine->tree.node_of[cell->bucket[true]])
-                            : NO_ID;
-}
-
 static bool is_shown(const struct profile *p, const struct mark *mark)
 {
     return !p->captures.at[mark->capture].is_base;
@@ -109,8 +94,8 @@ static const char *draw_marks(const struct time_view *t, struct area body)
              lane++) {
             if (l->rows.at[l->top + (size_t)lane].entry.id ==
                 engine->strands.of_thread[mark->thread]) {
-                draw_point_mark(
-                    pen_over(l, area_line(body, l->first_line + lane), mark->start, end));
+                draw_point_mark(pen_over(l, area_line(body, lanes_line(l, l->top + (size_t)lane)),
+                                         mark->start, end));
                 kind = mark->kind;
             }
         }
@@ -127,17 +112,36 @@ struct run {
     enum { RUN_EMPTY, RUN_BLOCKED, RUN_PARTLY, RUN_FULL } state;
 };
 
-static struct run run_of(const struct time_view *t, const struct lane_cell *cell, int column)
+/* What a cell shows on a line of its lane. The last line has the end of every longer chain. */
+static uint32_t item_on_line(const struct calltree *tree, uint32_t node, int line, int height)
+{
+    int depth = 0;
+
+    if (node == ROOT_NODE || height == 1)
+        return node == ROOT_NODE ? NO_ID : tree->item[node];
+    for (uint32_t at = node; at != ROOT_NODE; at = tree->parent[at])
+        depth++;
+    for (int steps = line == height - 1 ? 0 : depth - 1 - line; steps > 0; steps--)
+        node = tree->parent[node];
+    return line < depth ? tree->item[node] : NO_ID;
+}
+
+static struct run run_of(const struct time_view *t, size_t lane, int line, int column)
 {
     const struct lanes *l = &t->lanes;
+    const struct engine *engine = t->view.engine;
+    const struct lane_cell *cell = &lanes_row(l, lane)[column];
     int64_t from = l->origin + column * l->step;
-    struct run run = {lanes_cell_item(t, cell), ROLE_DIM,
-                      cell->time[true] ? RUN_BLOCKED : RUN_EMPTY};
+    struct run run = {
+        item_on_line(&engine->tree, lanes_cell_node(t, cell), line, lanes_height(l, lane)),
+        ROLE_DIM, RUN_BLOCKED};
 
-    if (is_running(cell)) {
+    if (run.item == NO_ID)
+        return (struct run){NO_ID, ROLE_DIM, RUN_EMPTY};
+    if (lanes_cell_runs(cell)) {
         run.state = cell->time[false] >= l->step / 2 ? RUN_FULL : RUN_PARTLY;
-        run.role = view_item_role(t->view.engine, run.item,
-                                  hash_text(0, engine_item(t->view.engine, run.item)->name) % 2);
+        run.role =
+            view_item_role(engine, run.item, hash_text(0, engine_item(engine, run.item)->name) % 2);
         if (t->holding ||
             (t->view.query.range.is_set && !time_in(t->view.query.range, from, from + l->step)))
             run.role = ROLE_NEUTRAL;
@@ -164,24 +168,16 @@ static void draw_run(const struct time_view *t, struct pen pen, struct run run)
     pen_repeat(&pen, glyph, pen_room(&pen));
 }
 
-static void draw_lane(const struct time_view *t, struct pen pen, size_t lane)
+static void draw_lane_line(const struct time_view *t, struct pen pen, size_t lane, int line)
 {
     const struct lanes *l = &t->lanes;
-    const struct lane_cell *cells = lanes_row(l, lane);
-    struct pen label = pen_take(&pen, l->label_width + 1);
-    struct buf name = {0};
 
-    strand_label(&name, thread_strand(t->view.engine, &l->rows.at[lane]));
-    label.x = 1;
-    label.end = MIN(label.end, l->label_width);
-    label.style = STYLE(lane == l->cursor ? ROLE_SELECTED : ROLE_PLAIN);
-    pen_clipped(&label, buf_text(&name));
-    buf_free(&name);
+    pen.x = l->label_width + 1;
     for (int first = 0, end = 1; first < l->columns; first = end++) {
-        struct run run = run_of(t, &cells[first], first);
+        struct run run = run_of(t, lane, line, first);
 
         for (; end < l->columns; end++) {
-            struct run next = run_of(t, &cells[end], end);
+            struct run next = run_of(t, lane, line, end);
 
             if (next.item != run.item || next.role != run.role || next.state != run.state)
                 break;
@@ -190,12 +186,29 @@ static void draw_lane(const struct time_view *t, struct pen pen, size_t lane)
     }
 }
 
+static void draw_lane(const struct time_view *t, struct area body, size_t lane)
+{
+    const struct lanes *l = &t->lanes;
+    int first = lanes_line(l, lane);
+    struct pen label = area_line(body, first);
+    struct buf name = {0};
+
+    strand_label(&name, thread_strand(t->view.engine, &l->rows.at[lane]));
+    label.x = 1;
+    label.end = MIN(label.end, l->label_width);
+    label.style = STYLE(lane == l->cursor ? ROLE_SELECTED : ROLE_PLAIN);
+    pen_clipped(&label, buf_text(&name));
+    buf_free(&name);
+    for (int line = 0; line < lanes_height(l, lane); line++)
+        draw_lane_line(t, area_line(body, first + line), lane, line);
+}
+
 static void draw_cursor(const struct time_view *t, struct area body)
 {
     const struct lanes *l = &t->lanes;
     struct time_range picked = time_picked(t), applied = t->view.query.range;
-    struct pen cursor = pen_over(l, area_line(body, l->first_line + (int)(l->cursor - l->top)),
-                                 t->cursor, t->cursor + 1);
+    struct pen cursor =
+        pen_over(l, area_line(body, lanes_line(l, l->cursor)), t->cursor, t->cursor + 1);
 
     if (applied.is_set)
         pen_restyle(
@@ -213,7 +226,7 @@ void lanes_draw(struct time_view *t, struct area body)
 
     draw_axis(t, area_line(body, 0));
     for (int i = 0; i < l->visible; i++)
-        draw_lane(t, area_line(body, l->first_line + i), l->top + (size_t)i);
+        draw_lane(t, body, l->top + (size_t)i);
     const char *mark_kind = draw_marks(t, body);
     draw_cursor(t, body);
     if (l->first_line + l->visible >= body.height)
@@ -265,10 +278,10 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
     struct time_range range = time_draw_picked(t, &pen);
     strand_label(&name, &engine->strands.list.at[strand]);
     pen_printf(&pen, ROLE_PLAIN, "%s %s", buf_text(&name),
-               t->mark.is_set     ? ""
-               : is_running(cell) ? "runs"
-               : cell->time[true] ? "is blocked"
-                                  : "has no sample");
+               t->mark.is_set          ? ""
+               : lanes_cell_runs(cell) ? "runs"
+               : cell->time[true]      ? "is blocked"
+                                       : "has no sample");
     buf_free(&name);
     if (t->mark.is_set) {
         time_draw_hottest(t, range, strand, pane, 1);
@@ -284,5 +297,5 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
                        human_duration(mark->duration).text);
     }
     if (cell->time[false] || cell->time[true])
-        draw_chain(engine, cell->bucket[!is_running(cell)], pane);
+        draw_chain(engine, cell->bucket[!lanes_cell_runs(cell)], pane);
 }

@@ -33,6 +33,8 @@ struct lanes {
     int64_t chosen_step;  /* by zooming, or 0 */
     int64_t step, origin; /* nanoseconds in a column, and at the left edge */
     int label_width, columns, first_line, visible;
+    int *depths; /* by lane: the lines that its usual chain would take */
+    int tallest; /* the most lines that a lane gets; above 1 only if all lanes are on screen */
     struct lane_cell *cells; /* of the lanes and columns on screen */
     uint64_t cells_key;
 };
@@ -72,10 +74,27 @@ bool lanes_have_marks(const struct time_view *t);
 /* What a cell mostly runs, or waits in; NO_ID if it is empty. */
 uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell);
 
+/* The node of that; ROOT_NODE if it is empty. */
+uint32_t lanes_cell_node(const struct time_view *t, const struct lane_cell *cell);
+/* The first line of a lane that is on screen, in the body. */
+int lanes_line(const struct lanes *lanes, size_t lane);
+
+/* A lane of several lines shows its chains from the root down, and ends in what runs or waits. */
+static inline int lanes_height(const struct lanes *lanes, size_t lane)
+{
+    return MIN(lanes->depths[lane], lanes->tallest);
+}
+
 /* The cells of a lane that is on screen. */
 static inline const struct lane_cell *lanes_row(const struct lanes *lanes, size_t lane)
 {
     return &lanes->cells[(lane - lanes->top) * (size_t)lanes->columns];
+}
+
+/* A short burst between waits still shows. */
+static inline bool lanes_cell_runs(const struct lane_cell *cell)
+{
+    return cell->time[false] > 0 && cell->time[false] >= cell->time[true] / 8;
 }
 
 static inline int lanes_cursor_column(const struct time_view *t)
