@@ -1,5 +1,6 @@
 """Drives the real binary in a terminal: a tmux server of the test's own."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -9,6 +10,10 @@ import unittest
 from harness import PROFNAV, Case
 
 PATIENCE = 30  # seconds. Nothing is timed: this only ends a test that would never pass.
+
+
+def command_line(*args):
+    return shlex.join([PROFNAV, *map(str, args)])
 
 
 @unittest.skipUnless(shutil.which("tmux"), "tmux is not installed")
@@ -40,13 +45,13 @@ class ScreenCase(Case):
                   f"{command}; echo exit $?; exec cat")
 
     def start(self, *args, size="80x24", environment=""):
-        self.start_shell(f"{environment} {shlex.join([PROFNAV, *map(str, args)])}", size)
+        self.start_shell(f"{environment} {command_line(*args)}", size)
         return self.expect("1 Flat")
 
     def press(self, *keys):
         """Each is a key as tmux names it (Enter, BSpace, C-u), or else text to type."""
         for key in keys:
-            self.tmux("send-keys", "-t", self.session, "--", key.replace(";", r"\;"))
+            self.tmux("send-keys", "-t", self.session, "--", re.sub(";$", r"\\;", key))
             if key == "Escape":  # or the next key would be taken for the rest of a sequence
                 time.sleep(0.25)
 
@@ -72,10 +77,15 @@ class ScreenCase(Case):
             time.sleep(0.01)
 
     def expect(self, *texts, without=()):
-        return self.wait_for(
-            lambda screen: all(t in screen for t in texts) and not any(t in screen for t in without),
-            f"{texts} without {without}",
-        )
+        def shows(screen):
+            return all(t in screen for t in texts) and not any(t in screen for t in without)
+        return self.wait_for(shows, f"{texts} without {without}")
+
+    def expect_row(self, *parts):
+        """One line holds all the parts, in this order. Returns its number."""
+        pattern = re.compile(".*".join(map(re.escape, parts)))
+        lines = self.wait_for(pattern.search, f"a row with {parts}")
+        return next(y for y, line in enumerate(lines) if pattern.search(line))
 
     def expect_selected(self, name):
         """The detail pane, under the rule, names the selection."""
