@@ -7,6 +7,7 @@
 #include "query/selector.h"
 #include "query/timeline.h"
 #include "tui/commands.h"
+#include "view/list.h"
 #include "write/write.h"
 
 /* ---- Search ---- */
@@ -45,6 +46,16 @@ static void search_changed(struct explorer *x, const char *text)
     explorer_show(x, query);
 }
 
+/* What the search has found stays selected once it is cleared. */
+static void keep_selection(struct explorer *x)
+{
+    struct view *view = explorer_view(x);
+
+    if (view->ops->list && !view->notice.len)
+        list_select((struct list *)view, ((struct list *)view)->cursor);
+    explorer_anchor(x);
+}
+
 static void search_accept(struct explorer *x, const char *text)
 {
     struct query query = x->query;
@@ -55,8 +66,8 @@ static void search_accept(struct explorer *x, const char *text)
         explorer_complain(x, "%s", err.text);
     else if (!query_equal(&query, &x->query))
         explorer_show(x, query);
-    if (x->query.match)
-        explorer_anchor(x);
+    if (x->query.match && !x->is_stale)
+        keep_selection(x);
     explorer_remember(x, x->before_search);
 }
 

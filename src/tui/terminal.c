@@ -128,7 +128,6 @@ static void set_modes(struct terminal *t)
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
     define_variants();
-    mouseinterval(0);
     terminal_set_mouse(t, true);
     t->ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
     if (!(no_color && *no_color) && has_colors() && start_color() == OK) {
@@ -272,19 +271,6 @@ void terminal_repaint(struct terminal *t)
 
 /* ---- Keys ---- */
 
-static struct key read_mouse(void)
-{
-    MEVENT event;
-
-    if (getmouse(&event) != OK)
-        return (struct key){KEYCODE_IGNORED};
-    return (struct key){event.bstate & BUTTON4_PRESSED   ? KEYCODE_WHEEL_UP
-                        : event.bstate & BUTTON5_PRESSED ? KEYCODE_WHEEL_DOWN
-                        : event.bstate & BUTTON1_PRESSED ? KEYCODE_CLICK
-                                                         : KEYCODE_IGNORED,
-                        event.x, event.y};
-}
-
 static struct key translate(uint32_t code)
 {
     static const uint32_t specials[][2] = {
@@ -296,8 +282,6 @@ static struct key translate(uint32_t code)
         {KEY_ENTER, KEYCODE_ENTER},   {KEY_BACKSPACE, KEYCODE_BACKSPACE},
     };
 
-    if (code == KEY_MOUSE)
-        return read_mouse();
     if (code >= KEY_F(1) && code <= KEY_F(12))
         return (struct key){KEYCODE_F1 + code - KEY_F(1)};
     for (size_t i = 0; i < ARRAY_LEN(specials); i++)
@@ -315,18 +299,41 @@ static int read_more(void)
     return code;
 }
 
-/* The old encoding, from a terminal that ignored the request for the new one. */
+/* Columns and lines count from 1. */
+static struct key mouse_key(int button, int column, int line)
+{
+    enum { LEFT = 0, WHEEL_UP = 64, WHEEL_DOWN };
+
+    return (struct key){column < 1 || line < 1 ? KEYCODE_IGNORED
+                        : button == LEFT       ? KEYCODE_CLICK
+                        : button == WHEEL_UP   ? KEYCODE_WHEEL_UP
+                        : button == WHEEL_DOWN ? KEYCODE_WHEEL_DOWN
+                                               : KEYCODE_IGNORED,
+                        column - 1, line - 1};
+}
+
+/* After ESC [ M: three bytes. A terminal may use it although the new encoding was asked for. */
 static struct key read_old_mouse(void)
 {
-    enum { BIAS = 32, WHEEL = 64 };
-    int button = read_more() - BIAS, x = read_more() - BIAS - 1, y = read_more() - BIAS - 1;
+    int button = read_more() - ' ', column = read_more() - ' ', line = read_more() - ' ';
 
-    return (struct key){x < 0 || y < 0        ? KEYCODE_IGNORED
-                        : button == 0         ? KEYCODE_CLICK
-                        : button == WHEEL     ? KEYCODE_WHEEL_UP
-                        : button == WHEEL + 1 ? KEYCODE_WHEEL_DOWN
-                                              : KEYCODE_IGNORED,
-                        x, y};
+    return mouse_key(button, column, line);
+}
+
+/* After ESC [ <: three numbers, then M for a press. */
+static struct key read_new_mouse(void)
+{
+    enum { LARGEST = 99999 };
+    int numbers[3] = {0}, code;
+
+    for (size_t i = 0; (code = read_more()) == ';' || (code >= '0' && code <= '9');) {
+        if (code == ';')
+            i++;
+        else if (i < ARRAY_LEN(numbers))
+            numbers[i] = MIN(numbers[i] * 10 + code - '0', LARGEST);
+    }
+    return code == 'M' ? mouse_key(numbers[0], numbers[1], numbers[2])
+                       : (struct key){KEYCODE_IGNORED};
 }
 
 /* The rest of a sequence that curses does not know is no keys: ESC [ 1 ; 5 q would quit. */
@@ -340,8 +347,8 @@ static struct key read_after_escape(void)
         return (struct key){KEYCODE_ESCAPE};
     }
     int code = read_more();
-    if (first == '[' && code == 'M')
-        return read_old_mouse();
+    if (first == '[' && (code == 'M' || code == '<'))
+        return code == 'M' ? read_old_mouse() : read_new_mouse();
     while (code >= ' ' && code < '@')
         code = read_more();
     return (struct key){KEYCODE_IGNORED};
@@ -411,8 +418,8 @@ bool terminal_wait(struct terminal *t, struct key *key)
 void terminal_set_mouse(struct terminal *t, bool on)
 {
     (void)t;
-    mousemask(on ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0,
-              NULL);
+    mousemask(on ? BUTTON1_PRESSED : 0, NULL);
+    keyok(KEY_MOUSE, FALSE); /* curses loses a click whose press and release arrive together */
 }
 
 void terminal_copy(struct terminal *t, const char *text)

@@ -71,6 +71,12 @@ static inline int pen_room(const struct pen *pen)
     return MAX(pen->end - pen->x, 0);
 }
 
+/* What the pen would write over next. It must have room. */
+static inline struct cell *pen_cell(const struct pen *pen)
+{
+    return &pen->canvas->cells[pen->y * pen->canvas->width + pen->x];
+}
+
 /* The same as canvas_measure. */
 int pen_measure(const struct pen *pen, const char *text);
 /* Returns how many bytes of the text were written. */

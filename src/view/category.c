@@ -240,12 +240,30 @@ static bool category_gesture(struct view *view, enum gesture gesture)
     return true;
 }
 
+/* What the user has picked stays in view when the search that led there is cleared. */
+static void reveal_place(struct category_view *c)
+{
+    uint64_t key = c->list.view.place.key;
+
+    if (!key || list_find(&c->list, key) < c->list.count)
+        return;
+    for (size_t i = 0; i < c->groups.rows.len; i++) {
+        if (!c->found[i] || key_of(c, &c->groups.rows.at[i]) != key)
+            continue;
+        for (uint32_t up = c->groups.rows.at[i].parent; up != NO_ID;
+             up = c->groups.rows.at[up].parent)
+            set_open(c, up, up + 1, true);
+    }
+    list_rows(c);
+}
+
 /* A function that is not in view is stood for by its category. */
 static void category_follow(struct view *view, const struct target *target)
 {
     struct category_view *c = (struct category_view *)view;
     uint32_t item = c->groups.of_packages ? NO_ID : target_item(view->engine, target);
 
+    reveal_place(c);
     list_follow(view, target);
     if (view->query.match && !category_row(&c->list, c->list.cursor).is_match) {
         list_gesture(view, GESTURE_NEXT_MATCH);

@@ -65,8 +65,9 @@ static void draw_neighbours(const struct engine *engine, const struct subject *s
 
         if (pen_room(&pen) < LEAST_ROOM)
             break;
-        bool is_itself = !subject->is_group && entry->id == subject->entry.id;
-        if (entry->total[SIDE_CURRENT] == 0 || (is_itself && most == 1))
+        bool tells_little =
+            subject->is_group ? entry->id == ITEM_NO_CALLER : entry->id == subject->entry.id;
+        if (entry->total[SIDE_CURRENT] == 0 || (tells_little && most == 1))
             continue;
         pen_text(&pen, shown++ ? ", " : kind == OUTLINE_CALLERS ? "called by " : "calls ");
 

@@ -70,6 +70,21 @@ static void describe_matches(struct flame *flame)
                human_share(sum, engine->selection.sides[side].chain_whole).text);
 }
 
+/* So that a match shows even inside frames that are too narrow to draw. */
+static void find_leads(struct flame *flame)
+{
+    const struct engine *engine = flame->view.engine;
+    const struct calltree *tree = &engine->tree;
+    uint8_t *leads = flame->leads = mem_resize(flame->leads, tree->count, 1);
+
+    leads[ROOT_NODE] = false;
+    for (uint32_t node = 1; node < tree->count; node++)
+        leads[node] = (flame->matches[tree->item[node]] && engine->selection.live[node]) ||
+                      (engine->query.invert && leads[tree->parent[node]]);
+    for (uint32_t node = tree->count; !engine->query.invert && --node > 0;)
+        leads[tree->parent[node]] |= leads[node];
+}
+
 static bool flame_build(struct view *view, struct error *err)
 {
     struct flame *flame = (struct flame *)view;
@@ -90,11 +105,13 @@ static bool flame_build(struct view *view, struct error *err)
     flame->whole = flame_width(flame, ROOT_BRANCH);
     find_zoom(flame);
     flame->selected = flame->zoom;
-    if (flame->matches)
+    if (flame->matches) {
+        find_leads(flame);
         describe_matches(flame);
-    else if (flame->zoom != ROOT_BRANCH)
+    } else if (flame->zoom != ROOT_BRANCH) {
         buf_printf(&view->status, "zoomed to %s",
                    human_share(flame_width(flame, flame->zoom), flame->whole).text);
+    }
     if (flame->whole == 0)
         buf_puts(&view->notice, query.vanished
                                     ? "No chain vanished."
@@ -108,6 +125,7 @@ static void flame_destroy(struct view *view)
 
     outline_free(&flame->outline);
     free(flame->matches);
+    free(flame->leads);
     vec_free(&flame->boxes);
     vec_free(&flame->selected_path);
 }

@@ -15,6 +15,7 @@ struct flame {
     struct view view;
     struct outline outline;
     uint8_t *matches;            /* by item, or NULL */
+    uint8_t *leads;              /* by node: a match is there, or hangs from there */
     int64_t whole;               /* the width of the root */
     uint32_t zoom;               /* the branch that fills the width */
     uint32_t selected;           /* in the zoom, or on the way to it */

@@ -127,6 +127,8 @@ static struct style style_of(const struct flame *flame, const struct canvas *can
         return canvas_filled(canvas, is_match ? ROLE_HIGHLIGHT : ROLE_NEUTRAL);
     if (selection_compares(&engine->selection))
         return canvas_filled(canvas, change_fill(&branch->entry));
+    if (flame->matches)
+        return canvas_filled(canvas, ROLE_NEUTRAL);
     uint32_t place = id - outline_branch(&flame->outline, branch->parent)->first_child;
     return canvas_filled(
         canvas, view_item_role(engine, branch->entry.id, (place + (uint32_t)branch->depth) % 2));
@@ -163,6 +165,8 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
 
         pen_text(&end, "]");
         pen_text(&pen, "[");
+    } else if (id == flame->selected) { /* reversed, it can look much like a neutral fill */
+        pen_text(&pen, canvas_glyph(canvas, "▸", ">"));
     } else {
         pen_text(&pen, outlined ? "|" : canvas_glyph(canvas, "▏", "|"));
     }
@@ -177,19 +181,35 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
     pen_repeat(&pen, outlined ? canvas_glyph(canvas, "─", "-") : " ", pen_room(&pen));
 }
 
+static bool holds_match(const struct flame *flame, const struct box *box)
+{
+    for (uint32_t id = box->first; flame->matches && id <= box->last; id++) {
+        const struct branch *branch = outline_branch(&flame->outline, id);
+
+        for (uint32_t i = 0; i < branch->cursor_count; i++)
+            if (flame->leads[branch->cursors[i].at])
+                return true;
+    }
+    return false;
+}
+
 static void draw_narrow(const struct flame *flame, struct pen pen, const struct box *box)
 {
-    uint32_t selected = flame->selected;
+    const struct engine *engine = flame->view.engine;
+    uint32_t selected = flame->selected,
+             item = outline_branch(&flame->outline, box->first)->entry.id;
+    bool is_match = holds_match(flame, box);
 
     while (flame_level(flame, selected) > flame_level(flame, box->first))
         selected = outline_branch(&flame->outline, selected)->parent;
-    pen.style = STYLE(ROLE_DIM);
-    for (uint32_t id = box->first; flame->matches && id <= box->last; id++)
-        if (flame->matches[outline_branch(&flame->outline, id)->entry.id])
-            pen.style = STYLE(ROLE_MATCH);
+    pen.style = STYLE(is_match ? ROLE_MATCH
+                      : flame->matches || selection_compares(&engine->selection)
+                          ? ROLE_DIM
+                          : view_item_role(engine, item, false));
     if (selected >= box->first && selected <= box->last)
         pen.style = STYLE(ROLE_SELECTED);
-    pen_repeat(&pen, canvas_glyph(pen.canvas, "░", ":"), pen_room(&pen));
+    pen_repeat(&pen, canvas_glyph(pen.canvas, is_match ? "▓" : "░", is_match ? "*" : ":"),
+               pen_room(&pen));
 }
 
 void flame_draw(struct view *view, struct area body)

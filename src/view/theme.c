@@ -22,6 +22,7 @@ static const struct {
     {"ink", ROLE_INK},
     {"neutral", ROLE_NEUTRAL},
     {"highlight", ROLE_HIGHLIGHT},
+    {"cursor", ROLE_CURSOR},
     {"category", ROLE_CATEGORY, CATEGORY_COLORS},
     {"shade", ROLE_SHADE, CATEGORY_COLORS},
     {"heat", ROLE_HEAT, HEAT_LEVELS},

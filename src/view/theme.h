@@ -20,6 +20,7 @@ enum role {
     ROLE_INK,       /* text on a filled cell */
     ROLE_NEUTRAL,   /* the fill of what has no category, or did not change */
     ROLE_HIGHLIGHT, /* the fill of what a search matches */
+    ROLE_CURSOR,    /* in the heat map, and across the lanes */
     /* Ranges of roles, numbered from 1 in a theme: */
     ROLE_CATEGORY,
     ROLE_SHADE = ROLE_CATEGORY + CATEGORY_COLORS, /* a second fill for each category */

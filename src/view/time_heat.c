@@ -155,10 +155,9 @@ static int64_t cell_at(const struct heat *h, int x, int height)
 static int level_of(const struct heat *h, int64_t cell)
 {
     int64_t weight = llabs((h->matched ? h->matched : h->weights)[cell]);
+    int64_t hottest = MAX(h->hottest, 1);
 
-    return weight
-               ? 1 + (int)((int128)(weight - 1) * HEAT_LEVELS / MAX(h->hottest - 1, 1) * 99 / 100)
-               : 0;
+    return (int)(((int128)weight * HEAT_LEVELS + hottest - 1) / hottest);
 }
 
 static bool is_picked(const struct time_view *t, struct time_range cell)
@@ -180,13 +179,13 @@ static enum role color_of(const struct time_view *t, int64_t cell)
     int level = level_of(&t->heat, cell);
 
     if (cell == cursor_cell(t))
-        return ROLE_KEY;
+        return ROLE_CURSOR;
     if (is_picked(t, range))
         return ROLE_SHRANK +
                (unsigned)(level * (CHANGE_LEVELS - 1) + HEAT_LEVELS - 1) / HEAT_LEVELS;
-    if (t->heat.weights[cell] == 0)
+    if (level == 0)
         return ROLE_PLAIN;
-    return level == 0 || is_left_out(t, range) ? ROLE_NEUTRAL : ROLE_HEAT + (unsigned)level - 1;
+    return is_left_out(t, range) ? ROLE_NEUTRAL : ROLE_HEAT + (unsigned)level - 1;
 }
 
 static void draw_halves(const struct time_view *t, struct pen *pen, int x, int height)
@@ -238,7 +237,7 @@ static void draw_line(const struct time_view *t, struct pen pen, int height)
     pen_right(&pen, AXIS_WIDTH - 1, ROLE_DIM,
               has_label ? row_label(grid_cell_start(h->grid, labelled)).text : "");
     if (at >= low && at <= high)
-        pen_styled(&pen, ROLE_KEY, canvas_glyph(pen.canvas, "▸", ">"));
+        pen_styled(&pen, ROLE_CURSOR, canvas_glyph(pen.canvas, "▸", ">"));
     else
         pen_styled(&pen, ROLE_DIM, canvas_glyph(pen.canvas, has_label ? "┤" : "│", "|"));
     for (int x = 0; x < plot_width(t); x++) {
@@ -266,9 +265,8 @@ static void draw_axis(const struct time_view *t, struct pen pen)
             pen_printf(&pen, ROLE_DIM, "%s%s", canvas_glyph(pen.canvas, "└", "|"), label.text);
     }
     pointer.x = AXIS_WIDTH + (int)(cursor_cell(t) / h->grid.rows - h->left) * h->cell_width;
-    if (pointer.x < pointer.end &&
-        pen.canvas->cells[pen.y * pen.canvas->width + pointer.x].code == ' ')
-        pen_styled(&pointer, ROLE_KEY, canvas_glyph(pen.canvas, "▴", "^"));
+    if (pen_room(&pointer) && pen_cell(&pointer)->code == ' ')
+        pen_styled(&pointer, ROLE_CURSOR, canvas_glyph(pen.canvas, "▴", "^"));
 }
 
 static void draw_legend(const struct time_view *t, struct pen pen)

@@ -81,6 +81,21 @@ static void measure_depths(struct time_view *t)
     free(depth_of);
 }
 
+static void measure_labels(struct time_view *t)
+{
+    enum { ENOUGH = 100 };
+    struct lanes *l = &t->lanes;
+    struct buf label = {0};
+
+    l->longest_label = 0;
+    for (size_t i = 0; i < l->rows.len; i++) {
+        buf_clear(&label);
+        strand_label(&label, thread_strand(t->view.engine, &l->rows.at[i]));
+        l->longest_label = MAX(l->longest_label, (int)MIN(label.len, ENOUGH));
+    }
+    buf_free(&label);
+}
+
 /* So that the pane has something to say when the view opens. */
 static void go_to_first_sample(struct time_view *t)
 {
@@ -105,6 +120,7 @@ static bool lanes_build(struct time_view *t, struct error *err)
         return false;
     extents_init(&l->extents, t->view.engine);
     measure_depths(t);
+    measure_labels(t);
     l->cursor = 0;
     for (size_t i = 0; i < l->rows.len; i++)
         l->cursor = key_of(t, i) == l->cursor_key ? i : l->cursor;
@@ -120,7 +136,7 @@ static bool lanes_build(struct time_view *t, struct error *err)
 /* To a round number, in steps fine enough that the lanes fill the width. */
 static int64_t round_up(int64_t time)
 {
-    static const int64_t tenths[] = {10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 100};
+    static const int64_t tenths[] = {10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 70, 80, 90, 100};
     int64_t unit = 1;
     size_t i = 0;
 
@@ -220,7 +236,7 @@ static void lanes_arrange(struct time_view *t)
 {
     struct lanes *l = &t->lanes;
 
-    l->label_width = MIN(MAX(t->width / 5 + 2, 6), 32);
+    l->label_width = MIN(MIN(MAX(t->width / 5 + 2, 6), 32), l->longest_label + 1);
     l->columns = MAX(t->width - l->label_width - 2, 1);
     l->first_line = 1 + lanes_have_marks(t);
     l->visible = (int)MIN((size_t)MAX(t->body.height - l->first_line - 1, 1), l->rows.len);

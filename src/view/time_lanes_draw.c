@@ -65,7 +65,7 @@ static void draw_point_mark(struct pen pen)
 {
     if (pen_room(&pen) == 0)
         return;
-    struct cell *cell = &pen.canvas->cells[pen.y * pen.canvas->width + pen.x];
+    struct cell *cell = pen_cell(&pen);
     if (cell->code < 0x80 && !strchr(" .#", (int)cell->code)) {
         cell->style.attributes |= ATTR_UNDERLINE;
     } else if (cell->code != 0x2026) {
@@ -74,6 +74,12 @@ static void draw_point_mark(struct pen pen)
         pen.style = on_bar ? canvas_filled(pen.canvas, cell->style.role) : STYLE(ROLE_WARNING);
         pen_text(&pen, "!");
     }
+}
+
+/* The blank line below a lane, if there is one. */
+static int mark_line(const struct lanes *l, size_t lane)
+{
+    return lanes_line(l, lane + 1) - 1;
 }
 
 /* Returns the kind of the threads' marks, or NULL if none is on screen. */
@@ -94,7 +100,7 @@ static const char *draw_marks(const struct time_view *t, struct area body)
              lane++) {
             if (l->rows.at[l->top + (size_t)lane].entry.id ==
                 engine->strands.of_thread[mark->thread]) {
-                draw_point_mark(pen_over(l, area_line(body, lanes_line(l, l->top + (size_t)lane)),
+                draw_point_mark(pen_over(l, area_line(body, mark_line(l, l->top + (size_t)lane)),
                                          mark->start, end));
                 kind = mark->kind;
             }
@@ -140,8 +146,7 @@ static struct run run_of(const struct time_view *t, size_t lane, int line, int c
         return (struct run){NO_ID, ROLE_DIM, RUN_EMPTY};
     if (lanes_cell_runs(cell)) {
         run.state = cell->time[false] >= l->step / 2 ? RUN_FULL : RUN_PARTLY;
-        run.role =
-            view_item_role(engine, run.item, hash_text(0, engine_item(engine, run.item)->name) % 2);
+        run.role = view_item_role(engine, run.item, false);
         if (t->holding ||
             (t->view.query.range.is_set && !time_in(t->view.query.range, from, from + l->step)))
             run.role = ROLE_NEUTRAL;
@@ -171,6 +176,8 @@ static void draw_run(const struct time_view *t, struct pen pen, struct run run)
 static void draw_lane_line(const struct time_view *t, struct pen pen, size_t lane, int line)
 {
     const struct lanes *l = &t->lanes;
+    uint32_t previous = NO_ID;
+    bool shade = line % 2 == 0;
 
     pen.x = l->label_width + 1;
     for (int first = 0, end = 1; first < l->columns; first = end++) {
@@ -182,6 +189,10 @@ static void draw_lane_line(const struct time_view *t, struct pen pen, size_t lan
             if (next.item != run.item || next.role != run.role || next.state != run.state)
                 break;
         }
+        shade ^= run.item != previous && run.state >= RUN_PARTLY; /* to tell neighbours apart */
+        previous = run.state >= RUN_PARTLY ? run.item : previous;
+        if (shade && run.role >= ROLE_CATEGORY)
+            run.role += ROLE_SHADE - ROLE_CATEGORY;
         draw_run(t, pen_take(&pen, end - first), run);
     }
 }
@@ -201,6 +212,21 @@ static void draw_lane(const struct time_view *t, struct area body, size_t lane)
     buf_free(&name);
     for (int line = 0; line < lanes_height(l, lane); line++)
         draw_lane_line(t, area_line(body, first + line), lane, line);
+}
+
+/* Through the gaps and waits of every lane, to compare them at one moment. */
+static void draw_cursor_line(const struct time_view *t, struct area body)
+{
+    const struct lanes *l = &t->lanes;
+    int end = lanes_line(l, l->top + (size_t)l->visible) - (l->tallest > 1);
+
+    for (int line = l->first_line; line < end; line++) {
+        struct pen pen = pen_over(l, area_line(body, line), t->cursor, t->cursor + 1);
+        uint32_t code = pen_room(&pen) ? pen_cell(&pen)->code : 0;
+
+        if (code == ' ' || code == (body.canvas->ascii ? '.' : 0xb7))
+            pen_styled(&pen, ROLE_CURSOR, canvas_glyph(body.canvas, "│", "|"));
+    }
 }
 
 static void draw_cursor(const struct time_view *t, struct area body)
@@ -228,6 +254,7 @@ void lanes_draw(struct time_view *t, struct area body)
     for (int i = 0; i < l->visible; i++)
         draw_lane(t, body, l->top + (size_t)i);
     const char *mark_kind = draw_marks(t, body);
+    draw_cursor_line(t, body);
     draw_cursor(t, body);
     if (l->first_line + l->visible >= body.height)
         return;

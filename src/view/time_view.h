@@ -32,7 +32,7 @@ struct lanes {
     uint64_t cursor_key;  /* of that thread, to find it again */
     int64_t chosen_step;  /* by zooming, or 0 */
     int64_t step, origin; /* nanoseconds in a column, and at the left edge */
-    int label_width, columns, first_line, visible;
+    int longest_label, label_width, columns, first_line, visible;
     int *depths; /* by lane: the lines that its usual chain would take */
     int tallest; /* the most lines that a lane gets; above 1 only if all lanes are on screen */
     struct lane_cell *cells; /* of the lanes and columns on screen */
