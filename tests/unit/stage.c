@@ -1,0 +1,252 @@
+#include "stage.h"
+
+#include <locale.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "query/options.h"
+
+/* ---- The host ---- */
+
+static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
+{
+    struct stage *s = context;
+
+    (void)what;
+    (void)done;
+    (void)total;
+    if (s->waiting_for == 0)
+        return true;
+    s->waiting_for--;
+    if (s->waiting.code == KEYCODE_ESCAPE)
+        return false;
+    s->x->was_interrupted = s->x->may_interrupt && explorer_yields_to(s->x, s->waiting);
+    return !s->x->was_interrupted;
+}
+
+static struct profile *load(void *context, struct error *err)
+{
+    const struct stage *s = context;
+    struct load_request request = {
+        .files = s->files.at, .file_count = s->files.len, .symbols.max_size = LIMIT_HELD};
+
+    return load_profile(&request, NULL, err);
+}
+
+static void copy(void *context, const char *text)
+{
+    struct stage *s = context;
+
+    buf_clear(&s->copied);
+    buf_puts(&s->copied, text);
+}
+
+static void set_mouse(void *context, bool on)
+{
+    ((struct stage *)context)->mouse_on = on;
+}
+
+static void repaint(void *context)
+{
+    ((struct stage *)context)->repaints++;
+}
+
+/* ---- Life ---- */
+
+static struct stage *start(struct stage *s, const char *options)
+{
+    struct explorer_setup setup = {.query = query_of(&s->rules.arena, options),
+                                   .command = "profnav",
+                                   .rules = &s->rules,
+                                   .keymap = &s->keymap};
+    struct host host = {s, {tick, s}, load, copy, set_mouse, repaint};
+    struct error err;
+
+    assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+    assert_true(rules_add_defaults(&s->rules, &err));
+    keymap_init(&s->keymap);
+
+    struct profile *profile = load(s, &err);
+    if (!profile || !(s->x = explorer_new(&setup, &host, profile, &err))) {
+        print_message("%s\n", err.text);
+        stage_close(s);
+        return NULL;
+    }
+    s->mouse_on = true;
+    s->canvas.colors = 256;
+    stage_resize(s, 80, 24);
+    return s;
+}
+
+struct stage *stage_text(const char *capture, const char *options)
+{
+    struct stage *s = NEW(struct stage);
+
+    vec_push(&s->files, (struct load_file){.path = "test", .bytes = span_of(capture)});
+    s = start(s, options);
+    assert_non_null(s);
+    return s;
+}
+
+struct stage *stage_try_files(const char *paths, const char *options)
+{
+    const char *root = getenv("SOURCE_ROOT");
+    struct stage *s = NEW(struct stage);
+    bool is_base = false;
+
+    for (struct span rest = span_of(paths); rest.len;) {
+        struct span word = span_word(&rest);
+        const char *path =
+            arena_printf(&s->rules.arena, "%s/%.*s", root ? root : ".", (int)word.len, word.at);
+
+        if (span_is(word, "vs"))
+            is_base = true;
+        else
+            vec_push(&s->files, (struct load_file){.path = path, .is_base = is_base});
+    }
+    return start(s, options);
+}
+
+struct stage *stage_files(const char *paths, const char *options)
+{
+    struct stage *s = stage_try_files(paths, options);
+
+    assert_non_null(s);
+    return s;
+}
+
+void stage_close(struct stage *s)
+{
+    explorer_free(s->x);
+    canvas_free(&s->canvas);
+    buf_free(&s->screen);
+    buf_free(&s->copied);
+    buf_free(&s->scratch);
+    vec_free(&s->files);
+    rules_free(&s->rules);
+    keymap_free(&s->keymap);
+    free(s);
+}
+
+void stage_resize(struct stage *s, int width, int height)
+{
+    explorer_settle(s->x);
+    canvas_reset(&s->canvas, width, height);
+    explorer_draw(s->x, &s->canvas);
+    buf_clear(&s->screen);
+    canvas_text(&s->screen, &s->canvas);
+}
+
+/* ---- Keys ---- */
+
+void stage_key(struct stage *s, struct key key)
+{
+    explorer_key(s->x, key);
+    stage_resize(s, s->canvas.width, s->canvas.height);
+}
+
+static void type_span(struct stage *s, struct span text)
+{
+    while (text.len)
+        stage_key(s, (struct key){text_next(&text)});
+}
+
+void type(struct stage *s, const char *text)
+{
+    type_span(s, span_of(text));
+}
+
+void press(struct stage *s, const char *keys)
+{
+    for (struct span rest = span_of(keys); rest.len;) {
+        struct span word = span_word(&rest);
+
+        if (key_parse(word) != KEYCODE_NONE)
+            stage_key(s, (struct key){key_parse(word)});
+        else
+            type_span(s, word);
+    }
+}
+
+void ask(struct stage *s, const char *line)
+{
+    press(s, ":");
+    type(s, line);
+    press(s, "Enter");
+}
+
+void click_on(struct stage *s, const char *text)
+{
+    stage_key(s, place_of(s, text));
+}
+
+/* ---- The screen ---- */
+
+bool shows(const struct stage *s, const char *text)
+{
+    return strstr(buf_text(&s->screen), text) != NULL;
+}
+
+void print_screen(const struct stage *s)
+{
+    for (struct span rest = buf_span(&s->screen); rest.len;) {
+        struct span line = span_field(&rest, '\n');
+
+        print_error("# |%.*s\n", (int)line.len, line.at);
+    }
+}
+
+struct key place_of(const struct stage *s, const char *text)
+{
+    struct key place = {KEYCODE_CLICK};
+
+    for (struct span rest = buf_span(&s->screen); rest.len; place.y++) {
+        struct span line = span_field(&rest, '\n');
+        const char *found = span_find(line, text);
+
+        if (found) {
+            place.x = text_width(span_between(line.at, found));
+            return place;
+        }
+    }
+    print_screen(s);
+    assert_string_equal(text, "on screen");
+    return (struct key){0};
+}
+
+struct style style_at(const struct stage *s, const char *text)
+{
+    struct key place = place_of(s, text);
+
+    return s->canvas.cells[place.y * s->canvas.width + place.x].style;
+}
+
+const char *line_at(struct stage *s, int y)
+{
+    struct span rest = buf_span(&s->screen);
+
+    while (y--)
+        span_field(&rest, '\n');
+    buf_clear(&s->scratch);
+    buf_add(&s->scratch, span_field(&rest, '\n'));
+    return buf_text(&s->scratch);
+}
+
+const char *line_with(struct stage *s, const char *text)
+{
+    return line_at(s, place_of(s, text).y);
+}
+
+const char *query_text(struct stage *s)
+{
+    buf_clear(&s->scratch);
+    query_print(&s->scratch, &s->x->query);
+    return buf_text(&s->scratch) + (s->scratch.len > 0);
+}
+
+const char *selected(const struct stage *s)
+{
+    struct target target = explorer_target(s->x);
+
+    return target.kind ? target.name : "";
+}

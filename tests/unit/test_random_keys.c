@@ -1,0 +1,266 @@
+/*
+ * Seeded random keys, clicks and window sizes, in every view of every kind of capture. For a long
+ * run, set RANDOM_KEYS to the number of keys for each view, and RANDOM_SEED to try others.
+ */
+#include "stage.h"
+
+#include "base/text.h"
+#include "query/options.h"
+
+enum { USUAL_KEYS = 60 };
+
+static const char *const patterns[] = {
+    "a", "e", "^m", "main", ".", "@.", "@exe", "@category:.", "(a|b", "[a-f]", "0x", "zzz", "\\",
+};
+static const char *const ranges[] = {":", "0:0", ":100ms", "150ms:300ms", "1:", "-5:1ns", "1:9e5"};
+
+struct player {
+    struct stage *s;
+    uint64_t random;
+};
+
+static uint32_t roll(struct player *p, size_t sides)
+{
+    return random_below(&p->random, (uint32_t)sides);
+}
+
+#define PICK(p, list) ((list)[roll(p, ARRAY_LEN(list))])
+
+static uint64_t setting(const char *name, uint64_t usual)
+{
+    const char *text = getenv(name);
+    uint64_t value;
+
+    return text && span_to_u64(span_of(text), &value) ? value : usual;
+}
+
+/* ---- What must always hold ---- */
+
+static void check_cells(const struct canvas *canvas)
+{
+    for (int i = 0; i < canvas->width * canvas->height; i++) {
+        const struct cell *cell = &canvas->cells[i];
+        bool follows_wide = i % canvas->width && text_char_width(cell[-1].code) == 2;
+
+        if ((cell->code == 0) != follows_wide || (cell->code && !text_is_safe(cell->code)) ||
+            (canvas->ascii && cell->code >= 0x80) || cell->style.role >= ROLE_COUNT ||
+            cell->style.fill >= ROLE_COUNT)
+            assert_int_equal(i, -1);
+    }
+    assert_true(canvas->cursor_x < canvas->width);
+}
+
+static void check(const struct stage *s)
+{
+    check_cells(&s->canvas);
+    assert_false(s->x->is_stale);
+    assert_true(query_equal(&s->x->query, &s->x->good));
+}
+
+/* ---- Moves ---- */
+
+static void resize(struct player *p)
+{
+    static const int colors[] = {0, 8, 256};
+    bool is_tiny = roll(p, 3) == 0;
+
+    p->s->canvas.ascii = roll(p, 4) == 0;
+    p->s->canvas.colors = PICK(p, colors);
+    int width = 1 + (int)roll(p, is_tiny ? 12 : 170);
+    stage_resize(p->s, width, 1 + (int)roll(p, roll(p, 3) == 0 ? 8 : 50));
+}
+
+/* Never `w`: the next random keys would name a file. */
+static uint32_t bound_key(struct player *p)
+{
+    const struct binding *binding = &p->s->keymap.bindings.at[roll(p, p->s->keymap.bindings.len)];
+
+    return binding->action == action_named(SPAN("write")) ? KEYCODE_ENTER : binding->key;
+}
+
+static void close_everything(struct stage *s)
+{
+    if (s->x->prompt.dialog || s->x->overlay)
+        press(s, "Esc");
+}
+
+static const char *value_for(struct player *p, const struct query_option *option)
+{
+    static const char *const numbers[] = {"1", "7", "50", "1000"};
+    size_t count = 0;
+
+    while (option->info.choices && option->info.choices[count])
+        count++;
+    if (roll(p, 4) == 0 || option->type == OPTION_SWITCH)
+        return "";
+    return count                           ? option->info.choices[roll(p, count)]
+           : option->type == OPTION_RANGE  ? PICK(p, ranges)
+           : option->type == OPTION_NUMBER ? PICK(p, numbers)
+                                           : PICK(p, patterns);
+}
+
+static void set_option(struct player *p)
+{
+    size_t count = 0;
+
+    while (query_options[count].info.name)
+        count++;
+    const struct query_option *option = &query_options[roll(p, count)];
+    close_everything(p->s);
+    press(p->s, ":");
+    buf_printf(&p->s->x->prompt.text, "%s %s", option->info.name, value_for(p, option));
+    press(p->s, roll(p, 4) ? "Enter" : "End Tab Enter");
+}
+
+/* Makes the work that one key starts give way to another, or be cancelled. */
+static void interrupt(struct player *p)
+{
+    struct stage *s = p->s;
+    struct key first = {bound_key(p)};
+
+    s->waiting = (struct key){roll(p, 3) ? bound_key(p) : KEYCODE_ESCAPE};
+    s->waiting_for = 1;
+    explorer_key(s->x, first);
+    s->waiting_for = 0;
+    stage_key(s, s->waiting);
+}
+
+static void point(struct player *p)
+{
+    static const uint32_t codes[] = {KEYCODE_CLICK, KEYCODE_CLICK, KEYCODE_WHEEL_UP,
+                                     KEYCODE_WHEEL_DOWN};
+    struct key key = {PICK(p, codes)};
+
+    key.x = (int)roll(p, (size_t)p->s->canvas.width + 1);
+    key.y = (int)roll(p, (size_t)p->s->canvas.height + 1);
+    for (uint32_t times = 1 + roll(p, 3); times--;)
+        stage_key(p->s, key);
+}
+
+static void play_one(struct player *p, enum view_id view)
+{
+    static const char *const walks[] = {"j", "j j", "l", "j Enter", "Space l l", "z", "l j", "n"};
+    struct stage *s = p->s;
+    uint32_t kind = roll(p, 40);
+
+    if (kind >= 20) {
+        stage_key(s, (struct key){bound_key(p)});
+    } else if (kind >= 15) {
+        press(s, PICK(p, walks));
+    } else if (kind >= 12) {
+        point(p);
+    } else if (kind >= 10) {
+        resize(p);
+    } else if (kind >= 8) {
+        set_option(p);
+    } else if (kind >= 6) {
+        interrupt(p);
+    } else {
+        close_everything(s);
+        if (kind == 0) {
+            press(s, "/");
+            type(s, PICK(p, patterns));
+            press(s, "Enter");
+        }
+        if (kind == 1)
+            press(s, "0");
+        if (kind > 1)
+            stage_key(s, (struct key){'1' + view});
+    }
+}
+
+static void play(const char *paths, bool may_be_refused)
+{
+    struct player p = {stage_try_files(paths, ""), hash_text(setting("RANDOM_SEED", 1), paths)};
+    struct buf line = {0};
+
+    if (!p.s) {
+        assert_true(may_be_refused);
+        return;
+    }
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        buf_clear(&line);
+        buf_printf(&line, "view %s", view_names[view]);
+        close_everything(p.s);
+        press(p.s, "0");
+        ask(p.s, buf_text(&line));
+        for (uint64_t left = setting("RANDOM_KEYS", USUAL_KEYS); left--;) {
+            play_one(&p, (enum view_id)view);
+            check(p.s);
+        }
+    }
+    buf_free(&line);
+    stage_close(p.s);
+}
+
+/* ---- Captures ---- */
+
+/* Paths from the root of the source tree. */
+static void list_folder(const char *folder, struct arena *arena, path_vec *paths)
+{
+    const char *root = getenv("SOURCE_ROOT") ? getenv("SOURCE_ROOT") : ".";
+    size_t first = paths->len;
+    struct error err;
+
+    assert_true(file_list(arena_printf(arena, "%s/%s", root, folder), arena, paths, &err));
+    for (size_t i = first; i < paths->len; i++)
+        paths->at[i] += strlen(root) + 1;
+}
+
+/* One whose reader needs a library that this build lacks is refused. */
+static void every_format_alone_and_against_another(void **state)
+{
+    struct arena arena = {0};
+    path_vec folders = {0}, files = {0};
+
+    (void)state;
+    list_folder("tests/fixtures/formats", &arena, &folders);
+    assert_true(folders.len > 0);
+    for (size_t i = 0; i < folders.len; i++) {
+        files.len = 0;
+        list_folder(folders.at[i], &arena, &files);
+        for (size_t k = 0; k < files.len; k++)
+            play(files.at[k], true);
+        play(arena_printf(&arena, "%s vs %s", files.at[0], vec_last(&files)), true);
+    }
+    vec_free(&folders);
+    vec_free(&files);
+    arena_free(&arena);
+}
+
+static void every_case(void **state)
+{
+    struct arena arena = {0};
+    path_vec files = {0};
+
+    (void)state;
+    list_folder("tests/fixtures/cases", &arena, &files);
+    assert_true(files.len > 0);
+    for (size_t i = 0; i < files.len; i++)
+        if (span_ends(span_of(files.at[i]), ".in"))
+            play(files.at[i], true);
+    vec_free(&files);
+    arena_free(&arena);
+}
+
+static void totk_captures(void **state)
+{
+    (void)state;
+    play(DEMO, false);
+    play(DUMP, false);
+    play(COMPARISON, false);
+    play("data/dense.prof.f299 data/demo.map vs " DUMP, false);
+    play("tests/fixtures/totk/plain.prof", false);
+    play("tests/fixtures/totk/render.prof data/demo.map tests/fixtures/totk/gpudrv.map", false);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_format_alone_and_against_another),
+        cmocka_unit_test(every_case),
+        cmocka_unit_test(totk_captures),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,390 @@
+/* The lists, trees and the flame graph: what they draw, and how one moves about in them. */
+#include "stage.h"
+
+#include "view/shorten.h"
+
+static const char stacks[] = "main;parse;lex 40\n"
+                             "main;parse 5\n"
+                             "main;emit;write 25\n"
+                             "main;emit;lex 10\n"
+                             "main;check;check;check 20\n";
+
+static void a_list_scrolls_by_lines_and_pages(void **state)
+{
+    struct buf text = {0};
+
+    (void)state;
+    for (int i = 0; i < 100; i++)
+        buf_printf(&text, "row%d %d\n", i, 1000 - i);
+    struct stage *s = stage_text(buf_text(&text), "");
+    assert_shows(s, "↓");
+    assert_hides(s, "↑");
+    press(s, "k PgDn");
+    assert_selected(s, "row15");
+    assert_int_equal(style_at(s, "row15").role, ROLE_SELECTED);
+    press(s, "G j");
+    assert_selected(s, "row99");
+    assert_shows(s, "↑");
+    assert_hides(s, "↓");
+    stage_resize(s, 80, 8);
+    assert_shows(s, "row99");
+    press(s, "g");
+    assert_selected(s, "row0");
+    stage_close(s);
+    buf_free(&text);
+}
+
+static void the_pane_names_a_caller_other_than_the_function_itself(void **state)
+{
+    struct stage *s = stage_text("main;fib 1\nmain;fib;fib 9\nother;fib;fib 1\n", "");
+
+    (void)state;
+    assert_shows(s, "called by main");
+    stage_resize(s, 100, 40);
+    assert_shows(s, "other 9.1%");
+    assert_shows(s, "calls fib");
+    stage_close(s);
+}
+
+static void an_empty_list_says_why(void **state)
+{
+    struct stage *s = stage_text(stacks, "");
+
+    (void)state;
+    press(s, "/zzz Enter");
+    assert_shows(s, "No function matches /zzz");
+    press(s, "Esc");
+    ask(s, "ignore main");
+    for (const char *key = "12346"; *key; key++) {
+        stage_key(s, (struct key){(uint32_t)*key});
+        assert_shows(s, "The filters leave nothing");
+    }
+    stage_close(s);
+}
+
+static void a_category_opens_into_its_functions(void **state)
+{
+    struct stage *s = stage_files(DEMO, "view category|blocked exclude");
+
+    (void)state;
+    assert_row(s, "guest (f_*)", "74.5%");
+    press(s, "Right Right");
+    assert_selected(s, "f_710005aa60");
+    press(s, "Left Left");
+    assert_hides(s, "7.3%");
+    press(s, "/anim_blend Enter");
+    assert_selected(s, "rt_anim_blend");
+    assert_shows(s, "▾ runtime host");
+    press(s, "Esc");
+    assert_selected(s, "rt_anim_blend");
+    press(s, "C f");
+    assert_shows(s, "focus @category:runtime host (exe)");
+    stage_close(s);
+}
+
+static void threads_that_cannot_be_filters_leave_the_lines_to_those_that_can(void **state)
+{
+    struct stage *s = stage_files(DEMO, "view threads");
+
+    (void)state;
+    assert_selected(s, "rt_worker_main");
+    assert_true(place_of(s, "Entry function").y < 9);
+    press(s, "g Enter");
+    assert_shows(s, "TOTK_PROFILE");
+    assert_query(s, "--view threads");
+    stage_close(s);
+}
+
+static void a_tree_opens_on_the_hottest_chain_and_folds(void **state)
+{
+    struct stage *s = stage_text(stacks, "view tree");
+
+    (void)state;
+    assert_shows(s, "▾ parse");
+    assert_shows(s, "▸ emit");
+    press(s, "C");
+    assert_hides(s, "parse");
+    press(s, "Right Right j e");
+    assert_selected(s, "emit");
+    assert_shows(s, "write");
+    press(s, "Left Left");
+    assert_selected(s, "main");
+    press(s, "E G");
+    assert_int_equal(place_of(s, "   check").y, 12);
+    press(s, "r");
+    assert_string_equal(line_at(s, 11), "");
+    stage_close(s);
+}
+
+static void an_inverted_tree_leads_from_leaves_to_callers(void **state)
+{
+    struct stage *s = stage_text(stacks, "view tree");
+
+    (void)state;
+    press(s, "i");
+    assert_row(s, "▾ lex", " 50 ");
+    assert_row(s, "parse", " 40 ");
+    assert_row(s, "emit", " 10 ");
+    stage_close(s);
+}
+
+static void a_search_in_a_tree_opens_the_way_to_every_match(void **state)
+{
+    struct stage *s = stage_text(stacks, "view tree");
+
+    (void)state;
+    press(s, "C /lex Enter");
+    assert_shows(s, "2 matches");
+    assert_shows(s, "on this path 40");
+    press(s, "n");
+    assert_shows(s, "on this path 10");
+    press(s, "n N Esc");
+    assert_shows(s, "on this path 10");
+    stage_close(s);
+}
+
+static void a_deep_tree_keeps_room_for_names(void **state)
+{
+    struct buf text = {0};
+
+    (void)state;
+    for (int i = 0; i < 3000; i++)
+        buf_printf(&text, "%slevel%d", i ? ";" : "", i);
+    buf_puts(&text, " 1\n");
+    struct stage *s = stage_text(buf_text(&text), "view tree");
+    press(s, "G");
+    assert_row(s, "level2999", "100%");
+    press(s, "6");
+    assert_shows(s, "level2999 100%");
+    assert_shows(s, "↑");
+    stage_close(s);
+    buf_free(&text);
+}
+
+static void calls_has_two_trees_and_shows_a_blocked_subject(void **state)
+{
+    struct stage *s = stage_text(stacks, "view calls|symbol emit");
+
+    (void)state;
+    assert_true(place_of(s, "main").y < place_of(s, "Callees (2)").y);
+    press(s, "G Enter");
+    assert_shows(s, "lex   self 50");
+    assert_shows(s, "no callee");
+    stage_close(s);
+
+    s = stage_files(DEMO, "view calls|module ntdll.dll|blocked exclude");
+    assert_shows(s, "it is blocked");
+    assert_row(s, "rt_worker_main", "26,638");
+    stage_close(s);
+}
+
+static void flame_frames_are_as_wide_as_their_weight_even_without_colour(void **state)
+{
+    struct stage *s = stage_text(stacks, "view flame");
+
+    (void)state;
+    s->canvas.colors = 0;
+    s->canvas.ascii = true;
+    stage_resize(s, 42, 24);
+    assert_string_equal(line_at(s, 4), " [main 100% ----------------------------]");
+    assert_string_equal(line_at(s, 5), " [parse 45.0% ----][emit 35.0% -][check-]");
+    assert_string_equal(line_at(s, 6), " [lex 40.0% ----]  [write---][--][check-]");
+    stage_close(s);
+}
+
+static void a_flame_graph_is_walked_and_zoomed(void **state)
+{
+    struct stage *s = stage_text(stacks, "view flame");
+
+    (void)state;
+    press(s, "j j j l");
+    assert_selected(s, "write");
+    press(s, "k Enter");
+    assert_query(s, "--view flame --zoom main --zoom emit");
+    assert_hides(s, "parse");
+    press(s, "Enter");
+    assert_shows(s, "already fills");
+    press(s, "Backspace");
+    assert_shows(s, "parse");
+    assert_selected(s, "emit");
+    press(s, "/lex Enter");
+    assert_shows(s, "matches are in 50.0%");
+    assert_int_equal(style_at(s, "▏lex").fill, ROLE_HIGHLIGHT);
+    press(s, "Esc i");
+    assert_contains(line_at(s, 4), "lex 50.0%");
+    stage_close(s);
+
+    s = stage_text(stacks, "view flame|zoom main|zoom emit");
+    press(s, "Backspace");
+    assert_query(s, "--view flame --zoom main");
+    stage_close(s);
+}
+
+static void narrow_frames_are_marked_and_can_be_reached(void **state)
+{
+    struct stage *s =
+        stage_text("a_name_that_is_too_long_to_fit 9998\nspeck 1\nmote 1\n", "view flame");
+
+    (void)state;
+    stage_resize(s, 22, 24);
+    assert_string_equal(line_at(s, 4), " ▏a_name_that_is_to…░");
+    press(s, "j l l Enter");
+    assert_shows(s, "▸speck");
+    stage_close(s);
+}
+
+static void a_match_inside_a_narrow_frame_shows(void **state)
+{
+    struct stage *s = stage_text("wide 9999\nspeck;inner;mote 1\n", "view flame|match inner");
+
+    (void)state;
+    assert_contains(line_at(s, 4), "▓");
+    press(s, "i");
+    assert_contains(line_at(s, 4), "▓");
+    press(s, "/wide");
+    assert_contains(line_at(s, 4), "░");
+    stage_close(s);
+}
+
+static void a_compared_flame_graph_is_red_and_blue(void **state)
+{
+    struct stage *s = stage_text("m;grew 10 40\nm;shrank 60 30\nm;same 30 30\nm;a_bit 5 0\n"
+                                 "m;gone 20 0\n",
+                                 "view flame");
+
+    (void)state;
+    assert_shows(s, "all -25");
+    assert_in_range(style_at(s, "grew +30").fill, ROLE_GREW, ROLE_GREW + CHANGE_LEVELS - 1);
+    assert_in_range(style_at(s, "shrank -30").fill, ROLE_SHRANK, ROLE_SHRANK + CHANGE_LEVELS - 1);
+    assert_int_equal(style_at(s, "same").fill, ROLE_NEUTRAL);
+    press(s, "-");
+    assert_true(place_of(s, "gone -20").x < place_of(s, "a_bit -5").x);
+    assert_hides(s, "same");
+    press(s, "- ~");
+    assert_shows(s, "shrank +30");
+    stage_close(s);
+}
+
+static void hostile_names_stay_text_in_every_view(void **state)
+{
+    struct stage *s = stage_text("esc\033[2J;bidi\xe2\x80\xaex;bad\xe6\x97z;c1\xc2\x9b 1\n", "");
+
+    (void)state;
+    for (const char *key = "146"; *key; key++) {
+        stage_key(s, (struct key){(uint32_t)*key});
+        assert_shows(s, "esc\\x1b[2J");
+        assert_shows(s, "bidi\\u202ex");
+        assert_shows(s, "bad\\xe6\\x97z");
+    }
+    press(s, "j y");
+    assert_string_equal(buf_text(&s->copied), "esc\\x1b[2J");
+    press(s, "f j f j f Y");
+    assert_null(strpbrk(buf_text(&s->copied), "\033\xae"));
+    assert_hides(s, "leave nothing");
+    stage_close(s);
+}
+
+static void wide_and_combining_characters_keep_columns_straight(void **state)
+{
+    struct stage *s = stage_text("日本語のとても長い名前 3\nนี่か\u3099e\u0301 1\n", "");
+
+    (void)state;
+    assert_shows(s, "นี่か\u3099e\u0301");
+    press(s, "6");
+    assert_int_equal(place_of(s, "นี่").x, 61);
+    stage_resize(s, 18, 24);
+    assert_contains(line_at(s, 4), " ▏日本語のと…▏");
+    press(s, "1 /^\\S+前$ Enter");
+    assert_selected(s, "日本語のとても長い名前");
+    s->canvas.ascii = true;
+    stage_resize(s, 120, 24);
+    assert_shows(s, "\\u65e5\\u672c");
+    stage_close(s);
+}
+
+static void a_message_wraps_by_cells_and_loses_nothing(void **state)
+{
+    struct stage *s = stage_text(stacks, "");
+
+    (void)state;
+    stage_resize(s, 20, 24);
+    explorer_say(s->x, "\1\2\3\4\5\6\7 end");
+    stage_resize(s, 20, 24);
+    assert_string_equal(line_at(s, 22), " \\x01\\x02\\x03\\x04");
+    assert_string_equal(line_at(s, 23), " \\x05\\x06\\x07 end");
+    stage_close(s);
+}
+
+static void assert_shortened(const char *name, int width, const char *expected)
+{
+    struct canvas canvas = {0};
+    struct buf text = {0};
+
+    canvas_reset(&canvas, width, 1);
+    struct pen pen = area_line((struct area){&canvas, 0, 1}, 0);
+    pen_name(&pen, name);
+    canvas_text(&text, &canvas);
+    buf_cut(&text, text.len - 1);
+    assert_string_equal(buf_text(&text), expected);
+    buf_free(&text);
+    canvas_free(&canvas);
+}
+
+static void a_long_name_loses_templates_then_parameters_then_scopes(void **state)
+{
+    const char *mix = "gfx::Mixer<float, std::less<int>>::mix(int, char const*)";
+
+    (void)state;
+    assert_shortened(mix, 60, mix);
+    assert_shortened(mix, 40, "gfx::Mixer<…>::mix(int, char const*)");
+    assert_shortened(mix, 22, "gfx::Mixer<…>::mix(…)");
+    assert_shortened(mix, 18, "…Mixer<…>::mix(…)");
+    assert_shortened(mix, 8, "…mix(…)");
+    assert_shortened("Vec<int>::operator<<(long long)", 22, "Vec<…>::operator<<(…)");
+    assert_shortened("(anonymous namespace)::run(int)", 12, "…run(…)");
+    assert_shortened("java.util.concurrent.Executor.run", 14, "…Executor.run");
+    assert_shortened("github.com/a/b.(*Server).Serve", 16, "…(*Server).Serve");
+    assert_shortened("a_plain_long_name", 8, "a_plain…");
+    assert_shortened("f_71000754c8", 6, "…754c8");
+    assert_shortened("demo.exe!+0x1dc4", 8, "…+0x1dc4");
+}
+
+static void an_ascii_screen_has_bars_and_folds_too(void **state)
+{
+    struct stage *s = stage_text(stacks, "view tree");
+
+    (void)state;
+    s->canvas.ascii = true;
+    stage_resize(s, 80, 24);
+    assert_row(s, "- main", "#######");
+    assert_shows(s, "+ emit");
+    stage_close(s);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_list_scrolls_by_lines_and_pages),
+        cmocka_unit_test(the_pane_names_a_caller_other_than_the_function_itself),
+        cmocka_unit_test(an_empty_list_says_why),
+        cmocka_unit_test(a_category_opens_into_its_functions),
+        cmocka_unit_test(threads_that_cannot_be_filters_leave_the_lines_to_those_that_can),
+        cmocka_unit_test(a_tree_opens_on_the_hottest_chain_and_folds),
+        cmocka_unit_test(an_inverted_tree_leads_from_leaves_to_callers),
+        cmocka_unit_test(a_search_in_a_tree_opens_the_way_to_every_match),
+        cmocka_unit_test(a_deep_tree_keeps_room_for_names),
+        cmocka_unit_test(calls_has_two_trees_and_shows_a_blocked_subject),
+        cmocka_unit_test(flame_frames_are_as_wide_as_their_weight_even_without_colour),
+        cmocka_unit_test(a_flame_graph_is_walked_and_zoomed),
+        cmocka_unit_test(narrow_frames_are_marked_and_can_be_reached),
+        cmocka_unit_test(a_match_inside_a_narrow_frame_shows),
+        cmocka_unit_test(a_compared_flame_graph_is_red_and_blue),
+        cmocka_unit_test(hostile_names_stay_text_in_every_view),
+        cmocka_unit_test(wide_and_combining_characters_keep_columns_straight),
+        cmocka_unit_test(a_message_wraps_by_cells_and_loses_nothing),
+        cmocka_unit_test(a_long_name_loses_templates_then_parameters_then_scopes),
+        cmocka_unit_test(an_ascii_screen_has_bars_and_folds_too),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
