@@ -10,6 +10,8 @@ void lanes_free(struct lanes *lanes)
     extents_free(&lanes->extents);
     free(lanes->cells);
     free(lanes->depths);
+    free(lanes->buckets);
+    lanes->buckets = NULL;
     lanes->cells = NULL;
     lanes->depths = NULL;
 }
@@ -44,6 +46,28 @@ uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell
     uint32_t node = lanes_cell_node(t, cell);
 
     return node == ROOT_NODE ? NO_ID : t->view.engine->tree.item[node];
+}
+
+static void sort_buckets_into_lanes(struct time_view *t)
+{
+    struct lanes *l = &t->lanes;
+    const struct engine *engine = t->view.engine;
+    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    uint32_t *lane_of = mem_ids(engine->strands.list.len);
+
+    for (uint32_t i = 0; i < l->rows.len; i++)
+        lane_of[l->rows.at[i].entry.id] = i;
+    l->buckets = NEW_ARRAY(struct lane_bucket, engine->profile->buckets.len);
+    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+        uint32_t strand = engine->strands.of_bucket[i];
+        bool counts = (side->roles[i] & (FOR_SELF | COUNTED)) == (FOR_SELF | COUNTED);
+
+        l->buckets[i] =
+            (struct lane_bucket){counts && strand != NO_ID ? lane_of[strand] : NO_ID,
+                                 engine->tree.item[engine->tree.node_of[i]],
+                                 engine->selection.blocked[i], t->holding && t->holding[i]};
+    }
+    free(lane_of);
 }
 
 /* Deep enough for nine tenths of each lane's weight. */
@@ -103,8 +127,7 @@ static void go_to_first_sample(struct time_view *t)
     const struct profile *p = engine->profile;
 
     for (size_t i = 0; i < p->samples.start.len; i++) {
-        if (engine->strands.of_bucket[p->samples.bucket.at[i]] == t->lanes.rows.at[0].entry.id &&
-            timeline_shows(engine, i)) {
+        if (t->lanes.buckets[p->samples.bucket.at[i]].lane == 0 && timeline_shows(engine, i)) {
             t->cursor = p->samples.start.at[i];
             return;
         }
@@ -116,9 +139,10 @@ static bool lanes_build(struct time_view *t, struct error *err)
     struct lanes *l = &t->lanes;
 
     lanes_free(l);
-    if (!threads_build(t->view.engine, &l->rows, err))
+    if (!threads_weigh(t->view.engine, &l->rows, err))
         return false;
     extents_init(&l->extents, t->view.engine);
+    sort_buckets_into_lanes(t);
     measure_depths(t);
     measure_labels(t);
     l->cursor = 0;
@@ -158,56 +182,54 @@ static int64_t step_start(const struct lanes *l, int64_t time)
 }
 
 /* A running majority vote: it finds the function that has over half of the cell, if one does. */
-static void add_to_cell(const struct engine *engine, struct lane_cell *cell, uint32_t bucket,
+static void add_to_cell(struct lane_cell *cell, const struct lane_bucket *bucket, uint32_t id,
                         int64_t time)
 {
-    const struct calltree *tree = &engine->tree;
-    int kind = engine->selection.blocked[bucket];
-    bool agrees =
-        tree->item[tree->node_of[cell->bucket[kind]]] == tree->item[tree->node_of[bucket]];
+    int kind = bucket->is_blocked;
+    bool agrees = cell->item[kind] == bucket->item;
 
     if (cell->time[kind] == 0 || (!agrees && time > cell->votes[kind])) {
-        cell->bucket[kind] = bucket;
+        cell->item[kind] = bucket->item;
+        cell->bucket[kind] = id;
         cell->votes[kind] = time - cell->votes[kind];
     } else {
         cell->votes[kind] =
             agrees ? MIN(cell->votes[kind] + time, LIMIT_TIME) : cell->votes[kind] - time;
     }
     cell->time[kind] = MIN(cell->time[kind] + time, LIMIT_TIME);
+    cell->is_match |= bucket->is_match;
 }
 
 static void fill_cells(struct time_view *t)
 {
+    enum { AHEAD = 16 };
     struct lanes *l = &t->lanes;
     const struct engine *engine = t->view.engine;
     const struct profile *p = engine->profile;
-    uint32_t *lane_of = mem_ids(engine->strands.list.len);
     int64_t end = (int64_t)MIN(l->origin + (int128)l->step * l->columns, t->end);
     size_t sample, last;
 
     free(l->cells);
     l->cells = NEW_ARRAY(struct lane_cell, (size_t)l->visible * (size_t)l->columns);
-    for (int i = 0; i < l->visible; i++)
-        lane_of[l->rows.at[l->top + (size_t)i].entry.id] = (uint32_t)i;
     samples_in_range(
         p, (struct time_range){true, l->origin - (l->extents.longest - p->samples.longest), end},
         &sample, &last);
     for (; sample < last; sample++) {
-        uint32_t bucket = p->samples.bucket.at[sample], strand = engine->strands.of_bucket[bucket];
+        uint32_t id = p->samples.bucket.at[sample];
+        const struct lane_bucket *bucket = &l->buckets[id];
+        int64_t start = p->samples.start.at[sample];
 
-        if (strand == NO_ID || lane_of[strand] == NO_ID || !timeline_shows(engine, sample))
+        __builtin_prefetch(&l->buckets[p->samples.bucket.at[MIN(sample + AHEAD, last - 1)]]);
+        if (bucket->lane < l->top || bucket->lane >= l->top + (size_t)l->visible ||
+            start == NO_TIME || engine->selection.metric->weights.at[sample] == 0)
             continue;
-        struct lane_cell *lane = &l->cells[(size_t)lane_of[strand] * (size_t)l->columns];
-        int64_t from = MAX(p->samples.start.at[sample], l->origin) - l->origin;
-        int64_t to =
-            MIN(p->samples.start.at[sample] + extent_of(&l->extents, engine, sample), end) -
-            l->origin;
-        for (int64_t column = from / l->step; from < to; from = ++column * l->step) {
-            add_to_cell(engine, &lane[column], bucket, MIN(to, (column + 1) * l->step) - from);
-            lane[column].is_match |= t->holding && t->holding[bucket];
-        }
+        struct lane_cell *lane = &l->cells[(bucket->lane - l->top) * (size_t)l->columns];
+        int64_t duration = p->samples.duration.len ? p->samples.duration.at[sample] : 0;
+        int64_t extent = duration ? duration : l->extents.tick[l->rows.at[bucket->lane].entry.id];
+        int64_t from = MAX(start, l->origin) - l->origin, to = MIN(start + extent, end) - l->origin;
+        for (int64_t column = from / l->step; from < to; from = ++column * l->step)
+            add_to_cell(&lane[column], bucket, id, MIN(to, (column + 1) * l->step) - from);
     }
-    free(lane_of);
 }
 
 int lanes_line(const struct lanes *l, size_t lane)
@@ -248,7 +270,11 @@ static void lanes_arrange(struct time_view *t)
     int64_t span = l->step * (l->columns - 1), at = step_start(l, t->cursor);
     l->origin = MIN(MAX(step_start(l, l->origin), at - span), at);
     l->origin = MAX(MIN(l->origin, step_start(l, t->end - 1) - span), step_start(l, t->start));
+}
 
+void lanes_fill(struct time_view *t)
+{
+    struct lanes *l = &t->lanes;
     uint64_t key =
         hash_mix(hash_mix((uint64_t)l->origin, (uint64_t)l->step),
                  hash_mix(l->top, idmap_pair((uint32_t)l->columns, (uint32_t)l->visible)));
@@ -317,6 +343,7 @@ static bool lanes_gesture(struct time_view *t, enum gesture gesture)
 {
     const struct lanes *l = &t->lanes;
 
+    lanes_fill(t);
     if (gesture == GESTURE_UP || gesture == GESTURE_DOWN)
         select_lane(t, gesture == GESTURE_DOWN ? l->cursor + 1 : l->cursor - (l->cursor > 0));
     else if (gesture == GESTURE_LEFT || gesture == GESTURE_RIGHT)

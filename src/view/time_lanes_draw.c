@@ -250,6 +250,7 @@ void lanes_draw(struct time_view *t, struct area body)
     const struct lanes *l = &t->lanes;
     struct pen legend = area_line(body, body.height - 1);
 
+    lanes_fill(t);
     draw_axis(t, area_line(body, 0));
     for (int i = 0; i < l->visible; i++)
         draw_lane(t, body, l->top + (size_t)i);

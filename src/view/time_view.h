@@ -20,14 +20,22 @@ struct heat {
 };
 
 struct lane_cell {
-    int64_t time[2], votes[2]; /* running, blocked */
-    uint32_t bucket[2];        /* of the function that took most of that */
+    int64_t time[2], votes[2];   /* running, blocked */
+    uint32_t item[2], bucket[2]; /* the function that took most of that, and a chain of it */
     bool is_match;
+};
+
+/* All that filling the cells needs of a bucket, so that a sample costs one cache miss. */
+struct lane_bucket {
+    uint32_t lane; /* NO_ID if it is not shown */
+    uint32_t item;
+    bool is_blocked, is_match;
 };
 
 struct lanes {
     thread_rows rows;
     struct extents extents;
+    struct lane_bucket *buckets;
     size_t cursor, top;
     uint64_t cursor_key;  /* of that thread, to find it again */
     int64_t chosen_step;  /* by zooming, or 0 */
@@ -67,6 +75,8 @@ extern const struct time_ops time_heat, time_lanes;
 
 void heat_free(struct heat *heat);
 void lanes_free(struct lanes *lanes);
+/* Brings the cells up to date with the layout. */
+void lanes_fill(struct time_view *t);
 void lanes_draw(struct time_view *t, struct area body);
 void lanes_draw_detail(struct time_view *t, struct area pane);
 /* Whether the capture has marks on all threads, which take a line of their own. */

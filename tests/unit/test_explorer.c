@@ -235,7 +235,7 @@ static void the_prompt_completes_options_and_values(void **state)
     (void)state;
     press(s, ":ma Tab");
     assert_shows(s, "match  mark-blocked  mark-running");
-    press(s, "Ctrl-U so Tab n Tab");
+    press(s, "Ctrl-U sor Tab n Tab");
     assert_string_equal(line_at(s, 23), " :sort name");
     press(s, "Ctrl-U foc Tab z Tab");
     assert_shows(s, "nothing completes");

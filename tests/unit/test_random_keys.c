@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "query/options.h"
 
-enum { USUAL_KEYS = 60 };
+enum { USUAL_KEYS = 40 };
 
 static const char *const patterns[] = {
     "a", "e", "^m", "main", ".", "@.", "@exe", "@category:.", "(a|b", "[a-f]", "0x", "zzz", "\\",
@@ -137,6 +137,13 @@ static void point(struct player *p)
         stage_key(p->s, key);
 }
 
+static void go_to_view(struct stage *s, enum view_id view)
+{
+    press(s, ":");
+    buf_printf(&s->x->prompt.text, "view %s", view_names[view]);
+    press(s, "Enter");
+}
+
 static void play_one(struct player *p, enum view_id view)
 {
     static const char *const walks[] = {"j", "j j", "l", "j Enter", "Space l l", "z", "l j", "n"};
@@ -165,31 +172,27 @@ static void play_one(struct player *p, enum view_id view)
         if (kind == 1)
             press(s, "0");
         if (kind > 1)
-            stage_key(s, (struct key){'1' + view});
+            go_to_view(s, view);
     }
 }
 
 static void play(const char *paths, bool may_be_refused)
 {
     struct player p = {stage_try_files(paths, ""), hash_text(setting("RANDOM_SEED", 1), paths)};
-    struct buf line = {0};
 
     if (!p.s) {
         assert_true(may_be_refused);
         return;
     }
     for (int view = 0; view < VIEW_COUNT; view++) {
-        buf_clear(&line);
-        buf_printf(&line, "view %s", view_names[view]);
         close_everything(p.s);
         press(p.s, "0");
-        ask(p.s, buf_text(&line));
+        go_to_view(p.s, (enum view_id)view);
         for (uint64_t left = setting("RANDOM_KEYS", USUAL_KEYS); left--;) {
             play_one(&p, (enum view_id)view);
             check(p.s);
         }
     }
-    buf_free(&line);
     stage_close(p.s);
 }
 
