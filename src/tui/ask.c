@@ -258,21 +258,32 @@ void do_group(struct explorer *x, int unused)
     explorer_ask(x, query);
 }
 
+/* The next metric that the same sides of a comparison have; or this one. */
+static size_t metric_after(const struct profile *p, size_t current)
+{
+    for (size_t step = 1; step < p->metrics.len; step++) {
+        size_t next = (current + step) % p->metrics.len;
+        const struct metric *metric = &p->metrics.at[next];
+
+        if (metric->on_side[SIDE_CURRENT] &&
+            metric->on_side[SIDE_BASE] == p->metrics.at[current].on_side[SIDE_BASE])
+            return next;
+    }
+    return current;
+}
+
 void do_metric(struct explorer *x, int unused)
 {
     const struct profile *p = x->profile;
     struct query query = x->query;
-    size_t current = p->default_metric, next;
+    size_t current = p->default_metric;
 
     (void)unused;
     for (size_t i = p->metrics.len; query.metric && i--;)
         if (strcmp(p->metrics.at[i].name, query.metric) == 0)
             current = i;
-    for (next = (current + 1) % p->metrics.len;
-         next != current &&
-         (!p->metrics.at[next].on_side[SIDE_CURRENT] ||
-          p->metrics.at[next].on_side[SIDE_BASE] != p->metrics.at[current].on_side[SIDE_BASE]);)
-        next = (next + 1) % p->metrics.len;
+
+    size_t next = metric_after(p, current);
     if (next == current) {
         explorer_say(x, "%s is this capture's only metric", p->metrics.at[current].name);
         return;

@@ -218,15 +218,13 @@ static void option_accept(struct explorer *x, const char *text)
     const struct query_option *option = query_option_named(name);
     const struct action *action = action_named(span_is(name, "q") ? SPAN("quit") : name);
 
-    if (option && option->type == OPTION_SWITCH && !value.len)
+    if (action && !value.len && (!option || names_subject(option)))
+        action->run(x, action->argument);
+    else if (option && option->type == OPTION_SWITCH && !value.len)
         apply_option(x, option,
                      negated || *((bool *)((char *)&x->query + option->field)) ? "off" : "on");
-    else if (option && action && names_subject(option) && !value.len)
-        action->run(x, action->argument);
     else if (option)
         apply_option(x, option, value.len && !negated ? arena_copy(&x->arena, value) : NULL);
-    else if (action && !value.len)
-        action->run(x, action->argument);
     else if (name.len)
         explorer_complain(x, "'%.*s' is no option; Tab lists them", SPAN_BRIEF(name));
 }

@@ -15,6 +15,7 @@
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <term.h>
 
 enum { ESCAPE_DELAY_MS = 100, MOST_PAIRS = 255, CRASH_STACK_SIZE = 64 * 1024 };
 enum { REPLACEMENT_CHARACTER = 0xfffd, MOST_EMPTY_WAKINGS = 100 };
@@ -43,6 +44,14 @@ static const char *capability(const char *name)
     return value && (intptr_t)value != -1 ? value : "";
 }
 
+/* A newterm that fails would leak. */
+static bool is_described(const char *name, FILE *tty)
+{
+    int status;
+
+    return setupterm(name, fileno(tty), &status) == OK && del_curterm(cur_term) == OK;
+}
+
 /* Terminals newer than the server's terminfo are common, and all of them speak xterm. */
 static SCREEN *open_screen(FILE *tty)
 {
@@ -53,7 +62,7 @@ static SCREEN *open_screen(FILE *tty)
     SCREEN *screen = NULL;
 
     for (size_t i = 0; !screen && i < ARRAY_LEN(names); i++)
-        if (names[i] && *names[i])
+        if (names[i] && *names[i] && is_described(names[i], tty))
             screen = newterm(names[i], tty, tty);
     return screen;
 }

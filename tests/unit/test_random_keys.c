@@ -176,14 +176,10 @@ static void play_one(struct player *p, enum view_id view)
     }
 }
 
-static void play(const char *paths, bool may_be_refused)
+static void play_on(struct stage *s, const char *name)
 {
-    struct player p = {stage_try_files(paths, ""), hash_text(setting("RANDOM_SEED", 1), paths)};
+    struct player p = {s, hash_text(setting("RANDOM_SEED", 1), name)};
 
-    if (!p.s) {
-        assert_true(may_be_refused);
-        return;
-    }
     for (int view = 0; view < VIEW_COUNT; view++) {
         close_everything(p.s);
         press(p.s, "0");
@@ -198,13 +194,23 @@ static void play(const char *paths, bool may_be_refused)
 
 /* ---- Captures ---- */
 
+static void play(const char *paths, bool may_be_refused)
+{
+    struct stage *s = stage_try_files(paths, "");
+
+    assert_true(s || may_be_refused);
+    if (s)
+        play_on(s, paths);
+}
+
 /* Paths from the root of the source tree. */
 static void list_folder(const char *folder, struct arena *arena, path_vec *paths)
 {
-    const char *root = getenv("SOURCE_ROOT") ? getenv("SOURCE_ROOT") : ".";
+    const char *root = getenv("SOURCE_ROOT");
     size_t first = paths->len;
     struct error err;
 
+    root = root ? root : ".";
     assert_true(file_list(arena_printf(arena, "%s/%s", root, folder), arena, paths, &err));
     for (size_t i = first; i < paths->len; i++)
         paths->at[i] += strlen(root) + 1;
@@ -257,9 +263,27 @@ static void totk_captures(void **state)
     play("tests/fixtures/totk/render.prof data/demo.map tests/fixtures/totk/gpudrv.map", false);
 }
 
+static void extreme_names_weights_and_times(void **state)
+{
+    static const char *const captures[] = {
+        "\033[2J;日本語のとても長い名前;e\u0301\u0301 5\n\u0301;bad\xe6\x97;a<b<(c>::d( 3\n",
+        "a;b 4000000000000000000\na;c -4000000000000000000\nd 1\n",
+        "a;b 4000000000000000000 1\na;c 0 4000000000000000000\n",
+        "a 0\n",
+        "app 1 5.000000: 1 cycles:\n\t10 only+0x0 (/app)\n\n",
+        ("app 1 0.000001: 1 cycles:\n\t10 a+0x0 (/app)\n\n"
+         "app 2 900000000.5: 4000000000000000000 cycles:\n\t20 b+0x0 (/app)\n\n"),
+    };
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(captures); i++)
+        play_on(stage_text(captures[i], ""), captures[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(extreme_names_weights_and_times),
         cmocka_unit_test(every_format_alone_and_against_another),
         cmocka_unit_test(every_case),
         cmocka_unit_test(totk_captures),
