@@ -63,7 +63,7 @@ static void filter_threads(struct explorer *x, bool keep)
     struct error err;
 
     chosen[selected] = true;
-    if (query.match && threads_weigh(engine, &rows, &err))
+    if (query.match && threads_build(engine, &rows, &err))
         for (size_t i = 0; i < rows.len; i++)
             chosen[rows.at[i].entry.id] = true;
     if (query.threads.len)
