@@ -243,36 +243,47 @@ void do_group(struct explorer *x, int unused)
     query.zoom.len = 0;
     if (query.symbol && !x->is_stale) { /* the subject goes by another name now */
         const struct labels *old = x->engine->tree.labels;
-        const struct labels *new = engine_labels(x->engine, query.by, query.raw, &err);
+        const struct labels *renamed = engine_labels(x->engine, query.by, query.raw, &err);
 
         for (uint32_t i = 0; i < old->items.len; i++)
             if (strcmp(old->items.at[i].name, query.symbol) == 0)
                 subject = i;
         query.symbol = query.module = NULL;
-        if (new &&subject != NO_ID) {
-            uint32_t item = new->of_frame[old->items.at[subject].frame];
+        if (renamed && subject != NO_ID) {
+            uint32_t item = renamed->of_frame[old->items.at[subject].frame];
 
-            query.symbol = arena_copy(&x->arena, span_of(new->items.at[item].name));
+            query.symbol = arena_copy(&x->arena, span_of(renamed->items.at[item].name));
         }
     }
     explorer_ask(x, query);
+}
+
+/* The next metric that the same sides of a comparison have; or this one. */
+static size_t metric_after(const struct profile *p, size_t current)
+{
+    for (size_t step = 1; step < p->metrics.len; step++) {
+        size_t next = (current + step) % p->metrics.len;
+        const struct metric *metric = &p->metrics.at[next];
+
+        if (metric->on_side[SIDE_CURRENT] &&
+            metric->on_side[SIDE_BASE] == p->metrics.at[current].on_side[SIDE_BASE])
+            return next;
+    }
+    return current;
 }
 
 void do_metric(struct explorer *x, int unused)
 {
     const struct profile *p = x->profile;
     struct query query = x->query;
-    size_t current = p->default_metric, next;
+    size_t current = p->default_metric;
 
     (void)unused;
     for (size_t i = p->metrics.len; query.metric && i--;)
         if (strcmp(p->metrics.at[i].name, query.metric) == 0)
             current = i;
-    for (next = (current + 1) % p->metrics.len;
-         next != current &&
-         (!p->metrics.at[next].on_side[SIDE_CURRENT] ||
-          p->metrics.at[next].on_side[SIDE_BASE] != p->metrics.at[current].on_side[SIDE_BASE]);)
-        next = (next + 1) % p->metrics.len;
+
+    size_t next = metric_after(p, current);
     if (next == current) {
         explorer_say(x, "%s is this capture's only metric", p->metrics.at[current].name);
         return;
@@ -344,7 +355,7 @@ void do_compare(struct explorer *x, int which)
         [COMPARE_VANISHED] = offsetof(struct query, vanished),
     };
 
-    if (selection_compares(&x->engine->selection))
+    if (explorer_compares(x))
         do_switch(x, fields[which]);
     else
         explorer_say(x, "nothing is being compared: = makes a range or thread the base, and "

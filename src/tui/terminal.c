@@ -1,19 +1,24 @@
 #include "tui/terminal.h"
 
+#include <fcntl.h>
 #include <langinfo.h>
 #include <poll.h>
 #include <signal.h>
+#include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
 
 #include "base/idmap.h"
 #include "base/rescue.h"
 #include "base/signals.h"
+#include "base/text.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <term.h>
 
 enum { ESCAPE_DELAY_MS = 100, MOST_PAIRS = 255, CRASH_STACK_SIZE = 64 * 1024 };
+enum { REPLACEMENT_CHARACTER = 0xfffd, MOST_EMPTY_WAKINGS = 100 };
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
@@ -23,6 +28,7 @@ struct terminal {
     SCREEN *screen;
     bool ascii;
     int colors;
+    int empty_wakings;  /* in a row: poll promised input, and there was none */
     struct idmap pairs; /* by foreground and background */
     struct sigaction before_crash[ARRAY_LEN(crash_signals)];
     stack_t before_stack;
@@ -38,6 +44,14 @@ static const char *capability(const char *name)
     return value && (intptr_t)value != -1 ? value : "";
 }
 
+/* A newterm that fails would leak. */
+static bool is_described(const char *name, FILE *tty)
+{
+    int status;
+
+    return setupterm(name, fileno(tty), &status) == OK && del_curterm(cur_term) == OK;
+}
+
 /* Terminals newer than the server's terminfo are common, and all of them speak xterm. */
 static SCREEN *open_screen(FILE *tty)
 {
@@ -48,7 +62,7 @@ static SCREEN *open_screen(FILE *tty)
     SCREEN *screen = NULL;
 
     for (size_t i = 0; !screen && i < ARRAY_LEN(names); i++)
-        if (names[i] && *names[i])
+        if (names[i] && *names[i] && is_described(names[i], tty))
             screen = newterm(names[i], tty, tty);
     return screen;
 }
@@ -101,6 +115,7 @@ static void define_variants(void)
         {"\033[F", KEY_END},   {"\033OF", KEY_END},    {"\033[4~", KEY_END},
         {"\033[8~", KEY_END},  {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE},
         {"\033[3~", KEY_DC},   {"\033[Z", KEY_BTAB},   {"\033OM", KEY_ENTER},
+        {"\033OP", KEY_F(1)},  {"\033[11~", KEY_F(1)},
     };
 
     for (size_t i = 0; i < ARRAY_LEN(variants); i++)
@@ -122,13 +137,24 @@ static void set_modes(struct terminal *t)
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
     define_variants();
-    mouseinterval(0);
     terminal_set_mouse(t, true);
     t->ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
     if (!(no_color && *no_color) && has_colors() && start_color() == OK) {
         use_default_colors();
         t->colors = COLORS >= 256 && COLORS <= 0x7fff ? 256 : COLORS >= 8 ? 8 : 0;
     }
+}
+
+bool terminal_is_taken(void)
+{
+    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    struct termios modes;
+
+    if (fd < 0)
+        return false;
+    bool is_taken = tcgetattr(fd, &modes) == 0 && !(modes.c_lflag & ECHO);
+    close(fd);
+    return is_taken;
 }
 
 struct terminal *terminal_open(const struct theme *theme, struct error *err)
@@ -228,9 +254,13 @@ void terminal_show(struct terminal *t, const struct canvas *canvas)
     erase();
     for (int y = 0; y < canvas->height; y++) {
         for (int x = 0; x < canvas->width; x++, cell++) {
-            const wchar_t text[] = {(wchar_t)cell->code, (wchar_t)cell->combining, 0};
+            wchar_t text[MOST_MARKS + 2] = {(wchar_t)cell->code};
             cchar_t drawn;
 
+            if (wcwidth(text[0]) < 0) /* newer than the C library: nobody knows its width */
+                text[0] = REPLACEMENT_CHARACTER;
+            for (int i = 0; i < MOST_MARKS; i++)
+                text[i + 1] = (wchar_t)cell->marks[i];
             if (cell->code && setcchar(&drawn, text, attributes_of(t, cell->style),
                                        pair_of(t, cell->style), NULL) == OK)
                 mvadd_wch(y, x, &drawn); /* fails, but draws, in the very last cell */
@@ -250,20 +280,7 @@ void terminal_repaint(struct terminal *t)
 
 /* ---- Keys ---- */
 
-static struct key read_mouse(void)
-{
-    MEVENT event;
-
-    if (getmouse(&event) != OK)
-        return (struct key){KEYCODE_RESIZE}; /* which does nothing */
-    return (struct key){event.bstate & BUTTON4_PRESSED   ? KEYCODE_WHEEL_UP
-                        : event.bstate & BUTTON5_PRESSED ? KEYCODE_WHEEL_DOWN
-                        : event.bstate & BUTTON1_PRESSED ? KEYCODE_CLICK
-                                                         : KEYCODE_RESIZE,
-                        event.x, event.y};
-}
-
-static struct key translate(wint_t code)
+static struct key translate(uint32_t code)
 {
     static const uint32_t specials[][2] = {
         {KEY_UP, KEYCODE_UP},         {KEY_DOWN, KEYCODE_DOWN},
@@ -274,48 +291,116 @@ static struct key translate(wint_t code)
         {KEY_ENTER, KEYCODE_ENTER},   {KEY_BACKSPACE, KEYCODE_BACKSPACE},
     };
 
-    if (code == KEY_MOUSE)
-        return read_mouse();
     if (code >= KEY_F(1) && code <= KEY_F(12))
         return (struct key){KEYCODE_F1 + code - KEY_F(1)};
     for (size_t i = 0; i < ARRAY_LEN(specials); i++)
         if (specials[i][0] == code)
             return (struct key){specials[i][1]};
-    return (struct key){KEYCODE_RESIZE};
+    return (struct key){KEYCODE_IGNORED};
 }
 
-/* The rest of a sequence that nothing knows must not be taken for keys: ESC [ 1 ; 5 q would quit.
- */
-static bool skip_unknown_sequence(void)
+/* The next byte of something that has begun, which a slow link may have split. Or ERR. */
+static int read_more(void)
 {
-    wint_t code;
-    int kind = get_wch(&code);
+    timeout(get_escdelay());
+    int code = getch();
+    nodelay(stdscr, TRUE);
+    return code;
+}
 
-    if (kind == OK && code == '[') {
-        while (get_wch(&code) == OK && code >= ' ' && code < '@')
-            continue;
-        return true;
+/* Columns and lines count from 1. */
+static struct key mouse_key(int button, int column, int line)
+{
+    enum { LEFT = 0, WHEEL_UP = 64, WHEEL_DOWN };
+
+    return (struct key){column < 1 || line < 1 ? KEYCODE_IGNORED
+                        : button == LEFT       ? KEYCODE_CLICK
+                        : button == WHEEL_UP   ? KEYCODE_WHEEL_UP
+                        : button == WHEEL_DOWN ? KEYCODE_WHEEL_DOWN
+                                               : KEYCODE_IGNORED,
+                        column - 1, line - 1};
+}
+
+/* After ESC [ M: three bytes. A terminal may use it although the new encoding was asked for. */
+static struct key read_old_mouse(void)
+{
+    int button = read_more() - ' ', column = read_more() - ' ', line = read_more() - ' ';
+
+    return mouse_key(button, column, line);
+}
+
+/* After ESC [ <: three numbers, then M for a press. */
+static struct key read_new_mouse(void)
+{
+    enum { LARGEST = 99999 };
+    int numbers[3] = {0}, code;
+
+    for (size_t i = 0; (code = read_more()) == ';' || (code >= '0' && code <= '9');) {
+        if (code == ';')
+            i++;
+        else if (i < ARRAY_LEN(numbers))
+            numbers[i] = MIN(numbers[i] * 10 + code - '0', LARGEST);
     }
-    if (kind == OK)
-        unget_wch((wchar_t)code);
-    else if (kind == KEY_CODE_YES)
-        ungetch((int)code);
-    return false;
+    return code == 'M' ? mouse_key(numbers[0], numbers[1], numbers[2])
+                       : (struct key){KEYCODE_IGNORED};
+}
+
+/* The rest of a sequence that curses does not know is no keys: ESC [ 1 ; 5 q would quit. */
+static struct key read_after_escape(void)
+{
+    int first = getch();
+
+    if (first != '[' && first != 'O') {
+        if (first != ERR)
+            ungetch(first);
+        return (struct key){KEYCODE_ESCAPE};
+    }
+    int code = read_more();
+    if (first == '[' && (code == 'M' || code == '<'))
+        return code == 'M' ? read_old_mouse() : read_new_mouse();
+    while (code >= ' ' && code < '@')
+        code = read_more();
+    return (struct key){KEYCODE_IGNORED};
+}
+
+/* Not get_wch, which loses a character that arrives in two parts. */
+static struct key read_utf8(int first)
+{
+    char bytes[4] = {(char)first};
+    size_t wanted = first < 0xc2 || first > 0xf4 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    struct span text = {bytes, 1};
+
+    while (text.len < wanted) {
+        int next = read_more();
+
+        if (next < 0x80 || next > 0xbf) {
+            if (next != ERR)
+                ungetch(next);
+            break;
+        }
+        bytes[text.len++] = (char)next;
+    }
+
+    uint32_t code = text_next(&text);
+    return (struct key){code == TEXT_INVALID ? KEYCODE_IGNORED : code};
 }
 
 struct key terminal_read(struct terminal *t)
 {
-    wint_t code;
-    int kind = get_wch(&code);
+    int code = getch();
 
-    (void)t;
-    if (kind == ERR)
+    if (code == ERR)
         return (struct key){KEYCODE_NONE};
-    if (kind == KEY_CODE_YES)
-        return translate(code);
-    if (code == 0 || (code == KEYCODE_ESCAPE && skip_unknown_sequence()))
-        return (struct key){KEYCODE_RESIZE};
-    return (struct key){code == '\b' ? KEYCODE_BACKSPACE : code == '\n' ? KEYCODE_ENTER : code};
+    t->empty_wakings = 0;
+    if (code >= KEY_MIN || code == 0)
+        return translate((uint32_t)code);
+    if (code >= 0x80)
+        return read_utf8(code);
+    if (code == KEYCODE_ESCAPE)
+        return read_after_escape();
+    return (struct key){code == '\b'   ? KEYCODE_BACKSPACE
+                        : code == '\n' ? KEYCODE_ENTER
+                                       : (uint32_t)code};
 }
 
 bool terminal_wait(struct terminal *t, struct key *key)
@@ -333,14 +418,17 @@ bool terminal_wait(struct terminal *t, struct key *key)
     if (key->code == KEYCODE_NONE && !signals_caught())
         ppoll(&ready, 1, NULL, &before);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return !(ready.revents & (POLLHUP | POLLERR | POLLNVAL));
+    /* A process whose shell has gone may not read, although there is input. */
+    t->empty_wakings += (ready.revents & POLLIN) != 0;
+    return t->empty_wakings < MOST_EMPTY_WAKINGS &&
+           !(ready.revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
 void terminal_set_mouse(struct terminal *t, bool on)
 {
     (void)t;
-    mousemask(on ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0,
-              NULL);
+    mousemask(on ? BUTTON1_PRESSED : 0, NULL);
+    keyok(KEY_MOUSE, FALSE); /* curses loses a click whose press and release arrive together */
 }
 
 void terminal_copy(struct terminal *t, const char *text)

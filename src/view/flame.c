@@ -70,6 +70,21 @@ static void describe_matches(struct flame *flame)
                human_share(sum, engine->selection.sides[side].chain_whole).text);
 }
 
+/* So that a match shows even inside frames that are too narrow to draw. */
+static void find_leads(struct flame *flame)
+{
+    const struct engine *engine = flame->view.engine;
+    const struct calltree *tree = &engine->tree;
+    uint8_t *leads = flame->leads = mem_resize(flame->leads, tree->count, 1);
+
+    leads[ROOT_NODE] = false;
+    for (uint32_t node = 1; node < tree->count; node++)
+        leads[node] = (flame->matches[tree->item[node]] && engine->selection.live[node]) ||
+                      (engine->query.invert && leads[tree->parent[node]]);
+    for (uint32_t node = tree->count; !engine->query.invert && --node > 0;)
+        leads[tree->parent[node]] |= leads[node];
+}
+
 static bool flame_build(struct view *view, struct error *err)
 {
     struct flame *flame = (struct flame *)view;
@@ -77,7 +92,8 @@ static bool flame_build(struct view *view, struct error *err)
 
     outline_free(&flame->outline);
     flame->boxes.len = 0;
-    query.sort = query.sort == SORT_NAME ? SORT_NAME : SORT_TOTAL;
+    if (query.sort != SORT_NAME) /* the widest first; what vanished has only a base */
+        query.sort = query.vanished ? SORT_TOTAL_CHANGE : SORT_TOTAL;
     if (!engine_run(view->engine, &query, err))
         return false;
     if (!engine_need_chains(view->engine, err))
@@ -89,11 +105,13 @@ static bool flame_build(struct view *view, struct error *err)
     flame->whole = flame_width(flame, ROOT_BRANCH);
     find_zoom(flame);
     flame->selected = flame->zoom;
-    if (flame->matches)
+    if (flame->matches) {
+        find_leads(flame);
         describe_matches(flame);
-    else if (flame->zoom != ROOT_BRANCH)
+    } else if (flame->zoom != ROOT_BRANCH) {
         buf_printf(&view->status, "zoomed to %s",
                    human_share(flame_width(flame, flame->zoom), flame->whole).text);
+    }
     if (flame->whole == 0)
         buf_puts(&view->notice, query.vanished
                                     ? "No chain vanished."
@@ -107,6 +125,7 @@ static void flame_destroy(struct view *view)
 
     outline_free(&flame->outline);
     free(flame->matches);
+    free(flame->leads);
     vec_free(&flame->boxes);
     vec_free(&flame->selected_path);
 }
@@ -305,7 +324,7 @@ static bool flame_drill(struct view *view, struct query *query, struct arena *ar
 
 const struct view_ops view_flame = {
     .title = "Flame",
-    .hints = "open=zoom back search invert focus calls blocked undo",
+    .hints = "open=zoom search invert focus calls blocked undo",
     .report = "tree",
     .size = sizeof(struct flame),
     .build = flame_build,

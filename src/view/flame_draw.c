@@ -23,17 +23,22 @@ int64_t flame_width(const struct flame *flame, uint32_t id)
 
 /* ---- Layout ---- */
 
+/* Boxes never overlap: with no room left, the neighbour gives up a cell, or joins the run. */
 static void add_child_box(struct flame *flame, const struct box *parent, struct box box)
 {
     struct box *last = &vec_last(&flame->boxes);
+    bool is_full = box.left >= parent->right;
+    bool follows_sibling = box.left > parent->left;
 
-    if (box.is_narrow && last->is_narrow && last->last + 1 == box.first &&
-        outline_branch(&flame->outline, last->last)->parent == parent->first) {
+    if (follows_sibling &&
+        ((box.is_narrow && last->is_narrow) || (is_full && last->right - last->left == 1))) {
         last->last = box.last;
         last->right = MAX(last->right, MIN(box.right, parent->right));
+        last->is_narrow = true;
         return;
     }
-    box.left = MIN(box.left, parent->right - 1); /* with no room left, over its neighbour's end */
+    if (is_full)
+        box.left = --last->right;
     box.right = MIN(MAX(box.right, box.left + 1), parent->right);
     vec_push(&flame->boxes, box);
 }
@@ -122,6 +127,8 @@ static struct style style_of(const struct flame *flame, const struct canvas *can
         return canvas_filled(canvas, is_match ? ROLE_HIGHLIGHT : ROLE_NEUTRAL);
     if (selection_compares(&engine->selection))
         return canvas_filled(canvas, change_fill(&branch->entry));
+    if (flame->matches)
+        return canvas_filled(canvas, ROLE_NEUTRAL);
     uint32_t place = id - outline_branch(&flame->outline, branch->parent)->first_child;
     return canvas_filled(
         canvas, view_item_role(engine, branch->entry.id, (place + (uint32_t)branch->depth) % 2));
@@ -131,9 +138,15 @@ static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
 {
     const struct engine *engine = flame->view.engine;
     const struct entry *entry = &outline_branch(&flame->outline, id)->entry;
-    struct human figure = selection_compares(&engine->selection) && id != ROOT_BRANCH
-                              ? describe_change(engine, weight_change(entry->total))
-                              : human_share(flame_width(flame, id), flame->whole);
+    const struct selection_side *sides = engine->selection.sides;
+    const int64_t all[SIDE_COUNT] = {
+        [SIDE_CURRENT] = sides[SIDE_CURRENT].chain_sum,
+        [SIDE_BASE] =
+            selection_scale_base(&engine->selection, sides[SIDE_BASE].chain_sum, FOR_CHAIN)};
+    struct human figure =
+        selection_compares(&engine->selection)
+            ? describe_change(engine, weight_change(id == ROOT_BRANCH ? all : entry->total))
+            : human_share(flame_width(flame, id), flame->whole);
 
     if (pen_room(pen) > (int)strlen(figure.text) + 1)
         pen_printf(pen, pen->style.role, " %s ", figure.text);
@@ -152,6 +165,8 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
 
         pen_text(&end, "]");
         pen_text(&pen, "[");
+    } else if (id == flame->selected) { /* reversed, it can look much like a neutral fill */
+        pen_text(&pen, canvas_glyph(canvas, "▸", ">"));
     } else {
         pen_text(&pen, outlined ? "|" : canvas_glyph(canvas, "▏", "|"));
     }
@@ -166,19 +181,35 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
     pen_repeat(&pen, outlined ? canvas_glyph(canvas, "─", "-") : " ", pen_room(&pen));
 }
 
+static bool holds_match(const struct flame *flame, const struct box *box)
+{
+    for (uint32_t id = box->first; flame->matches && id <= box->last; id++) {
+        const struct branch *branch = outline_branch(&flame->outline, id);
+
+        for (uint32_t i = 0; i < branch->cursor_count; i++)
+            if (flame->leads[branch->cursors[i].at])
+                return true;
+    }
+    return false;
+}
+
 static void draw_narrow(const struct flame *flame, struct pen pen, const struct box *box)
 {
-    uint32_t selected = flame->selected;
+    const struct engine *engine = flame->view.engine;
+    uint32_t selected = flame->selected,
+             item = outline_branch(&flame->outline, box->first)->entry.id;
+    bool is_match = holds_match(flame, box);
 
     while (flame_level(flame, selected) > flame_level(flame, box->first))
         selected = outline_branch(&flame->outline, selected)->parent;
-    pen.style = STYLE(ROLE_DIM);
-    for (uint32_t id = box->first; flame->matches && id <= box->last; id++)
-        if (flame->matches[outline_branch(&flame->outline, id)->entry.id])
-            pen.style = STYLE(ROLE_MATCH);
+    pen.style = STYLE(is_match ? ROLE_MATCH
+                      : flame->matches || selection_compares(&engine->selection)
+                          ? ROLE_DIM
+                          : view_item_role(engine, item, false));
     if (selected >= box->first && selected <= box->last)
         pen.style = STYLE(ROLE_SELECTED);
-    pen_repeat(&pen, canvas_glyph(pen.canvas, "░", ":"), pen_room(&pen));
+    pen_repeat(&pen, canvas_glyph(pen.canvas, is_match ? "▓" : "░", is_match ? "*" : ":"),
+               pen_room(&pen));
 }
 
 void flame_draw(struct view *view, struct area body)

@@ -20,19 +20,29 @@ struct heat {
 };
 
 struct lane_cell {
-    int64_t time[2], votes[2]; /* running, blocked */
-    uint32_t bucket[2];        /* of the function that took most of that */
+    int64_t time[2], votes[2];   /* running, blocked */
+    uint32_t item[2], bucket[2]; /* the function that took most of that, and a chain of it */
     bool is_match;
+};
+
+/* All that filling the cells needs of a bucket, so that a sample costs one cache miss. */
+struct lane_bucket {
+    uint32_t lane; /* NO_ID if it is not shown */
+    uint32_t item;
+    bool is_blocked, is_match;
 };
 
 struct lanes {
     thread_rows rows;
     struct extents extents;
+    struct lane_bucket *buckets;
     size_t cursor, top;
     uint64_t cursor_key;  /* of that thread, to find it again */
     int64_t chosen_step;  /* by zooming, or 0 */
     int64_t step, origin; /* nanoseconds in a column, and at the left edge */
-    int label_width, columns, first_line, visible;
+    int longest_label, label_width, columns, first_line, visible;
+    int *depths; /* by lane: the lines that its usual chain would take */
+    int tallest; /* the most lines that a lane gets; above 1 only if all lanes are on screen */
     struct lane_cell *cells; /* of the lanes and columns on screen */
     uint64_t cells_key;
 };
@@ -65,6 +75,8 @@ extern const struct time_ops time_heat, time_lanes;
 
 void heat_free(struct heat *heat);
 void lanes_free(struct lanes *lanes);
+/* Brings the cells up to date with the layout. */
+void lanes_fill(struct time_view *t);
 void lanes_draw(struct time_view *t, struct area body);
 void lanes_draw_detail(struct time_view *t, struct area pane);
 /* Whether the capture has marks on all threads, which take a line of their own. */
@@ -72,10 +84,27 @@ bool lanes_have_marks(const struct time_view *t);
 /* What a cell mostly runs, or waits in; NO_ID if it is empty. */
 uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell);
 
+/* The node of that; ROOT_NODE if it is empty. */
+uint32_t lanes_cell_node(const struct time_view *t, const struct lane_cell *cell);
+/* The first line of a lane that is on screen, in the body. */
+int lanes_line(const struct lanes *lanes, size_t lane);
+
+/* A lane of several lines shows its chains from the root down, and ends in what runs or waits. */
+static inline int lanes_height(const struct lanes *lanes, size_t lane)
+{
+    return MIN(lanes->depths[lane], lanes->tallest);
+}
+
 /* The cells of a lane that is on screen. */
 static inline const struct lane_cell *lanes_row(const struct lanes *lanes, size_t lane)
 {
     return &lanes->cells[(lane - lanes->top) * (size_t)lanes->columns];
+}
+
+/* A short burst between waits still shows. */
+static inline bool lanes_cell_runs(const struct lane_cell *cell)
+{
+    return cell->time[false] > 0 && cell->time[false] >= cell->time[true] / 8;
 }
 
 static inline int lanes_cursor_column(const struct time_view *t)
