@@ -400,6 +400,7 @@ static bool select_sides(struct engine *engine, const struct query *query, struc
 
     s->side_count = has_base || query_has_base(query) ? 2 : 1;
     s->self_from_chains = false;
+    s->sides[SIDE_BASE].blocked = 0;
     s->has_chains = profile_has_chains(engine->profile);
     if (query->vanished && !selection_compares(s))
         return fail(err, "only a comparison has chains that vanished; give it a base first");

@@ -111,10 +111,11 @@ void do_blocked(struct explorer *x, int unused)
     (void)unused;
     query.exclude_blocked = !query.exclude_blocked;
     if (explorer_ask(x, query) && !x->is_stale &&
-        !memchr(x->engine->selection.blocked, 1, x->profile->buckets.len)) {
+        !x->engine->selection.sides[SIDE_CURRENT].blocked &&
+        !x->engine->selection.sides[SIDE_BASE].blocked) {
         const char *advice = profile_advice(x->profile, LACK_BLOCKED);
 
-        explorer_say(x, "nothing changes: no sample of this capture is blocked. %s",
+        explorer_say(x, "nothing changes: no sample here is blocked. %s",
                      *advice ? advice : "B marks a function as blocked.");
     }
 }

@@ -194,6 +194,10 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
         explorer_free(x);
         return NULL;
     }
+    const struct selection_side *side = &x->engine->selection.sides[SIDE_CURRENT];
+    if (x->query.exclude_blocked != setup->query.exclude_blocked && side->blocked &&
+        side->blocked == side->kept)
+        explorer_show(x, setup->query); /* a profile of waits alone would open empty */
     if (profile->warnings.lines.len)
         explorer_complain(x, "%s", profile->warnings.lines.at[0]);
     return x;

@@ -78,6 +78,9 @@ void do_view(struct explorer *x, int view)
         choose_subject(x, &query);
     else
         query.symbol = query.module = query.category = NULL;
+    if (view ==
+        VIEW_ANNOTATE) /* the search found the function; it should open on its hottest line */
+        query.match = NULL;
     if (x->anchor.kind && view != VIEW_THREADS) /* the anchor decides, not where it was last time */
         forget_place(x, query.view);
     explorer_show(x, query);

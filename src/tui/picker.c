@@ -146,8 +146,11 @@ void do_pick_threads(struct explorer *x, int unused)
     (void)unused;
     picker->overlay = (struct overlay){"Enter=apply toggle=tick a=all/none Esc=cancel", picker_draw,
                                        picker_key, picker_free};
+    uint64_t shown = x->engine->selection.key;
+    struct query run = x->engine->query;
     bool ok = list_threads(x, picker, &err);
-    x->is_stale = true; /* the engine has run another query */
+    x->engine->query = run;
+    x->is_stale = x->engine->selection.key != shown; /* if the engine has run another query */
     explorer_settle(x);
     if (ok) {
         x->overlay = &picker->overlay;

@@ -141,7 +141,8 @@ void detail_draw(struct engine *engine, const struct target *target, struct area
     detail_counts(engine, &pen, &subject.entry);
     if (engine->selection.has_chains && pane.height > NAME_LINES)
         draw_both_neighbours(engine, &subject, pane);
-    else if (engine->selection.has_chains)
+    else if (engine->selection.has_chains &&
+             !subject.is_group) /* those cost too much for one name */
         draw_neighbours(engine, &subject, OUTLINE_CALLERS, pen, 1);
     buf_free(&where);
     subject_free(&subject);

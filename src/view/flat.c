@@ -73,10 +73,10 @@ static void flat_destroy(struct view *view)
 
 static struct row flat_row(const struct list *list, size_t index)
 {
-    struct target target =
-        target_of_item(list->view.engine, ((const struct flat_view *)list)->rows.at[index].id);
+    uint32_t item = ((const struct flat_view *)list)->rows.at[index].id;
 
-    return (struct row){hash_text(hash_text(0, target.name), target.module), target, true};
+    return (struct row){engine_item(list->view.engine, item)->key,
+                        target_of_item(list->view.engine, item), true};
 }
 
 static void flat_draw_heading(struct list *list, int section, struct pen *pen)

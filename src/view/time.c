@@ -23,10 +23,12 @@ static bool time_build(struct view *view, struct error *err)
     struct query whole = view->query;
     bool is_first = t->ops == NULL;
 
-    if (!engine_run(engine, &view->query, err)) /* so that a range it cannot take is refused */
-        return false;
+    /* Where the query may have a range that cannot be taken, it runs as it is, to be refused. */
     if (!engine_need_times(engine, err))
-        return view_cannot(view, err);
+        return engine_run(engine, &view->query, err) && view_cannot(view, err);
+    if ((query_has_base(&whole) || profile_has_base(engine->profile)) &&
+        !engine_run(engine, &whole, err))
+        return false;
     whole.range = whole.base_range = (struct time_range){0};
     whole.base_threads.len = 0;
     whole.swap = whole.vanished = false;

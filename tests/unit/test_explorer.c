@@ -271,7 +271,7 @@ static void marking_changes_what_is_blocked(void **state)
 
     (void)state;
     press(s, "b");
-    assert_shows(s, "no sample of this capture is blocked");
+    assert_shows(s, "no sample here is blocked");
     press(s, "b B");
     assert_shows(s, "blocked 50.0%");
     press(s, "B");
