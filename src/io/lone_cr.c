@@ -24,15 +24,22 @@ static void lone_cr_close(struct source *source)
     free(source);
 }
 
-struct source *source_lone_cr(struct input *below)
+/* Reads no further than it must: in most files the first line settles it. */
+static bool has_only_lone_crs(struct input *in)
 {
     enum { SNIFF = 64 * 1024 };
-    struct span head = span_head(input_peek(below, SNIFF), SNIFF);
+    struct span head = input_window(in);
+    size_t seen = 0;
 
-    for (size_t i = 0; i < head.len; i++) /* a newline, or binary data */
-        if ((uint8_t)head.at[i] < ' ' && head.at[i] != '\t' && head.at[i] != '\r')
-            return NULL;
-    if (head.len == 0 || !memchr(head.at, '\r', head.len - 1))
+    for (; seen < SNIFF && (head = input_peek(in, seen + 1)).len > seen; seen++)
+        if ((uint8_t)head.at[seen] < ' ' && head.at[seen] != '\t' && head.at[seen] != '\r')
+            return false; /* a newline, or binary data */
+    return seen && memchr(head.at, '\r', seen - 1);
+}
+
+struct source *source_lone_cr(struct input *below)
+{
+    if (!has_only_lone_crs(below))
         return NULL;
 
     struct lone_cr_source *lone_cr = NEW(struct lone_cr_source);
