@@ -271,7 +271,7 @@ static bool read_line(struct dtrace *d, struct span line)
         d->in_table = false;
         if (holds_process_id(d))
             take_held_as_keys(d);
-        return end_entry(d);
+        return d->held.kind == HELD_HISTOGRAM || end_entry(d); /* more rows may follow */
     }
     if (span_starts(text, "dtrace:")) {
         on_message(d, text);
@@ -284,6 +284,8 @@ static bool read_line(struct dtrace *d, struct span line)
     if (d->held.kind == HELD_HISTOGRAM && span_find(text, "|"))
         return on_histogram_row(d, text);
     if (span_starts(text, "value ") && span_find(text, "- Distribution -")) {
+        if (d->held.kind == HELD_HISTOGRAM && !end_entry(d))
+            return false;
         take_held_as_keys(d);
         d->held = (struct held_number){.kind = HELD_HISTOGRAM, .line = d->held.line};
         return true;

@@ -33,6 +33,7 @@ struct folded {
     uint32_t metric;
     enum folded_dialect dialect;
     bool has_lines, has_single_count;
+    size_t banner_lines;
     struct memo locations, threads;
     VEC(struct frame_key) frames;
     VEC(struct waiting_line) waiting;
@@ -260,7 +261,7 @@ static bool read_line(struct folded *f, struct span line)
     if (f->ld->in->unterminated)
         return cut_short(f);
     if (is_first && !span_find(line, ";"))
-        load_notice(f->ld, "passed over a line above the stacks: '%.*s'", SPAN_BRIEF(line));
+        f->banner_lines++;
     else
         load_skip(f->ld, "skipped a line: expected a count after the last space");
     return true;
@@ -279,6 +280,8 @@ static bool folded_read(struct load *ld)
     while (ok && input_line(ld->in, &line))
         ok = read_line(&f, line);
     ok = ok && settle_waiting(&f, true);
+    if (f.banner_lines)
+        builder_fact(f.b, "banner", "lines above the stacks, passed over: %zu", f.banner_lines);
     memo_free(&f.locations);
     memo_free(&f.threads);
     vec_free(&f.frames);
