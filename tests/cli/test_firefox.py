@@ -8,7 +8,7 @@ from harness import FIXTURES, Case, column
 
 PER_THREAD = FIXTURES / "formats" / "firefox" / "per-thread.json"
 SHARED = FIXTURES / "formats" / "firefox" / "shared.json"
-SYMBOLS = FIXTURES / "samply" / "mill.syms.json"
+SYMBOLS = FIXTURES / "symbols" / "samply" / "mill.syms.json"
 NAMED = {"main;grind;sift": 1, "main;grind": 3, "main;nanosleep": 100, "(no stack)": 1}
 
 

@@ -1,0 +1,93 @@
+"""Every fixture reads the same however it was saved, and every case gives its stacks."""
+
+import gzip
+import shutil
+import subprocess
+from collections import Counter
+from decimal import Decimal
+
+from harness import FIXTURES, Case
+
+TEXT_FORMS = {
+    "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
+    "byte-order mark": lambda data: b"\xef\xbb\xbf" + data,
+    "UTF-16LE": lambda data: ("\ufeff" + data.decode().replace("\n", "\r\n")).encode("utf-16-le"),
+    "UTF-16BE": lambda data: ("\ufeff" + data.decode()).encode("utf-16-be"),
+    "blank lines": lambda data: b"\n\n" + data.replace(b"\n", b"\n\n") + b"\n",
+    "trailing spaces": lambda data: data.replace(b"\n", b" \t \n"),
+    "banner": lambda data: b"Last login: Tue Mar  3 09:12:44 from gate\n$ ./record.sh\n\n" + data,
+    "no last newline": lambda data: data.removesuffix(b"\n"),
+}
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+def fixtures():
+    """Each file, with the arguments that it needs beside it."""
+    for path in sorted(FIXTURES.glob("formats/*/*")):
+        yield path, []
+    for path in sorted(FIXTURES.glob("symbols/*/*")):
+        if path.name != "capture":
+            yield path, [path.with_name("capture")]
+
+
+def is_text(data):
+    return all(byte >= 32 or byte in b"\t\r\n" for byte in data)
+
+
+class AsSaved(Case):
+    def reading(self, *args, **options):
+        report = self.report("flat", "--raw", *args, **options)
+        return report["format"], report["total"], report["rows"], len(report["warnings"])
+
+    def check(self, forms, suits=lambda data: True, piped=False):
+        chosen = [(path, beside) for path, beside in fixtures() if suits(path.read_bytes())]
+        self.assertTrue(chosen)
+        for path, beside in chosen:
+            data = path.read_bytes()
+            clean = self.reading(self.write(path.name, data), *beside)
+            for form, saved_as in forms.items():
+                with self.subTest(file=f"{path.parent.name}/{path.name}", form=form):
+                    if piped:
+                        got = self.reading("-", *beside, stdin=saved_as(data))
+                    else:
+                        got = self.reading(self.write(path.name, saved_as(data)), *beside)
+                    self.assertEqual(got, clean)
+
+    def needs(self, packed):
+        if "build lacks" in self.run_profnav("-", stdin=packed, status=None).err:
+            self.skipTest("this build cannot decompress it")
+
+    def test_text_in_every_form(self):
+        self.check(TEXT_FORMS, is_text)
+
+    def test_a_pipe(self):
+        self.check({"plain": bytes}, piped=True)
+
+    def test_gzip(self):
+        self.needs(gzip.compress(b"main 1\n"))
+        self.check({"gzip": gzip.compress})
+        self.check({"gzip": gzip.compress}, piped=True)
+
+    def test_zstd(self):
+        if not shutil.which("zstd"):
+            self.skipTest("zstd is not installed")
+        self.needs(zstd(b"main 1\n"))
+        self.check({"zstd": zstd})
+
+
+class Cases(Case):
+    def test_each_gives_its_stacks(self):
+        cases = sorted(FIXTURES.glob("cases/*.in"))
+        self.assertTrue(cases)
+        for path in cases:
+            counted = path.name.startswith(("perf-", "cpuprofile-"))
+            want = Counter()
+            for line in path.with_suffix(".folded").read_text(encoding="utf-8").splitlines():
+                stack, _, weight = line.rpartition(" ")
+                want[stack] += Decimal(weight)
+            with self.subTest(case=path.stem):
+                metric = ["--metric", "samples"] if counted else []
+                self.assertEqual(self.folded("--raw", "--strict", *metric, path), dict(want))
