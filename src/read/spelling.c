@@ -92,8 +92,9 @@ bool spelling_strip_module(struct span *symbol, struct span *module)
     const char *open = last_group(*symbol);
     if (!open || (open > symbol->at && !char_is_space(open[-1]))) {
         open = span_find(*symbol, " (/"); /* a path need not balance its parentheses */
-        if (!open++)
+        if (!open)
             return false;
+        open++;
     }
     *module = span_between(open + 1, symbol->at + symbol->len - 1);
     *symbol = span_trim_right(span_between(symbol->at, open));
