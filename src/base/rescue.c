@@ -11,6 +11,7 @@ static struct {
     int fd;
     struct termios modes;
     char reset[256];
+    const char *volatile unfinished;
 } saved;
 
 void rescue_arm(int fd)
@@ -30,8 +31,15 @@ void rescue_disarm(void)
     saved.armed = 0;
 }
 
+void rescue_set_unfinished(const char *path)
+{
+    saved.unfinished = path;
+}
+
 void rescue_terminal(void)
 {
+    if (saved.unfinished)
+        unlink(saved.unfinished);
     if (!saved.armed)
         return;
     saved.armed = 0;

@@ -1,6 +1,6 @@
 /*
- * The saved terminal: what it takes to hand back a usable shell when the program dies without
- * unwinding, from a crash or from lack of memory.
+ * What it takes to hand back a usable shell, and to leave no partial file, when the program dies
+ * without unwinding, from a crash or from lack of memory.
  */
 #pragma once
 
@@ -9,5 +9,7 @@ void rescue_arm(int fd);
 /* The bytes that undo the full-screen mode. */
 void rescue_set_reset(const char *reset);
 void rescue_disarm(void);
-/* Restores what was saved, if anything. Safe in a signal handler. */
+/* Borrows the path of the file being written, until it is called with NULL. */
+void rescue_set_unfinished(const char *path);
+/* Removes that file and restores what was saved, if anything. Safe in a signal handler. */
 void rescue_terminal(void);

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/rescue.h"
+
 static mode_t default_mode(void)
 {
     mode_t mask = umask(0);
@@ -23,6 +25,7 @@ static FILE *open_temporary(struct output *out, const char *path, mode_t mode)
     int fd = mkstemp(out->temporary.at);
     if (fd < 0)
         return NULL;
+    rescue_set_unfinished(out->temporary.at);
     fchmod(fd, mode); /* some file systems have no modes */
     FILE *stream = fdopen(fd, "w");
     if (!stream) {
@@ -34,6 +37,7 @@ static FILE *open_temporary(struct output *out, const char *path, mode_t mode)
 
 static void release(struct output *out)
 {
+    rescue_set_unfinished(NULL);
     buf_free(&out->target);
     buf_free(&out->temporary);
 }

@@ -45,6 +45,7 @@ static void put_leaves(const struct engine *engine, struct buf *line, FILE *out)
 
 static bool put_chains(const struct engine *engine, struct buf *line, FILE *out, struct error *err)
 {
+    enum { LONG_LINE = 16 << 10 }; /* many of these are too long to wait for */
     const struct calltree *tree = &engine->tree;
     const struct selection *selection = &engine->selection;
     size_t *line_end = NEW_ARRAY(size_t, tree->count);
@@ -53,7 +54,9 @@ static bool put_chains(const struct engine *engine, struct buf *line, FILE *out,
     for (uint32_t node = 1; ok && node < tree->count && !ferror(out); node++) {
         int64_t weights[SIDE_COUNT] = {selection->sides[SIDE_CURRENT].leaf[node]};
 
-        ok = progress_step(engine->progress, "writing", node, tree->count, err);
+        ok = line->len > LONG_LINE
+                 ? progress_tick(engine->progress, "writing", node, tree->count, err)
+                 : progress_step(engine->progress, "writing", node, tree->count, err);
         if (!selection->live[node])
             continue;
         if (selection_compares(selection))
