@@ -1,0 +1,93 @@
+#include "query/options.h"
+#include "target.h"
+#include "write/write.h"
+
+/* Options as at the prompt, parted by "|". */
+static const char *const queries[] = {
+    "",
+    "raw|by address",
+    "by line|invert|sort name",
+    "by package|collapse-recursion|blocked exclude",
+    "by module|sort total|module .",
+    "by file|hide a|category .",
+    "focus [a-m]|ignore z|match e",
+    "range 0.001:|base-range :0.001|normalize",
+    "thread .|base-thread a|swap|vanished",
+    "metric samples|mark-blocked e|heat-rows 7",
+};
+
+void promise(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "broken promise: %s\n", what);
+    abort();
+}
+
+static struct query parse_query(struct arena *arena, const char *options)
+{
+    struct query query = {.symbol = strstr(options, " .") ? NULL : "."};
+    struct error err;
+
+    for (struct span rest = span_of(options); rest.len;) {
+        struct span value = span_field(&rest, '|');
+        const struct query_option *option = query_option_named(span_word(&value));
+        const char *text = value.len ? arena_copy(arena, span_trim(value)) : NULL;
+
+        promise(option && query_set(&query, option, text, arena, &err), "the query is valid");
+    }
+    return query;
+}
+
+static void write_reports(FILE *out, struct engine *engine, const struct query *query,
+                          enum form form)
+{
+    enum { MOST_ROWS = 200 };
+
+    for (size_t i = 0; report_names[i]; i++) {
+        struct error err = {0};
+        struct write_job job = {&reports[i], .form = form, .top = MOST_ROWS, .chains = MOST_ROWS};
+        struct table table = {out, form, engine, report_names[i], MOST_ROWS, .err = &err};
+        bool ok = reports[i].write(&table, query, &job);
+
+        promise((table_end(&table) && ok) || *err.text, "a report that fails says why");
+    }
+}
+
+static void write_exports(FILE *out, struct engine *engine, const struct query *query)
+{
+    struct error err;
+
+    for (size_t i = 0; export_names[i]; i++)
+        if (engine_run(engine, query, &err))
+            exports[i].write(engine, out, &err);
+}
+
+static void ask(struct engine *engine, const char *options, enum form form)
+{
+    struct arena arena = {0};
+    struct query query = parse_query(&arena, options);
+    char *text;
+    size_t len;
+    FILE *out = open_memstream(&text, &len);
+
+    write_reports(out, engine, &query, form);
+    fflush(out);
+    for (size_t i = 0; i < len; i++)
+        promise((uint8_t)text[i] >= ' ' || char_is_space(text[i]), "no control code is written");
+    write_exports(out, engine, &query);
+    fclose(out);
+    free(text);
+    arena_free(&arena);
+}
+
+void exercise(const struct profile *profile, const struct rules *rules, uint64_t choice, bool all)
+{
+    enum { FORMS = FORM_JSON + 1 };
+    struct engine *engine = engine_new(profile, rules, NULL);
+
+    for (size_t i = 0; i < ARRAY_LEN(queries); i++)
+        if (all || i == choice % ARRAY_LEN(queries))
+            ask(engine, queries[i], (enum form)(choice / ARRAY_LEN(queries) % FORMS));
+    engine_free(engine);
+}

@@ -1,0 +1,58 @@
+/* Runs each target on its seeds and on what fuzzing once found. A broken promise aborts. */
+#include "../unit/rows.h"
+#include "io/file.h"
+#include "target.h"
+
+static size_t run_folder(const struct target *target, const char *group)
+{
+    struct fixtures set = fixtures_read(group, target->name);
+    size_t count = set.files.len;
+
+    for (size_t i = 0; i < count; i++) {
+        print_message("# %s\n", set.files.at[i].path);
+        target->run(target, set.files.at[i].bytes);
+    }
+    fixtures_free(&set);
+    return count;
+}
+
+static void replay(void **state)
+{
+    struct target target = *(const struct target *)*state;
+    struct span group = span_of(target.seeds), name;
+    struct arena arena = {0};
+
+    target.is_thorough = true;
+    span_split_last(group, '/', &group, &name);
+    size_t count = run_folder(&target, arena_copy(&arena, group));
+    count += run_folder(&target, "fuzz/finds");
+    arena_free(&arena);
+    assert_true(count > 0 || !span_is(name, target.name));
+}
+
+static void other_files_are_out_of_reach(void **state)
+{
+    struct error err;
+    struct input *own = input_open(confined_file(SPAN("text")), NULL, &err);
+
+    (void)state;
+    assert_true(span_is(input_peek(own, 5), "text"));
+    input_close(own);
+    assert_null(input_open("/proc/self/exe", NULL, &err));
+    assert_false(file_is_regular("/proc/self/exe"));
+}
+
+int main(void)
+{
+    struct targets targets;
+    struct test_list tests = {0};
+
+    targets_init(&targets);
+    TEST_ONE(&tests, other_files_are_out_of_reach);
+    for (size_t i = 0; i < targets.list.len; i++)
+        TEST_ROW(&tests, replay, &targets.list.at[i]);
+
+    int failures = test_list_run(&tests);
+    targets_free(&targets);
+    return failures;
+}

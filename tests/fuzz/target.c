@@ -1,0 +1,87 @@
+#include "target.h"
+
+#include "base/hash.h"
+#include "cli/config.h"
+#include "read/reader.h"
+
+/* Far below the default, so that a compressed seed cannot grow into the fuzzer's memory limit. */
+enum { MOST_HELD = 16 << 20 };
+
+static struct profile *load(const struct load_file *files, size_t count, const char *format,
+                            bool trace_args)
+{
+    struct load_request request = {files, count, format, .trace_args = trace_args};
+    struct error err = {0};
+
+    request.symbols.max_size = MOST_HELD;
+    struct profile *profile = load_profile(&request, NULL, &err);
+    promise(profile || *err.text, "a refusal says why");
+    return profile;
+}
+
+/* The bytes are a capture, or what names the target's own. */
+static void run_load(const struct target *target, struct span bytes)
+{
+    const struct load_file files[] = {
+        {.path = "/fuzz/input", .bytes = bytes},
+        {.path = "/fuzz/capture", .bytes = target->capture},
+    };
+    uint64_t choice = hash_digest(bytes).low;
+    struct profile *profile =
+        load(files, target->capture.len ? 2 : 1, target->format, choice >> 63);
+
+    if (profile)
+        exercise(profile, target->rules, choice, target->is_thorough);
+    profile_free(profile);
+}
+
+/* Every probe, even those that a surer one would cut off; then whatever the bytes are taken for. */
+static void run_detect(const struct target *target, struct span bytes)
+{
+    struct error err;
+    struct input *in = input_of_bytes("input", bytes, 0, &err);
+    struct span head = in ? span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES) : SPAN("");
+
+    for (size_t i = 0; readers[i]; i++)
+        readers[i]->probe(head);
+    for (size_t i = 0; symfile_kinds[i]; i++)
+        symfile_kinds[i]->probe(head);
+    input_close(in);
+    profile_free(
+        load(&(struct load_file){"/fuzz/input", .bytes = bytes}, 1, target->format, false));
+}
+
+static void add(struct targets *targets, const char *group, const char *name, struct target target)
+{
+    struct fixtures set = fixtures_read(group, name);
+
+    target.name = name;
+    target.seeds = arena_printf(&targets->arena, "%s/%s", group, name);
+    target.rules = &targets->rules;
+    if (set.capture.path)
+        target.capture =
+            (struct span){arena_copy(&targets->arena, set.capture.bytes), set.capture.bytes.len};
+    vec_push(&targets->list, target);
+    fixtures_free(&set);
+}
+
+void targets_init(struct targets *targets)
+{
+    struct error err;
+
+    *targets = (struct targets){0};
+    promise(rules_add_defaults(&targets->rules, &err), "the default rules are valid");
+    for (size_t i = 0; readers[i]; i++)
+        add(targets, "fixtures/formats", readers[i]->name,
+            (struct target){.run = run_load, .format = readers[i]->name});
+    for (size_t i = 0; symfile_kinds[i]; i++)
+        add(targets, "fixtures/symbols", symfile_kinds[i]->name, (struct target){.run = run_load});
+    vec_push(&targets->list, (struct target){"detect", "fixtures/formats", run_detect});
+}
+
+void targets_free(struct targets *targets)
+{
+    vec_free(&targets->list);
+    rules_free(&targets->rules);
+    arena_free(&targets->arena);
+}

@@ -1,0 +1,37 @@
+/*
+ * What can be fuzzed: one target for each row of the program's tables. A target takes any bytes,
+ * and aborts if the program breaks a promise over them.
+ */
+#pragma once
+
+#include "../unit/fixtures.h"
+#include "query/rules.h"
+#include "read/load.h"
+
+struct target {
+    const char *name;  /* also of its folder in finds/ */
+    const char *seeds; /* a folder below tests/ */
+    void (*run)(const struct target *target, struct span bytes);
+    const char *format;  /* of a reader */
+    struct span capture; /* what a symbol file or log is to name, or what rules are to classify */
+    const struct rules *rules;
+    bool is_thorough; /* asks every query, rather than one that the bytes choose */
+};
+
+struct targets {
+    VEC(struct target) list;
+    struct rules rules;
+    struct arena arena;
+};
+
+/* Fills `targets`, which must not move afterwards. */
+void targets_init(struct targets *targets);
+void targets_free(struct targets *targets);
+
+/* Writes every report and export for one of a few queries, which `choice` picks, or for all. */
+void exercise(const struct profile *profile, const struct rules *rules, uint64_t choice, bool all);
+/* Aborts, saying what was promised, unless it holds. */
+void promise(bool holds, const char *what);
+
+/* The only file that the program can see. Its content is `bytes` until the next call. */
+const char *confined_file(struct span bytes);
