@@ -9,7 +9,8 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import DEMO, PROFNAV, Case
+import wire
+from harness import DEMO, FIXTURES, PROFNAV, Case
 
 MIB = 1 << 20
 CHAIN = 1_000_000
@@ -89,6 +90,22 @@ class Limits(Case):
             "speedscope": bomb(SPEEDSCOPE_HEAD + b'"type":"sampled","samples":[[', b"0,", 4 * MIB)
             + gzip.compress(b'0]],"weights":[1]}]}'),
         })
+
+    def test_a_chain_in_protobuf(self):
+        pprof = wire.Pprof().chain("f", 1)
+        pprof.sample([1] * (CHAIN + 1), 1)
+        node = wire.nflx_node("f", stack=(wire.nflx_call("f"),) * (CHAIN + 1))
+        nflx = wire.nflx({0: wire.nflx_node("root"), 1: node}, [1], [0.1], has_node_stack="true")
+        self.check("1,000,000", {"pprof": pprof.encode(), "nflx": nflx})
+
+    def test_what_is_held_whole(self):
+        comment = wire.field(6, "x" * 1000)
+        for name in "pprof/loom.pb", "nflxprofile/stacks.nflxprofile":
+            head = (FIXTURES / "formats" / name).read_bytes()
+            self.check("33554432 bytes; --max-size", {"held": bomb(head, comment)}, "--max-size=32M")
+            path = self.write("small", head)
+            self.refused(f"--max-size={len(head) - 1}", path, saying="limit")
+            self.run_profnav(f"--max-size={len(head)}", path)
 
     def test_a_chain_at_the_limit_is_read(self):
         path = self.write("deep", "f;" * (CHAIN - 1) + "g 3\n")
