@@ -15,8 +15,13 @@ static bool take_count(struct span *rest, int64_t *count)
 
 static bool take_time(struct span *rest, int64_t *nanoseconds)
 {
-    return decimal_parse_scaled(span_word(rest), MS_TO_NS_DIGITS, nanoseconds) &&
-           llabs(*nanoseconds) < LIMIT_TIME;
+    int64_t time;
+
+    if (!decimal_parse_scaled(span_word(rest), MS_TO_NS_DIGITS, &time) || time <= -LIMIT_TIME ||
+        time >= LIMIT_TIME)
+        return false;
+    *nanoseconds = time;
+    return true;
 }
 
 static enum outcome outcome_of(bool parsed)
