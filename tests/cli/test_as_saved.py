@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from harness import FIXTURES, Case
 
+ELF = sorted(FIXTURES.glob("symbols/elf/*"))
 TEXT_FORMS = {
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
     "byte-order mark": lambda data: b"\xef\xbb\xbf" + data,
@@ -44,6 +45,8 @@ class AsSaved(Case):
 
     def check(self, forms, suits=lambda data: True, piped=False):
         chosen = [(path, beside) for path, beside in fixtures() if suits(path.read_bytes())]
+        if "without elfutils" in self.run_profnav(*ELF, status=None).err:
+            chosen = [(path, beside) for path, beside in chosen if path not in ELF]
         self.assertTrue(chosen)
         for path, beside in chosen:
             data = path.read_bytes()

@@ -1,12 +1,13 @@
 #include "query/options.h"
 #include "target.h"
+#include "tui/explorer.h"
 #include "write/write.h"
 
 /* Options as at the prompt, parted by "|". */
 static const char *const queries[] = {
     "",
-    "raw|by address",
-    "by line|invert|sort name",
+    "raw|by address|time-layout lanes",
+    "by line|invert|time-layout heat|sort name",
     "by package|collapse-recursion|blocked exclude",
     "by module|sort total|module .",
     "by file|hide a|category .",
@@ -63,31 +64,54 @@ static void write_exports(FILE *out, struct engine *engine, const struct query *
             exports[i].write(engine, out, &err);
 }
 
-static void ask(struct engine *engine, const char *options, enum form form)
+static void write_all(struct engine *engine, const struct query *query, enum form form)
 {
-    struct arena arena = {0};
-    struct query query = parse_query(&arena, options);
     char *text;
     size_t len;
     FILE *out = open_memstream(&text, &len);
 
-    write_reports(out, engine, &query, form);
+    write_reports(out, engine, query, form);
     fflush(out);
     for (size_t i = 0; i < len; i++)
         promise((uint8_t)text[i] >= ' ' || char_is_space(text[i]), "no control code is written");
-    write_exports(out, engine, &query);
+    write_exports(out, engine, query);
     fclose(out);
     free(text);
-    arena_free(&arena);
 }
 
-void exercise(const struct profile *profile, const struct rules *rules, uint64_t choice, bool all)
+static void draw_all(struct explorer *x, struct query query)
 {
-    enum { FORMS = FORM_JSON + 1 };
-    struct engine *engine = engine_new(profile, rules, NULL);
+    struct canvas canvas = {.colors = 256};
 
-    for (size_t i = 0; i < ARRAY_LEN(queries); i++)
-        if (all || i == choice % ARRAY_LEN(queries))
-            ask(engine, queries[i], (enum form)(choice / ARRAY_LEN(queries) % FORMS));
-    engine_free(engine);
+    for (query.view = 0; query.view < VIEW_COUNT; query.view++) {
+        if (!explorer_show(x, query))
+            continue;
+        canvas_reset(&canvas, 80, 24);
+        explorer_draw(x, &canvas);
+    }
+    canvas_free(&canvas);
+}
+
+void exercise(struct profile *profile, const struct rules *rules, uint64_t choice, bool all)
+{
+    enum { FORMS = FORM_JSON + 1, DRAW = FORMS, WAYS };
+    struct keymap keymap;
+    struct explorer_setup setup = {.command = "profnav", .rules = rules, .keymap = &keymap};
+    struct error err;
+
+    keymap_init(&keymap);
+    struct explorer *x = explorer_new(&setup, &(struct host){0}, profile, &err);
+    for (size_t i = 0; x && i < ARRAY_LEN(queries); i++) {
+        size_t way = (choice / ARRAY_LEN(queries) + i) % WAYS;
+
+        if (!all && i != choice % ARRAY_LEN(queries))
+            continue;
+        struct query query = parse_query(&x->arena, queries[i]);
+        if (all || way != DRAW)
+            write_all(x->engine, &query, (enum form)(way % FORMS));
+        if (all || way == DRAW)
+            draw_all(x, query);
+    }
+    explorer_free(x);
+    keymap_free(&keymap);
 }

@@ -7,8 +7,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* libFuzzer has no context to pass. */
-static struct targets targets;
-static const struct target *chosen;
+static struct fuzz_targets targets;
+static const struct fuzz_target *chosen;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's signature */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -19,7 +19,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argv;
     targets_init(&targets);
     for (size_t i = 0; i < targets.list.len; i++) {
-        const struct target *target = &targets.list.at[i];
+        const struct fuzz_target *target = &targets.list.at[i];
 
         if (!name)
             printf("%s %s\n", target->name, target->seeds);

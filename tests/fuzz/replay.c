@@ -3,7 +3,7 @@
 #include "io/file.h"
 #include "target.h"
 
-static size_t run_folder(const struct target *target, const char *group)
+static size_t run_folder(const struct fuzz_target *target, const char *group)
 {
     struct fixtures set = fixtures_read(group, target->name);
     size_t count = set.files.len;
@@ -18,7 +18,7 @@ static size_t run_folder(const struct target *target, const char *group)
 
 static void replay(void **state)
 {
-    struct target target = *(const struct target *)*state;
+    struct fuzz_target target = *(const struct fuzz_target *)*state;
     struct span group = span_of(target.seeds), name;
     struct arena arena = {0};
 
@@ -44,7 +44,7 @@ static void other_files_are_out_of_reach(void **state)
 
 int main(void)
 {
-    struct targets targets;
+    struct fuzz_targets targets;
     struct test_list tests = {0};
 
     targets_init(&targets);

@@ -20,7 +20,7 @@ static struct profile *load(const struct load_file *files, size_t count, const c
 }
 
 /* The bytes are a capture, or what names the target's own. */
-static void run_load(const struct target *target, struct span bytes)
+static void run_load(const struct fuzz_target *target, struct span bytes)
 {
     const struct load_file files[] = {
         {.path = "/fuzz/input", .bytes = bytes},
@@ -32,11 +32,10 @@ static void run_load(const struct target *target, struct span bytes)
 
     if (profile)
         exercise(profile, target->rules, choice, target->is_thorough);
-    profile_free(profile);
 }
 
 /* Every probe, even those that a surer one would cut off; then whatever the bytes are taken for. */
-static void run_detect(const struct target *target, struct span bytes)
+static void run_detect(const struct fuzz_target *target, struct span bytes)
 {
     struct error err;
     struct input *in = input_of_bytes("input", bytes, 0, &err);
@@ -51,7 +50,8 @@ static void run_detect(const struct target *target, struct span bytes)
         load(&(struct load_file){"/fuzz/input", .bytes = bytes}, 1, target->format, false));
 }
 
-static void add(struct targets *targets, const char *group, const char *name, struct target target)
+static void add(struct fuzz_targets *targets, const char *group, const char *name,
+                struct fuzz_target target)
 {
     struct fixtures set = fixtures_read(group, name);
 
@@ -65,21 +65,22 @@ static void add(struct targets *targets, const char *group, const char *name, st
     fixtures_free(&set);
 }
 
-void targets_init(struct targets *targets)
+void targets_init(struct fuzz_targets *targets)
 {
     struct error err;
 
-    *targets = (struct targets){0};
+    *targets = (struct fuzz_targets){0};
     promise(rules_add_defaults(&targets->rules, &err), "the default rules are valid");
     for (size_t i = 0; readers[i]; i++)
         add(targets, "fixtures/formats", readers[i]->name,
-            (struct target){.run = run_load, .format = readers[i]->name});
+            (struct fuzz_target){.run = run_load, .format = readers[i]->name});
     for (size_t i = 0; symfile_kinds[i]; i++)
-        add(targets, "fixtures/symbols", symfile_kinds[i]->name, (struct target){.run = run_load});
-    vec_push(&targets->list, (struct target){"detect", "fixtures/formats", run_detect});
+        add(targets, "fixtures/symbols", symfile_kinds[i]->name,
+            (struct fuzz_target){.run = run_load});
+    vec_push(&targets->list, (struct fuzz_target){"detect", "fixtures/formats", run_detect});
 }
 
-void targets_free(struct targets *targets)
+void targets_free(struct fuzz_targets *targets)
 {
     vec_free(&targets->list);
     rules_free(&targets->rules);

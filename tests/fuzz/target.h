@@ -8,28 +8,31 @@
 #include "query/rules.h"
 #include "read/load.h"
 
-struct target {
+struct fuzz_target {
     const char *name;  /* also of its folder in finds/ */
     const char *seeds; /* a folder below tests/ */
-    void (*run)(const struct target *target, struct span bytes);
+    void (*run)(const struct fuzz_target *target, struct span bytes);
     const char *format;  /* of a reader */
     struct span capture; /* what a symbol file or log is to name, or what rules are to classify */
     const struct rules *rules;
     bool is_thorough; /* asks every query, rather than one that the bytes choose */
 };
 
-struct targets {
-    VEC(struct target) list;
+struct fuzz_targets {
+    VEC(struct fuzz_target) list;
     struct rules rules;
     struct arena arena;
 };
 
 /* Fills `targets`, which must not move afterwards. */
-void targets_init(struct targets *targets);
-void targets_free(struct targets *targets);
+void targets_init(struct fuzz_targets *targets);
+void targets_free(struct fuzz_targets *targets);
 
-/* Writes every report and export for one of a few queries, which `choice` picks, or for all. */
-void exercise(const struct profile *profile, const struct rules *rules, uint64_t choice, bool all);
+/*
+ * Writes every report and export, or draws every view, for one of a few queries, as `choice` says;
+ * or does it all. Takes the profile.
+ */
+void exercise(struct profile *profile, const struct rules *rules, uint64_t choice, bool all);
 /* Aborts, saying what was promised, unless it holds. */
 void promise(bool holds, const char *what);
 

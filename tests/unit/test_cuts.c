@@ -218,16 +218,23 @@ static void captures_cut_at_every_length(void **state)
     fixtures_free(&set);
 }
 
-/* Of the same capture: how many addresses have another name than the whole file gives them. */
-static size_t count_misnamed(const struct profile *cut, const struct profile *whole)
+/*
+ * How many addresses have another name than the whole file gives them. A listing has no end mark,
+ * so its last symbol seems to go on: only names that are in its whole lines count.
+ */
+static size_t count_misnamed(const struct profile *cut, const struct profile *whole,
+                             struct span left, bool is_listing)
 {
+    struct span last_line;
     size_t count = 0;
 
+    span_split_last(left, '\n', &left, &last_line);
     assert_int_equal(cut->locations.len, whole->locations.len);
     for (size_t i = 0; i < cut->locations.len; i++) {
         const char *name = name_of(cut, cut->locations.at[i].first_frame);
+        const char *right = name_of(whole, whole->locations.at[i].first_frame);
 
-        count += !span_starts(span_of(name_of(whole, whole->locations.at[i].first_frame)), name);
+        count += *name && strcmp(name, right) != 0 && (!is_listing || span_find(left, right));
     }
     return count;
 }
@@ -236,6 +243,7 @@ static void cut_symbols(const struct symfile_kind *kind, const struct fixtures *
                         const struct fixture *file)
 {
     struct profile *whole = load_cut(set, file, file->bytes.len);
+    bool is_listing = kind->parse_map || strcmp(kind->name, "kallsyms") == 0;
     enum probe certainty;
     size_t named = 0;
 
@@ -247,9 +255,8 @@ static void cut_symbols(const struct symfile_kind *kind, const struct fixtures *
     for (size_t length = 0; length < file->bytes.len; length++) {
         struct profile *cut = load_cut(set, file, length);
 
-        /* A map has no end mark; and without its next symbol, the last one seems to go on. */
-        if (cut && !kind->parse_map && !cut->warnings.first_damage)
-            expect(count_misnamed(cut, whole) == 0, file, length, "wrong names, and no warning");
+        expect(!cut || !count_misnamed(cut, whole, span_head(file->bytes, length), is_listing),
+               file, length, "wrong names");
         expect(!cut || has_all_weight(cut, whole), file, length, "the weight changed");
         profile_free(cut);
     }
@@ -263,6 +270,12 @@ static void symbols_cut_at_every_length(void **state)
 
     assert_int_not_equal(set.files.len, 0);
     assert_non_null(set.capture.path);
+#ifndef HAVE_ELFUTILS
+    if (strcmp(kind->name, "elf") == 0) {
+        fixtures_free(&set);
+        skip();
+    }
+#endif
     for (size_t i = 0; i < set.files.len; i++)
         cut_symbols(kind, &set, &set.files.at[i]);
     fixtures_free(&set);
