@@ -10,7 +10,12 @@ static const char signature[] = "totk-prof";
 
 static bool take_count(struct span *rest, int64_t *count)
 {
-    return span_to_i64(span_word(rest), count) && *count >= 0;
+    int64_t number;
+
+    if (!span_to_i64(span_word(rest), &number) || number < 0)
+        return false;
+    *count = number;
+    return true;
 }
 
 static bool take_time(struct span *rest, int64_t *nanoseconds)
