@@ -7,6 +7,11 @@ static const struct jitlog_format *const formats[JITLOG_KINDS] = {
     [JITLOG_DUMP] = &jitlog_dump,
 };
 
+const char *jitlog_name(enum jitlog_kind kind)
+{
+    return formats[kind]->name;
+}
+
 const char *jitlog_summary(enum jitlog_kind kind)
 {
     return formats[kind]->summary;

@@ -54,6 +54,7 @@ struct jitlog {
 };
 
 struct jitlog_format {
+    const char *name;
     const char *summary;
     enum probe (*probe)(struct span head);
     void (*parse)(struct jitlog *log, struct span content, struct warnings *warnings);
@@ -61,6 +62,7 @@ struct jitlog_format {
 
 extern const struct jitlog_format jitlog_snapshot, jitlog_perf_map, jitlog_v8, jitlog_dump;
 
+const char *jitlog_name(enum jitlog_kind kind);
 const char *jitlog_summary(enum jitlog_kind kind);
 /* The most certain kind; meaningless if `certainty` is PROBE_NO. */
 enum jitlog_kind jitlog_detect(struct span head, enum probe *certainty);

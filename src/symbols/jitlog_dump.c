@@ -150,4 +150,4 @@ static void parse_dump(struct jitlog *log, struct span content, struct warnings 
     vec_free(&d.tables);
 }
 
-const struct jitlog_format jitlog_dump = {"jitdump", probe_dump, parse_dump};
+const struct jitlog_format jitlog_dump = {"jitdump", "jitdump", probe_dump, parse_dump};

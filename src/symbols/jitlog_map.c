@@ -47,10 +47,11 @@ static void parse_map(struct jitlog *log, struct span content, struct warnings *
 
         if (parse_line(line, &code))
             jitlog_create(log, code, 0);
-        else if (line.len)
+        else if (line.len && log->codes.len) /* above the first entry, it is a banner */
             warnings_add(warnings, WARN_DAMAGE, log->name, number,
                          "expected a start and a size in hex, and a name");
     }
 }
 
-const struct jitlog_format jitlog_perf_map = {"perf map of JIT code", probe_map, parse_map};
+const struct jitlog_format jitlog_perf_map = {"perf-map", "perf map of JIT code", probe_map,
+                                              parse_map};

@@ -142,7 +142,7 @@ static void parse_log(struct jitlog *log, struct span content, struct warnings *
                                            : "no record can start like this");
 }
 
-const struct jitlog_format jitlog_v8 = {"V8 code log", probe_log, parse_log};
+const struct jitlog_format jitlog_v8 = {"v8-log", "V8 code log", probe_log, parse_log};
 
 /* ---- snapshot-code-name,POSITION,"NAME", among other lines ---- */
 
@@ -172,4 +172,5 @@ static void parse_snapshot(struct jitlog *log, struct span content, struct warni
     }
 }
 
-const struct jitlog_format jitlog_snapshot = {"V8 snapshot log", probe_snapshot, parse_snapshot};
+const struct jitlog_format jitlog_snapshot = {"v8-snapshot", "V8 snapshot log", probe_snapshot,
+                                              parse_snapshot};
