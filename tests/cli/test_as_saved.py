@@ -30,8 +30,8 @@ def fixtures():
     for path in sorted(FIXTURES.glob("formats/*/*")):
         yield path, []
     for path in sorted(FIXTURES.glob("symbols/*/*")):
-        if path.name != "capture":
-            yield path, [path.with_name("capture")]
+        if not path.name.startswith("capture"):
+            yield path, sorted(path.parent.glob("capture*"))
 
 
 def is_text(data):

@@ -3,31 +3,24 @@
 #include "io/file.h"
 #include "target.h"
 
-static size_t run_folder(const struct fuzz_target *target, const char *group)
+static void run_all(const struct fuzz_target *target, const struct fixtures *set)
 {
-    struct fixtures set = fixtures_read(group, target->name);
-    size_t count = set.files.len;
-
-    for (size_t i = 0; i < count; i++) {
-        print_message("# %s\n", set.files.at[i].path);
-        target->run(target, set.files.at[i].bytes);
+    for (size_t i = 0; i < set->files.len; i++) {
+        print_message("# %s\n", set->files.at[i].path);
+        target->run(target, set->files.at[i].bytes);
     }
-    fixtures_free(&set);
-    return count;
 }
 
 static void replay(void **state)
 {
     struct fuzz_target target = *(const struct fuzz_target *)*state;
-    struct span group = span_of(target.seeds), name;
-    struct arena arena = {0};
+    struct fixtures finds = fixtures_read("fuzz/finds", target.name);
 
     target.is_thorough = true;
-    span_split_last(group, '/', &group, &name);
-    size_t count = run_folder(&target, arena_copy(&arena, group));
-    count += run_folder(&target, "fuzz/finds");
-    arena_free(&arena);
-    assert_true(count > 0 || !span_is(name, target.name));
+    assert_true(target.fixtures.files.len + finds.files.len > 0);
+    run_all(&target, &target.fixtures);
+    run_all(&target, &finds);
+    fixtures_free(&finds);
 }
 
 static void other_files_are_out_of_reach(void **state)

@@ -7,14 +7,13 @@
 /* Far below the default, so that a compressed seed cannot grow into the fuzzer's memory limit. */
 enum { MOST_HELD = 16 << 20 };
 
-static struct profile *load(const struct load_file *files, size_t count, const char *format,
-                            bool trace_args)
+static struct profile *load(const struct fuzz_target *target, struct span bytes, bool trace_args)
 {
-    struct load_request request = {files, count, format, .trace_args = trace_args};
+    struct load_request request = {.format = target->format, .trace_args = trace_args};
     struct error err = {0};
 
     request.symbols.max_size = MOST_HELD;
-    struct profile *profile = load_profile(&request, NULL, &err);
+    struct profile *profile = fixtures_load(&target->fixtures, bytes, request, &err);
     promise(profile || *err.text, "a refusal says why");
     return profile;
 }
@@ -22,13 +21,8 @@ static struct profile *load(const struct load_file *files, size_t count, const c
 /* The bytes are a capture, or what names the target's own. */
 static void run_load(const struct fuzz_target *target, struct span bytes)
 {
-    const struct load_file files[] = {
-        {.path = "/fuzz/input", .bytes = bytes},
-        {.path = "/fuzz/capture", .bytes = target->capture},
-    };
     uint64_t choice = hash_digest(bytes).low;
-    struct profile *profile =
-        load(files, target->capture.len ? 2 : 1, target->format, choice >> 63);
+    struct profile *profile = load(target, bytes, choice >> 63);
 
     if (profile)
         exercise(profile, target->rules, choice, target->is_thorough);
@@ -46,23 +40,17 @@ static void run_detect(const struct fuzz_target *target, struct span bytes)
     for (size_t i = 0; symfile_kinds[i]; i++)
         symfile_kinds[i]->probe(head);
     input_close(in);
-    profile_free(
-        load(&(struct load_file){"/fuzz/input", .bytes = bytes}, 1, target->format, false));
+    profile_free(load(target, bytes, false));
 }
 
 static void add(struct fuzz_targets *targets, const char *group, const char *name,
                 struct fuzz_target target)
 {
-    struct fixtures set = fixtures_read(group, name);
-
     target.name = name;
     target.seeds = arena_printf(&targets->arena, "%s/%s", group, name);
+    target.fixtures = fixtures_read(group, name);
     target.rules = &targets->rules;
-    if (set.capture.path)
-        target.capture =
-            (struct span){arena_copy(&targets->arena, set.capture.bytes), set.capture.bytes.len};
     vec_push(&targets->list, target);
-    fixtures_free(&set);
 }
 
 void targets_init(struct fuzz_targets *targets)
@@ -77,11 +65,15 @@ void targets_init(struct fuzz_targets *targets)
     for (size_t i = 0; symfile_kinds[i]; i++)
         add(targets, "fixtures/symbols", symfile_kinds[i]->name,
             (struct fuzz_target){.run = run_load});
+    for (enum jitlog_kind kind = 0; kind < JITLOG_KINDS; kind++)
+        add(targets, "fixtures/symbols", jitlog_name(kind), (struct fuzz_target){.run = run_load});
     vec_push(&targets->list, (struct fuzz_target){"detect", "fixtures/formats", run_detect});
 }
 
 void targets_free(struct fuzz_targets *targets)
 {
+    for (size_t i = 0; i < targets->list.len; i++)
+        fixtures_free(&targets->list.at[i].fixtures);
     vec_free(&targets->list);
     rules_free(&targets->rules);
     arena_free(&targets->arena);

@@ -12,8 +12,8 @@ struct fuzz_target {
     const char *name;  /* also of its folder in finds/ */
     const char *seeds; /* a folder below tests/ */
     void (*run)(const struct fuzz_target *target, struct span bytes);
-    const char *format;  /* of a reader */
-    struct span capture; /* what a symbol file or log is to name, or what rules are to classify */
+    const char *format; /* of a reader */
+    struct fixtures fixtures;
     const struct rules *rules;
     bool is_thorough; /* asks every query, rather than one that the bytes choose */
 };

@@ -36,8 +36,8 @@ struct fixtures fixtures_read(const char *group, const char *name)
     for (size_t i = 0; i < paths.len; i++) {
         struct fixture file = {paths.at[i], read_whole(&set.arena, paths.at[i])};
 
-        if (span_ends(span_of(file.path), "/capture"))
-            set.capture = file;
+        if (span_starts(span_basename(span_of(file.path)), "capture"))
+            vec_push(&set.beside, file);
         else
             vec_push(&set.files, file);
     }
@@ -45,8 +45,25 @@ struct fixtures fixtures_read(const char *group, const char *name)
     return set;
 }
 
+struct profile *fixtures_load(const struct fixtures *set, struct span bytes,
+                              struct load_request request, struct error *err)
+{
+    struct load_file *files = NEW_ARRAY(struct load_file, 1 + set->beside.len);
+
+    files[0] = (struct load_file){FIXTURE_NAME, .bytes = bytes};
+    for (size_t i = 0; i < set->beside.len; i++)
+        files[1 + i] = (struct load_file){"/nowhere/capture", .bytes = set->beside.at[i].bytes};
+    request.files = files;
+    request.file_count = 1 + set->beside.len;
+
+    struct profile *profile = load_profile(&request, NULL, err);
+    free(files);
+    return profile;
+}
+
 void fixtures_free(struct fixtures *set)
 {
     vec_free(&set->files);
+    vec_free(&set->beside);
     arena_free(&set->arena);
 }

@@ -2,12 +2,14 @@
  * The small files that tests and the fuzzer take for each row of the program's tables:
  *
  *     tests/fixtures/formats/READER/   captures
- *     tests/fixtures/symbols/KIND/     symbol files, and a `capture` that each of them names
+ *     tests/fixtures/symbols/KIND/     symbol files or JIT logs, and the `capture*` that they name
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "read/load.h"
+
+/* In no real folder, so that nothing is found beside it. */
+#define FIXTURE_NAME "/nowhere/input"
 
 struct fixture {
     const char *path;
@@ -16,10 +18,13 @@ struct fixture {
 
 struct fixtures {
     VEC(struct fixture) files;
-    struct fixture capture; /* kept apart from the files; zeroed if the folder has none */
+    VEC(struct fixture) beside; /* the capture, and what else must be given with each file */
     struct arena arena;
 };
 
 /* The files of tests/GROUP/NAME/ below $SOURCE_ROOT, byte for byte. None if it is missing. */
 struct fixtures fixtures_read(const char *group, const char *name);
+/* Loads these bytes, called FIXTURE_NAME, with what goes beside them. `request` needs no files. */
+struct profile *fixtures_load(const struct fixtures *set, struct span bytes,
+                              struct load_request request, struct error *err);
 void fixtures_free(struct fixtures *set);

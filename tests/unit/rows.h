@@ -9,7 +9,8 @@ struct test_list {
 };
 
 #define TEST_ONE(list, function) vec_push(&(list)->tests, (struct CMUnitTest){#function, function})
-#define TEST_ROW(list, function, row) test_list_add(list, function, #function, (row)->name, row)
+#define TEST_NAMED(list, function, name, row) test_list_add(list, function, #function, name, row)
+#define TEST_ROW(list, function, row) TEST_NAMED(list, function, (row)->name, row)
 
 static inline void test_list_add(struct test_list *list, CMUnitTestFunction function,
                                  const char *function_name, const char *row_name, const void *row)

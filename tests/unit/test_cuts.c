@@ -7,8 +7,6 @@
 #include "read/reader.h"
 #include "rows.h"
 
-#define CUT_NAME "cut-file"
-
 /* Fails the test, naming the fixture and the length, unless the claim holds. */
 #define expect(claim, file, length, detail)                                                        \
     do {                                                                                           \
@@ -121,27 +119,16 @@ static bool has_all_weight(const struct profile *cut, const struct profile *whol
 
 /* ---- Cuts ---- */
 
-static struct profile *load_files(const struct load_file *files, size_t count, struct error *err)
-{
-    struct load_request request = {.files = files, .file_count = count};
-
-    request.symbols.max_size = LIMIT_HELD;
-    return load_profile(&request, NULL, err);
-}
-
 /* The start of a file, with the capture that it names if there is one. A refusal must be clear. */
 static struct profile *load_cut(const struct fixtures *set, const struct fixture *file,
                                 size_t length)
 {
-    const struct load_file files[] = {
-        {.path = CUT_NAME, .bytes = span_head(file->bytes, length)},
-        {.path = "capture", .bytes = set->capture.bytes},
-    };
+    struct load_request request = {.symbols.max_size = LIMIT_HELD};
     struct error err = {0};
-    struct profile *profile = load_files(files, set->capture.path ? 2 : 1, &err);
+    struct profile *profile = fixtures_load(set, span_head(file->bytes, length), request, &err);
 
     expect(profile || length < file->bytes.len, file, length, err.text);
-    expect(profile || strstr(err.text, CUT_NAME), file, length, err.text);
+    expect(profile || strstr(err.text, FIXTURE_NAME), file, length, err.text);
     expect(profile || (err.kind == ERROR_INPUT && !strchr(err.text, '\n')), file, length, err.text);
     return profile;
 }
@@ -220,7 +207,8 @@ static void captures_cut_at_every_length(void **state)
 
 /*
  * How many addresses have another name than the whole file gives them. A listing has no end mark,
- * so its last symbol seems to go on: only names that are in its whole lines count.
+ * so its last symbol, whose name may be cut, seems to go on: only names that are in its whole lines
+ * count.
  */
 static size_t count_misnamed(const struct profile *cut, const struct profile *whole,
                              struct span left, bool is_listing)
@@ -233,8 +221,9 @@ static size_t count_misnamed(const struct profile *cut, const struct profile *wh
     for (size_t i = 0; i < cut->locations.len; i++) {
         const char *name = name_of(cut, cut->locations.at[i].first_frame);
         const char *right = name_of(whole, whole->locations.at[i].first_frame);
+        const char *found = *right ? span_find(left, right) : NULL;
 
-        count += *name && strcmp(name, right) != 0 && (!is_listing || span_find(left, right));
+        count += !span_starts(span_of(right), name) && (!is_listing || (found && found[-1] == ' '));
     }
     return count;
 }
@@ -269,7 +258,6 @@ static void symbols_cut_at_every_length(void **state)
     struct fixtures set = fixtures_read("fixtures/symbols", kind->name);
 
     assert_int_not_equal(set.files.len, 0);
-    assert_non_null(set.capture.path);
 #ifndef HAVE_ELFUTILS
     if (strcmp(kind->name, "elf") == 0) {
         fixtures_free(&set);
@@ -278,6 +266,36 @@ static void symbols_cut_at_every_length(void **state)
 #endif
     for (size_t i = 0; i < set.files.len; i++)
         cut_symbols(kind, &set, &set.files.at[i]);
+    fixtures_free(&set);
+}
+
+/* A log that is cut misses moves too, so any name may be stale; but no sample is lost. */
+static void jit_logs_cut_at_every_length(void **state)
+{
+    const char *name = *state;
+    struct fixtures set = fixtures_read("fixtures/symbols", name);
+    enum probe certainty;
+
+    assert_int_not_equal(set.files.len, 0);
+    for (const struct fixture *file = set.files.at; file <= &vec_last(&set.files); file++) {
+        struct profile *whole = load_cut(&set, file, file->bytes.len);
+        bool is_text = !memchr(file->bytes.at, '\0', file->bytes.len);
+        size_t silent = 0;
+
+        assert_string_equal(jitlog_name(jitlog_detect(file->bytes, &certainty)), name);
+        expect(!whole->warnings.lines.len, file, file->bytes.len, whole->warnings.lines.at[0]);
+        assert_true(total_of(whole, whole->metrics.at, "Stub:work") > 0);
+        for (size_t length = 0; length < file->bytes.len; length++) {
+            struct profile *cut = load_cut(&set, file, length);
+
+            silent = cut && !cut->warnings.lines.len ? silent + 1 : 0;
+            /* The shortest record is one byte long. */
+            expect(is_text || silent <= 2, file, length, "no warning inside a record");
+            expect(!cut || has_all_weight(cut, whole), file, length, "the weight changed");
+            profile_free(cut);
+        }
+        profile_free(whole);
+    }
     fixtures_free(&set);
 }
 
@@ -301,7 +319,6 @@ static void describe_reading(struct buf *out, const struct reader *reader, struc
     struct profile *profile = builder_finish(&builder);
     must_write(out, profile, "folded", "raw");
     must_write(out, profile, "threads", "");
-    must_write(out, profile, "info", "");
     for (size_t i = 0; i < profile->warnings.lines.len; i++)
         buf_puts(out, profile->warnings.lines.at[i]);
     profile_free(profile);
@@ -338,5 +355,7 @@ int main(void)
     }
     for (size_t i = 0; symfile_kinds[i]; i++)
         TEST_ROW(&tests, symbols_cut_at_every_length, symfile_kinds[i]);
+    for (enum jitlog_kind kind = 0; kind < JITLOG_KINDS; kind++)
+        TEST_NAMED(&tests, jit_logs_cut_at_every_length, jitlog_name(kind), jitlog_name(kind));
     return test_list_run(&tests);
 }
