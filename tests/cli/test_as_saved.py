@@ -81,6 +81,22 @@ class AsSaved(Case):
         self.check({"zstd": zstd})
 
 
+class Configuration(Case):
+    def test_the_fixture_in_every_form(self):
+        folder = FIXTURES / "settings" / "config"
+        data = (folder / "profnavrc").read_bytes()
+
+        def categories(content):
+            return self.report("category", "--config", self.write("rc", content), "--no-defaults",
+                               folder / "capture")["rows"]
+
+        clean = categories(data)
+        self.assertNotEqual(clean, categories(b""))
+        for form in TEXT_FORMS.keys() - {"banner"}:  # that is a mistake, and named as one
+            with self.subTest(form):
+                self.assertEqual(categories(TEXT_FORMS[form](data)), clean)
+
+
 class Cases(Case):
     def test_each_gives_its_stacks(self):
         cases = sorted(FIXTURES.glob("cases/*.in"))

@@ -102,7 +102,8 @@ class Limits(Case):
         comment = wire.field(6, "x" * 1000)
         for name in "pprof/loom.pb", "nflxprofile/stacks.nflxprofile":
             head = (FIXTURES / "formats" / name).read_bytes()
-            self.check("33554432 bytes; --max-size", {"held": bomb(head, comment)}, "--max-size=32M")
+            self.check("33554432 bytes; --max-size", {"held": bomb(head, comment)},
+                       "--max-size=32M")
             path = self.write("small", head)
             self.refused(f"--max-size={len(head) - 1}", path, saying="limit")
             self.run_profnav(f"--max-size={len(head)}", path)

@@ -43,6 +43,27 @@ static void run_detect(const struct fuzz_target *target, struct span bytes)
     profile_free(load(target, bytes, false));
 }
 
+/* The bytes are the user's configuration, whose rules then classify the target's capture. */
+static void run_config(const struct fuzz_target *target, struct span bytes)
+{
+    struct args args;
+    struct config config;
+    struct error err = {0};
+
+    args_init(&args);
+    args.config_path = confined_file(bytes);
+    if (config_load(&config, &args, &err)) {
+        struct fuzz_target alone = {0};
+
+        exercise(load(&alone, target->fixtures.beside.at[0].bytes, false), &config.rules,
+                 hash_digest(bytes).low, target->is_thorough);
+    } else {
+        promise(strstr(err.text, args.config_path), "a mistake names its file");
+    }
+    config_free(&config);
+    args_free(&args);
+}
+
 static void add(struct fuzz_targets *targets, const char *group, const char *name,
                 struct fuzz_target target)
 {
@@ -67,6 +88,7 @@ void targets_init(struct fuzz_targets *targets)
             (struct fuzz_target){.run = run_load});
     for (enum jitlog_kind kind = 0; kind < JITLOG_KINDS; kind++)
         add(targets, "fixtures/symbols", jitlog_name(kind), (struct fuzz_target){.run = run_load});
+    add(targets, "fixtures/settings", "config", (struct fuzz_target){.run = run_config});
     vec_push(&targets->list, (struct fuzz_target){"detect", "fixtures/formats", run_detect});
 }
 

@@ -3,6 +3,7 @@
  *
  *     tests/fixtures/formats/READER/   captures
  *     tests/fixtures/symbols/KIND/     symbol files or JIT logs, and the `capture*` that they name
+ *     tests/fixtures/settings/config/  configuration, and a `capture` for its rules
  */
 #pragma once
 
