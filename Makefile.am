@@ -226,17 +226,21 @@ dist_pkgdata_DATA = $(embedded_files) data/chains.prof data/demo.map data/dense.
 AM_DEFAULT_SOURCE_EXT = .c
 LDADD = libtest.a $(program_libs) $(CMOCKA_LIBS)
 check_LIBRARIES = libtest.a
-libtest_a_SOURCES = tests/unit/reference.c tests/unit/reference.h \
+libtest_a_SOURCES = tests/unit/fixtures.c tests/unit/fixtures.h tests/unit/rows.h \
+	tests/unit/reference.c tests/unit/reference.h \
 	tests/unit/stage.c tests/unit/stage.h \
 	tests/unit/support.c tests/unit/support.h
 
 check_PROGRAMS = \
+	tests/unit/test_cuts \
 	tests/unit/test_explorer \
+	tests/unit/test_input \
 	tests/unit/test_json \
 	tests/unit/test_numbers \
 	tests/unit/test_properties \
 	tests/unit/test_random_keys \
 	tests/unit/test_ranges \
+	tests/unit/test_shrinking \
 	tests/unit/test_symbolize \
 	tests/unit/test_tidy \
 	tests/unit/test_time_view \
@@ -245,6 +249,7 @@ check_PROGRAMS = \
 script_tests = \
 	tests/bench/test_generated.py \
 	tests/cli/test_annotate.py \
+	tests/cli/test_as_saved.py \
 	tests/cli/test_config.py \
 	tests/cli/test_cpuprofile.py \
 	tests/cli/test_elf.py \
@@ -252,6 +257,7 @@ script_tests = \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
 	tests/cli/test_foreign.py \
+	tests/cli/test_limits.py \
 	tests/cli/test_manual.py \
 	tests/cli/test_maps.py \
 	tests/cli/test_nflxprofile.py \
@@ -313,3 +319,4 @@ EXTRA_DIST = LICENSE bootstrap build-aux/embed docs tests/bench tests/fixtures t
 CLEANFILES = embedded.c $(EXTRA_PROGRAMS)
 
 include build-aux/packaging.am
+include tests/fuzz/fuzz.am

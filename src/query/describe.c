@@ -20,7 +20,9 @@ void describe_files(struct buf *out, const struct profile *p)
 {
     describe_side(out, p, false);
     describe_side(out, p, true);
-    for (size_t i = 0; i < p->mappings.len && !profile_has_base(p); i++) {
+    if (profile_has_base(p))
+        return;
+    for (size_t i = 0; i < p->mappings.len; i++) {
         const struct mapping *mapping = &p->mappings.at[i];
 
         if (mapping->symbols && mapping->symbols != mapping->path &&

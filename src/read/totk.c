@@ -10,13 +10,23 @@ static const char signature[] = "totk-prof";
 
 static bool take_count(struct span *rest, int64_t *count)
 {
-    return span_to_i64(span_word(rest), count) && *count >= 0;
+    int64_t number;
+
+    if (!span_to_i64(span_word(rest), &number) || number < 0)
+        return false;
+    *count = number;
+    return true;
 }
 
 static bool take_time(struct span *rest, int64_t *nanoseconds)
 {
-    return decimal_parse_scaled(span_word(rest), MS_TO_NS_DIGITS, nanoseconds) &&
-           llabs(*nanoseconds) < LIMIT_TIME;
+    int64_t time;
+
+    if (!decimal_parse_scaled(span_word(rest), MS_TO_NS_DIGITS, &time) || time <= -LIMIT_TIME ||
+        time >= LIMIT_TIME)
+        return false;
+    *nanoseconds = time;
+    return true;
 }
 
 static enum outcome outcome_of(bool parsed)

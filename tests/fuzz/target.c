@@ -1,0 +1,102 @@
+#include "target.h"
+
+#include "base/hash.h"
+#include "cli/config.h"
+#include "read/reader.h"
+
+/* Far below the default, so that a compressed seed cannot grow into the fuzzer's memory limit. */
+enum { MOST_HELD = 16 << 20 };
+
+static struct profile *load(const struct fuzz_target *target, struct span bytes, bool trace_args)
+{
+    struct load_request request = {.format = target->format, .trace_args = trace_args};
+    struct error err = {0};
+
+    request.symbols.max_size = MOST_HELD;
+    struct profile *profile = fixtures_load(&target->fixtures, bytes, request, &err);
+    promise(profile || *err.text, "a refusal says why");
+    return profile;
+}
+
+/* The bytes are a capture, or what names the target's own. */
+static void run_load(const struct fuzz_target *target, struct span bytes)
+{
+    uint64_t choice = hash_digest(bytes).low;
+    struct profile *profile = load(target, bytes, choice >> 63);
+
+    if (profile)
+        exercise(profile, target->rules, choice, target->is_thorough);
+}
+
+/* Every probe, even those that a surer one would cut off; then whatever the bytes are taken for. */
+static void run_detect(const struct fuzz_target *target, struct span bytes)
+{
+    struct error err;
+    struct input *in = input_of_bytes("input", bytes, 0, &err);
+    struct span head = in ? span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES) : SPAN("");
+
+    for (size_t i = 0; readers[i]; i++)
+        readers[i]->probe(head);
+    for (size_t i = 0; symfile_kinds[i]; i++)
+        symfile_kinds[i]->probe(head);
+    input_close(in);
+    profile_free(load(target, bytes, false));
+}
+
+/* The bytes are the user's configuration, whose rules then classify the target's capture. */
+static void run_config(const struct fuzz_target *target, struct span bytes)
+{
+    struct args args;
+    struct config config;
+    struct error err = {0};
+
+    args_init(&args);
+    args.config_path = confined_file(bytes);
+    if (config_load(&config, &args, &err)) {
+        struct fuzz_target alone = {0};
+
+        exercise(load(&alone, target->fixtures.beside.at[0].bytes, false), &config.rules,
+                 hash_digest(bytes).low, target->is_thorough);
+    } else {
+        promise(strstr(err.text, args.config_path), "a mistake names its file");
+    }
+    config_free(&config);
+    args_free(&args);
+}
+
+static void add(struct fuzz_targets *targets, const char *group, const char *name,
+                struct fuzz_target target)
+{
+    target.name = name;
+    target.seeds = arena_printf(&targets->arena, "%s/%s", group, name);
+    target.fixtures = fixtures_read(group, name);
+    target.rules = &targets->rules;
+    vec_push(&targets->list, target);
+}
+
+void targets_init(struct fuzz_targets *targets)
+{
+    struct error err;
+
+    *targets = (struct fuzz_targets){0};
+    promise(rules_add_defaults(&targets->rules, &err), "the default rules are valid");
+    for (size_t i = 0; readers[i]; i++)
+        add(targets, "fixtures/formats", readers[i]->name,
+            (struct fuzz_target){.run = run_load, .format = readers[i]->name});
+    for (size_t i = 0; symfile_kinds[i]; i++)
+        add(targets, "fixtures/symbols", symfile_kinds[i]->name,
+            (struct fuzz_target){.run = run_load});
+    for (enum jitlog_kind kind = 0; kind < JITLOG_KINDS; kind++)
+        add(targets, "fixtures/symbols", jitlog_name(kind), (struct fuzz_target){.run = run_load});
+    add(targets, "fixtures/settings", "config", (struct fuzz_target){.run = run_config});
+    vec_push(&targets->list, (struct fuzz_target){"detect", "fixtures/formats", run_detect});
+}
+
+void targets_free(struct fuzz_targets *targets)
+{
+    for (size_t i = 0; i < targets->list.len; i++)
+        fixtures_free(&targets->list.at[i].fixtures);
+    vec_free(&targets->list);
+    rules_free(&targets->rules);
+    arena_free(&targets->arena);
+}

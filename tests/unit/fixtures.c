@@ -1,0 +1,69 @@
+#include "fixtures.h"
+
+#include <stdio.h>
+
+#include "base/buf.h"
+#include "io/file.h"
+
+static struct span read_whole(struct arena *arena, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    struct buf content = {0};
+    char block[4096];
+
+    if (!file) {
+        perror(path);
+        abort();
+    }
+    for (size_t got; (got = fread(block, 1, sizeof block, file)) > 0;)
+        buf_add(&content, (struct span){block, got});
+    fclose(file);
+
+    struct span bytes = {arena_copy(arena, buf_span(&content)), content.len};
+    buf_free(&content);
+    return bytes;
+}
+
+struct fixtures fixtures_read(const char *group, const char *name)
+{
+    const char *root = getenv("SOURCE_ROOT");
+    struct fixtures set = {0};
+    const char *folder = arena_printf(&set.arena, "%s/tests/%s/%s", root ? root : ".", group, name);
+    path_vec paths = {0};
+    struct error missing;
+
+    file_list(folder, &set.arena, &paths, &missing);
+    for (size_t i = 0; i < paths.len; i++) {
+        struct fixture file = {paths.at[i], read_whole(&set.arena, paths.at[i])};
+
+        if (span_starts(span_basename(span_of(file.path)), "capture"))
+            vec_push(&set.beside, file);
+        else
+            vec_push(&set.files, file);
+    }
+    vec_free(&paths);
+    return set;
+}
+
+struct profile *fixtures_load(const struct fixtures *set, struct span bytes,
+                              struct load_request request, struct error *err)
+{
+    struct load_file *files = NEW_ARRAY(struct load_file, 1 + set->beside.len);
+
+    files[0] = (struct load_file){FIXTURE_NAME, .bytes = bytes};
+    for (size_t i = 0; i < set->beside.len; i++)
+        files[1 + i] = (struct load_file){"/nowhere/capture", .bytes = set->beside.at[i].bytes};
+    request.files = files;
+    request.file_count = 1 + set->beside.len;
+
+    struct profile *profile = load_profile(&request, NULL, err);
+    free(files);
+    return profile;
+}
+
+void fixtures_free(struct fixtures *set)
+{
+    vec_free(&set->files);
+    vec_free(&set->beside);
+    arena_free(&set->arena);
+}
