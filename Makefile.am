@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(PCRE2_CFLAGS) $(OPTIONAL_CFLAGS) \
 	$(NCURSES_CFLAGS) $(CMOCKA_CFLAGS)
+ARFLAGS = cr
 AM_CFLAGS = -std=c11 $(WARNINGS)
 program_libs = libprofnav.a $(NCURSES_LIBS) $(PCRE2_LIBS) $(OPTIONAL_LIBS)
 
@@ -33,6 +34,7 @@ libprofnav_a_SOURCES = \
 	src/base/trie.c src/base/trie.h \
 	src/base/vec.c src/base/vec.h \
 	src/base/warnings.c src/base/warnings.h \
+	src/io/ahead.c src/io/ahead.h \
 	src/io/compress.c src/io/compress.h \
 	src/io/directives.c src/io/directives.h \
 	src/io/fields.h \
@@ -53,6 +55,7 @@ libprofnav_a_SOURCES = \
 	src/model/builder.c src/model/builder.h \
 	src/model/code.c \
 	src/model/finish.h \
+	src/model/order.c \
 	src/model/profile.c src/model/profile.h \
 	src/model/samples.c \
 	src/symbols/binary.c src/symbols/binary.h \
@@ -240,6 +243,7 @@ check_PROGRAMS = \
 	tests/unit/test_properties \
 	tests/unit/test_random_keys \
 	tests/unit/test_ranges \
+	tests/unit/test_read_ahead \
 	tests/unit/test_shrinking \
 	tests/unit/test_symbolize \
 	tests/unit/test_tidy \

@@ -15,6 +15,7 @@ AC_PROG_AWK
 PKG_PROG_PKG_CONFIG
 AC_CHECK_TYPE([__int128], [], [AC_MSG_ERROR([a 64-bit compiler with __int128 is needed])])
 AC_SEARCH_LIBS([log2], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8])

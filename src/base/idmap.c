@@ -71,11 +71,14 @@ static inline struct memo_entry *memo_probe(const struct memo *memo, uint64_t lo
     }
 }
 
-static void memo_grow(struct memo *memo)
+void memo_reserve(struct memo *memo, size_t count)
 {
     struct memo old = *memo;
 
-    memo->cap = MAX(old.cap * 2, FIRST_CAP);
+    while (is_crowded(count, memo->cap))
+        memo->cap = MAX(memo->cap * 2, FIRST_CAP);
+    if (memo->cap == old.cap)
+        return;
     memo->entries = vacant_entries(memo->cap, sizeof *memo->entries);
     for (size_t i = 0; i < old.cap; i++)
         if (old.entries[i].id != NO_ID)
@@ -91,7 +94,7 @@ uint32_t memo_get(const struct memo *memo, struct digest key)
 uint32_t *memo_slot(struct memo *memo, struct digest key)
 {
     if (is_crowded(memo->len, memo->cap))
-        memo_grow(memo);
+        memo_reserve(memo, memo->len);
     struct memo_entry *entry = memo_probe(memo, key.low, (uint32_t)key.high);
     if (entry->id == NO_ID) {
         *entry = (struct memo_entry){key.low, (uint32_t)key.high, NO_ID};

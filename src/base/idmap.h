@@ -61,6 +61,7 @@ struct memo {
 
 uint32_t memo_get(const struct memo *memo, struct digest key);
 uint32_t *memo_slot(struct memo *memo, struct digest key);
+void memo_reserve(struct memo *memo, size_t count);
 void memo_free(struct memo *memo);
 
 static inline __attribute__((always_inline)) void memo_prefetch(const struct memo *memo,

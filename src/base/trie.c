@@ -6,12 +6,6 @@ void trie_init(struct trie *trie)
     vec_push(&trie->nodes, (struct trie_node){TRIE_ROOT, NO_ID});
 }
 
-void trie_reserve(struct trie *trie, size_t nodes, size_t branches)
-{
-    vec_reserve(&trie->nodes, nodes);
-    idmap_reserve(&trie->branches, branches);
-}
-
 uint32_t trie_branch(struct trie *trie, uint32_t parent, uint32_t key)
 {
     uint32_t *child = idmap_slot(&trie->branches, idmap_pair(parent, key));
@@ -21,6 +15,30 @@ uint32_t trie_branch(struct trie *trie, uint32_t parent, uint32_t key)
         vec_push(&trie->nodes, (struct trie_node){parent, key});
     }
     return *child;
+}
+
+uint32_t *trie_depth_first(const struct trie *trie, uint32_t *ends)
+{
+    const struct trie_node *nodes = trie->nodes.at;
+    uint32_t count = (uint32_t)trie->nodes.len;
+    uint32_t *place = NEW_ARRAY(uint32_t, count); /* first the number of descendants */
+    uint32_t *next = NEW_ARRAY(uint32_t, count);  /* where a node's next child goes */
+
+    for (uint32_t i = count - 1; i > TRIE_ROOT; i--)
+        place[nodes[i].parent] += place[i] + 1;
+    place[TRIE_ROOT] = TRIE_ROOT;
+    next[TRIE_ROOT] = 1;
+    for (uint32_t i = 1; i < count; i++) {
+        uint32_t own = next[nodes[i].parent];
+
+        next[nodes[i].parent] = own + place[i] + 1;
+        place[i] = own;
+        next[i] = own + 1;
+    }
+    for (uint32_t i = 0; ends && i < count; i++)
+        ends[place[i]] = next[i];
+    free(next);
+    return place;
 }
 
 void trie_free(struct trie *trie)

@@ -22,11 +22,9 @@ struct trie {
 };
 
 void trie_init(struct trie *trie);
+/* Finds or adds a child through the hash map alone. */
 uint32_t trie_branch(struct trie *trie, uint32_t parent, uint32_t key);
 void trie_free(struct trie *trie);
-
-/* Makes room for a trie of up to this size. */
-void trie_reserve(struct trie *trie, size_t nodes, size_t branches);
 
 /* Finds or adds the child. */
 static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t key)
@@ -41,3 +39,9 @@ static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t k
         return next;
     return trie_branch(trie, parent, key);
 }
+
+/*
+ * Each node's place in depth-first order, siblings in the order that they were added, as an array
+ * to free. `ends`, if not NULL, gets for each place the one that follows its subtree.
+ */
+uint32_t *trie_depth_first(const struct trie *trie, uint32_t *ends);

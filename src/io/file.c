@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIPE_PATIENCE_MS = 100 };
+#include "io/ahead.h"
+
+enum { PIPE_PATIENCE_MS = 100, LEAST_READ_AHEAD = 4 << 20 };
 
 struct file_source {
     struct source source;
@@ -15,6 +17,7 @@ struct file_source {
     const struct progress *progress;
     int fd;
     uint64_t done, size; /* the size of a pipe is 0 */
+    struct ahead *ahead;
 };
 
 static bool is_stdin(const char *path)
@@ -27,6 +30,19 @@ const char *file_display_name(const char *path)
     return is_stdin(path) ? "(standard input)" : path;
 }
 
+/* From what read returned, and errno, to what a source returns. */
+static ssize_t account_for(struct file_source *file, ssize_t got, struct error *err)
+{
+    if (got == 0 && file->done < file->size)
+        return source_damaged(err, "the file shrank while it was being read");
+    if (got < 0) {
+        error_set(err, ERROR_INPUT, "%s", strerror(errno));
+        return SOURCE_FAILED;
+    }
+    file->done += (uint64_t)got;
+    return got;
+}
+
 static ssize_t file_read(struct source *source, char *to, size_t room, struct error *err)
 {
     struct file_source *file = (struct file_source *)source;
@@ -37,24 +53,30 @@ static ssize_t file_read(struct source *source, char *to, size_t room, struct er
         if (file->size == 0 && poll(&ready, 1, PIPE_PATIENCE_MS) <= 0)
             continue;
         ssize_t got = read(file->fd, to, room);
-        if (got == 0 && file->done < file->size)
-            return source_damaged(err, "the file shrank while it was being read");
-        if (got >= 0) {
-            file->done += (uint64_t)got;
-            return got;
-        }
-        if (errno != EINTR && errno != EAGAIN) {
-            error_set(err, ERROR_INPUT, "%s", strerror(errno));
-            break;
-        }
+        if (got >= 0 || (errno != EINTR && errno != EAGAIN))
+            return account_for(file, got, err);
     }
     return SOURCE_FAILED;
 }
 
+static ssize_t file_lend(struct source *source, char **block, struct error *err)
+{
+    struct file_source *file = (struct file_source *)source;
+
+    if (!progress_tick(file->progress, file->name, file->done, file->size, err))
+        return SOURCE_FAILED;
+    if (!file->ahead)
+        file->ahead = ahead_start(file->fd);
+    return account_for(file, ahead_next(file->ahead, block), err);
+}
+
 static void file_close(struct source *source)
 {
-    close(((struct file_source *)source)->fd);
-    free(source);
+    struct file_source *file = (struct file_source *)source;
+
+    ahead_stop(file->ahead);
+    close(file->fd);
+    free(file);
 }
 
 struct source *source_file(const char *path, const struct progress *progress, bool *regular,
@@ -79,6 +101,8 @@ struct source *source_file(const char *path, const struct progress *progress, bo
         .fd = fd,
         .size = *regular ? (uint64_t)status.st_size : 0,
     };
+    if (file->size >= LEAST_READ_AHEAD)
+        file->source.lend = file_lend;
     return &file->source;
 }
 

@@ -33,40 +33,73 @@ void input_close(struct input *in)
     }
 }
 
-static void make_room(struct input *in)
+/* Moves the window to the start of the buffer, with at least this much room after it. */
+static void make_room(struct input *in, size_t room)
 {
-    size_t held = (size_t)(in->end - in->next);
+    size_t held = input_window(in).len;
 
-    if (in->next != in->buffer)
+    if (!in->is_lent && in->next != in->buffer)
         memmove(in->buffer, in->next, held);
-    if (in->capacity - held < MAX(LEAST_ROOM, held / 4)) {
-        in->capacity *= 2;
+    if (in->capacity < held + room) {
+        in->capacity = MAX(2 * in->capacity, held + room);
         in->buffer = mem_resize(in->buffer, in->capacity + INPUT_PADDING, 1);
     }
+    if (in->is_lent)
+        memcpy(in->buffer, in->next, held);
+    in->is_lent = false;
     in->next = in->buffer;
     in->end = in->buffer + held;
 }
 
-static void fill(struct input *in)
+static ssize_t read_more(struct input *in)
 {
     if ((size_t)(in->buffer + in->capacity - in->end) < LEAST_ROOM || in->next == in->end)
-        make_room(in);
+        make_room(in, MAX(LEAST_ROOM, input_window(in).len / 4));
 
-    size_t used = (size_t)(in->end - in->buffer);
-    size_t room = MIN(in->capacity - used, FIRST_CAPACITY);
-    ssize_t got = in->source->read(in->source, in->buffer + used, room, &in->error);
+    char *to = in->buffer + (in->end - in->buffer);
+    size_t room = MIN((size_t)(in->buffer + in->capacity - to), FIRST_CAPACITY);
+    ssize_t got = in->source->read(in->source, to, room, &in->error);
 
+    in->end += MAX(got, 0);
+    memset(to + MAX(got, 0), 0, INPUT_PADDING);
+    return got;
+}
+
+/* What is left of the window, usually part of a line, joins the block where that lies. */
+static ssize_t borrow_more(struct input *in)
+{
+    struct span held = input_window(in);
+    char *block;
+    ssize_t got = in->source->lend(in->source, &block, &in->error);
+
+    if (got <= 0)
+        return got;
+    if (held.len <= SOURCE_MARGIN) {
+        in->next = memcpy(block - held.len, held.at, held.len);
+        in->is_lent = true;
+    } else {
+        make_room(in, (size_t)got);
+        memcpy(in->buffer + held.len, block, (size_t)got + INPUT_PADDING);
+    }
+    in->end = in->next + held.len + got;
+    return got;
+}
+
+static void fill(struct input *in)
+{
+    /* Not for a look at the first bytes, nor for what is held whole. */
+    in->borrows |= in->source->lend && in->filled >= FIRST_CAPACITY &&
+                   input_window(in).len <= SOURCE_MARGIN;
+
+    ssize_t got = in->borrows ? borrow_more(in) : read_more(in);
     if (got > 0) {
-        in->end += got;
         in->filled += (uint64_t)got;
-        used += (size_t)got;
     } else if (in->below && in->below->state > INPUT_ENDED) { /* the first cause is the real one */
         in->state = in->below->state;
         in->error = in->below->error;
     } else {
         in->state = got == 0 ? INPUT_ENDED : got == SOURCE_DAMAGED ? INPUT_DAMAGED : INPUT_FAILED;
     }
-    memset(in->buffer + used, 0, INPUT_PADDING);
 }
 
 struct span input_peek(struct input *in, size_t want)

@@ -33,6 +33,8 @@ struct input {
     struct input *below;
     char *buffer;
     size_t capacity;
+    bool borrows;    /* the source has begun to lend blocks */
+    bool is_lent;    /* the window lies in one, and not in `buffer` */
     uint64_t filled; /* bytes ever put in the window */
 };
 

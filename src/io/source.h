@@ -9,6 +9,7 @@
 struct input;
 
 enum { SOURCE_FAILED = -1, SOURCE_DAMAGED = -2 };
+enum { SOURCE_MARGIN = 64 * 1024 };
 
 struct source {
     /*
@@ -17,6 +18,12 @@ struct source {
      */
     ssize_t (*read)(struct source *source, char *to, size_t room, struct error *err);
     void (*close)(struct source *source);
+    /*
+     * NULL, or the same into a block of its own, which is good until the call after the next.
+     * SOURCE_MARGIN spare bytes precede it, and INPUT_PADDING zeros follow. Once this has been
+     * called, `read` must not be.
+     */
+    ssize_t (*lend)(struct source *source, char **block, struct error *err);
 };
 
 /*

@@ -39,11 +39,11 @@ struct profile *builder_finish(struct builder *b)
     struct profile *profile = b->profile;
 
     finish_locations(b);
-    finish_samples(profile);
-    idmap_free(&profile->stacks.branches);
-    warnings_settle(&profile->warnings);
     b->profile = NULL;
     builder_free(b);
+    finish_order(profile);
+    finish_samples(profile);
+    warnings_settle(&profile->warnings);
     return profile;
 }
 

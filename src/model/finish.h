@@ -5,3 +5,5 @@
 
 void finish_locations(struct builder *b);
 void finish_samples(struct profile *profile);
+/* Renumbers stacks and buckets, so that nothing can be added afterwards. */
+void finish_order(struct profile *profile);

@@ -154,9 +154,9 @@ struct profile {
     VEC(struct function) functions;
     VEC(struct frame) frames;
     VEC(struct location) locations;
-    struct trie stacks; /* a node's key is a location */
+    struct trie stacks; /* in depth-first order; a node's key is a location */
     VEC(struct thread) threads;
-    VEC(struct bucket) buckets;
+    VEC(struct bucket) buckets; /* in order of stack */
     VEC(struct metric) metrics;
     uint32_t default_metric;
 

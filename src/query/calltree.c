@@ -3,9 +3,14 @@
 #include "query/engine.h"
 #include "query/selector.h"
 
-enum { LONGEST_CYCLE = 8, AHEAD = 12 };
+enum { LONGEST_CYCLE = 8, MOST_LISTED = 6, AHEAD = 16 };
 
 enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_HIDDEN };
+
+/* TRIE_ROOT stands for none. */
+struct kin {
+    uint32_t latest_child, earlier_sibling;
+};
 
 struct deriver {
     struct engine *engine;
@@ -13,6 +18,7 @@ struct deriver {
     const struct labels *labels;
     uint8_t *fate; /* for each frame */
     struct trie trie;
+    VEC(struct kin) kin; /* for each node */
     uint32_t *node_of; /* for each stack */
 };
 
@@ -42,12 +48,37 @@ static uint32_t close_cycle(const struct trie *trie, uint32_t parent, uint32_t i
     return NO_ID;
 }
 
+/*
+ * Stacks come depth first, so a node's children were made a moment ago and are still in the cache,
+ * as a hash table would not be. Only those after the first few go to the trie's table.
+ */
+static inline uint32_t child_of(struct deriver *d, uint32_t parent, uint32_t item)
+{
+    uint32_t latest = d->kin.at[parent].latest_child, fresh = (uint32_t)d->kin.len;
+    int listed = 0;
+
+    for (uint32_t child = latest; child; child = d->kin.at[child].earlier_sibling, listed++)
+        if (d->trie.nodes.at[child].key == item)
+            return child;
+    if (listed == MOST_LISTED) {
+        uint32_t child = trie_branch(&d->trie, parent, item);
+
+        if (child != fresh)
+            return child;
+    } else {
+        vec_push(&d->trie.nodes, (struct trie_node){parent, item});
+        d->kin.at[parent].latest_child = fresh;
+    }
+    vec_push(&d->kin, (struct kin){TRIE_ROOT, latest});
+    return fresh;
+}
+
 static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
 {
     if (d->trie.nodes.at[parent].key == item && d->labels->items.at[item].merges)
         return parent;
     uint32_t earlier = d->query->collapse ? close_cycle(&d->trie, parent, item) : NO_ID;
-    return earlier != NO_ID ? earlier : trie_child(&d->trie, parent, item);
+    return earlier != NO_ID ? earlier : child_of(d, parent, item);
 }
 
 /* For each location with one frame, and that shown, its item; NO_ID for the others. */
@@ -73,20 +104,14 @@ static bool map_stacks(struct deriver *d, struct error *err)
     size_t count = p->stacks.nodes.len;
     bool ok = true;
 
-    trie_reserve(&d->trie, count, MIN(count, p->buckets.len) / 2);
+    vec_reserve(&d->trie.nodes, count);
+    vec_reserve(&d->kin, count);
+    vec_push(&d->kin, (struct kin){0});
     for (size_t i = 1; ok && i < count; i++) {
         struct trie_node stack = p->stacks.nodes.at[i];
         uint32_t node = d->node_of[stack.parent];
 
-        if (i + 2 * AHEAD < count) { /* what a later stack will need, in two steps */
-            struct trie_node soon = p->stacks.nodes.at[i + AHEAD],
-                             later = p->stacks.nodes.at[i + 2 * AHEAD];
-
-            __builtin_prefetch(&d->node_of[later.parent]);
-            __builtin_prefetch(&plain[later.key]);
-            __builtin_prefetch(&d->trie.nodes.at[d->node_of[soon.parent]]);
-            idmap_prefetch(&d->trie.branches, idmap_pair(d->node_of[soon.parent], plain[soon.key]));
-        }
+        __builtin_prefetch(&plain[p->stacks.nodes.at[MIN(i + AHEAD, count - 1)].key]);
         ok = progress_step(d->engine->progress, "deriving chains", i, count, err);
         if (trimmed && trimmed[i])
             continue;
@@ -104,21 +129,27 @@ static bool map_stacks(struct deriver *d, struct error *err)
     return ok;
 }
 
-/* For each stack, its innermost frame that is shown, or NO_ID. */
-static uint32_t *shown_leaves(const struct deriver *d)
+static uint32_t last_shown(const struct deriver *d, const struct location *location)
+{
+    for (uint32_t k = location->frame_count; k--;)
+        if (d->fate[location->first_frame + k] == FRAME_SHOWN)
+            return location->first_frame + k;
+    return NO_ID;
+}
+
+/* The innermost frame that is shown, of a stack that has one. `known` keeps it by stack. */
+static uint32_t shown_leaf(const struct deriver *d, uint32_t *known, uint32_t stack)
 {
     const struct profile *p = d->engine->profile;
-    uint32_t *leaves = mem_ids(p->stacks.nodes.len);
+    const struct trie_node *stacks = p->stacks.nodes.at;
+    uint32_t top = stack;
 
-    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
-        const struct location *location = &p->locations.at[p->stacks.nodes.at[i].key];
-
-        leaves[i] = leaves[p->stacks.nodes.at[i].parent];
-        for (uint32_t k = 0; k < location->frame_count; k++)
-            if (d->fate[location->first_frame + k] == FRAME_SHOWN)
-                leaves[i] = location->first_frame + k;
-    }
-    return leaves;
+    while (known[top] == NO_ID &&
+           (known[top] = last_shown(d, &p->locations.at[stacks[top].key])) == NO_ID)
+        top = stacks[top].parent;
+    for (; stack != top; stack = stacks[stack].parent)
+        known[stack] = known[top];
+    return known[top];
 }
 
 static void map_buckets(struct deriver *d, struct calltree *tree)
@@ -135,14 +166,14 @@ static void map_buckets(struct deriver *d, struct calltree *tree)
 
         if (node == TRIE_ROOT) { /* tidying never takes a chain's last frame, but hiding does */
             leaf = d->fate[leaf] == FRAME_HIDDEN ? no_stack_frame(p) : leaf;
-            node = trie_child(&d->trie, TRIE_ROOT, d->labels->of_frame[leaf]);
+            node = child_of(d, TRIE_ROOT, d->labels->of_frame[leaf]);
         } else if (d->fate[leaf] != FRAME_SHOWN) {
-            shown = shown ? shown : shown_leaves(d);
-            leaf = shown[stack];
+            shown = shown ? shown : mem_ids(p->stacks.nodes.len);
+            leaf = shown_leaf(d, shown, stack);
         }
         tree->node_of[i] = node;
         tree->leaf_of[i] = leaf;
-        tree->item_of[i] = d->labels->of_frame[leaf];
+        tree->item_of[i] = d->trie.nodes.at[node].key;
     }
     free(shown);
 }
@@ -152,24 +183,16 @@ static uint32_t *lay_out(const struct trie *trie, struct calltree *tree)
 {
     const struct trie_node *nodes = trie->nodes.at;
     uint32_t count = (uint32_t)trie->nodes.len;
-    uint32_t *place = NEW_ARRAY(uint32_t, count); /* first the number of descendants */
 
     tree->count = count;
     tree->parent = NEW_ARRAY(uint32_t, count);
-    tree->end = NEW_ARRAY(uint32_t, count); /* until a node is done, where its next child goes */
+    tree->end = NEW_ARRAY(uint32_t, count);
     tree->item = NEW_ARRAY(uint32_t, count);
-    for (uint32_t i = count - 1; i > 0; i--)
-        place[nodes[i].parent] += place[i] + 1;
-    place[TRIE_ROOT] = ROOT_NODE;
-    tree->end[ROOT_NODE] = 1;
-    for (uint32_t i = 1; i < count; i++) {
-        uint32_t parent = place[nodes[i].parent], node = tree->end[parent];
 
-        tree->end[parent] += place[i] + 1;
-        place[i] = node;
-        tree->parent[node] = parent;
-        tree->item[node] = nodes[i].key;
-        tree->end[node] = node + 1;
+    uint32_t *place = trie_depth_first(trie, tree->end);
+    for (uint32_t i = 1; i < count; i++) {
+        tree->parent[place[i]] = place[nodes[i].parent];
+        tree->item[place[i]] = nodes[i].key;
     }
     return place;
 }
@@ -232,6 +255,7 @@ bool calltree_update(struct engine *engine, const struct query *query, struct er
         find_recursion(tree);
     }
     trie_free(&d.trie);
+    vec_free(&d.kin);
     free(d.node_of);
     free(d.fate);
     return ok;

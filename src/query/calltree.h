@@ -34,3 +34,12 @@ bool calltree_update(struct engine *engine, const struct query *query, struct er
 /* Appends the items from the root down to a node. */
 void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
 void calltree_free(struct calltree *tree);
+
+/* The first node from this one on whose item is marked, or the count of nodes. */
+static inline uint32_t calltree_find(const struct calltree *tree, const uint8_t *items,
+                                     uint32_t node)
+{
+    while (node < tree->count && !items[tree->item[node]])
+        node++;
+    return node;
+}

@@ -11,15 +11,10 @@ struct entry *flat_weights(const struct engine *engine)
     for (int s = 0; s < selection->side_count; s++) {
         const struct selection_side *side = &selection->sides[s];
 
-        for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-            int64_t weight = selection_weight(side, i, FOR_SELF);
-
-            if (weight)
-                entries[tree->item_of[i]].self[s] += weight;
-        }
+        for (size_t i = 0, count = engine->profile->buckets.len; i < count; i++)
+            entries[tree->item_of[i]].self[s] += selection_weight(side, i, FOR_SELF);
         for (uint32_t node = 1; node < tree->count; node++)
-            if (side->total[node] && !tree->recurs[node])
-                entries[tree->item[node]].total[s] += side->total[node];
+            entries[tree->item[node]].total[s] += side->total[node] * !tree->recurs[node];
     }
     for (uint32_t i = 0; i < tree->labels->items.len; i++) {
         entries[i].id = i;

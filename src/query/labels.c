@@ -190,11 +190,18 @@ struct labels *labels_build(const struct profile *p, enum grouping by, bool raw,
                             const struct labels *functions, const struct progress *progress,
                             struct error *err)
 {
+    enum { AHEAD = 8 };
     struct speller s = {p, labels_new(p), functions, by, raw, mem_ids(p->functions.len), {0}};
 
+    if (by == BY_ADDRESS) { /* nearly every frame is an item */
+        vec_reserve(&s.labels->items, p->frames.len + s.labels->items.len);
+        memo_reserve(&s.labels->ids, p->frames.len + s.labels->items.len);
+    }
     for (uint32_t i = 0; s.labels && i < p->frames.len; i++) {
         uint32_t known = s.of_function[p->frames.at[i].function];
 
+        if (by == BY_ADDRESS && i + AHEAD < p->frames.len)
+            __builtin_prefetch(&p->locations.at[p->frames.at[i + AHEAD].location]);
         s.labels->of_frame[i] = known != NO_ID ? known : label_frame(&s, i);
         if (!progress_step(progress, "naming", i, p->frames.len, err)) {
             labels_free(s.labels);

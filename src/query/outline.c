@@ -98,7 +98,7 @@ static void add_child(struct outline *o, uint32_t parent, const struct keyed *mo
 /* Takes the moves, and frees them. */
 static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
 {
-    struct cursor *cursors = NEW_ARRAY(struct cursor, moves->len);
+    struct cursor *cursors = mem_resize(NULL, moves->len, sizeof *cursors);
     uint32_t first = (uint32_t)o->branches.len;
 
     /* Moves upwards keep their anchors, and so are in that order already. */
@@ -145,6 +145,7 @@ void outline_expand(struct outline *o, uint32_t id)
 
     if (branch->first_child != NO_ID)
         return;
+    vec_reserve(&moves, branch->cursor_count);
     for (uint32_t i = 0; i < branch->cursor_count; i++) {
         if (outline_goes_up(o))
             move_up(o, branch->cursors[i], &moves);
@@ -226,20 +227,28 @@ static void start_group_callers(struct outline *o, const struct subject *subject
     free(askers);
 }
 
-static void start(struct outline *o, const struct subject *subject, move_vec *moves)
+static void start_from_leaves(const struct outline *o, move_vec *moves)
 {
     const struct calltree *tree = &o->engine->tree;
 
-    for (uint32_t node = 1; node < tree->count; node++) {
-        if (o->kind == OUTLINE_INVERTED) {
-            if (ends_chains(o, node))
-                add_move(moves, tree->item[node], (struct cursor){node, node});
-        } else if (subject->items[tree->item[node]] && o->engine->selection.live[node]) {
-            if (o->kind == OUTLINE_CALLERS)
-                move_up(o, (struct cursor){node, node}, moves);
-            else
-                move_down(o, node, subject->is_group ? subject->items : NULL, moves);
-        }
+    for (uint32_t node = 1; node < tree->count; node++)
+        if (o->engine->selection.live[node] & NODE_ENDS_CHAINS)
+            add_move(moves, tree->item[node], (struct cursor){node, node});
+}
+
+static void start_from_subject(const struct outline *o, const struct subject *subject,
+                               move_vec *moves)
+{
+    const struct calltree *tree = &o->engine->tree;
+
+    for (uint32_t node = 1; (node = calltree_find(tree, subject->items, node)) < tree->count;
+         node++) {
+        if (!o->engine->selection.live[node])
+            continue;
+        if (o->kind == OUTLINE_CALLERS)
+            move_up(o, (struct cursor){node, node}, moves);
+        else
+            move_down(o, node, subject->is_group ? subject->items : NULL, moves);
     }
 }
 
@@ -259,8 +268,10 @@ void outline_init(struct outline *o, const struct engine *engine, enum outline_k
         move_down(o, ROOT_NODE, NULL, &moves);
     else if (o->of_group)
         start_group_callers(o, subject, &moves);
+    else if (kind == OUTLINE_INVERTED)
+        start_from_leaves(o, &moves);
     else
-        start(o, subject, &moves);
+        start_from_subject(o, subject, &moves);
     add_children(o, ROOT_BRANCH, &moves);
 }
 

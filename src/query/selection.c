@@ -315,23 +315,26 @@ static void sum_side(const struct engine *engine, struct selection_side *side)
 {
     const struct calltree *tree = &engine->tree;
     size_t bytes = tree->count * sizeof(int64_t);
+    const uint8_t *is_blocked = engine->selection.blocked;
+    /* A copy, since any store to `leaf` might change *side, and so every sum would go to memory. */
+    struct selection_side s = *side;
 
-    side->leaf = memset(mem_resize(side->leaf, bytes, 1), 0, bytes);
-    side->self_sum = side->chain_sum = side->self_whole = side->chain_whole = 0;
-    side->kept = side->blocked = 0;
-    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-        int64_t self = selection_weight(side, i, FOR_SELF);
-        int64_t chain = selection_weight(side, i, FOR_CHAIN);
-        int64_t kept = side->roles[i] & FOR_SELF ? side->weight[i] : 0;
+    s.leaf = memset(mem_resize(s.leaf, bytes, 1), 0, bytes);
+    s.self_sum = s.chain_sum = s.self_whole = s.chain_whole = s.kept = s.blocked = 0;
+    for (size_t i = 0, count = engine->profile->buckets.len; i < count; i++) {
+        int64_t self = selection_weight(&s, i, FOR_SELF);
+        int64_t chain = selection_weight(&s, i, FOR_CHAIN);
+        int64_t kept = s.weight[i] * (s.roles[i] & FOR_SELF);
 
-        side->leaf[tree->node_of[i]] += chain;
-        side->self_sum += self;
-        side->self_whole += llabs(self);
-        side->chain_sum += chain;
-        side->chain_whole += llabs(chain);
-        side->kept += kept;
-        side->blocked += engine->selection.blocked[i] ? kept : 0;
+        s.leaf[tree->node_of[i]] += chain;
+        s.self_sum += self;
+        s.self_whole += llabs(self);
+        s.chain_sum += chain;
+        s.chain_whole += llabs(chain);
+        s.kept += kept;
+        s.blocked += kept * is_blocked[i];
     }
+    *side = s;
     side->total = memcpy(mem_resize(side->total, bytes, 1), side->leaf, bytes);
     selection_sum_up(tree, side->total);
 }
@@ -343,12 +346,12 @@ static void mark_live(struct engine *engine, int side_count)
     const struct calltree *tree = &engine->tree;
     struct selection *s = &engine->selection;
     uint8_t *live = s->live = memset(mem_resize(s->live, tree->count, 1), 0, tree->count);
+    const int64_t *first = s->sides[0].leaf, *last = s->sides[side_count - 1].leaf;
+    const uint32_t *parent = tree->parent;
 
     for (uint32_t node = tree->count - 1; node > ROOT_NODE; node--) {
-        bool ends = s->sides[0].leaf[node] || s->sides[side_count - 1].leaf[node];
-
-        live[node] = live[node] ? live[node] : ends ? NODE_LIVE : NODE_DEAD;
-        live[tree->parent[node]] |= live[node] ? NODE_HAS_LIVE_CHILD : NODE_DEAD;
+        live[node] |= (uint8_t)(NODE_ENDS_CHAINS * ((first[node] | last[node]) != 0));
+        live[parent[node]] |= (uint8_t)(NODE_HAS_LIVE_CHILD * (live[node] != 0));
     }
 }
 
@@ -432,6 +435,7 @@ bool selection_update(struct engine *engine, const struct query *query, struct e
     if (s->key == key)
         return true;
     s->key = 0;
+    s->serial++;
     s->metric = find_metric(engine->profile, query->metric, err);
     if (!s->metric || !select_sides(engine, query, err))
         return false;

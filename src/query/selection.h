@@ -29,10 +29,11 @@ struct selection_side {
     int64_t all;                     /* self weight without any filter */
 };
 
-enum liveness { NODE_DEAD, NODE_LIVE, NODE_HAS_LIVE_CHILD };
+enum liveness { NODE_ENDS_CHAINS = 1 << 0, NODE_HAS_LIVE_CHILD = 1 << 1 };
 
 struct selection {
     uint64_t key; /* 0 when there is no selection */
+    uint64_t serial; /* rises whenever the arrays are made anew */
     const struct metric *metric;
     int side_count;
     struct selection_side sides[SIDE_COUNT];
@@ -40,7 +41,7 @@ struct selection {
     bool has_chains;       /* else totals are unknown, and there are no trees */
     bool self_from_chains; /* although the capture lists leaves apart */
     uint8_t *blocked;      /* for each bucket, after the query's marks */
-    uint8_t *live;         /* for each node: whether a selected chain passes through */
+    uint8_t *live;         /* for each node; 0 unless a selected chain passes through */
 
     uint8_t *passes; /* for each bucket: focus and ignore keep it */
     uint64_t passes_key, blocked_key;
@@ -60,7 +61,8 @@ static inline bool selection_compares(const struct selection *selection)
 /* A bucket's weight in a role (FOR_SELF or FOR_CHAIN), or 0 if it does not count. */
 static inline int64_t selection_weight(const struct selection_side *side, size_t bucket, int role)
 {
-    return (side->roles[bucket] & (role | COUNTED)) == (role | COUNTED) ? side->weight[bucket] : 0;
+    /* A product, since a branch on what a filter keeps cannot be predicted. */
+    return side->weight[bucket] * ((side->roles[bucket] & (role | COUNTED)) == (role | COUNTED));
 }
 
 /* A base weight as it is shown: with --normalize, scaled to the current side's sum. */

@@ -22,7 +22,7 @@ static uint32_t leaf_item(const struct engine *engine, enum grouping by, size_t 
 }
 
 /* The first test settles nearly every bucket, from arrays that are read in order. */
-bool subject_has_leaf(const struct engine *engine, const struct subject *subject, size_t bucket)
+inline bool subject_has_leaf(const struct engine *engine, const struct subject *subject, size_t bucket)
 {
     if (!subject->items[engine->tree.item_of[bucket]] &&
         !(subject->by == BY_CATEGORY && engine->classes.bucket_rule))
@@ -30,41 +30,66 @@ bool subject_has_leaf(const struct engine *engine, const struct subject *subject
     return leaf_item(engine, subject->by, bucket) == subject->entry.id;
 }
 
+static int64_t self_weight(const struct engine *engine, const struct subject *subject,
+                           const struct selection_side *side)
+{
+    const uint32_t *item_of = engine->tree.item_of;
+    size_t count = engine->profile->buckets.len;
+    int64_t sum = 0;
+
+    if (labels_of(engine, subject->by) == engine->tree.labels) {
+        for (size_t i = 0; i < count; i++)
+            if (item_of[i] == subject->entry.id)
+                sum += selection_weight(side, i, FOR_SELF);
+        return sum;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (subject_has_leaf(engine, subject, i))
+            sum += selection_weight(side, i, FOR_SELF);
+    return sum;
+}
+
+static int64_t total_weight(const struct calltree *tree, const uint8_t *items, const int64_t *total)
+{
+    int64_t sum = 0;
+
+    for (uint32_t node = 1; (node = calltree_find(tree, items, node)) < tree->count;
+         node = tree->end[node])
+        sum += total[node];
+    return sum;
+}
+
 static void weigh(const struct engine *engine, struct subject *subject)
 {
-    const struct calltree *tree = &engine->tree;
-
     for (int s = 0; s < engine->selection.side_count; s++) {
         const struct selection_side *side = &engine->selection.sides[s];
 
-        for (size_t i = 0; i < engine->profile->buckets.len; i++)
-            if (subject_has_leaf(engine, subject, i))
-                subject->entry.self[s] += selection_weight(side, i, FOR_SELF);
-        for (uint32_t node = 1; node < tree->count; node++) {
-            if (subject->items[tree->item[node]]) {
-                subject->entry.total[s] += side->total[node];
-                node = tree->end[node] - 1;
-            }
-        }
+        subject->entry.self[s] = self_weight(engine, subject, side);
+        subject->entry.total[s] = total_weight(&engine->tree, subject->items, side->total);
     }
     entry_scale_base(&subject->entry, &engine->selection, FOR_SELF);
+}
+
+void subject_of_entry(const struct engine *engine, enum grouping by, struct entry entry,
+                      struct subject *subject)
+{
+    const struct labels *labels = labels_of(engine, by), *shown = engine->tree.labels;
+    uint32_t item = entry.id;
+    uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
+    *subject = (struct subject){
+        by, by == BY_MODULE || by == BY_CATEGORY, labels->items.at[item].name, entry, items};
+    if (labels == shown)
+        items[item] = true;
+    for (uint32_t i = 0; labels != shown && i <= no_stack_frame(engine->profile); i++)
+        items[shown->of_frame[i]] |= labels->of_frame[i] == item;
 }
 
 bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct subject *subject,
                 struct error *err)
 {
-    const struct labels *labels = engine_labels(engine, by, engine->query.raw, err);
-    const struct labels *shown = engine->tree.labels;
-
-    if (!labels)
+    if (!engine_labels(engine, by, engine->query.raw, err))
         return false;
-    uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
-    *subject = (struct subject){
-        by, by == BY_MODULE || by == BY_CATEGORY, labels->items.at[item].name, {item}, items};
-    if (labels == shown)
-        items[item] = true;
-    for (uint32_t i = 0; labels != shown && i <= no_stack_frame(engine->profile); i++)
-        items[shown->of_frame[i]] |= labels->of_frame[i] == item;
+    subject_of_entry(engine, by, (struct entry){.id = item}, subject);
     weigh(engine, subject);
     return true;
 }

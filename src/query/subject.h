@@ -19,6 +19,9 @@ bool subject_run(struct engine *engine, const struct query *query, struct subjec
 /* The subject that is this item of the latest run, or this module or category. */
 bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct subject *subject,
                 struct error *err);
+/* The same where its weights are known, and so its labels are made. */
+void subject_of_entry(const struct engine *engine, enum grouping by, struct entry entry,
+                      struct subject *subject);
 /* Whether a bucket's leaf is in the subject. */
 bool subject_has_leaf(const struct engine *engine, const struct subject *subject, size_t bucket);
 void subject_free(struct subject *subject);

@@ -154,9 +154,12 @@ static void forget_frames(step_vec *steps)
 static void use_engine(struct explorer *x, struct engine *engine)
 {
     x->engine = engine;
-    for (int i = 0; i < VIEW_COUNT; i++)
-        if (x->views[i])
+    for (int i = 0; i < VIEW_COUNT; i++) {
+        if (x->views[i]) {
             x->views[i]->engine = engine;
+            x->views[i]->basis = 0;
+        }
+    }
 }
 
 bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *err)

@@ -2,7 +2,7 @@
 
 #include "view/detail.h"
 
-enum { MOST_OPENED_BY_SEARCH = 3000, MOST_OPENED_AT_ONCE = 200000 };
+enum { MOST_OPENED_BY_SEARCH = 2000, MOST_OPENED_AT_ONCE = 50000 };
 
 static int section_of(const struct branch_list *b, size_t row)
 {
@@ -66,8 +66,6 @@ void branches_reset(struct branch_list *b)
     if (list->cursor < b->rows.len && !list->view.query.match &&
         list->view.place.key == key_of(b, branch_at(b, list->cursor)))
         open_way(b, &b->folds, section_of(b, list->cursor), b->rows.at[list->cursor], ROOT_BRANCH);
-    outline_free(&b->outlines[0]);
-    outline_free(&b->outlines[1]);
     idmap_free(&b->suggested);
     b->rows.len = b->list.count = b->list.split = b->list.cursor = 0;
 }
@@ -145,6 +143,8 @@ void branches_destroy(struct view *view)
     struct branch_list *b = (struct branch_list *)view;
 
     branches_reset(b);
+    outline_free(&b->outlines[0]);
+    outline_free(&b->outlines[1]);
     vec_free(&b->rows);
     free(b->matches);
     idmap_free(&b->folds);
@@ -250,7 +250,7 @@ static void open_everything(struct branch_list *b, int section, uint32_t top)
     vec_push(&queue, top);
     for (size_t next = 0; next < queue.len; next++) {
         if (queue.len > MOST_OPENED_AT_ONCE) {
-            b->list.view.remark = "opened the first 200,000 rows; E on one of them goes on";
+            b->list.view.remark = "opened the first 50,000 rows; E on one of them goes on";
             break;
         }
         if (!outline_branch(outline, queue.at[next])->has_children)

@@ -21,7 +21,7 @@ struct branch_list {
     int shift;
 };
 
-/* Drops the outlines, before the caller makes new ones. */
+/* Drops the rows, before the caller brings the outlines up to date. */
 void branches_reset(struct branch_list *b);
 /* Then searches them, opens the hottest chain if asked, and lists the rows. */
 bool branches_finish(struct branch_list *b, bool open_hottest, struct error *err);

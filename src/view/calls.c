@@ -14,6 +14,8 @@ static bool calls_build(struct view *view, struct error *err)
     struct branch_list *b = &calls->branches;
 
     branches_reset(b);
+    outline_free(&b->outlines[0]);
+    outline_free(&b->outlines[1]);
     if (!subject_run(view->engine, &view->query, &calls->subject, err))
         return false;
     if (!engine_need_chains(view->engine, err))

@@ -195,7 +195,7 @@ static void draw_indent(struct pen *pen, const struct label *label)
     } else {
         pen->x += indent;
     }
-    pen_styled(pen, ROLE_DIM, markers[label->fold][pen->canvas->ascii]);
+    pen_styled(pen, ROLE_PLAIN, markers[label->fold][pen->canvas->ascii]);
 }
 
 struct pen columns_draw_label(const struct columns *c, struct pen *pen, const struct label *label)
@@ -209,7 +209,8 @@ struct pen columns_draw_label(const struct columns *c, struct pen *pen, const st
     pen->style = STYLE(label->is_match ? ROLE_MATCH : ROLE_PLAIN);
     pen_name(pen, label->name);
     module.x++;
-    module.style = STYLE(label->role == ROLE_NEUTRAL ? ROLE_DIM : label->role);
+    if (!bar_width(c, pen) || compares(c)) /* else the bar has the category's colour */
+        module.style = STYLE(label->role == ROLE_NEUTRAL ? ROLE_DIM : label->role);
     pen_clipped(&module, label->module);
     return selected;
 }

@@ -20,7 +20,7 @@ struct pen detail_name(struct area pane, const char *name, const char *where)
         second.x += name[written] ? 3 : 0;
     }
     if (*where && pen_measure(&first, where) + 3 <= pen_room(&first))
-        pen_printf(&first, ROLE_DIM, "   %s", where);
+        pen_printf(&first, ROLE_PLAIN, "   %s", where);
     second.style = STYLE(ROLE_PLAIN);
     return second;
 }
@@ -114,37 +114,51 @@ void detail_counts(const struct engine *engine, struct pen *pen, const struct en
         detail_weight(engine, pen, "total", entry->total, FOR_CHAIN);
 }
 
+static void draw_subject(const struct engine *engine, const struct subject *subject,
+                         struct area pane)
+{
+    struct buf where = {0};
+
+    if (!subject->is_group) {
+        const struct profile *p = engine->profile;
+        uint32_t frame = engine_item(engine, subject->entry.id)->frame;
+
+        buf_puts(&where, engine_item_module(engine, subject->entry.id));
+        if (frame != no_stack_frame(p) && p->frames.at[frame].file && subject->by <= BY_LINE) {
+            buf_separate(&where, "   ");
+            buf_puts(&where, span_basename(span_of(profile_text(p, p->frames.at[frame].file))).at);
+        }
+    }
+
+    struct pen pen = detail_name(pane, subject->name, buf_text(&where));
+    detail_counts(engine, &pen, &subject->entry);
+    if (engine->selection.has_chains && pane.height > NAME_LINES)
+        draw_both_neighbours(engine, subject, pane);
+    else if (engine->selection.has_chains && !subject->is_group) /* too dear for one name */
+        draw_neighbours(engine, subject, OUTLINE_CALLERS, pen, 1);
+    buf_free(&where);
+}
+
 void detail_draw(struct engine *engine, const struct target *target, struct area pane)
 {
     bool is_category = target->kind == TARGET_FRAME && target->by == BY_CATEGORY;
     uint32_t item = is_category ? labels_find(engine->categories, target->name, NO_MODULE)
                                 : target_item(engine, target);
     struct subject subject = {0};
-    struct buf where = {0};
     struct error ignored;
 
-    if (item == NO_ID ||
-        !subject_of(engine, is_category ? BY_CATEGORY : engine->query.by, item, &subject, &ignored))
-        return;
-    if (!is_category && engine->query.by != BY_MODULE) {
-        const struct profile *p = engine->profile;
-        uint32_t frame = engine_item(engine, item)->frame;
+    if (item != NO_ID &&
+        subject_of(engine, is_category ? BY_CATEGORY : engine->query.by, item, &subject, &ignored))
+        draw_subject(engine, &subject, pane);
+    subject_free(&subject);
+}
 
-        buf_puts(&where, target->module);
-        if (frame != no_stack_frame(p) && p->frames.at[frame].file && engine->query.by <= BY_LINE) {
-            buf_separate(&where, "   ");
-            buf_puts(&where, span_basename(span_of(profile_text(p, p->frames.at[frame].file))).at);
-        }
-    }
+void detail_entry(const struct engine *engine, const struct entry *entry, struct area pane)
+{
+    struct subject subject = {0};
 
-    struct pen pen = detail_name(pane, subject.name, buf_text(&where));
-    detail_counts(engine, &pen, &subject.entry);
-    if (engine->selection.has_chains && pane.height > NAME_LINES)
-        draw_both_neighbours(engine, &subject, pane);
-    else if (engine->selection.has_chains &&
-             !subject.is_group) /* those cost too much for one name */
-        draw_neighbours(engine, &subject, OUTLINE_CALLERS, pen, 1);
-    buf_free(&where);
+    subject_of_entry(engine, engine->query.by, *entry, &subject);
+    draw_subject(engine, &subject, pane);
     subject_free(&subject);
 }
 

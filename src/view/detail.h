@@ -6,6 +6,8 @@
 
 /* Describes a function, module or category over the whole selection. */
 void detail_draw(struct engine *engine, const struct target *target, struct area pane);
+/* The same for a row of Flat, whose weights are known. */
+void detail_entry(const struct engine *engine, const struct entry *entry, struct area pane);
 /* Writes a name whole, over two lines if it must. Returns a pen for the counts, on the second. */
 struct pen detail_name(struct area pane, const char *name, const char *where);
 /* "self 554 (5.6%)"; in a comparison "self 554 > 1,036 (+482)". */

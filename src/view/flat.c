@@ -3,6 +3,7 @@
 
 #include "query/options.h"
 #include "view/columns.h"
+#include "view/detail.h"
 #include "view/list.h"
 
 struct flat_view {
@@ -106,6 +107,14 @@ static struct pen flat_draw_row(struct list *list, size_t index, struct pen *pen
     return columns_draw_label(&flat->columns, pen, &label);
 }
 
+static void flat_draw_detail(struct view *view, struct area pane)
+{
+    const struct flat_view *flat = (struct flat_view *)view;
+
+    if (flat->list.count)
+        detail_entry(view->engine, &flat->rows.at[flat->list.cursor], pane);
+}
+
 static const struct list_ops flat_list = {flat_row, flat_draw_heading, flat_draw_row};
 
 const struct view_ops view_flat = {
@@ -116,6 +125,7 @@ const struct view_ops view_flat = {
     .build = flat_build,
     .destroy = flat_destroy,
     .draw = list_draw,
+    .draw_detail = flat_draw_detail,
     .gesture = list_gesture,
     .click = list_click,
     .target = list_target,

@@ -60,6 +60,16 @@ static void scroll(struct list *list, int section)
     *top = MIN(*top, count - MIN(count, height));
 }
 
+/* In the heading, and not beside the rows, where each line of scrolling would have to move it. */
+static void draw_more(struct pen pen, bool above, bool below)
+{
+    if (above)
+        pen_text(&pen, canvas_glyph(pen.canvas, "↑", "^"));
+    pen.x = 1;
+    if (below)
+        pen_text(&pen, canvas_glyph(pen.canvas, "↓", "v"));
+}
+
 static void draw_section(struct list *list, int section, struct canvas *canvas)
 {
     const struct list_ops *ops = list->view.ops->list;
@@ -71,6 +81,7 @@ static void draw_section(struct list *list, int section, struct canvas *canvas)
     if (count == 0 && !ops->when_empty)
         return;
     ops->draw_heading(list, section, &pen);
+    draw_more(area_line(area, 0), top > 0, top + (size_t)MAX(area.height - 1, 0) < count);
     pen = area_line(area, 1);
     if (count == 0)
         pen_printf(&pen, ROLE_DIM, "  %s", ops->when_empty[section]);
@@ -81,11 +92,6 @@ static void draw_section(struct list *list, int section, struct canvas *canvas)
         struct pen name = ops->draw_row(list, index, &pen);
         if (index == list->cursor)
             pen_restyle(name, STYLE(ROLE_SELECTED));
-        pen = area_line(area, line);
-        if (line == 1 && top > 0)
-            pen_styled(&pen, ROLE_DIM, canvas_glyph(canvas, "↑", "^"));
-        else if (line == area.height - 1 && top + (size_t)line < count)
-            pen_styled(&pen, ROLE_DIM, canvas_glyph(canvas, "↓", "v"));
     }
 }
 

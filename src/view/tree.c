@@ -1,6 +1,22 @@
 /* Tree: the call tree from the roots, or inverted from the leaves. */
 #include "view/branches.h"
 
+/* Each character of a search goes on with what the last one expanded. */
+static void update_outline(struct branch_list *b)
+{
+    struct view *view = &b->list.view;
+    const struct query *query = &view->query;
+    uint64_t basis = hash_mix(hash_mix(view->engine->selection.serial, query->sort),
+                              2U * query->invert + query->normalize);
+
+    if (basis == view->basis && query->match)
+        return;
+    view->basis = basis;
+    outline_free(&b->outlines[0]);
+    outline_init(&b->outlines[0], view->engine, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
+                 NULL);
+}
+
 static bool tree_build(struct view *view, struct error *err)
 {
     struct branch_list *b = (struct branch_list *)view;
@@ -10,8 +26,7 @@ static bool tree_build(struct view *view, struct error *err)
         return false;
     if (!engine_need_chains(view->engine, err))
         return view_cannot(view, err);
-    outline_init(&b->outlines[0], view->engine,
-                 view->query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
+    update_outline(b);
     if (!branches_finish(b, true, err))
         return false;
     list_explain_empty(&b->list, "chain");

@@ -54,6 +54,7 @@ struct view {
     struct engine *engine;
     struct query query;
     struct place place;
+    uint64_t basis; /* of what a view keeps from one build to the next; 0 to keep nothing */
     /* Set by `build`: */
     struct buf status;  /* "2 of 888 functions, 6.1%" */
     struct buf notice;  /* why there is nothing to draw. No other operation is called then */
