@@ -11,6 +11,8 @@
 #include "symbols/linkmap.h"
 
 static const char start_heading[] = "Linker script and memory map";
+/* The row just before it. Unlike the headings, it is the same in every language that ld speaks. */
+static const char last_region[] = "*default*        0x";
 
 struct gnu_map {
     struct linkmap *map;
@@ -87,7 +89,7 @@ static void parse_gnu(struct linkmap *map)
     while (input_line(map->in, &line) && !span_starts(line, "Cross Reference Table")) {
         complete |= span_starts(line, "OUTPUT(");
         if (!started)
-            started = span_is(line, start_heading);
+            started = span_is(line, start_heading) || span_starts(line, last_region);
         else if (line.len)
             parse_line(&gnu, line);
     }
@@ -113,7 +115,8 @@ static enum probe probe_gnu(struct span head)
     for (size_t i = 0; i < ARRAY_LEN(headings); i++)
         if (span_find(head, headings[i]) && linkmap_has_heading(head, headings[i]))
             return PROBE_SURE;
-    return PROBE_NO;
+    const char *region = span_find(head, last_region);
+    return region && region > head.at && region[-1] == '\n' ? PROBE_SURE : PROBE_NO;
 }
 
 const struct symfile_kind symfile_gnu_ld = {

@@ -61,6 +61,13 @@ class Layouts(Case):
             {"sample.exe!+0x10c0": 1, "local_helper": 2, "(anonymous namespace)::hidden(int)": 4},
         )
 
+    def test_gnu_headings_may_be_in_any_language(self):
+        profile = self.write("p.prof", run_profile(MOVED, {0x1150: 2}))
+        text = (MAPS / "gnu-elf.map").read_text()
+        text = text[text.index("*default*"):].replace("Linker script and memory map", "Mémoire")
+        self.assertEqual(self.selves(profile, self.write("fr.map", f"Nom  Origine\n{text}")),
+                         {"local_helper": 2})
+
     def test_the_msvc_map_agrees_with_the_lld_map(self):
         self.assertEqual(self.selves(DEMO[0], TOTK / "demo.msvc.map")["rt_anim_blend"], 554)
 

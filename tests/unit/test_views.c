@@ -143,6 +143,24 @@ static void a_search_in_a_tree_opens_the_way_to_every_match(void **state)
     stage_close(s);
 }
 
+static void a_searched_tree_follows_every_other_change(void **state)
+{
+    struct stage *s = stage_text(stacks, "view tree|match lex");
+
+    (void)state;
+    assert_row(s, " emit", "35");
+    ask(s, "ignore write");
+    assert_row(s, " emit", "13.3%");
+    press(s, "i");
+    assert_row(s, " lex", "66.7%");
+    assert_true(place_of(s, " lex").y < place_of(s, " check").y);
+    ask(s, "sort name");
+    assert_true(place_of(s, " lex").y > place_of(s, " check").y);
+    press(s, "R");
+    assert_row(s, " lex", "66.7%");
+    stage_close(s);
+}
+
 static void a_deep_tree_keeps_room_for_names(void **state)
 {
     struct buf text = {0};
@@ -372,6 +390,7 @@ int main(void)
         cmocka_unit_test(a_tree_opens_on_the_hottest_chain_and_folds),
         cmocka_unit_test(an_inverted_tree_leads_from_leaves_to_callers),
         cmocka_unit_test(a_search_in_a_tree_opens_the_way_to_every_match),
+        cmocka_unit_test(a_searched_tree_follows_every_other_change),
         cmocka_unit_test(a_deep_tree_keeps_room_for_names),
         cmocka_unit_test(calls_has_two_trees_and_shows_a_blocked_subject),
         cmocka_unit_test(flame_frames_are_as_wide_as_their_weight_even_without_colour),
