@@ -62,6 +62,7 @@ static bool set_default(struct reading *r, const struct directive *line, struct 
     static const char *const of_one_run[] = {"report", "export",  "output",    "base",
                                              "map",    "config",  "no-config", "no-defaults",
                                              "help",   "version", NULL};
+    static const char *const folders_to_load[] = {"symbol-path", "sysroot", NULL};
 
     if (line->count < 2 || line->count > 3)
         return fail(err, "'set' needs an option and at most one value, as in: set blocked exclude");
@@ -75,8 +76,12 @@ static bool set_default(struct reading *r, const struct directive *line, struct 
     if (value)
         value = expand_home(&r->config->rules.arena, info, value);
     r->has_defaults = true;
-    if (!r->args->no_defaults && !words_have(r->typed, info->name))
+    if (!r->args->no_defaults && !words_have(r->typed, info->name)) {
+        /* Loading would refuse it too, but could not tell where it was set. */
+        if (value && is_among(info->name, folders_to_load) && !file_is_folder(value))
+            return fail(err, "%s: %s needs a folder", value, info->name);
         return args_apply(r->args, info, value, err);
+    }
 
     struct args unused; /* a mistake is one whatever the command line says */
     args_init(&unused);

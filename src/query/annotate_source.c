@@ -80,6 +80,9 @@ static void list_file(struct annotator *a, const struct keyed *order, size_t cou
 
     if (*path)
         annotate_row(a, ROW_HEADING, source->starts.len ? source->path.at : path);
+    if (order[0].key == order[count - 1].key &&
+        a->profile->frames.at[a->hits.at[order->id].frame].flags & FRAME_JIT)
+        annotate_note(a, "all is on one line: the JIT may have logged only the first");
     for (size_t i = 0; i < count; i++) {
         struct hit *hit = &a->hits.at[order[i].id];
         uint32_t line = (uint32_t)order[i].key;

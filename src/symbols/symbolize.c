@@ -20,6 +20,7 @@ struct symbolizer {
     struct choice *choices; /* for each mapping */
     struct tally *tallies;  /* for each capture */
     struct idmap counted;   /* the files in `known`, by capture and path */
+    bool has_warned;        /* of a program without names */
 };
 
 static void use_names(struct symbolizer *s, struct symfile *file, const struct naming *job)
@@ -114,6 +115,21 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
     binary_close(found);
 }
 
+/* Info explains every module. Of the program itself nobody should have to ask. */
+static void warn_if_nameless(struct symbolizer *s, const struct naming *job)
+{
+    struct profile *p = s->profile;
+    const struct mapping *mapping = &p->mappings.at[job->mapping];
+
+    if (!job->count || mapping->symbols || !mapping->remedy ||
+        !p->modules.at[mapping->module].is_main || s->has_warned)
+        return;
+    s->has_warned = true;
+    warnings_add(&p->warnings, WARN_NOTICE, p->captures.at[mapping->capture].path, 0,
+                 "%s has no names: %s", profile_module_name(p, mapping->module),
+                 profile_text(p, mapping->remedy));
+}
+
 static bool name_mappings(struct symbolizer *s, struct error *err)
 {
     const struct profile *p = s->profile;
@@ -128,8 +144,11 @@ static bool name_mappings(struct symbolizer *s, struct error *err)
         struct naming job = {s->builder,    s->search.options, i,
                              unnamed[i].at, unnamed[i].len,    s->search.progress};
         int64_t start = clock_ms();
+        size_t warned = p->warnings.lines.len;
 
         name_mapping(s, &job);
+        if (p->warnings.lines.len == warned)
+            warn_if_nameless(s, &job);
         s->tallies[p->mappings.at[i].capture].milliseconds += clock_ms() - start;
         ok = progress_tick(s->search.progress, "symbols", i, count, err);
     }

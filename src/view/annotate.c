@@ -390,7 +390,7 @@ static const struct list_ops annotate_list = {annotate_row, annotate_draw_headin
 
 const struct view_ops view_annotate = {
     .title = "Annotate",
-    .hints = "next-hot=hot open=follow back invert=source/code search",
+    .hints = "next-hot=hot open=follow invert=source/code search",
     .report = "annotate",
     .size = sizeof(struct annotate_view),
     .has_subject = true,

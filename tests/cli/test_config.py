@@ -178,6 +178,8 @@ class Mistakes(Configured):
             ("set focus a b", "at most one value"),
             ("set --view tree", "without dashes"),
             ("set view", "needs VIEW"),
+            ("set symbol-path nowhere", "nowhere: symbol-path needs a folder"),
+            ("set sysroot nowhere", "nowhere: sysroot needs a folder"),
             ("set view pie", "takes one of"),
             ("set by colour", "takes one of"),
             ("set focus (", "bad pattern"),

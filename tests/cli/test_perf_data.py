@@ -216,7 +216,8 @@ class Events(PerfCase):
         r.sample(APP)
         report = self.report("flat", self.save(r))
         self.assertEqual((report["total"], report["unit"]), (1, "count"))
-        self.refused("--report", "tree", "perf.data", saying="perf record -g")
+        refusal = self.run_profnav("--report", "tree", "perf.data", status=1)
+        self.assertIn("perf record -g", refusal.err)
 
     def test_names_in_a_pipe(self):
         fields = pd.USUAL | pd.ID
@@ -313,6 +314,11 @@ class Processes(PerfCase):
         r.sample(LIB, pid=child)
         r.sample(LIB, pid=child)
         self.assertEqual(self.info(r)["main program"], "/nowhere/solver")
+
+    def test_only_the_main_program_warns_that_it_was_not_found(self):
+        found = [w for w in self.report("flat", self.save(typical()))["warnings"] if "names" in w]
+        self.assertEqual(len(found), 1, found)
+        self.assertIn("app has no names: /nowhere/app was not found", found[0])
 
     def test_the_kernel_its_modules_and_bpf_programs(self):
         r, module, bpf = with_app(), 2**64 - 0x9000, 2**64 - 0x7000

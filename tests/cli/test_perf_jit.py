@@ -212,6 +212,19 @@ class JitDumps(JitCase):
             self.assertEqual([w for name, w in found.items() if place in name], [weight], found)
         self.assertIn("1 of 3 tables", self.warnings("dump"))
 
+    def test_annotate_says_when_only_the_first_line_is_known(self):
+        dump, r = JitDump(), recording(**MONOTONIC)
+        dump.load(0, "JS:*bare a.js:19:1", A, 16)
+        dump.lines(0, B, (B + 0x40, 20, b"b.js"), (B + 0x48, 21, b"b.js"))
+        dump.load(0, "JS:*lined b.js:19:1", B, 16)
+        for address in (A + 7, A + 8, B + 7, B + 8):
+            r.sample(address)
+        files = self.write("perf.data", r.file()), self.write("dump", dump.data)
+        for name, has_note in ("bare", True), ("lined", False):
+            done = self.run_profnav(*files, "--report=annotate", "--listing=source",
+                                    "--symbol", name)
+            self.assertEqual("all is on one line" in done.out, has_note, done.out)
+
     def test_a_cut_dump(self):
         dump, r = self.reused(**MONOTONIC)
         self.assertEqual(self.names(r, self.write("dump", dump.data[:-3]))["first"], 10)
