@@ -128,9 +128,9 @@ libprofnav_a_SOURCES = \
 	src/read/pprof_samples.c \
 	src/read/reader.c src/read/reader.h \
 	src/read/readers.c src/read/readers.h \
-	src/read/script.c src/read/script.h \
+	src/read/script.c \
 	src/read/script_line.c src/read/script_line.h \
-	src/read/script_model.c \
+	src/read/script_model.c src/read/script_model.h \
 	src/read/script_probe.c src/read/script_probe.h \
 	src/read/script_recall.c src/read/script_recall.h \
 	src/read/spelling.c src/read/spelling.h \

@@ -277,7 +277,7 @@ void foreign_refuse_unknown(struct span head, struct error *err)
         buf_printf(&known, "%s, ", readers[i]->name);
     if (text.len == 0)
         error_set(err, ERROR_INPUT, "the file is empty");
-    else if (memchr(head.at, '\0', head.len))
+    else if (is_binary(head))
         error_set(err, ERROR_INPUT,
                   "this looks like binary data of no known kind; "
                   "profnav reads %sand symbol files",

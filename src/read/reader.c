@@ -57,12 +57,3 @@ bool load_check_depth(struct load *ld, size_t depth)
     return depth <= LIMIT_CHAIN ||
            load_fail(ld, "a chain is deeper than the limit of 1,000,000 frames");
 }
-
-uint32_t load_stack(struct load *ld, const uint32_t *locations, size_t count)
-{
-    uint32_t stack = EMPTY_STACK;
-
-    while (count)
-        stack = builder_stack(ld->builder, stack, locations[--count]);
-    return stack;
-}

@@ -51,5 +51,3 @@ bool load_fail(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
 bool load_weigh(struct load *ld, uint32_t sample, uint32_t metric, struct decimal weight);
 /* Fails the load if a chain of this many frames is past the limit. */
 bool load_check_depth(struct load *ld, size_t depth);
-/* The stack of a chain of locations that is given leaf first. */
-uint32_t load_stack(struct load *ld, const uint32_t *locations, size_t count);

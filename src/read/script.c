@@ -1,7 +1,6 @@
 /* The records of `perf script`: a header, then a frame to a line. */
-#include "read/script.h"
-
 #include "read/readers.h"
+#include "read/script_model.h"
 #include "read/script_probe.h"
 #include "read/script_recall.h"
 

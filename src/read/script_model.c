@@ -1,5 +1,5 @@
 /* Threads, metrics and locations from the records of `perf script`. */
-#include "read/script.h"
+#include "read/script_model.h"
 
 /* Each metric is a column as long as the capture. */
 enum { MOST_EVENTS = 256 };

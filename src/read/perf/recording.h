@@ -31,7 +31,6 @@ enum perf_event_flag {
     EVENT_FREQUENCY = 1 << 10,
     EVENT_SAMPLE_ID_ALL = 1 << 18,
     EVENT_USE_CLOCKID = 1 << 25,
-    EVENT_CONTEXT_SWITCH = 1 << 26,
 };
 
 /* What the samples of an event stand for. */
