@@ -80,6 +80,7 @@ libprofnav_a_SOURCES = \
 	src/symbols/map_nm.c \
 	src/symbols/package.c \
 	src/symbols/pe.c \
+	src/symbols/position.h \
 	src/symbols/samply.c src/symbols/samply.h \
 	src/symbols/search.c src/symbols/search.h \
 	src/symbols/srcfile.c src/symbols/srcfile.h \

@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 
+#include "symbols/position.h"
+#include "symbols/v8name.h"
+
 uint32_t spelling_strip_offset(struct span *symbol)
 {
     struct span name = *symbol;
@@ -17,54 +20,22 @@ uint32_t spelling_strip_offset(struct span *symbol)
     return (uint32_t)MIN(offset, NO_ID);
 }
 
-static bool strip_line_number(struct span *text, uint32_t *line)
-{
-    struct span before = *text;
-    uint64_t number;
-
-    while (before.len && char_is_digit(before.at[before.len - 1]))
-        before.len--;
-    if (!span_to_u64(span_from(*text, before.len), &number) || number > UINT32_MAX ||
-        !span_strip_suffix(&before, ":"))
-        return false;
-    *text = before;
-    *line = (uint32_t)number;
-    return true;
-}
-
 bool spelling_position(struct span text, struct frame_text *frame)
 {
-    if (!strip_line_number(&text, &frame->line))
+    if (!position_strip(&text, &frame->line))
         return false;
-    strip_line_number(&text, &frame->line); /* then the first was a column */
     frame->file = text;
     return true;
 }
 
 bool spelling_v8(struct frame_text *frame)
 {
-    static const char *const kinds[] = {"LazyCompile", "JS",   "Function",
-                                        "Script",      "Eval", "InterpretedFunction"};
-    struct span kind, rest, name, position;
-    size_t i = 0;
+    struct v8_name name;
 
-    if (!span_split(frame->name, ':', &kind, &rest) || span_starts(rest, ":"))
-        return false;
-    while (i < ARRAY_LEN(kinds) && !span_is(kind, kinds[i]))
-        i++;
-    if (i == ARRAY_LEN(kinds))
-        return span_is(kind, "RegExp");
-
-    /* Both may hold spaces: "get size /srv/my app/a.js:3". */
-    const char *path = span_find(rest, " /");
-    path = path ? path : span_find(rest, " file:");
-    if (path) {
-        name = span_between(frame->name.at, path);
-        position = span_from(frame->name, name.len + 1);
-    }
-    if ((path || span_split_last(frame->name, ' ', &name, &position)) &&
-        spelling_position(position, frame))
-        frame->name = name;
+    if (!v8_name_split(frame->name, &name))
+        return span_starts(frame->name, "RegExp:") && !span_starts(frame->name, "RegExp::");
+    if (spelling_position(span_from(frame->name, name.marked.len + 1), frame))
+        frame->name = name.marked;
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "symbols/v8name.h"
 
+#include "symbols/position.h"
+
 static bool strip_kind(struct span *text)
 {
     static const char *const kinds[] = {
@@ -20,19 +22,6 @@ static void strip_tier(struct span *text)
     }
 }
 
-static bool strip_number(struct span *text, uint32_t *number)
-{
-    struct span before, digits;
-    uint64_t value;
-
-    if (!span_split_last(*text, ':', &before, &digits) || !span_to_u64(digits, &value) ||
-        value > UINT32_MAX)
-        return false;
-    *text = before;
-    *number = (uint32_t)value;
-    return true;
-}
-
 static bool looks_like_path(struct span word)
 {
     return memchr(word.at, '/', word.len) || memchr(word.at, '\\', word.len) ||
@@ -41,15 +30,19 @@ static bool looks_like_path(struct span word)
 
 /*
  * Where the blank between function and script is, or NULL. Both may hold blanks, so the script
- * starts at the first word that looks like a path, and failing that is the last, if it has a line.
+ * starts at the first absolute path, or else at the first word that looks like a path, and failing
+ * that is the last word, if it has a line.
  */
 static const char *find_gap(struct span text, bool has_line)
 {
-    const char *gap = NULL;
+    const char *gap = span_find(text, " /");
     struct span word, rest;
 
     if (span_starts(text, " "))
         return text.at;
+    gap = gap ? gap : span_find(text, " file:");
+    if (gap)
+        return gap;
     for (; span_split(text, ' ', &word, &rest); text = rest) {
         struct span next = rest;
 
@@ -70,9 +63,7 @@ bool v8_name_split(struct span text, struct v8_name *name)
     strip_tier(&rest);
 
     struct span placed = rest;
-    bool has_line = strip_number(&placed, &line);
-    if (has_line)
-        strip_number(&placed, &line); /* the first was the column */
+    bool has_line = position_strip(&placed, &line);
     const char *gap = find_gap(placed, has_line);
     *name = (struct v8_name){.marked = text, .function = rest, .script = SPAN("")};
     if (gap)

@@ -30,6 +30,17 @@ class Folded(Case):
         sums = column(self.report("category", "--blocked", "exclude", DIALECTS), "self")
         self.assertEqual((sums["kernel"], sums["JIT"]), (Decimal("2.5"), 20))
 
+    def test_v8_functions_and_scripts_may_hold_blanks(self):
+        for function, script in [("JS:*spin", "C:\\my app\\a.js"),
+                                 ("LazyCompile:~sort", "native array.js"),
+                                 ("JS:*get size", "/my app/a.js"),
+                                 ("JS:^route a/b", "file:///a.js"),
+                                 ("JS:*get size", "a.js")]:
+            with self.subTest(script):
+                path = self.write("in", f"main;{function} {script}:3:9 1\n")
+                self.assertEqual(self.folded("--raw", path), {f"main;{function}": 1})
+                self.assertEqual(self.selves("--by", "file", path), {script: 1})
+
     def test_backquotes_that_part_no_module(self):
         stack = "List`1.Add;`anonymous namespace'::f;Shape::`vftable'"
         self.assertEqual(self.stacks(stack + " 1\n"), {stack: 1})

@@ -280,6 +280,13 @@ class AllThree(JitCase):
         self.assertEqual(self.names(r), {"Stub:early": 1})
         self.assertEqual(self.names(r, *logs), {"Stub:early": 1})
 
+    def test_specialised_anonymous_functions_stay_apart(self):
+        first, second, r = "JS:*' a.js:1:1", "JS:*' a.js:7:1", recording()
+        r.sample(A)
+        r.sample(B)
+        log = self.write("log", f"{A:x} 10 {first}\n{B:x} 10 {second}\n")
+        self.assertEqual(self.names(r, log), {first: 1, second: 1})
+
     def test_a_function_has_one_name(self):
         log, dump, lines, r = V8Log(), JitDump(), "", recording(**MONOTONIC)
         for name, address in zip(("JS:*hot my app.js:3:4", "JS:~ a.js:1:1", "JS:~ a.js:7:1"),

@@ -2,6 +2,7 @@
 
 #include "read/perf/machine.h"
 #include "read/spelling.h"
+#include "symbols/v8name.h"
 
 enum { MOST_ALIASES = 8 };
 
@@ -176,6 +177,14 @@ static void add_aliases(const struct codemap *map, const struct code_state *stat
     buf_putc(name, ')');
 }
 
+/* Such a function, "JS:~ app.js:1:1", has only its position to tell it from the others. */
+static bool is_anonymous(struct span name)
+{
+    struct v8_name parts;
+
+    return v8_name_split(name, &parts) && parts.function.len == 0;
+}
+
 void codemap_name(const struct codemap *map, struct builder *b, uint32_t code, uint32_t id)
 {
     const struct code_state *state = &map->states[code];
@@ -187,9 +196,7 @@ void codemap_name(const struct codemap *map, struct builder *b, uint32_t code, u
 
     location->flags = FRAME_JIT;
     location->into_symbol = (uint32_t)MIN(location->offset, NO_ID);
-    /* An anonymous function, "JS:~ app.js:1:1", has only its position to tell it from the others.
-     */
-    if (spelling_v8(&frame) && strchr(":~^+*", frame.name.at[frame.name.len - 1]))
+    if (spelling_v8(&frame) && is_anonymous(state->name))
         frame.name = state->name;
     if (line) {
         frame.file = line->file.len ? line->file : frame.file;
