@@ -27,8 +27,6 @@ struct bpftrace {
     struct buf map, keys;
     bool has_stack; /* if only an empty one */
     struct chain_text chain;
-    size_t part_start; /* the first piece of the latest stack in the key */
-    bool part_is_kernel;
     int64_t value;
     size_t histogram_rows;
 };
@@ -129,14 +127,6 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
     return builder_frame(b, mapping, address, &frame);
 }
 
-static void end_part(struct bpftrace *t)
-{
-    if (t->part_is_kernel)
-        chain_text_flag(&t->chain, t->part_start, FRAME_KERNEL);
-    t->part_start = t->chain.pieces.len;
-    t->part_is_kernel = false;
-}
-
 /* ---- Entries ---- */
 
 /* "@name[" or "@name:", which it takes off the line but for the last character. */
@@ -169,18 +159,6 @@ static uint32_t metric_of_map(struct bpftrace *t)
     return metric;
 }
 
-static uint32_t thread_of_keys(struct bpftrace *t)
-{
-    uint32_t name = builder_text(t->b, buf_span(&t->keys));
-    uint32_t *thread = idmap_slot(&t->threads, name);
-
-    if (*thread == NO_ID) {
-        *thread = builder_add_thread(t->b, NO_NUMBER, NO_NUMBER);
-        builder_edit_thread(t->b, *thread)->name = name;
-    }
-    return *thread;
-}
-
 static void leave_out_map(struct bpftrace *t)
 {
     uint32_t *told = memo_slot(&t->left_out, hash_digest(buf_span(&t->map)));
@@ -209,7 +187,8 @@ static bool end_entry(struct bpftrace *t)
         stack = builder_stack(t->b, stack, builder_frame(t->b, NO_MAPPING, NO_OFFSET, &root));
     }
     stack = chain_text_stack(&t->chain, t->b, stack, parse_frame, t->b);
-    return load_weigh(t->ld, builder_sample(t->b, stack, thread_of_keys(t), 0), metric,
+    uint32_t thread = load_named_thread(t->ld, &t->threads, buf_span(&t->keys));
+    return load_weigh(t->ld, builder_sample(t->b, stack, thread, 0), metric,
                       decimal_whole(t->value));
 }
 
@@ -255,7 +234,7 @@ static bool on_keys(struct bpftrace *t, struct span text)
         if (text.at[i] == ']' && text.at[i + 1] == ':')
             close = text.at + i;
     struct span keys = close ? span_between(text.at, close) : text;
-    end_part(t);
+    chain_text_end_part(&t->chain);
     for (bool more = true; more;) {
         struct span key = keys;
 
@@ -277,8 +256,8 @@ static bool begin_entry(struct bpftrace *t, struct span name, struct span rest)
     buf_clear(&t->keys);
     chain_text_clear(&t->chain);
     t->place = IN_KEY;
-    t->has_stack = t->part_is_kernel = false;
-    t->part_start = t->histogram_rows = 0;
+    t->has_stack = false;
+    t->histogram_rows = 0;
     t->value = 0;
     return span_strip_prefix(&rest, "[") ? on_keys(t, rest) : end_entry(t);
 }
@@ -317,7 +296,8 @@ static bool read_line(struct bpftrace *t, struct span line)
     if (t->place == IN_KEY && (line.at[0] == ']' || line.at[0] == ','))
         return on_keys(t, line);
     if (t->place == IN_KEY) {
-        t->part_is_kernel = t->part_is_kernel || is_kernel_entry(line);
+        if (!t->chain.part_flags && is_kernel_entry(line))
+            t->chain.part_flags = FRAME_KERNEL;
         return span_is(line, "[...]") || chain_text_add(&t->chain, t->ld, line);
     }
     if (t->place == IN_HISTOGRAM && is_histogram_row(line, &count)) {

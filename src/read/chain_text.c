@@ -18,10 +18,12 @@ bool chain_text_extend(struct chain_text *chain, struct load *ld, struct span li
                      LIMIT_TEXT >> 20);
 }
 
-void chain_text_flag(struct chain_text *chain, size_t first, uint8_t flags)
+void chain_text_end_part(struct chain_text *chain)
 {
-    for (size_t i = first; i < chain->pieces.len; i++)
-        chain->pieces.at[i].flags |= flags;
+    for (size_t i = chain->part_start; i < chain->pieces.len; i++)
+        chain->pieces.at[i].flags = chain->part_flags;
+    chain->part_start = chain->pieces.len;
+    chain->part_flags = 0;
 }
 
 static struct span text_of(const struct chain_text *chain, size_t i)
@@ -55,7 +57,8 @@ uint32_t chain_text_stack(struct chain_text *chain, struct builder *b, uint32_t 
 void chain_text_clear(struct chain_text *chain)
 {
     buf_clear(&chain->text);
-    chain->pieces.len = chain->lines = 0;
+    chain->pieces.len = chain->lines = chain->part_start = 0;
+    chain->part_flags = 0;
 }
 
 void chain_text_free(struct chain_text *chain)

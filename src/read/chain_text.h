@@ -18,6 +18,8 @@ struct chain_text {
     struct buf text;
     VEC(struct chain_piece) pieces;
     size_t lines;
+    size_t part_start;  /* the first piece of the latest part */
+    uint8_t part_flags; /* for chain_text_end_part to give to all of its pieces */
     struct memo known;
 };
 
@@ -27,8 +29,8 @@ typedef uint32_t piece_parser(void *context, struct span text, uint8_t flags);
 /* Adds a line as a new piece, or to the latest. False, failing the load, past a limit. */
 bool chain_text_add(struct chain_text *chain, struct load *ld, struct span line);
 bool chain_text_extend(struct chain_text *chain, struct load *ld, struct span line);
-/* Gives flags to the pieces from `first` on. */
-void chain_text_flag(struct chain_text *chain, size_t first, uint8_t flags);
+/* A tracer prints the kernel's stack and the process's as parts of one chain. This ends one. */
+void chain_text_end_part(struct chain_text *chain);
 /* The stack in which `caller` calls the chain, which is then cleared. */
 uint32_t chain_text_stack(struct chain_text *chain, struct builder *b, uint32_t caller,
                           piece_parser *parse, void *context);

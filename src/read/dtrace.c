@@ -29,8 +29,6 @@ struct dtrace {
     struct builder *b;
     uint32_t metric;
     struct chain_text chain;
-    size_t part_start; /* the first piece of the latest stack in the key */
-    bool part_is_kernel;
     size_t frame_indent;
     struct buf keys;
     struct held_number held;
@@ -123,14 +121,6 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
                               : spelling_location(d->b, mapping, offset, &d->frames);
 }
 
-static void end_part(struct dtrace *d)
-{
-    if (d->part_is_kernel)
-        chain_text_flag(&d->chain, d->part_start, FRAME_KERNEL);
-    d->part_start = d->chain.pieces.len;
-    d->part_is_kernel = false;
-}
-
 /* ---- Entries ---- */
 
 static void add_keys(struct dtrace *d, struct span text)
@@ -145,8 +135,6 @@ static void forget_entry(struct dtrace *d)
 {
     chain_text_clear(&d->chain);
     buf_clear(&d->keys);
-    d->part_start = 0;
-    d->part_is_kernel = false;
     d->held.kind = HELD_NONE;
 }
 
@@ -157,17 +145,12 @@ static bool end_entry(struct dtrace *d)
         return true;
     if (d->held.kind == HELD_LINE)
         add_keys(d, span_head(buf_span(&d->held.line), d->held.key_len));
-    end_part(d);
+    chain_text_end_part(&d->chain);
 
-    uint32_t name = builder_text(d->b, buf_span(&d->keys));
-    uint32_t *thread = idmap_slot(&d->threads, name);
-    if (*thread == NO_ID) {
-        *thread = builder_add_thread(d->b, NO_NUMBER, NO_NUMBER);
-        builder_edit_thread(d->b, *thread)->name = name;
-    }
+    uint32_t thread = load_named_thread(d->ld, &d->threads, buf_span(&d->keys));
     uint32_t stack = chain_text_stack(&d->chain, d->b, EMPTY_STACK, parse_frame, d);
     forget_entry(d);
-    return load_weigh(d->ld, builder_sample(d->b, stack, *thread, 0), d->metric,
+    return load_weigh(d->ld, builder_sample(d->b, stack, thread, 0), d->metric,
                       decimal_whole(d->held.value));
 }
 
@@ -194,7 +177,8 @@ static bool on_frame(struct dtrace *d, struct span text)
         take_held_as_keys(d);
     if (!end_entry(d))
         return false;
-    d->part_is_kernel = d->part_is_kernel || is_kernel_proper(text);
+    if (!d->chain.part_flags && is_kernel_proper(text))
+        d->chain.part_flags = FRAME_KERNEL;
     return chain_text_add(&d->chain, d->ld, text);
 }
 
@@ -267,7 +251,7 @@ static bool read_line(struct dtrace *d, struct span line)
     uint64_t address;
 
     if (text.len == 0) {
-        end_part(d);
+        chain_text_end_part(&d->chain);
         d->in_table = false;
         if (holds_process_id(d))
             take_held_as_keys(d);

@@ -57,3 +57,15 @@ bool load_check_depth(struct load *ld, size_t depth)
     return depth <= LIMIT_CHAIN ||
            load_fail(ld, "a chain is deeper than the limit of 1,000,000 frames");
 }
+
+uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span name)
+{
+    uint32_t text = builder_text(ld->builder, name);
+    uint32_t *thread = idmap_slot(threads, text);
+
+    if (*thread == NO_ID) {
+        *thread = builder_add_thread(ld->builder, NO_NUMBER, NO_NUMBER);
+        builder_edit_thread(ld->builder, *thread)->name = text;
+    }
+    return *thread;
+}

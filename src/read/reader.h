@@ -51,3 +51,5 @@ bool load_fail(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
 bool load_weigh(struct load *ld, uint32_t sample, uint32_t metric, struct decimal weight);
 /* Fails the load if a chain of this many frames is past the limit. */
 bool load_check_depth(struct load *ld, size_t depth);
+/* The thread that has this name and no ids. `threads` starts zeroed, and remembers them. */
+uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span name);
