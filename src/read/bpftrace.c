@@ -122,7 +122,7 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
         frame.name.len = 0;
 
     uint32_t mapping = builder_mapping(b, module);
-    if (span_is(frame.name, "main") && !span_find(module, ".so"))
+    if (span_is(frame.name, "main") && !spelling_is_library(module))
         builder_set_main(b, mapping);
     return builder_frame(b, mapping, address, &frame);
 }

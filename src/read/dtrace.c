@@ -114,7 +114,7 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
     }
 
     uint32_t mapping = builder_mapping(d->b, module);
-    if (!flags && span_is(frame.name, "main") && !span_find(module, ".so") &&
+    if (!flags && span_is(frame.name, "main") && !spelling_is_library(module) &&
         !span_ends(module, ".dylib"))
         builder_set_main(d->b, mapping);
     return d->frames.len == 1 ? builder_frame(d->b, mapping, offset, d->frames.at)

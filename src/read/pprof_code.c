@@ -76,9 +76,7 @@ static uint32_t add_mapping(struct pprof *p, struct span path, const uint64_t *f
 
 static bool can_be_program(struct span path)
 {
-    struct span name = span_basename(path);
-
-    return !span_starts(name, "[") && !span_ends(name, ".so") && !span_find(name, ".so.") &&
+    return !span_starts(span_basename(path), "[") && !spelling_is_library(path) &&
            !spelling_module_flags(path);
 }
 

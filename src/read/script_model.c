@@ -133,7 +133,7 @@ uint32_t script_model_location(void *model, struct span text, uint8_t flags)
         vec_push(&m->frames, named);
     for (size_t i = 0; i < m->frames.len; i++)
         m->frames.at[i].flags = flags;
-    if (!flags && span_is(frame.symbol, "main") && !span_find(frame.module, ".so"))
+    if (!flags && span_is(frame.symbol, "main") && !spelling_is_library(frame.module))
         builder_set_main(b, mapping);
 
     if (frame.symbol.len == 0) /* then its address is its name */

@@ -102,6 +102,13 @@ uint8_t spelling_module_flags(struct span path)
     return 0;
 }
 
+bool spelling_is_library(struct span path)
+{
+    struct span name = span_basename(path);
+
+    return span_ends(name, ".so") || span_find(name, ".so.");
+}
+
 void spelling_add_generated(frame_text_vec *frames, struct frame_text frame)
 {
     enum { MOST_FRAMES = 10000 }; /* a location holds only so many; the rest stay one name */

@@ -15,6 +15,8 @@ bool spelling_v8(struct frame_text *frame);
 bool spelling_strip_module(struct span *symbol, struct span *module);
 /* FRAME_KERNEL, FRAME_JIT or 0, for a module as Linux names it. */
 uint8_t spelling_module_flags(struct span path);
+/* Whether the file is named as a shared object is: libc.so, or libc.so.6. */
+bool spelling_is_library(struct span path);
 
 /* Appends the frames of generated code's symbol, innermost first: "outer->inner" is two. */
 void spelling_add_generated(frame_text_vec *frames, struct frame_text frame);

@@ -75,6 +75,14 @@ class Bpftrace(Case):
         })
         self.assertEqual(self.selves("--thread", "stress", BPFTRACE), {"(no stack)": 1})
 
+    def test_main_marks_the_program_unless_it_is_in_a_library(self):
+        for module, category in [("/home/a.soto/spin", "main program"),
+                                 ("/bin/fast.solver", "main program"),
+                                 ("/lib/libspin.so.1", "outside: libspin.so.1")]:
+            with self.subTest(module):
+                path = self.write("in", f"@[\n\t401000 main+5 ({module})\n]: 3\n")
+                self.assertEqual(column(self.report("category", path), "self"), {category: 3})
+
     def test_each_map_is_a_metric(self):
         self.assertEqual(self.folded("--metric", "@sizes", BPFTRACE), {"bash;write": 563})
         self.assertEqual(self.folded("--metric", "@waits", BPFTRACE), {"schedule": 7})

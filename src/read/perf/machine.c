@@ -1,5 +1,7 @@
 #include "read/perf/machine.h"
 
+#include "read/spelling.h"
+
 /* What the upper bits of `misc` mean depends on the record. */
 enum {
     MMAP_IS_DATA = 0x2000,
@@ -182,7 +184,7 @@ static bool is_program(const struct perf_machine *m, const struct perf_process *
 {
     enum { LONGEST_COMM = 15 };
 
-    if (span_starts(name, "[") || span_ends(name, ".so") || span_find(name, ".so."))
+    if (span_starts(name, "[") || spelling_is_library(name))
         return false;
     return process->program == NO_ID ||
            span_equal(span_head(name, LONGEST_COMM), text_of(m, process->name));
