@@ -79,17 +79,23 @@ static int restore_unit(struct pprof *p, struct span name, struct span *unit)
     return 0;
 }
 
+static bool has_column(const struct sampler *s, const char *name)
+{
+    for (size_t i = 0; i < s->columns.len; i++)
+        if (strcmp(s->p->b->profile->metrics.at[s->columns.at[i].metric].name, name) == 0)
+            return true;
+    return false;
+}
+
 /* A metric is asked for by name, so a type whose name is taken, or lost, gets its number too. */
 static void add_column(struct sampler *s, struct span name, struct span unit)
 {
-    const struct profile *profile = s->p->b->profile;
     int scale = restore_unit(s->p, name, &unit);
     struct buf unique = {0};
 
     buf_add(&unique, name.len ? name : SPAN("value"));
-    for (size_t i = 0; i < s->columns.len; i++)
-        if (strcmp(profile->metrics.at[s->columns.at[i].metric].name, unique.at) == 0)
-            buf_printf(&unique, "_%zu", s->columns.len + 1);
+    while (has_column(s, unique.at))
+        buf_printf(&unique, "_%zu", s->columns.len + 1);
     uint32_t metric = builder_metric(s->p->b, buf_span(&unique), unit, METRIC_AT_START);
     vec_push(&s->columns, (struct column){metric, scale});
     buf_free(&unique);

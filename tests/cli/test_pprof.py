@@ -47,6 +47,11 @@ class Tables(PprofCase):
         path = self.write("profile", field(6, tuple(p.strings)) + p.body)
         self.assertEqual(self.folded("--strict", path), {"a;b;c": 5})
 
+    def test_a_numbered_type_takes_no_name_that_is_in_use(self):
+        path = self.save(Pprof("a_3/count", "a/count", "a/count").chain("f", 1, 2, 4))
+        for metric, weight in {"a_3": 1, "a": 2, "a_3_3": 4}.items():
+            self.assertEqual(self.selves("--metric", metric, path), {"f": weight})
+
     def test_function_id_zero(self):
         p = Pprof()
         p.function(0, "Shop!Cart.Add")
