@@ -60,12 +60,14 @@ libprofnav_a_SOURCES = \
 	src/model/samples.c \
 	src/symbols/binary.c src/symbols/binary.h \
 	src/symbols/binary_name.c \
+	src/symbols/build_id.c src/symbols/build_id.h \
 	src/symbols/choose.c src/symbols/choose.h \
 	src/symbols/debuginfo.c src/symbols/debuginfo.h \
 	src/symbols/demangle.c src/symbols/demangle.h \
 	src/symbols/disassemble.c src/symbols/disassemble.h \
 	src/symbols/elf.c \
 	src/symbols/elf_plt.c src/symbols/elf_plt.h \
+	src/symbols/elf_sections.c src/symbols/elf_sections.h \
 	src/symbols/javaname.c src/symbols/javaname.h \
 	src/symbols/jitlog.c src/symbols/jitlog.h \
 	src/symbols/jitlog_dump.c \

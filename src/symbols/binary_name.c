@@ -1,8 +1,8 @@
 /* Ties a binary to a mapping, and names the mapping's addresses. */
 #include "base/sort.h"
 #include "symbols/binary.h"
+#include "symbols/build_id.h"
 #include "symbols/debuginfo.h"
-#include "symbols/locate.h"
 
 static bool find_landmark(const struct binary *binary, const char *name, uint64_t *address)
 {

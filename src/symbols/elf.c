@@ -10,6 +10,7 @@
 #include "io/file.h"
 #include "symbols/debuginfo.h"
 #include "symbols/elf_plt.h"
+#include "symbols/elf_sections.h"
 #include "symbols/locate.h"
 
 struct elf_parts {
@@ -25,16 +26,6 @@ void elf_free(struct elf_parts *parts)
     elf_end(parts->debug);
     elf_end(parts->own);
     free(parts);
-}
-
-static Elf_Scn *section_of_type(Elf *elf, uint32_t type)
-{
-    GElf_Shdr header;
-
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == type)
-            return section;
-    return NULL;
 }
 
 static bool has_dwarf(Elf *elf)
@@ -101,11 +92,9 @@ static bool read_segments(struct binary *binary, Elf *elf, struct error *err)
 
 static const char *build_id_of(Elf *elf, struct arena *arena)
 {
-    const void *bytes = NULL;
-    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
     struct buf hex = {0};
 
-    build_id_print(&hex, bytes, (size_t)MAX(size, 0));
+    elf_print_build_id(&hex, elf);
     const char *id = arena_copy(arena, buf_span(&hex));
     buf_free(&hex);
     return id;
@@ -184,7 +173,7 @@ static void read_table(struct table *t, Elf_Scn *section)
     GElf_Sym symbol;
     Elf_Data *symbols = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
     Elf_Data *versions =
-        t->is_whole ? NULL : elf_getdata(section_of_type(t->elf, SHT_GNU_versym), NULL);
+        t->is_whole ? NULL : elf_getdata(elf_section_of_type(t->elf, SHT_GNU_versym), NULL);
 
     t->damaged += !symbols;
     for (int i = 0; symbols && i < INT32_MAX && gelf_getsym(symbols, i, &symbol); i++) {
@@ -200,9 +189,9 @@ static void read_table(struct table *t, Elf_Scn *section)
 static void read_symbols(struct binary *binary, const struct binary_request *request)
 {
     const struct elf_parts *parts = binary->elf;
-    Elf *holder = section_of_type(parts->debug, SHT_SYMTAB) ? parts->debug : parts->own;
-    Elf_Scn *whole = section_of_type(holder, SHT_SYMTAB);
-    Elf_Scn *exports = section_of_type(parts->own, SHT_DYNSYM);
+    Elf *holder = elf_section_of_type(parts->debug, SHT_SYMTAB) ? parts->debug : parts->own;
+    Elf_Scn *whole = elf_section_of_type(holder, SHT_SYMTAB);
+    Elf_Scn *exports = elf_section_of_type(parts->own, SHT_DYNSYM);
     struct table table = {binary, holder, true, 0};
 
     binary->has_all_symbols = whole != NULL;
@@ -246,7 +235,7 @@ static void find_debug(struct binary *binary, const struct binary_request *reque
     struct debug_link link = {0};
     struct located found;
 
-    if (section_of_type(own, SHT_SYMTAB) && (has_dwarf(own) || request->options->no_inline))
+    if (elf_section_of_type(own, SHT_SYMTAB) && (has_dwarf(own) || request->options->no_inline))
         return;
     link.name = dwelf_elf_gnu_debuglink(own, &link.crc);
     if (locate_debug(request->options, &wanted, request->path, link, &found))

@@ -7,6 +7,7 @@
 #ifdef HAVE_ELFUTILS
 
 #include "symbols/elf_plt.h"
+#include "symbols/elf_sections.h"
 
 struct slots {
     struct binary *binary;
@@ -16,23 +17,6 @@ struct slots {
     VEC(const char *) names;
     uint64_t table; /* what i386 stubs count from */
 };
-
-Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
-{
-    size_t names;
-
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *own = gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS
-                              ? elf_strptr(elf, names, header->sh_name)
-                              : NULL;
-
-        if (own && strcmp(own, name) == 0)
-            return section;
-    }
-    return NULL;
-}
 
 /* A slot without a symbol is filled by calling a resolver, which bears the function's name. */
 static const char *resolver_at(struct slots *s, uint64_t address)

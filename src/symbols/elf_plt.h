@@ -7,5 +7,3 @@
 
 /* Adds a routine NAME@plt for each stub. Call it after the file's own symbols have been added. */
 void elf_add_plt(struct binary *binary, Elf *elf);
-/* The section with this name and contents in the file, or NULL. */
-Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

@@ -1,6 +1,6 @@
 #include "symbols/kallsyms.h"
 
-#include "symbols/locate.h"
+#include "symbols/build_id.h"
 #include "symbols/symtab.h"
 
 struct kallsyms {

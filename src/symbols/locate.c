@@ -7,43 +7,13 @@
 #include <unistd.h>
 
 #include "io/file.h"
+#include "symbols/build_id.h"
 
 #ifdef HAVE_ELFUTILS
-#include <elfutils/libdwelf.h>
-#include <gelf.h>
+#include "symbols/elf_sections.h"
 #endif
 
 #define SYSTEM_DEBUG "/usr/lib/debug"
-
-bool build_id_is_known(const char *hex)
-{
-    size_t len = strlen(hex);
-
-    return len >= 4 && strspn(hex, "0123456789abcdef") == len && strspn(hex, "0") < len;
-}
-
-static struct span without_padding(const char *hex)
-{
-    struct span id = span_of(hex);
-
-    while (span_strip_suffix(&id, "0")) {
-    }
-    return id;
-}
-
-bool build_id_equal(const char *a, const char *b)
-{
-    enum { PERF_DIGITS = 40 }; /* it also cuts a longer id */
-    size_t compared = strlen(a) == PERF_DIGITS || strlen(b) == PERF_DIGITS ? PERF_DIGITS : SIZE_MAX;
-
-    return strncmp(a, b, compared) == 0 || span_equal(without_padding(a), without_padding(b));
-}
-
-void build_id_print(struct buf *out, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        buf_printf(out, "%02x", ((const uint8_t *)bytes)[i]);
-}
 
 void located_free(struct located *found)
 {
@@ -71,16 +41,6 @@ int locate_own_vdso(void)
 
 #ifdef HAVE_ELFUTILS
 
-bool elf_holds_code(Elf *elf)
-{
-    GElf_Shdr header;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
-            return header.sh_type != SHT_NOBITS;
-    return true;
-}
-
 struct search {
     const struct symbol_options *options;
     const char *build_id; /* or NULL */
@@ -107,11 +67,9 @@ static uint32_t crc_of(const char *bytes, size_t size)
 static bool is_of_build(const struct search *s, Elf *elf)
 {
     if (s->build_id) {
-        const void *bytes = NULL;
-        ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
         struct buf id = {0};
 
-        build_id_print(&id, bytes, (size_t)MAX(size, 0));
+        elf_print_build_id(&id, elf);
         bool same = build_id_equal(buf_text(&id), s->build_id);
         buf_free(&id);
         return same;
@@ -163,7 +121,7 @@ static bool try_build_id(const struct search *s, const char *root, const char *f
     const int lengths[] = {INT16_MAX, MEDIUM_DIGITS, SHORT_DIGITS}; /* as it is, and unpadded */
 
     for (size_t i = 0; s->build_id && i < ARRAY_LEN(lengths); i++)
-        if ((i == 0 || without_padding(s->build_id).len <= (size_t)lengths[i]) &&
+        if ((i == 0 || build_id_unpadded(s->build_id).len <= (size_t)lengths[i]) &&
             try_path(s, "%s%s/.build-id/%.2s/%.*s%s", root, folder, s->build_id, lengths[i] - 2,
                      s->build_id + 2, suffix))
             return true;

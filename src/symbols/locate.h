@@ -41,13 +41,3 @@ bool locate_debug(const struct symbol_options *options, const struct wanted_elf 
 void located_free(struct located *found);
 /* A descriptor of a copy of this process's vdso, or -1. */
 int locate_own_vdso(void);
-
-struct Elf;
-/* False for a separate debug file, which locate_elf passes over. */
-bool elf_holds_code(struct Elf *elf);
-
-/* Whether the text is a build id at all. Some producers fill the field with other things. */
-bool build_id_is_known(const char *hex);
-/* Ignores the zeros with which perf pads an id to 20 bytes. */
-bool build_id_equal(const char *a, const char *b);
-void build_id_print(struct buf *out, const void *bytes, size_t size);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "symbols/build_id.h"
 #include "symbols/choose.h"
 #include "symbols/kallsyms.h"
 #include "symbols/locate.h"

@@ -3,7 +3,8 @@
 #ifdef HAVE_ELFUTILS
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <gelf.h>
+
+#include "symbols/elf_sections.h"
 #endif
 
 /* False, with the reason in `why`, for memory outside the copy. */
@@ -287,18 +288,9 @@ static Elf *open_elf(const struct located *found)
 static bool has_debug_frame(Elf *elf)
 {
     GElf_Shdr header;
-    size_t names;
 
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-
-        if (name && span_ends(span_of(name), "debug_frame"))
-            return true;
-    }
-    return false;
+    return elf_section_named(elf, ".debug_frame", &header) ||
+           elf_section_named(elf, ".zdebug_frame", &header);
 }
 
 /* Go and 32-bit ARM have no .eh_frame. Opening DWARF unpacks all of it, so look first. */

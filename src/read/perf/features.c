@@ -6,7 +6,7 @@
 #include "base/human.h"
 #include "base/text.h"
 #include "read/perf/record.h"
-#include "symbols/locate.h"
+#include "symbols/build_id.h"
 
 static struct span take_string(struct fields *f)
 {

@@ -1,0 +1,15 @@
+/* What the sections of an open ELF file tell. Only for a build with elfutils. */
+#pragma once
+
+#include <gelf.h>
+
+#include "base/buf.h"
+
+/* The section with this name and contents in the file, or NULL. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+/* The first of this type, or NULL. `elf` may be NULL. */
+Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type);
+/* False for a separate debug file. */
+bool elf_holds_code(Elf *elf);
+/* Appends it in hex, if the file has one. */
+void elf_print_build_id(struct buf *out, Elf *elf);
