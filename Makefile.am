@@ -102,6 +102,7 @@ libprofnav_a_SOURCES = \
 	src/read/json/document.c \
 	src/read/json/firefox.c src/read/json/firefox.h \
 	src/read/json/firefox_model.c \
+	src/read/json/scripts.c src/read/json/scripts.h \
 	src/read/json/speedscope.c src/read/json/speedscope.h \
 	src/read/json/speedscope_model.c \
 	src/read/json/trace.c src/read/json/trace.h \

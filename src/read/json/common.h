@@ -69,19 +69,3 @@ void frame_split_place(struct frame_text *frame);
  * A cycle is cut, with a warning. Returns an array to free, or NULL after load_fail.
  */
 uint32_t *order_by_ancestry(struct load *ld, uint32_t *parents, size_t count);
-
-/*
- * Source files as modules, which keeps apart equal names in different files. A module is named by
- * as much of the path's end as tells it from the capture's other files: "app.js", "lexer/util.js".
- * So every path is announced before any mapping is asked for. A zeroed set is empty.
- */
-struct scripts {
-    struct memo paths;   /* to an index in `mappings` */
-    struct memo endings; /* to the number of paths that end so */
-    id_vec mappings;
-};
-
-void scripts_announce(struct scripts *scripts, struct span path);
-/* "" is NO_MAPPING. */
-uint32_t scripts_mapping(struct scripts *scripts, struct builder *b, struct span path);
-void scripts_free(struct scripts *scripts);

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "read/json/firefox.h"
+#include "read/json/scripts.h"
 #include "symbols/samply.h"
 
 /* The model's stack for each row of a stackTable, and the category of its leaf. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/human.h"
+#include "read/json/scripts.h"
 #include "read/json/speedscope.h"
 
 struct modeller {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "read/json/scripts.h"
 #include "read/json/v8.h"
 
 enum slice_phase { SLICE_WHOLE, SLICE_BEGIN, SLICE_END };

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
+#include "read/json/scripts.h"
 #include "read/json/v8.h"
 
 struct modeller {
