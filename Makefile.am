@@ -60,12 +60,14 @@ libprofnav_a_SOURCES = \
 	src/model/samples.c \
 	src/symbols/binary.c src/symbols/binary.h \
 	src/symbols/binary_name.c \
+	src/symbols/build_id.c src/symbols/build_id.h \
 	src/symbols/choose.c src/symbols/choose.h \
 	src/symbols/debuginfo.c src/symbols/debuginfo.h \
 	src/symbols/demangle.c src/symbols/demangle.h \
 	src/symbols/disassemble.c src/symbols/disassemble.h \
 	src/symbols/elf.c \
 	src/symbols/elf_plt.c src/symbols/elf_plt.h \
+	src/symbols/elf_sections.c src/symbols/elf_sections.h \
 	src/symbols/javaname.c src/symbols/javaname.h \
 	src/symbols/jitlog.c src/symbols/jitlog.h \
 	src/symbols/jitlog_dump.c \
@@ -80,6 +82,7 @@ libprofnav_a_SOURCES = \
 	src/symbols/map_nm.c \
 	src/symbols/package.c \
 	src/symbols/pe.c \
+	src/symbols/position.h \
 	src/symbols/samply.c src/symbols/samply.h \
 	src/symbols/search.c src/symbols/search.h \
 	src/symbols/srcfile.c src/symbols/srcfile.h \
@@ -99,6 +102,7 @@ libprofnav_a_SOURCES = \
 	src/read/json/document.c \
 	src/read/json/firefox.c src/read/json/firefox.h \
 	src/read/json/firefox_model.c \
+	src/read/json/scripts.c src/read/json/scripts.h \
 	src/read/json/speedscope.c src/read/json/speedscope.h \
 	src/read/json/speedscope_model.c \
 	src/read/json/trace.c src/read/json/trace.h \
@@ -128,9 +132,9 @@ libprofnav_a_SOURCES = \
 	src/read/pprof_samples.c \
 	src/read/reader.c src/read/reader.h \
 	src/read/readers.c src/read/readers.h \
-	src/read/script.c src/read/script.h \
+	src/read/script.c \
 	src/read/script_line.c src/read/script_line.h \
-	src/read/script_model.c \
+	src/read/script_model.c src/read/script_model.h \
 	src/read/script_probe.c src/read/script_probe.h \
 	src/read/script_recall.c src/read/script_recall.h \
 	src/read/spelling.c src/read/spelling.h \
