@@ -168,6 +168,7 @@ libprofnav_a_SOURCES = \
 	src/query/subject.c src/query/subject.h \
 	src/query/threads.c src/query/threads.h \
 	src/query/timeline.c src/query/timeline.h \
+	src/query/weights.c src/query/weights.h \
 	src/view/annotate.c \
 	src/view/branches.c src/view/branches.h \
 	src/view/calls.c \

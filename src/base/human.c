@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 static struct human grouped(struct decimal value)
 {
@@ -109,5 +110,16 @@ struct human human_change(struct decimal change, const char *unit)
 
     snprintf(out.text, sizeof out.text, "%s%.46s", change.digits > 0 ? "+" : "",
              human_weight(change, unit).text);
+    return out;
+}
+
+struct human human_date(uint64_t nanoseconds)
+{
+    time_t seconds = (time_t)(nanoseconds / 1000000000);
+    struct human out = {{0}};
+    struct tm parts;
+
+    if (gmtime_r(&seconds, &parts))
+        strftime(out.text, sizeof out.text, "%F %T UTC", &parts);
     return out;
 }

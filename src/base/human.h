@@ -13,6 +13,8 @@ struct human human_count(int64_t count);
 struct human human_share(int64_t part, int64_t whole);
 /* 12.3 ms */
 struct human human_duration(int64_t nanoseconds);
+/* 2024-03-09 14:05:00 UTC, from nanoseconds since 1970 */
+struct human human_date(uint64_t nanoseconds);
 /* Times and sizes in a fitting unit (12.3 ms, 4.50 MiB); any other unit as a bare number. */
 struct human human_weight(struct decimal weight, const char *unit);
 /* The same with "+" before a positive weight. */

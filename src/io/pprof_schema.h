@@ -44,3 +44,6 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
  */
 #define PPROF_SCALE_PREFIX "profnav: 1e-"
 #define PPROF_SCALE_INFIX " is the unit of "
+
+/* The comment of a file whose modules have names like "lexer/util.js", which are no paths. */
+#define PPROF_WHOLE_NAMES "profnav: each mapping's file name is a module's whole name"

@@ -87,6 +87,8 @@ struct frame_text {
     uint8_t flags;
 };
 
+typedef VEC(struct frame_text) frame_text_vec;
+
 /* Gives an address its frames, outermost first. */
 void builder_name_location(struct builder *b, uint32_t location, const struct frame_text *frames,
                            size_t count);

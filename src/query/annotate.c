@@ -151,6 +151,18 @@ static size_t add_address_row(struct annotator *a, const struct hit *hit)
     return row;
 }
 
+/* Two builds put a function at two addresses, so a comparison goes by the offset within it. */
+static uint64_t address_key(const struct annotator *a, const struct hit *hit)
+{
+    const struct location *location = hit_location(a, hit);
+
+    if (!profile_has_base(a->profile))
+        return location->offset;
+    return location->into_symbol != NO_ID && hit->frame == location->first_frame
+               ? location->into_symbol
+               : location->offset | 1ULL << 63;
+}
+
 static void annotate_addresses(struct annotator *a)
 {
     struct keyed *order = NEW_ARRAY(struct keyed, a->hits.len);
@@ -160,7 +172,7 @@ static void annotate_addresses(struct annotator *a)
         const struct hit *hit = &a->hits.at[i];
 
         if (hit->is_wanted && !hit->is_listed && hit_location(a, hit)->offset != NO_OFFSET)
-            order[count++] = (struct keyed){hit_location(a, hit)->offset, i};
+            order[count++] = (struct keyed){address_key(a, hit), i};
     }
     sort_keyed(order, count);
     if (count && a->out->rows.len)

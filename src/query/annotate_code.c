@@ -231,7 +231,7 @@ static struct tenancy tenancy_of(const struct annotator *a, const struct piece *
 }
 
 static void place_instruction(struct lister *l, struct decoded *decoded, struct tenancy tenancy,
-                              const frame_vec *frames)
+                              const frame_text_vec *frames)
 {
     struct annotator *a = l->a;
     size_t depth = frames->len ? frames->len - 1 : 0;
@@ -258,7 +258,7 @@ static void place_instructions(struct lister *l, const struct piece *piece, stru
     struct binary *binary = piece->sites->binary;
     struct debuginfo *info = binary && tenancy.has_lines ? elf_debuginfo(binary) : NULL;
     struct keyed *addresses = NEW_ARRAY(struct keyed, l->decoded.len);
-    frame_vec frames = {0};
+    frame_text_vec frames = {0};
 
     for (size_t i = 0; i < l->decoded.len; i++)
         addresses[i].key = l->decoded.at[i].row.address;

@@ -4,22 +4,25 @@
 #include "query/options.h"
 #include "query/selector.h"
 
-static void describe_side(struct buf *out, const struct profile *p, bool is_base)
+static void describe_side(struct buf *out, const struct profile *p, bool is_base,
+                          const char *prefix)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < p->captures.len; i++)
         if (p->captures.at[i].is_base == is_base && count++ == 0)
-            buf_printf(out, "%s%s", is_base ? " vs " : "",
-                       span_basename(span_of(p->captures.at[i].path)).at);
+            buf_printf(out, "%s%s", prefix, span_basename(span_of(p->captures.at[i].path)).at);
     if (count > 1)
         buf_printf(out, " and %zu more", count - 1);
 }
 
-void describe_files(struct buf *out, const struct profile *p)
+void describe_files(struct buf *out, const struct engine *engine)
 {
-    describe_side(out, p, false);
-    describe_side(out, p, true);
+    const struct profile *p = engine->profile;
+    bool swapped = engine->query.swap && profile_has_base(p);
+
+    describe_side(out, p, swapped, "");
+    describe_side(out, p, !swapped, " vs ");
     if (profile_has_base(p))
         return;
     for (size_t i = 0; i < p->mappings.len; i++) {
@@ -105,7 +108,8 @@ static void add_range(struct phrase *phrase, const char *verb, struct time_range
     time_range_print(phrase->out, range);
 }
 
-void describe_filters(struct buf *out, const struct query *query, const char *separator)
+void describe_filters(struct buf *out, const struct query *query, bool compares,
+                      const char *separator)
 {
     struct phrase phrase = {out, separator, out->len};
 
@@ -124,7 +128,7 @@ void describe_filters(struct buf *out, const struct query *query, const char *se
         const char *text;
     } switches[] = {
         {query->exclude_blocked, "running only"}, {query->collapse, "recursion collapsed"},
-        {query->normalize, "normalized"},         {query->swap, "swapped"},
+        {compares && query->normalize, "normalized"}, {compares && query->swap, "swapped"},
         {query->vanished, "vanished only"},       {query->raw, "raw"},
     };
     for (size_t i = 0; i < ARRAY_LEN(switches); i++)
@@ -151,6 +155,11 @@ void describe_coverage(struct buf *out, const struct engine *engine)
         buf_puts(out, "self from chains");
     else if (side->chain_sum != side->self_sum)
         buf_printf(out, "chains cover %s", human_share(side->chain_sum, side->self_sum).text);
+    if (side->self_whole != side->self_sum) {
+        buf_separate(out, "; ");
+        buf_printf(out, "shares are of %s, signs ignored",
+                   describe_amount(engine, side->self_whole).text);
+    }
 }
 
 int64_t describe_whole(const struct engine *engine, int side, int role)

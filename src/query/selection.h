@@ -5,6 +5,7 @@
 #pragma once
 
 #include "query/calltree.h"
+#include "query/weights.h"
 
 enum bucket_role {
     FOR_SELF = 1 << 0,  /* counts for self weights and categories */
@@ -69,10 +70,3 @@ static inline int64_t selection_weight(const struct selection_side *side, size_t
 int64_t selection_scale_base(const struct selection *selection, int64_t weight, int role);
 /* Adds every node's weight to all its ancestors. */
 void selection_sum_up(const struct calltree *tree, int64_t *weights);
-
-/* The samples that may overlap a range: all of them if it is not set. */
-void samples_in_range(const struct profile *profile, struct time_range range, size_t *first,
-                      size_t *end);
-/* The part of a sample's weight within a range. Adjacent ranges add up exactly. */
-int64_t sample_weight_in(const struct profile *profile, const struct metric *metric, size_t sample,
-                         struct time_range range);

@@ -2,7 +2,6 @@
 #include "read/pprof.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "base/human.h"
 #include "base/limits.h"
@@ -179,14 +178,10 @@ static void note_string(struct pprof *p, const char *name, uint64_t index)
 static void note_facts(struct pprof *p)
 {
     enum { MOST_COMMENTS = 100 };
-    time_t recorded = (time_t)((int64_t)p->header[PPROF_TIME] / 1000000000);
     uint64_t type[TYPE_FIELDS];
-    struct tm parts;
-    char date[64];
 
-    if (recorded > 0 && gmtime_r(&recorded, &parts) &&
-        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &parts))
-        builder_fact(p->b, "recorded", "%s", date);
+    if ((int64_t)p->header[PPROF_TIME] > 0)
+        builder_fact(p->b, "recorded", "%s", human_date(p->header[PPROF_TIME]).text);
     if ((int64_t)p->header[PPROF_DURATION] > 0)
         builder_fact(p->b, "recorded for", "%s",
                      human_duration((int64_t)p->header[PPROF_DURATION]).text);

@@ -55,9 +55,9 @@ static uint32_t build_id_of(struct pprof *p, uint64_t index)
 }
 
 /* Offsets count from the start of the file, so all the segments of one file are one mapping. */
-static uint32_t add_mapping(struct pprof *p, struct span path, const uint64_t *fields)
+static uint32_t add_mapping(struct pprof *p, struct span path, bool is_name, const uint64_t *fields)
 {
-    uint32_t id = builder_mapping(p->b, path);
+    uint32_t id = is_name && path.len ? builder_add_mapping(p->b, builder_module(p->b, path), path) : builder_mapping(p->b, path);
     uint32_t build_id = build_id_of(p, fields[MAPPING_BUILD_ID]);
     struct mapping *mapping = builder_edit_mapping(p->b, id);
 
@@ -84,8 +84,10 @@ static bool can_be_program(struct span path)
  */
 static void read_mappings(struct pprof *p)
 {
-    bool found_main = false;
+    bool found_main = false, whole_names = false;
 
+    for (size_t i = 0; i < p->comments.len; i++)
+        whole_names |= span_is(pprof_string(p, p->comments.at[i]), PPROF_WHOLE_NAMES);
     for (size_t i = 0; i < p->mappings.rows.len; i++) {
         uint64_t fields[MAPPING_FIELDS];
 
@@ -93,7 +95,7 @@ static void read_mappings(struct pprof *p)
         struct span path = span_head(pprof_string(p, fields[MAPPING_PATH]), LONGEST_PATH);
         span_strip_suffix(&path, " (deleted)");
         p->code.mappings[i] = (struct pprof_mapping){
-            .mapping = add_mapping(p, path, fields),
+            .mapping = add_mapping(p, path, whole_names, fields),
             .flags = spelling_module_flags(path),
             .start = fields[MAPPING_START],
             .file_offset = fields[MAPPING_OFFSET],

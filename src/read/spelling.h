@@ -3,8 +3,6 @@
 
 #include "model/builder.h"
 
-typedef VEC(struct frame_text) frame_text_vec;
-
 /* Removes a final "+0x1f", and returns it; NO_ID if there is none, or it is nonsense. */
 uint32_t spelling_strip_offset(struct span *symbol);
 /* "file:12" or "file:12:3". Sets the frame's file and line, or nothing. */

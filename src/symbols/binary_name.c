@@ -128,7 +128,7 @@ static size_t place_locations(const struct binary *binary, const struct naming *
 }
 
 static void name_location(const struct binary *binary, const struct naming *job, struct keyed place,
-                          frame_vec *frames)
+                          frame_text_vec *frames)
 {
     const struct routine *routine = binary_routine(binary, place.key);
     struct location *location = builder_edit_location(job->builder, place.id);
@@ -149,7 +149,7 @@ static void name_placed(struct binary *binary, const struct naming *job, const s
 {
     struct debuginfo *info = job->options->no_inline || !count ? NULL : elf_debuginfo(binary);
     struct error cancelled;
-    frame_vec frames = {0};
+    frame_text_vec frames = {0};
 
     if (info)
         debuginfo_prepare(info, order, count);

@@ -299,7 +299,7 @@ static struct span full_path(struct debuginfo *info, Dwarf_Die *unit, const char
     return span_of(info->full_paths.at[*id]);
 }
 
-void debuginfo_frames(struct debuginfo *info, size_t index, frame_vec *frames)
+void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *frames)
 {
     uint32_t unit_id = info->unit_of[index];
 
@@ -343,7 +343,7 @@ void debuginfo_prepare(struct debuginfo *info, const struct keyed *addresses, si
     (void)count;
 }
 
-void debuginfo_frames(struct debuginfo *info, size_t index, frame_vec *frames)
+void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *frames)
 {
     (void)info;
     (void)index;

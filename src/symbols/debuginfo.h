@@ -10,8 +10,6 @@
 struct Elf;
 struct debuginfo;
 
-typedef VEC(struct frame_text) frame_vec;
-
 /* Borrows the file. DWARF that cannot be read gives no frames, and debuginfo_damage says why. */
 struct debuginfo *debuginfo_open(struct Elf *elf);
 void debuginfo_close(struct debuginfo *info);
@@ -22,6 +20,6 @@ void debuginfo_prepare(struct debuginfo *info, const struct keyed *addresses, si
  * Replaces `frames` with those of one address, outermost first; with none if nothing is known.
  * Ask in rising order. The texts last until the next call; the first name may be empty.
  */
-void debuginfo_frames(struct debuginfo *info, size_t index, frame_vec *frames);
+void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *frames);
 /* The first fault that was met, or NULL. */
 const char *debuginfo_damage(const struct debuginfo *info);

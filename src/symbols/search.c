@@ -341,6 +341,8 @@ static struct symfile *open_kernel(struct symbol_search *s, uint32_t id)
     const struct profile *p = s->builder->profile;
     const struct mapping *kernel = &p->mappings.at[id];
     const char *build_id = profile_text(p, kernel->build_id), *home = getenv("HOME");
+    const char *caches[] = {getenv("PERF_BUILDID_DIR"),
+                            home ? arena_printf(&s->arena, "%s/.debug", home) : NULL};
     struct symfile *file = NULL;
 
     for (size_t i = 0; !file && i < s->searchable.len; i++)
@@ -352,11 +354,12 @@ static struct symfile *open_kernel(struct symbol_search *s, uint32_t id)
     /* Without the anchor, nothing tells whether the kernel has moved since. */
     if (!file && kernel->first.offset && is_running_kernel(p, kernel))
         file = try_file(s, "/proc/kallsyms", is_kallsyms, id);
-    if (!file && kernel->first.offset && home && build_id_is_known(build_id))
-        file = try_file(s,
-                        arena_printf(&s->arena, "%s/.debug/.build-id/%.2s/%s/kallsyms", home,
-                                     build_id, build_id + 2),
-                        is_kallsyms, id);
+    for (size_t i = 0; !file && i < ARRAY_LEN(caches); i++)
+        if (caches[i] && kernel->first.offset && build_id_is_known(build_id))
+            file = try_file(s,
+                            arena_printf(&s->arena, "%s/.build-id/%.2s/%s/kallsyms", caches[i],
+                                         build_id, build_id + 2),
+                            is_kallsyms, id);
     return file;
 }
 

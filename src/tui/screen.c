@@ -12,10 +12,14 @@ static void draw_title(const struct explorer *x, struct pen pen)
     size_t warnings = x->profile->warnings.lines.len;
     struct buf files = {0}, weight = {0}, blocked = {0};
 
-    describe_files(&files, x->profile);
+    describe_files(&files, x->engine);
     describe_weight(&weight, x->engine);
     describe_blocked(&blocked, x->engine);
     pen.x = 1;
+    /* Which two files are compared matters more, and the third line still says "running only". */
+    if (profile_has_base(x->profile) &&
+        (int)(files.len + weight.len + blocked.len) + 2 * GAP > pen_room(&pen))
+        buf_clear(&blocked);
 
     int figures = pen_measure(&pen, buf_text(&weight)) + (int)blocked.len + (warnings ? 3 : 0);
     int spare = pen_room(&pen) - figures - pen_measure(&pen, buf_text(&files));
@@ -78,10 +82,9 @@ static void draw_tabs(struct explorer *x, struct pen pen)
 static void draw_filters(const struct explorer *x, struct pen pen)
 {
     struct buf filters = {0}, status = {0};
-    struct query shown = x->query;
 
-    shown.exclude_blocked &= !x->engine->selection.sides[SIDE_CURRENT].blocked; /* the title says */
-    describe_filters(&filters, &shown, canvas_glyph(pen.canvas, " › ", " > "));
+    describe_filters(&filters, &x->query, selection_compares(&x->engine->selection),
+                     canvas_glyph(pen.canvas, " › ", " > "));
     pen.x = 1;
     pen.end--;
     describe_coverage(&status, x->engine);
@@ -101,9 +104,7 @@ static void draw_filters(const struct explorer *x, struct pen pen)
         pen_styled(&right, ROLE_DIM, buf_text(&status));
     }
     pen.style = STYLE(filters.len ? ROLE_FILTER : ROLE_DIM);
-    pen_clipped(&pen, filters.len                ? buf_text(&filters)
-                      : x->query.exclude_blocked ? "running only"
-                                                 : "no filters");
+    pen_clipped(&pen, filters.len ? buf_text(&filters) : "no filters");
     buf_free(&filters);
     buf_free(&status);
 }

@@ -104,6 +104,7 @@ static void set_columns(struct branch_list *b, int section)
         .main_order = SORT_TOTAL,
         .second = outline->of_group                   ? "Through"
                   : outline->kind == OUTLINE_INVERTED ? NULL
+                  : outline->kind == OUTLINE_CALLERS ? "Self via"
                                                       : "Self",
         .second_order = outline->of_group ? SORT_COUNT : SORT_SELF,
         .order = outline->order,
@@ -126,11 +127,13 @@ bool branches_finish(struct branch_list *b, bool open_hottest, struct error *err
         if (b->matches)
             all &= open_matches(b, s, &match_count);
     }
-    b->columns[0].longest = b->columns[1].longest =
-        MAX(b->columns[0].longest, b->columns[1].longest);
+    if (b->outlines[1].engine)
+        b->columns[0].longest = b->columns[1].longest =
+            MAX(b->columns[0].longest, b->columns[1].longest);
     if (b->matches)
-        buf_printf(&view->status, "%s%s match%s", all ? "" : "the heaviest ",
-                   human_count((int64_t)match_count).text, match_count == 1 ? "" : "es");
+        buf_printf(&view->status, "%s match%s%s", human_count((int64_t)match_count).text,
+                   match_count == 1 ? "" : "es", all ? "" : ", and more on lighter paths");
+    b->has_matches = match_count > 0;
     if (open_hottest && !match_count && b->suggested_for != view->engine->selection.key)
         open_way(b, &b->suggested, 0, outline_follow_hottest(&b->outlines[0], ROOT_BRANCH),
                  ROOT_BRANCH);
@@ -232,7 +235,7 @@ bool branches_follow(struct branch_list *b)
     list_follow(&list->view, NULL);
     if (list->count == 0)
         return true;
-    if (!b->matches)
+    if (!b->has_matches)
         return branches_row(list, list->cursor).key == list->view.place.key;
     if (!branches_row(list, list->cursor).is_match) {
         list->cursor = 0;
@@ -263,6 +266,19 @@ static void open_everything(struct branch_list *b, int section, uint32_t top)
             vec_push(&queue, branch->first_child + i);
     }
     vec_free(&queue);
+}
+
+/* If every one of them has been folded away. The cursor stays on this branch. */
+static void reopen_matches(struct branch_list *b, int section, uint32_t id)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < b->rows.len; i++)
+        if (!b->has_matches || b->matches[branch_at(b, i)->entry.id])
+            return;
+    for (int s = 0; s < 2 && b->outlines[s].engine; s++)
+        open_matches(b, s, &count);
+    select_branch(b, section, id);
 }
 
 bool branches_gesture(struct view *view, enum gesture gesture)
@@ -296,6 +312,8 @@ bool branches_gesture(struct view *view, enum gesture gesture)
         while (outline_branch(outline, id)->depth > 0)
             id = outline_branch(outline, id)->parent;
     } else {
+        if (gesture == GESTURE_NEXT_MATCH || gesture == GESTURE_PREVIOUS_MATCH)
+            reopen_matches(b, section, id);
         return list_gesture(view, gesture);
     }
     select_branch(b, section, id);

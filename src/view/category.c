@@ -92,7 +92,7 @@ static bool category_build(struct view *view, struct error *err)
 {
     struct category_view *c = (struct category_view *)view;
     struct engine *engine = view->engine;
-    size_t top_count = 0;
+    size_t top_count = 0, shown_count = 0;
 
     if (!engine_run(engine, &view->query, err) || !groups_build(engine, true, &c->groups, err) ||
         !search(c, err))
@@ -110,9 +110,13 @@ static bool category_build(struct view *view, struct error *err)
     };
     if (view->query.exclude_blocked && !selection_compares(&engine->selection))
         c->columns.main = "Of running";
-    for (uint32_t i = 0; i < c->groups.rows.len; i = c->groups.rows.at[i].end, top_count++)
+    for (uint32_t i = 0; i < c->groups.rows.len; i = c->groups.rows.at[i].end, top_count++) {
         columns_fit(&c->columns, c->groups.rows.at[i].entry.self);
+        shown_count += c->found[i] != 0;
+    }
     list_rows(c);
+    if (view->query.match)
+        buf_printf(&view->status, "%zu of ", shown_count);
     buf_printf(&view->status, "%zu %s%s", top_count, c->groups.of_packages ? "package" : "categor",
                c->groups.of_packages ? (top_count == 1 ? "" : "s")
                : top_count == 1      ? "y"

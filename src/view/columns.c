@@ -139,7 +139,8 @@ static void draw_change(const struct columns *c, struct pen *pen, const int64_t 
         weights ? share_of(c, weights, SIDE_CURRENT) - share_of(c, weights, SIDE_BASE) : 0;
     char text[32];
 
-    snprintf(text, sizeof text, fabs(points) < 0.05 ? "%.1f%%" : "%+.1f%%",
+    /* Points, since a percent sign would read as a share of the base. */
+    snprintf(text, sizeof text, fabs(points) < 0.05 ? "%.*fpt" : "%+.*fpt", fabs(points) < 99.95,
              fabs(points) < 0.05 ? 0 : points);
     pen_right(pen, SHARE_WIDTH + 1, ROLE_DIM, weights ? text : "?");
     pen_right(pen, amount_width(c) + 1, change_role(change),

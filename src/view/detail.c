@@ -50,7 +50,7 @@ void detail_weight(const struct engine *engine, struct pen *pen, const char *lab
 static void draw_neighbours(const struct engine *engine, const struct subject *subject,
                             enum outline_kind kind, struct pen pen, uint32_t most)
 {
-    enum { LEAST_ROOM = 24, SHARE_ROOM = 7, WIDEST_NAME = 48 };
+    enum { LEAST_ROOM = 24, SHARE_ROOM = 7, COUNT_ROOM = 7, WIDEST_NAME = 48 };
     struct outline outline;
     int64_t whole = 0;
 
@@ -63,8 +63,10 @@ static void draw_neighbours(const struct engine *engine, const struct subject *s
     for (uint32_t i = 1, shown = 0; i < outline.branches.len && shown < most; i++) {
         const struct entry *entry = &outline_branch(&outline, i)->entry;
 
-        if (pen_room(&pen) < LEAST_ROOM)
+        if (pen_room(&pen) < LEAST_ROOM) {
+            pen_printf(&pen, ROLE_DIM, " +%zu", outline.branches.len - i);
             break;
+        }
         bool tells_little =
             subject->is_group ? entry->id == ITEM_NO_CALLER : entry->id == subject->entry.id;
         if (entry->total[SIDE_CURRENT] == 0 || (tells_little && most == 1))
@@ -72,7 +74,7 @@ static void draw_neighbours(const struct engine *engine, const struct subject *s
         pen_text(&pen, shown++ ? ", " : kind == OUTLINE_CALLERS ? "called by " : "calls ");
 
         struct pen name = pen;
-        name.end = MIN(pen.end - SHARE_ROOM, pen.x + WIDEST_NAME);
+        name.end = MIN(pen.end - SHARE_ROOM - (most > 1 ? COUNT_ROOM : 0), pen.x + WIDEST_NAME);
         pen_name(&name, engine_item(engine, entry->id)->name);
         pen.x = name.x;
         pen_printf(&pen, ROLE_PLAIN, " %s", human_share(entry->total[SIDE_CURRENT], whole).text);

@@ -315,6 +315,7 @@ static bool flame_drill(struct view *view, struct query *query, struct arena *ar
     size_t len = (size_t)flame_level(flame, flame->selected);
     const char **path = arena_alloc(arena, len * sizeof *path);
 
+    query->match = NULL;
     query->zoom = (struct words){path, len};
     for (uint32_t id = flame->selected; len--; id = branch_of(flame, id)->parent)
         path[len] = arena_copy(arena, span_of(name_of(flame, id)));

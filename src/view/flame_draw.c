@@ -140,13 +140,14 @@ static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
     const struct entry *entry = &outline_branch(&flame->outline, id)->entry;
     const struct selection_side *sides = engine->selection.sides;
     const int64_t all[SIDE_COUNT] = {
-        [SIDE_CURRENT] = sides[SIDE_CURRENT].chain_sum,
-        [SIDE_BASE] =
-            selection_scale_base(&engine->selection, sides[SIDE_BASE].chain_sum, FOR_CHAIN)};
+        [SIDE_CURRENT] = sides[SIDE_CURRENT].total[ROOT_NODE],
+        [SIDE_BASE] = selection_compares(&engine->selection) ?
+            selection_scale_base(&engine->selection, sides[SIDE_BASE].total[ROOT_NODE], FOR_CHAIN) : 0};
+    const int64_t *total = id == ROOT_BRANCH ? all : entry->total;
     struct human figure =
         selection_compares(&engine->selection)
-            ? describe_change(engine, weight_change(id == ROOT_BRANCH ? all : entry->total))
-            : human_share(flame_width(flame, id), flame->whole);
+            ? describe_change(engine, weight_change(total))
+            : human_share(total[SIDE_CURRENT], describe_whole(engine, SIDE_CURRENT, FOR_CHAIN));
 
     if (pen_room(pen) > (int)strlen(figure.text) + 1)
         pen_printf(pen, pen->style.role, " %s ", figure.text);

@@ -183,7 +183,7 @@ static bool go_to_match(struct list *list, size_t step)
             return true;
         }
     }
-    list->view.remark = "no match is in view";
+    list->view.remark = "nothing here matches";
     return true;
 }
 

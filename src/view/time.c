@@ -185,13 +185,15 @@ static enum click time_click(struct view *view, int x, int y)
     return t->mark.is_set ? CLICK_DRILL : CLICK_AGAIN;
 }
 
-/* The function that has the most weight under the cursor. */
+/* The function that the pane names first. */
 static struct target time_target(const struct view *view)
 {
     const struct time_view *t = (const struct time_view *)view;
     uint32_t strand = t->ops == &time_lanes ? t->lanes.rows.at[t->lanes.cursor].entry.id : NO_ID;
     entry_vec rows = {0};
 
+    if (t->ops == &time_lanes && !t->mark.is_set && t->lanes.cells)
+        return target_of_item(view->engine, t->lanes.cursor_leaf);
     timeline_hottest(view->engine, t->ops->cell(t), strand, &rows);
     struct target target = target_of_item(view->engine, rows.len ? rows.at[0].id : NO_ID);
     vec_free(&rows);

@@ -281,6 +281,10 @@ void lanes_fill(struct time_view *t)
     if (!l->cells || key != l->cells_key)
         fill_cells(t);
     l->cells_key = key;
+
+    const struct lane_cell *cell = &lanes_row(l, l->cursor)[lanes_cursor_column(t)];
+    bool kind = !lanes_cell_runs(cell);
+    l->cursor_leaf = cell->time[kind] ? cell->item[kind] : NO_ID;
 }
 
 static struct time_range lanes_cell(const struct time_view *t)

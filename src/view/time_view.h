@@ -45,6 +45,7 @@ struct lanes {
     int tallest; /* the most lines that a lane gets; above 1 only if all lanes are on screen */
     struct lane_cell *cells; /* of the lanes and columns on screen */
     uint64_t cells_key;
+    uint32_t cursor_leaf; /* the item that ends the chain in the cell at the cursor, or NO_ID */
 };
 
 struct time_view {

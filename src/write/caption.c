@@ -15,14 +15,14 @@ void caption_run(struct buf *out, const struct engine *engine)
 {
     struct buf clause = {0};
 
-    describe_files(out, engine->profile);
+    describe_files(out, engine);
     buf_puts(out, ": ");
     describe_weight(out, engine);
     describe_blocked(&clause, engine);
     add_clause(out, &clause);
     describe_coverage(&clause, engine);
     add_clause(out, &clause);
-    describe_filters(&clause, &engine->query, ", ");
+    describe_filters(&clause, &engine->query, selection_compares(&engine->selection), ", ");
     add_clause(out, &clause);
     buf_free(&clause);
 }

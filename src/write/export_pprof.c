@@ -272,7 +272,12 @@ static void put_mappings(struct writer *w)
     enum { SPACING_BITS = 24, SIZE = 4096 };
     const struct profile *p = w->engine->profile;
     uint32_t *example = NEW_ARRAY(uint32_t, p->modules.len);
+    bool whole_names = false;
 
+    for (size_t i = 0; i < w->modules.len; i++)
+        whole_names |= strpbrk(profile_module_name(p, w->modules.at[i]), "/\\") != NULL;
+    if (whole_names)
+        put_string(w, &w->top, PPROF_COMMENT, PPROF_WHOLE_NAMES);
     for (size_t i = p->mappings.len; --i > NO_MAPPING;)
         example[p->mappings.at[i].module] = (uint32_t)i;
     for (uint64_t id = 1; id <= w->modules.len; id++) {
@@ -284,7 +289,7 @@ static void put_mappings(struct writer *w)
         pb_put_integer(&w->message, MAPPING_START, id << SPACING_BITS);
         pb_put_integer(&w->message, MAPPING_LIMIT, (id << SPACING_BITS) + SIZE);
         put_string(w, &w->message, MAPPING_PATH,
-                   span_is(span_basename(span_of(path)), name) ? path : name);
+                   !whole_names && span_is(span_basename(span_of(path)), name) ? path : name);
         put_string(w, &w->message, MAPPING_BUILD_ID, profile_text(p, mapping->build_id));
         pb_put_integer(&w->message, MAPPING_HAS_FUNCTIONS, true);
         end_message(w, PPROF_MAPPING);

@@ -96,14 +96,14 @@ static void begin_text(struct table *t)
         describe_weight, describe_blocked, describe_coverage};
     struct buf title = {0}, part = {0};
 
-    describe_files(&title, t->engine->profile);
+    describe_files(&title, t->engine);
     for (size_t i = 0; i < ARRAY_LEN(describers); i++) {
         describers[i](&part, t->engine);
         buf_printf(&title, "%s%s", !part.len ? "" : i ? ", " : ": ", buf_text(&part));
         buf_clear(&part);
     }
     table_note(t, "%s", buf_text(&title));
-    describe_filters(&part, &t->engine->query, "; ");
+    describe_filters(&part, &t->engine->query, selection_compares(&t->engine->selection), "; ");
     if (part.len)
         table_note(t, "%s", buf_text(&part));
     table_note(t, "%s", "");

@@ -88,6 +88,13 @@ class PprofExport(ExportCase):
             self.assertEqual(self.folded("--raw", "--metric", metric, path),
                              self.folded("--metric", metric, *args))
 
+    def test_modules_with_a_folder_in_their_name_come_back(self):
+        nodes = [{"id": i, "callFrame": {"functionName": "load", "url": url}, "hitCount": i}
+                 for i, url in enumerate(["/a/cjs/loader", "/a/esm/loader", "/a/app.js"], 1)]
+        self.run_profnav(self.write("p", json.dumps({"nodes": nodes})), "--export=pprof", "-oe")
+        self.assertEqual(column(self.report("flat", "e"), "self", key="module"),
+                         {"cjs/loader": 1, "esm/loader": 2, "app.js": 3})
+
     def test_every_metric_comes_back(self):
         self.assert_comes_back(["samples", "cpu"], LOOM)
         self.assert_comes_back(["samples", "wall"], *DUMP)

@@ -320,6 +320,18 @@ class Processes(PerfCase):
         self.assertEqual(len(found), 1, found)
         self.assertIn("app has no names: /nowhere/app was not found", found[0])
 
+    def test_kallsyms_is_found_in_either_of_perfs_caches(self):
+        r = with_app()
+        r.kernel()
+        r.features[2] = r.build_id_entry("[kernel.kallsyms]", b"\xab" * 20)
+        r.sample(KERNEL_TEXT + 0x108, mode=KERNEL)
+        self.env["PERF_BUILDID_DIR"] = str(self.folder / "chosen")
+        for cache, name in (".debug", "at_home"), ("chosen", "elsewhere"):
+            rows = [(0, "_text"), (0x100, name), (0x200, "_etext")]
+            self.write(f"{cache}/.build-id/ab/{'ab' * 19}/kallsyms",
+                       "".join(f"{KERNEL_TEXT + at:x} T {symbol}\n" for at, symbol in rows))
+            self.assertEqual(list(self.selves(self.save(r))), [name])
+
     def test_the_kernel_its_modules_and_bpf_programs(self):
         r, module, bpf = with_app(), 2**64 - 0x9000, 2**64 - 0x7000
         r.mmap("/lib/modules/snd-pcm.ko.xz", module, 0x1000, pid=-1, misc=KERNEL, old=True)

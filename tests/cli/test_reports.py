@@ -225,6 +225,13 @@ class Comparison(Case):
     def sides(self, *args):
         return [(r["name"], r["base_self"], r["self"]) for r in self.report("flat", *args)["rows"]]
 
+    def test_annotate_matches_two_builds_by_the_offset_in_the_function(self):
+        rows = self.report("annotate", TOTK / "chains-after.prof", TOTK / "demo-after.map",
+                           "--base", DEMO[0], "--base", DEMO[1], "--symbol", "lz_decode_block")
+        texts = [row["text"] for row in rows["rows"]]
+        self.assertIn("lz_decode_block+0x2e", texts)
+        self.assertEqual(len(texts), len(set(texts)))
+
     def test_each_capture_is_named_by_its_own_map(self):
         self.assertEqual(
             self.sides("--blocked", "exclude", *AFTER)[0], ("rt_anim_blend", 554, 1036)

@@ -44,6 +44,22 @@ static void short_captures_open_on_lanes_and_longer_ones_on_the_heat_map(void **
     buf_free(&text);
 }
 
+static void calls_opens_the_function_that_the_pane_of_a_lane_names(void **state)
+{
+    /* `heavy` has the most weight in the first cell, and `often` the most time. */
+    struct stage *s = stage_text("app 7 1.0000: 1 cycles:\n\t10 often+0x0 (/app)\n\n"
+                                 "app 7 1.0001: 1 cycles:\n\t10 often+0x0 (/app)\n\n"
+                                 "app 7 1.0002: 9 cycles:\n\t20 heavy+0x0 (/app)\n\n"
+                                 "app 7 1.9000: 1 cycles:\n\t30 last+0x0 (/app)\n\n",
+                                 "view time");
+
+    (void)state;
+    assert_contains(line_at(s, 22), "often");
+    press(s, "5");
+    assert_contains(line_at(s, 3), "often");
+    stage_close(s);
+}
+
 static void both_layouts_cover_captures_from_50_ms_to_hours(void **state)
 {
     const int64_t lengths[] = {50 * millisecond, 3 * second, 200 * second, 36000 * second};
@@ -206,6 +222,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_captures_open_on_lanes_and_longer_ones_on_the_heat_map),
+        cmocka_unit_test(calls_opens_the_function_that_the_pane_of_a_lane_names),
         cmocka_unit_test(both_layouts_cover_captures_from_50_ms_to_hours),
         cmocka_unit_test(a_range_from_the_heat_map_filters_every_view_until_going_back),
         cmocka_unit_test(clicks_pick_a_range),

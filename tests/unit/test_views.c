@@ -283,6 +283,65 @@ static void a_compared_flame_graph_is_red_and_blue(void **state)
     stage_close(s);
 }
 
+static void bars_are_scaled_to_the_rows_that_a_filter_leaves(void **state)
+{
+    struct stage *s = stage_text(stacks, "view tree");
+
+    (void)state;
+    ask(s, "focus write");
+    assert_row(s, " main", "███████");
+    stage_close(s);
+}
+
+static void n_reopens_matches_and_a_search_without_any_keeps_the_cursor(void **state)
+{
+    struct stage *s = stage_text("a;b;c 1\nz;y;x 5\n", "view tree|sort name");
+
+    (void)state;
+    assert_selected(s, "z");
+    press(s, "/none Enter Esc");
+    assert_selected(s, "z");
+    press(s, "/^c Enter C");
+    assert_selected(s, "a");
+    press(s, "n");
+    assert_selected(s, "c");
+    stage_close(s);
+}
+
+static void the_root_of_what_vanished_is_its_sum(void **state)
+{
+    struct stage *s = stage_text("m;grew 10 90\nm;gone 20 0\n", "view flame|vanished");
+
+    (void)state;
+    assert_shows(s, "all -20");
+    stage_close(s);
+}
+
+static void with_negative_weights_all_views_share_one_whole(void **state)
+{
+    struct stage *s = stage_text("m;up 75\nm;down -25\n", "view tree");
+
+    (void)state;
+    assert_shows(s, "shares are of 100");
+    assert_row(s, " up", "75.0%");
+    press(s, "6");
+    assert_shows(s, "up 75.0%");
+    stage_close(s);
+}
+
+static void a_swap_turns_the_files_with_their_weights(void **state)
+{
+    struct stage *s = stage_files(COMPARISON, "");
+
+    (void)state;
+    assert_row(s, "chains-after.prof vs chains.prof", "9,723 vs 9,860");
+    assert_shows(s, "running only");
+    assert_row(s, "rt_anim_blend", "+5.0pt");
+    press(s, "~");
+    assert_row(s, "chains.prof vs chains-after.prof", "9,860 vs 9,723");
+    stage_close(s);
+}
+
 static void hostile_names_stay_text_in_every_view(void **state)
 {
     struct stage *s = stage_text("esc\033[2J;bidi\xe2\x80\xaex;bad\xe6\x97z;c1\xc2\x9b 1\n", "");
@@ -398,6 +457,11 @@ int main(void)
         cmocka_unit_test(narrow_frames_are_marked_and_can_be_reached),
         cmocka_unit_test(a_match_inside_a_narrow_frame_shows),
         cmocka_unit_test(a_compared_flame_graph_is_red_and_blue),
+        cmocka_unit_test(bars_are_scaled_to_the_rows_that_a_filter_leaves),
+        cmocka_unit_test(n_reopens_matches_and_a_search_without_any_keeps_the_cursor),
+        cmocka_unit_test(the_root_of_what_vanished_is_its_sum),
+        cmocka_unit_test(with_negative_weights_all_views_share_one_whole),
+        cmocka_unit_test(a_swap_turns_the_files_with_their_weights),
         cmocka_unit_test(hostile_names_stay_text_in_every_view),
         cmocka_unit_test(wide_and_combining_characters_keep_columns_straight),
         cmocka_unit_test(a_message_wraps_by_cells_and_loses_nothing),

@@ -1,7 +1,6 @@
 /* The features of a recording: the sections after a file's records, or records in a pipe. */
 #include <inttypes.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #include "base/human.h"
 #include "base/text.h"
@@ -34,14 +33,8 @@ static const char *read_memory(struct perf_recording *r, struct fields *f)
 
 static const char *read_clock(struct perf_recording *r, struct fields *f)
 {
-    char text[32];
-    struct tm date;
-
     fields_bytes(f, 8); /* version, clock id */
-    time_t seconds = (time_t)(fields_u64(f) / 1000000000);
-    if (!gmtime_r(&seconds, &date) || !strftime(text, sizeof text, "%F %T UTC", &date))
-        return NULL;
-    return arena_copy(&r->arena, span_of(text));
+    return arena_printf(&r->arena, "%s", human_date(fields_u64(f)).text);
 }
 
 static const char *read_command(struct perf_recording *r, struct fields *f)

@@ -1,0 +1,15 @@
+/* What samples and buckets weigh within a range of time. */
+#pragma once
+
+#include "model/profile.h"
+#include "query/query.h"
+
+/* The samples that may overlap a range: all of them if it is not set. */
+void samples_in_range(const struct profile *profile, struct time_range range, size_t *first,
+                      size_t *end);
+/* The part of a sample's weight within a range. Adjacent ranges add up exactly. */
+int64_t sample_weight_in(const struct profile *profile, const struct metric *metric, size_t sample,
+                         struct time_range range);
+/* Sets the weight of every bucket. */
+void weigh_buckets(const struct profile *profile, const struct metric *metric,
+                   struct time_range range, int64_t *weights);
