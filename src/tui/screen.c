@@ -148,7 +148,7 @@ static void draw_view_hints(const struct explorer *x, struct pen pen)
     if (x->trail.len || (x->query.view == VIEW_FLAME && x->query.zoom.len))
         draw_hints(x, &pen, SPAN("back"));
     if (view->notice.len)
-        draw_hints(x, &pen, span_of(x->undo.len ? "undo clear flat info" : "flat info"));
+        draw_hints(x, &pen, span_of(x->undo.len ? "undo clear=unfilter flat info" : "flat info"));
     else if (selection_compares(&x->engine->selection) && !x->query.match)
         draw_hints(x, &pen, SPAN("normalize swap"));
     if (!view->notice.len)
