@@ -88,7 +88,9 @@ static ssize_t borrow_more(struct input *in)
 static void fill(struct input *in)
 {
     /* Not for a look at the first bytes, nor for what is held whole. */
-    in->borrows = in->source->lend && (in->borrows || (in->filled >= FIRST_CAPACITY && input_window(in).len <= SOURCE_MARGIN));
+    in->borrows =
+        in->source->lend &&
+        (in->borrows || (in->filled >= FIRST_CAPACITY && input_window(in).len <= SOURCE_MARGIN));
 
     ssize_t got = in->borrows ? borrow_more(in) : read_more(in);
     if (got > 0) {

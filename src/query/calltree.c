@@ -19,7 +19,7 @@ struct deriver {
     uint8_t *fate; /* for each frame */
     struct trie trie;
     VEC(struct kin) kin; /* for each node */
-    uint32_t *node_of; /* for each stack */
+    uint32_t *node_of;   /* for each stack */
 };
 
 /*

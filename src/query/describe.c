@@ -127,9 +127,9 @@ void describe_filters(struct buf *out, const struct query *query, bool compares,
         bool is_on;
         const char *text;
     } switches[] = {
-        {query->exclude_blocked, "running only"}, {query->collapse, "recursion collapsed"},
+        {query->exclude_blocked, "running only"},     {query->collapse, "recursion collapsed"},
         {compares && query->normalize, "normalized"}, {compares && query->swap, "swapped"},
-        {query->vanished, "vanished only"},       {query->raw, "raw"},
+        {query->vanished, "vanished only"},           {query->raw, "raw"},
     };
     for (size_t i = 0; i < ARRAY_LEN(switches); i++)
         if (switches[i].is_on)

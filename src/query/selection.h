@@ -33,7 +33,7 @@ struct selection_side {
 enum liveness { NODE_ENDS_CHAINS = 1 << 0, NODE_HAS_LIVE_CHILD = 1 << 1 };
 
 struct selection {
-    uint64_t key; /* 0 when there is no selection */
+    uint64_t key;    /* 0 when there is no selection */
     uint64_t serial; /* rises whenever the arrays are made anew */
     const struct metric *metric;
     int side_count;

@@ -22,7 +22,8 @@ static uint32_t leaf_item(const struct engine *engine, enum grouping by, size_t 
 }
 
 /* The first test settles nearly every bucket, from arrays that are read in order. */
-inline bool subject_has_leaf(const struct engine *engine, const struct subject *subject, size_t bucket)
+inline bool subject_has_leaf(const struct engine *engine, const struct subject *subject,
+                             size_t bucket)
 {
     if (!subject->items[engine->tree.item_of[bucket]] &&
         !(subject->by == BY_CATEGORY && engine->classes.bucket_rule))
@@ -76,8 +77,8 @@ void subject_of_entry(const struct engine *engine, enum grouping by, struct entr
     const struct labels *labels = labels_of(engine, by), *shown = engine->tree.labels;
     uint32_t item = entry.id;
     uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
-    *subject = (struct subject){
-        by, by == BY_MODULE || by == BY_CATEGORY, labels->items.at[item].name, entry, items};
+    *subject = (struct subject){by, by == BY_MODULE || by == BY_CATEGORY,
+                                labels->items.at[item].name, entry, items};
     if (labels == shown)
         items[item] = true;
     for (uint32_t i = 0; labels != shown && i <= no_stack_frame(engine->profile); i++)

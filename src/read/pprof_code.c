@@ -57,7 +57,8 @@ static uint32_t build_id_of(struct pprof *p, uint64_t index)
 /* Offsets count from the start of the file, so all the segments of one file are one mapping. */
 static uint32_t add_mapping(struct pprof *p, struct span path, bool is_name, const uint64_t *fields)
 {
-    uint32_t id = is_name && path.len ? builder_add_mapping(p->b, builder_module(p->b, path), path) : builder_mapping(p->b, path);
+    uint32_t id = is_name && path.len ? builder_add_mapping(p->b, builder_module(p->b, path), path)
+                                      : builder_mapping(p->b, path);
     uint32_t build_id = build_id_of(p, fields[MAPPING_BUILD_ID]);
     struct mapping *mapping = builder_edit_mapping(p->b, id);
 

@@ -104,7 +104,7 @@ static void set_columns(struct branch_list *b, int section)
         .main_order = SORT_TOTAL,
         .second = outline->of_group                   ? "Through"
                   : outline->kind == OUTLINE_INVERTED ? NULL
-                  : outline->kind == OUTLINE_CALLERS ? "Self via"
+                  : outline->kind == OUTLINE_CALLERS  ? "Self via"
                                                       : "Self",
         .second_order = outline->of_group ? SORT_COUNT : SORT_SELF,
         .order = outline->order,

@@ -15,7 +15,7 @@ struct branch_list {
     uint64_t salt; /* tells the folds of one subject from another's */
     id_vec rows;
     uint8_t *matches;       /* by item, or NULL */
-    bool has_matches; /* some branch is one of them */
+    bool has_matches;       /* some branch is one of them */
     struct idmap folds;     /* by key: 1 where the user opened it, 0 where they closed it */
     struct idmap suggested; /* opened for now, on the way to a match or the hottest leaf */
     uint64_t suggested_for; /* the selection whose hottest chain the user has closed */

@@ -141,8 +141,10 @@ static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
     const struct selection_side *sides = engine->selection.sides;
     const int64_t all[SIDE_COUNT] = {
         [SIDE_CURRENT] = sides[SIDE_CURRENT].total[ROOT_NODE],
-        [SIDE_BASE] = selection_compares(&engine->selection) ?
-            selection_scale_base(&engine->selection, sides[SIDE_BASE].total[ROOT_NODE], FOR_CHAIN) : 0};
+        [SIDE_BASE] = selection_compares(&engine->selection)
+                          ? selection_scale_base(&engine->selection,
+                                                 sides[SIDE_BASE].total[ROOT_NODE], FOR_CHAIN)
+                          : 0};
     const int64_t *total = id == ROOT_BRANCH ? all : entry->total;
     struct human figure =
         selection_compares(&engine->selection)
