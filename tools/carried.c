@@ -1,5 +1,5 @@
 /*
- * Only in the static binary, where the linker's --wrap sends the program's calls of newterm and
+ * Only in the static binary, where the linker's --wrap sends the program's calls of setupterm and
  * setlocale here. What the machine has installed comes first; what is carried makes up for the
  * rest.
  */
@@ -12,23 +12,22 @@
 
 #include "base/arena.h"
 
-struct screen; /* curses' SCREEN */
-
-struct screen *real_newterm(const char *name, FILE *out, FILE *in) __asm__("__real_newterm");
-struct screen *carried_newterm(const char *name, FILE *out, FILE *in) __asm__("__wrap_newterm");
+int real_setupterm(const char *name, int fd, int *status) __asm__("__real_setupterm");
+int carried_setupterm(const char *name, int fd, int *status) __asm__("__wrap_setupterm");
 char *real_setlocale(int category, const char *name) __asm__("__real_setlocale");
 char *carried_setlocale(int category, const char *name) __asm__("__wrap_setlocale");
 
 static const char utf8_locale[] = "C.UTF-8";
 
-struct screen *carried_newterm(const char *name, FILE *out, FILE *in)
+/* $TERMINFO stays set, for the newterm that follows. */
+int carried_setupterm(const char *name, int fd, int *status)
 {
-    struct screen *screen = real_newterm(name, out, in);
+    int failed = real_setupterm(name, fd, status);
 
-    for (const struct carried_terminal *t = carried_terminals; !screen && name && t->name; t++)
+    for (const struct carried_terminal *t = carried_terminals; failed && name && t->name; t++)
         if (strcmp(t->name, name) == 0 && setenv("TERMINFO", t->description, true) == 0)
-            screen = real_newterm(name, out, in);
-    return screen;
+            failed = real_setupterm(name, fd, status);
+    return failed;
 }
 
 static bool write_ctype(const char *path)

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/limits.h"
 #include "query/selector.h"
 #include "view/shorten.h"
 #include "view/time_view.h"
@@ -40,6 +41,10 @@ static bool time_build(struct view *view, struct error *err)
          !(t->holding = selector_match_chains(engine, view->query.match, err))))
         return false;
     profile_times(engine->profile, &t->start, &t->end);
+
+    /* The layouts need room in 64 bits for a few columns past the end. */
+    bool is_too_long = t->end - t->start > LIMIT_TIME;
+    t->end = is_too_long ? t->start + LIMIT_TIME : t->end;
     if (is_first) {
         t->cursor = view->query.range.is_set ? view->query.range.from : t->start;
         t->width = 80;
@@ -49,7 +54,8 @@ static bool time_build(struct view *view, struct error *err)
     if (view->query.range.is_set)
         describe_range(t);
     else
-        buf_printf(&view->status, "%s long", human_duration(t->end - t->start).text);
+        buf_printf(&view->status, is_too_long ? "only the first %s" : "%s long",
+                   human_duration(t->end - t->start).text);
     return t->ops->build(t, err);
 }
 

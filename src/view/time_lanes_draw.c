@@ -33,12 +33,12 @@ static void draw_axis(const struct time_view *t, struct pen line)
 {
     enum { LABEL_ROOM = 10 };
     const struct lanes *l = &t->lanes;
-    int64_t every = l->step;
+    int64_t least = l->step * LABEL_ROOM, unit = 1;
 
-    for (int64_t unit = 1; every < l->step * LABEL_ROOM; unit *= 10)
-        every = unit * (unit >= l->step * LABEL_ROOM       ? 1
-                        : 2 * unit >= l->step * LABEL_ROOM ? 2
-                                                           : 5);
+    while (unit <= (least - 1) / 5)
+        unit *= 10;
+
+    int64_t every = unit * (unit >= least ? 1 : 2 * unit >= least ? 2 : 5);
     for (int64_t at = grid_cell_at((struct time_grid){every, 1}, l->origin + every - 1) * every;
          at < t->end && at < l->origin + l->step * l->columns; at += every) {
         struct pen pen = pen_over(l, line, at, t->end + l->step * l->columns);

@@ -82,6 +82,29 @@ static void both_layouts_cover_captures_from_50_ms_to_hours(void **state)
     buf_free(&text);
 }
 
+static void the_most_distant_times_fit_at_any_width(void **state)
+{
+    static const char *const captures[] = {
+        "[{\"ph\":\"X\",\"name\":\"a\",\"ts\":-2.3e15,\"dur\":1},"
+        "{\"ph\":\"X\",\"name\":\"b\",\"ts\":2.3e15,\"dur\":2.3e15}]",
+        "totk-prof 1\nframe 1 interval_ms 2.3e12\ntstack 1 -2.3e12 10\ntstack 1 2.3e12 10\n"
+        "tstall 1 2.3e12 2.3e12\n",
+    };
+
+    (void)state;
+    for (size_t i = 0; i < 2 * ARRAY_LEN(captures); i++) {
+        struct stage *s =
+            stage_text(captures[i / 2], i % 2 ? "view time|time-layout lanes" : "view time");
+
+        assert_shows(s, "only the first");
+        for (int width = 1; width < 100; width += 1 + width / 8) {
+            stage_resize(s, width, 24);
+            press(s, "g Space G l k PgDn Enter u z z l G Z Z Z Z Z Z G l PgDn ] [ PgUp g h j");
+        }
+        stage_close(s);
+    }
+}
+
 static void a_range_from_the_heat_map_filters_every_view_until_going_back(void **state)
 {
     struct buf text = {0};
@@ -224,6 +247,7 @@ int main(void)
         cmocka_unit_test(short_captures_open_on_lanes_and_longer_ones_on_the_heat_map),
         cmocka_unit_test(calls_opens_the_function_that_the_pane_of_a_lane_names),
         cmocka_unit_test(both_layouts_cover_captures_from_50_ms_to_hours),
+        cmocka_unit_test(the_most_distant_times_fit_at_any_width),
         cmocka_unit_test(a_range_from_the_heat_map_filters_every_view_until_going_back),
         cmocka_unit_test(clicks_pick_a_range),
         cmocka_unit_test(zooming_changes_what_a_cell_holds),
