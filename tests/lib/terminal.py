@@ -25,6 +25,9 @@ class ScreenCase(Case):
         self.env.pop("TMUX", None)
         self.env.pop("NO_COLOR", None)
         self.env.update(SHELL="/bin/sh", TMUX_TMPDIR=str(self.folder))
+        # When the shell ends, its SIGCONT can reach profnav inside the leak check at exit, which
+        # then spins for ever. The tests on a bare pseudo-terminal have no shell, and keep it.
+        self.env["ASAN_OPTIONS"] = self.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
         self.config = self.write("tmux.conf", "set -g status off\nset -s set-clipboard on\n"
                                  "set -s escape-time 0\nset -s exit-empty off\n")
         self.sessions = 0
