@@ -23,7 +23,7 @@ static inline struct idmap_entry *idmap_probe(const struct idmap *map, uint64_t 
     }
 }
 
-void idmap_reserve(struct idmap *map, size_t count)
+static void idmap_reserve(struct idmap *map, size_t count)
 {
     struct idmap old = *map;
 

@@ -22,8 +22,6 @@ struct idmap {
 
 uint32_t idmap_get(const struct idmap *map, uint64_t key);
 uint32_t *idmap_slot(struct idmap *map, uint64_t key);
-/* Makes room for this many entries in all. */
-void idmap_reserve(struct idmap *map, size_t count);
 void idmap_free(struct idmap *map);
 
 static inline uint64_t idmap_pair(uint32_t a, uint32_t b)
@@ -61,6 +59,7 @@ struct memo {
 
 uint32_t memo_get(const struct memo *memo, struct digest key);
 uint32_t *memo_slot(struct memo *memo, struct digest key);
+/* Makes room for this many entries in all. */
 void memo_reserve(struct memo *memo, size_t count);
 void memo_free(struct memo *memo);
 

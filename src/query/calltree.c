@@ -272,6 +272,16 @@ void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items)
         items->at[--end] = tree->item[node];
 }
 
+int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total)
+{
+    int64_t sum = 0;
+
+    for (uint32_t node = 1; (node = calltree_find(tree, items, node)) < tree->count;
+         node = tree->end[node])
+        sum += total[node];
+    return sum;
+}
+
 void calltree_free(struct calltree *tree)
 {
     free(tree->parent);

@@ -33,6 +33,8 @@ struct calltree {
 bool calltree_update(struct engine *engine, const struct query *query, struct error *err);
 /* Appends the items from the root down to a node. */
 void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
+/* The weight of the chains that hold a marked item, each once, from the totals by node. */
+int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total);
 void calltree_free(struct calltree *tree);
 
 /* The first node from this one on whose item is marked, or the count of nodes. */

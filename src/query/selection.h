@@ -59,11 +59,16 @@ static inline bool selection_compares(const struct selection *selection)
     return selection->side_count > 1;
 }
 
+static inline bool selection_counts(const struct selection_side *side, size_t bucket, int role)
+{
+    return (side->roles[bucket] & (role | COUNTED)) == (role | COUNTED);
+}
+
 /* A bucket's weight in a role (FOR_SELF or FOR_CHAIN), or 0 if it does not count. */
 static inline int64_t selection_weight(const struct selection_side *side, size_t bucket, int role)
 {
     /* A product, since a branch on what a filter keeps cannot be predicted. */
-    return side->weight[bucket] * ((side->roles[bucket] & (role | COUNTED)) == (role | COUNTED));
+    return side->weight[bucket] * selection_counts(side, bucket, role);
 }
 
 /* A base weight as it is shown: with --normalize, scaled to the current side's sum. */

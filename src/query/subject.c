@@ -50,23 +50,13 @@ static int64_t self_weight(const struct engine *engine, const struct subject *su
     return sum;
 }
 
-static int64_t total_weight(const struct calltree *tree, const uint8_t *items, const int64_t *total)
-{
-    int64_t sum = 0;
-
-    for (uint32_t node = 1; (node = calltree_find(tree, items, node)) < tree->count;
-         node = tree->end[node])
-        sum += total[node];
-    return sum;
-}
-
 static void weigh(const struct engine *engine, struct subject *subject)
 {
     for (int s = 0; s < engine->selection.side_count; s++) {
         const struct selection_side *side = &engine->selection.sides[s];
 
         subject->entry.self[s] = self_weight(engine, subject, side);
-        subject->entry.total[s] = total_weight(&engine->tree, subject->items, side->total);
+        subject->entry.total[s] = calltree_sum(&engine->tree, subject->items, side->total);
     }
     entry_scale_base(&subject->entry, &engine->selection, FOR_SELF);
 }

@@ -43,8 +43,7 @@ int64_t grid_cell_start(struct time_grid grid, int64_t cell)
 
 static bool counts(const struct engine *engine, uint32_t bucket)
 {
-    return (engine->selection.sides[SIDE_CURRENT].roles[bucket] & (FOR_SELF | COUNTED)) ==
-           (FOR_SELF | COUNTED);
+    return selection_counts(&engine->selection.sides[SIDE_CURRENT], bucket, FOR_SELF);
 }
 
 static struct time_range clip(struct time_range range, struct time_range limit)
@@ -111,7 +110,7 @@ int64_t timeline_hottest(const struct engine *engine, struct time_range range, u
         int64_t weight = sample_weight_in(p, engine->selection.metric, sample, range);
         if (weight == 0)
             continue;
-        uint32_t item = engine->tree.item[engine->tree.node_of[bucket]];
+        uint32_t item = engine->tree.item_of[bucket];
         uint32_t *row = idmap_slot(&row_of, item);
         if (*row == NO_ID) {
             *row = (uint32_t)rows->len;

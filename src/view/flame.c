@@ -56,16 +56,9 @@ static void find_zoom(struct flame *flame)
 static void describe_matches(struct flame *flame)
 {
     const struct engine *engine = flame->view.engine;
-    const struct calltree *tree = &engine->tree;
     int side = engine->query.vanished ? SIDE_BASE : SIDE_CURRENT;
-    int64_t sum = 0;
+    int64_t sum = calltree_sum(&engine->tree, flame->matches, engine->selection.sides[side].total);
 
-    for (uint32_t node = 1; node < tree->count; node++) {
-        if (flame->matches[tree->item[node]]) {
-            sum += engine->selection.sides[side].total[node];
-            node = tree->end[node] - 1;
-        }
-    }
     buf_printf(&flame->view.status, "matches are in %s of the chains",
                human_share(sum, engine->selection.sides[side].chain_whole).text);
 }

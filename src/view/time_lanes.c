@@ -60,12 +60,11 @@ static void sort_buckets_into_lanes(struct time_view *t)
     l->buckets = NEW_ARRAY(struct lane_bucket, engine->profile->buckets.len);
     for (size_t i = 0; i < engine->profile->buckets.len; i++) {
         uint32_t strand = engine->strands.of_bucket[i];
-        bool counts = (side->roles[i] & (FOR_SELF | COUNTED)) == (FOR_SELF | COUNTED);
+        bool counts = selection_counts(side, i, FOR_SELF);
 
-        l->buckets[i] =
-            (struct lane_bucket){counts && strand != NO_ID ? lane_of[strand] : NO_ID,
-                                 engine->tree.item[engine->tree.node_of[i]],
-                                 engine->selection.blocked[i], t->holding && t->holding[i]};
+        l->buckets[i] = (struct lane_bucket){counts && strand != NO_ID ? lane_of[strand] : NO_ID,
+                                             engine->tree.item_of[i], engine->selection.blocked[i],
+                                             t->holding && t->holding[i]};
     }
     free(lane_of);
 }
