@@ -80,11 +80,18 @@ static inline struct location *builder_edit_location(struct builder *b, uint32_t
     return &b->profile->locations.at[location];
 }
 
-/* A frame as a file or a symbol table spells it. Leave out what is unknown. */
+/*
+ * A frame as a file or a symbol table spells it. Leave out what is unknown.
+ *
+ * Functions of one name are told apart by `file`, and then by `start`: the source_start of the
+ * definition, never the line being run. With FRAME_SYMBOL `file` is only where the line is, and
+ * `start` is the symbol's address, if that is known and never changes.
+ */
 struct frame_text {
     struct span name, file, category;
     uint32_t line;
     uint8_t flags;
+    uint64_t start;
 };
 
 typedef VEC(struct frame_text) frame_text_vec;
@@ -92,12 +99,16 @@ typedef VEC(struct frame_text) frame_text_vec;
 /* Gives an address its frames, outermost first. */
 void builder_name_location(struct builder *b, uint32_t location, const struct frame_text *frames,
                            size_t count);
-/*
- * The same a frame at a time, for a file with a string table: `name` and `file` are texts. At most
- * UINT16_MAX frames, and none of another location in between.
- */
-void builder_append_frame(struct builder *b, uint32_t location, uint32_t name, uint32_t file,
-                          uint32_t line, uint8_t flags);
+
+/* A frame_text for a file with a string table: `name` and `file` are texts. */
+struct frame_ids {
+    uint32_t name, file, line;
+    uint8_t flags;
+    uint64_t start;
+};
+
+/* Names a location a frame at a time: at most UINT16_MAX, and none of another in between. */
+void builder_append_frame(struct builder *b, uint32_t location, const struct frame_ids *ids);
 /*
  * The location of a frame that the file has named; equal frames give the same one. `offset` may be
  * NO_OFFSET. A frame without a name, or one spelled MODULE!+0xOFFSET, is an address with no symbol.

@@ -43,15 +43,21 @@ void builder_set_main(struct builder *b, uint32_t mapping)
         b->profile->modules.at[b->profile->mappings.at[mapping].module].is_main = true;
 }
 
-static uint32_t function_of(struct builder *b, uint32_t module, uint32_t name)
+static uint32_t function_of(struct builder *b, struct function function)
 {
-    uint32_t *function = idmap_slot(&b->functions, idmap_pair(module, name));
+    uint64_t key = idmap_pair(function.module, function.name);
 
-    if (*function == NO_ID) {
-        *function = (uint32_t)b->profile->functions.len;
-        vec_push(&b->profile->functions, (struct function){module, name});
+    if (!function.name)
+        function = (struct function){.module = function.module};
+    if (function.file || function.start)
+        key = hash_mix(hash_mix(key, function.file), function.start);
+
+    uint32_t *id = idmap_slot(&b->functions, key);
+    if (*id == NO_ID) {
+        *id = (uint32_t)b->profile->functions.len;
+        vec_push(&b->profile->functions, function);
     }
-    return *function;
+    return *id;
 }
 
 uint32_t builder_add_address(struct builder *b, uint32_t mapping, uint64_t offset, bool is_return)
@@ -65,11 +71,17 @@ uint32_t builder_add_address(struct builder *b, uint32_t mapping, uint64_t offse
 
 static struct frame frame_of(struct builder *b, uint32_t mapping, const struct frame_text *text)
 {
-    uint32_t module = b->profile->mappings.at[mapping].module;
+    bool is_symbol = text->flags & FRAME_SYMBOL;
+    uint32_t name = builder_text(b, text->name), file = builder_text(b, text->file);
 
     return (struct frame){
-        .function = function_of(b, module, builder_text(b, text->name)),
-        .file = builder_text(b, text->file),
+        .function =
+            function_of(b, (struct function){.module = b->profile->mappings.at[mapping].module,
+                                             .name = name,
+                                             .file = is_symbol ? 0 : file,
+                                             .is_symbol = is_symbol,
+                                             .start = text->start}),
+        .file = file,
         .line = text->line,
         .category = builder_text(b, text->category),
         .flags = text->flags,
@@ -98,15 +110,19 @@ void builder_name_location(struct builder *b, uint32_t location, const struct fr
         append_frame(p, location, frame_of(b, p->locations.at[location].mapping, &frames[i]));
 }
 
-void builder_append_frame(struct builder *b, uint32_t location, uint32_t name, uint32_t file,
-                          uint32_t line, uint8_t flags)
+void builder_append_frame(struct builder *b, uint32_t location, const struct frame_ids *ids)
 {
     struct profile *p = b->profile;
-    uint32_t module = p->mappings.at[p->locations.at[location].mapping].module;
-    struct frame frame = {
-        .function = function_of(b, module, name), .file = file, .line = line, .flags = flags};
+    struct function function = {.module = p->mappings.at[p->locations.at[location].mapping].module,
+                                .name = ids->name,
+                                .file = ids->file,
+                                .start = ids->start};
 
-    append_frame(p, location, frame);
+    append_frame(p, location,
+                 (struct frame){.function = function_of(b, function),
+                                .file = ids->file,
+                                .line = ids->line,
+                                .flags = ids->flags});
 }
 
 /* Only the spelling that would be printed again counts, so that no name changes on the way. */

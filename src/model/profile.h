@@ -67,15 +67,27 @@ struct mapping {
     uint32_t code_size;
 };
 
+/* A function as a capture defines it. Which of those with one name are the same is settled later.
+ */
 struct function {
     uint32_t module;
-    uint32_t name; /* text. 0 stands for all the module's addresses that have no symbol */
+    uint32_t name;  /* text. 0 stands for all the module's addresses that have no symbol */
+    uint32_t file;  /* text, or 0 */
+    bool is_symbol; /* `start` is an address, and not a place in the source */
+    uint64_t start; /* or 0 */
 };
+
+static inline uint64_t source_start(uint32_t line, uint32_t column)
+{
+    return (uint64_t)line << 32 | column;
+}
 
 enum frame_flag {
     FRAME_KERNEL = 1 << 0,
     FRAME_JIT = 1 << 1,
     FRAME_INLINED = 1 << 2, /* into the frame before it */
+    /* Named from machine code, where the lines of one function can come from several files. */
+    FRAME_SYMBOL = 1 << 3,
 };
 
 struct frame {

@@ -286,8 +286,12 @@ static uint64_t read_location(struct pprof *p, struct span message, struct pprof
     for (size_t i = code->lines.len; i-- > first;) {
         const struct pprof_line *line = &code->lines.at[i];
 
-        builder_append_frame(p->b, place->location, line->function->name, line->function->file,
-                             line->number, i + 1 < code->lines.len ? FRAME_INLINED : 0);
+        builder_append_frame(
+            p->b, place->location,
+            &(struct frame_ids){.name = line->function->name,
+                                .file = line->function->file,
+                                .line = line->number,
+                                .flags = i + 1 < code->lines.len ? FRAME_INLINED : 0});
     }
     return fields[LOCATION_ID];
 }

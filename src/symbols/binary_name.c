@@ -137,6 +137,8 @@ static void name_location(const struct binary *binary, const struct naming *job,
         if (frames->len == 0)
             vec_push(frames, (struct frame_text){0});
         frames->at[0].name = routine_name(routine);
+        frames->at[0].flags |= FRAME_SYMBOL;
+        frames->at[0].start = routine->start;
         location->into_symbol =
             (uint32_t)MIN(place.key + location->is_return - routine->start, NO_ID);
     }

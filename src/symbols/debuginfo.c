@@ -326,7 +326,7 @@ void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *fram
                                        : ""),
             .file = full_path(info, unit, file),
             .line = line,
-            .flags = i ? FRAME_INLINED : 0,
+            .flags = FRAME_SYMBOL | (i ? FRAME_INLINED : 0),
         };
         file = scope.call_file;
         line = scope.call_line;

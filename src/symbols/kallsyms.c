@@ -141,7 +141,9 @@ static void kallsyms_name(struct symfile *file, const struct naming *job)
         if (!symbol || address - symbol->address > LONGEST_FUNCTION)
             continue;
         struct span module = span_of(symtab_name(&k->symbols, symbol));
-        struct frame_text frame = {.name = span_field(&module, '\t'), .flags = FRAME_KERNEL};
+        struct frame_text frame = {.name = span_field(&module, '\t'),
+                                   .flags = FRAME_KERNEL | FRAME_SYMBOL,
+                                   .start = symbol->address};
         if (is_kernel ? module.len && shift : module_id(k, module) != own)
             continue;
         location->into_symbol = (uint32_t)(address - symbol->address);

@@ -190,7 +190,9 @@ static void linkmap_name(struct symfile *file, const struct naming *job)
         strays += !is_code(map, order[i].key);
         if (!symbol)
             continue;
-        struct frame_text frame = {.name = span_of(symtab_name(&map->symbols, symbol))};
+        struct frame_text frame = {.name = span_of(symtab_name(&map->symbols, symbol)),
+                                   .flags = FRAME_SYMBOL,
+                                   .start = symbol->address};
         location->into_symbol = (uint32_t)MIN(base + location->offset - symbol->address, NO_ID);
         builder_name_location(job->builder, order[i].id, &frame, 1);
     }

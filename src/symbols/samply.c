@@ -229,9 +229,11 @@ static void name_by_entry(const struct samply *s, const struct entry *entry, boo
         frames[i] = (struct frame_text){.name = string_at(s, frame->function),
                                         .file = string_at(s, frame->file),
                                         .line = has_line ? (uint32_t)frame->line : 0,
-                                        .flags = i ? FRAME_INLINED : 0};
+                                        .flags = FRAME_SYMBOL | (i ? FRAME_INLINED : 0)};
     }
     frames[0].name = string_at(s, entry->symbol);
+    frames[0].flags = FRAME_SYMBOL;
+    frames[0].start = (uint64_t)entry->rva;
     builder_name_location(b, location, frames, MAX(count, 1));
     free(frames);
 }
@@ -251,7 +253,9 @@ static void name_location(const struct samply *s, const struct library *library,
                       location);
         start = (uint64_t)entry->rva;
     } else if (symbol) {
-        struct frame_text frame = {.name = span_of(symtab_name(&lookup->ranges, symbol))};
+        struct frame_text frame = {.name = span_of(symtab_name(&lookup->ranges, symbol)),
+                                   .flags = FRAME_SYMBOL,
+                                   .start = symbol->address};
 
         builder_name_location(b, location, &frame, 1);
         start = symbol->address;
