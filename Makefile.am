@@ -41,6 +41,7 @@ libprofnav_a_SOURCES = \
 	src/io/file.c src/io/file.h \
 	src/io/gzip.c \
 	src/io/input.c src/io/input.h \
+	src/io/inputs_read.c src/io/inputs_read.h \
 	src/io/json.c src/io/json.h \
 	src/io/json_escape.c src/io/json_escape.h \
 	src/io/json_start.c \
@@ -149,6 +150,7 @@ libprofnav_a_SOURCES = \
 	src/query/annotator.h \
 	src/query/calltree.c src/query/calltree.h \
 	src/query/classify.c src/query/classify.h \
+	src/query/cycles.c src/query/cycles.h \
 	src/query/describe.c src/query/describe.h \
 	src/query/engine.c src/query/engine.h \
 	src/query/entrances.c src/query/entrances.h \
@@ -157,6 +159,7 @@ libprofnav_a_SOURCES = \
 	src/query/groups.c src/query/groups.h \
 	src/query/info.c src/query/info.h \
 	src/query/labels.c src/query/labels.h \
+	src/query/namesakes.c src/query/namesakes.h \
 	src/query/options.c src/query/options.h \
 	src/query/outline.c src/query/outline.h \
 	src/query/outline_pick.c \
@@ -263,12 +266,15 @@ script_tests = \
 	tests/cli/test_cpuprofile.py \
 	tests/cli/test_elf.py \
 	tests/cli/test_exports.py \
+	tests/cli/test_extremes.py \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
 	tests/cli/test_foreign.py \
 	tests/cli/test_limits.py \
 	tests/cli/test_manual.py \
+	tests/cli/test_many_files.py \
 	tests/cli/test_maps.py \
+	tests/cli/test_namesakes.py \
 	tests/cli/test_nflxprofile.py \
 	tests/cli/test_pe.py \
 	tests/cli/test_perf_data.py \

@@ -65,6 +65,9 @@ enum match pattern_match(struct pattern *pattern, const char *subject, struct er
     int result = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
                              pattern->data, pattern->context);
 
+    if (result == PCRE2_ERROR_JIT_STACKLIMIT) /* the interpreter uses the heap instead */
+        result = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0,
+                             PCRE2_NO_JIT, pattern->data, pattern->context);
     if (result >= 0)
         return MATCH_YES;
     if (result == PCRE2_ERROR_NOMATCH)

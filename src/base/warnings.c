@@ -21,6 +21,7 @@ void warnings_vadd(struct warnings *list, enum severity severity, const char *fi
     struct warning_kind *kind = kind_of(list, format);
     struct buf text = {0};
 
+    list->damage_count += severity == WARN_DAMAGE;
     if (++kind->count > KEPT_OF_A_KIND)
         return;
     buf_puts(&text, file);

@@ -24,6 +24,7 @@ struct warnings {
     VEC(const char *) lines; /* "FILE:LINE: what" */
     VEC(struct warning_kind) kinds;
     const char *first_damage; /* NULL when there is none */
+    uint64_t damage_count;
     struct arena arena;
 };
 

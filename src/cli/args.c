@@ -261,10 +261,8 @@ bool args_apply(struct args *args, const struct option_info *info, const char *v
     args->given = words_with(&args->arena, args->given, info->name);
     if (info->argument && !value)
         return fail_usage(err, "--%s needs %s", info->name, info->argument);
-    if (of_query) {
-        args->blocked_given |= strcmp(info->name, "blocked") == 0;
+    if (of_query)
         return query_set(&args->query, of_query, value, &args->arena, err);
-    }
     if (!info->argument && value && strcmp(value, "off") == 0) /* it only keeps a default away */
         return !is_repeated || fail_usage(err, "--%s is given twice, once as off", info->name);
     if (!info->argument && value && strcmp(value, "on") != 0)
@@ -320,11 +318,6 @@ bool args_parse(struct args *args, int argc, char *const *argv, struct error *er
 
 void args_finish(struct args *args)
 {
-    const char **inputs = arena_alloc(&args->arena, args->files.len * sizeof *inputs);
-
-    for (size_t i = 0; i < args->files.len; i++)
-        inputs[i] = args->files.at[i].path;
-    args->job.inputs = (struct words){inputs, args->files.len};
     args->load.files = args->files.at;
     args->load.file_count = args->files.len;
     args->load.symbols.search_path = args->search_path.at;

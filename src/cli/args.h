@@ -7,7 +7,6 @@
 
 struct args {
     struct query query;
-    bool blocked_given;
     VEC(struct load_file) files;
     VEC(const char *) search_path;
     struct load_request load;

@@ -156,7 +156,7 @@ static bool is_capture(const char *path)
     struct span head = span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
     reader_detect(head, &as_capture);
     symfile_detect(head, &as_symbols);
-    input_close(in);
+    input_dismiss(in);
     return as_capture >= as_symbols;
 }
 

@@ -70,8 +70,11 @@ static struct profile *load(void *args, const struct progress *progress, struct 
 static bool explore(struct args *args, const struct config *config, struct error *err)
 {
     struct loop_setup setup = {
-        .explorer = {args->query, args->blocked_given, buf_text(&args->command), args->job.inputs,
-                     &config->rules, &config->keymap},
+        .explorer = {.query = args->query,
+                     .given = args->given,
+                     .command = buf_text(&args->command),
+                     .rules = &config->rules,
+                     .keymap = &config->keymap},
         .theme = &config->theme,
         .load = load,
         .context = args,

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "io/ahead.h"
 
 enum { PIPE_PATIENCE_MS = 100, LEAST_READ_AHEAD = 4 << 20 };
@@ -82,7 +83,8 @@ static void file_close(struct source *source)
 struct source *source_file(const char *path, const struct progress *progress, bool *regular,
                            struct error *err)
 {
-    int fd = is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    /* A FIFO opens at once, and file_read waits for its writer. */
+    int fd = is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
 
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -162,6 +164,13 @@ bool file_is_same(const char *a, const char *b)
 
     return status_of(a, &first) && status_of(b, &second) && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+uint64_t file_identity(const char *path)
+{
+    struct stat status;
+
+    return status_of(path, &status) ? hash_mix(status.st_dev, status.st_ino) : 0;
 }
 
 const char *file_beside(struct arena *arena, const char *path, const char *name)

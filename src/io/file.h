@@ -18,6 +18,8 @@ bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
 /* Whether both paths lead to one existing file. "-" is standard input. */
 bool file_is_same(const char *a, const char *b);
+/* The same for all paths that lead to one file or folder; 0 if there is none. */
+uint64_t file_identity(const char *path);
 /* The path of `name` in the folder that holds `path`. */
 const char *file_beside(struct arena *arena, const char *path, const char *name);
 /* Appends the paths of a folder's entries, sorted, without hidden ones. "" is this folder. */

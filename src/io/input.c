@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "io/file.h"
+#include "io/inputs_read.h"
 #include "io/source.h"
 
 enum { FIRST_CAPACITY = 256 * 1024, LEAST_ROOM = 4096, MOST_LAYERS = 4, SNIFF = 64 };
@@ -15,6 +16,7 @@ static struct input *input_over(const char *name, struct source *source, struct 
     in->name = name;
     in->source = source;
     in->below = below;
+    in->path = below ? below->path : NULL;
     in->rereadable = below && below->rereadable;
     in->capacity = FIRST_CAPACITY;
     in->next = in->end = in->buffer = mem_alloc(in->capacity + INPUT_PADDING, 1);
@@ -22,6 +24,13 @@ static struct input *input_over(const char *name, struct source *source, struct 
 }
 
 void input_close(struct input *in)
+{
+    if (in && in->path)
+        inputs_read_add(in->path);
+    input_dismiss(in);
+}
+
+void input_dismiss(struct input *in)
 {
     while (in) {
         struct input *below = in->below;
@@ -95,6 +104,7 @@ static void fill(struct input *in)
     ssize_t got = in->borrows ? borrow_more(in) : read_more(in);
     if (got > 0) {
         in->filled += (uint64_t)got;
+        in->has_zeros = in->has_zeros || (in->is_text && memchr(in->end - got, 0, (size_t)got));
     } else if (in->below && in->below->state > INPUT_ENDED) { /* the first cause is the real one */
         in->state = in->below->state;
         in->error = in->below->error;
@@ -128,6 +138,9 @@ bool input_line(struct input *in, struct span *line)
     struct span window = input_window(in);
     const char *newline = memchr(window.at, '\n', window.len);
 
+    if (!in->is_text)
+        in->has_zeros = memchr(window.at, 0, window.len) != NULL;
+    in->is_text = true;
     while (!newline && window.len <= LIMIT_TEXT && in->state == INPUT_OPEN) {
         size_t searched = window.len;
 
@@ -145,6 +158,12 @@ bool input_line(struct input *in, struct span *line)
     input_take(in, line->len + (newline != NULL));
     in->line++;
     in->unterminated = !newline;
+    if (in->has_zeros && memchr(line->at, 0, line->len)) {
+        in->last_zeroed = in->line;
+        if (in->zeroed_lines++ == 0)
+            in->first_zeroed = in->line;
+        line->len = 0;
+    }
     *line = span_trim_right(*line);
     /* Where the stream is known to be cut, a line without its end is not whole. */
     return newline || in->state != INPUT_DAMAGED;
@@ -159,6 +178,14 @@ bool input_peek_all(struct input *in, uint64_t limit, struct span *all)
                    " bytes; --max-size raises it",
                    limit);
     return in->state != INPUT_FAILED;
+}
+
+void input_warn_of_zeros(const struct input *in, struct warnings *warnings)
+{
+    if (in->zeroed_lines)
+        warnings_add(warnings, WARN_DAMAGE, in->name, in->first_zeroed,
+                     "zero bytes stand where text was lost; %" PRIu64 " such line%s skipped",
+                     in->zeroed_lines, in->zeroed_lines == 1 ? " is" : "s are");
 }
 
 void input_fail(struct input *in, const char *format, ...)
@@ -237,6 +264,7 @@ struct input *input_open(const char *path, const struct progress *progress, stru
     if (!file)
         return NULL;
     struct input *in = input_over(file_display_name(path), file, NULL);
+    in->path = path;
     in->rereadable = regular;
     return add_decoders(in, err);
 }

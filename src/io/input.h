@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/span.h"
+#include "base/warnings.h"
 
 /* This many zero bytes follow the window, so that a scanner may read a word past its end. */
 enum { INPUT_PADDING = 64 };
@@ -28,7 +29,13 @@ struct input {
     enum input_state state;
     struct error error; /* with INPUT_DAMAGED and INPUT_FAILED; does not name the file */
     bool rereadable;    /* a regular file, which can be opened again */
+    /* Lines with zero bytes, as a crash leaves them, are taken as blank: how many, the first and
+     * the latest. */
+    uint64_t zeroed_lines, first_zeroed, last_zeroed;
 
+    const char *path; /* NULL for bytes in memory */
+    bool is_text;     /* a line has been taken */
+    bool has_zeros;   /* in what has arrived since */
     struct source *source;
     struct input *below;
     char *buffer;
@@ -42,7 +49,10 @@ struct input {
 struct input *input_open(const char *path, const struct progress *progress, struct error *err);
 /* The same over bytes in memory, which it borrows. Each read gives at most `chunk`, if not 0. */
 struct input *input_of_bytes(const char *name, struct span bytes, size_t chunk, struct error *err);
+/* From then on the file counts as an input, which is never written over. */
 void input_close(struct input *in);
+/* Closes a file that was only looked at, to tell its kind. */
+void input_dismiss(struct input *in);
 
 /*
  * The window, made at least `want` bytes long unless the stream ends first. This may move it:
@@ -74,5 +84,7 @@ bool input_skip(struct input *in, uint64_t count);
 bool input_line(struct input *in, struct span *line);
 /* Makes the window all the rest of the stream. Fails the input if that is over `limit` bytes. */
 bool input_peek_all(struct input *in, uint64_t limit, struct span *all);
+/* Warns of the lines that were lost to zero bytes, if any. */
+void input_warn_of_zeros(const struct input *in, struct warnings *warnings);
 /* Ends the stream with INPUT_FAILED. */
 void input_fail(struct input *in, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -112,9 +112,10 @@ static bool measure_string(struct json *j, size_t *quote)
             *quote = at;
             return true;
         }
-        if (window.at[at] == '\n') { /* so that a stray quote spoils one line only */
+        /* A stray quote then spoils one line only; and zeros are what a crash leaves. */
+        if (window.at[at] == '\n' || window.at[at] == '\0') {
             input_take(in, at);
-            return stop_at(j, '\n', "a closing quote");
+            return stop_at(j, window.at[at], "a closing quote");
         }
         at += window.at[at] == '\\' && at + 1 < window.len && window.at[at + 1] != '\n' ? 2 : 1;
     }

@@ -5,6 +5,13 @@
 #include <unistd.h>
 
 #include "base/rescue.h"
+#include "io/inputs_read.h"
+
+static bool spares_inputs(const char *path, struct error *err)
+{
+    return !inputs_read_have(path) ||
+           fail(err, "%s: this is an input, and is not written over", path);
+}
 
 static mode_t default_mode(void)
 {
@@ -50,6 +57,8 @@ bool output_open(struct output *out, const char *path, struct error *err)
     if (!path || strcmp(path, "-") == 0)
         return true;
     out->name = path;
+    if (!spares_inputs(path, err))
+        return false;
     if (stat(path, &status) != 0)
         out->stream = open_temporary(out, path, default_mode());
     else if (!S_ISREG(status.st_mode))
@@ -74,6 +83,8 @@ bool output_close(struct output *out, bool complete, struct error *err)
         written = false;
         cause = errno;
     }
+    if (out->temporary.len && complete) /* source files are read along the way */
+        complete = spares_inputs(out->name, err);
     if (out->temporary.len && complete && written &&
         rename(out->temporary.at, out->target.at) != 0) {
         written = false;

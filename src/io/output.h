@@ -1,6 +1,7 @@
 /*
  * Output that is written whole or not at all: to a temporary file beside the target, which takes
  * its name only when all went well. Standard output, devices and pipes are written directly.
+ * No file that has been read is ever replaced.
  */
 #pragma once
 

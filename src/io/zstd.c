@@ -49,6 +49,9 @@ struct source *source_zstd(struct input *below, struct error *err)
     *zstd = (struct zstd_source){{zstd_read, zstd_close}, below, ZSTD_createDStream(), false};
     if (!zstd->stream)
         mem_exhausted();
+    /* As `zstd --long=31` needs. Memory is only touched as it is filled. */
+    ZSTD_DCtx_setParameter(zstd->stream, ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     return &zstd->source;
 }
 

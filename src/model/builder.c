@@ -28,6 +28,7 @@ void builder_free(struct builder *b)
 {
     forget_capture(b);
     vec_free(&b->first_buckets);
+    vec_free(&b->unit_factors);
     idmap_free(&b->modules);
     idmap_free(&b->functions);
     profile_free(b->profile);
@@ -67,7 +68,30 @@ void builder_begin_capture(struct builder *b, const char *path, const char *form
     b->first_sample = p->samples.bucket.len;
     b->first_bucket = p->buckets.len;
     b->first_mark = p->marks.len;
+    b->first_metric = p->metrics.len;
+    b->first_location = p->locations.len;
+    b->earlier_default_metric = p->default_metric;
     b->origin = NO_TIME;
+}
+
+/* Its stacks and locations stay, since they are interned, but no sample leads to them. */
+void builder_drop_capture(struct builder *b)
+{
+    struct profile *p = b->profile;
+    uint32_t id = capture_id(b);
+
+    drop_samples(b);
+    for (size_t i = b->first_location; i < p->locations.len; i++)
+        p->locations.at[i].mapping = NO_MAPPING;
+    while (vec_last(&p->mappings).capture == id)
+        p->mappings.len--;
+    while (p->threads.len && vec_last(&p->threads).capture == id)
+        p->threads.len--;
+    while (p->facts.len && vec_last(&p->facts).capture == id)
+        p->facts.len--;
+    p->marks.len = b->first_mark;
+    p->captures.len--;
+    forget_capture(b);
 }
 
 static int64_t clamp_time(int64_t time)
@@ -113,19 +137,30 @@ static void count_from_origin(struct builder *b)
         p->marks.at[i].start -= origin;
 }
 
-void builder_end_capture(struct builder *b)
+void builder_settle_capture(struct builder *b)
 {
-    const struct profile *p = b->profile;
+    struct profile *p = b->profile;
     struct capture *capture = builder_capture(b);
+    uint32_t *metrics = arena_alloc(&p->arena, b->metrics.len * sizeof *metrics);
 
     if (!capture->kind)
         capture->kind = capture->format;
     for (size_t i = b->first_bucket; i < p->buckets.len && !capture->has_chains; i++)
         capture->has_chains = !(p->buckets.at[i].flags & SAMPLE_LEAF_ONLY);
     for (size_t i = 0; i < b->metrics.len; i++)
-        capture->metric_set += hash_mix(0, b->metrics.at[i]);
+        metrics[i] = b->metrics.at[i];
+    capture->metrics = metrics;
+    capture->metric_count = b->metrics.len;
     measure_times(b);
     count_from_origin(b);
+}
+
+void builder_end_capture(struct builder *b)
+{
+    enum side side = builder_capture(b)->is_base ? SIDE_BASE : SIDE_CURRENT;
+
+    for (size_t i = 0; i < b->metrics.len; i++)
+        b->profile->metrics.at[b->metrics.at[i]].on_side[side] = true;
     forget_capture(b);
 }
 

@@ -19,9 +19,11 @@ struct builder {
     VEC(struct first_bucket) first_buckets; /* by stack */
     /* Of the capture being read: */
     struct memo mappings, named_frames, threads;
-    size_t first_sample, first_bucket, first_mark;
+    size_t first_sample, first_bucket, first_mark, first_metric, first_location;
+    uint32_t earlier_default_metric;
     int64_t origin;
     id_vec metrics;
+    i64_vec unit_factors; /* by metric: from the unit that the reader uses to the profile's */
 };
 
 void builder_init(struct builder *b);
@@ -34,9 +36,18 @@ struct profile *builder_finish(struct builder *b);
 
 void builder_begin_capture(struct builder *b, const char *path, const char *format, bool is_base);
 /* Moves the capture's times to count from its origin, and settles what it has and lacks. */
+void builder_settle_capture(struct builder *b);
+/* One of these ends each capture: keeps it once it is settled, or takes it back at any time. */
 void builder_end_capture(struct builder *b);
+void builder_drop_capture(struct builder *b);
 
-/* A reader may set `kind`, `format`, `advice`, `taken`, and a `start` and `end` that it knows. */
+static inline bool builder_has_samples(const struct builder *b)
+{
+    return b->profile->samples.bucket.len > b->first_sample;
+}
+
+/* A reader may set `kind`, `format`, `advice`, `taken`, `run`, and a `start` and `end` that it
+ * knows. */
 static inline struct capture *builder_capture(struct builder *b)
 {
     return &vec_last(&b->profile->captures);
@@ -141,6 +152,7 @@ enum metric_kind { METRIC_AT_START, METRIC_SPREAD };
 /*
  * Finds or adds a metric. The first is the default, unless builder_default_metric says otherwise.
  * Units that are shown as people read them: nanoseconds to seconds, and bytes. Counts are "count".
+ * Times of one name in different units are one metric, in the finest of them.
  */
 uint32_t builder_metric(struct builder *b, struct span name, struct span unit,
                         enum metric_kind kind);

@@ -43,20 +43,27 @@ void builder_set_main(struct builder *b, uint32_t mapping)
         b->profile->modules.at[b->profile->mappings.at[mapping].module].is_main = true;
 }
 
-static uint32_t function_of(struct builder *b, struct function function)
+static uint32_t function_of(struct builder *b, uint32_t mapping, struct function function)
 {
-    uint64_t key = idmap_pair(function.module, function.name);
+    struct profile *p = b->profile;
+    const struct capture *capture = mapping == NO_MAPPING
+                                        ? builder_capture(b)
+                                        : &p->captures.at[p->mappings.at[mapping].capture];
 
     if (!function.name)
-        function = (struct function){.module = function.module};
+        function = (struct function){0};
+    function.module = p->mappings.at[mapping].module;
+
+    uint64_t key = idmap_pair(function.module, function.name);
     if (function.file || function.start)
         key = hash_mix(hash_mix(key, function.file), function.start);
 
     uint32_t *id = idmap_slot(&b->functions, key);
     if (*id == NO_ID) {
-        *id = (uint32_t)b->profile->functions.len;
-        vec_push(&b->profile->functions, function);
+        *id = (uint32_t)p->functions.len;
+        vec_push(&p->functions, function);
     }
+    p->functions.at[*id].sides |= (uint8_t)(1 << (capture->is_base ? SIDE_BASE : SIDE_CURRENT));
     return *id;
 }
 
@@ -75,12 +82,11 @@ static struct frame frame_of(struct builder *b, uint32_t mapping, const struct f
     uint32_t name = builder_text(b, text->name), file = builder_text(b, text->file);
 
     return (struct frame){
-        .function =
-            function_of(b, (struct function){.module = b->profile->mappings.at[mapping].module,
-                                             .name = name,
-                                             .file = is_symbol ? 0 : file,
-                                             .is_symbol = is_symbol,
-                                             .start = text->start}),
+        .function = function_of(b, mapping,
+                                (struct function){.name = name,
+                                                  .file = is_symbol ? 0 : file,
+                                                  .is_symbol = is_symbol,
+                                                  .start = text->start}),
         .file = file,
         .line = text->line,
         .category = builder_text(b, text->category),
@@ -113,16 +119,14 @@ void builder_name_location(struct builder *b, uint32_t location, const struct fr
 void builder_append_frame(struct builder *b, uint32_t location, const struct frame_ids *ids)
 {
     struct profile *p = b->profile;
-    struct function function = {.module = p->mappings.at[p->locations.at[location].mapping].module,
-                                .name = ids->name,
-                                .file = ids->file,
-                                .start = ids->start};
+    struct function function = {.name = ids->name, .file = ids->file, .start = ids->start};
 
-    append_frame(p, location,
-                 (struct frame){.function = function_of(b, function),
-                                .file = ids->file,
-                                .line = ids->line,
-                                .flags = ids->flags});
+    append_frame(
+        p, location,
+        (struct frame){.function = function_of(b, p->locations.at[location].mapping, function),
+                       .file = ids->file,
+                       .line = ids->line,
+                       .flags = ids->flags});
 }
 
 /* Only the spelling that would be printed again counts, so that no name changes on the way. */

@@ -1,8 +1,9 @@
-/* The last steps of building a profile, for builder_finish alone. */
+/* What the parts of the builder do for builder.c alone. */
 #pragma once
 
 #include "model/builder.h"
 
+void drop_samples(struct builder *b);
 void finish_locations(struct builder *b);
 void finish_samples(struct profile *profile);
 /* Renumbers stacks and buckets, so that nothing can be added afterwards. */

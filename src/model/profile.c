@@ -1,5 +1,15 @@
 #include "model/profile.h"
 
+#include "base/human.h"
+
+/* A count without a name, as of folded stacks, is nearly always of samples. */
+bool metric_is_time(const struct metric *metric)
+{
+    return human_unit_nanoseconds(metric->unit) || strstr(metric->name, "cycles") ||
+           strcmp(metric->name, "samples") == 0 ||
+           (strcmp(metric->name, "value") == 0 && strcmp(metric->unit, "count") == 0);
+}
+
 void profile_free(struct profile *profile)
 {
     if (!profile)

@@ -35,9 +35,12 @@ struct capture {
     bool is_base;                   /* given as the base of a comparison */
     bool has_chains;                /* some sample is more than a bare leaf */
     bool has_times;
-    int64_t start, end;  /* nanoseconds, on the same clock as its samples */
-    int64_t taken;       /* samples that the file says were taken, or NO_NUMBER */
-    uint64_t metric_set; /* a fingerprint of which metrics it has */
+    bool is_damaged;    /* some of it was lost */
+    int64_t start, end; /* nanoseconds, on the same clock as its samples */
+    int64_t taken;      /* samples that the file says were taken, or NO_NUMBER */
+    const uint32_t *metrics;
+    size_t metric_count;
+    uint32_t run; /* text: the same for captures that one run of a program wrote; or 0 */
 };
 
 /* A program or library, by the last part of its path. */
@@ -74,6 +77,7 @@ struct function {
     uint32_t name;  /* text. 0 stands for all the module's addresses that have no symbol */
     uint32_t file;  /* text, or 0 */
     bool is_symbol; /* `start` is an address, and not a place in the source */
+    uint8_t sides;  /* that have it, as bits */
     uint64_t start; /* or 0 */
 };
 
@@ -142,6 +146,10 @@ struct metric {
     int64_t magnitude; /* the sum of absolute weights: no sum of weights can overflow */
     i64_vec weights;   /* one for each sample */
 };
+
+/* Whether its weights stand for time, as samples and cycles do, and not for things such as bytes.
+ */
+bool metric_is_time(const struct metric *metric);
 
 /* Something that happened at a time, and is no sample. */
 struct mark {

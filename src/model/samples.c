@@ -1,14 +1,53 @@
 /* The builder's metrics and samples. */
+#include "base/human.h"
 #include "base/limits.h"
 #include "base/sort.h"
 #include "model/builder.h"
 #include "model/finish.h"
 
-static uint32_t find_metric(const struct profile *p, const char *name, const char *unit)
+static bool is_of_capture(const struct builder *b, uint32_t metric)
 {
-    for (uint32_t i = 0; i < p->metrics.len; i++) /* interned, so the pointers tell */
-        if (p->metrics.at[i].name == name && p->metrics.at[i].unit == unit)
+    for (size_t i = 0; i < b->metrics.len; i++)
+        if (b->metrics.at[i] == metric)
+            return true;
+    return false;
+}
+
+/* False if its weights would not fit in the finer unit. */
+static bool refine_unit(struct metric *metric, const char *unit)
+{
+    int64_t factor = human_unit_nanoseconds(metric->unit) / human_unit_nanoseconds(unit), magnitude;
+
+    if (__builtin_mul_overflow(metric->magnitude, factor, &magnitude))
+        return false;
+    for (size_t i = 0; i < metric->weights.len; i++)
+        metric->weights.at[i] *= factor;
+    metric->magnitude = magnitude;
+    metric->unit = unit;
+    return true;
+}
+
+static uint32_t find_metric(struct builder *b, const struct metric *wanted)
+{
+    int64_t wanted_size = human_unit_nanoseconds(wanted->unit);
+
+    for (uint32_t i = 0; i < b->profile->metrics.len; i++) {
+        struct metric *metric = &b->profile->metrics.at[i];
+
+        if (metric->name != wanted->name) /* interned, so the pointers tell */
+            continue;
+        int64_t size = human_unit_nanoseconds(metric->unit);
+        if (is_of_capture(b, i)) {
+            if (metric->unit == wanted->unit ||
+                (size && size * b->unit_factors.at[i] == wanted_size))
+                return i;
+        } else if (metric->unit == wanted->unit ||
+                   (size && wanted_size &&
+                    (size <= wanted_size || refine_unit(metric, wanted->unit)))) {
+            b->unit_factors.at[i] = size && size < wanted_size ? wanted_size / size : 1;
             return i;
+        }
+    }
     return NO_ID;
 }
 
@@ -21,17 +60,15 @@ uint32_t builder_metric(struct builder *b, struct span name, struct span unit,
         .unit = profile_text(p, builder_text(b, unit.len ? unit : SPAN("count"))),
         .is_spread = kind == METRIC_SPREAD,
     };
-    uint32_t metric = find_metric(p, wanted.name, wanted.unit);
+    uint32_t metric = find_metric(b, &wanted);
 
     if (metric == NO_ID) {
         metric = (uint32_t)p->metrics.len;
         vec_push(&p->metrics, wanted);
+        vec_push(&b->unit_factors, 1);
     }
-    p->metrics.at[metric].on_side[builder_capture(b)->is_base ? SIDE_BASE : SIDE_CURRENT] = true;
-    for (size_t i = 0; i < b->metrics.len; i++)
-        if (b->metrics.at[i] == metric)
-            return metric;
-    vec_push(&b->metrics, metric);
+    if (!is_of_capture(b, metric))
+        vec_push(&b->metrics, metric);
     return metric;
 }
 
@@ -145,9 +182,14 @@ static inline bool fits(const struct metric *metric, struct decimal weight, int 
 bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric_id, struct decimal weight)
 {
     struct metric *metric = &b->profile->metrics.at[metric_id];
-    int scale = MAX(metric->scale, weight.scale);
-    int64_t scaled;
+    int64_t factor = b->unit_factors.at[metric_id], scaled;
 
+    for (; factor > 1 && weight.scale > 0; factor /= 10)
+        weight.scale--;
+    if (__builtin_mul_overflow(weight.digits, factor, &weight.digits))
+        return false;
+
+    int scale = MAX(metric->scale, weight.scale);
     while (!fits(metric, weight, scale, &scaled))
         if (scale-- == 0)
             return false;
@@ -156,6 +198,28 @@ bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric_id, struc
     *cell_of(&metric->weights, sample, 0) += scaled;
     metric->magnitude += llabs(scaled);
     return true;
+}
+
+void drop_samples(struct builder *b)
+{
+    struct profile *p = b->profile;
+
+    for (size_t i = 0; i < p->metrics.len; i++) {
+        struct metric *metric = &p->metrics.at[i];
+
+        while (metric->weights.len > b->first_sample)
+            metric->magnitude -= llabs(metric->weights.at[--metric->weights.len]);
+        if (i >= b->first_metric)
+            vec_free(&metric->weights);
+    }
+    p->metrics.len = b->unit_factors.len = b->first_metric;
+    p->default_metric = b->earlier_default_metric;
+    for (; p->buckets.len > b->first_bucket; p->buckets.len--)
+        if (b->first_buckets.at[vec_last(&p->buckets).stack].bucket >= b->first_bucket)
+            b->first_buckets.at[vec_last(&p->buckets).stack].bucket = NO_ID;
+    p->samples.bucket.len = b->first_sample;
+    p->samples.start.len = MIN(p->samples.start.len, b->first_sample);
+    p->samples.duration.len = MIN(p->samples.duration.len, b->first_sample);
 }
 
 static void drop_unused_decimals(struct metric *metric)

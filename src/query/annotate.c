@@ -256,7 +256,7 @@ static void sum_rows(struct annotator *a)
 bool annotate(struct annotator *a, uint32_t item, struct annotation *out, struct error *err)
 {
     annotation_free(out);
-    out->name = engine_item(a->engine, item)->name;
+    out->name = engine_item(a->engine, item)->bare_name;
     out->module = engine_item_module(a->engine, item);
     a->out = out;
     collect_hits(a, item);

@@ -1,9 +1,10 @@
 #include "query/calltree.h"
 
+#include "query/cycles.h"
 #include "query/engine.h"
 #include "query/selector.h"
 
-enum { LONGEST_CYCLE = 8, MOST_LISTED = 6, AHEAD = 16 };
+enum { MOST_LISTED = 6, AHEAD = 16 };
 
 enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_HIDDEN };
 
@@ -18,35 +19,10 @@ struct deriver {
     const struct labels *labels;
     uint8_t *fate; /* for each frame */
     struct trie trie;
+    struct cycles cycles;
     VEC(struct kin) kin; /* for each node */
     uint32_t *node_of;   /* for each stack */
 };
-
-/*
- * If the item completes the second of two equal runs, as in a > b > a > b, returns the end of the
- * first. So a chain keeps its leaf and all its functions, and no self or total changes.
- */
-static uint32_t close_cycle(const struct trie *trie, uint32_t parent, uint32_t item)
-{
-    const struct trie_node *nodes = trie->nodes.at;
-    uint32_t first_end = parent;
-
-    for (int length = 1; length <= LONGEST_CYCLE && first_end != TRIE_ROOT; length++) {
-        if (nodes[first_end].key == item) {
-            uint32_t first = nodes[first_end].parent, second = parent;
-            int same = 1;
-
-            for (; same < length && nodes[first].key == nodes[second].key; same++) {
-                first = nodes[first].parent;
-                second = nodes[second].parent;
-            }
-            if (same == length)
-                return first_end;
-        }
-        first_end = nodes[first_end].parent;
-    }
-    return NO_ID;
-}
 
 /*
  * Stacks come depth first, so a node's children were made a moment ago and are still in the cache,
@@ -77,7 +53,7 @@ static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
 {
     if (d->trie.nodes.at[parent].key == item && d->labels->items.at[item].merges)
         return parent;
-    uint32_t earlier = d->query->collapse ? close_cycle(&d->trie, parent, item) : NO_ID;
+    uint32_t earlier = d->query->collapse ? cycles_close(&d->cycles, parent, item) : NO_ID;
     return earlier != NO_ID ? earlier : child_of(d, parent, item);
 }
 
@@ -243,6 +219,7 @@ bool calltree_update(struct engine *engine, const struct query *query, struct er
                         .fate = engine_frame_marks(engine),
                         .node_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len)};
     trie_init(&d.trie);
+    d.cycles.trie = &d.trie;
     bool ok = decide_fates(&d, err) && map_stacks(&d, err);
     if (ok) {
         calltree_free(tree);
@@ -255,6 +232,7 @@ bool calltree_update(struct engine *engine, const struct query *query, struct er
         find_recursion(tree);
     }
     trie_free(&d.trie);
+    cycles_free(&d.cycles);
     vec_free(&d.kin);
     free(d.node_of);
     free(d.fate);

@@ -58,11 +58,16 @@ void describe_weight(struct buf *out, const struct engine *engine)
 
 void describe_blocked(struct buf *out, const struct engine *engine)
 {
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    const struct selection_side *current = &engine->selection.sides[SIDE_CURRENT],
+                                *base = &engine->selection.sides[SIDE_BASE];
 
-    if (side->blocked)
-        buf_printf(out, "blocked %s%s", human_share(side->blocked, side->kept).text,
-                   engine->query.exclude_blocked ? " hidden" : "");
+    if (!current->blocked && !base->blocked)
+        return;
+    buf_printf(out, "blocked %s", human_share(current->blocked, current->kept).text);
+    if (selection_compares(&engine->selection))
+        buf_printf(out, " vs %s", human_share(base->blocked, base->kept).text);
+    if (engine->query.exclude_blocked)
+        buf_puts(out, " hidden");
 }
 
 /* A pattern that a key made reads as the name that it stands for. */

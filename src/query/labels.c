@@ -1,6 +1,7 @@
 #include "query/labels.h"
 
 #include "base/sort.h"
+#include "query/namesakes.h"
 #include "symbols/tidy.h"
 
 static struct digest key_of(struct span name, uint32_t module)
@@ -19,9 +20,13 @@ static uint32_t add_item(struct labels *labels, struct span name, const char *st
     uint32_t *item = memo_slot(&labels->ids, key);
 
     if (*item == NO_ID) {
+        const char *kept = stable ? stable : arena_copy(&labels->names, name);
+
         *item = (uint32_t)labels->items.len;
-        vec_push(&labels->items, (struct item){stable ? stable : arena_copy(&labels->names, name),
-                                               key.low, module, frame, false});
+        vec_push(
+            &labels->items,
+            (struct item){
+                .name = kept, .bare_name = kept, .key = key.low, .module = module, .frame = frame});
     }
     return *item;
 }
@@ -34,6 +39,11 @@ uint32_t labels_add(struct labels *labels, struct span name, uint32_t module, ui
 uint32_t labels_find(const struct labels *labels, const char *name, uint32_t module)
 {
     return memo_get(&labels->ids, key_of(span_of(name), module));
+}
+
+const char *item_file(const struct profile *p, const struct item *item)
+{
+    return item->frame == no_stack_frame(p) ? "" : profile_text(p, p->frames.at[item->frame].file);
 }
 
 struct labels *labels_new(const struct profile *profile)
@@ -69,6 +79,7 @@ struct speller {
     enum grouping by;
     bool raw;
     uint32_t *of_function; /* where all the frames of a function have one label */
+    bool may_have_namesakes;
     struct buf text;
 };
 
@@ -122,33 +133,54 @@ static uint32_t label_unnamed(struct speller *s, uint32_t id)
     return item;
 }
 
+static const struct item *function_item(const struct speller *s, uint32_t frame)
+{
+    return &s->functions->items.at[s->functions->of_frame[frame]];
+}
+
 static uint32_t label_function(struct speller *s, uint32_t id)
 {
     const struct profile *p = s->profile;
-    uint32_t function = p->frames.at[id].function, module = p->functions.at[function].module;
-    const char *name = s->functions ? s->functions->items.at[s->functions->of_frame[id]].name
-                                    : profile_text(p, p->functions.at[function].name);
+    const struct function *function = &p->functions.at[p->frames.at[id].function];
+    const char *name = s->functions ? function_item(s, id)->name : profile_text(p, function->name);
+    size_t known = s->labels->items.len;
+    uint32_t item = !s->functions && !s->raw && tidy_name(&s->text, name)
+                        ? add_spelled(s, function->module, id, false)
+                        : add_item(s->labels, span_of(name), name, function->module, id);
 
-    if (!s->functions && !s->raw && tidy_name(&s->text, name))
-        return s->of_function[function] = add_spelled(s, module, id, false);
-    return s->of_function[function] = add_item(s->labels, span_of(name), name, module, id);
+    if (s->functions)
+        s->labels->items.at[item].bare_name = function_item(s, id)->bare_name;
+    else if (item < known && (function->file || function->start))
+        s->may_have_namesakes = true;
+    return s->of_function[p->frames.at[id].function] = item;
 }
 
-static uint32_t label_place(struct speller *s, uint32_t id, const char *function)
+static uint32_t label_place(struct speller *s, uint32_t id)
 {
     const struct profile *p = s->profile;
     const struct frame *frame = &p->frames.at[id];
     const struct location *location = &p->locations.at[frame->location];
+    const struct item *function = function_item(s, id);
+    const char *qualifier = function->name + strlen(function->bare_name);
+    bool has_line = s->by == BY_LINE && frame->line;
 
-    buf_puts(&s->text, function);
-    if (s->by == BY_LINE && frame->line)
+    buf_puts(&s->text, function->bare_name);
+    if (has_line)
         buf_printf(&s->text, " %s:%u", span_basename(span_of(profile_text(p, frame->file))).at,
                    frame->line);
     else if (s->by == BY_ADDRESS && location->into_symbol != NO_ID && id == location->first_frame)
         add_hex(&s->text, "+0x", location->into_symbol);
     else if (s->by == BY_ADDRESS && location->offset != NO_OFFSET)
         add_hex(&s->text, " at 0x", location->offset);
-    return add_spelled(s, profile_frame_module(p, id), id, false);
+    if (!*qualifier || (has_line && !strpbrk(qualifier, "/\\"))) /* a line names its file */
+        return add_spelled(s, function->module, id, false);
+
+    const char *bare_name = arena_copy(&s->labels->names, buf_span(&s->text));
+    buf_puts(&s->text, qualifier);
+
+    uint32_t item = add_spelled(s, function->module, id, false);
+    s->labels->items.at[item].bare_name = bare_name;
+    return item;
 }
 
 static uint32_t label_container(struct speller *s, uint32_t id, const char *function)
@@ -179,11 +211,52 @@ static uint32_t label_frame(struct speller *s, uint32_t id)
     buf_clear(&s->text);
     if (!s->functions || s->by == BY_OFFSET)
         return named ? label_function(s, id) : label_unnamed(s, id);
-
-    const char *function = s->functions->items.at[s->functions->of_frame[id]].name;
     if (s->by == BY_ADDRESS || s->by == BY_LINE)
-        return named ? label_place(s, id, function) : label_unnamed(s, id);
-    return label_container(s, id, function);
+        return named ? label_place(s, id) : label_unnamed(s, id);
+    return label_container(s, id, function_item(s, id)->bare_name);
+}
+
+/* The first of an item's namesakes takes its place, so that no item is left without frames. */
+static uint32_t label_namesake(struct speller *s, uint32_t frame, const char *qualifier)
+{
+    struct labels *labels = s->labels;
+    uint32_t shared = labels->of_frame[frame];
+    struct item item = labels->items.at[shared];
+    bool is_first = item.name == item.bare_name;
+
+    buf_clear(&s->text);
+    buf_printf(&s->text, "%s (%s)", item.bare_name, qualifier);
+
+    struct digest key = key_of(buf_span(&s->text), item.module);
+    uint32_t *id = memo_slot(&labels->ids, key);
+    if (*id == NO_ID) {
+        item.name = arena_copy(&labels->names, buf_span(&s->text));
+        item.key = key.low;
+        item.frame = frame;
+        *id = is_first ? shared : (uint32_t)labels->items.len;
+        vec_resize(&labels->items, labels->items.len + !is_first);
+        labels->items.at[*id] = item;
+    }
+    return *id;
+}
+
+static void split_namesakes(struct speller *s)
+{
+    const struct profile *p = s->profile;
+    struct arena arena = {0};
+    const char **qualifiers = namesakes_qualify(p, s->of_function, &arena);
+
+    for (uint32_t i = 0; i < p->frames.len; i++) {
+        uint32_t function = p->frames.at[i].function;
+
+        if (qualifiers[function])
+            s->of_function[function] = label_namesake(s, i, qualifiers[function]);
+        qualifiers[function] = NULL;
+        if (p->functions.at[function].name)
+            s->labels->of_frame[i] = s->of_function[function];
+    }
+    free(qualifiers);
+    arena_free(&arena);
 }
 
 struct labels *labels_build(const struct profile *p, enum grouping by, bool raw,
@@ -191,7 +264,12 @@ struct labels *labels_build(const struct profile *p, enum grouping by, bool raw,
                             struct error *err)
 {
     enum { AHEAD = 8 };
-    struct speller s = {p, labels_new(p), functions, by, raw, mem_ids(p->functions.len), {0}};
+    struct speller s = {.profile = p,
+                        .labels = labels_new(p),
+                        .functions = functions,
+                        .by = by,
+                        .raw = raw,
+                        .of_function = mem_ids(p->functions.len)};
 
     if (by == BY_ADDRESS) { /* nearly every frame is an item */
         vec_reserve(&s.labels->items, p->frames.len + s.labels->items.len);
@@ -208,6 +286,8 @@ struct labels *labels_build(const struct profile *p, enum grouping by, bool raw,
             s.labels = NULL;
         }
     }
+    if (s.labels && s.may_have_namesakes)
+        split_namesakes(&s);
     free(s.of_function);
     buf_free(&s.text);
     return s.labels;

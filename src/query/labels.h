@@ -13,7 +13,8 @@
 enum { ITEM_NO_STACK, ITEM_NO_MAIN_FRAME, ITEM_NO_CALLER };
 
 struct item {
-    const char *name;
+    const char *name;      /* unique in its module: "run (cart.py)" where there is another run */
+    const char *bare_name; /* what patterns match, and data and exports hold */
     uint64_t key; /* of its name and module: the same in every run, for folds and cursors */
     uint32_t module;
     uint32_t frame; /* the first that has this label */
@@ -34,6 +35,9 @@ static inline uint32_t no_stack_frame(const struct profile *profile)
     return (uint32_t)profile->frames.len;
 }
 
+/* The source file that an item is defined in, or "". */
+const char *item_file(const struct profile *profile, const struct item *item);
+
 /* With only the first items, and no frame labelled. */
 struct labels *labels_new(const struct profile *profile);
 /* Any grouping but BY_CATEGORY. `functions`, by function and as raw, may be NULL for itself. */
@@ -41,7 +45,7 @@ struct labels *labels_build(const struct profile *profile, enum grouping by, boo
                             const struct labels *functions, const struct progress *progress,
                             struct error *err);
 uint32_t labels_add(struct labels *labels, struct span name, uint32_t module, uint32_t frame);
-/* The item, or NO_ID. */
+/* The item, or NO_ID. A bare name finds the first of its namesakes. */
 uint32_t labels_find(const struct labels *labels, const char *name, uint32_t module);
 void labels_order(struct labels *labels, const struct profile *profile);
 /* Each module's place by name, as an array to free. */

@@ -54,6 +54,9 @@ static void weigh(const struct outline *o, struct branch *branch)
         branch->entry.total[s] = counts_leaves(o) ? leaves : branch->through[s];
         branch->entry.self[s] = o->kind == OUTLINE_INVERTED && branch->depth > 0 ? 0 : leaves;
     }
+    branch->running = !o->running        ? branch->entry.total[SIDE_CURRENT]
+                      : counts_leaves(o) ? sum_leaves(branch, o->running)
+                                         : sum_chains(o, branch, o->running);
     entry_scale_base(&branch->entry, selection, FOR_CHAIN);
     branch->through[SIDE_BASE] =
         selection_scale_base(selection, branch->through[SIDE_BASE], FOR_CHAIN);
@@ -73,8 +76,7 @@ static bool can_move(const struct outline *o, const struct branch *branch)
     return false;
 }
 
-static void add_child(struct outline *o, uint32_t parent, const struct keyed *moves, size_t count,
-                      struct cursor *cursors)
+static void add_child(struct outline *o, uint32_t parent, const struct keyed *moves, size_t count)
 {
     uint32_t item = (uint32_t)(moves->key >> 32);
     const struct branch *above = outline_branch(o, parent);
@@ -85,11 +87,11 @@ static void add_child(struct outline *o, uint32_t parent, const struct keyed *mo
         .first_child = NO_ID,
         .depth = above->depth + 1,
         .cursor_count = (uint32_t)count,
-        .cursors = cursors,
+        .cursors = mem_resize(NULL, count, sizeof(struct cursor)),
     };
 
     for (size_t i = 0; i < count; i++)
-        cursors[i] = (struct cursor){(uint32_t)moves[i].key, moves[i].id};
+        child.cursors[i] = (struct cursor){(uint32_t)moves[i].key, moves[i].id};
     child.has_children = can_move(o, &child);
     weigh(o, &child);
     vec_push(&o->branches, child);
@@ -98,7 +100,6 @@ static void add_child(struct outline *o, uint32_t parent, const struct keyed *mo
 /* Takes the moves, and frees them. */
 static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
 {
-    struct cursor *cursors = mem_resize(NULL, moves->len, sizeof *cursors);
     uint32_t first = (uint32_t)o->branches.len;
 
     /* Moves upwards keep their anchors, and so are in that order already. */
@@ -106,12 +107,15 @@ static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
     for (size_t start = 0, end = 0; start < moves->len; start = end) {
         while (end < moves->len && moves->at[end].key >> 32 == moves->at[start].key >> 32)
             end++;
-        add_child(o, parent, moves->at + start, end - start, cursors + start);
+        add_child(o, parent, moves->at + start, end - start);
     }
+    o->moves += moves->len;
     vec_free(moves);
-    vec_push(&o->cursor_blocks, cursors);
 
     struct branch *branch = outline_branch(o, parent);
+    free(branch->cursors);
+    branch->cursors = NULL;
+    branch->cursor_count = 0;
     branch->first_child = first;
     branch->child_count = (uint32_t)o->branches.len - first;
     entries_sort(o->engine, o->engine->tree.labels, o->branches.at + first, branch->child_count,
@@ -252,8 +256,26 @@ static void start_from_subject(const struct outline *o, const struct subject *su
     }
 }
 
-void outline_init(struct outline *o, const struct engine *engine, enum outline_kind kind,
-                  const struct subject *subject)
+/* By node: the running weight that a branch's total is made of. NULL if that is all of it. */
+static int64_t *running_weights(const struct outline *o)
+{
+    const struct engine *engine = o->engine;
+    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+
+    if (selection_compares(&engine->selection) || engine->query.exclude_blocked ||
+        !memchr(engine->selection.blocked, true, engine->profile->buckets.len))
+        return NULL;
+    int64_t *weights = NEW_ARRAY(int64_t, engine->tree.count);
+    for (size_t i = 0; i < engine->profile->buckets.len; i++)
+        if (!engine->selection.blocked[i] && o->leaf[SIDE_CURRENT][engine->tree.node_of[i]])
+            weights[engine->tree.node_of[i]] += selection_weight(side, i, FOR_CHAIN);
+    if (!counts_leaves(o))
+        selection_sum_up(&engine->tree, weights);
+    return weights;
+}
+
+static void start(struct outline *o, const struct engine *engine, enum outline_kind kind,
+                  const struct subject *subject, bool is_ranked)
 {
     move_vec moves = {0};
 
@@ -272,14 +294,32 @@ void outline_init(struct outline *o, const struct engine *engine, enum outline_k
         start_from_leaves(o, &moves);
     else
         start_from_subject(o, subject, &moves);
+    o->running = is_ranked ? running_weights(o) : NULL;
     add_children(o, ROOT_BRANCH, &moves);
+}
+
+void outline_init(struct outline *o, const struct engine *engine, enum outline_kind kind,
+                  const struct subject *subject)
+{
+    start(o, engine, kind, subject, false);
+}
+
+void outline_init_ranked(struct outline *o, const struct engine *engine, enum outline_kind kind,
+                         const struct subject *subject)
+{
+    start(o, engine, kind, subject, true);
+}
+
+static void drop_branches(struct outline *o, size_t first)
+{
+    while (o->branches.len > first)
+        free(o->branches.at[--o->branches.len].cursors);
 }
 
 void outline_free(struct outline *o)
 {
-    for (size_t i = 0; i < o->cursor_blocks.len; i++)
-        free(o->cursor_blocks.at[i]);
-    vec_free(&o->cursor_blocks);
+    drop_branches(o, 0);
+    free(o->running);
     vec_free(&o->branches);
     free(o->own_leaf[SIDE_CURRENT]);
     free(o->own_leaf[SIDE_BASE]);
@@ -319,23 +359,7 @@ uint32_t outline_locate(struct outline *o, uint32_t item)
     return best ? branch : NO_ID;
 }
 
-/* By node: the running weight that a branch's total is made of. */
-static int64_t *running_weights(const struct outline *o)
-{
-    const struct engine *engine = o->engine;
-    int64_t *weights = NEW_ARRAY(int64_t, engine->tree.count);
-
-    for (size_t i = 0; i < engine->profile->buckets.len; i++)
-        if (!engine->selection.blocked[i] && o->leaf[SIDE_CURRENT][engine->tree.node_of[i]])
-            weights[engine->tree.node_of[i]] +=
-                selection_weight(&engine->selection.sides[SIDE_CURRENT], i, FOR_CHAIN);
-    if (!counts_leaves(o))
-        selection_sum_up(&engine->tree, weights);
-    return weights;
-}
-
-static uint32_t hottest_child(const struct outline *o, const struct branch *parent,
-                              const int64_t *running)
+static uint32_t hottest_child(const struct outline *o, const struct branch *parent)
 {
     uint32_t best = NO_ID;
     int64_t best_heat = 0, best_total = 0;
@@ -343,9 +367,9 @@ static uint32_t hottest_child(const struct outline *o, const struct branch *pare
     for (uint32_t i = parent->first_child; i < parent->first_child + parent->child_count; i++) {
         const struct branch *child = outline_branch(o, i);
         int64_t total = MAX(child->entry.total[SIDE_CURRENT], child->entry.total[SIDE_BASE]);
-        int64_t heat = !running           ? llabs(weight_change(child->entry.total))
-                       : counts_leaves(o) ? sum_leaves(child, running)
-                                          : sum_chains(o, child, running);
+        int64_t heat = selection_compares(&o->engine->selection)
+                           ? llabs(weight_change(child->entry.total))
+                           : child->running;
 
         if (best == NO_ID || heat > best_heat || (heat == best_heat && total > best_total)) {
             best = i;
@@ -358,24 +382,13 @@ static uint32_t hottest_child(const struct outline *o, const struct branch *pare
 
 uint32_t outline_follow_hottest(struct outline *o, uint32_t branch)
 {
-    int64_t *running = selection_compares(&o->engine->selection) ? NULL : running_weights(o);
-
-    for (uint32_t next = branch; next != NO_ID;) {
-        branch = next;
+    for (size_t since = o->moves; !outline_is_tired(o, since);) {
         outline_expand(o, branch);
-        next = hottest_child(o, outline_branch(o, branch), running);
+        if (outline_branch(o, branch)->child_count == 0)
+            break;
+        branch = hottest_child(o, outline_branch(o, branch));
     }
-    free(running);
     return branch;
-}
-
-/* Undoes the latest expansion, which was of this branch. */
-static void forget_children(struct outline *o, struct branch *branch)
-{
-    free(o->cursor_blocks.at[--o->cursor_blocks.len]);
-    o->branches.len = branch->first_child;
-    branch->first_child = NO_ID;
-    branch->child_count = 0;
 }
 
 void outline_walk(struct outline *o, bool forget, branch_visitor *visit, void *context)
@@ -391,7 +404,7 @@ void outline_walk(struct outline *o, bool forget, branch_visitor *visit, void *c
             if (parent == ROOT_BRANCH)
                 return;
             if (above->first_child >= kept)
-                forget_children(o, above);
+                drop_branches(o, above->first_child);
             next = parent + 1;
             parent = above->parent;
         } else if (!visit(context, o, next, &descend)) {

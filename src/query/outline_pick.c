@@ -54,32 +54,54 @@ static uint8_t *find_ways(const struct outline *o, const uint8_t *items)
     return ways;
 }
 
-static bool leads_on(const struct outline *o, uint32_t id, const uint8_t *ways)
+void outline_search_init(struct outline_search *search, const struct outline *o,
+                         const uint8_t *items)
 {
-    const struct branch *branch = outline_branch(o, id);
+    *search = (struct outline_search){.items = items, .ways = find_ways(o, items)};
+    outline_search_update(search, o);
+}
 
-    for (uint32_t i = 0; i < branch->cursor_count; i++)
-        if (ways[branch->cursors[i].at])
-            return true;
-    return false;
+void outline_search_update(struct outline_search *search, const struct outline *o)
+{
+    size_t known = search->leads_on.len;
+
+    vec_resize(&search->leads_on, o->branches.len);
+    for (uint32_t id = (uint32_t)o->branches.len; id-- > MAX(known, 1);) { /* children first */
+        const struct branch *branch = outline_branch(o, id);
+
+        for (uint32_t i = 0; i < branch->cursor_count && !search->leads_on.at[id]; i++)
+            search->leads_on.at[id] = search->ways[branch->cursors[i].at];
+        search->leads_on.at[branch->parent] |= outline_search_finds(search, o, id);
+    }
+}
+
+void outline_search_free(struct outline_search *search)
+{
+    free(search->ways);
+    vec_free(&search->leads_on);
+    *search = (struct outline_search){0};
 }
 
 bool outline_pick(struct outline *o, const uint8_t *items, size_t limit, id_vec *picked)
 {
-    uint8_t *ways = items ? find_ways(o, items) : NULL;
+    struct outline_search search = {0};
     heap waiting = {0};
 
+    if (items)
+        outline_search_init(&search, o, items);
     for (uint32_t id = ROOT_BRANCH;; id = heap_pop(&waiting), limit--) {
         if (id != ROOT_BRANCH)
             vec_push(picked, id);
-        if (id == ROOT_BRANCH || !ways || leads_on(o, id, ways))
+        if (!items || search.leads_on.at[id])
             outline_expand(o, id);
+        if (items)
+            outline_search_update(&search, o);
         for (uint32_t i = 0; i < outline_branch(o, id)->child_count; i++) {
             uint32_t child = outline_branch(o, id)->first_child + i;
             const struct entry *entry = &outline_branch(o, child)->entry;
             int64_t weight = MAX(llabs(entry->total[SIDE_CURRENT]), llabs(entry->total[SIDE_BASE]));
 
-            if (!ways || items[entry->id] || leads_on(o, child, ways))
+            if (!items || outline_search_finds(&search, o, child))
                 heap_push(&waiting, (struct keyed){sort_falling(weight), child});
         }
         if (waiting.len == 0 || limit == 0)
@@ -88,6 +110,6 @@ bool outline_pick(struct outline *o, const uint8_t *items, size_t limit, id_vec 
 
     bool all = waiting.len == 0;
     vec_free(&waiting);
-    free(ways);
+    outline_search_free(&search);
     return all;
 }

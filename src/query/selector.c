@@ -50,14 +50,19 @@ static uint8_t *match_labels(struct engine *engine, const struct labels *labels,
     size_t count = labels->items.len;
     uint8_t *matches = NEW_ARRAY(uint8_t, count);
     bool ok = pattern != NULL;
+    struct buf literal = {0}; /* the one way to pick among functions of one name */
 
+    pattern_unquote(&literal, text + (span_starts(span_of(text), "(?-i)") ? strlen("(?-i)") : 0));
     for (size_t i = 0; ok && i < count; i++) {
-        enum match match = pattern_match(pattern, labels->items.at[i].name, err);
+        const struct item *item = &labels->items.at[i];
+        enum match match = pattern_match(pattern, item->bare_name, err);
 
-        matches[i] = match == MATCH_YES;
+        matches[i] = match == MATCH_YES ||
+                     (item->name != item->bare_name && span_is(buf_span(&literal), item->name));
         ok = match != MATCH_FAILED &&
              (i % BATCH != BATCH - 1 || progress_tick(engine->progress, "matching", i, count, err));
     }
+    buf_free(&literal);
     pattern_free(pattern);
     if (ok)
         return matches;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/pattern.h"
+#include "base/sort.h"
 #include "query/engine.h"
 
 void strands_free(struct strands *strands)
@@ -25,6 +26,7 @@ static uint32_t strand_for(struct strands *strands, struct idmap *known, uint64_
     if (*id == NO_ID) {
         *id = (uint32_t)strands->list.len;
         fresh.stated[SIDE_CURRENT] = fresh.stated[SIDE_BASE] = fresh.stated_in_main = NO_NUMBER;
+        fresh.base_pid = fresh.base_tid = NO_NUMBER;
         vec_push(&strands->list, fresh);
     }
     return *id;
@@ -49,9 +51,12 @@ static void add_threads(struct strands *strands, const struct profile *p)
 
         if (thread->tid == NO_NUMBER && !thread->name)
             continue;
-        strands->of_thread[i] = strand_for(
-            strands, &known, key,
-            (struct strand){.pid = thread->pid, .tid = thread->tid, .name = "", .process = ""});
+        strands->of_thread[i] = strand_for(strands, &known, key + thread->is_base,
+                                           (struct strand){.pid = thread->pid,
+                                                           .tid = thread->tid,
+                                                           .name = "",
+                                                           .process = "",
+                                                           .is_base = thread->is_base});
 
         struct strand *strand = &strands->list.at[strands->of_thread[i]];
         if (thread->name)
@@ -91,9 +96,13 @@ static uint32_t *find_entries(const struct engine *engine, const struct labels *
     for (size_t i = 1; i < p->stacks.nodes.len; i++) {
         struct trie_node stack = p->stacks.nodes.at[i];
 
-        root_of[i] = all_startup[stack.parent]
-                         ? functions->of_frame[p->locations.at[stack.key].first_frame]
-                         : root_of[stack.parent];
+        root_of[i] = root_of[stack.parent];
+        if (all_startup[stack.parent]) { /* --thread goes by name, so namesakes are one group */
+            const struct item *root =
+                &functions->items.at[functions->of_frame[p->locations.at[stack.key].first_frame]];
+
+            root_of[i] = labels_find(functions, root->bare_name, root->module);
+        }
     }
     for (size_t i = 0; i < p->buckets.len; i++)
         entries[i] = root_of[p->buckets.at[i].stack];
@@ -123,7 +132,7 @@ static void name_by_entry(const struct engine *engine, struct strands *strands,
         *count = (*count == NO_ID ? 0 : *count) + samples[i];
         if (*count > most[strand]) {
             most[strand] = *count;
-            names[strand] = functions->items.at[entries[i]].name;
+            names[strand] = functions->items.at[entries[i]].bare_name;
         }
     }
     for (size_t i = 0; i < strands->list.len; i++)
@@ -152,7 +161,7 @@ static void place_buckets(const struct engine *engine, struct strands *strands,
             strand = strand_for(strands, &groups, entries[i],
                                 (struct strand){.pid = NO_NUMBER,
                                                 .tid = NO_NUMBER,
-                                                .name = functions->items.at[entries[i]].name,
+                                                .name = functions->items.at[entries[i]].bare_name,
                                                 .process = "",
                                                 .is_group = true});
         strands->of_bucket[i] = strand;
@@ -161,6 +170,86 @@ static void place_buckets(const struct engine *engine, struct strands *strands,
     name_by_entry(engine, strands, functions, entries);
     idmap_free(&groups);
     free(entries);
+}
+
+/* ---- The two sides of a comparison ---- */
+
+/* Threads are paired by the first of these that they share. */
+enum likeness { SAME_ID_AND_NAME, SAME_PROCESS_AND_NAME, SAME_NAME, SAME_ID, LIKENESS_COUNT };
+
+static uint64_t likeness_key(const struct strand *strand, enum likeness by)
+{
+    uint64_t ids = hash_mix((uint64_t)strand->pid, (uint64_t)strand->tid);
+
+    if (by == SAME_ID || by == SAME_ID_AND_NAME)
+        return by == SAME_ID ? ids : hash_text(ids, strand->name);
+    return hash_text(hash_text(0, by == SAME_NAME ? NULL : strand->process), strand->name);
+}
+
+/* Sets `partner` both ways. Those that are alike pair up in the order of their ids. */
+static void pair_by(const struct strands *strands, enum likeness by, uint32_t *partner)
+{
+    const struct strand *list = strands->list.at;
+    struct keyed *order = NEW_ARRAY(struct keyed, strands->list.len);
+    size_t count = 0;
+
+    for (uint32_t i = 0; i < strands->list.len; i++)
+        if (partner[i] == NO_ID && !list[i].is_group && (by == SAME_ID || *list[i].name))
+            order[count++] = (struct keyed){sort_rising(list[i].tid), i};
+    sort_keyed(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key = likeness_key(&list[order[i].id], by) << 1 | list[order[i].id].is_base;
+    sort_keyed(order, count);
+    for (size_t current = 0, base = 0; current < count; current++) {
+        for (base = MAX(base, current); base < count && order[base].key < (order[current].key | 1);)
+            base++;
+        if (order[current].key & 1 || base == count || order[base].key != (order[current].key | 1))
+            continue;
+
+        uint32_t a = order[current].id, b = order[base++].id;
+        if (by != SAME_ID || !*list[a].name || !*list[b].name) { /* else the id was used again */
+            partner[a] = b;
+            partner[b] = a;
+        }
+    }
+    free(order);
+}
+
+static void join_sides(struct strands *strands, const struct profile *p)
+{
+    struct strand *list = strands->list.at;
+    uint32_t *partner = mem_ids(strands->list.len), *moved_to = mem_ids(strands->list.len),
+             kept = 0;
+
+    for (enum likeness by = 0; by < LIKENESS_COUNT; by++)
+        pair_by(strands, by, partner);
+    for (uint32_t i = 0; i < strands->list.len; i++) {
+        if (partner[i] == NO_ID || !list[i].is_base)
+            continue;
+        struct strand *current = &list[partner[i]];
+        current->base_pid = list[i].pid;
+        current->base_tid = list[i].tid;
+        current->stated[SIDE_BASE] = list[i].stated[SIDE_BASE];
+        current->has_samples |= list[i].has_samples;
+        current->name = *current->name ? current->name : list[i].name;
+    }
+    for (uint32_t i = 0; i < strands->list.len; i++) {
+        if (partner[i] != NO_ID && list[i].is_base)
+            continue;
+        if (partner[i] != NO_ID)
+            moved_to[partner[i]] = kept;
+        moved_to[i] = kept;
+        list[kept++] = list[i];
+    }
+    strands->list.len = kept;
+    for (size_t i = 0; i < p->threads.len; i++)
+        if (strands->of_thread[i] != NO_ID)
+            strands->of_thread[i] = moved_to[strands->of_thread[i]];
+    for (size_t i = 0; i < p->buckets.len; i++)
+        if (strands->of_bucket[i] != NO_ID)
+            strands->of_bucket[i] = moved_to[strands->of_bucket[i]];
+    free(moved_to);
+    free(partner);
 }
 
 static void index_buckets(struct strands *strands, size_t count)
@@ -190,8 +279,10 @@ bool strands_update(struct engine *engine, bool raw, struct error *err)
     strands_free(strands);
     strands->key = 1U + raw;
     add_threads(strands, engine->profile);
-    find_shared_tids(strands);
     place_buckets(engine, strands, functions);
+    if (profile_has_base(engine->profile))
+        join_sides(strands, engine->profile);
+    find_shared_tids(strands);
     index_buckets(strands, engine->profile->buckets.len);
     return true;
 }
@@ -214,6 +305,11 @@ static bool parse_ids(const char *text, int64_t *pid, int64_t *tid)
            span_to_i64(second, tid);
 }
 
+static bool has_ids(int64_t pid, int64_t tid, int64_t wanted_pid, int64_t wanted_tid)
+{
+    return tid == wanted_tid && (wanted_pid == NO_NUMBER || pid == wanted_pid);
+}
+
 static enum match strand_matches(const struct strand *strand, struct pattern *pattern,
                                  struct error *err)
 {
@@ -227,19 +323,23 @@ static bool select_one(const struct engine *engine, const char *wanted, uint8_t 
                        struct error *err)
 {
     const struct strands *strands = &engine->strands;
-    int64_t pid, tid;
+    int64_t pid, tid = NO_NUMBER;
     bool by_id = parse_ids(wanted, &pid, &tid), found = false, any_id = false, any = false;
     struct pattern *pattern = pattern_compile(wanted, err);
     enum match match = pattern ? MATCH_NO : MATCH_FAILED;
 
+    bool by_base_id = by_id; /* unless a listed id is meant */
+    for (size_t i = 0; i < strands->list.len; i++)
+        by_base_id &= !has_ids(strands->list.at[i].pid, strands->list.at[i].tid, pid, tid);
     for (size_t i = 0; match != MATCH_FAILED && i < strands->list.len; i++) {
         const struct strand *strand = &strands->list.at[i];
 
         if (!strand->has_samples)
             continue;
-        if (by_id)
-            match = strand->tid == tid && (pid == NO_NUMBER || strand->pid == pid) ? MATCH_YES
-                                                                                   : MATCH_NO;
+        if (by_base_id)
+            match = has_ids(strand->base_pid, strand->base_tid, pid, tid) ? MATCH_YES : MATCH_NO;
+        else if (by_id)
+            match = has_ids(strand->pid, strand->tid, pid, tid) ? MATCH_YES : MATCH_NO;
         else
             match = strand_matches(strand, pattern, err);
         kept[i] |= match == MATCH_YES;

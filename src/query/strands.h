@@ -1,6 +1,7 @@
 /*
  * What users see as threads. A strand is a thread, over all the captures that have it; or, for
- * samples that name no thread, all those that start in one entry function.
+ * samples that name no thread, all those that start in one entry function. In a comparison of
+ * captures, whose ids are those of different runs, it is a thread of each side with one name.
  */
 #pragma once
 
@@ -15,6 +16,8 @@ struct strand {
     bool is_group;       /* by entry function */
     bool has_samples;    /* else the file only states a total, and it cannot be a filter */
     bool shares_tid;     /* with a strand of another process */
+    int64_t base_pid, base_tid; /* of the base's thread that it is compared with, or NO_NUMBER */
+    bool is_base;               /* only the base has it */
     int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */
 };
 

@@ -147,7 +147,8 @@ static uint32_t find_item(struct engine *engine, enum grouping by, const char *n
         return NO_ID;
     uint8_t *candidates = NEW_ARRAY(uint8_t, labels->items.len);
     for (size_t i = 0; i < labels->items.len; i++)
-        candidates[i] = !name || strcmp(labels->items.at[i].name, name) == 0;
+        candidates[i] = !name || strcmp(labels->items.at[i].name, name) == 0 ||
+                        strcmp(labels->items.at[i].bare_name, name) == 0;
     uint32_t item = hottest(engine, by, candidates);
     free(candidates);
 

@@ -55,6 +55,43 @@ static struct time_range clip(struct time_range range, struct time_range limit)
     return range;
 }
 
+/* The cells being weighed. Long samples add to `steps`, each of which holds for all later cells. */
+struct strip {
+    const struct engine *engine;
+    struct time_grid grid;
+    int64_t first;
+    struct time_range window;
+    int64_t *weights, *steps;
+};
+
+static int64_t weight_in_cells(const struct strip *s, size_t sample, int64_t from, int64_t to)
+{
+    struct time_range part = {true, grid_cell_start(s->grid, from), grid_cell_start(s->grid, to)};
+
+    return sample_weight_in(s->engine->profile, s->engine->selection.metric, sample,
+                            clip(part, s->window));
+}
+
+/* The cells between a long sample's ends get even shares, so that its length costs nothing. */
+static void spread(struct strip *s, size_t sample, int64_t from, int64_t to)
+{
+    enum { MOST_EXACT = 64 };
+
+    if (to - from > MOST_EXACT) {
+        int64_t inner = to - from - 2, weight = weight_in_cells(s, sample, from + 1, to - 1);
+        int64_t share = weight / inner, left = weight % inner, unit = left < 0 ? -1 : 1;
+        int64_t *steps = s->steps + (from + 1 - s->first);
+
+        steps[0] += share + unit;
+        steps[llabs(left)] -= unit;
+        steps[inner] -= share;
+        s->weights[from - s->first] += weight_in_cells(s, sample, from, from + 1);
+        from = to - 1;
+    }
+    for (; from < to; from++)
+        s->weights[from - s->first] += weight_in_cells(s, sample, from, from + 1);
+}
+
 void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t first, size_t count,
                 const uint8_t *holding, int64_t *weights)
 {
@@ -66,6 +103,8 @@ void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t firs
     size_t sample, last;
 
     window = clip(window, limit);
+
+    struct strip strip = {engine, grid, first, window, weights, NEW_ARRAY(int64_t, count)};
     for (samples_in_range(p, window, &sample, &last); sample < last; sample++) {
         uint32_t bucket = p->samples.bucket.at[sample];
         int64_t start = p->samples.start.at[sample];
@@ -83,13 +122,15 @@ void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t firs
             weights[cell - first] += metric->weights.at[sample];
             continue;
         }
-        for (int64_t at = cell; at < end && grid_cell_start(grid, at) < stop; at++) {
-            struct time_range part = {true, grid_cell_start(grid, at),
-                                      grid_cell_start(grid, at + 1)};
-
-            weights[at - first] += sample_weight_in(p, metric, sample, clip(part, window));
-        }
+        if (MAX(start, window.from) < MIN(stop, window.to))
+            spread(&strip, sample, grid_cell_at(grid, MAX(start, window.from)),
+                   grid_cell_at(grid, MIN(stop, window.to) - 1) + 1);
     }
+    for (int64_t i = 0, level = 0; i < (int64_t)count; i++) {
+        level += strip.steps[i];
+        weights[i] += level;
+    }
+    free(strip.steps);
 }
 
 int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t strand,
@@ -224,7 +265,7 @@ static void add_sample(struct stretcher *s, size_t sample)
         .end = p->samples.start.at[sample] + extent_of(&s->extents, engine, sample),
         .name = engine_item(engine,
                             blocked ? threads_waiting_item(engine, node) : engine->tree.item[node])
-                    ->name,
+                    ->bare_name,
     };
 
     if (s->latest[strand] != NO_ID) {

@@ -8,6 +8,7 @@ void load_skip(struct load *ld, const char *format, ...)
 {
     va_list args;
 
+    ld->skipped_lines++;
     va_start(args, format);
     warnings_vadd(&ld->builder->profile->warnings, WARN_DAMAGE, ld->in->name, ld->in->line, format,
                   args);

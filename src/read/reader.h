@@ -20,6 +20,7 @@ struct load {
     /* The logs of generated code that were given with the capture. */
     struct jitlog *const *jitlogs;
     size_t jitlog_count;
+    uint64_t skipped_lines;
 };
 
 struct reader {

@@ -58,7 +58,8 @@ bool recall_peek(struct script_recall *r, struct input *in, struct paragraph *p)
 {
     struct span leaf, callers;
 
-    if (input_offset(in) < r->searched || (p->text = peek_paragraph(r, in)).len == 0)
+    if (input_offset(in) < r->searched || (p->text = peek_paragraph(r, in)).len == 0 ||
+        (in->has_zeros && memchr(p->text.at, '\0', p->text.len)))
         return false;
     span_split(p->text, '\n', &leaf, &callers);
     p->key = hash_digest(leaf);

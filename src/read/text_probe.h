@@ -3,12 +3,12 @@
 
 #include "base/span.h"
 
-/* A stray NUL is damage to a text; more, near the start, mean that it is none. */
+/* A stretch of zero bytes is damage to a text; several, near the start, mean that it is none. */
 static inline bool probe_is_binary(struct span head)
 {
-    size_t nuls = 0;
+    size_t stretches = 0;
 
     for (size_t i = 0; i < MIN(head.len, 4096); i++)
-        nuls += head.at[i] == '\0';
-    return nuls > 1;
+        stretches += head.at[i] == '\0' && (i == 0 || head.at[i - 1] != '\0');
+    return stretches > 1;
 }

@@ -276,6 +276,24 @@ static bool weigh_timed_samples(struct totk *t, uint32_t metric)
     return add_wall_time(t);
 }
 
+/* The dumps of the run that wrote game.prof are game.prof.f149 and so on. */
+static uint32_t run_of(struct totk *t)
+{
+    char *real = realpath(t->ld->in->name, NULL);
+    struct span path = span_of(real ? real : ""), before, frame;
+    uint64_t number;
+
+    if (!span_strip_suffix(&path, ".gz"))
+        span_strip_suffix(&path, ".zst");
+    if (span_split_last(path, '.', &before, &frame) && span_strip_prefix(&frame, "f") &&
+        span_to_u64(frame, &number))
+        path = before;
+
+    uint32_t run = builder_text(t->b, path);
+    free(real);
+    return run;
+}
+
 static void describe_capture(struct totk *t)
 {
     static const char dumps[] = "Record with TOTK_PROFILE_SLOW=<ms>, and open a slow frame's dump.";
@@ -283,6 +301,7 @@ static void describe_capture(struct totk *t)
 
     capture->kind = t->is_dump ? "totk slow-frame dump" : "totk run profile";
     capture->taken = t->samples;
+    capture->run = run_of(t);
     capture->advice[LACK_CHAINS] = "Record with TOTK_PROFILE_CHAINS=1 to get them.";
     capture->advice[LACK_TIMES] = dumps;
     capture->advice[LACK_THREAD_IDS] =

@@ -145,6 +145,32 @@ static bool choose_for(const struct chooser *c, size_t which, struct error *err)
     return true;
 }
 
+static bool is_same_image(const struct profile *p, const struct mapping *a, const struct mapping *b)
+{
+    uint32_t run = p->captures.at[a->capture].run;
+
+    return run && run == p->captures.at[b->capture].run && a->module == b->module &&
+           a->start == b->start && a->size == b->size && a->last.offset == b->last.offset;
+}
+
+/* What was given for one side of a comparison also serves the other, if both are of one run. */
+static void share_within_runs(const struct chooser *c)
+{
+    const struct profile *p = c->profile;
+
+    for (size_t file = 0; file < c->count; file++) {
+        for (size_t i = 0; i < c->claimed[file].len; i++) {
+            uint32_t from = c->claimed[file].at[i];
+
+            for (uint32_t to = NO_MAPPING + 1;
+                 p->captures.at[p->mappings.at[from].capture].run && to < p->mappings.len; to++)
+                if (!c->choices[to].code && !c->choices[to].names &&
+                    is_same_image(p, &p->mappings.at[from], &p->mappings.at[to]))
+                    c->choices[to] = c->choices[from];
+        }
+    }
+}
+
 bool choose_given(struct profile *profile, const struct given_symbols *given, size_t count,
                   struct choice *choices, struct error *err)
 {
@@ -155,6 +181,8 @@ bool choose_given(struct profile *profile, const struct given_symbols *given, si
         find_claimed(profile, &given[i], &c.claimed[i]);
     for (size_t i = 0; ok && i < count; i++)
         ok = choose_for(&c, i, err);
+    if (profile_has_base(profile))
+        share_within_runs(&c);
     for (size_t i = 0; i < count; i++)
         vec_free(&c.claimed[i]);
     free(c.claimed);

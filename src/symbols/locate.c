@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "io/file.h"
+#include "io/inputs_read.h"
 #include "symbols/build_id.h"
 
 #ifdef HAVE_ELFUTILS
@@ -110,6 +111,8 @@ PRINTF_LIKE(2, 3) static bool try_path(const struct search *s, const char *forma
     if (!file_is_regular(path) || (s->not_this && file_is_same(path, s->not_this)))
         return false;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd >= 0)
+        inputs_read_add(path);
     return fd >= 0 && try_descriptor(s, fd);
 }
 

@@ -12,7 +12,11 @@ bool search_begin(struct symbol_search *s, struct builder *builder,
                   const struct symbol_options *options, const struct progress *progress,
                   struct error *err)
 {
-    *s = (struct symbol_search){builder, options, progress, .kernel_capture = NO_ID};
+    *s = (struct symbol_search){
+        .builder = builder,
+        .options = options,
+        .progress = progress,
+        .kernels = NEW_ARRAY(struct kernel_symbols, builder->profile->captures.len)};
     if (options->sysroot && !file_is_folder(options->sysroot))
         return fail(err, "%s: --sysroot needs a folder", options->sysroot);
     for (size_t i = 0; i < options->search_path_count; i++)
@@ -21,10 +25,33 @@ bool search_begin(struct symbol_search *s, struct builder *builder,
     return true;
 }
 
+static void close_kept(struct symbol_search *s, const struct symfile_kind *spared)
+{
+    size_t left = 0;
+
+    for (size_t i = 0; i < s->kept.len; i++) {
+        struct kept_file kept = s->kept.at[i];
+
+        if (spared && kept.kind == spared)
+            s->kept.at[left++] = kept;
+        else if (kept.file)
+            kept.file->close(kept.file);
+    }
+    s->kept.len = left;
+}
+
+void search_next_module(struct symbol_search *s)
+{
+    close_kept(s, &symfile_kallsyms); /* which names many modules */
+    s->listed_folder = NULL;
+}
+
 void search_end(struct symbol_search *s)
 {
-    if (s->kernel)
-        s->kernel->close(s->kernel);
+    close_kept(s, NULL);
+    vec_free(&s->kept);
+    free(s->kernels);
+    vec_free(&s->maps_beside);
     vec_free(&s->searchable);
     arena_free(&s->arena);
 }
@@ -66,15 +93,32 @@ static void warn_misfit(struct symbol_search *s, uint32_t mapping, const char *p
                path, reason);
 }
 
-/* Closes a file that does not fit. */
 static struct symfile *if_it_fits(struct symbol_search *s, struct symfile *file, uint32_t mapping)
 {
     if (!file || symfile_fit(file, s->builder->profile, mapping) != FIT_NO)
         return file;
     if (file->misfit)
         warn_misfit(s, mapping, file->path, file->misfit(file, s->builder->profile, mapping));
-    file->close(file);
     return NULL;
+}
+
+/* What is known of the file at a path. A new entry has its kind, and is not yet opened. */
+static struct kept_file *look_at(struct symbol_search *s, const char *path)
+{
+    struct error ignored;
+    enum probe certainty;
+
+    for (size_t i = s->kept.len; i--;)
+        if (strcmp(s->kept.at[i].path, path) == 0)
+            return &s->kept.at[i];
+
+    struct kept_file kept = {.path = arena_copy(&s->arena, span_of(path))};
+    struct input *in = file_is_regular(path) ? input_open(path, s->progress, &ignored) : NULL;
+    if (in)
+        kept.kind = symfile_detect(span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES), &certainty);
+    input_dismiss(in);
+    vec_push(&s->kept, kept);
+    return &vec_last(&s->kept);
 }
 
 /* ---- By name ---- */
@@ -101,33 +145,26 @@ static bool is_no_binary(const struct symfile_kind *kind)
     return kind != &symfile_pe && kind != &symfile_elf;
 }
 
-/* The kind of symbol file at a path, or NULL. Hands over the open stream, or NULL. */
-static const struct symfile_kind *kind_at(struct symbol_search *s, const char *path,
-                                          struct input **in)
-{
-    struct error ignored;
-    enum probe certainty;
-
-    *in = file_is_regular(path) ? input_open(path, s->progress, &ignored) : NULL;
-    return *in ? symfile_detect(span_head(input_peek(*in, PROBE_BYTES), PROBE_BYTES), &certainty)
-               : NULL;
-}
-
 static struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter *wanted,
                                 uint32_t mapping)
 {
-    struct input *in;
-    const struct symfile_kind *kind = kind_at(s, path, &in);
-    struct symfile *file = NULL;
+    struct kept_file *kept = look_at(s, path);
     struct error err;
 
-    if (kind && wanted(kind)) {
-        file = symfile_open(kind, in, s->options, &s->builder->profile->warnings, &err);
-        if (!file)
+    if (!kept->kind || !wanted(kept->kind))
+        return NULL;
+    if (!kept->was_opened) {
+        struct input *in = input_open(kept->path, s->progress, &err);
+
+        kept->was_opened = true;
+        if (in)
+            kept->file =
+                symfile_open(kept->kind, in, s->options, &s->builder->profile->warnings, &err);
+        if (!kept->file)
             warn_unreadable(s, mapping, &err);
+        input_close(in);
     }
-    input_close(in);
-    return if_it_fits(s, file, mapping);
+    return if_it_fits(s, kept->file, mapping);
 }
 
 struct symfile *search_names(struct symbol_search *s, uint32_t mapping)
@@ -152,24 +189,24 @@ static struct binary *search_pe(struct symbol_search *s, uint32_t mapping)
     return binary_of(file);
 }
 
-static void list_maps_beside(struct symbol_search *s, const char *capture, struct span stem,
-                             path_vec *maps)
+static void list_maps_beside(struct symbol_search *s, const char *capture, struct span stem)
 {
+    const char *folder = file_is_regular(capture) ? file_beside(&s->arena, capture, "") : NULL;
     path_vec paths = {0};
     struct error ignored;
 
-    if (file_is_regular(capture))
-        file_list(file_beside(&s->arena, capture, ""), &s->arena, &paths, &ignored);
+    if (folder && s->listed_folder && strcmp(folder, s->listed_folder) == 0)
+        return;
+    s->listed_folder = folder;
+    s->maps_beside.len = 0;
+    if (folder)
+        file_list(folder, &s->arena, &paths, &ignored);
     for (size_t i = 0; i < paths.len; i++) {
-        struct input *in = NULL;
-
-        if (span_equal_nocase(span_head(span_basename(span_of(paths.at[i])), stem.len), stem)) {
-            const struct symfile_kind *kind = kind_at(s, paths.at[i], &in);
-
-            if (kind && is_map(kind))
-                vec_push(maps, paths.at[i]);
-        }
-        input_close(in);
+        if (!span_equal_nocase(span_head(span_basename(span_of(paths.at[i])), stem.len), stem))
+            continue;
+        const struct symfile_kind *kind = look_at(s, paths.at[i])->kind;
+        if (kind && is_map(kind))
+            vec_push(&s->maps_beside, paths.at[i]);
     }
     vec_free(&paths);
 }
@@ -180,10 +217,11 @@ struct symfile *search_beside(struct symbol_search *s, uint32_t mapping)
     struct profile *p = s->builder->profile;
     const char *module = module_of(s, mapping);
     const char *capture = p->captures.at[p->mappings.at[mapping].capture].path;
-    path_vec maps = {0};
     struct buf list = {0};
 
-    list_maps_beside(s, capture, stem_of(module), &maps);
+    list_maps_beside(s, capture, stem_of(module));
+
+    path_vec maps = s->maps_beside;
     struct symfile *file = maps.len == 1 ? try_file(s, maps.at[0], is_map, mapping) : NULL;
     if (file) {
         builder_edit_mapping(s->builder, mapping)->guessed = true;
@@ -199,7 +237,6 @@ struct symfile *search_beside(struct symbol_search *s, uint32_t mapping)
                      module, buf_text(&list));
     }
     buf_free(&list);
-    vec_free(&maps);
     return file;
 }
 
@@ -261,16 +298,22 @@ static void explain_no_elf(struct symbol_search *s, uint32_t id, const struct wa
 static struct binary *open_found(struct symbol_search *s, uint32_t mapping,
                                  const struct wanted_elf *wanted, const struct located *found)
 {
-    struct binary_request request = {buf_text(&found->path), wanted->path, NULL, s->options,
+    struct kept_file *kept = look_at(s, buf_text(&found->path));
+    struct binary_request request = {kept->path, wanted->path, NULL, s->options,
                                      &s->builder->profile->warnings};
     struct error err;
-    struct binary *binary = binary_open(found->fd, &request, &err);
 
-    if (binary)
-        return binary_of(if_it_fits(s, &binary->file, mapping));
-    error_locate(&err, "%s", request.path);
-    warn_unreadable(s, mapping, &err);
-    return NULL;
+    if (!kept->was_opened) {
+        struct binary *binary = binary_open(found->fd, &request, &err);
+
+        kept->was_opened = true;
+        kept->file = binary ? &binary->file : NULL;
+        if (!binary) {
+            error_locate(&err, "%s", request.path);
+            warn_unreadable(s, mapping, &err);
+        }
+    }
+    return binary_of(if_it_fits(s, kept->file, mapping));
 }
 
 /* A debug file alone will do where offsets count from the image. */
@@ -367,17 +410,17 @@ struct symfile *search_kernel(struct symbol_search *s, uint32_t id)
 {
     const struct profile *p = s->builder->profile;
     uint32_t capture = p->mappings.at[id].capture;
+    struct kernel_symbols *known = &s->kernels[capture];
 
-    if (s->kernel_capture != capture) {
+    if (!known->was_sought) {
         uint32_t kernel = kallsyms_kernel_of(p, capture);
 
-        if (s->kernel)
-            s->kernel->close(s->kernel);
-        s->kernel = kernel == NO_ID ? NULL : open_kernel(s, kernel);
-        s->kernel_capture = capture;
+        *known = (struct kernel_symbols){kernel == NO_ID ? NULL : open_kernel(s, kernel), true};
     }
-    if (s->kernel && symfile_fit(s->kernel, p, id) != FIT_NO)
-        return s->kernel;
+
+    struct symfile *file = known->file;
+    if (file && symfile_fit(file, p, id) != FIT_NO)
+        return file;
     if (!p->mappings.at[id].remedy)
         set_remedy(s->builder, id, "give a copy of /proc/kallsyms, saved as root in that boot");
     return NULL;

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/human.h"
+#include "base/sort.h"
+#include "symbols/build_id.h"
 #include "symbols/choose.h"
 #include "symbols/kallsyms.h"
 #include "symbols/search.h"
@@ -79,7 +81,6 @@ static void name_by_search(struct symbolizer *s, struct binary *binary, const st
         map = search_beside(&s->search, job->mapping);
     if (map) {
         use_names(s, map, job);
-        map->close(map);
     } else if (binary) {
         use_names(s, &binary->file, job);
         if (!is_enough && profile_module_name(s->profile, mapping->module)[0] != '[')
@@ -96,10 +97,10 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
     bool in_kernel = kallsyms_is_kernel(p, job->mapping);
     bool in_module =
         !in_kernel && job->count && p->locations.at[job->locations[0]].flags & FRAME_KERNEL;
-    struct binary *found = choice.code || in_module || job->count == 0
-                               ? NULL
-                               : search_binary(&s->search, job->mapping);
-    struct binary *binary = choice.code ? binary_of(choice.code) : found;
+    struct binary *binary = choice.code ? binary_of(choice.code)
+                            : in_module || job->count == 0
+                                ? NULL
+                                : search_binary(&s->search, job->mapping);
 
     if (binary)
         use_code(s, binary, job);
@@ -112,7 +113,6 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
         name_kernel(s, job);
     else if (job->count || binary)
         name_by_search(s, binary, job);
-    binary_close(found);
 }
 
 /* Info explains every module. Of the program itself nobody should have to ask. */
@@ -135,27 +135,73 @@ static bool name_mappings(struct symbolizer *s, struct error *err)
     const struct profile *p = s->profile;
     size_t count = p->mappings.len;
     id_vec *unnamed = NEW_ARRAY(id_vec, count);
+    struct keyed *by_module = NEW_ARRAY(struct keyed, count);
     bool ok = true;
 
+    for (uint32_t i = 0; i < count; i++)
+        by_module[i] = (struct keyed){p->mappings.at[i].module, i};
+    sort_keyed(by_module, count);
     for (uint32_t i = 0; i < p->locations.len; i++)
         if (p->locations.at[i].frame_count == 0 && p->locations.at[i].offset != NO_OFFSET)
             vec_push(&unnamed[p->locations.at[i].mapping], i);
-    for (uint32_t i = NO_MAPPING + 1; ok && i < count; i++) {
+    for (size_t next = NO_MAPPING + 1; ok && next < count; next++) {
+        uint32_t i = by_module[next].id;
         struct naming job = {s->builder,    s->search.options, i,
                              unnamed[i].at, unnamed[i].len,    s->search.progress};
         int64_t start = clock_ms();
         size_t warned = p->warnings.lines.len;
 
+        if (by_module[next].key != by_module[next - 1].key)
+            search_next_module(&s->search);
         name_mapping(s, &job);
         if (p->warnings.lines.len == warned)
             warn_if_nameless(s, &job);
         s->tallies[p->mappings.at[i].capture].milliseconds += clock_ms() - start;
-        ok = progress_tick(s->search.progress, "symbols", i, count, err);
+        ok = progress_tick(s->search.progress, "symbols", next, count, err);
     }
     for (size_t i = 0; i < count; i++)
         vec_free(&unnamed[i]);
     free(unnamed);
+    free(by_module);
     return ok;
+}
+
+static bool are_of_two_builds(const struct profile *p, const struct mapping *a,
+                              const struct mapping *b)
+{
+    const char *a_id = profile_text(p, a->build_id), *b_id = profile_text(p, b->build_id);
+
+    if (build_id_is_known(a_id) && build_id_is_known(b_id))
+        return !build_id_equal(a_id, b_id);
+    return a->symbols && b->symbols && a->symbols != b->symbols &&
+           !file_is_same(profile_text(p, a->symbols), profile_text(p, b->symbols));
+}
+
+/* Whoever gives the captures of two builds most likely wants to see what changed. */
+static void warn_of_summed_builds(struct profile *p)
+{
+    struct idmap first = {0};
+
+    for (uint32_t i = NO_MAPPING + 1; i < p->mappings.len; i++) {
+        const struct mapping *mapping = &p->mappings.at[i];
+        const struct capture *capture = &p->captures.at[mapping->capture];
+
+        if (!p->modules.at[mapping->module].is_main || mapping->code)
+            continue;
+        uint32_t *earliest = idmap_slot(&first, idmap_pair(mapping->module, capture->is_base));
+        *earliest = MIN(*earliest, i);
+
+        const struct mapping *other = &p->mappings.at[*earliest];
+        if (other->capture != mapping->capture && are_of_two_builds(p, other, mapping)) {
+            warnings_add(&p->warnings, WARN_NOTICE, capture->path, 0,
+                         "added to %s, which seems to be of another build of %s; --base compares "
+                         "them instead",
+                         p->captures.at[other->capture].path,
+                         profile_module_name(p, mapping->module));
+            break;
+        }
+    }
+    idmap_free(&first);
 }
 
 static void add_facts(struct symbolizer *s, uint32_t capture)
@@ -189,6 +235,7 @@ bool symbolize(struct builder *b, const struct given_symbols *given, size_t coun
 
     for (uint32_t i = 0; ok && i < s.profile->captures.len; i++)
         add_facts(&s, i);
+    warn_of_summed_builds(s.profile);
     search_end(&s.search);
     idmap_free(&s.counted);
     free(s.tallies);

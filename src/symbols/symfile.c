@@ -46,6 +46,7 @@ struct symfile *symfile_open(const struct symfile_kind *kind, struct input *in,
     if (in->state == INPUT_DAMAGED)
         warnings_add(warnings, WARN_DAMAGE, in->name, 0, "%s; later symbols are missing",
                      in->error.text);
+    input_warn_of_zeros(in, warnings);
     file->path = in->name;
     return file;
 }

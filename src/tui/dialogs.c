@@ -3,6 +3,7 @@
 
 #include "base/pattern.h"
 #include "io/file.h"
+#include "io/inputs_read.h"
 #include "query/options.h"
 #include "query/selector.h"
 #include "query/timeline.h"
@@ -248,8 +249,7 @@ void do_prompt(struct explorer *x, int unused)
 static void write_file(struct explorer *x)
 {
     const char *report = explorer_view(x)->ops->report;
-    struct write_job job = {
-        .chains = ROWS_DEFAULT, .path = x->pending_path, .inputs = x->setup.inputs};
+    struct write_job job = {.chains = ROWS_DEFAULT, .path = x->pending_path};
     struct error err;
 
     if (x->query.view == VIEW_TIME && time_layout_of(&x->query, x->profile) == TIME_LANES)
@@ -274,14 +274,6 @@ static void replace_accept(struct explorer *x, const char *answer)
         explorer_say(x, "nothing was written");
 }
 
-static bool is_input(const struct explorer *x, const char *path)
-{
-    for (size_t i = 0; i < x->setup.inputs.len; i++)
-        if (file_is_same(path, x->setup.inputs.at[i]))
-            return true;
-    return false;
-}
-
 static void write_accept(struct explorer *x, const char *text)
 {
     static const struct dialog confirm = {
@@ -300,7 +292,7 @@ static void write_accept(struct explorer *x, const char *text)
     x->pending_path = home && span_strip_prefix(&path, "~/")
                           ? arena_printf(&x->arena, "%s/%.*s", home, (int)path.len, path.at)
                           : arena_copy(&x->arena, path);
-    if (access(x->pending_path, F_OK) != 0 || is_input(x, x->pending_path))
+    if (access(x->pending_path, F_OK) != 0 || inputs_read_have(x->pending_path))
         write_file(x); /* which refuses an input, so there is nothing to ask */
     else if (!file_is_regular(x->pending_path)) /* a pipe could block, and a tty is the screen */
         explorer_complain(x, "%s is no regular file", x->pending_path);

@@ -185,24 +185,49 @@ bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *e
     return true;
 }
 
+/* Where time is measured, waits and the length of a recording would hide what changed. */
+static void open_comparison(struct explorer *x)
+{
+    const struct selection *selection = &x->engine->selection;
+    const struct selection_side *current = &selection->sides[SIDE_CURRENT],
+                                *base = &selection->sides[SIDE_BASE];
+    struct query query = x->query;
+
+    if (!selection_compares(selection) || !metric_is_time(selection->metric))
+        return;
+    if (!words_have(x->setup.given, "blocked") && current->blocked != current->kept) {
+        query.exclude_blocked = true;
+        explorer_show(x, query);
+    }
+
+    int64_t less = MIN(current->self_whole, base->self_whole),
+            more = MAX(current->self_whole, base->self_whole);
+    if (words_have(x->setup.given, "normalize") || less == 0 || more - less <= less)
+        return;
+    query.normalize = true;
+    explorer_show(x, query);
+    explorer_say(x,
+                 "the totals differ %.1f-fold, so the base is scaled to the current one; %% shows "
+                 "it unscaled",
+                 (double)more / (double)less);
+}
+
 struct explorer *explorer_new(const struct explorer_setup *setup, const struct host *host,
                               struct profile *profile, struct error *err)
 {
     struct explorer *x = NEW(struct explorer);
 
     *x = (struct explorer){.setup = *setup, .host = *host, .query = setup->query};
-    if (!setup->blocked_given && (profile_has_base(profile) || query_has_base(&x->query)))
-        x->query.exclude_blocked = true;
     if (!explorer_adopt(x, profile, err)) {
         explorer_free(x);
         return NULL;
     }
-    const struct selection_side *side = &x->engine->selection.sides[SIDE_CURRENT];
-    if (x->query.exclude_blocked != setup->query.exclude_blocked && side->blocked &&
-        side->blocked == side->kept)
-        explorer_show(x, setup->query); /* a profile of waits alone would open empty */
-    if (profile->warnings.lines.len)
-        explorer_complain(x, "%s", profile->warnings.lines.at[0]);
+    open_comparison(x);
+    if (profile->warnings.lines.len) {
+        buf_separate(&x->message, ". ");
+        buf_puts(&x->message, profile->warnings.lines.at[0]);
+        x->message_is_error = true;
+    }
     return x;
 }
 

@@ -23,9 +23,9 @@ struct host {
 
 struct explorer_setup {
     struct query query;
-    bool blocked_given;  /* else a comparison opens without blocked samples */
+    struct words
+        given; /* the names of the options that the user chose; others may be chosen for them */
     const char *command; /* the program and its files, quoted for a shell */
-    struct words inputs;
     const struct rules *rules;
     const struct keymap *keymap;
 };

@@ -14,12 +14,9 @@ static void draw_title(const struct explorer *x, struct pen pen)
 
     describe_files(&files, x->engine);
     describe_weight(&weight, x->engine);
-    describe_blocked(&blocked, x->engine);
+    if (!selection_compares(&x->engine->selection)) /* whose two sides need the room */
+        describe_blocked(&blocked, x->engine);
     pen.x = 1;
-    /* Which two files are compared matters more, and the third line still says "running only". */
-    if (profile_has_base(x->profile) &&
-        (int)(files.len + weight.len + blocked.len) + 2 * GAP > pen_room(&pen))
-        buf_clear(&blocked);
 
     int figures = pen_measure(&pen, buf_text(&weight)) + (int)blocked.len + (warnings ? 3 : 0);
     int spare = pen_room(&pen) - figures - pen_measure(&pen, buf_text(&files));
@@ -82,9 +79,17 @@ static void draw_tabs(struct explorer *x, struct pen pen)
 static void draw_filters(const struct explorer *x, struct pen pen)
 {
     struct buf filters = {0}, status = {0};
+    const char *separator = canvas_glyph(pen.canvas, " › ", " > ");
+    bool compares = selection_compares(&x->engine->selection);
+    struct query query = x->query;
 
-    describe_filters(&filters, &x->query, selection_compares(&x->engine->selection),
-                     canvas_glyph(pen.canvas, " › ", " > "));
+    if (compares) /* it leads, so that it is never cut off */
+        describe_blocked(&filters, x->engine);
+    query.exclude_blocked &= filters.len == 0;
+    describe_filters(&status, &query, compares, separator);
+    if (status.len)
+        buf_printf(&filters, "%s%s", filters.len ? separator : "", buf_text(&status));
+    buf_clear(&status);
     pen.x = 1;
     pen.end--;
     describe_coverage(&status, x->engine);

@@ -35,7 +35,9 @@ void do_copy_command(struct explorer *x, int unused)
     buf_puts(&line, x->setup.command);
     query_print(&line, &x->query);
     if (explorer_compares(x) && !x->query.exclude_blocked)
-        buf_puts(&line, " --blocked include"); /* a comparison would open without them */
+        buf_puts(&line, " --blocked include"); /* a comparison may open without them */
+    if (explorer_compares(x) && !x->query.normalize)
+        buf_puts(&line, " --normalize=off");
     copy(x, buf_text(&line));
     buf_free(&line);
 }

@@ -251,9 +251,11 @@ static void open_everything(struct branch_list *b, int section, uint32_t top)
     id_vec queue = {0};
 
     vec_push(&queue, top);
-    for (size_t next = 0; next < queue.len; next++) {
-        if (queue.len > MOST_OPENED_AT_ONCE) {
-            b->list.view.remark = "opened the first 50,000 rows; E on one of them goes on";
+    for (size_t next = 0, since = outline->moves; next < queue.len; next++) {
+        if (queue.len > MOST_OPENED_AT_ONCE || outline_is_tired(outline, since)) {
+            b->list.view.remark = queue.len > MOST_OPENED_AT_ONCE
+                                      ? "opened the first 50,000 rows; E on one of them goes on"
+                                      : "opened the first levels; E goes on";
             break;
         }
         if (!outline_branch(outline, queue.at[next])->has_children)
@@ -302,7 +304,11 @@ bool branches_gesture(struct view *view, enum gesture gesture)
             return false;
         *idmap_slot(&b->folds, key_of(b, branch)) = !open;
     } else if (gesture == GESTURE_EXPAND_HOTTEST) {
-        open_way(b, &b->folds, section, outline_follow_hottest(outline, id), id);
+        uint32_t end = outline_follow_hottest(outline, id);
+
+        open_way(b, &b->folds, section, end, id);
+        if (outline_branch(outline, end)->has_children)
+            view->remark = "opened the first levels; e goes on";
     } else if (gesture == GESTURE_EXPAND_ALL) {
         open_everything(b, section, id);
     } else if (gesture == GESTURE_COLLAPSE_ALL) {

@@ -21,8 +21,8 @@ static bool calls_build(struct view *view, struct error *err)
     if (!engine_need_chains(view->engine, err))
         return view_cannot(view, err);
     b->salt = hash_text(calls->subject.by, calls->subject.name);
-    outline_init(&b->outlines[0], view->engine, OUTLINE_CALLERS, &calls->subject);
-    outline_init(&b->outlines[1], view->engine, OUTLINE_CALLEES, &calls->subject);
+    outline_init_ranked(&b->outlines[0], view->engine, OUTLINE_CALLERS, &calls->subject);
+    outline_init_ranked(&b->outlines[1], view->engine, OUTLINE_CALLEES, &calls->subject);
     if (!branches_finish(b, false, err))
         return false;
     if (calls->subject.shown_blocked) {

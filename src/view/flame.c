@@ -30,8 +30,10 @@ static uint32_t find_child(struct flame *flame, uint32_t parent, const char *nam
     outline_expand(&flame->outline, parent);
     for (uint32_t i = 0; i < branch_of(flame, parent)->child_count; i++) {
         uint32_t child = branch_of(flame, parent)->first_child + i;
+        const struct item *item =
+            engine_item(flame->view.engine, branch_of(flame, child)->entry.id);
 
-        if ((!name || strcmp(name_of(flame, child), name) == 0) &&
+        if ((!name || strcmp(item->name, name) == 0 || strcmp(item->bare_name, name) == 0) &&
             (best == NO_ID || flame_width(flame, child) > flame_width(flame, best)))
             best = child;
     }
@@ -63,27 +65,13 @@ static void describe_matches(struct flame *flame)
                human_share(sum, engine->selection.sides[side].chain_whole).text);
 }
 
-/* So that a match shows even inside frames that are too narrow to draw. */
-static void find_leads(struct flame *flame)
-{
-    const struct engine *engine = flame->view.engine;
-    const struct calltree *tree = &engine->tree;
-    uint8_t *leads = flame->leads = mem_resize(flame->leads, tree->count, 1);
-
-    leads[ROOT_NODE] = false;
-    for (uint32_t node = 1; node < tree->count; node++)
-        leads[node] = (flame->matches[tree->item[node]] && engine->selection.live[node]) ||
-                      (engine->query.invert && leads[tree->parent[node]]);
-    for (uint32_t node = tree->count; !engine->query.invert && --node > 0;)
-        leads[tree->parent[node]] |= leads[node];
-}
-
 static bool flame_build(struct view *view, struct error *err)
 {
     struct flame *flame = (struct flame *)view;
     struct query query = view->query;
 
     outline_free(&flame->outline);
+    outline_search_free(&flame->search);
     flame->boxes.len = 0;
     if (query.sort != SORT_NAME) /* the widest first; what vanished has only a base */
         query.sort = query.vanished ? SORT_TOTAL_CHANGE : SORT_TOTAL;
@@ -99,7 +87,7 @@ static bool flame_build(struct view *view, struct error *err)
     find_zoom(flame);
     flame->selected = flame->zoom;
     if (flame->matches) {
-        find_leads(flame);
+        outline_search_init(&flame->search, &flame->outline, flame->matches);
         describe_matches(flame);
     } else if (flame->zoom != ROOT_BRANCH) {
         buf_printf(&view->status, "zoomed to %s",
@@ -118,7 +106,7 @@ static void flame_destroy(struct view *view)
 
     outline_free(&flame->outline);
     free(flame->matches);
-    free(flame->leads);
+    outline_search_free(&flame->search);
     vec_free(&flame->boxes);
     vec_free(&flame->selected_path);
 }
@@ -220,7 +208,8 @@ static void descend(struct flame *flame, int steps)
 {
     uint32_t id = flame->selected;
 
-    for (; steps > 0; steps--) {
+    for (size_t since = flame->outline.moves;
+         steps > 0 && !outline_is_tired(&flame->outline, since); steps--) {
         uint32_t next = flame->zoom;
 
         if (flame_level(flame, id) >= flame_level(flame, flame->zoom))

@@ -14,12 +14,12 @@ struct box {
 struct flame {
     struct view view;
     struct outline outline;
-    uint8_t *matches;            /* by item, or NULL */
-    uint8_t *leads;              /* by node: a match is there, or hangs from there */
-    int64_t whole;               /* the width of the root */
-    uint32_t zoom;               /* the branch that fills the width */
-    uint32_t selected;           /* in the zoom, or on the way to it */
-    VEC(uint64_t) selected_path; /* the keys on the way there, which survive a rebuild */
+    uint8_t *matches;             /* by item, or NULL */
+    struct outline_search search; /* for them: a match shows even in frames too narrow to draw */
+    int64_t whole;                /* the width of the root */
+    uint32_t zoom;                /* the branch that fills the width */
+    uint32_t selected;            /* in the zoom, or on the way to it */
+    VEC(uint64_t) selected_path;  /* the keys on the way there, which survive a rebuild */
     /* As last drawn. The root, "all", is level 0. */
     int top_level, first_line;
     uint64_t scrolled_for; /* the key of the zoom */

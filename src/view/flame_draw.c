@@ -186,13 +186,9 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
 
 static bool holds_match(const struct flame *flame, const struct box *box)
 {
-    for (uint32_t id = box->first; flame->matches && id <= box->last; id++) {
-        const struct branch *branch = outline_branch(&flame->outline, id);
-
-        for (uint32_t i = 0; i < branch->cursor_count; i++)
-            if (flame->leads[branch->cursors[i].at])
-                return true;
-    }
+    for (uint32_t id = box->first; flame->matches && id <= box->last; id++)
+        if (outline_search_finds(&flame->search, &flame->outline, id))
+            return true;
     return false;
 }
 
@@ -223,6 +219,8 @@ void flame_draw(struct view *view, struct area body)
     flame->first_line = body.top;
     scroll(flame, MAX(body.height, 1));
     lay_out(flame, body.canvas->width, flame->top_level + body.height);
+    if (flame->matches)
+        outline_search_update(&flame->search, &flame->outline);
     for (size_t i = 0; i < flame->boxes.len; i++) {
         const struct box *box = &flame->boxes.at[i];
         int line = flame_level(flame, box->first) - flame->top_level;

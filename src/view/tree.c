@@ -13,8 +13,8 @@ static void update_outline(struct branch_list *b)
         return;
     view->basis = basis;
     outline_free(&b->outlines[0]);
-    outline_init(&b->outlines[0], view->engine, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
-                 NULL);
+    outline_init_ranked(&b->outlines[0], view->engine,
+                        query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
 }
 
 static bool tree_build(struct view *view, struct error *err)

@@ -37,7 +37,7 @@ static void put_leaves(const struct engine *engine, struct buf *line, FILE *out)
     flat_rows(engine, SORT_NAME, &rows);
     for (size_t i = 0; i < rows.len; i++) {
         buf_clear(line);
-        add_frame(line, engine_item(engine, rows.at[i].id)->name);
+        add_frame(line, engine_item(engine, rows.at[i].id)->bare_name);
         put_line(engine, line, rows.at[i].self, out);
     }
     vec_free(&rows);
@@ -64,7 +64,7 @@ static bool put_chains(const struct engine *engine, struct buf *line, FILE *out,
                 selection_scale_base(selection, selection->sides[SIDE_BASE].leaf[node], FOR_CHAIN);
         buf_cut(line, line_end[tree->parent[node]]);
         buf_separate(line, ";");
-        add_frame(line, engine_item(engine, tree->item[node])->name);
+        add_frame(line, engine_item(engine, tree->item[node])->bare_name);
         line_end[node] = line->len;
         put_line(engine, line, weights, out);
     }

@@ -35,6 +35,7 @@ static bool put_branch(void *context, const struct outline *outline, uint32_t id
     item_cells(table, branch->entry.id);
     measure_cells(table, branch->entry.self, FOR_CHAIN);
     measure_cells(table, branch->entry.total, FOR_CHAIN);
+    source_cells(table, branch->entry.id);
     *descend = !printer->shown || branch->first_child != NO_ID;
     return true;
 }
@@ -70,6 +71,7 @@ bool report_tree(struct table *table, const struct query *query, const struct wr
     item_columns(table);
     measure_columns(table, MEASURE_SELF);
     measure_columns(table, MEASURE_TOTAL);
+    source_columns(table);
     table_begin(table);
     table_headings(table);
 
@@ -92,6 +94,7 @@ static void put_neighbours(struct table *table, const struct subject *subject,
     measure_columns(table, MEASURE_TOTAL);
     if (subject->is_group)
         measure_columns(table, MEASURE_THROUGH);
+    source_columns(table);
     table_begin(table);
     table_note(table, "%s of %s (self %s, total %s)%s",
                kind == OUTLINE_CALLERS ? "Callers" : "Callees", subject->name,
@@ -108,6 +111,7 @@ static void put_neighbours(struct table *table, const struct subject *subject,
         measure_cells(table, branch->entry.total, FOR_CHAIN);
         if (subject->is_group)
             measure_cells(table, branch->through, FOR_CHAIN);
+        source_cells(table, branch->entry.id);
     }
     outline_free(&outline);
 }

@@ -20,6 +20,7 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
         item_columns(table);
         measure_columns(table, MEASURE_SELF);
         measure_columns(table, MEASURE_TOTAL);
+        source_columns(table);
         table_begin(table);
         table_headings(table);
     }
@@ -27,6 +28,7 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
         item_cells(table, rows.at[i].id);
         measure_cells(table, rows.at[i].self, FOR_SELF);
         measure_cells(table, engine->selection.has_chains ? rows.at[i].total : NULL, FOR_CHAIN);
+        source_cells(table, rows.at[i].id);
     }
     vec_free(&rows);
     return ok;
@@ -86,8 +88,8 @@ static void put_thread(struct table *table, const struct thread_row *row)
     table_weight(table, row->running, row->kept);
     table_weight(table, row->is_known ? row->in_main : NO_NUMBER, row->kept);
     table_number(table, strand->pid);
-    table_text(table, row->runs_in == NO_ID ? NULL : engine_item(engine, row->runs_in)->name);
-    table_text(table, row->waits_in == NO_ID ? NULL : engine_item(engine, row->waits_in)->name);
+    table_text(table, item_text(table, row->runs_in));
+    table_text(table, item_text(table, row->waits_in));
 }
 
 bool report_threads(struct table *table, const struct query *query, const struct write_job *job)

@@ -127,7 +127,7 @@ static void put_functions(struct summary *s, bool totals)
 
         if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
             continue;
-        put_row(s, (struct summary_row){engine_item(engine, entry->id)->name, weights,
+        put_row(s, (struct summary_row){item_text(s->table, entry->id), weights,
                                         .role = totals ? FOR_CHAIN : FOR_SELF});
         left--;
     }
@@ -177,7 +177,7 @@ static void put_entrances(struct summary *s, const entrance_vec *list, uint32_t 
         buf_clear(&name);
         for (uint32_t k = 0; k < entrance->length; k++) {
             buf_separate(&name, " < ");
-            buf_puts(&name, engine_item(s->engine, entrance->path[k])->name);
+            buf_puts(&name, item_text(s->table, entrance->path[k]));
         }
         put_row(s, (struct summary_row){buf_text(&name), entrance->entry.total, .role = FOR_CHAIN});
     }

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "io/file.h"
 #include "io/output.h"
 #include "query/describe.h"
 #include "write/writers.h"
@@ -57,10 +56,31 @@ void item_columns(struct table *table)
     table_column(table, "module", table->text_width ? "Module" : NULL, COLUMN_TEXT);
 }
 
+const char *item_text(const struct table *table, uint32_t id)
+{
+    const struct item *item = id == NO_ID ? NULL : engine_item(table->engine, id);
+
+    return !item ? NULL : table->form == FORM_TEXT ? item->name : item->bare_name;
+}
+
 void item_cells(struct table *table, uint32_t item)
 {
-    table_text(table, engine_item(table->engine, item)->name);
+    table_text(table, item_text(table, item));
     table_text(table, engine_item_module(table->engine, item));
+}
+
+void source_columns(struct table *table)
+{
+    table_column(table, "file", NULL, COLUMN_TEXT);
+    table_column(table, "unique_name", NULL, COLUMN_TEXT);
+}
+
+void source_cells(struct table *table, uint32_t id)
+{
+    const struct item *item = engine_item(table->engine, id);
+
+    table_text(table, item->merges ? NULL : item_file(table->engine->profile, item));
+    table_text(table, item->name != item->bare_name ? item->name : NULL);
 }
 
 void measure_columns(struct table *table, enum measure measure)
@@ -89,20 +109,6 @@ void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], int r
         table_change(table, weights ? weight_change(weights) : NO_NUMBER);
 }
 
-static bool is_input(const struct profile *p, const struct write_job *job)
-{
-    bool found = false;
-
-    for (size_t i = 0; i < job->inputs.len; i++)
-        found |= file_is_same(job->path, job->inputs.at[i]);
-    for (size_t i = 0; i < p->captures.len; i++)
-        found |= file_is_same(job->path, p->captures.at[i].path);
-    for (size_t i = 0; i < p->mappings.len; i++)
-        found |= p->mappings.at[i].symbols &&
-                 file_is_same(job->path, profile_text(p, p->mappings.at[i].symbols));
-    return found;
-}
-
 static bool write_report(struct engine *engine, const struct query *query,
                          const struct write_job *job, FILE *out, struct error *err)
 {
@@ -125,9 +131,6 @@ bool write_answer(struct engine *engine, const struct query *query, const struct
     struct output out;
     bool ok;
 
-    if (job->path && strcmp(job->path, "-") != 0 && file_is_regular(job->path) &&
-        is_input(engine->profile, job))
-        return fail(err, "%s: this is an input, and is not written over", job->path);
     if (!output_open(&out, job->path, err))
         return false;
     if (!job->export)

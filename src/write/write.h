@@ -28,7 +28,6 @@ struct write_job {
     enum form form;
     int64_t top, chains; /* 0 for all, or ROWS_DEFAULT */
     const char *path;    /* NULL for standard output */
-    struct words inputs; /* never written over; nor is any file that the profile names */
 };
 
 /* The names end with NULL, and are in the order of the tables. */

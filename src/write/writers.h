@@ -24,6 +24,11 @@ EXPORTS(DECLARE_EXPORT)
 /* The name and module of an item of the latest run. */
 void item_columns(struct table *table);
 void item_cells(struct table *table, uint32_t item);
+/* Its file, and the name that tells it from its namesakes. */
+void source_columns(struct table *table);
+void source_cells(struct table *table, uint32_t item);
+/* The name alone: bare in data, and unique for people. NULL for NO_ID. */
+const char *item_text(const struct table *table, uint32_t item);
 
 /* A column of weights; in a comparison, with the base's and the change beside it. */
 enum measure { MEASURE_SELF, MEASURE_TOTAL, MEASURE_THROUGH };

@@ -154,7 +154,7 @@ class Defaults(Configured):
     def test_report_options_leave_exports_alone(self):
         self.write(OWN, "set format csv\nset top 1\n")
         self.assertEqual(self.run_profnav("run/a.folded", "--report", "flat").out,
-                         "name,module,self,total\nwait,,5,5\n")
+                         "name,module,self,total,file,unique_name\nwait,,5,5,,\n")
         self.assertEqual(len(self.folded("run/a.folded")), 3)
 
     def test_a_path_may_start_at_home(self):

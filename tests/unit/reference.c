@@ -100,6 +100,7 @@ struct profile *build_profile(const struct plain_capture *capture)
             builder_time(&b, sample, plain->start, plain->duration);
             assert_true(builder_weigh(&b, sample, metric, decimal_whole(plain->weight)));
         }
+        builder_settle_capture(&b);
         builder_end_capture(&b);
     }
     return builder_finish(&b);

@@ -313,6 +313,7 @@ static void describe_reading(struct buf *out, const struct reader *reader, struc
     builder_init(&builder);
     builder_begin_capture(&builder, "file", reader->name, false);
     assert_true(reader->read(&ld));
+    builder_settle_capture(&builder);
     builder_end_capture(&builder);
     input_close(ld.in);
 

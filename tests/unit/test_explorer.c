@@ -454,6 +454,50 @@ static void a_window_too_short_for_tabs_gives_their_line_to_the_list(void **stat
     stage_close(s);
 }
 
+static void one_of_two_namesakes_can_be_picked(void **state)
+{
+    struct stage *s = stage_text("a;run (x.py:1) 5\nb;run (y.py:1) 3\n", "");
+
+    (void)state;
+    press(s, "Down Enter");
+    assert_query(s, " --view calls --symbol 'run (y.py)'");
+    assert_row(s, "  b", "3");
+    press(s, "Backspace f");
+    assert_shows(s, "3 of 8");
+    assert_hides(s, "x.py");
+    stage_close(s);
+}
+
+static void unequal_times_are_compared_in_proportion(void **state)
+{
+    struct stage *s = stage_text("m;culprit 20 9\nm;rest 980 1\n", "");
+
+    (void)state;
+    assert_row(s, "culprit", "+9");
+    assert_shows(s, "the totals differ 100.0-fold");
+    press(s, "% Y");
+    assert_row(s, "culprit", "-11");
+    assert_contains(buf_text(&s->copied), "--normalize=off");
+    stage_close(s);
+
+    s = stage_text("m;culprit 20 40\n", "");
+    assert_row(s, "culprit", "+20");
+    stage_close(s);
+}
+
+static void what_is_no_time_is_compared_as_it_is(void **state)
+{
+    struct stage *s = stage_files(
+        "tests/fixtures/goroutines/leaked.pb vs tests/fixtures/goroutines/before.pb", "");
+
+    (void)state;
+    assert_query(s, "");
+    assert_row(s, "runtime.gopark", "+5,000");
+    press(s, "b");
+    assert_shows(s, "blocked >99.9% vs 90.0% hidden");
+    stage_close(s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -479,6 +523,9 @@ int main(void)
         cmocka_unit_test(the_host_is_asked_to_copy_repaint_and_release_the_mouse),
         cmocka_unit_test(help_lists_every_action_and_info_the_warnings),
         cmocka_unit_test(no_key_is_bound_twice_and_each_prints_as_it_parses),
+        cmocka_unit_test(one_of_two_namesakes_can_be_picked),
+        cmocka_unit_test(unequal_times_are_compared_in_proportion),
+        cmocka_unit_test(what_is_no_time_is_compared_as_it_is),
         cmocka_unit_test(hints_offer_only_what_works),
         cmocka_unit_test(a_window_too_short_for_tabs_gives_their_line_to_the_list),
     };

@@ -57,6 +57,7 @@ static struct profile *finish(struct scene *s)
 {
     struct error err;
 
+    builder_settle_capture(&s->builder);
     builder_end_capture(&s->builder);
     assert_true(symbolize(&s->builder, s->given, s->given_count, &s->options, NULL, &err));
     for (size_t i = 0; i < s->given_count; i++)

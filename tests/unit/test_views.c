@@ -310,7 +310,7 @@ static void n_reopens_matches_and_a_search_without_any_keeps_the_cursor(void **s
 
 static void the_root_of_what_vanished_is_its_sum(void **state)
 {
-    struct stage *s = stage_text("m;grew 10 90\nm;gone 20 0\n", "view flame|vanished");
+    struct stage *s = stage_text("m;grew 40 90\nm;gone 20 0\n", "view flame|vanished");
 
     (void)state;
     assert_shows(s, "all -20");
@@ -335,7 +335,7 @@ static void a_swap_turns_the_files_with_their_weights(void **state)
 
     (void)state;
     assert_row(s, "chains-after.prof vs chains.prof", "9,723 vs 9,860");
-    assert_shows(s, "running only");
+    assert_shows(s, "blocked 86.6% vs 86.7% hidden");
     assert_row(s, "rt_anim_blend", "+5.0pt");
     press(s, "~");
     assert_row(s, "chains.prof vs chains-after.prof", "9,860 vs 9,723");
