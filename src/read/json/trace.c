@@ -9,9 +9,8 @@ struct event {
     char phase;
     struct trace_id pid, tid;
     int64_t ts, dur, tts, tdur;
-    uint32_t given_name; /* args.name, which metadata has */
-    bool has_data;       /* args.data, which went to the open part of a V8 profile */
-    bool is_whole;       /* all but its arguments was read */
+    bool has_data; /* args.data, which went to the open part of a V8 profile */
+    bool is_whole; /* all but its arguments was read */
 };
 
 static const struct trace_id no_id = {NO_NUMBER, 0};
@@ -34,6 +33,8 @@ void trace_free(struct trace *trace)
     vec_free(&trace->samples);
     for (size_t i = 0; i < LABEL_PART_COUNT; i++)
         buf_free(&trace->label[i]);
+    for (size_t i = 0; i < ARGUMENT_COUNT; i++)
+        buf_free(&trace->arguments[i]);
     buf_free(&trace->id);
 }
 
@@ -134,17 +135,25 @@ static void settle_args(struct trace *t)
     buf_printf(args, "... #%016" PRIx64, digest);
 }
 
-static uint32_t end_label(struct trace *t)
+static bool label_is(const struct trace *t, enum label_part part, const char *text)
 {
+    return span_is(buf_span(&t->label[part]), text);
+}
+
+static uint32_t end_label(struct trace *t, struct trace_place place)
+{
+    if (place.file || place.start_line)
+        t->label_key.low += digest_of(&place, sizeof place).low;
     if (t->label[LABEL_ARGS].len)
         settle_args(t);
 
     uint32_t *id = memo_slot(&t->label_ids, t->label_key);
     if (*id == NO_ID) {
         *id = (uint32_t)t->labels.len;
-        vec_push(&t->labels,
-                 (struct trace_label){intern_part(t, LABEL_NAME), intern_part(t, LABEL_CATEGORY),
-                                      intern_part(t, LABEL_ARGS)});
+        vec_push(&t->labels, (struct trace_label){.name = intern_part(t, LABEL_NAME),
+                                                  .category = intern_part(t, LABEL_CATEGORY),
+                                                  .args = intern_part(t, LABEL_ARGS),
+                                                  .place = place});
     }
     return *id;
 }
@@ -168,6 +177,39 @@ static void note_argument(struct trace *t, struct span key)
     json_describe(t->json, args);
 }
 
+/* The same, and keeps its value until the event ends. */
+static void keep_argument(struct trace *t, const char *key, enum argument argument)
+{
+    struct buf *args = &t->label[LABEL_ARGS], *value = &t->arguments[argument];
+
+    t->has_arguments = true;
+    buf_clear(value);
+    json_describe(t->json, value);
+    if (t->ld->request->trace_args) {
+        buf_separate(args, ", ");
+        buf_printf(args, "%s=", key);
+        buf_add(args, buf_span(value));
+    }
+}
+
+static uint32_t intern_argument(struct trace *t, enum argument argument)
+{
+    return strtab_add(&t->strings, buf_span(&t->arguments[argument]));
+}
+
+/* To other writers than py-spy, a filename is what the slice works on. */
+static struct trace_place place_in_arguments(struct trace *t)
+{
+    int64_t line;
+
+    if (!t->arguments[ARGUMENT_FILENAME].len || !label_is(t, LABEL_CATEGORY, "py-spy"))
+        return (struct trace_place){0};
+    return (struct trace_place){
+        .file = intern_argument(t, ARGUMENT_FILENAME),
+        .line = span_to_i64(buf_span(&t->arguments[ARGUMENT_LINE]), &line) ? position_of(line) : 0,
+    };
+}
+
 /* Only the event's name tells whether this is part of a profile, and that may come later. */
 static void read_data(struct trace *t, struct event *event)
 {
@@ -185,24 +227,11 @@ static void read_data(struct trace *t, struct event *event)
             v8_read_object(t->v8);
         else if (is_timing && may_be_profile)
             v8_member(t->v8, key);
+        else if (span_is(key, "source") && may_be_profile)
+            keep_argument(t, "source", ARGUMENT_SOURCE);
         else
             note_argument(t, key);
     }
-}
-
-static void read_given_name(struct trace *t, struct event *event)
-{
-    struct buf *args = &t->label[LABEL_ARGS];
-    size_t start = args->len;
-
-    buf_separate(args, ", ");
-    buf_puts(args, "name=");
-    size_t value = args->len;
-    json_describe(t->json, args);
-    if (!event->phase || event->phase == 'M')
-        event->given_name = strtab_add(&t->strings, span_from(buf_span(args), value));
-    if (!t->ld->request->trace_args)
-        buf_cut(args, start);
 }
 
 static void read_args(struct trace *t, struct event *event)
@@ -213,7 +242,11 @@ static void read_args(struct trace *t, struct event *event)
         return;
     while (json_member(t->json, &key)) {
         if (span_is(key, "name")) {
-            read_given_name(t, event);
+            keep_argument(t, "name", ARGUMENT_NAME);
+        } else if (span_is(key, "filename")) {
+            keep_argument(t, "filename", ARGUMENT_FILENAME);
+        } else if (span_is(key, "line")) {
+            keep_argument(t, "line", ARGUMENT_LINE);
         } else if (!span_is(key, "data")) {
             note_argument(t, key);
         } else if (json_peek(t->json) == JSON_OBJECT) {
@@ -265,9 +298,9 @@ static void read_event(struct trace *t, struct event *event)
     event->is_whole |= !j->state;
 }
 
-static void add_slice(struct trace *t, const struct event *event)
+static void add_slice(struct trace *t, const struct event *event, enum slice_phase phase)
 {
-    struct slice slice = {.start = event->ts};
+    struct slice slice = {.start = event->ts, .phase = phase};
     int64_t cpu = event->phase == 'X' ? event->tdur : event->tts;
 
     if (event->ts == NO_TIME) {
@@ -275,8 +308,7 @@ static void add_slice(struct trace *t, const struct event *event)
                   input_offset(t->ld->in));
         return;
     }
-    slice.label = end_label(t);
-    slice.phase = event->phase == 'X' ? SLICE_WHOLE : event->phase == 'B' ? SLICE_BEGIN : SLICE_END;
+    slice.label = end_label(t, place_in_arguments(t));
     if (event->phase == 'X')
         slice.duration = event->dur != NO_TIME ? event->dur : MAX(event->tdur, 0);
     if (slice.duration < 0) {
@@ -293,16 +325,36 @@ static void add_slice(struct trace *t, const struct event *event)
     vec_push(&t->threads.at[thread].slices, slice);
 }
 
+/*
+ * From Clang 19, the time in a header is an async pair. Each e directly follows its b, which
+ * pairs them even where times are equal. Failing that, they are paired like B and E.
+ */
+static void add_header_event(struct trace *t, const struct event *event)
+{
+    uint32_t index = thread_of(t, event->pid, event->tid);
+    struct trace_thread *thread = &t->threads.at[index];
+    struct slice *last = thread->slices.len ? &vec_last(&thread->slices) : NULL;
+
+    if (event->phase == 'e' && last && last->phase == SLICE_BEGIN && last->start <= event->ts &&
+        t->labels.at[last->label].name == intern_part(t, LABEL_NAME))
+        *last = (struct slice){.start = last->start,
+                               .duration = event->ts - last->start,
+                               .label = last->label,
+                               .phase = SLICE_WHOLE};
+    else
+        add_slice(t, event, event->phase == 'b' ? SLICE_BEGIN : SLICE_END);
+}
+
 static void add_metadata(struct trace *t, const struct event *event, struct span name)
 {
     if (span_is(name, "thread_name")) {
         uint32_t thread = thread_of(t, event->pid, event->tid);
 
-        t->threads.at[thread].name = event->given_name;
+        t->threads.at[thread].name = intern_argument(t, ARGUMENT_NAME);
     } else if (span_is(name, "process_name")) {
         uint32_t process = process_of(t, event->pid);
 
-        t->process_names.at[process] = event->given_name;
+        t->process_names.at[process] = intern_argument(t, ARGUMENT_NAME);
     }
 }
 
@@ -311,6 +363,7 @@ static void add_profile_part(struct trace *t, const struct event *event, struct 
 {
     uint32_t thread = thread_of(t, event->pid, event->tid);
     uint32_t profile = (uint32_t)t->profile_threads.len;
+    struct span source = buf_span(&t->arguments[ARGUMENT_SOURCE]);
 
     if (!span_is(name, "CpuProfile")) {
         struct digest key = hash_digest(buf_span(&t->id));
@@ -323,21 +376,30 @@ static void add_profile_part(struct trace *t, const struct event *event, struct 
         vec_push(&t->profile_threads, thread);
     if (span_is(name, "Profile"))
         t->profile_threads.at[profile] = thread;
+    if (span_is(source, "Internal"))
+        t->v8->open.source = V8_INTERNAL;
+    else if (span_is(source, "Inspector"))
+        t->v8->open.source = V8_INSPECTOR;
+    t->v8->open.is_chunk = span_is(name, "ProfileChunk");
     v8_keep_part(t->v8, profile, event->ts);
 }
 
 static void add_event(struct trace *t, const struct event *event)
 {
-    if (event->phase == 'X' || event->phase == 'B' || event->phase == 'E') {
-        add_slice(t, event);
-        return;
-    }
-
     struct span name = buf_span(&t->label[LABEL_NAME]);
-    if (event->phase == 'M')
+
+    if (event->phase == 'X')
+        add_slice(t, event, SLICE_WHOLE);
+    else if (event->phase == 'B' || event->phase == 'E')
+        add_slice(t, event, event->phase == 'B' ? SLICE_BEGIN : SLICE_END);
+    else if ((event->phase == 'b' || event->phase == 'e') && span_is(name, "Source") &&
+             label_is(t, LABEL_CATEGORY, "Source"))
+        add_header_event(t, event);
+    else if (event->phase == 'M')
         add_metadata(t, event, name);
-    else if (event->has_data && (span_is(name, "Profile") || span_is(name, "ProfileChunk") ||
-                                 span_is(name, "CpuProfile")))
+    else if ((event->has_data || event->phase == 'P') &&
+             (span_is(name, "Profile") || span_is(name, "ProfileChunk") ||
+              span_is(name, "CpuProfile")))
         add_profile_part(t, event, name);
     else if (event->phase)
         t->other_events++;
@@ -354,6 +416,9 @@ static void take_event(struct trace *t)
     begin_label(t);
     if (t->id.len)
         buf_clear(&t->id);
+    for (size_t i = 0; t->has_arguments && i < ARGUMENT_COUNT; i++)
+        buf_clear(&t->arguments[i]);
+    t->has_arguments = false;
     if (!json_object(t->json)) {
         if (!t->json->state)
             load_skip(t->ld, "what ends at byte %" PRIu64 " is no event; it is skipped",
@@ -408,6 +473,7 @@ void trace_read_frames(struct trace *t)
         return;
     while (json_member(j, &key)) {
         struct trace_frame frame = {.id = strtab_add(&t->strings, key)};
+        struct trace_place place = {0};
 
         if (!json_object(j))
             continue;
@@ -419,10 +485,14 @@ void trace_read_frames(struct trace *t)
                 take_label_part(t, LABEL_CATEGORY);
             else if (span_is(key, "parent"))
                 frame.parent = take_text(j, &t->strings);
+            else if (span_is(key, "funcLine"))
+                place.start_line = position_of(take_number(j, 0));
+            else if (span_is(key, "funcColumn"))
+                place.start_column = position_of(take_number(j, 0));
             else
                 json_skip(j);
         }
-        frame.label = end_label(t);
+        frame.label = end_label(t, place);
         if (!j->state)
             vec_push(&t->frames, frame);
     }

@@ -19,9 +19,20 @@ struct slice {
 
 enum label_part { LABEL_NAME, LABEL_CATEGORY, LABEL_ARGS, LABEL_PART_COUNT };
 
-/* What a slice is called. All three are in `strings`. */
+/* The arguments that mean something in some events, which may say only later what they are. */
+enum argument { ARGUMENT_NAME, ARGUMENT_FILENAME, ARGUMENT_LINE, ARGUMENT_SOURCE, ARGUMENT_COUNT };
+
+/* What the event itself says of its code, apart from its name. Each is 0 if it says nothing. */
+struct trace_place {
+    uint32_t file; /* in `strings` */
+    uint32_t line; /* the one being run */
+    uint32_t start_line, start_column;
+};
+
+/* What a slice is called. The texts are in `strings`. */
 struct trace_label {
     uint32_t name, category, args;
+    struct trace_place place;
 };
 
 /* A pid or tid: a number, a text, or neither. */
@@ -65,6 +76,8 @@ struct trace {
     uint64_t other_events;
     /* Of the event being read: */
     struct buf label[LABEL_PART_COUNT], id;
+    struct buf arguments[ARGUMENT_COUNT];
+    bool has_arguments;
     struct digest label_key;
 };
 
@@ -84,10 +97,12 @@ bool trace_build(struct trace *trace);
 struct trace_modeller {
     struct trace *trace;
     struct scripts scripts;
-    uint32_t *locations;   /* of each label, or NO_ID */
-    uint32_t *open_counts; /* for each name, its B events that are open */
-    uint32_t time, cpu;    /* metrics, or NO_ID */
-    uint64_t stray_ends, unclosed, clipped;
+    uint32_t *locations;    /* of each label, or NO_ID */
+    uint32_t *open_counts;  /* for each name, its B events that are open */
+    uint32_t *early_counts; /* for each name, its E events of this instant that matched nothing */
+    uint32_t time, cpu;     /* metrics, or NO_ID */
+    uint64_t stray_ends, unclosed, overlapping;
+    unsigned summaries_seen; /* a bit for each kind */
     struct buf name;
 };
 

@@ -23,10 +23,54 @@ static struct frame_text frame_of(const struct trace *t, const struct trace_labe
     struct frame_text frame = {
         .name = label->name ? text_of(&t->strings, label->name) : SPAN("(unnamed)"),
         .category = text_of(&t->strings, label->category),
+        .file = text_of(&t->strings, label->place.file),
+        .line = label->place.line,
+        .start = source_start(label->place.start_line, label->place.start_column),
     };
 
     frame_split_place(&frame);
+    /* In VizTracer's names the line is the function's first; in Hermes's, the one being run. */
+    if (span_is(frame.category, "fee") || span_is(frame.category, "FEE"))
+        frame.start = source_start(frame.line, 0);
     return frame;
+}
+
+/* Slices that repeat the time of others. */
+static const struct summary {
+    const char *category, *name; /* the whole of the one, a part of the other; NULL for any */
+    const char *module;          /* given to slices whose names need have nothing in common */
+    const char *notice, *pattern;
+} summaries[] = {
+    {.name = "Total ExecuteCompiler",
+     .notice = "Clang's 'Total' slices repeat time that is already counted",
+     .pattern = "^Total "},
+    {.category = "critical path component",
+     .module = "Critical Path",
+     .notice = "the slices of Bazel's Critical Path repeat the time of other threads",
+     .pattern = "@^Critical Path$"},
+    {.category = "Trace",
+     .name = "PyTorch Profiler (",
+     .notice = "'PyTorch Profiler' slices span the recording, and are no work",
+     .pattern = "PyTorch Profiler"},
+};
+
+/* Warns of a summary, once for each kind. Returns what the frame's module is named after. */
+static struct span note_summary(struct trace_modeller *m, const struct frame_text *frame)
+{
+    for (size_t i = 0; i < ARRAY_LEN(summaries); i++) {
+        const struct summary *summary = &summaries[i];
+
+        if ((summary->category && !span_is(frame->category, summary->category)) ||
+            (summary->name && !span_find(frame->name, summary->name)))
+            continue;
+        if (!(m->summaries_seen & 1U << i))
+            load_notice(m->trace->ld, "%s; --ignore '%s' leaves them out", summary->notice,
+                        summary->pattern);
+        m->summaries_seen |= 1U << i;
+        if (summary->module)
+            return span_of(summary->module);
+    }
+    return frame->file;
 }
 
 uint32_t trace_location(struct trace_modeller *m, uint32_t id)
@@ -37,17 +81,15 @@ uint32_t trace_location(struct trace_modeller *m, uint32_t id)
     const struct trace *t = m->trace;
     struct builder *b = t->ld->builder;
     struct frame_text frame = frame_of(t, &t->labels.at[id]);
-    if (span_is(frame.name, "Total ExecuteCompiler"))
-        load_notice(t->ld, "Clang's 'Total' slices repeat time that is already counted; "
-                           "--ignore '^Total ' leaves them out");
+    uint32_t mapping = scripts_mapping(&m->scripts, b, note_summary(m, &frame));
+
     if (t->labels.at[id].args) {
         buf_clear(&m->name);
         buf_add(&m->name, frame.name);
         buf_printf(&m->name, " [%s]", strtab_text(&t->strings, t->labels.at[id].args));
         frame.name = buf_span(&m->name);
     }
-    return m->locations[id] =
-               builder_frame(b, scripts_mapping(&m->scripts, b, frame.file), NO_OFFSET, &frame);
+    return m->locations[id] = builder_frame(b, mapping, NO_OFFSET, &frame);
 }
 
 /* ---- Sampled stacks ---- */
@@ -144,9 +186,11 @@ static void describe_capture(const struct trace_modeller *m)
     if (m->unclosed)
         load_notice(t->ld, "slices that never end last as long as their thread (%" PRIu64 ")",
                     m->unclosed);
-    if (m->clipped)
-        load_notice(t->ld, "slices that outlast their parent are clipped (%" PRIu64 ")",
-                    m->clipped);
+    if (m->overlapping)
+        load_notice(
+            t->ld,
+            "slices start inside another and end after it; the overlap counts once (%" PRIu64 ")",
+            m->overlapping);
     if (t->other_events)
         builder_fact(b, "events without time", "%" PRIu64 " (instants, counters, async, flows)",
                      t->other_events);
@@ -161,6 +205,7 @@ bool trace_build(struct trace *t)
         .trace = t,
         .locations = mem_ids(t->labels.len),
         .open_counts = NEW_ARRAY(uint32_t, t->strings.texts.len + 1),
+        .early_counts = NEW_ARRAY(uint32_t, t->strings.texts.len + 1),
         .time = builder_metric(t->ld->builder, SPAN("time"), SPAN("microseconds"), METRIC_SPREAD),
         .cpu = NO_ID,
     };
@@ -181,6 +226,7 @@ bool trace_build(struct trace *t)
     scripts_free(&m.scripts);
     free(m.locations);
     free(m.open_counts);
+    free(m.early_counts);
     buf_free(&m.name);
     return ok;
 }
