@@ -275,7 +275,7 @@ void v8_add_sample(struct v8 *v8)
         vec_push(&v8->columns[V8_SAMPLES], number);
 }
 
-void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t order)
+void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t written)
 {
     struct v8_extent end = {v8->nodes.len, v8->children.len, {0}};
 
@@ -283,7 +283,7 @@ void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t order)
         end.columns[i] = v8->columns[i].len;
     v8->open.to = end;
     v8->open.profile = profile;
-    v8->open.order = order;
+    v8->open.written = written;
     vec_push(&v8->parts, v8->open);
     v8->open = (struct v8_part){.from = end};
 }

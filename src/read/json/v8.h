@@ -37,12 +37,17 @@ struct v8_extent {
     size_t nodes, children, columns[V8_COLUMN_COUNT];
 };
 
+/* Who asked for a profile. Of two that overlap, the one that is later here counts. */
+enum v8_source { V8_OTHER, V8_INSPECTOR, V8_INTERNAL };
+
 struct v8_part {
     struct v8_extent from, to;
     struct decimal start, end; /* microseconds, but seconds beside a `head` */
     bool has_start, has_end, has_head, has_nodes;
+    bool is_chunk; /* it continues a profile that another part began */
+    enum v8_source source;
     uint32_t profile;
-    int64_t order; /* among the parts of its profile */
+    int64_t written; /* when, or NO_TIME */
 };
 
 struct v8 {
@@ -70,7 +75,41 @@ void v8_read_object(struct v8 *v8);
 /* Takes one element of `samples`. */
 void v8_add_sample(struct v8 *v8);
 /* Ends the open part, and begins another. Profiles are numbered from 0. */
-void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t order);
+void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t written);
 void v8_drop_part(struct v8 *v8);
 
+/* Adds the model's thread for a file that is one profile. */
+uint32_t v8_file_thread(struct load *ld);
 bool v8_build(struct v8 *v8);
+
+/* ---- Between the files that build the model ---- */
+
+/* One profile: its parts in order, its nodes by id, and when its samples were taken. */
+struct v8_run {
+    const struct v8_part *parts;
+    size_t part_count; /* 0 if it is left out */
+    uint32_t thread;
+    /* Ids are nearly always small, and then index a table. */
+    uint32_t *by_small_id;
+    size_t small_count;
+    struct idmap by_large_id;
+    int64_t start, end;  /* the start may be NO_TIME; the end is that of the last sample */
+    i64_vec times;       /* rising; empty if the profile has none */
+    struct keyed *order; /* which sample each time is of, or NULL if they were in order */
+};
+
+static inline size_t v8_length(const struct v8_part *part, enum v8_column column)
+{
+    return part->to.columns[column] - part->from.columns[column];
+}
+
+static inline int64_t v8_cell(const struct v8 *v8, const struct v8_part *part,
+                              enum v8_column column, size_t row)
+{
+    return row < v8_length(part, column) ? v8->columns[column].at[part->from.columns[column] + row]
+                                         : NO_NUMBER;
+}
+
+size_t v8_total_length(const struct v8_run *run, enum v8_column column);
+/* Times the runs, one for each of `threads`, and leaves out those that would repeat time. */
+void v8_time_runs(const struct v8 *v8, struct v8_run *runs);

@@ -15,29 +15,6 @@ struct modeller {
     struct buf name;
 };
 
-/* One profile: its parts in order, and its nodes by id. */
-struct run {
-    const struct v8_part *parts;
-    size_t part_count;
-    uint32_t thread;
-    /* Ids are nearly always small, and then index a table. */
-    uint32_t *by_small_id;
-    size_t small_count;
-    struct idmap by_large_id;
-};
-
-static size_t length_of(const struct v8_part *part, enum v8_column column)
-{
-    return part->to.columns[column] - part->from.columns[column];
-}
-
-static int64_t cell_of(const struct v8 *v8, const struct v8_part *part, enum v8_column column,
-                       size_t row)
-{
-    return row < length_of(part, column) ? v8->columns[column].at[part->from.columns[column] + row]
-                                         : NO_NUMBER;
-}
-
 /* ---- Frames ---- */
 
 static struct span path_of(const struct v8 *v8, const struct v8_function *function)
@@ -71,6 +48,7 @@ static uint32_t location_at(struct modeller *m, const struct v8_function *functi
             function->name ? text_of(&m->v8->strings, function->name) : name_anonymous(m, function),
         .file = path_of(m->v8, function),
         .line = line,
+        .start = source_start(function->line, function->column),
     };
 
     return builder_frame(b, scripts_mapping(&m->scripts, b, frame.file), NO_OFFSET, &frame);
@@ -145,13 +123,13 @@ static uint32_t deal_line(struct v8 *v8, struct v8_node *node, int64_t *count)
 
 /* ---- Ids ---- */
 
-static uint32_t node_with_id(const struct run *run, int64_t id)
+static uint32_t node_with_id(const struct v8_run *run, int64_t id)
 {
     return (uint64_t)id < run->small_count ? run->by_small_id[id]
                                            : idmap_get(&run->by_large_id, (uint64_t)id);
 }
 
-static void index_nodes(const struct v8 *v8, struct run *run)
+static void index_nodes(const struct v8 *v8, struct v8_run *run)
 {
     for (size_t p = 0; p < run->part_count; p++)
         run->small_count += 2 * (run->parts[p].to.nodes - run->parts[p].from.nodes);
@@ -168,7 +146,7 @@ static void index_nodes(const struct v8 *v8, struct run *run)
     }
 }
 
-static void link_nodes(struct v8 *v8, const struct run *run, const struct v8_part *part)
+static void link_nodes(struct v8 *v8, const struct v8_run *run, const struct v8_part *part)
 {
     for (size_t i = part->from.children; i < part->to.children; i++) {
         uint32_t child = node_with_id(run, v8->children.at[i].id);
@@ -188,111 +166,28 @@ static void link_nodes(struct v8 *v8, const struct run *run, const struct v8_par
     }
 }
 
-/* ---- Times ---- */
-
-static size_t total_length(const struct run *run, enum v8_column column)
-{
-    size_t total = 0;
-
-    for (size_t p = 0; p < run->part_count; p++)
-        total += length_of(&run->parts[p], column);
-    return total;
-}
-
-static bool has_times(const struct run *run)
-{
-    return total_length(run, V8_DELTAS) || total_length(run, V8_TIMESTAMPS);
-}
-
-/* The profile's start or end in nanoseconds, or NO_TIME. */
-static int64_t bound_of(const struct run *run, bool is_end)
-{
-    for (size_t p = 0; p < run->part_count; p++) {
-        const struct v8_part *part = &run->parts[p];
-        int scale = part->has_head ? FROM_SECONDS : FROM_MICROSECONDS;
-        int64_t time;
-
-        if ((is_end ? part->has_end : part->has_start) &&
-            decimal_at_scale(is_end ? part->end : part->start, scale, &time))
-            return time_after(0, time);
-    }
-    return NO_TIME;
-}
-
-/* Appends the times of a part's samples. `clock` runs on from part to part. */
-static void time_part(struct modeller *m, const struct v8_part *part, int64_t *clock,
-                      i64_vec *times)
-{
-    size_t count = length_of(part, V8_SAMPLES), first = times->len;
-    bool is_absolute = !length_of(part, V8_DELTAS);
-    size_t known = MIN(count, length_of(part, is_absolute ? V8_TIMESTAMPS : V8_DELTAS));
-
-    for (size_t i = 0; i < known; i++) {
-        int64_t cell = cell_of(m->v8, part, is_absolute ? V8_TIMESTAMPS : V8_DELTAS, i);
-
-        *clock = time_after(is_absolute && cell != NO_NUMBER ? 0 : *clock, cell);
-        vec_push(times, *clock);
-    }
-    if (known == count)
-        return;
-    load_damage(m->ld, "%zu of %zu samples have no time; they are spaced like the others",
-                count - known, count);
-    int64_t step = known > 1 ? (*clock - times->at[first]) / (int64_t)(known - 1) : 0;
-    for (size_t i = known; i < count; i++)
-        vec_push(times, *clock = time_after(*clock, step));
-}
-
-/* Samples can be slightly out of order. Sorts the times, and returns the order; NULL if it held. */
-static struct keyed *sort_times(i64_vec *times)
-{
-    size_t rising = 1;
-
-    while (rising < times->len && times->at[rising - 1] <= times->at[rising])
-        rising++;
-    if (rising >= times->len)
-        return NULL;
-
-    struct keyed *order = NEW_ARRAY(struct keyed, times->len);
-    for (uint32_t i = 0; i < times->len; i++)
-        order[i] = (struct keyed){sort_rising(times->at[i]), i};
-    sort_keyed(order, times->len);
-    sort_apply(times->at, sizeof *times->at, order, times->len);
-    return order;
-}
-
-/* Each sample lasts until the next in time. */
-static bool time_samples(struct modeller *m, const struct run *run, uint32_t first_sample)
-{
-    int64_t start = bound_of(run, false), end = bound_of(run, true);
-    int64_t clock = start == NO_TIME ? 0 : start;
-    i64_vec times = {0};
-    bool ok = true;
-
-    for (size_t p = 0; p < run->part_count; p++)
-        time_part(m, &run->parts[p], &clock, &times);
-
-    struct keyed *order = sort_times(&times);
-    for (uint32_t i = 0; ok && i < times.len; i++) {
-        uint32_t sample = first_sample + (order ? order[i].id : i);
-        int64_t length =
-            (i + 1 < times.len ? times.at[i + 1] : MAX(end, times.at[i])) - times.at[i];
-
-        builder_time(m->ld->builder, sample, times.at[i], length);
-        ok = load_weigh(m->ld, sample, m->time, in_microseconds(length));
-    }
-
-    /* Beside timestamps, startTime may be cut to a whole second or be on another clock. */
-    struct capture *capture = builder_capture(m->ld->builder);
-    if (start != NO_TIME && total_length(run, V8_DELTAS))
-        capture->start = capture->start == NO_TIME ? start : MIN(capture->start, start);
-    free(order);
-    vec_free(&times);
-    return ok;
-}
-
 /* ---- Samples ---- */
 
-static bool add_sample(struct modeller *m, const struct run *run, uint32_t stack, int64_t count)
+/* Each sample lasts until the next in time. */
+static bool time_samples(struct modeller *m, const struct v8_run *run, uint32_t first_sample)
+{
+    struct capture *capture = builder_capture(m->ld->builder);
+    const i64_vec *times = &run->times;
+
+    if (run->start != NO_TIME)
+        capture->start = capture->start == NO_TIME ? run->start : MIN(capture->start, run->start);
+    for (uint32_t i = 0; i < times->len; i++) {
+        uint32_t sample = first_sample + (run->order ? run->order[i].id : i);
+        int64_t length = (i + 1 < times->len ? times->at[i + 1] : run->end) - times->at[i];
+
+        builder_time(m->ld->builder, sample, times->at[i], length);
+        if (!load_weigh(m->ld, sample, m->time, in_microseconds(length)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_sample(struct modeller *m, const struct v8_run *run, uint32_t stack, int64_t count)
 {
     uint32_t sample = builder_sample(m->ld->builder, stack, run->thread, 0);
 
@@ -320,18 +215,18 @@ static uint32_t stack_of_sample(struct modeller *m, uint32_t node, uint32_t line
 }
 
 /* Each step has a loop of its own, in which the cache misses of many samples overlap. */
-static bool add_listed_samples(struct modeller *m, const struct run *run,
+static bool add_listed_samples(struct modeller *m, const struct v8_run *run,
                                const struct v8_part *part)
 {
     enum { AHEAD = 16 };
-    size_t count = length_of(part, V8_SAMPLES);
+    size_t count = v8_length(part, V8_SAMPLES);
     uint32_t *ids = NEW_ARRAY(uint32_t, count); /* of nodes, and then of stacks */
     bool ok = true;
 
     for (size_t i = 0; i < count; i++)
-        ids[i] = node_with_id(run, cell_of(m->v8, part, V8_SAMPLES, i));
+        ids[i] = node_with_id(run, v8_cell(m->v8, part, V8_SAMPLES, i));
     for (size_t i = 0; i < count; i++)
-        ids[i] = stack_of_sample(m, ids[i], position_of(cell_of(m->v8, part, V8_LINES, i)));
+        ids[i] = stack_of_sample(m, ids[i], position_of(v8_cell(m->v8, part, V8_LINES, i)));
     for (size_t i = 0; ok && i < count; i++) {
         if (i + AHEAD < count)
             builder_expect_sample(m->ld->builder, ids[i + AHEAD], run->thread);
@@ -342,7 +237,7 @@ static bool add_listed_samples(struct modeller *m, const struct run *run,
     return ok;
 }
 
-static bool add_hit_counts(struct modeller *m, const struct run *run, const struct v8_part *part)
+static bool add_hit_counts(struct modeller *m, const struct v8_run *run, const struct v8_part *part)
 {
     for (uint32_t i = (uint32_t)part->from.nodes; i < part->to.nodes; i++) {
         struct v8_node *node = &m->v8->nodes.at[i];
@@ -357,15 +252,15 @@ static bool add_hit_counts(struct modeller *m, const struct run *run, const stru
     return true;
 }
 
-static bool add_run(struct modeller *m, const struct run *run)
+static bool add_run(struct modeller *m, const struct v8_run *run)
 {
     uint32_t first_sample = (uint32_t)m->ld->builder->profile->samples.bucket.len;
-    bool is_listed = total_length(run, V8_SAMPLES) > 0; /* hitCount often disagrees */
+    bool is_listed = v8_total_length(run, V8_SAMPLES) > 0; /* hitCount often disagrees */
 
     for (size_t p = 0; p < run->part_count; p++)
         if (!(is_listed ? add_listed_samples : add_hit_counts)(m, run, &run->parts[p]))
             return false;
-    if (is_listed && has_times(run))
+    if (run->times.len)
         return time_samples(m, run, first_sample);
     if (m->time != NO_ID && m->ld->builder->profile->samples.bucket.len > first_sample)
         load_notice(m->ld, "a profile has no times, and counts only in the metric 'samples'");
@@ -374,33 +269,38 @@ static bool add_run(struct modeller *m, const struct run *run)
 
 /* ---- Profiles ---- */
 
+/* By profile. In each, what began it comes first, and then its chunks by time. */
 static void sort_parts(struct v8 *v8)
 {
     struct keyed *order = NEW_ARRAY(struct keyed, v8->parts.len);
 
     for (uint32_t i = 0; i < v8->parts.len; i++)
-        order[i] = (struct keyed){sort_rising(v8->parts.at[i].order), i};
+        order[i] = (struct keyed){sort_rising(v8->parts.at[i].written), i};
     sort_keyed(order, v8->parts.len);
-    for (size_t i = 0; i < v8->parts.len; i++)
-        order[i].key = v8->parts.at[order[i].id].profile;
+    for (size_t i = 0; i < v8->parts.len; i++) {
+        const struct v8_part *part = &v8->parts.at[order[i].id];
+
+        order[i].key = (uint64_t)part->profile * 2 + part->is_chunk;
+    }
     sort_keyed(order, v8->parts.len);
     sort_apply(v8->parts.at, sizeof *v8->parts.at, order, v8->parts.len);
     free(order);
 }
 
-static struct run *gather_runs(struct v8 *v8)
+static struct v8_run *gather_runs(struct v8 *v8)
 {
-    struct run *runs = NEW_ARRAY(struct run, v8->threads.len);
+    struct v8_run *runs = NEW_ARRAY(struct v8_run, v8->threads.len);
 
     sort_parts(v8);
     for (size_t i = 0; i < v8->parts.len; i++) {
-        struct run *run = &runs[v8->parts.at[i].profile];
+        struct v8_run *run = &runs[v8->parts.at[i].profile];
 
         if (run->part_count++ == 0)
             run->parts = &v8->parts.at[i];
+        run->thread = v8->threads.at[v8->parts.at[i].profile];
     }
+    v8_time_runs(v8, runs);
     for (size_t i = 0; i < v8->threads.len; i++) {
-        runs[i].thread = v8->threads.at[i];
         index_nodes(v8, &runs[i]);
         for (size_t p = 0; p < runs[i].part_count; p++)
             link_nodes(v8, &runs[i], &runs[i].parts[p]);
@@ -409,13 +309,13 @@ static struct run *gather_runs(struct v8 *v8)
     return runs;
 }
 
-static void describe_capture(struct modeller *m, const struct run *runs)
+static void describe_capture(struct modeller *m, const struct v8_run *runs)
 {
     struct builder *b = m->ld->builder;
     struct capture *capture = builder_capture(b);
 
     for (size_t i = 0; i < m->v8->threads.len && m->time == NO_ID; i++)
-        if (has_times(&runs[i]) && total_length(&runs[i], V8_SAMPLES))
+        if (runs[i].times.len)
             m->time = builder_metric(b, SPAN("time"), SPAN("microseconds"), METRIC_SPREAD);
     m->count = builder_metric(b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
     capture->advice[LACK_TIMES] =
@@ -425,6 +325,29 @@ static void describe_capture(struct modeller *m, const struct run *runs)
     capture->advice[LACK_BLOCKED] =
         "V8 marks waiting as (idle) only where its host reports it; else it is in (program).";
     builder_fact(b, "V8 profiles", "%zu", m->v8->threads.len);
+}
+
+/* node --cpu-prof writes a file for each thread: CPU.DATE.TIME.PID.THREAD.SEQUENCE.cpuprofile */
+uint32_t v8_file_thread(struct load *ld)
+{
+    enum { DATE, TIME, PID, THREAD, SEQUENCE, FIELD_COUNT };
+    struct span rest = span_basename(span_of(ld->in->name));
+    bool has_ids = span_strip_prefix(&rest, "CPU.");
+    int64_t fields[FIELD_COUNT];
+    struct builder *b = ld->builder;
+    struct buf name = {0};
+
+    for (size_t i = 0; has_ids && i < FIELD_COUNT; i++)
+        has_ids = span_to_i64(span_field(&rest, '.'), &fields[i]);
+    buf_puts(&name, "JavaScript");
+    if (has_ids && fields[THREAD])
+        buf_printf(&name, " worker %" PRId64, fields[THREAD]);
+
+    uint32_t thread = has_ids ? builder_add_thread(b, fields[PID], fields[THREAD])
+                              : builder_add_thread(b, NO_NUMBER, NO_NUMBER);
+    builder_edit_thread(b, thread)->name = builder_text(b, buf_span(&name));
+    buf_free(&name);
+    return thread;
 }
 
 bool v8_build(struct v8 *v8)
@@ -440,11 +363,13 @@ bool v8_build(struct v8 *v8)
         .stacks = NEW_ARRAY(uint32_t, v8->nodes.len),
         .time = NO_ID,
     };
-    struct run *runs = gather_runs(v8);
+    struct v8_run *runs = gather_runs(v8);
     describe_capture(&m, runs);
     bool ok = build_stacks(&m);
     for (size_t i = 0; i < v8->threads.len; i++) {
         ok = ok && add_run(&m, &runs[i]);
+        vec_free(&runs[i].times);
+        free(runs[i].order);
         free(runs[i].by_small_id);
         idmap_free(&runs[i].by_large_id);
     }
