@@ -31,7 +31,7 @@ enum { ENTRY_KEY = 1, ENTRY_VALUE };
 enum { NODE_NAME = 1, NODE_CHILDREN = 3, NODE_LIBTYPE, NODE_PARENT, NODE_PID, NODE_TID };
 enum { NODE_STACK = 10, NODE_FILE };
 enum { CALL_NAME = 1, CALL_LIBTYPE, CALL_FILE };
-enum { FILE_NAME = 1, FILE_LINE };
+enum { FILE_NAME = 1, FILE_LINE, FILE_COLUMN };
 
 /* The three ways from a node to its stack. */
 enum shape { BY_CHILDREN, BY_PARENT, BY_STACK };
@@ -250,12 +250,17 @@ static uint32_t location_of(struct nflx *n, struct span name, struct span libtyp
 
     if (frame.file.len && line < INT32_MAX)
         frame.line = (uint32_t)line + from_v8; /* V8 counts from 0 */
+    if (frame.line && from_v8)                 /* other writers may give the line being run */
+        frame.start = source_start(frame.line, (uint32_t)field_in(file, FILE_COLUMN).value + 1);
     if (span_is(name, "[unknown]"))
         frame.name.len = 0;
     else if (name.len == 0 && (from_v8 || frame.file.len))
         frame.name = SPAN("(anonymous)");
     else if (!frame.file.len && v8_name_split(name, &v8))
-        frame = (struct frame_text){.name = v8.marked, .file = v8.script, .line = v8.line};
+        frame = (struct frame_text){.name = v8.marked,
+                                    .file = v8.script,
+                                    .line = v8.line,
+                                    .start = source_start(v8.line, 0)};
     apply_libtype(&frame, libtype, from_v8);
     return builder_frame(n->b, NO_MAPPING, NO_OFFSET, &frame);
 }

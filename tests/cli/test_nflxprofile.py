@@ -1,7 +1,7 @@
 """Reading nflxprofile."""
 
 from harness import FIXTURES, Case, column
-from wire import nflx, nflx_node
+from wire import nflx, nflx_call, nflx_node
 
 STACKS = FIXTURES / "formats" / "nflxprofile" / "stacks.nflxprofile"
 CHILDREN = STACKS.with_name("children.nflxprofile")
@@ -22,6 +22,17 @@ class Nflxprofile(Case):
                          {"spin a.js:12": 2, "sys_write": 1, "map i.js:10": 1})
         self.assertEqual(column(self.report("category", STACKS), "self"),
                          {"JIT": 2, "kernel": 1, "node_modules": 1})
+
+    def test_a_v8_function_is_known_by_where_it_starts(self):
+        def selves(*stacks):
+            nodes = {n + 1: nflx_node("node", stack=stack) for n, stack in enumerate(stacks)}
+            path = self.write("p", nflx(nodes, list(nodes), has_node_stack="true"))
+            return [row["self"] for row in self.report("flat", "--match", "run", path)["rows"]]
+
+        calls = [nflx_call("run", file=("a.js", *place)) for place in ((3, 1), (3, 50), (9, 1))]
+        self.assertEqual(selves(*((nflx_call("(root)"), call) for call in calls)), [1, 1, 1])
+        self.assertEqual(selves(*((call,) for call in calls)), [3])
+        self.assertEqual(selves(*((nflx_call(f"JS:*run a.js:{n}"),) for n in (3, 9))), [1, 1])
 
     def test_children(self):
         self.assertEqual(self.folded("--strict", CHILDREN),
