@@ -111,6 +111,7 @@ libprofnav_a_SOURCES = \
 	src/read/json/trace_slices.c \
 	src/read/json/v8.c src/read/json/v8.h \
 	src/read/json/v8_model.c \
+	src/read/json/v8_times.c \
 	src/read/load.c src/read/load.h \
 	src/read/nflxprofile.c \
 	src/read/perf/chain.c src/read/perf/chain.h \

@@ -113,9 +113,7 @@ static bool build_cpuprofile(struct document *d)
         return v8_build(&d->traced_v8);
     }
 
-    uint32_t thread = builder_add_thread(b, NO_NUMBER, NO_NUMBER);
-    builder_edit_thread(b, thread)->name = builder_text(b, SPAN("JavaScript"));
-    vec_push(&d->file_v8.threads, thread);
+    vec_push(&d->file_v8.threads, v8_file_thread(d->ld));
     v8_keep_part(&d->file_v8, 0, 0);
     return v8_build(&d->file_v8);
 }
