@@ -2,12 +2,15 @@
 
 import gzip
 import json
+import struct
 from decimal import Decimal
 
 from harness import FIXTURES, Case, column
 
 PER_THREAD = FIXTURES / "formats" / "firefox" / "per-thread.json"
 SHARED = FIXTURES / "formats" / "firefox" / "shared.json"
+FLAGS = FIXTURES / "formats" / "firefox" / "flags.json"
+SLABS = FIXTURES / "formats" / "firefox" / "flags.jslb"
 SYMBOLS = FIXTURES / "symbols" / "samply" / "mill.syms.json"
 NAMED = {"main;grind;sift": 1, "main;grind": 3, "main;nanosleep": 100, "(no stack)": 1}
 
@@ -76,3 +79,126 @@ class Firefox(Case):
         report = self.report("flat", self.write("p.json", PER_THREAD.read_bytes()))
         self.assertEqual(report["total"], 105)
         self.assertIn("no symbols from", report["warnings"][0])
+
+
+class Flags(Case):
+    def changed(self, meta=(), **tables):
+        profile = json.loads(FLAGS.read_text())
+        profile["meta"].update(meta)
+        for name, columns in tables.items():
+            profile["shared"].setdefault(name, {}).update(columns)
+        return self.write("changed.json", json.dumps(profile))
+
+    def test_placeholders_are_no_library_or_category(self):
+        report = self.report("flat", FLAGS)
+        self.assertEqual(column(report, "self", "module"), {"app.js": 10, "libengine.so": 2})
+        self.assertEqual(report["warnings"], [])
+        self.assertEqual(column(self.report("category", FLAGS), "self"),
+                         {"JavaScript": 10, "Idle": 2})
+        self.assertEqual(self.report("flat", "--blocked", "exclude", FLAGS)["total"], 10)
+
+    def test_a_line_needs_its_flag(self):
+        path = self.changed(frameTable={"flags": [6, 4, 16, 0, 6], "line": [7, 7, 12, 7, 7]})
+        self.assertEqual(self.selves("--by", "line", path), {
+            "onClick app.js:3": 1, "renderRows app.js:12": 3, "formatCell app.js:20": 6,
+            "poll_events": 2})
+
+    def test_a_native_frame_without_an_address_stays_in_its_library(self):
+        path = self.changed(frameTable={"flags": [6, 4, 0, 0, 4]},
+                            funcTable={"source": [None, 0, 0, 0, 0]})
+        self.assertEqual(column(self.report("flat", path), "self", "module"),
+                         {"app.js": 10, "libengine.so": 2})
+
+    def test_a_newer_version_is_named(self):
+        report = self.report("flat", self.changed({"preprocessedProfileVersion": 72}))
+        self.assertEqual(report["total"], 12)
+        self.assertIn("version 72 is newer", report["warnings"][0])
+
+    def test_offsets_in_bytes_are_no_times(self):
+        path = self.changed({"sampleUnits": {"time": "bytes"}})
+        self.refused("--range", "0:1", path, saying="has no times")
+
+    def selves_named(self, name, path):
+        return sorted(r["self"] for r in self.report("flat", path)["rows"] if r["name"] == name)
+
+    def test_functions_of_one_name_differ_by_where_they_start(self):
+        path = self.changed(funcTable={"name": [0, 1, 1, 1, 4], "lineNumber": [None, 3, 3, 9, None],
+                                       "columnNumber": [None, 1, 40, 1, None]})
+        self.assertEqual(self.selves_named("onClick", path), [1, 3, 6])
+
+    def test_native_functions_differ_by_symbol_and_not_by_file(self):
+        path = self.changed(
+            frameTable={"flags": [6, 14, 14, 14, 6], "nativeSymbol": [0, 0, 0, 1, 0]},
+            funcTable={"name": [0, 1, 1, 1, 4], "resource": [0] * 5, "source": [None, 0, 1, 0, 0]},
+            sources={"filename": [2, 3]}, nativeSymbols={"address": [256, 512]})
+        self.assertEqual(self.selves_named("onClick", path), [4, 6])
+
+
+JSON_SLAB = 10
+
+
+def numbers(code, values):
+    return "bBhHiIfdqQ".index(code), struct.pack(f"<{len(values)}{code}", *values)
+
+
+def container(*slabs, root=0, version=1):
+    """A slab is JSON text, or a type and its bytes."""
+    table = body = b""
+    for slab in slabs:
+        kind, data = (JSON_SLAB, slab.encode()) if isinstance(slab, str) else slab
+        table += struct.pack("<3I", kind, 20 + 12 * len(slabs) + len(body), len(data))
+        body += data
+    return b"\xdc\xdfJSLB\1\0" + struct.pack("<3I", version, len(slabs), root) + table + body
+
+
+class Slabs(Case):
+    def root(self, **samples):
+        profile = json.loads(FLAGS.read_text())
+        profile["threads"][0]["samples"].update(samples)
+        return json.dumps(profile, indent=1)
+
+    def save(self, *slabs, **options):
+        return self.write("p.jslb", container(*slabs, **options))
+
+    def test_it_reads_as_its_json_does(self):
+        for view in "flat", "category", "timeline":
+            self.assertEqual(self.report(view, SLABS), self.report(view, FLAGS))
+        self.assertEqual(self.folded(stdin=gzip.compress(SLABS.read_bytes())), self.folded(FLAGS))
+
+    def test_every_type_of_number(self):
+        root = self.root(stack=[2, 3], weight={"$s": 1})
+        for code, weights in {"b": (-128, 127), "B": (1, 255), "h": (-2**15, 5), "H": (1, 65535),
+                              "i": (-2**31, 5), "I": (1, 2**32 - 1), "q": (-2**60 - 1, 5),
+                              "Q": (1, 2**60 + 1), "f": (-0.5, 3.25), "d": (0.1, 123456789.1),
+                              }.items():
+            with self.subTest(code):
+                self.assertEqual(self.selves("--strict", self.save(root, numbers(code, weights))),
+                                 {"renderRows": Decimal(str(weights[0])),
+                                  "formatCell": Decimal(str(weights[1]))})
+
+    def test_long_empty_and_repeated_slabs(self):
+        root = self.root(stack={"$s": 1}, weight={"$s": 1}, timeDeltas={"$s": 2})
+        path = self.save(root, numbers("i", [2, 3] * 100000), numbers("d", []))
+        self.assertEqual(self.selves(path), {"renderRows": 200000, "formatCell": 300000})
+
+    def test_a_name_is_no_reference(self):
+        path = self.save(self.root().replace('"formatCell"', json.dumps('{"$s": 0}')))
+        self.assertEqual(self.selves("--raw", path)['{"$s": 0}'], 6)
+
+    def test_symbols_beside_it(self):
+        self.write("p.syms.json", SYMBOLS.read_bytes())
+        path = self.write("p.jslb.gz", gzip.compress(container(PER_THREAD.read_text())))
+        self.assertEqual(self.folded(path), NAMED)
+
+    def test_damage_is_named(self):
+        root = self.root(weight={"$s": 1})
+        doubling = [json.dumps([{"$s": n}] * 2) for n in range(2, 60)] + ["1"]
+        for slabs, saying in (([], "slab 1 is used, but"), (['{"$s":0}'], "slab 0 leads back"),
+                              ([(11, b"")], "unknown type 11"), ([(4, b"12345")], "inside a num"),
+                              (doubling, "limit of 64 times")):
+            self.refused(self.save(root, *slabs), saying=["p.jslb: ", saying])
+        self.refused(self.save(root, version=2), saying="version 2")
+        self.refused(self.save(numbers("i", [1])), saying="is not JSON")
+        self.refused(self.save('{"meta": ?'), saying=["p.jslb (unpacked)", "bad JSON at byte 9"])
+        self.refused(self.write("cut", SLABS.read_bytes()[:-1]), saying="cut short")
+        self.refused("--max-size", "100", SLABS, saying=["limit", "100"])

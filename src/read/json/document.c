@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "io/json_slabs.h"
 #include "read/json/firefox.h"
 #include "read/json/speedscope.h"
 #include "read/json/trace.h"
@@ -170,6 +171,32 @@ static bool read_document(struct load *ld)
     return ok;
 }
 
+/* Lines and bytes in messages are those of the unpacked text, so its name says that. */
+static bool read_firefox(struct load *ld)
+{
+    struct span file;
+
+    if (!json_slabs_recognise(input_peek(ld->in, PROBE_BYTES)))
+        return read_document(ld);
+    if (!input_peek_all(ld->in, ld->request->symbols.max_size, &file))
+        return false;
+
+    struct load unpacked = *ld;
+    struct buf name = {0};
+    buf_printf(&name, "%s (unpacked)", ld->in->name);
+    unpacked.in = json_slabs_open(name.at, file, ld->progress);
+    unpacked.in->rereadable = ld->in->rereadable;
+
+    bool ok = read_document(&unpacked);
+    if (unpacked.in->state == INPUT_FAILED) {
+        input_fail(ld->in, "%s", unpacked.in->error.text);
+        ld->in->error.kind = unpacked.in->error.kind;
+    }
+    input_close(unpacked.in);
+    buf_free(&name);
+    return ok;
+}
+
 /* ---- Probes ---- */
 
 /* `sure`, which ends with NULL, and `likely` are keys that give the format away. */
@@ -206,6 +233,8 @@ static enum probe probe_speedscope(struct span head)
 
 static enum probe probe_firefox(struct span head)
 {
+    if (json_slabs_recognise(head))
+        return PROBE_SURE;
     return probe_keys(head, (const char *const[]){"preprocessedProfileVersion", "funcTable", NULL},
                       "stackTable");
 }
@@ -233,7 +262,7 @@ const struct reader reader_speedscope = {
 
 const struct reader reader_firefox = {
     .name = "firefox",
-    .summary = "processed Firefox Profiler JSON, from samply, Firefox and Vernier",
+    .summary = "processed Firefox Profiler JSON or .jslb, from samply, Firefox and Vernier",
     .probe = probe_firefox,
-    .read = read_document,
+    .read = read_firefox,
 };

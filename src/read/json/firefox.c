@@ -13,18 +13,23 @@ static const struct {
     [STACK_PREFIX] = {"stackTable", "prefix", 0},
     [STACK_PREFIX_OFFSET] = {"stackTable", "prefixOffset", 0},
     [FRAME_FUNC] = {"frameTable", "func", 0},
+    [FRAME_FLAGS] = {"frameTable", "flags", 0},
     [FRAME_ADDRESS] = {"frameTable", "address", 0},
     [FRAME_INLINE_DEPTH] = {"frameTable", "inlineDepth", 0},
     [FRAME_CATEGORY] = {"frameTable", "category", 0},
     [FRAME_LINE] = {"frameTable", "line", 0},
     [FRAME_LIB] = {"frameTable", "lib", 0},
+    [FRAME_NATIVE_SYMBOL] = {"frameTable", "nativeSymbol", 0},
     [FUNC_NAME] = {"funcTable", "name", 0},
     [FUNC_RESOURCE] = {"funcTable", "resource", 0},
     [FUNC_FILE] = {"funcTable", "fileName", 0},
     [FUNC_SOURCE] = {"funcTable", "source", 0},
     [FUNC_LINE] = {"funcTable", "lineNumber", 0},
+    [FUNC_COLUMN] = {"funcTable", "columnNumber", 0},
     [RESOURCE_NAME] = {"resourceTable", "name", 0},
+    [RESOURCE_TYPE] = {"resourceTable", "type", 0},
     [RESOURCE_LIB] = {"resourceTable", "lib", 0},
+    [NATIVE_SYMBOL_ADDRESS] = {"nativeSymbols", "address", 0},
     [SOURCE_FILE] = {"sources", "filename", 0},
 };
 
@@ -187,6 +192,18 @@ static void read_category(struct firefox *f)
     vec_push(&f->categories, name);
 }
 
+static void read_units(struct firefox *f)
+{
+    struct span key, unit;
+
+    for (bool is_object = json_object(f->json); is_object && json_member(f->json, &key);) {
+        if (span_is(key, "time"))
+            f->has_no_clock = json_text(f->json, &unit) && span_is(unit, "bytes");
+        else
+            json_skip(f->json);
+    }
+}
+
 static void read_meta(struct firefox *f)
 {
     struct json *j = f->json;
@@ -202,7 +219,9 @@ static void read_meta(struct firefox *f)
         else if (span_is(key, "interval"))
             f->interval = take_text(j, &f->strings);
         else if (span_is(key, "preprocessedProfileVersion"))
-            f->version = take_text(j, &f->strings);
+            json_integer(j, &f->version);
+        else if (span_is(key, "sampleUnits"))
+            read_units(f);
         else if (!span_is(key, "categories"))
             json_skip(j);
         else if (json_array(j))

@@ -15,18 +15,23 @@ enum firefox_column {
     STACK_PREFIX,
     STACK_PREFIX_OFFSET,
     FRAME_FUNC,
+    FRAME_FLAGS,
     FRAME_ADDRESS,
     FRAME_INLINE_DEPTH,
     FRAME_CATEGORY,
     FRAME_LINE,
     FRAME_LIB,
+    FRAME_NATIVE_SYMBOL,
     FUNC_NAME,
     FUNC_RESOURCE,
     FUNC_FILE,
     FUNC_SOURCE,
     FUNC_LINE,
+    FUNC_COLUMN,
     RESOURCE_NAME,
+    RESOURCE_TYPE,
     RESOURCE_LIB,
+    NATIVE_SYMBOL_ADDRESS,
     SOURCE_FILE,
     FIREFOX_COLUMN_COUNT
 };
@@ -52,13 +57,15 @@ struct firefox_thread {
 struct firefox {
     struct load *ld;
     struct json *json;
-    bool has_threads; /* or a version */
-    bool is_raw;      /* the Gecko format, with rows in place of columns */
+    bool has_threads;  /* or a version */
+    bool is_raw;       /* the Gecko format, with rows in place of columns */
+    bool has_no_clock; /* a size profile, whose "times" are offsets in bytes */
+    int64_t version;   /* or 0 */
     struct strtab strings;
     struct firefox_tables shared;
     VEC(struct firefox_thread) threads;
     id_vec categories;
-    uint32_t product, system, version, interval;
+    uint32_t product, system, interval;
 };
 
 void firefox_free(struct firefox *f);

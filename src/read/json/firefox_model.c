@@ -1,9 +1,15 @@
 /* Turns the tables of a Firefox Profiler file into the model. */
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "read/json/firefox.h"
 #include "read/json/scripts.h"
 #include "symbols/samply.h"
+
+enum { FLAGS_VERSION = 71, NEWEST_VERSION = 71, RESOURCE_IS_LIBRARY = 1 };
+
+/* The bits of a frame's `flags`. */
+enum { IS_INLINED = 1, HAS_ADDRESS = 2, HAS_CATEGORY = 4, HAS_NATIVE_SYMBOL = 8, HAS_LINE = 16 };
 
 /* The model's stack for each row of a stackTable, and the category of its leaf. */
 struct stacks {
@@ -37,6 +43,22 @@ static int64_t cell(const struct modeller *m, enum firefox_column column, int64_
     return cell_in(&tables->columns[column], row);
 }
 
+static bool has_flag(const struct modeller *m, int64_t frame, int flag)
+{
+    int64_t flags = cell(m, FRAME_FLAGS, frame);
+
+    return flags > 0 && flags & flag;
+}
+
+/* Where frames have flags, a cell whose flag is clear holds a placeholder and not null. */
+static int64_t frame_cell(const struct modeller *m, enum firefox_column column, int64_t frame,
+                          int flag)
+{
+    bool has_flags = m->f->version >= FLAGS_VERSION || cell(m, FRAME_FLAGS, frame) >= 0;
+
+    return !has_flags || has_flag(m, frame, flag) ? cell(m, column, frame) : NO_NUMBER;
+}
+
 static struct span string_at(const struct modeller *m, int64_t index)
 {
     const id_vec *strings = m->own->strings.len ? &m->own->strings : &m->f->shared.strings;
@@ -60,12 +82,19 @@ static struct span file_of(const struct modeller *m, int64_t func)
     return string_at(m, file >= 0 ? file : cell(m, SOURCE_FILE, cell(m, FUNC_SOURCE, func)));
 }
 
-/* What stands for the module of a function that is in no library. */
+static bool is_in_library(const struct modeller *m, int64_t func)
+{
+    return cell(m, RESOURCE_TYPE, cell(m, FUNC_RESOURCE, func)) == RESOURCE_IS_LIBRARY;
+}
+
+/* What stands for the module of a function whose frame has no entry in `libs`. */
 static struct span script_of(const struct modeller *m, int64_t func)
 {
     struct span file = file_of(m, func);
 
-    return file.len ? file : string_at(m, cell(m, RESOURCE_NAME, cell(m, FUNC_RESOURCE, func)));
+    if (file.len && !is_in_library(m, func))
+        return file;
+    return string_at(m, cell(m, RESOURCE_NAME, cell(m, FUNC_RESOURCE, func)));
 }
 
 static void announce_scripts(struct modeller *m, const struct firefox_tables *tables)
@@ -124,10 +153,24 @@ static uint32_t address_of(struct modeller *m, uint32_t mapping, uint64_t offset
     return *location;
 }
 
+/* The address of a frame's own symbol, or 0. A JIT puts one function at many addresses. */
+static uint64_t symbol_start(const struct modeller *m, int64_t row, const struct firefox_lib *lib)
+{
+    struct span name = text_of(&m->f->strings, lib->name);
+    int64_t symbol = frame_cell(m, FRAME_NATIVE_SYMBOL, row, HAS_NATIVE_SYMBOL);
+    int64_t address = cell(m, NATIVE_SYMBOL_ADDRESS, symbol);
+    bool is_jit = span_find(name, "jit-") || span_find(name, "JIT") || span_ends(name, ".map");
+
+    return address > 0 && !is_jit ? (uint64_t)address : 0;
+}
+
 static uint32_t location_of(struct modeller *m, int64_t row, uint32_t category)
 {
-    int64_t func = cell(m, FRAME_FUNC, row), address = cell(m, FRAME_ADDRESS, row);
-    int64_t line = cell(m, FRAME_LINE, row), own_lib = cell(m, FRAME_LIB, row);
+    int64_t func = cell(m, FRAME_FUNC, row), line = frame_cell(m, FRAME_LINE, row, HAS_LINE);
+    int64_t address = frame_cell(m, FRAME_ADDRESS, row, HAS_ADDRESS);
+    int64_t own_lib = frame_cell(m, FRAME_LIB, row, HAS_ADDRESS);
+    uint32_t first_line = position_of(cell(m, FUNC_LINE, func));
+    bool is_inlined = cell(m, FRAME_INLINE_DEPTH, row) > 0 || has_flag(m, row, IS_INLINED);
     const struct firefox_lib *lib =
         lib_at(m, own_lib >= 0 ? own_lib : cell(m, RESOURCE_LIB, cell(m, FUNC_RESOURCE, func)));
     uint32_t mapping =
@@ -135,9 +178,9 @@ static uint32_t location_of(struct modeller *m, int64_t row, uint32_t category)
     struct frame_text frame = {
         .name = string_at(m, cell(m, FUNC_NAME, func)),
         .file = file_of(m, func),
-        .line = position_of(line > 0 ? line : cell(m, FUNC_LINE, func)),
+        .line = line > 0 ? position_of(line) : first_line,
         .category = text_of(&m->f->strings, category),
-        .flags = cell(m, FRAME_INLINE_DEPTH, row) > 0 ? FRAME_INLINED : 0,
+        .flags = is_inlined ? FRAME_INLINED : 0,
     };
     uint64_t offset = lib && address >= 0 ? (uint64_t)address : NO_OFFSET, spelled;
 
@@ -147,6 +190,12 @@ static uint32_t location_of(struct modeller *m, int64_t row, uint32_t category)
         frame.flags |= FRAME_KERNEL;
     if (span_starts(frame.name, "0x") && span_to_hex(frame.name, &spelled))
         return address_of(m, mapping, offset == NO_OFFSET ? spelled : offset, &frame);
+    if (lib || is_in_library(m, func)) {
+        frame.flags |= FRAME_SYMBOL;
+        frame.start = lib && !is_inlined ? symbol_start(m, row, lib) : 0;
+    } else if (first_line) {
+        frame.start = source_start(first_line, position_of(cell(m, FUNC_COLUMN, func)));
+    }
     return builder_frame(m->builder, mapping, offset, &frame);
 }
 
@@ -169,7 +218,8 @@ static uint32_t parent_of(const struct modeller *m, int64_t row, size_t count)
 static void build_stack(struct modeller *m, struct stacks *stacks, uint32_t row, uint32_t parent,
                         struct idmap *locations)
 {
-    int64_t frame = cell(m, STACK_FRAME, row), own = cell(m, FRAME_CATEGORY, frame);
+    int64_t frame = cell(m, STACK_FRAME, row);
+    int64_t own = frame_cell(m, FRAME_CATEGORY, frame, HAS_CATEGORY);
     uint32_t category = (uint64_t)own < m->f->categories.len ? m->f->categories.at[own]
                         : parent == NO_ID                    ? m->root_category
                                                              : stacks->categories[parent];
@@ -279,7 +329,7 @@ static bool add_samples(struct modeller *m, const struct firefox_thread *from,
         if (!has_stack && row >= 0)
             load_damage(ld, "a sample names a stack that the file lacks; it has no stack");
         time = at != NO_NUMBER ? at : time_after(time, cell_in(&columns[SAMPLE_TIME_DELTA], i));
-        if (columns[SAMPLE_TIME].len || columns[SAMPLE_TIME_DELTA].len)
+        if (!m->f->has_no_clock && (columns[SAMPLE_TIME].len || columns[SAMPLE_TIME_DELTA].len))
             builder_time(m->builder, sample, time, 0);
         if (!load_weigh(ld, sample, metric, weight) ||
             !progress_step(ld->progress, "samples", i, count, ld->err))
@@ -331,7 +381,7 @@ static void describe_capture(const struct firefox *f)
     if (f->interval)
         builder_fact(b, "interval", "%s ms", strtab_text(&f->strings, f->interval));
     if (f->version)
-        builder_fact(b, "format version", "%s", strtab_text(&f->strings, f->version));
+        builder_fact(b, "format version", "%" PRId64, f->version);
     capture->advice[LACK_BLOCKED] =
         "samply and Firefox record each sample's CPU time, which tells when a thread waited.";
 }
@@ -341,6 +391,11 @@ bool firefox_build(struct firefox *f)
     if (f->is_raw)
         return load_fail(f->ld, "this is a raw Gecko profile, which is not read; load it at "
                                 "profiler.firefox.com and download it from there");
+    if (f->version > NEWEST_VERSION)
+        load_notice(f->ld,
+                    "format version %" PRId64 " is newer than %d, the last that profnav knows; "
+                    "names, modules and categories may be wrong",
+                    f->version, NEWEST_VERSION);
 
     struct modeller m = {.f = f, .builder = f->ld->builder};
     uint32_t first_location = (uint32_t)m.builder->profile->locations.len;
