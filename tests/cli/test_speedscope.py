@@ -34,6 +34,29 @@ class Speedscope(Case):
         self.assertEqual(self.selves(*options, "--blocked", "exclude", BOTH),
                          {"pick": Decimal("0.175")})
 
+    def test_whoever_uses_summed_times_is_warned(self):
+        path = self.file("ab", sampled([[0], [1]], [1, 1], "seconds"))
+        for args in (["timeline"], ["heatmap"], ["flat", "--range", "0:1"],
+                     ["flat", "--base-range", "0:1"]):
+            self.assertIn("cumulative weights", self.report(*args, path)["warnings"][0])
+        self.assertIn("cumulative weights",
+                      self.run_profnav("--export", "folded", "--range", "0:1", path).err)
+        self.assertIn("cumulative weights", self.run_profnav("--report", "info", path).out)
+        self.assertEqual(self.report("flat", path)["warnings"], [])
+
+    def test_events_have_a_clock(self):
+        events = [{"type": "O", "frame": 0, "at": 0}, {"type": "C", "frame": 0, "at": 2}]
+        path = self.file("a", {"unit": "seconds", "events": events})
+        self.assertEqual(self.report("timeline", path)["warnings"], [])
+
+    def test_a_line_tells_functions_apart_only_where_it_is_their_first(self):
+        frames = [{"name": "run", "file": "app.py", "line": line} for line in (3, 9)]
+        for exporter, selves in ("py-spy@0.4.0", [3]), ("pyinstrument", [2, 1]):
+            path = self.write("s", json.dumps({"exporter": exporter, "shared": {"frames": frames},
+                                               "profiles": [sampled([[0], [1]], [1, 2])]}))
+            self.assertEqual([(r["file"], r["self"]) for r in self.report("flat", path)["rows"]],
+                             [("app.py", weight) for weight in selves])
+
     def test_units_are_not_mixed(self):
         path = self.file("ab", sampled([[0]], [2], "seconds"), sampled([[1]], [64], "bytes"))
         self.assertEqual(self.selves(path), {"a": 2})

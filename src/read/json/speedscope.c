@@ -113,6 +113,7 @@ static void end_samples(struct speedscope *s, struct draft *draft)
     size_t samples = draft->samples.len, weights = draft->weights.len;
     fine start = fine_of(draft->start);
 
+    draft->profile.is_sampled = samples > 0;
     draft->profile.is_unweighted = !weights && !draft->has_events;
     if (samples != weights)
         load_skip(s->ld, "a profile has %zu samples and %zu weights; %s", samples, weights,
@@ -284,6 +285,8 @@ static void read_frame(struct speedscope *s)
                 frame.file = take_text(j, &s->strings);
             else if (span_is(key, "line"))
                 frame.line = position_of(take_number(j, 0));
+            else if (span_is(key, "col"))
+                frame.column = position_of(take_number(j, 0));
             else
                 json_skip(j);
         }

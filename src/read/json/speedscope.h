@@ -5,7 +5,7 @@
 
 struct speedscope_frame {
     uint32_t name, file; /* in `strings` */
-    uint32_t line;
+    uint32_t line, column;
 };
 
 /* A sample, or the span between two events. */
@@ -16,7 +16,7 @@ struct speedscope_row {
 
 struct speedscope_profile {
     uint32_t name, unit; /* in `strings` */
-    bool is_unweighted;
+    bool is_sampled, is_unweighted;
     size_t first_row, end_row;
 };
 

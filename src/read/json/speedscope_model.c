@@ -31,12 +31,25 @@ static struct span split_module(struct span *name)
     return module;
 }
 
+/*
+ * The format does not say whether a line is the function's first or the one being run, as py-spy's
+ * and rbspy's are. speedscope itself writes a column where it has a script's definition.
+ */
+static bool is_definition(const struct speedscope *s, const struct speedscope_frame *row)
+{
+    struct span exporter = text_of(&s->strings, s->exporter);
+
+    return span_starts(exporter, "pyinstrument") ||
+           (span_starts(exporter, "speedscope@") && row->column);
+}
+
 static struct frame_text frame_of(const struct speedscope *s, const struct speedscope_frame *row)
 {
     struct frame_text frame = {
         .name = row->name ? text_of(&s->strings, row->name) : SPAN("(anonymous)"),
         .file = text_of(&s->strings, row->file),
         .line = row->line,
+        .start = is_definition(s, row) ? source_start(row->line, row->column) : 0,
     };
 
     frame_split_place(&frame);
@@ -157,9 +170,19 @@ static void describe_capture(const struct speedscope *s)
     struct builder *b = s->ld->builder;
     struct capture *capture = builder_capture(b);
     size_t by_cpu = 0;
+    bool adds_up_times = false;
 
-    for (size_t i = 0; i < s->profiles.len; i++)
-        by_cpu += number_after(text_of(&s->strings, s->profiles.at[i].name), "CPU") != NO_NUMBER;
+    for (size_t i = 0; i < s->profiles.len; i++) {
+        const struct speedscope_profile *profile = &s->profiles.at[i];
+        const char *unit = unit_of(s, profile);
+
+        by_cpu += number_after(text_of(&s->strings, profile->name), "CPU") != NO_NUMBER;
+        adds_up_times |= profile->is_sampled && unit && human_unit_nanoseconds(unit);
+    }
+    if (adds_up_times)
+        builder_fact(b, FACT_TIMES_IN_DOUBT,
+                     "times are only cumulative weights, since the samples have no clock: "
+                     "pauses may be missing, and threads may not line up");
     if (by_cpu && by_cpu < s->profiles.len)
         load_notice(s->ld, "the profiles of CPUs may repeat the samples of the others; "
                            "--thread picks among them");
