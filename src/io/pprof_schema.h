@@ -36,7 +36,24 @@ enum {
 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE, LOCATION_FIELDS };
 enum { LINE_FUNCTION = 1, LINE_NUMBER, LINE_FIELDS };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_FIELDS };
+enum {
+    FUNCTION_ID = 1,
+    FUNCTION_NAME,
+    FUNCTION_SYSTEM_NAME,
+    FUNCTION_FILE,
+    FUNCTION_START_LINE,
+    FUNCTION_FIELDS,
+};
+
+/* The key of the label, with the text "true", on the negated samples of a comparison's base. */
+#define PPROF_BASE_LABEL "pprof::base"
+
+/*
+ * A function has no field for its symbol's address or its first column, which may be all that tells
+ * it from another. So profnav writes them in the system name: "init@0x1a40", "render@column 17".
+ */
+#define PPROF_ADDRESS_INFIX "@0x"
+#define PPROF_COLUMN_INFIX "@column "
 
 /*
  * Values are integers, so weights with decimals are written in a finer unit. A comment such as

@@ -12,6 +12,8 @@ struct pprof_function {
     bool is_address;     /* spelled MODULE!+0xOFFSET */
     uint32_t name, file; /* text */
     uint32_t mapping;    /* where the function names its module */
+    uint8_t flags;
+    uint64_t start;
 };
 
 struct pprof_line {
@@ -176,6 +178,24 @@ static bool is_dropped(struct pprof *p, struct span name)
 
 /* ---- Functions and locations ---- */
 
+static void read_start(struct pprof *p, const uint64_t *fields, struct span name,
+                       struct pprof_function *function)
+{
+    struct span system_name = pprof_string(p, fields[FUNCTION_SYSTEM_NAME]);
+    struct span suffix = span_from(system_name, span_common_prefix(system_name, name));
+    uint64_t line = fields[FUNCTION_START_LINE], number;
+    uint32_t column = 0;
+
+    if (span_strip_prefix(&suffix, PPROF_ADDRESS_INFIX) && span_to_hex(suffix, &number)) {
+        function->flags = FRAME_SYMBOL;
+        function->start = number;
+        return;
+    }
+    if (span_strip_prefix(&suffix, PPROF_COLUMN_INFIX) && span_to_u64(suffix, &number))
+        column = (uint32_t)number;
+    function->start = source_start(line <= INT32_MAX ? (uint32_t)line : 0, column);
+}
+
 static void read_function(struct pprof *p, struct span message, struct pprof_function *function)
 {
     uint64_t fields[FUNCTION_FIELDS];
@@ -190,6 +210,7 @@ static void read_function(struct pprof *p, struct span message, struct pprof_fun
         return;
 
     struct span name = p->strings.at[index];
+    read_start(p, fields, name, function);
     function->is_address = name.len <= LONGEST_PATH && builder_is_address(name);
     function->is_dropped = p->code.drop && is_dropped(p, name);
     if (p->code.modules_in_functions && index != fields[FUNCTION_SYSTEM_NAME])
@@ -285,13 +306,15 @@ static uint64_t read_location(struct pprof *p, struct span message, struct pprof
     place->location = add_address(p, fields[LOCATION_MAPPING], fields[LOCATION_ADDRESS]);
     for (size_t i = code->lines.len; i-- > first;) {
         const struct pprof_line *line = &code->lines.at[i];
+        struct frame_ids frame = {
+            .name = line->function->name,
+            .file = line->function->file,
+            .line = line->number,
+            .flags = line->function->flags | (i + 1 < code->lines.len ? FRAME_INLINED : 0),
+            .start = line->function->start,
+        };
 
-        builder_append_frame(
-            p->b, place->location,
-            &(struct frame_ids){.name = line->function->name,
-                                .file = line->function->file,
-                                .line = line->number,
-                                .flags = i + 1 < code->lines.len ? FRAME_INLINED : 0});
+        builder_append_frame(p->b, place->location, &frame);
     }
     return fields[LOCATION_ID];
 }

@@ -13,6 +13,7 @@ enum meaning {
     MEANS_THREAD,
     MEANS_PROCESS,
     MEANS_STATE,
+    MEANS_BASE,
 };
 
 /* There is no standard. Keys are compared in lower case, and with letters only. */
@@ -45,7 +46,7 @@ struct sampler {
     uint8_t flags;     /* of every sample */
     uint8_t *meanings; /* for each string, as a label's key */
     struct buf unused_keys;
-    struct memo threads;
+    struct memo threads[SIDE_COUNT];
     struct span last_ids; /* of the latest sample that had them packed */
     uint32_t last_stack;
     /* Samples wait here, with their values, while their buckets are fetched from memory. */
@@ -56,7 +57,7 @@ struct sampler {
     struct span packed_ids; /* not yet among `ids`, as their stack may be known */
     u64_vec ids, values;
     struct thread_key thread;
-    bool is_blocked;
+    bool is_blocked, is_base;
 };
 
 /* ---- Metrics ---- */
@@ -136,6 +137,8 @@ static enum meaning meaning_of(struct span key)
     char letters[32];
     size_t len = 0;
 
+    if (span_is(key, PPROF_BASE_LABEL))
+        return MEANS_BASE;
     for (size_t i = 0; i < MIN(key.len, sizeof letters); i++)
         if (isalnum((uint8_t)key.at[i]))
             letters[len++] = (char)tolower((uint8_t)key.at[i]);
@@ -203,6 +206,9 @@ static bool read_label(struct sampler *s, struct span message)
     case MEANS_STATE:
         s->is_blocked = is_waiting(pprof_string(s->p, label[LABEL_TEXT]));
         break;
+    case MEANS_BASE:
+        s->is_base = span_is(pprof_string(s->p, label[LABEL_TEXT]), "true");
+        break;
     default:
         break;
     }
@@ -211,19 +217,19 @@ static bool read_label(struct sampler *s, struct span message)
 
 static uint32_t thread_in_hand(struct sampler *s)
 {
-    const struct thread_key *key = &s->thread;
-    struct builder *b = s->p->b;
-    uint32_t *id =
-        memo_slot(&s->threads, hash_digest((struct span){(const char *)key, sizeof *key}));
+    struct thread_key key = s->thread;
 
-    if (*id == NO_ID) {
-        *id = key->tid == NO_NUMBER ? builder_add_thread(b, key->pid, key->tid)
-                                    : builder_thread(b, key->pid, key->tid);
+    if (key.tid != NO_NUMBER) /* it stays one thread when it is renamed */
+        key.name = key.process = 0;
+    uint32_t *id = memo_slot(&s->threads[s->is_base ? SIDE_BASE : SIDE_CURRENT],
+                             hash_digest((struct span){(const char *)&key, sizeof key}));
+    if (*id == NO_ID)
+        *id = builder_add_thread(s->p->b, key.pid, key.tid);
 
-        struct thread *thread = builder_edit_thread(b, *id);
-        thread->name = key->name ? key->name : thread->name;
-        thread->process = key->process ? key->process : thread->process;
-    }
+    struct thread *thread = builder_edit_thread(s->p->b, *id);
+    thread->is_base |= s->is_base;
+    thread->name = s->thread.name ? s->thread.name : thread->name;
+    thread->process = s->thread.process ? s->thread.process : thread->process;
     return *id;
 }
 
@@ -254,7 +260,7 @@ static bool parse_sample(struct sampler *s, struct span message)
 
     s->packed_ids.len = s->ids.len = s->values.len = 0;
     s->thread = (struct thread_key){.pid = NO_NUMBER, .tid = NO_NUMBER};
-    s->is_blocked = false;
+    s->is_blocked = s->is_base = false;
     while (ok && pb_next(&scanner, &field)) {
         if (field.number == SAMPLE_LOCATIONS)
             ok = read_ids(s, &field);
@@ -316,12 +322,14 @@ static bool read_sample(struct sampler *s, struct span message)
                     pprof_offset(p, message), s->values.len, s->columns.len);
         return true;
     }
+    if (s->is_base && builder_capture(p->b)->is_base)
+        return true; /* a comparison that is itself a base stands for its current side */
 
     struct bucket bucket = {stack, thread_in_hand(s), s->is_blocked ? SAMPLE_BLOCKED : s->flags};
     builder_expect_sample(p->b, bucket.stack, bucket.thread);
     vec_push(&s->batch, bucket);
     for (size_t i = 0; i < s->values.len; i++)
-        vec_push(&s->batch_values, s->values.at[i]);
+        vec_push(&s->batch_values, s->is_base ? -s->values.at[i] : s->values.at[i]);
     return s->batch.len < BATCH || add_batch(s);
 }
 
@@ -343,7 +351,8 @@ bool pprof_read_samples(struct pprof *p)
     if (s.unused_keys.len)
         builder_fact(p->b, "labels not used", "%s", s.unused_keys.at);
     buf_free(&s.unused_keys);
-    memo_free(&s.threads);
+    memo_free(&s.threads[SIDE_CURRENT]);
+    memo_free(&s.threads[SIDE_BASE]);
     vec_free(&s.columns);
     vec_free(&s.batch);
     vec_free(&s.batch_values);

@@ -239,21 +239,38 @@ static void put_sample(struct writer *w, size_t index)
     put_id_label(w, "pid", thread->pid);
     put_label(w, "process_name", profile_text(p, thread->process));
     put_label(w, "state", row->is_blocked ? "blocked" : "");
-    put_label(w, "pprof::base", row->is_base ? "true" : "");
+    put_label(w, PPROF_BASE_LABEL, row->is_base ? "true" : "");
     end_message(w, PPROF_SAMPLE);
+}
+
+static void put_start(struct writer *w, const char *name, const struct function *function)
+{
+    struct buf system_name = {0};
+    uint32_t line = (uint32_t)(function->start >> 32), column = (uint32_t)function->start;
+
+    if (function->is_symbol) {
+        buf_printf(&system_name, "%s" PPROF_ADDRESS_INFIX "%" PRIx64, name, function->start);
+    } else {
+        pb_put_integer(&w->message, FUNCTION_START_LINE, line);
+        if (column)
+            buf_printf(&system_name, "%s" PPROF_COLUMN_INFIX "%" PRIu32, name, column);
+    }
+    put_string(w, &w->message, FUNCTION_SYSTEM_NAME, buf_text(&system_name));
+    buf_free(&system_name);
 }
 
 static void put_item(struct writer *w, uint32_t id, const struct item *item)
 {
     const struct profile *p = w->engine->profile;
     enum grouping by = w->engine->query.by;
-    const struct frame *frame = item->frame != no_stack_frame(p) && by <= BY_LINE
-                                    ? &p->frames.at[item->frame]
-                                    : &(struct frame){0};
+    bool is_code = item->frame != no_stack_frame(p) && by <= BY_LINE;
+    const struct frame *frame = is_code ? &p->frames.at[item->frame] : &(struct frame){0};
 
     pb_put_integer(&w->message, FUNCTION_ID, id);
     put_string(w, &w->message, FUNCTION_NAME, item->name);
     put_string(w, &w->message, FUNCTION_FILE, profile_text(p, frame->file));
+    if (is_code && p->functions.at[frame->function].start)
+        put_start(w, item->name, &p->functions.at[frame->function]);
     end_message(w, PPROF_FUNCTION);
 
     pb_put_integer(&w->message, LOCATION_ID, id);

@@ -67,6 +67,32 @@ class Tables(PprofCase):
         row, = self.report("flat", self.save(p))["rows"]
         self.assertEqual((row["name"], row["module"]), ("mach_msg_trap", "libsystem_kernel.dylib"))
 
+    def test_a_few_addresses_do_not_make_a_program_nameless(self):
+        p = Pprof()
+        p.mapping(1, "/opt/none/kiln")
+        p.location(1, mapping=1, address=16)
+        p.sample([1], 1)
+        self.assertIn("kiln has no names", self.warnings(self.save(p)))
+        p.function(1, "main")
+        p.location(2, (1, 0), mapping=1, address=32)
+        self.assertEqual(self.warnings(self.save(p)), "")
+        p.location(3, mapping=1, address=48)
+        self.assertIn("kiln has few names", self.warnings(self.save(p)))
+
+    def test_functions_of_one_name_stay_apart_and_survive_an_export(self):
+        p = Pprof()
+        functions = [("", "a.c", 0), ("", "b.c", 0), ("", "c.js", 7), ("", "c.js", 9),
+                     ("init@column 5", "c.js", 9), ("init@0x10", "", 0), ("init@0x20", "", 0)]
+        for ident, (system_name, file, line) in enumerate(functions, 1):
+            p.add(5, message(ident, *map(p.string, ("init", system_name, file)), line))
+            p.location(ident, (ident, 20))
+            p.sample([ident], ident)
+        self.run_profnav(self.save(p), "--export", "pprof", "-o", "export")
+        for path in "profile", "export":
+            rows = self.report("flat", path)["rows"]
+            self.assertEqual({r["self"]: (r["name"], r["file"]) for r in rows},
+                             {n: ("init", f[1] or None) for n, f in enumerate(functions, 1)})
+
     def test_drop_frames(self):
         p = Pprof().chain("main;alloc(int);deep", 1).chain("main;alloc_kept;x", 2)
         p.chain("alloc(int);main;realloc", 4)
@@ -98,6 +124,18 @@ class Samples(PprofCase):
     def test_negative_values(self):
         path = self.save(Pprof().chain("a", -7).chain("b", 3))
         self.assertEqual(self.selves(path), {"a": -7, "b": 3})
+
+    def test_a_diff_base_is_a_comparison(self):
+        p = Pprof().chain("a", 7, labels={"tid": 1}).chain("b", 4, labels={"pprof::base": "no"})
+        p.chain("a", -6, labels={"tid": 1, "pprof::base": "true"})
+        p.chain("c", -2, labels={"pprof::base": "true"})
+        report = self.report("flat", self.save(p))
+        self.assertEqual((report["total"], report["base_total"]), (11, 8))
+        self.assertEqual(column(report, "self"), {"a": 7, "b": 4})
+        self.assertEqual(column(report, "base_self"), {"a": 6, "c": 2})
+        later = self.write("later", Pprof().chain("a", 1).encode())
+        self.assertEqual(column(self.report("flat", later, "--base", "profile"), "base_self"),
+                         {"a": 7, "b": 4})
 
     def test_labels_name_threads(self):
         p = Pprof().chain("a", 1, labels={"thread id": "7", "thread.name": "io"})
