@@ -205,7 +205,10 @@ static void read_function(struct pprof *p, struct span message, struct pprof_fun
         fields[pprof_text(p, fields[FUNCTION_NAME]) ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
     function->is_read = true;
     function->name = pprof_text(p, index);
-    function->file = pprof_text(p, fields[FUNCTION_FILE]);
+    /* Symbolizers write question marks for a file that they do not know. */
+    struct span file = pprof_string(p, fields[FUNCTION_FILE]);
+    if (file.len && !span_is(file, "?") && !span_is(file, "??"))
+        function->file = pprof_text(p, fields[FUNCTION_FILE]);
     if (!function->name)
         return;
 

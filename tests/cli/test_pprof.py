@@ -52,6 +52,13 @@ class Tables(PprofCase):
         for metric, weight in {"a_3": 1, "a": 2, "a_3_3": 4}.items():
             self.assertEqual(self.selves("--metric", metric, path), {"f": weight})
 
+    def test_a_question_mark_is_no_file(self):
+        p = Pprof()
+        p.function(1, "f", file="?")
+        p.location(1, (1, 0))
+        p.sample([1], 2)
+        self.assertEqual(self.selves("--by", "file", self.save(p)), {"[no file]": 2})
+
     def test_function_id_zero(self):
         p = Pprof()
         p.function(0, "Shop!Cart.Add")
