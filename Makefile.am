@@ -44,6 +44,7 @@ libprofnav_a_SOURCES = \
 	src/io/inputs_read.c src/io/inputs_read.h \
 	src/io/json.c src/io/json.h \
 	src/io/json_escape.c src/io/json_escape.h \
+	src/io/json_slabs.c src/io/json_slabs.h \
 	src/io/json_start.c \
 	src/io/lone_cr.c \
 	src/io/output.c src/io/output.h \

@@ -6,6 +6,7 @@
 #include "base/human.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "query/timeline.h"
 
 enum { FIRST_DELAY_MS = 1000, DELAY_MS = 200, METER_WIDTH = 60 };
 
@@ -43,6 +44,17 @@ static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
     return !signals_caught();
 }
 
+static void warn_about_times(struct profile *profile, const struct args *args)
+{
+    const struct report *report = args->job.report;
+    bool shows_times = report == report_named("heatmap") || report == report_named("timeline");
+    const struct fact *doubt = doubt_about_times(profile, &args->query, shows_times);
+
+    if (doubt)
+        warnings_add(&profile->warnings, WARN_NOTICE, profile->captures.at[doubt->capture].path, 0,
+                     "%s", doubt->value);
+}
+
 bool batch_run(const struct args *args, const struct rules *rules, struct error *err)
 {
     struct meter meter = {isatty(STDERR_FILENO), false, clock_ms() + FIRST_DELAY_MS};
@@ -54,6 +66,7 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
     meter.enabled = false;
     if (!profile)
         return false;
+    warn_about_times(profile, args);
     for (size_t i = 0; i < profile->warnings.lines.len; i++)
         batch_say(profile->warnings.lines.at[i]);
 

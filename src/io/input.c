@@ -9,7 +9,7 @@
 
 enum { FIRST_CAPACITY = 256 * 1024, LEAST_ROOM = 4096, MOST_LAYERS = 4, SNIFF = 64 };
 
-static struct input *input_over(const char *name, struct source *source, struct input *below)
+struct input *input_over(const char *name, struct source *source, struct input *below)
 {
     struct input *in = NEW(struct input);
 

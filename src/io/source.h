@@ -36,4 +36,7 @@ struct source *source_utf16(struct input *below, bool big_endian);
 /* NULL unless `below` is text with carriage returns and no newlines. */
 struct source *source_lone_cr(struct input *below);
 
+/* The stream of a source's bytes, undecoded. It owns the source, and `below` if that is given. */
+struct input *input_over(const char *name, struct source *source, struct input *below);
+
 #define source_damaged(err, ...) (error_set(err, ERROR_INPUT, __VA_ARGS__), SOURCE_DAMAGED)

@@ -119,7 +119,11 @@ void builder_name_location(struct builder *b, uint32_t location, const struct fr
 void builder_append_frame(struct builder *b, uint32_t location, const struct frame_ids *ids)
 {
     struct profile *p = b->profile;
-    struct function function = {.name = ids->name, .file = ids->file, .start = ids->start};
+    bool is_symbol = ids->flags & FRAME_SYMBOL;
+    struct function function = {.name = ids->name,
+                                .file = is_symbol ? 0 : ids->file,
+                                .is_symbol = is_symbol,
+                                .start = ids->start};
 
     append_frame(
         p, location,

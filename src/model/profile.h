@@ -166,6 +166,9 @@ struct fact {
     const char *name, *value;
 };
 
+/* The fact that says why a capture's times may mislead. Whoever relies on them is told it. */
+#define FACT_TIMES_IN_DOUBT "caution"
+
 struct profile {
     struct strtab strings;
     VEC(struct capture) captures;

@@ -24,6 +24,16 @@ bool engine_need_times(const struct engine *engine, struct error *err)
                 profile_advice(engine->profile, LACK_TIMES));
 }
 
+const struct fact *doubt_about_times(const struct profile *profile, const struct query *query,
+                                     bool shows_times)
+{
+    if (shows_times || query->range.is_set || query->base_range.is_set)
+        for (size_t i = 0; i < profile->facts.len; i++)
+            if (strcmp(profile->facts.at[i].name, FACT_TIMES_IN_DOUBT) == 0)
+                return &profile->facts.at[i];
+    return NULL;
+}
+
 /* ---- The grid ---- */
 
 static int64_t divide_down(int128 value, int64_t divisor)

@@ -7,6 +7,9 @@
 enum time_layout time_layout_of(const struct query *query, const struct profile *profile);
 /* Fails, saying how to record them, unless the capture has times. */
 bool engine_need_times(const struct engine *engine, struct error *err);
+/* The first FACT_TIMES_IN_DOUBT, if times are shown or the query picks by them; else NULL. */
+const struct fact *doubt_about_times(const struct profile *profile, const struct query *query,
+                                     bool shows_times);
 
 /*
  * Time cut into columns of `period` nanoseconds, each cut into `rows`. Cell n is in column

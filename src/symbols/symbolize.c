@@ -116,18 +116,18 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
 }
 
 /* Info explains every module. Of the program itself nobody should have to ask. */
-static void warn_if_nameless(struct symbolizer *s, const struct naming *job)
+static void warn_if_nameless(struct symbolizer *s, const struct naming *job, size_t named)
 {
     struct profile *p = s->profile;
     const struct mapping *mapping = &p->mappings.at[job->mapping];
 
-    if (!job->count || mapping->symbols || !mapping->remedy ||
+    if (job->count <= named || mapping->symbols || !mapping->remedy ||
         !p->modules.at[mapping->module].is_main || s->has_warned)
         return;
     s->has_warned = true;
     warnings_add(&p->warnings, WARN_NOTICE, p->captures.at[mapping->capture].path, 0,
-                 "%s has no names: %s", profile_module_name(p, mapping->module),
-                 profile_text(p, mapping->remedy));
+                 "%s has %s names: %s", profile_module_name(p, mapping->module),
+                 named ? "few" : "no", profile_text(p, mapping->remedy));
 }
 
 static bool name_mappings(struct symbolizer *s, struct error *err)
@@ -136,13 +136,16 @@ static bool name_mappings(struct symbolizer *s, struct error *err)
     size_t count = p->mappings.len;
     id_vec *unnamed = NEW_ARRAY(id_vec, count);
     struct keyed *by_module = NEW_ARRAY(struct keyed, count);
+    size_t *named = NEW_ARRAY(size_t, count); /* by the capture itself */
     bool ok = true;
 
     for (uint32_t i = 0; i < count; i++)
         by_module[i] = (struct keyed){p->mappings.at[i].module, i};
     sort_keyed(by_module, count);
     for (uint32_t i = 0; i < p->locations.len; i++)
-        if (p->locations.at[i].frame_count == 0 && p->locations.at[i].offset != NO_OFFSET)
+        if (p->locations.at[i].frame_count)
+            named[p->locations.at[i].mapping]++;
+        else if (p->locations.at[i].offset != NO_OFFSET)
             vec_push(&unnamed[p->locations.at[i].mapping], i);
     for (size_t next = NO_MAPPING + 1; ok && next < count; next++) {
         uint32_t i = by_module[next].id;
@@ -155,7 +158,7 @@ static bool name_mappings(struct symbolizer *s, struct error *err)
             search_next_module(&s->search);
         name_mapping(s, &job);
         if (p->warnings.lines.len == warned)
-            warn_if_nameless(s, &job);
+            warn_if_nameless(s, &job, named[i]);
         s->tallies[p->mappings.at[i].capture].milliseconds += clock_ms() - start;
         ok = progress_tick(s->search.progress, "symbols", next, count, err);
     }
@@ -163,6 +166,7 @@ static bool name_mappings(struct symbolizer *s, struct error *err)
         vec_free(&unnamed[i]);
     free(unnamed);
     free(by_module);
+    free(named);
     return ok;
 }
 

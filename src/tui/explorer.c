@@ -1,6 +1,7 @@
 #include "tui/explorer.h"
 
 #include "query/options.h"
+#include "query/timeline.h"
 #include "tui/commands.h"
 
 enum { WHEEL_STEP = 3, TABS_LINE = 1 };
@@ -35,6 +36,16 @@ void explorer_complain(struct explorer *x, const char *format, ...)
 
 /* ---- Showing a query ---- */
 
+/* Once, as times begin to matter. */
+static void warn_about_times(struct explorer *x)
+{
+    const struct profile *p = x->engine->profile;
+    const struct fact *doubt = doubt_about_times(p, &x->query, x->query.view == VIEW_TIME);
+
+    if (doubt && !doubt_about_times(p, &x->good, x->good.view == VIEW_TIME))
+        explorer_complain(x, "%s", doubt->value);
+}
+
 static bool build(struct explorer *x, struct error *err)
 {
     struct view **view = &x->views[x->query.view];
@@ -46,6 +57,7 @@ static bool build(struct explorer *x, struct error *err)
     if (!(*view)->notice.len)
         (*view)->ops->follow(*view, x->anchor.kind ? &x->anchor : NULL);
     (*view)->remark = NULL;
+    warn_about_times(x);
     x->good = x->query;
     x->is_stale = false;
     return true;

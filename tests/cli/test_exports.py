@@ -121,12 +121,16 @@ class PprofExport(ExportCase):
         path = self.write("stacks", "a;b 1.25\na 3\n")
         self.assert_comes_back([self.report("flat", path)["metric"]], path)
 
-    def test_a_comparison_is_a_difference(self):
+    def test_a_comparison_comes_back(self):
+        def sides(path):
+            report = self.report("flat", path)
+            return column(report, "self"), column(report, "base_self")
+
         base = self.capture({"a": 5, "b": 1}, "base")
         path = self.export("pprof", self.capture({"a": 2, "c": 4}), "--base", base)
-        self.assertEqual(self.selves(path), {"a": -3, "b": -1, "c": 4})
+        self.assertEqual(sides(path), ({"a": 2, "c": 4}, {"a": 5, "b": 1}))
         path = self.export("pprof", self.write("two counts", "m;a 5 2\nm;b 1 4\n"))
-        self.assertEqual(self.selves(path), {"a": -3, "b": 3})
+        self.assertEqual(sides(path), ({"a": 2, "b": 4}, {"a": 5, "b": 1}))
 
     def go_top(self, *args):
         text = self.run_tool("go", "tool", "pprof", "-top", "-nodefraction=0", *args)

@@ -80,7 +80,7 @@ class Namesakes(Case):
 
     def test_two_symbols_of_one_name(self):
         self.write("run.prof", "totk-prof 1\nbase 400000\nmodule 400000 9000 app.exe\n"
-                               "401004 3\n402004 5\n")
+                               "rip 401004 3\nrip 402004 5\n")
         self.write("app.map", "0000000000401000 t init\n0000000000402000 t init\n"
                               "0000000000403000 T main\n")
         self.assertEqual(self.rows("run.prof", "app.map"),

@@ -1,11 +1,19 @@
 """The questions that people bring to a capture, asked of the real binary at 80x24."""
 
-from harness import DEMO, DEMO_MAP, DUMP, TOTK
+from harness import DEMO, DEMO_MAP, DUMP, FIXTURES, TOTK
 from terminal import ScreenCase
 
 FIRST_ROW = 4
 COMPARISON = (TOTK / "chains-after.prof", TOTK / "demo-after.map",
               "--base", DEMO[0], "--base", DEMO_MAP)
+
+
+class SummedTimes(ScreenCase):
+    def test_the_time_view_warns_of_them(self):
+        self.start(FIXTURES / "formats" / "speedscope" / "both.json")
+        self.expect("no filters", without=["cumulative weights"])
+        self.press("7")
+        self.expect("times are only cumulative weights")
 
 
 class RunProfile(ScreenCase):
