@@ -44,7 +44,7 @@ static bool recall_chain(struct script *s)
     struct paragraph *next = &record->paragraph;
     struct known_chain chain;
 
-    if (record->sample.metric == NO_ID || !recall_peek(&s->recall, in, next))
+    if (record->sample.event == NO_ID || !recall_peek(&s->recall, in, next))
         return true;
 
     const struct known_chain *known = recall_find(&s->recall, next->key);
@@ -90,26 +90,25 @@ static void drop_record(struct script *s)
     s->record.is_open = false;
 }
 
-static bool close_record(struct script *s)
+static void close_record(struct script *s)
 {
     struct record *record = &s->record;
 
-    if (!record->is_open || record->sample.metric == NO_ID) {
+    if (!record->is_open || record->sample.event == NO_ID) {
         drop_record(s);
-        return true;
+        return;
     }
     if (record->stack == NO_ID)
         record->stack = resolve_chain(s, EMPTY_STACK);
     if (record->text_end && record->text_end == record->last_end)
         remember_chain(s);
     record->is_open = false;
-    return script_model_add(&s->model, &record->sample, record->stack);
+    script_model_add(&s->model, &record->sample, record->stack);
 }
 
-static bool open_record(struct script *s, const struct script_header *header)
+static void open_record(struct script *s, const struct script_header *header)
 {
-    if (!close_record(s))
-        return false;
+    close_record(s);
     s->is_adrift = false;
     s->record = (struct record){
         .is_open = true,
@@ -117,7 +116,6 @@ static bool open_record(struct script *s, const struct script_header *header)
         .stack = NO_ID,
         .frame_in_head = header->frame.len > 0,
     };
-    return true;
 }
 
 static bool cut_short(struct script *s)
@@ -130,10 +128,11 @@ static bool cut_short(struct script *s)
 static bool on_header(struct script *s, const struct script_header *header)
 {
     if (s->ld->in->unterminated && (s->has_chains || s->has_modules) &&
-        !script_has_module(header->frame))
-        return close_record(s) && cut_short(s);
-    if (!open_record(s, header))
-        return false;
+        !script_has_module(header->frame)) {
+        close_record(s);
+        return cut_short(s);
+    }
+    open_record(s, header);
     if (header->frame.len == 0)
         return recall_chain(s);
     s->has_modules = s->has_modules || script_has_module(header->frame);
@@ -154,8 +153,8 @@ static bool on_frame(struct script *s, struct span line)
     struct script_header none;
 
     if (s->layout == LAYOUT_BARE && (!record->is_open || record->saw_blank) &&
-        script_bare_header(SPAN(""), &none) && !open_record(s, &none))
-        return false;
+        script_bare_header(SPAN(""), &none))
+        open_record(s, &none);
     if (!record->is_open || record->stack != NO_ID) {
         if (!s->is_adrift)
             load_skip(s->ld, "skipped frames that have no header above them");
@@ -195,12 +194,14 @@ static bool on_damage(struct script *s, struct span line)
 {
     bool was_header = s->record.saw_blank || !s->has_chains;
 
+    if (was_header)
+        close_record(s);
     if (s->ld->in->unterminated)
-        return (!was_header || close_record(s)) && cut_short(s);
+        return cut_short(s);
     line = span_trim(line);
     load_skip(s->ld, "skipped a line that is neither header nor frame: '%.*s'", SPAN_BRIEF(line));
     s->record.text_end = 0;
-    return !was_header || close_record(s);
+    return true;
 }
 
 static bool is_header(const struct script *s, struct span line, struct script_header *header)
@@ -229,6 +230,12 @@ static bool read_line(struct script *s, struct span line)
         return on_header(s, &header);
     if (line.at[0] == '#') {
         script_model_comment(&s->model, line);
+        return true;
+    }
+    /* Without headers or chains, a lone address is a whole record. */
+    if ((s->layout != LAYOUT_BARE || s->has_chains) && script_is_chain_end(line)) {
+        note_line(s);
+        s->record.saw_blank = true;
         return true;
     }
     if (may_be_source && script_source(line, &(struct frame_text){0}))
@@ -261,7 +268,8 @@ static bool read_records(struct script *s)
             return false;
     if (in->state == INPUT_DAMAGED && s->has_chains && !s->record.saw_blank)
         drop_record(s);
-    return close_record(s);
+    close_record(s);
+    return script_model_weigh(&s->model);
 }
 
 static bool script_read(struct load *ld)

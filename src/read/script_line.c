@@ -132,6 +132,43 @@ static bool ends_in_path(struct span text)
            (span_starts(module, "/") || span_starts(module, "[") || span_is(module, "inlined"));
 }
 
+/* "4K", "2M" or "N/A". */
+static bool is_page_size(struct span word)
+{
+    int64_t count;
+
+    return span_is(word, "N/A") || (word.len > 1 && strchr("BKMG", word.at[word.len - 1]) &&
+                                    to_count(span_head(word, word.len - 1), &count));
+}
+
+/* Drops data_page_size and code_page_size. */
+static struct span without_page_sizes(struct span text)
+{
+    struct span before;
+
+    for (int i = 0; i < 2 && is_page_size(last_word(text, &before).text); i++)
+        text = before;
+    return text;
+}
+
+/* Unlike a sampled address, phys_addr has no blank before its columns, and never fills them. */
+static bool ends_in_physical_address(struct span text, struct span *before)
+{
+    struct span word = last_word(text, before).text;
+    uint64_t address;
+
+    return text.len - before->len == ADDRESS_WIDTH && word.len < ADDRESS_WIDTH - 1 &&
+           span_to_hex(word, &address);
+}
+
+static struct span without_memory_fields(struct span text)
+{
+    struct span before;
+
+    text = without_page_sizes(text);
+    return ends_in_physical_address(text, &before) && before.len ? before : text;
+}
+
 static struct span without_trailing_fields(struct span text)
 {
     static const char *const fields[] = {" => ", " ilen: ", " insn: ", " ABI:", " IPC: ", ") 0x"};
@@ -142,7 +179,7 @@ static struct span without_trailing_fields(struct span text)
         if (field)
             text = span_trim_right(span_between(text.at, field + 1));
     }
-    return text;
+    return without_memory_fields(text);
 }
 
 /* The sampled address comes last, after a tracepoint's payload or the address of the data. */
@@ -154,13 +191,17 @@ static struct span find_frame(struct span rest)
     if (rest.len == 0)
         return frame;
     rest = without_trailing_fields(rest);
-    bool has_path = ends_in_path(rest);
-    for (bool first = true; rest.len && (first || has_path); first = false) {
+    bool has_path = ends_in_path(rest), may_be_payload = !has_path;
+    for (bool first = true; rest.len && (first || !may_be_payload); first = false) {
         struct span from = span_trim_left(rest);
         struct word word = next_word(&rest);
 
-        if (is_address(word) || (first && has_path && span_to_hex(word.text, &address)))
+        if (is_address(word) || (first && has_path && span_to_hex(word.text, &address))) {
             frame = from;
+            may_be_payload = false;
+        } else if (span_is(word.text, "|OP")) { /* data_src, so the address was not the code's */
+            frame.len = 0;
+        }
     }
     return frame;
 }
@@ -196,8 +237,11 @@ static bool to_time(struct span line, struct span word, int64_t *time)
     if (!char_is_digit(word.at[0]) ||
         !span_split(span_head(word, word.len - 1), '.', &seconds, &fraction) ||
         !to_count(seconds, &whole) || !to_count(fraction, &part) ||
-        fraction.len > NANOSECOND_DIGITS || whole >= LIMIT_TIME / 1000000000)
+        fraction.len > NANOSECOND_DIGITS)
         return false;
+    /* perf record --off-cpu gives its sums a time near 2^64 ns, only to sort them last. */
+    if (whole >= LIMIT_TIME / 1000000000)
+        return whole > INT64_MAX / 1000000000 && (uint64_t)whole <= UINT64_MAX / 1000000000;
     if (fraction.len < MICROSECOND_DIGITS) {
         if (!is_id_or_cpu(last_word(text_before(line, word), &unused).text))
             return false;
@@ -240,6 +284,7 @@ bool script_header(struct span line, struct script_header *header)
         if (!is_event(word))
             continue;
         if (to_time(line, word, &header->time)) {
+            header->has_time_field = true;
             parse_identity(text_before(line, word), header);
             parse_after_time(rest, header);
             return true;
@@ -266,6 +311,10 @@ bool script_bare_header(struct span line, struct script_header *header)
             header->frame = from;
     }
     parse_identity_and_period(header->frame.len ? text_before(line, header->frame) : line, header);
+
+    struct span later = find_frame(rest); /* if there is one, that was the address of the data */
+    if (later.len)
+        header->frame = later;
     return header->command.len <= COMMAND_BYTES;
 }
 
@@ -289,7 +338,7 @@ bool script_source(struct span line, struct frame_text *frame)
     struct span module, address;
     uint64_t value;
 
-    line = span_trim(remark ? span_between(line.at, remark) : line);
+    line = span_trim(remark ? span_between(line.at, remark) : without_memory_fields(line));
     span_strip_suffix(&line, " (inlined)");
     if (span_starts(line, "??:") || span_is(line, ":0"))
         return true;
@@ -304,6 +353,14 @@ bool script_is_extra(struct span line)
     return span_starts(line, "|") || span_starts(line, "insn: ") || span_starts(line, "ilen: ") ||
            span_starts(line, "ABI:") || span_starts(line, "IPC: ") ||
            span_starts(line, "PERF_RECORD_") || (span_starts(line, "0x") && span_find(line, "/0x"));
+}
+
+bool script_is_chain_end(struct span line)
+{
+    struct span rest = without_trailing_fields(line), before;
+
+    return span_starts(line, " ") &&
+           (rest.len == 0 || (ends_in_physical_address(rest, &before) && before.len == 0));
 }
 
 bool script_has_module(struct span frame)

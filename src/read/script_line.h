@@ -9,6 +9,7 @@ struct script_header {
     struct span frame;        /* in a record without a chain; else empty */
     int64_t pid, tid, period; /* or NO_NUMBER */
     int64_t time;             /* nanoseconds, or NO_TIME */
+    bool has_time_field;      /* without a time in it, the record sums waits */
 };
 
 /* ADDRESS SYMBOL+0xOFFSET (MODULE) */
@@ -28,6 +29,9 @@ bool script_frame(struct span line, struct script_frame *frame);
 bool script_source(struct span line, struct frame_text *frame);
 /* Source text, registers, instruction bytes: what other fields add on lines of their own. */
 bool script_is_extra(struct span line);
+
+/* What fields such as phys_addr put under a chain, on the line that is otherwise blank. */
+bool script_is_chain_end(struct span line);
 
 bool script_has_module(struct span frame);
 /* Its module begins, and does not end where the line does. */

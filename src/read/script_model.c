@@ -4,6 +4,11 @@
 /* Each metric is a column as long as the capture. */
 enum { MOST_EVENTS = 256 };
 
+struct script_weight {
+    uint32_t sample, event;
+    int64_t period;
+};
+
 static uint32_t thread_of(struct script_model *m, const struct script_header *header)
 {
     struct builder *b = m->ld->builder;
@@ -25,44 +30,39 @@ static uint32_t thread_of(struct script_model *m, const struct script_header *he
     return thread;
 }
 
-static uint32_t add_metric(struct script_model *m, const struct script_header *header)
+static uint32_t add_event(struct script_model *m, const struct script_header *header)
 {
-    struct builder *b = m->ld->builder;
     struct span name = header->event;
     bool has_period = header->period != NO_NUMBER;
-    bool is_time =
-        has_period && (span_starts(name, "cpu-clock") || span_starts(name, "task-clock"));
+    struct perf_metric event = {.is_wait = span_starts(name, PERF_OFF_CPU), .has_samples = true};
 
-    if (name.len == 0)
-        name = has_period ? SPAN("period") : SPAN("samples");
-    uint32_t metric =
-        builder_metric(b, name, is_time ? SPAN("nanoseconds") : SPAN("count"), METRIC_AT_START);
-    if (m->events.len == 0) {
-        m->first_event = metric;
-        m->samples = builder_metric(b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
-    }
-    return metric;
+    event.is_time = has_period && (event.is_wait || span_starts(name, "cpu-clock") ||
+                                   span_starts(name, "task-clock"));
+    if (name.len || has_period)
+        event.name = name.len ? arena_copy(&m->arena, name) : "period";
+    vec_push(&m->metrics.events, event);
+    return (uint32_t)m->metrics.events.len - 1;
 }
 
-static uint32_t metric_of(struct script_model *m, const struct script_header *header)
+static uint32_t event_of(struct script_model *m, const struct script_header *header)
 {
     struct digest key = hash_digest(header->event);
-    uint32_t metric = memo_get(&m->events, key);
+    uint32_t event = memo_get(&m->events, key);
 
-    if (metric == NO_ID && m->events.len == MOST_EVENTS) {
+    if (event == NO_ID && m->events.len == MOST_EVENTS) {
         load_skip(m->ld, "skipped a record of '%.*s': more events than the limit of %d",
                   SPAN_BRIEF(header->event), MOST_EVENTS);
-    } else if (metric == NO_ID) {
-        metric = add_metric(m, header);
-        *memo_slot(&m->events, key) = metric;
+    } else if (event == NO_ID) {
+        event = add_event(m, header);
+        *memo_slot(&m->events, key) = event;
     }
-    return metric;
+    return event;
 }
 
 struct script_sample script_model_sample(struct script_model *m, const struct script_header *header)
 {
     struct script_sample sample = {
-        .metric = NO_ID,
+        .event = NO_ID,
         .time = header->time,
         .period = header->period == NO_NUMBER ? 1 : header->period,
     };
@@ -70,23 +70,36 @@ struct script_sample script_model_sample(struct script_model *m, const struct sc
     if (span_starts(header->event, "PERF_RECORD_LOST"))
         load_notice(m->ld, "perf lost records while recording; perf record -m gives it more room");
     if (!span_starts(header->event, "PERF_RECORD_"))
-        sample.metric = metric_of(m, header);
-    if (sample.metric != NO_ID)
+        sample.event = event_of(m, header);
+    if (sample.event != NO_ID)
         sample.thread = thread_of(m, header);
+    m->summed_waits += header->has_time_field && header->time == NO_TIME;
     return sample;
 }
 
-bool script_model_add(struct script_model *m, const struct script_sample *sample, uint32_t stack)
+void script_model_add(struct script_model *m, const struct script_sample *sample, uint32_t stack)
 {
     struct builder *b = m->ld->builder;
-    uint32_t row = builder_sample(b, stack, sample->thread, 0);
+    const struct perf_metric *event = &m->metrics.events.at[sample->event];
+    uint32_t row = builder_sample(b, stack, sample->thread, event->is_wait ? SAMPLE_BLOCKED : 0);
+    int64_t duration = event->is_wait && event->is_time ? sample->period : 0;
 
-    if (sample->time != NO_TIME)
-        builder_time(b, row, sample->time, 0);
-    if (sample->metric == m->first_event && !load_weigh(m->ld, row, m->samples, decimal_whole(1)))
-        return false;
-    return sample->metric == m->samples ||
-           load_weigh(m->ld, row, sample->metric, decimal_whole(sample->period));
+    if (sample->time != NO_TIME) /* a wait is reported as it ends */
+        builder_time(b, row, sample->time - duration, duration);
+    vec_push(&m->weights, (struct script_weight){
+                              .sample = row, .event = sample->event, .period = sample->period});
+}
+
+bool script_model_weigh(struct script_model *m)
+{
+    perf_metrics_add(&m->metrics, m->ld->builder);
+    for (size_t i = 0; i < m->weights.len; i++) {
+        const struct script_weight *weight = &m->weights.at[i];
+
+        if (!perf_metrics_weigh(&m->metrics, m->ld, weight->sample, weight->event, weight->period))
+            return false;
+    }
+    return true;
 }
 
 static uint8_t flags_of(struct script_model *m, uint32_t mapping, struct span path)
@@ -106,10 +119,26 @@ static struct script_frame take_frame(struct span *text, struct frame_text *name
     struct script_frame frame;
 
     script_frame(span_field(text, '\n'), &frame);
-    *named = (struct frame_text){.name = frame.symbol};
+    *named = (struct frame_text){.name = frame.symbol, .flags = FRAME_SYMBOL};
     while (span_starts(*text, " "))
         script_source(span_field(text, '\n'), named);
     return frame;
+}
+
+/* A V8 name tells where its function is defined, and the source row only which line was running. */
+static void add_generated(frame_text_vec *frames, struct frame_text named)
+{
+    size_t innermost = frames->len;
+
+    spelling_add_generated(frames, (struct frame_text){.name = named.name});
+
+    struct frame_text *frame = &frames->at[innermost];
+    if (!frame->file.len)
+        frame->flags |= FRAME_SYMBOL;
+    if (named.file.len) {
+        frame->line_file = named.file;
+        frame->line = named.line;
+    }
 }
 
 uint32_t script_model_location(void *model, struct span text, uint8_t flags)
@@ -128,11 +157,11 @@ uint32_t script_model_location(void *model, struct span text, uint8_t flags)
     uint32_t mapping = builder_mapping(b, frame.module);
     flags |= flags_of(m, mapping, frame.module);
     if (flags & FRAME_JIT)
-        spelling_add_generated(&m->frames, named);
+        add_generated(&m->frames, named);
     else
         vec_push(&m->frames, named);
     for (size_t i = 0; i < m->frames.len; i++)
-        m->frames.at[i].flags = flags;
+        m->frames.at[i].flags |= flags;
     if (!flags && span_is(frame.symbol, "main") && !spelling_is_library(frame.module))
         builder_set_main(b, mapping);
 
@@ -197,6 +226,7 @@ void script_model_finish(struct script_model *m)
     capture->advice[LACK_BLOCKED] =
         "CPU events do not sample waiting threads; perf record -e sched:sched_switch -g shows "
         "where they wait.";
+    perf_metrics_advise(&m->metrics, m->ld->builder, m->summed_waits);
     find_programs(m);
     name_processes(m);
     memo_free(&m->events);
@@ -206,4 +236,7 @@ void script_model_finish(struct script_model *m)
     vec_free(&m->mappings);
     vec_free(&m->threads);
     vec_free(&m->frames);
+    vec_free(&m->metrics.events);
+    vec_free(&m->weights);
+    arena_free(&m->arena);
 }

@@ -4,7 +4,7 @@
 
 enum script_layout script_layout(const struct script_header *header)
 {
-    if (header->time != NO_TIME)
+    if (header->has_time_field)
         return LAYOUT_TIMED;
     return header->tid != NO_NUMBER || header->period != NO_NUMBER ? LAYOUT_IDENTIFIED
                                                                    : LAYOUT_EVENT;
@@ -47,12 +47,12 @@ static enum probe certainty_of(const struct script_header *header, struct span n
     struct script_header second;
     bool has_frame = script_has_module(header->frame) || is_chain_frame(next);
 
-    if (header->time != NO_TIME && (has_frame || header->frame.len))
+    if (header->has_time_field && (has_frame || header->frame.len))
         return PROBE_SURE;
     if (has_frame)
         return PROBE_LIKELY;
     bool is_named = header->tid != NO_NUMBER && header->event.len && header->command.len;
-    if (is_named && header->time != NO_TIME)
+    if (is_named && header->has_time_field)
         return PROBE_LIKELY;
     bool repeats = script_header(next, &second) && span_equal(header->event, second.event);
     return repeats && (header->frame.len || (is_named && span_ends(next, ":"))) ? PROBE_MAYBE

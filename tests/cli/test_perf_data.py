@@ -4,6 +4,7 @@ import gzip
 import itertools
 
 import perfdata as pd
+from binaries import Compiled
 from harness import Case, column
 from perfdata import IN_KERNEL, IN_USER, KERNEL, KERNEL_TEXT, PID, Event, Recording
 
@@ -198,6 +199,49 @@ class Events(PerfCase):
         self.assertEqual(self.report("flat", self.save(r))["metric"], "page-faults")
         self.assertEqual(self.totals(r, "cycles", "page-faults", "instructions", "samples"),
                          [0, 7, 100, 2])
+
+    def with_events(self, *names):
+        """Event i has one sample, of period 10 to the power of i."""
+        r = with_app(*(Event(0, name=name, fields=pd.USUAL | pd.ID, ids=(i + 1,))
+                       for i, name in enumerate(names)))
+        for i in range(len(names)):
+            r.sample(APP, event=i, period=10**i)
+        return r
+
+    def metrics(self, content):
+        names = [name[7:] for name in self.info(content) if name.startswith("metric ")]
+        return list(zip(names, self.totals(content, *names)))
+
+    def test_the_core_types_of_a_hybrid_cpu_are_summed(self):
+        for small, large, name in [
+            ("cpu_atom/cycles/P", "cpu_core/cycles/P", "cycles"),
+            ("cpu_atom/cycles:ppp/", "cpu_core/cycles:ppp/", "cycles"),
+            ("cpu_atom/cycles/Pu", "cpu_core/cycles/Pu", "cycles:u"),
+            ("armv8_cortex_a55/cycles/", "armv8_cortex_a76/cycles/", "cycles"),
+        ]:
+            with self.subTest(small):
+                r = self.with_events(small, "page-faults", large)
+                self.assertEqual(self.metrics(r), [(name, 101), (small, 1), ("page-faults", 10),
+                                                   (large, 100), ("samples", 2)])
+                self.assertEqual(self.report("flat", "perf.data")["metric"], name)
+
+    def test_a_sum_has_each_core_type_once(self):
+        r = self.with_events(*("cpu_atom/cycles/", "cpu_core/cycles/") * 2, "cpu_core/cycles/k")
+        self.assertEqual(self.totals(r, "cycles", "cycles#2", "cycles:k", "samples"),
+                         [11, 1100, 10000, 2])
+
+    def test_other_events_of_a_pmu_are_not_summed(self):
+        names = "cpu/cycles/", "cpu/instructions/", "ibs_op//", "ibs_fetch//"
+        self.assertEqual([name for name, _ in self.metrics(self.with_events(*names))],
+                         [*names, "samples"])
+
+    def test_an_unfinished_hybrid_recording_is_summed_too(self):
+        r = with_app(*(Event(0, kind << 32, fields=pd.USUAL | pd.ID, ids=(kind,))
+                       for kind in (10, 4)))
+        r.sample(APP, period=1)
+        r.sample(APP, period=20, event=1)
+        report = self.report("flat", self.save(r.file(finished=False)))
+        self.assertEqual((report["metric"], report["total"]), ("cycles", 21))
 
     def test_layouts_may_differ_with_an_identifier(self):
         r = with_app(Event(fields=pd.USUAL | pd.IDENTIFIER, ids=(1,), name="twice"),
@@ -398,6 +442,121 @@ class Chains(PerfCase):
             tail = r.words(2, 0x8008, 0x8000, 0x1100, len(stack)) + stack + r.words(40)
             r.sample(ip=0x1100, tail=tail)
             self.assertEqual(set(self.stacks(r)), {"[JIT]!+0x1300;[JIT]!+0x1200;[JIT]!+0x1100"})
+
+
+class LinkRegister(PerfCase, Compiled):
+    SOURCE = """
+        .macro function name
+        .type \\name, %function
+        \\name: .cfi_startproc
+        .endm
+        function leaf; nop; ret; .cfi_endproc
+        function middle
+            stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset 30, -8
+            mov x29, sp; bl leaf; nop; ret; .cfi_endproc
+        .globl _start
+        function _start; bl middle; nop; .cfi_endproc
+        .type bare, %function
+        bare: nop; ret
+    """
+
+    def setUp(self):
+        super().setUp()
+        self.write("prog.s", self.SOURCE)
+        self.tool("clang", "--target=aarch64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld",
+                  f"-Wl,--image-base={APP:#x},-z,max-page-size=4096,-z,separate-code", "prog.s",
+                  "-o", "prog")
+        rows = (line.split() for line in self.tool("nm", "prog").splitlines())
+        self.at = {name: int(address, 16) for address, _, name in rows}
+
+    def recording(self, chain, link, **sample):
+        r = Recording(Event(fields=pd.USUAL | pd.REGS, registers=1 << 30))
+        r.features[6] = r.string("aarch64")
+        r.mmap("/prog", APP, 0x10000)
+        r.sample(*chain, tail=r.words(2, link), **sample)
+        if "lacks elfutils" in self.warnings(r):
+            self.skipTest("built without elfutils")
+        return r
+
+    def test_it_names_the_caller_only_while_it_holds_the_return_address(self):
+        leaf, middle, bare = self.at["leaf"], self.at["middle"], self.at["bare"]
+        in_middle, in_start = middle + 12, self.at["_start"] + 4
+        for chain, link, want in [
+            ((leaf, in_start), in_middle, "_start;middle;leaf"),
+            ((leaf, in_start), in_middle | 0x2A << 48, "_start;middle;leaf"),  # signed
+            ((leaf, in_middle, in_start), in_middle, "_start;middle;leaf"),
+            ((middle,), in_start, "_start;middle"),
+            ((in_middle, in_start), in_middle, "_start;middle"),
+            ((bare, in_start), in_middle, "_start;bare"),
+        ]:
+            with self.subTest(chain=chain, link=link):
+                r = self.recording((IN_USER, *chain), link)
+                self.assertEqual(self.stacks(r), {want: 1})
+                self.assertEqual(self.stacks(r.file(finished=False)), {want: 1})
+
+    def test_a_system_call_from_a_leaf(self):
+        chain = IN_KERNEL, 8, IN_USER, self.at["leaf"], self.at["_start"] + 4
+        r = self.recording(chain, self.at["middle"] + 12, mode=KERNEL)
+        self.assertEqual(self.stacks(r), {"_start;middle;leaf;unknown!+0x8": 1})
+
+    def test_the_file_may_be_given_on_the_command_line(self):
+        chain = IN_USER, self.at["leaf"], self.at["_start"] + 4
+        self.recording(chain, self.at["middle"] + 12)
+        self.write("copy", (self.folder / "prog").read_bytes())
+        for given in ["prog"], ["--map", "prog=copy"]:
+            self.assertEqual(self.folded("--raw", "perf.data", *given), {"_start;middle;leaf": 1})
+
+    def test_without_the_file_a_warning_says_what_is_missing(self):
+        r = self.recording((IN_USER, self.at["leaf"]), self.at["middle"] + 12)
+        self.assertIn("may skip the caller of a leaf in /prog", self.warnings(r))
+
+
+class OffCpu(PerfCase):
+    AT_EXIT = 0xFFFF_FFFF_0000_0000
+    METRIC = "--metric", "offcpu-time"
+
+    def recording(self, fields, **options):
+        r = with_app(Event(fields=pd.USUAL | pd.IDENTIFIER, ids=(1,), name="cpu-clock"),
+                     Event(1, 10, "offcpu-time", fields | pd.IDENTIFIER, ids=(2,)), **options)
+        r.sample(APP, period=MS, time=2000 * MS)
+        return r
+
+    def raw_wait(self, r, tid, period, time, *chain):
+        """The usual fields describe a task that happened to be running."""
+        raw = r.pack("ii", PID, tid) + r.words(period, len(chain) + 1, IN_USER, *chain, 0)
+        r.sample(IN_KERNEL, 8, pid=0, mode=KERNEL, event=1, time=time,
+                 tail=r.pack("I", len(raw) + 4) + raw + bytes(4))
+
+    def test_sums_come_after_the_mappings_and_have_no_time(self):
+        r = self.recording(pd.USUAL)
+        r.sample(IN_USER, APP + 0x10, APP + 0x20, event=1, period=3000 * MS, time=self.AT_EXIT)
+        r.sample(IN_USER, ip=0, event=1, period=5, time=self.AT_EXIT + 1)
+        for content in r.file(), r.pipe():
+            self.assertEqual(self.stacks(content, *self.METRIC),
+                             {"app!+0x20;app!+0x10": 3000 * MS, "(no stack)": 5})
+        self.assertEqual(self.report("flat", "perf.data")["metric"], "cpu-clock")
+        self.assertEqual(self.report("flat", "perf.data", *self.METRIC)["unit"], "nanoseconds")
+        self.assertEqual(self.leaves(r, *self.METRIC, "--blocked", "exclude"), {})
+        self.assertEqual(self.leaves(r, *self.METRIC, "--range", "0s:10s"), {})
+        self.assertRegex(self.info(r)["waits without a time"], "^2,")
+
+    def test_the_raw_bytes_hold_thread_period_and_chain(self):
+        for order, chain in itertools.product("<>", (0, pd.CALLCHAIN)):
+            r = self.recording(pd.USUAL & ~pd.CALLCHAIN | chain | pd.RAW, order=order)
+            self.raw_wait(r, PID + 1, 600 * MS, 2700 * MS, APP + 0x10, APP + 0x20)
+            self.raw_wait(r, PID + 2, 7, self.AT_EXIT, APP + 0x30)
+            self.assertEqual(self.stacks(r, *self.METRIC),
+                             {"app!+0x20;app!+0x10": 600 * MS, "app!+0x30": 7})
+            threads = self.report("threads", "perf.data", *self.METRIC)
+            self.assertEqual(column(threads, "self", "tid"), {PID + 1: 600 * MS, PID + 2: 7})
+            self.assertEqual(column(threads, "running"), {})
+            self.assertEqual(self.leaves(r, *self.METRIC, "--range", "0ms:250ms"),
+                             {"app!+0x10": 150 * MS})
+
+    def test_raw_bytes_that_are_too_few(self):
+        r = self.recording(pd.USUAL | pd.RAW)
+        r.sample(APP, event=1, tail=r.pack("I4x", 4))
+        self.assertIn("a sample is shorter", self.warnings(r))
 
 
 class Blocked(PerfCase):

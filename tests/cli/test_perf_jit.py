@@ -212,6 +212,31 @@ class JitDumps(JitCase):
             self.assertEqual([w for name, w in found.items() if place in name], [weight], found)
         self.assertIn("1 of 3 tables", self.warnings("dump"))
 
+    def functions(self, *names):
+        """Each name gets code of its own, with a sample on a line of each of two files."""
+        dump, r = JitDump(), recording(**MONOTONIC)
+        for i, name in enumerate(names):
+            address = A + 0x100 * i
+            start = address + 0x40 * name.startswith("JS:")
+            dump.lines(0, address, (start, 20, b"one.js"), (start + 8, 30, b"two.js"))
+            dump.load(0, name, address, 16)
+            r.sample(address)
+            r.sample(address + 8)
+        files = self.write("perf.data", r.file()), self.write("dump", dump.data)
+        return self.report("flat", *files)["rows"]
+
+    def test_neither_lines_nor_addresses_part_a_function(self):
+        for name in "plain", "JS:*f one.js:19:1":
+            self.assertEqual([row["self"] for row in self.functions(name, name)], [4])
+            lines = self.selves("perf.data", "dump", "--by", "line")
+            self.assertEqual([weight for at, weight in lines.items() if "two.js:30" in at], [2])
+
+    def test_v8_functions_of_one_name_stay_apart(self):
+        rows = self.functions("JS:*f a.js:1:1", "JS:~f a.js:1:1", "JS:*f a.js:8:1",
+                              "JS:*f b.js:1:1")
+        self.assertEqual(sorted((row["file"], row["self"]) for row in rows),
+                         [("a.js", 2), ("a.js", 4), ("b.js", 2)])
+
     def test_annotate_says_when_only_the_first_line_is_known(self):
         dump, r = JitDump(), recording(**MONOTONIC)
         dump.load(0, "JS:*bare a.js:19:1", A, 16)

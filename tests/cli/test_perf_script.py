@@ -1,5 +1,6 @@
 """The text of perf script."""
 
+import itertools
 import random
 import shutil
 import subprocess
@@ -114,6 +115,81 @@ class Records(Case):
             path = self.write("in", text.replace("\n", ending))
             self.assertEqual(self.folded(path), want)
             self.assertIn(f"in:{text.count(chr(10))}: ", self.report("flat", path)["warnings"][0])
+
+
+class Events(Case):
+    def test_the_core_types_of_a_hybrid_cpu_are_summed(self):
+        text = "".join(record(name, header=f"app 7 1.000000: {period} {event}: ")
+                       for name, period, event in [("a", 1, "cpu_atom/cycles/P"),
+                                                   ("b", 10, "cpu_core/instructions/P"),
+                                                   ("c", 100, "cpu_core/cycles/P")])
+        path = self.write("in", text)
+        self.assertEqual(self.report("flat", path)["metric"], "cycles")
+        self.assertEqual(self.selves(path), {"a": 1, "c": 100})
+        self.assertEqual(self.selves(path, "--metric", "samples"), {"a": 1, "c": 1})
+        self.assertEqual(self.selves(path, "--metric", "cpu_core/cycles/P"), {"c": 100})
+        base = self.write("base", record("c", header="app 7 1.000000: 30 cpu_core/cycles/P: "))
+        self.assertEqual(self.selves(base, "--metric", "cycles"), {"c": 30})
+
+    def test_time_off_the_cpu(self):
+        for thread, end in ("7", "18446744069.414584"), ("", "18446744069.414584320"):
+            text = record("work", header=f"app {thread} 2.000000: 1000 cpu-clock: ")
+            text += record("long", header=f"app {thread} 2.700000: 600000000 offcpu-time: ")
+            text += record("short", header=f"app {thread} {end}: 3000 offcpu-time: ")
+            options = self.write("in", text), "--strict", "--metric", "offcpu-time"
+            self.assertEqual(self.report("flat", *options)["unit"], "nanoseconds")
+            self.assertEqual(self.selves(*options), {"long": 600000000, "short": 3000})
+            self.assertEqual(self.selves(*options, "--blocked", "exclude"), {})
+            self.assertEqual(self.selves(*options, "--range", "0ms:250ms"), {"long": 150000000})
+
+
+class MemoryFields(Case):
+    AFTER = f"{0:16x}", f"{0x1ab2c3000:16x} 2M 4K", " N/A", " N/A 4K", f"{0:16x} 1G"
+    BEFORE = (f"{0x7ffc0000:16x} [unknown] (//anon){0x1e05080021:16x} "
+              f"|OP LOAD|LVL L1 hit|SNP None|TLB N/A|LCK No|BLK  N/A{30:16}")
+
+    def test_they_are_no_part_of_a_name(self):
+        for before, module, after in itertools.product(
+            ("", self.BEFORE), ("", " (/bin/app)", " (/bin/app)\n  app.c:3"), self.AFTER
+        ):
+            with self.subTest(before=before, module=module, after=after):
+                path = self.write("in", f"{HEADER}{before} {0x401010:16x} f{module}{after}\n" * 2)
+                self.assertEqual(self.selves("--strict", path), {"f": 2})
+
+    def test_the_address_of_the_data_is_no_frame(self):
+        path = self.write("in", f"{HEADER}{self.BEFORE}{self.AFTER[1]}\n")
+        self.assertEqual(self.selves("--strict", path), {"(no stack)": 1})
+        path = self.write("in", f"app {self.BEFORE} {0x401010:16x} f (/bin/app){self.AFTER[1]}\n")
+        self.assertEqual(self.selves("--strict", path), {"f": 1})
+
+    def test_under_a_chain_they_end_the_record(self):
+        for header, after in itertools.product((HEADER, HEADER + self.BEFORE, ""), self.AFTER):
+            with self.subTest(header=header, after=after):
+                text = "".join(record(leaf, "main", header=header)[:-1] + after + "\n"
+                               for leaf in "aaba")
+                self.assertEqual(self.folded("--strict", self.write("in", text)),
+                                 {"main;a": 3, "main;b": 1})
+
+
+class Identity(Case):
+    JIT = " (/tmp/jitted-7-1.so)"
+
+    def rows(self, *frames):
+        text = "".join(f"{HEADER}\n{frame(name, module=module)}{source}\n"
+                       for name, module, source in frames)
+        return self.report("flat", self.write("in", text))["rows"]
+
+    def test_source_rows_do_not_part_a_function(self):
+        for name, module in ("f", " (/bin/app)"), ("f", self.JIT), ("JS:*f a.js:1:1", self.JIT):
+            rows = self.rows(*((name, module, row) for row in ("  a.js:3\n", "  b.h:9\n", "")))
+            self.assertEqual([row["self"] for row in rows], [3])
+            self.assertIn("b.h:9", self.run_profnav("--export=folded", "--by=line", "in").out)
+
+    def test_v8_functions_of_one_name_stay_apart(self):
+        names = "JS:*f a.js:1:1", "JS:~f a.js:1:1", "JS:*f a.js:8:1", "JS:*f b.js:1:1"
+        rows = self.rows(*((name, self.JIT, "  c.js:2\n") for name in names))
+        self.assertEqual(sorted((row["file"], row["self"]) for row in rows),
+                         [("a.js", 1), ("a.js", 2), ("b.js", 1)])
 
 
 class Damage(Case):

@@ -80,14 +80,36 @@ static void add_branches(struct perf_chains *chains, struct span branches)
     }
 }
 
+static void insert(perf_address_vec *addresses, size_t at, struct perf_address address)
+{
+    vec_push(addresses, address);
+    memmove(addresses->at + at + 1, addresses->at + at, (addresses->len - 1 - at) * sizeof address);
+    addresses->at[at] = address;
+}
+
+/* On ARM64 a leaf function may have no frame record, and then the chain skips its caller. */
+static void add_leaf_caller(struct perf_chains *chains, const struct perf_task *task,
+                            const struct perf_sample *sample)
+{
+    perf_address_vec *addresses = &chains->addresses;
+    size_t leaf = first_in_user(addresses);
+
+    if (leaf == addresses->len)
+        return;
+
+    uint64_t next = leaf + 1 < addresses->len ? addresses->at[leaf + 1].address : 0;
+    uint64_t caller =
+        perf_copied_leaf_caller(&chains->copied, task, sample, addresses->at[leaf].address, next);
+    if (caller)
+        insert(addresses, leaf + 1, (struct perf_address){caller, MODE_USER, true});
+}
+
 /* Self weight goes to the sample's own address, which a precise event's chain may have skidded
  * past. */
 static void put_first(perf_address_vec *addresses, struct perf_address leaf)
 {
-    if (!addresses->len || addresses->at[0].mode != leaf.mode) {
-        vec_push(addresses, leaf);
-        memmove(addresses->at + 1, addresses->at, (addresses->len - 1) * sizeof leaf);
-    }
+    if (!addresses->len || addresses->at[0].mode != leaf.mode)
+        insert(addresses, 0, leaf);
     addresses->at[0] = leaf;
 }
 
@@ -155,8 +177,11 @@ struct perf_chain perf_chain_of_sample(struct perf_chains *chains, const struct 
     if (has_copy) {
         chains->addresses.len = first_in_user(&chains->addresses);
         unwound = perf_copied_unwind(&chains->copied, task, sample, &chains->addresses);
+    } else if (sample->registers.len) {
+        add_leaf_caller(chains, task, sample);
     }
-    if (event->fields & FIELD_IP)
+    /* A wait's address is the first of its chain, and 0 if that is empty. */
+    if (event->fields & FIELD_IP && (sample->ip || event->role != ROLE_WAIT))
         put_first(&chains->addresses, (struct perf_address){sample->ip, mode, false});
     if (sample->branches.len)
         add_branches(chains, sample->branches);
@@ -237,7 +262,7 @@ void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)
     warn_if_many(chains, chains->past_copy,
                  "they go beyond the copied stack; record with --call-graph dwarf,65528");
     warn_if_many(chains, chains->broken,
-                 chains->copied.images.len
+                 chains->copied.has_copies
                      ? "they end in code that cannot be unwound"
                      : "they end in code without frame pointers; build with "
                        "-fno-omit-frame-pointer, or record with --call-graph dwarf");

@@ -198,8 +198,10 @@ void codemap_name(const struct codemap *map, struct builder *b, uint32_t code, u
     location->into_symbol = (uint32_t)MIN(location->offset, NO_ID);
     if (spelling_v8(&frame) && is_anonymous(state->name))
         frame.name = state->name;
+    if (!frame.file.len) /* and it has no `start`, since code moves and is compiled again */
+        frame.flags |= FRAME_SYMBOL;
     if (line) {
-        frame.file = line->file.len ? line->file : frame.file;
+        frame.line_file = line->file;
         frame.line = line->line;
     }
     if (state->is_from_snapshot)

@@ -1,6 +1,9 @@
 #include "read/perf/copied.h"
 
-enum { MOST_FRAMES = 8192, NONE = UINT8_MAX };
+#include "symbols/build_id.h"
+#include "symbols/choose.h"
+
+enum { MOST_FRAMES = 8192, NONE = UINT8_MAX, ARM64_LINK = 30 };
 
 struct copied_image {
     bool is_tried;
@@ -35,14 +38,15 @@ static const struct register_set *choose_set(const char *machine, const struct p
 
     if (span_is(name, "x86_64") || span_ends(name, "86") || (!machine && mask == 0xff0fff))
         return sample->is_32_bit ? &i386_set : &x86_64_set;
-    if (span_starts(name, "aarch64") || span_is(name, "arm64") || (!machine && mask >> 32 & 1))
+    if (span_starts(name, "aarch64") || span_is(name, "arm64") ||
+        (!machine && (mask >> 32 & 1 || mask == 1 << ARM64_LINK)))
         return sample->is_32_bit ? &arm_set : &arm64_set;
     if (span_starts(name, "arm"))
         return &arm_set;
     return span_is(name, "riscv64") ? &riscv64_set : NULL;
 }
 
-static bool load_frame(const struct perf_recording *r, const struct register_set *set,
+static void load_frame(const struct perf_recording *r, const struct register_set *set,
                        const struct perf_sample *sample, struct unwind_frame *frame)
 {
     struct fields values = perf_fields(r, sample->registers);
@@ -61,15 +65,38 @@ static bool load_frame(const struct perf_recording *r, const struct register_set
         }
     }
     frame->stack_start = frame->registers[set->abi.stack_pointer];
-    return frame->pc != 0;
 }
 
 static void warn_once(struct perf_copied *copied, const char *why)
 {
     if (!copied->has_warned)
-        load_notice(copied->machine->recording->ld,
-                    "its copied stacks (--call-graph dwarf) cannot be unwound: %s", why);
+        load_notice(copied->machine->recording->ld, "%s: %s",
+                    copied->has_copies ? "its copied stacks (--call-graph dwarf) cannot be unwound"
+                                       : "its chains may skip the callers of leaf functions",
+                    why);
     copied->has_warned = true;
+}
+
+/* From a file on the command line that has the build id or, if none was recorded, the name. */
+static struct unwinder *open_given(const struct load *ld, const struct wanted_elf *wanted)
+{
+    struct unwinder *unwinder = NULL;
+
+    for (size_t i = 0; i < ld->symbol_file_count && !unwinder; i++) {
+        const struct load_file *file = &ld->symbol_files[i];
+        struct span stem = stem_of(file->module ? file->module : file->path);
+
+        if (!build_id_is_known(wanted->build_id) && !span_equal(stem, stem_of(wanted->path)))
+            continue;
+
+        struct buf path = {0};
+        buf_printf(&path, "%s%s", file->path[0] == '/' ? "" : "./", file->path);
+        unwinder = unwinder_open(
+            &(struct symbol_options){0},
+            &(struct wanted_elf){.path = buf_text(&path), .build_id = wanted->build_id});
+        buf_free(&path);
+    }
+    return unwinder;
 }
 
 static struct unwinder *unwinder_of(struct perf_copied *copied, uint32_t id)
@@ -83,13 +110,16 @@ static struct unwinder *unwinder_of(struct perf_copied *copied, uint32_t id)
         return image->unwinder;
 
     struct wanted_elf wanted = perf_machine_wanted(m, id);
-    *image = (struct copied_image){true, unwinder_open(&ld->request->symbols, &wanted)};
+    *image = (struct copied_image){.is_tried = true, .unwinder = open_given(ld, &wanted)};
+    if (!image->unwinder)
+        image->unwinder = unwinder_open(&ld->request->symbols, &wanted);
     if (!unwind_is_built())
         warn_once(copied, "this build lacks elfutils");
     else if (!image->unwinder)
         load_notice(ld,
-                    "chains end in %s: unwinding needs that very file; --symbol-path or "
+                    "chains %s %s: unwinding needs that very file; --symbol-path or "
                     "--sysroot finds a copy",
+                    copied->has_copies ? "end in" : "may skip the caller of a leaf in",
                     wanted.path);
     return image->unwinder;
 }
@@ -126,9 +156,13 @@ enum unwind_step perf_copied_unwind(struct perf_copied *copied, const struct per
     enum unwind_step step = UNWIND_CALLER;
     struct unwind_frame frame;
 
-    if (!set)
+    copied->has_copies = true;
+    if (!set) {
         warn_once(copied, "the registers of its architecture are not known");
-    if (!set || !load_frame(r, set, sample, &frame))
+        return UNWIND_LOST;
+    }
+    load_frame(r, set, sample, &frame);
+    if (!frame.pc)
         return UNWIND_LOST;
     for (int depth = 0; step == UNWIND_CALLER; depth++) {
         const struct range *range = code_of(copied->machine, task, &frame);
@@ -138,6 +172,34 @@ enum unwind_step perf_copied_unwind(struct perf_copied *copied, const struct per
         step = range && depth < MOST_FRAMES ? step_out(copied, range, &frame) : UNWIND_LOST;
     }
     return step;
+}
+
+uint64_t perf_copied_leaf_caller(struct perf_copied *copied, const struct perf_task *task,
+                                 const struct perf_sample *sample, uint64_t pc, uint64_t next)
+{
+    const struct perf_recording *r = copied->machine->recording;
+    struct unwind_frame frame;
+
+    if (choose_set(r->about[FEATURE_ARCHITECTURE], sample) != &arm64_set)
+        return 0;
+    load_frame(r, &arm64_set, sample, &frame);
+    frame.pc = pc;
+    /* With no stack to read, a rule succeeds only if the return address is in a register. Any
+     * stack pointer serves for that. */
+    frame.stack = perf_fields(r, SPAN(""));
+    frame.known |= 1U << frame.abi->stack_pointer;
+
+    uint64_t link = frame.registers[ARM64_LINK] & frame.abi->address_mask;
+    const struct range *range =
+        link && link != next ? code_of(copied->machine, task, &frame) : NULL;
+    if (!range || copied->machine->images.at[range->id].kind == IMAGE_GENERATED)
+        return 0;
+
+    struct unwinder *unwinder = unwinder_of(copied, range->id);
+    if (!unwinder ||
+        unwind_by_rule(unwinder, pc - range->start + range->offset, &frame) != UNWIND_CALLER)
+        return 0;
+    return frame.pc == link ? link : 0;
 }
 
 void perf_copied_free(struct perf_copied *copied)

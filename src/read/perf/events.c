@@ -1,6 +1,7 @@
 /* The events of a recording: their attributes, ids and names. */
 #include <inttypes.h>
 
+#include "read/perf/metrics.h"
 #include "read/perf/record.h"
 
 enum { MOST_EVENTS = 4096, DEFAULT_MAX_CHAIN = 127 };
@@ -33,10 +34,13 @@ static const char *const type_names[] = {
 
 static const char *default_name(struct arena *arena, const struct perf_event *event)
 {
-    uint32_t counter = (uint32_t)event->config; /* the upper half is a hybrid CPU's core type */
+    uint32_t counter = (uint32_t)event->config, core_type = (uint32_t)(event->config >> 32);
 
+    /* A hybrid CPU's event is named as perf would, but for the number in place of its PMU. */
     if (event->type == TYPE_HARDWARE && counter < ARRAY_LEN(hardware_names))
-        return hardware_names[counter];
+        return core_type
+                   ? arena_printf(arena, "cpu_%" PRIu32 "/%s/", core_type, hardware_names[counter])
+                   : hardware_names[counter];
     if (event->type == TYPE_SOFTWARE && event->config < ARRAY_LEN(software_names))
         return software_names[event->config];
     if (event->type < ARRAY_LEN(type_names))
@@ -123,6 +127,8 @@ void perf_name_event(struct perf_recording *r, uint32_t event, struct span name)
     r->events.at[event].is_named = true;
     if (span_starts(name, "sched:sched_switch"))
         r->events.at[event].role = ROLE_SWITCH;
+    if (span_starts(name, PERF_OFF_CPU))
+        r->events.at[event].role = ROLE_WAIT;
 }
 
 uint32_t perf_event_of(const struct perf_recording *r, uint64_t id)

@@ -2,7 +2,8 @@
  * Linux perf.data. The records are replayed in order of time:
  *
  *     container, stream -> order -> machine                threads and mappings
- *                                -> ticks -> chain         weights and stacks
+ *                                -> ticks -> metrics       weights
+ *                                         -> chain         stacks
  *                                            -> copied     unwinding
  *                                            -> places     addresses to locations
  *                                               -> jit, codemap

@@ -26,7 +26,9 @@ static void take_thread_and_time(struct fields *f, uint64_t present, struct perf
     }
     if (present & FIELD_TIME)
         origin->time = fields_u64(f);
-    if (origin->time > INT64_MAX) /* perf's way to say that there is none */
+    /* That is perf's way to say that there is none. */
+    if (origin->time == UINT64_MAX ||
+        (origin->time > INT64_MAX && origin->time < PERF_TIME_AT_EXIT))
         origin->time = 0;
 }
 
@@ -128,6 +130,17 @@ static void take_user_state(struct fields *f, struct perf_sample *sample)
         sample->stack = span_head(sample->stack, fields_u64(f));
 }
 
+/* A wait that BPF reports is all in the raw bytes. The other fields are of whoever was running. */
+static bool take_raw_wait(struct fields raw, struct perf_sample *sample)
+{
+    *sample = (struct perf_sample){.event = sample->event, .mode = MODE_USER};
+    sample->pid = fields_s32(&raw);
+    sample->tid = fields_s32(&raw);
+    sample->period = fields_u64(&raw);
+    sample->chain = fields_array(&raw, fields_u64(&raw), WORD);
+    return !raw.overran;
+}
+
 bool perf_parse_sample(const struct perf_recording *r, const struct perf_record *record,
                        struct perf_sample *sample)
 {
@@ -135,7 +148,10 @@ bool perf_parse_sample(const struct perf_recording *r, const struct perf_record 
     const uint64_t present = event->fields;
     struct fields f = perf_fields(r, record->body);
 
-    *sample = (struct perf_sample){.event = event, .mode = perf_mode_of(record->misc)};
+    *sample = (struct perf_sample){.event = event,
+                                   .pid = record->origin.pid,
+                                   .tid = record->origin.tid,
+                                   .mode = perf_mode_of(record->misc)};
     fields_bytes(&f, size_of(present, FIELD_IDENTIFIER));
     if (present & FIELD_IP)
         sample->ip = fields_u64(&f);
@@ -149,6 +165,8 @@ bool perf_parse_sample(const struct perf_recording *r, const struct perf_record 
         take_counters(&f, event->read_format, sample);
     if (present & FIELD_CALLCHAIN)
         sample->chain = fields_array(&f, fields_u64(&f), WORD);
+    if (present & FIELD_RAW && event->role == ROLE_WAIT)
+        return take_raw_wait(perf_fields(r, fields_bytes(&f, fields_u32(&f))), sample);
     if (present & FIELD_RAW)
         fields_bytes(&f, fields_u32(&f));
     if (present & FIELD_BRANCH_STACK)

@@ -46,6 +46,9 @@ static inline enum perf_mode perf_mode_of(uint16_t misc)
     return (misc & 7) <= MODE_GUEST_USER ? (enum perf_mode)(misc & 7) : MODE_UNKNOWN;
 }
 
+/* The times from here up only sort a record last: perf record --off-cpu sums waits at its exit. */
+#define PERF_TIME_AT_EXIT (UINT64_MAX << 32)
+
 /* Whose a record is, and when it was made. */
 struct perf_origin {
     uint32_t event;   /* or NO_ID */
@@ -65,6 +68,7 @@ struct perf_record {
 /* The spans are arrays of 64-bit values, but for `stack`; those that it lacks are empty. */
 struct perf_sample {
     const struct perf_event *event;
+    int32_t pid, tid;
     enum perf_mode mode;
     uint64_t ip, period;
     struct span counters; /* each has `counter_size` bytes, and begins with a value and an id */

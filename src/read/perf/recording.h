@@ -40,6 +40,7 @@ enum perf_role {
     ROLE_CLOCK,    /* nanoseconds on a CPU */
     ROLE_HARDWARE, /* work on a CPU, in another unit */
     ROLE_SWITCH,   /* leaving a CPU */
+    ROLE_WAIT,     /* nanoseconds off the CPU */
 };
 
 struct perf_event {
@@ -95,7 +96,7 @@ bool perf_add_event(struct perf_recording *r, struct span attr, struct span ids)
 void perf_name_event(struct perf_recording *r, uint32_t event, struct span name);
 /* NO_ID if no event has this id. */
 uint32_t perf_event_of(const struct perf_recording *r, uint64_t id);
-/* Whether the event's weights are nanoseconds. */
+/* Whether the event's weights are nanoseconds on a CPU. */
 bool perf_counts_time(const struct perf_event *event);
 
 /* ---- features.c ---- */

@@ -4,6 +4,7 @@
 
 #include "base/human.h"
 #include "base/limits.h"
+#include "read/perf/metrics.h"
 
 /* In place of an event: time that counts in the metric `wall` alone. */
 enum { WALL_RUNNING = UINT16_MAX - 1, WALL_BLOCKED = UINT16_MAX };
@@ -47,11 +48,17 @@ static struct timeline *timeline_of(struct perf_ticks *t, const struct perf_task
     return &t->timelines.at[task->index];
 }
 
-/* The record's task. Also moves the clock on, unless the record's time makes no sense. */
-static struct perf_task *arrive(struct perf_ticks *t, const struct perf_record *record)
+/* Moves the clock on, unless the record's time makes no sense. */
+static void advance(struct perf_ticks *t, const struct perf_record *record)
 {
     if (record->origin.time && record->origin.time <= LIMIT_TIME)
         t->now = record->origin.time;
+}
+
+/* The record's task. Also moves the clock on. */
+static struct perf_task *arrive(struct perf_ticks *t, const struct perf_record *record)
+{
+    advance(t, record);
     return perf_machine_task(t->machine, record->origin.pid, record->origin.tid);
 }
 
@@ -177,23 +184,27 @@ static void add_counters(struct perf_ticks *t, struct perf_task *task, struct pe
 void perf_ticks_sample(struct perf_ticks *t, const struct perf_record *record,
                        const struct perf_sample *sample)
 {
-    struct perf_task *task = arrive(t, record);
+    struct perf_task *task = perf_machine_task(t->machine, sample->pid, sample->tid);
     uint16_t event = (uint16_t)record->origin.event;
+    bool is_summed = record->origin.time >= PERF_TIME_AT_EXIT;
 
+    advance(t, record);
     perf_jit_advance(t->chains->places.jit, task->process, t->now);
     struct perf_chain chain = perf_chain_of_sample(t->chains, task, sample);
     if (sample->counters.len)
         add_counters(t, task, chain, sample);
     else
-        add_tick(t, task, chain, (struct tick){t->now, sample->period, .event = event});
+        add_tick(t, task, chain,
+                 (struct tick){is_summed ? 0 : t->now, sample->period, .event = event});
     if (sample->event->role == ROLE_SWITCH)
         timeline_of(t, task)->leaving = chain;
     else if (sample->event->role == ROLE_HARDWARE && t->switches)
         add_running(t, task, chain);
     if (task->process->program != NO_ID)
         t->machine->images.at[task->process->program].samples++;
-    t->has_chains |=
-        sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) || sample->branches.len;
+    t->has_chains |= sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) ||
+                     sample->chain.len || sample->branches.len;
+    t->summed_waits += is_summed;
     t->samples++;
 }
 
@@ -202,57 +213,41 @@ void perf_ticks_sample(struct perf_ticks *t, const struct perf_record *record,
 enum { FEW_EVENTS = 16 }; /* of more, as from "sched:*", only those with samples are metrics */
 
 struct metrics {
-    uint32_t *of_event;
-    uint32_t first, clock; /* the first event with samples, and the first that weighs time */
-    uint32_t samples, wall;
+    struct perf_metrics of_events;
+    uint32_t clock; /* the first event with samples that weighs time on a CPU */
+    uint32_t wall;
     bool has_hardware;
 };
-
-/* Events are never added together, so a name that repeats gets a number. */
-static uint32_t add_event_metric(struct builder *b, const struct perf_event *event,
-                                 struct idmap *uses, struct arena *arena)
-{
-    uint32_t *count = idmap_slot(uses, builder_text(b, span_of(event->name)));
-    const char *name = event->name;
-
-    *count = *count == NO_ID ? 1 : *count + 1;
-    if (*count > 1 || strcmp(name, "samples") == 0 || strcmp(name, "wall") == 0)
-        name = arena_printf(arena, "%s#%" PRIu32, name, *count);
-    return builder_metric(b, span_of(name),
-                          perf_counts_time(event) ? SPAN("nanoseconds") : SPAN("count"),
-                          METRIC_AT_START);
-}
 
 static struct metrics add_metrics(struct perf_ticks *t)
 {
     struct perf_recording *r = t->machine->recording;
     struct builder *b = t->machine->builder;
-    struct metrics m = {mem_ids(r->events.len), NO_ID, NO_ID, NO_ID, NO_ID};
-    bool *has_samples = NEW_ARRAY(bool, r->events.len);
-    struct idmap uses = {0};
+    struct metrics m = {.clock = NO_ID, .wall = NO_ID};
 
+    vec_resize(&m.of_events.events, r->events.len);
     for (size_t i = 0; i < t->ticks.len; i++)
         if (t->ticks.at[i].event < WALL_RUNNING)
-            has_samples[t->ticks.at[i].event] = true;
+            m.of_events.events.at[t->ticks.at[i].event].has_samples = true;
     for (uint32_t i = 0; i < r->events.len; i++) {
         const struct perf_event *event = &r->events.at[i];
+        struct perf_metric *metric = &m.of_events.events.at[i];
 
-        if (has_samples[i] || (r->events.len <= FEW_EVENTS && event->role != ROLE_DUMMY))
-            m.of_event[i] = add_event_metric(b, event, &uses, &r->arena);
-        if (!has_samples[i])
+        metric->is_wait = event->role == ROLE_WAIT;
+        metric->is_time = metric->is_wait || perf_counts_time(event);
+        if (metric->has_samples || (r->events.len <= FEW_EVENTS && event->role != ROLE_DUMMY))
+            metric->name = event->name;
+        if (!metric->has_samples)
             continue;
-        m.first = MIN(m.first, i);
         m.clock = perf_counts_time(event) ? MIN(m.clock, i) : m.clock;
         m.has_hardware |= event->role == ROLE_HARDWARE;
     }
-    if (m.first != NO_ID) {
-        m.samples = builder_metric(b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
-        builder_default_metric(b, m.of_event[m.first]);
-    }
+
+    uint32_t preferred = perf_metrics_add(&m.of_events, b);
+    if (preferred != NO_ID)
+        builder_default_metric(b, preferred);
     if (t->switches)
         m.wall = builder_metric(b, SPAN("wall"), SPAN("nanoseconds"), METRIC_SPREAD);
-    idmap_free(&uses);
-    free(has_samples);
     return m;
 }
 
@@ -272,18 +267,13 @@ static void close_timelines(struct perf_ticks *t, const struct metrics *m)
     }
 }
 
-static bool weigh(struct load *ld, uint32_t sample, uint32_t metric, uint64_t weight)
-{
-    if (weight > INT64_MAX)
-        return load_fail(ld, "a sample's period overflows the limit of 64 bits");
-    return metric == NO_ID || load_weigh(ld, sample, metric, decimal_whole((int64_t)weight));
-}
-
 static bool add_to_model(struct load *ld, const struct metrics *m, struct tick tick, uint8_t flags)
 {
     struct builder *b = ld->builder;
-    bool is_wait = tick.event == WALL_BLOCKED;
+    int64_t weight = (int64_t)tick.weight;
 
+    if (tick.weight > INT64_MAX)
+        return load_fail(ld, "a sample's period overflows the limit of 64 bits");
     if (tick.event == WALL_RUNNING && m->clock != NO_ID)
         return true;
     if (tick.is_preempted)
@@ -292,15 +282,20 @@ static bool add_to_model(struct load *ld, const struct metrics *m, struct tick t
                                                  &(struct frame_text){SPAN("(waiting for a CPU)"),
                                                                       .flags = FRAME_KERNEL}));
 
+    bool is_event = tick.event < WALL_RUNNING;
+    bool is_wait =
+        is_event ? m->of_events.events.at[tick.event].is_wait : tick.event == WALL_BLOCKED;
+    int64_t duration = is_wait ? weight : 0;
     uint32_t sample =
         builder_sample(b, tick.stack, tick.thread, is_wait ? flags | SAMPLE_BLOCKED : flags);
-    if (tick.time)
-        builder_time(b, sample, (int64_t)tick.time, is_wait ? (int64_t)tick.weight : 0);
-    if (tick.event >= WALL_RUNNING)
-        return weigh(ld, sample, m->wall, tick.weight);
-    return weigh(ld, sample, m->of_event[tick.event], tick.weight) &&
-           (tick.event != m->first || weigh(ld, sample, m->samples, 1)) &&
-           (tick.event != m->clock || weigh(ld, sample, m->wall, tick.weight));
+
+    if (tick.time) /* an event reports a wait as it ends */
+        builder_time(b, sample, (int64_t)tick.time - (is_event ? duration : 0), duration);
+    if (is_event && !perf_metrics_weigh(&m->of_events, ld, sample, tick.event, weight))
+        return false;
+    if (m->wall == NO_ID || (is_event && tick.event != m->clock))
+        return true;
+    return load_weigh(ld, sample, m->wall, decimal_whole(weight));
 }
 
 /* The model has a weight for each sample in each metric. */
@@ -316,7 +311,7 @@ static bool check_size(const struct perf_ticks *t)
                      count, limit);
 }
 
-static void advise(const struct perf_ticks *t)
+static void advise(const struct perf_ticks *t, const struct metrics *m)
 {
     struct load *ld = t->machine->recording->ld;
     struct capture *capture = builder_capture(ld->builder);
@@ -327,6 +322,7 @@ static void advise(const struct perf_ticks *t)
         t->switches ? "Time off the CPU counts in the metric wall alone."
                     : "perf samples a thread only while it runs. To see it wait, record with -g -e "
                       "cpu-clock -e context-switches/period=1/ --switch-events.";
+    perf_metrics_advise(&m->of_events, ld->builder, t->summed_waits);
     if (t->switches)
         builder_fact(ld->builder, "context switch records", "%s",
                      human_count((int64_t)t->switches).text);
@@ -348,7 +344,7 @@ bool perf_ticks_finish(struct perf_ticks *t)
     bool ok = check_size(t);
     for (size_t i = 0; ok && i < t->ticks.len; i++)
         ok = add_to_model(ld, &metrics, t->ticks.at[i], flags);
-    advise(t);
-    free(metrics.of_event);
+    advise(t, &metrics);
+    vec_free(&metrics.of_events.events);
     return ok;
 }

@@ -15,7 +15,7 @@ struct perf_ticks {
     VEC(uint64_t) counters; /* the last value of each that samples have read */
     uint64_t now;
     bool has_chains;
-    uint64_t samples, switches, waits, waits_without_stack, never_completed;
+    uint64_t samples, switches, waits, waits_without_stack, never_completed, summed_waits;
 };
 
 void perf_ticks_init(struct perf_ticks *t, struct perf_chains *chains);
