@@ -123,6 +123,7 @@ libprofnav_a_SOURCES = \
 	src/read/perf/features.c \
 	src/read/perf/jit.c src/read/perf/jit.h \
 	src/read/perf/machine.c src/read/perf/machine.h \
+	src/read/perf/metrics.c src/read/perf/metrics.h \
 	src/read/perf/order.c src/read/perf/order.h \
 	src/read/perf/perf.c \
 	src/read/perf/places.c src/read/perf/places.h \

@@ -100,6 +100,7 @@ static inline struct location *builder_edit_location(struct builder *b, uint32_t
  */
 struct frame_text {
     struct span name, file, category;
+    struct span line_file; /* where the line is, if that may not be in the function's own file */
     uint32_t line;
     uint8_t flags;
     uint64_t start;

@@ -87,7 +87,7 @@ static struct frame frame_of(struct builder *b, uint32_t mapping, const struct f
                                                   .file = is_symbol ? 0 : file,
                                                   .is_symbol = is_symbol,
                                                   .start = text->start}),
-        .file = file,
+        .file = text->line_file.len ? builder_text(b, text->line_file) : file,
         .line = text->line,
         .category = builder_text(b, text->category),
         .flags = text->flags,

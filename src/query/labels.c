@@ -43,7 +43,11 @@ uint32_t labels_find(const struct labels *labels, const char *name, uint32_t mod
 
 const char *item_file(const struct profile *p, const struct item *item)
 {
-    return item->frame == no_stack_frame(p) ? "" : profile_text(p, p->frames.at[item->frame].file);
+    if (item->frame == no_stack_frame(p))
+        return "";
+    const struct frame *frame = &p->frames.at[item->frame];
+    uint32_t file = p->functions.at[frame->function].file;
+    return profile_text(p, file ? file : frame->file);
 }
 
 struct labels *labels_new(const struct profile *profile)

@@ -179,7 +179,7 @@ static void qualify_in_file(struct qualifier *q, struct definition *in_file, siz
             buf_printf(&text, "%s0x%" PRIx64, text.len ? " " : "", d->start);
         else if (by_start && d->start)
             buf_printf(&text, "%s%" PRIu64, text.len ? ":" : "line ", d->start >> 32);
-        if (by_start && d->start && !d->is_symbol && by_column)
+        if (by_start && !d->is_symbol && by_column && (uint32_t)d->start)
             buf_printf(&text, ":%" PRIu32, (uint32_t)d->start);
         q->texts[d->function] = text.len ? arena_copy(q->arena, buf_span(&text)) : "no file";
     }

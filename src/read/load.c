@@ -31,6 +31,7 @@ struct loader {
     struct error first_loss[SIDE_COUNT]; /* why a capture was left out; or empty */
     struct idmap *spoilers; /* damaged captures, by path, that later whole ones did not fit */
     bool has_pipe;
+    VEC(struct load_file) symbol_files[SIDE_COUNT];
     struct arena arena;
 };
 
@@ -144,6 +145,8 @@ static enum outcome add_file(struct loader *l, struct load_file file)
     l->has_pipe |= found.in && !file.bytes.at;
     if (outcome == TAKEN)
         vec_push(&l->found, found);
+    if (outcome == TAKEN && !found.reader && found.kind)
+        vec_push(&l->symbol_files[side_of(&file)], file);
     return outcome == LOST && file.module ? REFUSED : outcome;
 }
 
@@ -332,7 +335,9 @@ static bool read_capture(struct loader *l, struct found *found)
                       .progress = l->progress,
                       .err = l->err,
                       .jitlogs = l->jitlogs[side].at,
-                      .jitlog_count = l->jitlogs[side].len};
+                      .jitlog_count = l->jitlogs[side].len,
+                      .symbol_files = l->symbol_files[side].at,
+                      .symbol_file_count = l->symbol_files[side].len};
     const struct profile *p = l->builder.profile;
     uint64_t damage = p->warnings.damage_count;
 
@@ -463,6 +468,8 @@ static struct profile *attempt_load(const struct load_request *request, struct i
     vec_free(&l.found);
     vec_free(&l.symbols);
     idmap_free(&l.seen);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        vec_free(&l.symbol_files[side]);
     arena_free(&l.arena);
     if (ok)
         return builder_finish(&l.builder);

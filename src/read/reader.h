@@ -21,6 +21,9 @@ struct load {
     struct jitlog *const *jitlogs;
     size_t jitlog_count;
     uint64_t skipped_lines;
+    /* Likewise the symbol files, which name addresses later, but may be needed to unwind now. */
+    const struct load_file *symbol_files;
+    size_t symbol_file_count;
 };
 
 struct reader {

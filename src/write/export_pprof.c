@@ -267,10 +267,10 @@ static void put_item(struct writer *w, uint32_t id, const struct item *item)
     const struct frame *frame = is_code ? &p->frames.at[item->frame] : &(struct frame){0};
 
     pb_put_integer(&w->message, FUNCTION_ID, id);
-    put_string(w, &w->message, FUNCTION_NAME, item->name);
+    put_string(w, &w->message, FUNCTION_NAME, item->bare_name);
     put_string(w, &w->message, FUNCTION_FILE, profile_text(p, frame->file));
     if (is_code && p->functions.at[frame->function].start)
-        put_start(w, item->name, &p->functions.at[frame->function]);
+        put_start(w, item->bare_name, &p->functions.at[frame->function]);
     end_message(w, PPROF_FUNCTION);
 
     pb_put_integer(&w->message, LOCATION_ID, id);

@@ -37,7 +37,7 @@ class Namesakes(Case):
 
     def test_a_bare_name_selects_all_and_a_unique_name_one(self):
         self.write("f", CARTS)
-        for pattern, total in ("^__init__$", 11), (r"^__init__ \(till\.py)$", 5), ("till", 0):
+        for pattern, total in ("^__init__$", 11), (r"^__init__ \(till\.py\)$", 5), ("till", 0):
             self.assertEqual(self.report("flat", "f", "--focus", pattern)["total"], total)
         for symbol, callers in ("__init__", {"main": 6}), ("__init__ (till.py)", {"buy": 5}):
             self.assertEqual(column(self.report("callers", "f", "--symbol", symbol), "total"),

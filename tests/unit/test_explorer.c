@@ -460,7 +460,7 @@ static void one_of_two_namesakes_can_be_picked(void **state)
 
     (void)state;
     press(s, "Down Enter");
-    assert_query(s, " --view calls --symbol 'run (y.py)'");
+    assert_query(s, "--view calls --symbol 'run (y.py)'");
     assert_row(s, "  b", "3");
     press(s, "Backspace f");
     assert_shows(s, "3 of 8");
@@ -494,7 +494,7 @@ static void what_is_no_time_is_compared_as_it_is(void **state)
     assert_query(s, "");
     assert_row(s, "runtime.gopark", "+5,000");
     press(s, "b");
-    assert_shows(s, "blocked >99.9% vs 90.0% hidden");
+    assert_shows(s, "blocked 99.9% vs 90.0% hidden");
     stage_close(s);
 }
 
