@@ -34,8 +34,10 @@ bool spelling_v8(struct frame_text *frame)
 
     if (!v8_name_split(frame->name, &name))
         return span_starts(frame->name, "RegExp:") && !span_starts(frame->name, "RegExp::");
-    if (spelling_position(span_from(frame->name, name.marked.len + 1), frame))
+    if (spelling_position(span_from(frame->name, name.marked.len + 1), frame)) {
         frame->name = name.marked;
+        frame->start = source_start(name.line, name.column);
+    }
     return true;
 }
 

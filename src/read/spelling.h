@@ -7,7 +7,10 @@
 uint32_t spelling_strip_offset(struct span *symbol);
 /* "file:12" or "file:12:3". Sets the frame's file and line, or nothing. */
 bool spelling_position(struct span text, struct frame_text *frame);
-/* Moves the position in V8's "LazyCompile:*name file.js:12" out of the name. False if not V8's. */
+/*
+ * Moves the position in V8's "LazyCompile:*name file.js:12" out of the name, as the frame's file,
+ * line and start. False if the name is not V8's.
+ */
 bool spelling_v8(struct frame_text *frame);
 /* Takes a final " (module)" off a symbol, as perf prints it. */
 bool spelling_strip_module(struct span *symbol, struct span *module);

@@ -86,9 +86,10 @@ static void add_method(struct buf *out, struct span method)
 
 static bool is_file_extension(struct span text)
 {
-    static const char *const extensions[] = {"c",  "cc",  "cpp", "cs",  "go",  "h",  "hs", "java",
-                                             "js", "jsx", "lua", "mjs", "php", "pl", "pm", "py",
-                                             "rb", "rs",  "so",  "ts",  "tsx", "vue"};
+    static const char *const extensions[] = {"c",   "cc",    "cpp", "cs",  "go", "h",   "hpp",
+                                             "hs",  "java",  "js",  "jsx", "kt", "lua", "mjs",
+                                             "php", "pl",    "pm",  "py",  "rb", "rs",  "scala",
+                                             "so",  "swift", "ts",  "tsx", "vue"};
 
     for (size_t i = 0; i < ARRAY_LEN(extensions); i++)
         if (span_is(text, extensions[i]))
@@ -107,6 +108,45 @@ static bool is_bare_method(struct span path, struct span method)
            !is_file_extension(word);
 }
 
+bool java_name_is_method(struct span name)
+{
+    struct span rest, method, part;
+
+    if (!span_split_last(span_field(&name, '('), '.', &rest, &method) || method.len == 0 ||
+        char_is_digit(method.at[0]) || span_find(method, "/") || is_file_extension(method))
+        return false;
+    bool is_nested = span_find(rest, "$");
+    do
+        part = span_basename(take_class_path(&rest));
+    while (span_strip_prefix(&rest, "."));
+    return rest.len == 0 && part.len && (is_nested || isupper((uint8_t)part.at[0]));
+}
+
+/*
+ * A class's path without what differs from run to run: a lambda's serial number and address, and a
+ * proxy's hash. Scala's Cart$$anonfun$tax$1 has neither.
+ */
+static struct span stable_part(struct span path)
+{
+    const char *lambda = span_find(path, "$$Lambda"), *javassist = span_find(path, "_$$_j");
+    struct span rest, last;
+    uint64_t hash;
+
+    if (lambda) {
+        struct span kept = span_between(path.at, lambda + strlen("$$Lambda"));
+
+        rest = span_from(path, kept.len);
+        if (rest.len > 1 && !isalpha((uint8_t)rest.at[0]) && char_is_digit(rest.at[1]))
+            return kept;
+    }
+    if (javassist)
+        return span_between(path.at, javassist + strlen("_$$"));
+    if (span_split_last(path, '$', &rest, &last) && span_strip_suffix(&rest, "$") &&
+        span_find(rest, "$$") && span_to_hex(last, &hash))
+        return rest;
+    return path;
+}
+
 /* A generated class has a serial number or an address, which differs from run to run. */
 static void skip_serial(struct span *rest)
 {
@@ -120,9 +160,8 @@ bool java_name_tidy(struct buf *out, struct span name)
 {
     struct span rest = name, path = take_class_path(&rest);
     bool has_package = memchr(path.at, '/', path.len);
-    const char *generated = span_find(path, "$$");
 
-    if (generated)
+    if (span_find(path, "$$"))
         skip_serial(&rest);
     bool is_closed = span_starts(rest, ";") || span_starts(rest, ":.") || span_starts(rest, ":::");
     if (is_closed && path.len > 1 && path.at[0] == 'L' &&
@@ -135,7 +174,7 @@ bool java_name_tidy(struct buf *out, struct span name)
     const char *separator = span_starts(rest, "::") ? "::" : ".";
     if (!span_strip_prefix(&rest, separator) || (!is_closed && !is_bare_method(path, rest)))
         return false;
-    add_dotted(out, generated && generated > path.at ? span_between(path.at, generated) : path);
+    add_dotted(out, stable_part(path));
     buf_puts(out, separator);
     add_method(out, rest);
     return true;

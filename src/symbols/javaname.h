@@ -6,3 +6,5 @@
 
 /* Appends the Java spelling and returns true; or returns false, for any other kind of name. */
 bool java_name_tidy(struct buf *out, struct span name);
+/* Whether it has the shape of shop/Cart.add, shop.Cart.add or Cart.add, and is no file's name. */
+bool java_name_is_method(struct span name);

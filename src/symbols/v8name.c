@@ -56,18 +56,25 @@ static const char *find_gap(struct span text, bool has_line)
 bool v8_name_split(struct span text, struct v8_name *name)
 {
     struct span rest = text;
-    uint32_t line = 0;
+    uint32_t line = 0, column = 0;
 
     if (!strip_kind(&rest))
         return false;
     strip_tier(&rest);
 
     struct span placed = rest;
-    bool has_line = position_strip(&placed, &line);
+    bool has_line = position_strip_number(&placed, &line);
+    uint32_t last = line;
+    if (has_line && position_strip_number(&placed, &line))
+        column = last;
+
     const char *gap = find_gap(placed, has_line);
     *name = (struct v8_name){.marked = text, .function = rest, .script = SPAN("")};
     if (gap)
-        *name = (struct v8_name){span_between(text.at, gap), span_between(rest.at, gap),
-                                 span_between(gap + 1, placed.at + placed.len), line};
+        *name = (struct v8_name){.marked = span_between(text.at, gap),
+                                 .function = span_between(rest.at, gap),
+                                 .script = span_between(gap + 1, placed.at + placed.len),
+                                 .line = line,
+                                 .column = column};
     return true;
 }

@@ -4,10 +4,10 @@
 #include "base/span.h"
 
 struct v8_name {
-    struct span marked;   /* JS:*parse */
-    struct span function; /* parse; empty for an anonymous one */
-    struct span script;   /* app.js; empty if none follows */
-    uint32_t line;        /* or 0 */
+    struct span marked;    /* JS:*parse */
+    struct span function;  /* parse; empty for an anonymous one */
+    struct span script;    /* app.js; empty if none follows */
+    uint32_t line, column; /* where it is defined, or 0 */
 };
 
 /* False if the text is not the name of a JavaScript function. */

@@ -134,8 +134,20 @@ static void java_gets_dots(void **state)
     assert_tidy("La/B$C;.put([[BLa/Key;J)V", "a.B$C.put(byte[][], a.Key, long)");
     assert_tidy("La/B;.put(La/Ke", "a.B.put(a.Ke...)");
     assert_tidy("La/B;.put(a/Key key)", "a.B.put(a.Key key)");
-    assert_tidy("La/B$$Lambda$7/1234;::run", "a.B::run");
-    assert_tidy("a/B$$Lambda$7.0x00007f00.run", "a.B.run");
+}
+
+static void generated_classes_lose_only_what_differs_between_runs(void **state)
+{
+    (void)state;
+    assert_tidy("La/B$$Lambda$7/1234;::run", "a.B$$Lambda::run");
+    assert_tidy("a/B$$Lambda$7.0x00007f00.run", "a.B$$Lambda.run");
+    assert_tidy("a/B$$Lambda/0x00007f00.run", "a.B$$Lambda.run");
+    assert_tidy("a/B$$Lambda.0x00007f00.run", "a.B$$Lambda.run");
+    assert_tidy("a/B$$EnhancerByCGLIB$$5f3a91c2.run", "a.B$$EnhancerByCGLIB.run");
+    assert_tidy("a/B_$$_jvst5a1_0.run", "a.B_$$.run");
+    assert_tidy("a/B$$anonfun$tax$1.apply", "a.B$$anonfun$tax$1.apply");
+    assert_tidy("La/B$$anonfun$1$$anon$11;::next", "a.B$$anonfun$1$$anon$11::next");
+    assert_tidy("a/B$$ExternalSyntheticLambda0.run", "a.B$$ExternalSyntheticLambda0.run");
 }
 
 static void v8_tiers_have_one_name(void **state)
@@ -231,6 +243,7 @@ int main(void)
         cmocka_unit_test(half_demangled_rust_is_finished),
         cmocka_unit_test(hostile_names_stay_as_they_are),
         cmocka_unit_test(java_gets_dots),
+        cmocka_unit_test(generated_classes_lose_only_what_differs_between_runs),
         cmocka_unit_test(v8_tiers_have_one_name),
         cmocka_unit_test(other_names_are_left_alone),
         cmocka_unit_test(packages_follow_each_language),
