@@ -6,20 +6,26 @@
  */
 #include "base/limits.h"
 #include "read/folded_frame.h"
+#include "read/folded_line.h"
+#include "read/folded_root.h"
 #include "read/readers.h"
-#include "read/text_probe.h"
 
-/* Whose samples they are, where the roots tell. */
-struct owner {
-    int64_t pid, tid;
-    bool is_idle_task;
+/* No other producer says what its counts are. In the full mode they are "time,idle,memory". */
+static const struct austin_mode {
+    const char *comment, *unit;
+    bool is_full;
+} austin_modes[] = {
+    {.comment = "# mode: wall", .unit = "microseconds"},
+    {.comment = "# mode: cpu", .unit = "microseconds"},
+    {.comment = "# mode: memory", .unit = "bytes"},
+    {.comment = "# mode: full", .unit = "microseconds", .is_full = true},
 };
 
 struct waiting_line {
     struct span leaf; /* with the first count */
     struct decimal count;
     uint32_t caller;
-    struct owner owner;
+    uint32_t thread; /* NO_ID if `leaf` is the whole line, whose last root has the first count */
 };
 
 struct frame_key {
@@ -36,11 +42,13 @@ struct step {
 struct folded {
     struct load *ld;
     struct builder *b;
-    uint32_t metric;
+    uint32_t metric; /* NO_ID until the first sample, when the header is known */
     enum folded_dialect dialect;
+    const struct austin_mode *mode;
     bool has_lines, has_single_count;
     size_t banner_lines;
     struct memo locations, threads;
+    struct idmap base_threads; /* by current thread */
     VEC(struct frame_key) frames;
     struct buf last_text;
     VEC(struct step) last_steps;
@@ -48,71 +56,7 @@ struct folded {
     struct arena leaves;
 };
 
-/* ---- Lines ---- */
-
-/* Takes a final number, and the blanks before it, off the text. */
-static enum decimal_syntax strip_count(struct span *text, struct decimal *count)
-{
-    size_t start = text->len;
-
-    while (start && !char_is_space(text->at[start - 1]))
-        start--;
-    if (start == 0)
-        return DECIMAL_MALFORMED;
-    enum decimal_syntax syntax = decimal_parse(span_from(*text, start), count);
-    if (syntax != DECIMAL_MALFORMED)
-        *text = span_trim_right(span_head(*text, start));
-    return syntax;
-}
-
-/* Luau's "120 a.lua,leaf,3;a.lua,,1" */
-static bool strip_leading_count(struct span *line, struct decimal *count)
-{
-    struct span rest = *line, frames, number;
-    uint64_t unused;
-
-    if (decimal_parse(span_word(&rest), count) != DECIMAL_OK ||
-        !span_split_last(rest, ',', &frames, &number) || !span_find(frames, ",") ||
-        (number.len && !span_to_u64(number, &unused)))
-        return false;
-    *line = span_trim_left(rest);
-    return true;
-}
-
-static bool is_comment(struct span line)
-{
-    line = span_trim_left(line);
-    return line.len == 0 || line.at[0] == '#';
-}
-
-/* Austin's roots: P6360;T6360, or lately P6360;T0:6360. */
-static bool take_austin_ids(struct span stack, struct owner *owner)
-{
-    struct span interpreter;
-    int64_t pid;
-
-    if (!span_strip_prefix(&stack, "P") || !span_to_i64(span_field(&stack, ';'), &pid) ||
-        !span_strip_prefix(&stack, "T"))
-        return false;
-    struct span thread = span_field(&stack, ';');
-    span_split(thread, ':', &interpreter, &thread);
-    if (span_to_i64(thread, &owner->tid))
-        owner->pid = pid;
-    return true;
-}
-
-static struct owner find_owner(struct folded *f, struct span stack)
-{
-    struct owner owner = {NO_NUMBER, NO_NUMBER, false};
-
-    if (take_austin_ids(stack, &owner))
-        f->dialect = FOLDED_AUSTIN;
-    else if (span_strip_prefix(&stack, "swapper"))
-        owner.is_idle_task = stack.len && strchr(";/-", stack.at[0]);
-    return owner;
-}
-
-/* ---- Stacks and samples ---- */
+/* ---- Stacks ---- */
 
 /* Hashing all the frames first lets their lookups overlap. */
 static bool split_frames(struct folded *f, struct span text)
@@ -179,21 +123,58 @@ static uint32_t call_leaf(struct folded *f, uint32_t caller, struct span leaf)
     return call_frame(f, caller, &(struct frame_key){leaf, hash_digest(leaf)});
 }
 
-static bool add_sample(struct folded *f, uint32_t stack, struct owner owner, enum side side,
-                       struct decimal count)
+/* ---- Threads and samples ---- */
+
+static uint32_t take_thread(struct folded *f, struct span *stack)
 {
-    const int64_t key[] = {owner.pid, owner.tid, owner.is_idle_task, side};
+    struct folded_owner owner = folded_take_owner(stack);
+    uint32_t name = owner.name.len ? builder_text(f->b, owner.name) : 0;
+    const int64_t key[] = {owner.pid, owner.tid, owner.tid == NO_NUMBER ? name : 0};
     uint32_t *id =
         memo_slot(&f->threads, hash_digest((struct span){(const char *)key, sizeof key}));
 
+    if (owner.is_austin)
+        f->dialect = FOLDED_AUSTIN;
     if (*id == NO_ID) {
         *id = builder_add_thread(f->b, owner.pid, owner.tid);
-        builder_edit_thread(f->b, *id)->is_base |= side == SIDE_BASE;
-        if (owner.is_idle_task) /* the rule for idle samples asks for it */
-            builder_edit_thread(f->b, *id)->name = builder_text(f->b, SPAN("swapper"));
+        builder_edit_thread(f->b, *id)->process = builder_text(f->b, owner.process);
     }
-    return load_weigh(f->ld, builder_sample(f->b, stack, *id, 0), f->metric, count);
+    if (name) /* py-spy may learn it late */
+        builder_edit_thread(f->b, *id)->name = name;
+    return *id;
 }
+
+static uint32_t base_thread(struct folded *f, uint32_t current)
+{
+    uint32_t *id = idmap_slot(&f->base_threads, current);
+
+    if (*id == NO_ID) {
+        *id = builder_add_thread(f->b, NO_NUMBER, NO_NUMBER);
+
+        struct thread *base = builder_edit_thread(f->b, *id);
+        *base = *builder_edit_thread(f->b, current);
+        base->is_base = true;
+    }
+    return *id;
+}
+
+static uint32_t value_metric(struct folded *f)
+{
+    const char *unit = f->mode && f->dialect == FOLDED_AUSTIN ? f->mode->unit : "count";
+
+    if (f->metric == NO_ID)
+        f->metric = builder_metric(f->b, SPAN("value"), span_of(unit), METRIC_AT_START);
+    return f->metric;
+}
+
+static bool add_sample(struct folded *f, uint32_t stack, uint32_t thread, struct decimal count)
+{
+    uint32_t metric = value_metric(f);
+
+    return load_weigh(f->ld, builder_sample(f->b, stack, thread, 0), metric, count);
+}
+
+/* ---- Lines ---- */
 
 static bool too_large(struct folded *f)
 {
@@ -209,11 +190,12 @@ static bool settle_waiting(struct folded *f, bool as_pairs)
         struct waiting_line *line = &f->waiting.at[i];
         struct decimal base = {0};
 
-        if (as_pairs && strip_count(&line->leaf, &base) != DECIMAL_OK)
+        if (as_pairs && folded_strip_count(&line->leaf, &base) != DECIMAL_OK)
             return too_large(f);
+        uint32_t thread = line->thread == NO_ID ? take_thread(f, &line->leaf) : line->thread;
         uint32_t stack = call_leaf(f, line->caller, line->leaf);
-        if (!add_sample(f, stack, line->owner, SIDE_CURRENT, line->count) ||
-            (keeps_base && !add_sample(f, stack, line->owner, SIDE_BASE, base)))
+        if (!add_sample(f, stack, thread, line->count) ||
+            (keeps_base && !add_sample(f, stack, base_thread(f, thread), base)))
             return false;
     }
     if (keeps_base && f->waiting.len) {
@@ -230,28 +212,57 @@ static bool cut_short(struct folded *f)
     return true;
 }
 
+static bool is_all_roots(struct span stack)
+{
+    folded_take_owner(&stack);
+    return stack.len == 0;
+}
+
 static bool on_stack(struct folded *f, struct span text, struct decimal count)
 {
     enum { LINES_TO_TELL = 3 };
-    struct owner owner = find_owner(f, text);
-    struct span shorter = text;
-    bool may_be_pair =
-        !f->has_single_count && strip_count(&shorter, &(struct decimal){0}) != DECIMAL_MALFORMED;
+    struct span shorter = text, leaf = text;
+    bool may_be_pair = !f->has_single_count &&
+                       folded_strip_count(&shorter, &(struct decimal){0}) != DECIMAL_MALFORMED;
+    uint32_t caller = EMPTY_STACK, thread = NO_ID;
 
     if (!may_be_pair && f->ld->in->unterminated && f->waiting.len >= LINES_TO_TELL)
         return cut_short(f);
-    struct span leaf;
-    uint32_t caller;
-    if (!call_callers(f, text, &caller, &leaf))
-        return false;
+    if (!may_be_pair || !is_all_roots(shorter)) {
+        thread = take_thread(f, &text);
+        if (!call_callers(f, text, &caller, &leaf))
+            return false;
+    }
     if (may_be_pair) {
         leaf.at = memcpy(arena_alloc(&f->leaves, leaf.len), leaf.at, leaf.len);
-        vec_push(&f->waiting, (struct waiting_line){leaf, count, caller, owner});
+        vec_push(&f->waiting, (struct waiting_line){leaf, count, caller, thread});
         return true;
     }
     f->has_single_count = true;
     uint32_t stack = call_leaf(f, caller, leaf);
-    return settle_waiting(f, false) && add_sample(f, stack, owner, SIDE_CURRENT, count);
+    return settle_waiting(f, false) && add_sample(f, stack, thread, count);
+}
+
+static bool on_full_austin_line(struct folded *f, struct span line)
+{
+    struct span text, counts, leaf;
+    struct decimal time, idle, memory;
+    uint32_t caller;
+
+    if (!span_split_last(line, ' ', &text, &counts) ||
+        decimal_parse(span_field(&counts, ','), &time) != DECIMAL_OK ||
+        decimal_parse(span_field(&counts, ','), &idle) != DECIMAL_OK ||
+        decimal_parse(counts, &memory) != DECIMAL_OK) {
+        load_skip(f->ld, "skipped a line: expected time,idle,memory after the last space");
+        return true;
+    }
+    uint32_t thread = take_thread(f, &text), value = value_metric(f);
+    uint32_t bytes = builder_metric(f->b, SPAN("memory"), SPAN("bytes"), METRIC_AT_START);
+    if (!call_callers(f, text, &caller, &leaf))
+        return false;
+    uint32_t sample =
+        builder_sample(f->b, call_leaf(f, caller, leaf), thread, idle.digits ? SAMPLE_BLOCKED : 0);
+    return load_weigh(f->ld, sample, value, time) && load_weigh(f->ld, sample, bytes, memory);
 }
 
 static bool on_luau_stack(struct folded *f, struct span text, struct decimal count)
@@ -263,7 +274,22 @@ static bool on_luau_stack(struct folded *f, struct span text, struct decimal cou
         return false;
     for (size_t i = f->frames.len; i--;)
         stack = call_frame(f, stack, &f->frames.at[i]);
-    return add_sample(f, stack, (struct owner){NO_NUMBER, NO_NUMBER, false}, SIDE_CURRENT, count);
+    return add_sample(f, stack, take_thread(f, &SPAN("")), count);
+}
+
+static bool on_comment(struct folded *f, struct span line)
+{
+    if (span_starts(line, "# austin: "))
+        f->dialect = FOLDED_AUSTIN;
+    for (size_t i = 0; i < ARRAY_LEN(austin_modes); i++) {
+        if (!span_is(line, austin_modes[i].comment))
+            continue;
+        if (f->dialect == FOLDED_AUSTIN && f->mode && f->mode != &austin_modes[i])
+            return load_fail(f->ld, "a recording in another mode starts here, and its values "
+                                    "cannot be added to those above; split the file");
+        f->mode = &austin_modes[i];
+    }
+    return true;
 }
 
 static bool read_line(struct folded *f, struct span line)
@@ -271,16 +297,18 @@ static bool read_line(struct folded *f, struct span line)
     struct decimal count;
     bool is_first = !f->has_lines;
 
-    if (is_comment(line))
-        return true;
+    if (folded_is_comment(line))
+        return on_comment(f, span_trim(line));
+    if (f->dialect == FOLDED_AUSTIN && f->mode && f->mode->is_full)
+        return on_full_austin_line(f, line);
     f->has_lines = true;
     if (f->dialect != FOLDED_LUAU) {
-        enum decimal_syntax syntax = strip_count(&line, &count);
+        enum decimal_syntax syntax = folded_strip_count(&line, &count);
 
         if (syntax != DECIMAL_MALFORMED)
             return syntax == DECIMAL_OK ? on_stack(f, line, count) : too_large(f);
     }
-    if ((is_first || f->dialect == FOLDED_LUAU) && strip_leading_count(&line, &count))
+    if ((is_first || f->dialect == FOLDED_LUAU) && folded_strip_leading_count(&line, &count))
         return on_luau_stack(f, line, count);
     f->has_lines = !is_first;
     if (f->ld->in->unterminated)
@@ -294,84 +322,28 @@ static bool read_line(struct folded *f, struct span line)
 
 static bool folded_read(struct load *ld)
 {
-    struct folded f = {.ld = ld, .b = ld->builder};
+    struct folded f = {.ld = ld, .b = ld->builder, .metric = NO_ID};
     struct capture *capture = builder_capture(f.b);
     struct span line;
     bool ok = true;
 
     capture->advice[LACK_TIMES] = capture->advice[LACK_THREAD_IDS] =
         "Folding leaves them out; open the capture that it was made from.";
-    f.metric = builder_metric(f.b, SPAN("value"), SPAN("count"), METRIC_AT_START);
     while (ok && input_line(ld->in, &line))
         ok = read_line(&f, line);
     ok = ok && settle_waiting(&f, true);
+    value_metric(&f); /* a file without samples has it too */
     if (f.banner_lines)
         builder_fact(f.b, "banner", "lines above the stacks, passed over: %zu", f.banner_lines);
     memo_free(&f.locations);
     memo_free(&f.threads);
+    idmap_free(&f.base_threads);
     vec_free(&f.frames);
     buf_free(&f.last_text);
     vec_free(&f.last_steps);
     vec_free(&f.waiting);
     arena_free(&f.leaves);
     return ok;
-}
-
-/* ---- Recognising the file ---- */
-
-/* In prose and source code a space follows a semicolon, or nothing does. */
-static bool has_separator(struct span stack)
-{
-    struct span before, after;
-
-    return span_split(stack, ';', &before, &after) && before.len && after.len &&
-           !char_is_space(after.at[0]);
-}
-
-/* Whether a stack of one frame looks like a function, and not like words or a row of numbers. */
-static bool is_lone_function(struct span stack)
-{
-    struct decimal number;
-
-    strip_count(&stack, &number);
-    return !span_ends(stack, ":") && !span_ends(stack, "=") &&
-           decimal_parse(span_trim(stack), &number) == DECIMAL_MALFORMED &&
-           (!span_find(stack, " ") || span_find(stack, "(") || span_find(stack, "::") ||
-            span_find(stack, ":*"));
-}
-
-static bool is_markup(struct span text)
-{
-    return span_starts(text, "{\"") || span_starts(text, "[{") || span_starts(text, "<?") ||
-           span_starts(text, "<!") || span_starts(text, "<svg");
-}
-
-static enum probe folded_probe(struct span head)
-{
-    enum { BANNER_LINES = 5 };
-    size_t chains = 0, lone = 0, wordy = 0, others = 0, banner = 0;
-    bool is_whole = head.len < PROBE_BYTES;
-
-    if (probe_is_binary(head) || is_markup(span_trim_left(head)))
-        return PROBE_NO;
-    while (head.len) {
-        struct span line = span_trim_right(span_field(&head, '\n'));
-        struct decimal count;
-
-        if (is_comment(line))
-            continue;
-        if (strip_leading_count(&line, &count))
-            chains++;
-        else if (!is_whole && !head.len) /* its count is out of sight */
-            chains += line.len > PROBE_BYTES / 2 && has_separator(line);
-        else if (strip_count(&line, &count) == DECIMAL_MALFORMED)
-            *(chains + lone == 0 && banner < BANNER_LINES ? &banner : &others) += 1;
-        else
-            *(has_separator(line) ? &chains : is_lone_function(line) ? &lone : &wordy) += 1;
-    }
-    if (chains)
-        return chains + lone + wordy >= others ? PROBE_MAYBE : PROBE_NO;
-    return lone > 2 * (others + banner + wordy) ? PROBE_MAYBE : PROBE_NO;
 }
 
 const struct reader reader_folded = {

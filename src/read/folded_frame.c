@@ -1,6 +1,8 @@
 #include "read/folded_frame.h"
 
 #include "read/spelling.h"
+#include "symbols/javaname.h"
+#include "symbols/position.h"
 
 static void strip_kind(struct frame_text *frame)
 {
@@ -44,6 +46,58 @@ static bool strip_bracketed_position(struct frame_text *frame)
     return true;
 }
 
+/* rbspy: "func - file.rb:12", "func - file.rb", or "func [c function] - (unknown)". */
+static bool strip_dashed_position(struct frame_text *frame)
+{
+    const char *dash = span_find(frame->name, " - ");
+    uint32_t line = 0;
+
+    if (!dash)
+        return false;
+    struct span name = span_between(frame->name.at, dash);
+    struct span file = span_from(frame->name, name.len + strlen(" - "));
+    if (span_strip_prefix(&file, "- ")) /* "block in -", of the operator */
+        name.len += strlen(" -");
+    bool has_line = position_strip_number(&file, &line);
+    if (span_is(file, "(unknown)"))
+        file.len = 0;
+    else if (!span_ends(file, ".rb") && (!has_line || !file.len || char_is_digit(file.at[0])))
+        return false;
+    *frame = (struct frame_text){.name = name, .file = file, .line = line, .flags = frame->flags};
+    return true;
+}
+
+/* async-profiler: "shop/Cart.add:41". */
+static void strip_java_line(struct frame_text *frame)
+{
+    struct span method = frame->name;
+    uint32_t line;
+
+    if (position_strip_number(&method, &line) && java_name_is_method(method)) {
+        frame->name = method;
+        frame->line = line;
+    }
+}
+
+/* jeprof and google-pprof: "grow<00000000000012a1>" or "step[inline]"; not "Pool<16777216>". */
+static void strip_start_address(struct frame_text *frame)
+{
+    struct span name = frame->name, digits;
+    uint64_t address, number;
+
+    if (span_strip_suffix(&name, "[inline]") && name.len) {
+        frame->name = name = span_trim_right(name);
+        frame->flags |= FRAME_INLINED;
+    }
+    if (!span_strip_suffix(&name, ">") || !span_split_last(name, '<', &name, &digits) ||
+        !name.len || (digits.len != 8 && digits.len != 16) || !span_to_hex(digits, &address) ||
+        (digits.at[0] != '0' && span_to_u64(digits, &number)))
+        return;
+    frame->name = name;
+    frame->start = address;
+    frame->flags |= FRAME_SYMBOL;
+}
+
 static void split_austin(struct frame_text *frame)
 {
     struct frame_text split = *frame;
@@ -63,6 +117,7 @@ static void split_luau(struct frame_text *frame)
         return;
     if (span_to_u64(number, &line) && line <= UINT32_MAX)
         frame->line = (uint32_t)line;
+    frame->start = source_start(frame->line, 0); /* Luau gives the line of the definition */
     if (frame->name.len == 0)
         frame->name = SPAN("(anonymous)");
 }
@@ -98,6 +153,9 @@ uint32_t folded_location(struct builder *b, struct span text, enum folded_dialec
         spelling_strip_offset(&frame.name);
         if (spelling_v8(&frame))
             frame.flags |= FRAME_JIT;
+        else if (!strip_dashed_position(&frame))
+            strip_java_line(&frame);
+        strip_start_address(&frame);
     }
     if (module.len && span_starts(frame.name, "0x") && span_to_hex(frame.name, &offset))
         frame.name.len = 0;

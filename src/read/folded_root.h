@@ -1,0 +1,13 @@
+/* What the roots of a folded stack say about whose sample it is. */
+#pragma once
+
+#include "model/profile.h"
+
+struct folded_owner {
+    int64_t pid, tid;          /* or NO_NUMBER */
+    struct span name, process; /* borrowed from the stack; may be empty */
+    bool is_austin;
+};
+
+/* Takes py-spy's roots off the stack. Austin's and the idle task's stay as frames. */
+struct folded_owner folded_take_owner(struct span *stack);
