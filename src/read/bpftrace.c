@@ -7,6 +7,8 @@
  *         ksys_read+111
  *     ]: 12
  */
+#include <ctype.h>
+
 #include "read/chain_text.h"
 #include "read/readers.h"
 #include "read/spelling.h"
@@ -26,6 +28,7 @@ struct bpftrace {
     enum place place;
     struct buf map, keys;
     bool has_stack; /* if only an empty one */
+    size_t open_records;
     struct chain_text chain;
     int64_t value;
     size_t histogram_rows;
@@ -86,8 +89,10 @@ static void strip_position(struct frame_text *frame)
         position = span_from(frame->name, symbol.len + 1);
     }
     if ((path || span_split_last(frame->name, '@', &symbol, &position)) &&
-        spelling_position(position, frame))
+        spelling_position(position, frame)) {
         frame->name = symbol;
+        frame->flags |= FRAME_SYMBOL;
+    }
 }
 
 /* The modes perf and raw start with an address; "add" and "face" are functions. */
@@ -101,6 +106,32 @@ static bool take_address(struct span *text, uint64_t *address)
     return true;
 }
 
+/* The mode build_id prints a file's id, padded to 20 bytes, and an offset in that file. */
+static bool split_build_id(struct span text, struct span *id, uint64_t *offset)
+{
+    enum { DIGITS = 40 };
+
+    if (text.len <= DIGITS || text.at[DIGITS] != ' ' ||
+        strspn(text.at, "0123456789abcdefABCDEF") != DIGITS ||
+        !span_to_hex(span_from(text, DIGITS + 1), offset))
+        return false;
+    *id = span_head(text, DIGITS);
+    return true;
+}
+
+static uint32_t mapping_of_build_id(struct builder *b, struct span id)
+{
+    struct buf lower = {0};
+
+    for (size_t i = 0; i < id.len; i++)
+        buf_putc(&lower, (char)tolower((uint8_t)id.at[i]));
+    uint32_t mapping = builder_mapping(b, buf_span(&lower));
+    builder_edit_mapping(b, mapping)->build_id = builder_text(b, buf_span(&lower));
+    builder_edit_mapping(b, mapping)->offsets_in_file = true;
+    buf_free(&lower);
+    return mapping;
+}
+
 static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
 {
     struct builder *b = context;
@@ -108,6 +139,9 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
     struct span module = SPAN("");
     uint64_t address = NO_OFFSET;
 
+    if (split_build_id(text, &module, &address))
+        return builder_add_address(b, mapping_of_build_id(b, module), address,
+                                   !(flags & PIECE_LEAF));
     if (take_address(&text, &address))
         spelling_strip_module(&text, &module);
     if (span_strip_prefix(&text, "[inlined] "))
@@ -129,14 +163,15 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
 
 /* ---- Entries ---- */
 
+static const char name_letters[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
 /* "@name[" or "@name:", which it takes off the line but for the last character. */
 static bool take_map_name(struct span *line, struct span *name)
 {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-
     if (!span_starts(*line, "@"))
         return false;
-    *name = span_head(*line, 1 + strspn(line->at + 1, letters));
+    *name = span_head(*line, 1 + strspn(line->at + 1, name_letters));
 
     struct span rest = span_from(*line, name->len);
     if (!span_starts(rest, "[") && !span_starts(rest, ":"))
@@ -225,6 +260,36 @@ static bool on_value(struct bpftrace *t, struct span text)
     return add_to_value(t, number, syntax) && end_entry(t);
 }
 
+/* Takes ".who =" off the front. */
+static bool strip_field_name(struct span *key)
+{
+    struct span rest = *key;
+
+    if (!span_strip_prefix(&rest, "."))
+        return false;
+    rest = span_from(rest, strspn(rest.at, name_letters));
+    if (!span_strip_prefix(&rest, " ="))
+        return false;
+    *key = span_trim_left(rest);
+    return true;
+}
+
+/* A record, "{ .who = bash, .pid = 7 }", stands for its values. This bares one of them. */
+static struct span bare_key(struct bpftrace *t, struct span key)
+{
+    if (t->open_records)
+        strip_field_name(&key);
+    for (struct span rest = key; span_strip_prefix(&rest, "{ ") && strip_field_name(&rest);) {
+        t->open_records++;
+        key = rest;
+    }
+    while (t->open_records && (span_is(key, "}") || span_ends(key, " }"))) {
+        t->open_records--;
+        key = span_trim_right(span_head(key, key.len - 1));
+    }
+    return key;
+}
+
 /* What stands between the stacks of a key. An empty stack prints as nothing. */
 static bool on_keys(struct bpftrace *t, struct span text)
 {
@@ -239,7 +304,7 @@ static bool on_keys(struct bpftrace *t, struct span text)
         struct span key = keys;
 
         more = span_split(keys, ',', &key, &keys);
-        key = span_trim(key);
+        key = bare_key(t, span_trim(key));
         t->has_stack |= key.len == 0;
         if (key.len) {
             buf_separate(&t->keys, " ");
@@ -257,6 +322,7 @@ static bool begin_entry(struct bpftrace *t, struct span name, struct span rest)
     chain_text_clear(&t->chain);
     t->place = IN_KEY;
     t->has_stack = false;
+    t->open_records = 0;
     t->histogram_rows = 0;
     t->value = 0;
     return span_strip_prefix(&rest, "[") ? on_keys(t, rest) : end_entry(t);
@@ -280,6 +346,27 @@ static bool leave_entry(struct bpftrace *t)
     return t->place == BETWEEN_ENTRIES || abandon_entry(t, "it is cut short, and has no value");
 }
 
+static bool ends_stack(struct span line)
+{
+    return span_starts(line, "]") || span_starts(line, ",") || span_starts(line, "}");
+}
+
+static bool on_frame(struct bpftrace *t, struct span line)
+{
+    struct chain_text *chain = &t->chain;
+    struct span id;
+    uint64_t offset;
+    bool has_id = split_build_id(line, &id, &offset);
+
+    if (!has_id && !chain->part_flags && is_kernel_entry(line))
+        chain->part_flags = FRAME_KERNEL;
+    if (!chain_text_add(chain, t->ld, line))
+        return false;
+    if (has_id && chain->pieces.len == chain->part_start + 1)
+        vec_last(&chain->pieces).flags = PIECE_LEAF;
+    return true;
+}
+
 static bool read_line(struct bpftrace *t, struct span line)
 {
     struct span name, count;
@@ -293,13 +380,10 @@ static bool read_line(struct bpftrace *t, struct span line)
     }
     if (take_map_name(&line, &name))
         return leave_entry(t) && begin_entry(t, name, line);
-    if (t->place == IN_KEY && (line.at[0] == ']' || line.at[0] == ','))
+    if (t->place == IN_KEY && ends_stack(line))
         return on_keys(t, line);
-    if (t->place == IN_KEY) {
-        if (!t->chain.part_flags && is_kernel_entry(line))
-            t->chain.part_flags = FRAME_KERNEL;
-        return span_is(line, "[...]") || chain_text_add(&t->chain, t->ld, line);
-    }
+    if (t->place == IN_KEY)
+        return span_is(line, "[...]") || on_frame(t, line);
     if (t->place == IN_HISTOGRAM && is_histogram_row(line, &count)) {
         enum decimal_syntax syntax = decimal_parse(count, &number);
 
@@ -308,7 +392,7 @@ static bool read_line(struct bpftrace *t, struct span line)
                    ? abandon_entry(t, "a row of its histogram has no count")
                    : add_to_value(t, number, syntax);
     }
-    if (span_starts(line, "]:"))
+    if (span_starts(line, "]:") || span_starts(line, "}]:"))
         load_skip(t->ld, "skipped the end of an entry whose start is missing");
     else if (t->place == IN_HISTOGRAM && t->ld->in->unterminated && line.at[0] == '[')
         t->histogram_rows = 0;
@@ -352,9 +436,8 @@ static enum probe bpftrace_probe(struct span head)
         span_strip_prefix(&line, "^C");
         bool starts = take_map_name(&line, &name) && line.at[0] == '[';
         if (starts)
-            is_open = span_is(line, "[") || span_ends(line, ",");
-        if ((starts || (is_open && (span_starts(line, "]") || span_starts(line, ",")))) &&
-            span_find(line, "]:"))
+            is_open = span_is(line, "[") || span_ends(line, ",") || span_ends(line, " =");
+        if ((starts || (is_open && ends_stack(line))) && span_find(line, "]:"))
             return PROBE_LIKELY;
     }
     return is_open && !is_whole ? PROBE_MAYBE : PROBE_NO;

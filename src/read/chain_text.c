@@ -21,7 +21,7 @@ bool chain_text_extend(struct chain_text *chain, struct load *ld, struct span li
 void chain_text_end_part(struct chain_text *chain)
 {
     for (size_t i = chain->part_start; i < chain->pieces.len; i++)
-        chain->pieces.at[i].flags = chain->part_flags;
+        chain->pieces.at[i].flags |= chain->part_flags;
     chain->part_start = chain->pieces.len;
     chain->part_flags = 0;
 }

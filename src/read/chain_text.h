@@ -7,6 +7,9 @@
 
 #include "read/reader.h"
 
+/* Beside the frame_flags: the piece is the leaf of its part, and so no return address. */
+enum { PIECE_LEAF = 1 << 7 };
+
 /* The text of one location. */
 struct chain_piece {
     size_t start;

@@ -4,6 +4,9 @@ from harness import FIXTURES, Case, column
 
 DTRACE = FIXTURES / "formats" / "dtrace" / "stacks.txt"
 BPFTRACE = FIXTURES / "formats" / "bpftrace" / "maps.txt"
+RECORDS = FIXTURES / "formats" / "bpftrace" / "records.txt"
+GAME = FIXTURES / "symbols" / "elf" / "game"
+GAME_ID = "45626d5c81020a08477e8895e92db58963ef51f3"
 
 
 def entry(value, *frames):
@@ -103,3 +106,21 @@ class Bpftrace(Case):
 
     def test_only_maps_without_stacks(self):
         self.refused(self.write("in", "@[bash]: 3\n"), saying="no stacks")
+
+    def test_records_read_as_their_values(self):
+        self.assertEqual(self.folded("--raw", "--strict", RECORDS), {
+            "toy;main;spin": 7, "toy 9;main;fill": 12, "(no stack)": 1,
+            f"game;unknown!+0x7f0012345678;{GAME_ID}!+0x285;{GAME_ID}!+0x285": 2,
+        })
+
+    def test_a_build_id_finds_its_program(self):
+        if "without elfutils" in self.run_profnav("--report", "flat", RECORDS, GAME, status=None).err:
+            self.skipTest("built without elfutils")
+        # 0x285 starts main, so as a return address it belongs to the function before.
+        self.assertEqual(self.folded("--thread", "game", RECORDS, GAME),
+                         {"game;[unknown];helper;main": 2})
+
+    def test_lines_from_several_files_are_one_function(self):
+        text = "@[\n spin+3@/a.c:1\n]: 1\n@[\n spin+9@/a.h:2\n]: 2\n"
+        rows = self.report("flat", self.write("in", text))["rows"]
+        self.assertEqual([(row["name"], row["self"]) for row in rows], [("spin", 3)])
