@@ -88,13 +88,40 @@ static bool is_code(const struct engine *engine, uint32_t frame, enum code_kind 
 static bool narrow_frames(struct engine *engine, const char *selector, uint8_t *frames,
                           struct error *err)
 {
-    if (!selector)
+    if (!selector || !memchr(frames, 1, no_stack_frame(engine->profile) + 1))
         return true;
     uint8_t *matches = engine_frame_marks(engine);
     bool ok = selector_mark_frames(engine, selector, false, matches, 1, err);
     for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
         frames[i] &= matches[i];
     free(matches);
+    return ok;
+}
+
+/* The pattern runs once for each file, and a frame without one never matches. */
+static bool narrow_by_file(const struct profile *p, const char *text, uint8_t *frames,
+                           struct error *err)
+{
+    struct pattern *pattern = pattern_compile(text, err);
+    struct idmap matches = {0};
+    bool ok = pattern != NULL;
+
+    frames[no_stack_frame(p)] = false;
+    for (size_t i = 0; ok && i < p->frames.len; i++) {
+        uint32_t file = p->frames.at[i].file;
+
+        if (!file) {
+            frames[i] = false;
+            continue;
+        }
+        uint32_t *match = idmap_slot(&matches, file);
+        if (*match == NO_ID)
+            *match = pattern_match(pattern, profile_text(p, file), err);
+        frames[i] &= *match == MATCH_YES;
+        ok = *match != MATCH_FAILED;
+    }
+    idmap_free(&matches);
+    pattern_free(pattern);
     return ok;
 }
 
@@ -105,7 +132,8 @@ static uint8_t *frames_meeting(struct engine *engine, const struct rule *rule, s
 
     for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
         frames[i] = rule->code == CODE_ANY || is_code(engine, i, rule->code);
-    if (narrow_frames(engine, rule->module, frames, err) &&
+    if ((!rule->file || narrow_by_file(engine->profile, rule->file, frames, err)) &&
+        narrow_frames(engine, rule->module, frames, err) &&
         narrow_frames(engine, rule->name, frames, err))
         return frames;
     blame(rule, err);
@@ -133,18 +161,21 @@ static bool narrow_by_thread(const struct profile *p, const char *text, uint8_t 
     return ok;
 }
 
-static bool narrow_by_chain(struct engine *engine, const char *selector, uint8_t *buckets,
+static bool narrow_by_chain(struct engine *engine, const struct rule *rule, uint8_t *buckets,
                             struct error *err)
 {
+    enum { WANTED = 1, EXCEPTED };
     size_t count = engine->profile->buckets.len;
 
     if (!memchr(buckets, 1, count))
         return true;
     uint8_t *frames = engine_frame_marks(engine);
-    bool ok = selector_mark_frames(engine, selector, false, frames, 1, err);
+    bool ok =
+        selector_mark_frames(engine, rule->any_frame, false, frames, WANTED, err) &&
+        (!rule->unless || selector_mark_frames(engine, rule->unless, false, frames, EXCEPTED, err));
     uint8_t *holding = classify_chains(engine, frames, true);
     for (size_t i = 0; i < count; i++)
-        buckets[i] &= holding[i];
+        buckets[i] &= holding[i] == WANTED;
     free(holding);
     free(frames);
     return ok;
@@ -159,11 +190,12 @@ static uint8_t *buckets_meeting(struct engine *engine, const struct rule *rule, 
     if (!leaves)
         return NULL;
     uint8_t *buckets = NEW_ARRAY(uint8_t, p->buckets.len);
-    for (size_t i = 0; i < p->buckets.len; i++)
+    bool any = memchr(leaves, 1, no_stack_frame(p) + 1);
+    for (size_t i = 0; any && i < p->buckets.len; i++)
         buckets[i] = leaves[engine->leaf_frames[i]];
     free(leaves);
     if ((!rule->thread || narrow_by_thread(p, rule->thread, buckets, err)) &&
-        (!rule->any_frame || narrow_by_chain(engine, rule->any_frame, buckets, err)))
+        (!rule->any_frame || narrow_by_chain(engine, rule, buckets, err)))
         return buckets;
     blame(rule, err);
     free(buckets);
@@ -332,7 +364,8 @@ bool classify_blocked(struct engine *engine, struct error *err)
             free(blocked);
             return false;
         }
-        for (size_t i = 0; i < p->buckets.len; i++)
+        bool any = memchr(meets, 1, p->buckets.len);
+        for (size_t i = 0; any && i < p->buckets.len; i++)
             blocked[i] = meets[i] ? rule->kind == RULE_BLOCKED : blocked[i];
         free(meets);
     }

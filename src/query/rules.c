@@ -27,8 +27,12 @@ static const char **pattern_field(struct rule *rule, const char *test)
         return &rule->name;
     if (strcmp(test, "module") == 0)
         return &rule->module;
+    if (strcmp(test, "file") == 0)
+        return &rule->file;
     if (of_samples && strcmp(test, "frame") == 0)
         return &rule->any_frame;
+    if (of_samples && strcmp(test, "unless") == 0)
+        return &rule->unless;
     return of_samples && strcmp(test, "thread") == 0 ? &rule->thread : NULL;
 }
 
@@ -86,6 +90,8 @@ bool rules_add(void *context, const struct directive *line, struct error *err)
             return false;
     if (next < line->count)
         return fail(err, "'%s' needs a value; quote one that has blanks", line->words[next]);
+    if (rule.unless && !rule.any_frame)
+        return fail(err, "'unless' needs a frame condition to make an exception to");
     vec_push(&rules->list, rule);
     return true;
 }

@@ -12,16 +12,20 @@ enum rule_kind { RULE_BLOCKED, RULE_RUNNING, RULE_CATEGORY, RULE_STARTUP, RULE_S
 
 enum code_kind { CODE_ANY, CODE_KERNEL, CODE_JIT, CODE_MAIN };
 
-/* All the conditions that it has must hold. Patterns are selectors, and NULL when absent. */
+/*
+ * All the conditions that it has must hold. Patterns are NULL when absent, and are selectors but
+ * for `file` and `thread`.
+ */
 struct rule {
     enum rule_kind kind;
     const char *category; /* may hold {module} or {own}, and then applies only where there is one */
     struct words formats; /* empty for all */
     /* Of one frame, which for a sample is its leaf: */
-    const char *name, *module;
+    const char *name, *module, *file;
     enum code_kind code;
     /* Of a sample: */
     const char *any_frame, *thread;
+    const char *unless; /* undoes `any_frame` if it matches nearer the leaf */
     const char *origin; /* FILE:LINE, or NULL for a default rule */
 };
 

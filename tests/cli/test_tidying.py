@@ -1,5 +1,7 @@
 """What tidying makes of whole chains, and the packages that they fall into."""
 
+import json
+
 from harness import Case
 
 NODE = """\
@@ -27,3 +29,16 @@ class Tidying(Case):
         rows = self.report("category", "--by", "package", path)["rows"]
         self.assertEqual([(row["name"], row["self"]) for row in rows],
                          [("java", 3), ("java.util", 3), ("java.util.zip", 1)])
+
+    def test_scala_closures_are_functions_of_their_own(self):
+        path = self.write("scala", "m;a/B$$anonfun$tax$1.apply_[j] 3\nm;a/B.apply_[j] 1\n")
+        self.assertEqual(self.selves(path), {"a.B$$anonfun$tax$1.apply": 3, "a.B.apply": 1})
+
+    def test_pseudo_frames_of_rbspy_and_py_spy_in_speedscope(self):
+        names = ['process 6:"a"', "thread (0x7F3A): pool", "pause", "(unknown) [c function]"]
+        profile = {"type": "sampled", "name": "a", "unit": "none", "startValue": 0, "endValue": 2,
+                   "samples": [[0, 1, 2, 3]], "weights": [2]}
+        path = self.write("in", json.dumps({
+            "$schema": "https://www.speedscope.app/file-format-schema.json",
+            "shared": {"frames": [{"name": name} for name in names]}, "profiles": [profile]}))
+        self.assertEqual(self.folded(path), {"pause": 2})

@@ -1,0 +1,83 @@
+"""What the default rules count as blocked, in each format that can hold it."""
+
+import json
+
+from harness import Case
+
+IDLE = ["cpu_startup_entry", "do_idle", "cpuidle_enter_state"]
+INTERRUPTS = [
+    "__do_softirq", "do_softirq.part.0", "handle_softirqs", "irq_exit_rcu", "handle_irq_event",
+    "hrtimer_interrupt", "asm_common_interrupt", "asm_sysvec_call_function", "do_IRQ",
+    "apic_timer_interrupt", "el1h_64_irq", "el1_interrupt", "el1_irq", "gic_handle_irq",
+]
+WAITS = [
+    ("threading.py", "wait"), ("/usr/lib/python3.11/threading.py", "Thread.join"),
+    ("threading.py", "_wait_for_tstate_lock"), ("queue.py", "get"),
+    ("/usr/lib/python3.11/queue.py", "Queue.get"), ("C:\\Python\\Lib\\queue.py", "get"),
+    ("selectors.py", "EpollSelector.select"), ("socket.py", "accept"),
+]
+WORK = [("app.py", "wait"), ("threading.py", "run"), ("shop/queue.py", "get"),
+        ("queue.py", "_get"), ("mysocket.py", "accept")]
+
+
+def folded(chains):
+    return "".join(f"swapper;{';'.join(chain)} 1\n" for chain in chains)
+
+
+def perf_script(chains):
+    return "".join(
+        "swapper 0 1.000000: 1 cycles:\n"
+        + "".join(f"\tffffffff81000000 {name}+0x4 ([kernel.kallsyms])\n" for name in chain[::-1])
+        + "\n" for chain in chains)
+
+
+def bpftrace(chains):
+    return "".join("@[\n" + "".join(f" {name}+4\n" for name in chain[::-1]) + "]: 1\n"
+                   for chain in chains)
+
+
+def speedscope(frames, samples, thread="swapper"):
+    profile = {"type": "sampled", "name": thread, "unit": "none", "startValue": 0,
+               "endValue": len(samples), "samples": samples, "weights": [1] * len(samples)}
+    return json.dumps({"$schema": "https://www.speedscope.app/file-format-schema.json",
+                       "shared": {"frames": frames}, "profiles": [profile]})
+
+
+def speedscope_chains(chains):
+    names = sorted({name for chain in chains for name in chain})
+    return speedscope([{"name": name} for name in names],
+                      [[names.index(name) for name in chain] for chain in chains])
+
+
+class Waits(Case):
+    def running(self, text, *options):
+        return self.selves("--blocked", "exclude", *options, self.write("in", text))
+
+    def test_interrupts_on_the_idle_task_are_running(self):
+        chains = [IDLE + ["intel_idle"]] + [IDLE + [entry, "work"] for entry in INTERRUPTS]
+        for spell in folded, perf_script, bpftrace, speedscope_chains:
+            with self.subTest(spell.__name__):
+                self.assertEqual(self.running(spell(chains)), {"work": len(INTERRUPTS)})
+
+    def test_the_same_in_dtrace(self):
+        text = ("  unix`i86_mwait+0xd\n  unix`idle+0x1\n  unix`thread_start+0x8\n  7\n\n"
+                "  unix`dispatch_hilevel+0x1\n  unix`do_interrupt+0x1\n  unix`i86_mwait+0xd\n"
+                "  unix`idle+0x1\n  unix`thread_start+0x8\n  2\n")
+        self.assertEqual(self.running(text), {"dispatch_hilevel": 2})
+
+    def test_the_waits_of_python(self):
+        for file, name in WAITS + WORK:
+            expected = {"spin": 1} if (file, name) in WAITS else {"spin": 1, name: 1}
+            frames = [{"name": name, "file": file}, {"name": "spin"}]
+            for text in (f"main;{name} ({file}:3) 1\nspin 1\n",
+                         f"P1;T0:1;{file}:{name}:3 1\nspin 1\n",
+                         speedscope(frames, [[0], [1]], "MainThread")):
+                with self.subTest(text):
+                    self.assertEqual(self.running(text), expected)
+
+    def test_the_conditions_file_and_unless(self):
+        rules = self.write("rules", "blocked file ^a[.]py$\nblocked frame ^pool$ unless ^job$\n")
+        text = "m;f (a.py:1) 1\nm;g (b.py:1) 2\npool;job;h 4\njob;pool;i 8\npool;j 16\n"
+        self.assertEqual(self.running(text, "--config", rules), {"g": 2, "h": 4})
+        self.refused("--config", self.write("rules", "blocked unless job\n"), "in",
+                     saying=["rules:1", "needs a frame"])
