@@ -5,7 +5,6 @@
 #include "read/foreign.h"
 
 #include "io/protobuf.h"
-#include "read/reader.h"
 
 struct foreign {
     const char *what, *remedy;
@@ -28,6 +27,12 @@ static bool is_binary(struct span head)
 static bool is_bzip2(struct span head)
 {
     return has_at(head, 4, SPAN("1AY&SY")) || has_at(head, 4, SPAN("\x17rE8P\x90"));
+}
+
+/* LZ4 stores the first bytes as they are, after the headers of the frame and of the block. */
+static bool is_packed_memray(struct span head)
+{
+    return memmem(head.at, MIN(head.len, 32), "memray", sizeof "memray") != NULL;
 }
 
 static bool is_tar(struct span head)
@@ -99,6 +104,48 @@ static bool is_callgrind(struct span head)
 static bool is_massif(struct span head)
 {
     return has_line(head, "time_unit: ") && has_line(head, "snapshot=");
+}
+
+/* "v 10400 3", and then the program or its command line. */
+static bool is_heaptrack(struct span head)
+{
+    struct span first = span_field(&head, '\n');
+    uint64_t version;
+
+    return span_is(span_word(&first), "v") && span_to_hex(span_word(&first), &version) &&
+           (has_line(head, "X ") || has_line(head, "x ") || has_line(head, "I "));
+}
+
+static bool is_text_hprof(struct span head)
+{
+    return span_find(span_field(&head, '\n'), ", created ");
+}
+
+static size_t count_commas(struct span line)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < line.len; i++)
+        count += line.at[i] == ',';
+    return count;
+}
+
+/* A line of titles, which has no digit, and rows that have at least its commas. */
+static bool is_csv(struct span head)
+{
+    enum { MOST_ROWS = 20 };
+    struct span titles = span_field(&head, '\n');
+    size_t commas = count_commas(titles), rows = 0;
+
+    if (commas < 2 || strcspn(titles.at, "0123456789;{[") < titles.len)
+        return false;
+    for (; rows < MOST_ROWS && span_trim(head).len; rows++) {
+        struct span row = span_field(&head, '\n');
+
+        if (count_commas(row) < commas || span_find(row, ";"))
+            return false;
+    }
+    return rows > 0;
 }
 
 static bool is_v8_log(struct span head)
@@ -186,6 +233,11 @@ static bool is_heap_snapshot(struct span head)
     return is_object_with(head, "\"snapshot\"", "\"node_fields\"");
 }
 
+static bool is_dhat(struct span head)
+{
+    return is_object_with(head, "\"dhatFileVersion\"", "\"mode\"");
+}
+
 static bool is_heap_profile(struct span head)
 {
     return is_object_with(head, "\"head\"", "\"selfSize\"");
@@ -196,12 +248,15 @@ static bool is_heap_profile(struct span head)
 #define UNPACK "unpack it first"
 #define NO_CHAINS "it has no whole call chains; record with perf record -g instead"
 #define DRAWING "open the capture or the folded stacks that it was drawn from"
+#define ASPROF "record with async-profiler instead: asprof -o collapsed -f out.folded PID"
+#define MEMRAY "use memray summary FILE, or memray flamegraph FILE"
 #define V8_CPU "record a CPU profile with node --cpu-prof"
 
 static const struct foreign foreigners[] = {
     {"xz data", "pipe it through xzcat", MAGIC("\3757zXZ\0")},
     {"lzma data", "pipe it through lzcat", MAGIC("\x5d\0\0")},
     {"bzip2 data", "pipe it through bzcat", MAGIC("BZh"), is_bzip2},
+    {"a memray capture", MEMRAY, MAGIC("\x04\x22\x4d\x18"), is_packed_memray},
     {"lz4 data", "pipe it through lz4cat", MAGIC("\x04\x22\x4d\x18")},
     {"lzip data", "pipe it through lzip -dc", MAGIC("LZIP\1")},
     {"lzop data", "pipe it through lzop -dc", MAGIC("\x89LZO")},
@@ -220,26 +275,42 @@ static const struct foreign foreigners[] = {
 
     {"a Java Flight Recorder (JFR) recording",
      "convert it with async-profiler's jfrconv -o collapsed FILE out.folded", MAGIC("FLR\0")},
-    {"a Java heap dump (HPROF)", "record with async-profiler -o collapsed instead",
-     MAGIC("JAVA PROFILE 1."), is_binary},
+    {"a Java heap dump (HPROF)", ASPROF, MAGIC("JAVA PROFILE 1."), is_binary},
+    {"a Java HPROF report", ASPROF, MAGIC("JAVA PROFILE 1."), is_text_hprof},
+    {"a memray capture", MEMRAY, MAGIC("memray\0")},
+    {"Austin's binary format (MOJO)", "convert it with: mojo2austin FILE out.folded", MAGIC("MOJ"),
+     is_binary},
     {"a .NET nettrace", "convert it with: dotnet-trace convert --format speedscope FILE",
      MAGIC("Nettrace"), is_binary},
-    {"a Windows event trace (ETL)", "convert it with samply import, or export it from PerfView",
+    {"a Windows event trace (ETL)",
+     "on Windows, convert it with: samply import --save-only --unstable-presymbolicate FILE",
      .test = is_etl},
-    {"a Go execution trace", "take a profile from it with: go tool trace -pprof=sched FILE",
-     MAGIC("go 1."), is_go_trace},
+    {"a Go execution trace",
+     "take a profile of its waits with: go tool trace -pprof=sync FILE >out.pb.gz", MAGIC("go 1."),
+     is_go_trace},
     {"gprof's gmon.out", NO_CHAINS, MAGIC("gmon\1\0\0\0")},
     {"gprof's gmon.out", NO_CHAINS, MAGIC("gmon\0\0\0\1")},
     {"a gperftools CPU profile", GO_PPROF, .test = is_gperftools},
-    {"a Perfetto protobuf trace", "convert it with: traceconv json FILE out.json",
+    {"a Perfetto protobuf trace",
+     "convert its slices with: traceconv json FILE out.json; "
+     "or its samples with: traceconv profile --perf FILE",
      .test = is_perfetto},
-    {"a simpleperf report", "convert its perf.data with simpleperf's pprof_proto_generator.py",
+    {"a simpleperf report",
+     "convert its perf.data with: pprof_proto_generator.py -i perf.data -o out.pb",
      MAGIC("SIMPLEPERF"), is_binary},
 
+    {"a cachegrind profile", "it has no call chains; use cg_annotate", MAGIC("desc: "),
+     is_callgrind},
     {"a callgrind profile", "it has no whole call chains; use callgrind_annotate or KCachegrind",
      .test = is_callgrind},
     {"a massif heap profile", "use ms_print", .test = is_massif},
+    {"a heaptrack recording",
+     "convert it with: heaptrack_print --flamegraph-cost-type peak -F out.folded FILE",
+     .test = is_heaptrack},
+    {"the output of Valgrind's DHAT", "open it in Valgrind's dh_view.html", .test = is_dhat},
     {"a V8 tick log", V8_CPU ", or read this with node --prof-process", .test = is_v8_log},
+    {"a Go text profile", "fetch /debug/pprof/threadcreate without debug=1",
+     MAGIC("threadcreate profile: total ")},
     {"a Go or gperftools text profile", GO_PPROF, .test = is_text_profile},
     {"a dump of goroutines", "fetch /debug/pprof/goroutine without debug=2", MAGIC("goroutine "),
      is_goroutine_dump},
@@ -252,6 +323,10 @@ static const struct foreign foreigners[] = {
     {"a V8 heap profile", "open it in Chrome's DevTools, or " V8_CPU, .test = is_heap_profile},
     {"a raw Gecko profile", "load it in the Firefox Profiler, and save it from there",
      .test = is_raw_gecko},
+    {"a CSV table",
+     "open the capture that it was exported from, or rewrite its rows as folded stacks: "
+     "main;parse;lex 42",
+     .test = is_csv},
 };
 
 bool foreign_refuse(struct span head, struct error *err)
@@ -268,25 +343,21 @@ bool foreign_refuse(struct span head, struct error *err)
     return false;
 }
 
+#define NEXT_STEP                                                                                  \
+    "if it is a capture, name its format with --input-format; "                                    \
+    "man profnav-formats says how to record one"
+
 void foreign_refuse_unknown(struct span head, struct error *err)
 {
     struct span text = span_trim(head);
-    struct buf known = {0};
 
-    for (size_t i = 0; readers[i]; i++)
-        buf_printf(&known, "%s, ", readers[i]->name);
     if (text.len == 0)
         error_set(err, ERROR_INPUT, "the file is empty");
     else if (is_binary(head))
-        error_set(err, ERROR_INPUT,
-                  "this looks like binary data of no known kind; "
-                  "profnav reads %sand symbol files",
-                  buf_text(&known));
+        error_set(err, ERROR_INPUT, "this looks like binary data of no known kind; " NEXT_STEP);
     else
         error_set(err, ERROR_INPUT,
-                  "this looks like %s of no known kind, starting '%.*s'; "
-                  "profnav reads %sand symbol files",
+                  "this looks like %s of no known kind, starting '%.*s'; " NEXT_STEP,
                   text.at[0] == '{' || span_starts(text, "[{") ? "JSON" : "text",
-                  (int)MIN(strcspn(text.at, "\r\n"), 30), text.at, buf_text(&known));
-    buf_free(&known);
+                  (int)MIN(strcspn(text.at, "\r\n"), 30), text.at);
 }

@@ -45,6 +45,16 @@ KINDS = [
      "V8 heap profile"),
     (b'{"meta":{"version":27,"startTime":1},"threads":[{"samples":{"schema":{},"data":[]}}]}',
      "raw Gecko"),
+    (b"v 10400 3\nX ./app\nI 1000 5e26b8\n" + b"+ 0\nt 1 0\n" * 9, "heaptrack_print"),
+    (b"\x04\x22\x4d\x18\x60\x40\x82\xfe\x13\0\0\x90memray\0\x0b", "memray summary"),
+    (b"memray\0\x0b\0\0\0", "memray summary"),
+    (b'{"dhatFileVersion":2\n,"mode":"heap"}', "dh_view.html"),
+    (b"JAVA PROFILE 1.0.1, created Mon Jan  1 00:00:00 2024\n\nTRACE 300001:\n", "HPROF"),
+    (b"MOJ\3\1austin\0", "mojo2austin"),
+    (b"desc: I1 cache: 32768 B\ncmd: a\nevents: Ir\nfl=a.c\nfn=main\n1 2\n", "cg_annotate"),
+    (b"threadcreate profile: total 4\n4 @\n", "without debug=1"),
+    (b"Process, Stack, Time\n" + b"a.exe (41), [Root]/a.exe!main, 10.25\n" * 3, "CSV"),
+    (b"day,function,calls\n12 Jan,main,3\n", "CSV"),
 ]
 
 
@@ -55,5 +65,10 @@ class Foreign(Case):
                 self.refused(self.write("capture", content), saying=[words, "which is not read"])
 
     def test_text_that_only_starts_alike_is_not_foreign(self):
-        for start in "BZh9", "gmon", "goroutine 1", "go 1.2 trace", "Nettrace":
+        for start in "BZh9", "gmon", "goroutine 1", "go 1.2 trace", "Nettrace", "MOJ", "memray":
             self.assertEqual(self.selves(self.write("capture", f"{start};work 3\n")), {"work": 3})
+
+    def test_an_unknown_file_gets_a_next_step(self):
+        for content in b"Dear reader\n", b'{"a": 1}', bytes(range(256)):
+            self.refused(self.write("capture", content),
+                         saying=["no known kind", "--input-format", "man profnav-formats"])
