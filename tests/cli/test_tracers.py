@@ -114,7 +114,8 @@ class Bpftrace(Case):
         })
 
     def test_a_build_id_finds_its_program(self):
-        if "without elfutils" in self.run_profnav("--report", "flat", RECORDS, GAME, status=None).err:
+        done = self.run_profnav("--report", "flat", RECORDS, GAME, status=None)
+        if "without elfutils" in done.err:
             self.skipTest("built without elfutils")
         # 0x285 starts main, so as a return address it belongs to the function before.
         self.assertEqual(self.folded("--thread", "game", RECORDS, GAME),
