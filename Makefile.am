@@ -99,6 +99,8 @@ libprofnav_a_SOURCES = \
 	src/read/dtrace.c \
 	src/read/folded.c \
 	src/read/folded_frame.c src/read/folded_frame.h \
+	src/read/folded_line.c src/read/folded_line.h \
+	src/read/folded_root.c src/read/folded_root.h \
 	src/read/foreign.c src/read/foreign.h \
 	src/read/json/common.c src/read/json/common.h \
 	src/read/json/document.c \
@@ -291,6 +293,7 @@ script_tests = \
 	tests/cli/test_totk.py \
 	tests/cli/test_trace_event.py \
 	tests/cli/test_tracers.py \
+	tests/cli/test_waits.py \
 	tests/screen/test_annotate_view.py \
 	tests/screen/test_completions.py \
 	tests/screen/test_configured.py \

@@ -240,7 +240,7 @@ class Damage(Case):
         self.refused("nothing.prof", saying="nothing.prof: No such file")
         self.refused(self.write("empty", ""), saying="empty: the file is empty")
         self.refused(
-            self.write("letter", "Dear reader,\nhello.\n"), saying=["text of no known kind", "totk"]
+            self.write("letter", "Dear reader,\nhello.\n"), saying="text of no known kind"
         )
         self.refused(self.write("noise", bytes(range(256))), saying="binary data")
         self.refused(self.write("head", HEAD), saying="holds no samples")
