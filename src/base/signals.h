@@ -1,5 +1,7 @@
-/* The signals that end the program, turned into a flag so that it can clean up first. */
+/* The signals that end or stop the program, turned into flags so that it can clean up first. */
 #pragma once
+
+#include <stdbool.h>
 
 /* From now on INT, TERM, HUP and QUIT only set the flag, and interrupt system calls. */
 void signals_catch(void);
@@ -8,3 +10,9 @@ int signals_caught(void);
 void signals_forget(void);
 /* If one came, dies of it. */
 void signals_obey(void);
+
+/* From now on TSTP only sets a flag, and system calls other than poll carry on. */
+void signals_catch_stop(void);
+bool signals_want_stop(void);
+/* Stops as TSTP would have, and returns once the program is continued. */
+void signals_stop(void);

@@ -169,6 +169,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *err)
     unsetenv("LINES"); /* they would freeze the size */
     unsetenv("COLUMNS");
     signals_catch();
+    signals_catch_stop(); /* left to curses, a Ctrl-Z that comes while it draws is lost */
     rescue_arm(fileno(tty));
 
     struct terminal *t = NEW(struct terminal);
@@ -202,6 +203,21 @@ void terminal_close(struct terminal *t)
     fclose(t->tty);
     idmap_free(&t->pairs);
     free(t);
+}
+
+static void suspend(void)
+{
+    sigset_t held, before;
+
+    /* If a script ran us and has stopped first, the terminal is the shell's already. */
+    sigemptyset(&held);
+    sigaddset(&held, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &held, &before);
+    endwin();
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    signals_stop();
+    reset_prog_mode(); /* in the background, this stops again until fg */
+    refresh();
 }
 
 /* ---- Drawing ---- */
@@ -385,7 +401,7 @@ static struct key read_utf8(int first)
     return (struct key){code == TEXT_INVALID ? KEYCODE_IGNORED : code};
 }
 
-struct key terminal_read(struct terminal *t)
+static struct key read_key(struct terminal *t)
 {
     int code = getch();
 
@@ -403,9 +419,16 @@ struct key terminal_read(struct terminal *t)
                                        : (uint32_t)code};
 }
 
+struct key terminal_read(struct terminal *t)
+{
+    if (signals_want_stop())
+        suspend();
+    return read_key(t);
+}
+
 bool terminal_wait(struct terminal *t, struct key *key)
 {
-    static const int waking[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH};
+    static const int waking[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGTSTP};
     struct pollfd ready = {.fd = fileno(t->tty), .events = POLLIN};
     sigset_t held, before;
 
@@ -414,8 +437,8 @@ bool terminal_wait(struct terminal *t, struct key *key)
     for (size_t i = 0; i < ARRAY_LEN(waking); i++)
         sigaddset(&held, waking[i]);
     sigprocmask(SIG_BLOCK, &held, &before);
-    *key = terminal_read(t);
-    if (key->code == KEYCODE_NONE && !signals_caught())
+    *key = read_key(t);
+    if (key->code == KEYCODE_NONE && !signals_caught() && !signals_want_stop())
         ppoll(&ready, 1, NULL, &before);
     sigprocmask(SIG_SETMASK, &before, NULL);
     /* A process whose shell has gone may not read, although there is input. */

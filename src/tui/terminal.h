@@ -19,7 +19,7 @@ void terminal_show(struct terminal *terminal, const struct canvas *canvas);
 /* Has the next terminal_show send everything, in case something else wrote to the screen. */
 void terminal_repaint(struct terminal *terminal);
 
-/* The next key that is already there, or KEYCODE_NONE. */
+/* The next key that is already there, or KEYCODE_NONE. Obeys a Ctrl-Z first. */
 struct key terminal_read(struct terminal *terminal);
 /* Sleeps until there is a key or a signal. Sets `key` if one came; false if the line is gone. */
 bool terminal_wait(struct terminal *terminal, struct key *key);

@@ -186,9 +186,25 @@ class Endings(ExplorerCase):
         self.far.close()
         self.assertEqual(self.expect_end(), 0)
 
+    def start_as_job(self, stacks=STACKS, **options):
+        """The shell says when the job has stopped, and continues it after a line of input."""
+        run = shlex.join([PROFNAV, str(self.write("a.folded", stacks))])
+        self.open_line(["sh", "-mc", f"{run}; echo stopped; read line; fg"], **options)
+
+    def test_control_z_in_the_middle_of_drawing_is_obeyed(self):
+        """The screen is more than the line holds, so drawing cannot end until it is read."""
+        stacks = "".join(f"{f'row{i}_' * 200} 1\n" for i in range(500))
+        self.start_as_job(stacks, size=(1000, 500))
+        self.expect("1 Flat")
+        self.send("\x1a")
+        self.expect(b"stopped")
+        self.assertTrue(self.is_restored())
+        self.send("\n")
+        self.expect(b"\x1b[?1049h")
+        self.quit()
+
     def test_suspending_releases_the_terminal_and_resuming_sees_a_new_size(self):
-        run = shlex.join([PROFNAV, str(self.write("a.folded", STACKS))])
-        self.open_line(["sh", "-mc", f"{run}; echo stopped; read line; fg"])
+        self.start_as_job()
         self.expect("quit")
         self.send("\x1a")
         self.expect("stopped")
