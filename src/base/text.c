@@ -121,6 +121,34 @@ void text_quote_json(struct buf *out, struct span text)
     buf_putc(out, '"');
 }
 
+static bool is_all_safe(struct span text)
+{
+    while (text.len)
+        if (!text_is_safe(text_next(&text)))
+            return false;
+    return true;
+}
+
+/*
+ * Octal bytes mean the same in every locale. A quote is spelled out too, since \' would end the
+ * word for bash's history expansion, and for a shell that does not know $'...'.
+ */
+static void quote_with_escapes(struct buf *out, struct span word)
+{
+    buf_puts(out, "$'");
+    while (word.len) {
+        const char *start = word.at;
+        uint32_t code = text_next(&word);
+
+        if (text_is_safe(code) && code != '\'' && code != '\\')
+            buf_add(out, span_between(start, word.at));
+        else
+            for (const char *c = start; c < word.at; c++)
+                buf_printf(out, "\\%03o", (uint8_t)*c);
+    }
+    buf_putc(out, '\'');
+}
+
 void text_quote_shell(struct buf *out, const char *word)
 {
     static const char harmless[] =
@@ -128,6 +156,10 @@ void text_quote_shell(struct buf *out, const char *word)
 
     if (*word && word[strspn(word, harmless)] == '\0') {
         buf_puts(out, word);
+        return;
+    }
+    if (!is_all_safe(span_of(word))) {
+        quote_with_escapes(out, span_of(word));
         return;
     }
     buf_putc(out, '\'');

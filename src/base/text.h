@@ -21,5 +21,5 @@ int text_width(struct span text);
 
 /* A quoted JSON string that is safe to print. Bad bytes become the text \xNN. */
 void text_quote_json(struct buf *out, struct span text);
-/* One word for a POSIX shell, quoted only if it must be. */
+/* One word for a shell, quoted only if it must be. What is not safe is spelled out, in $'...'. */
 void text_quote_shell(struct buf *out, const char *word);

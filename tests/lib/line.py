@@ -1,5 +1,6 @@
 """Runs the real binary on a bare pseudo-terminal, to see its bytes and to send it any."""
 
+import base64
 import fcntl
 import os
 import re
@@ -16,6 +17,7 @@ from harness import PROFNAV, Case
 PATIENCE = 30  # seconds. Nothing is timed: this only ends a test that would never pass.
 STACKS = "main;parse;lex 30\nmain;parse 5\nmain;emit 15\n"
 SEQUENCE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a]*\a|[()].|.)|[\x0f ]")
+COPY = re.compile(rb"\x1b\]52;c;([^\a]*)\a")
 
 
 class LineCase(Case):
@@ -84,6 +86,12 @@ class LineCase(Case):
         self.wait_until(has_come, repr(text))
         self.seen = len(self.output)
 
+    def expect_copied(self):
+        """Returns what is put on the clipboard next."""
+        found = self.wait_until(lambda: COPY.search(self.output, self.seen), "a copy")
+        self.seen = len(self.output)
+        return base64.b64decode(found[1], validate=True)
+
     def expect_end(self):
         """Returns the exit status, which is negative for a signal."""
         self.wait_until(lambda: self.process.poll() is not None, "the end")
@@ -92,9 +100,10 @@ class LineCase(Case):
         return self.process.returncode
 
     def is_restored(self):
-        """The modes, the normal screen, the cursor and the mouse, in xterm's words."""
+        """The modes, the normal screen, the cursor, the mouse and pasting, in xterm's words."""
         def last(sequence):
             return self.output.rfind(b"\x1b[?" + sequence)
 
         return (termios.tcgetattr(self.near) == self.modes and last(b"1049l") > last(b"1049h")
-                and last(b"25h") > last(b"25l") and last(b"1006;1000l") > last(b"1006;1000h"))
+                and last(b"25h") > last(b"25l") and last(b"1006;1000l") > last(b"1006;1000h")
+                and last(b"2004l") > last(b"2004h"))
