@@ -23,6 +23,7 @@ enum special_key {
     KEYCODE_CLICK,
     KEYCODE_WHEEL_UP,
     KEYCODE_WHEEL_DOWN,
+    KEYCODE_PASTE,
     KEYCODE_IGNORED, /* a resize, or anything else that only asks for the screen to be drawn */
     KEYCODE_F1,      /* to F12 */
 };
@@ -31,7 +32,8 @@ enum special_key {
 
 struct key {
     uint32_t code;
-    int x, y; /* of a click */
+    int x, y;         /* of a click */
+    struct span text; /* of a paste, as it came */
 };
 
 /* "j", "Enter", "Ctrl-D", "F1". KEYCODE_NONE if the name is none. */

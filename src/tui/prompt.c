@@ -99,6 +99,18 @@ static void edit(struct prompt *prompt, uint32_t code)
         replace(prompt, at, at, (struct span){bytes, text_encode(code, bytes)});
 }
 
+/* Without the line ends that come along when a line is copied. */
+static void paste(struct prompt *prompt, struct span text)
+{
+    struct buf escaped = {0};
+
+    while (span_strip_suffix(&text, "\r") || span_strip_suffix(&text, "\n"))
+        continue;
+    text_escape(&escaped, text);
+    replace(prompt, prompt->cursor, prompt->cursor, buf_span(&escaped));
+    buf_free(&escaped);
+}
+
 static struct span shared_start(const text_vec *lines)
 {
     struct span shared = span_of(lines->at[0]);
@@ -184,6 +196,8 @@ void prompt_key(struct explorer *x, struct key key)
     }
     if (key.code == KEYCODE_TAB && dialog->complete)
         complete(x);
+    else if (key.code == KEYCODE_PASTE)
+        paste(prompt, key.text);
     else
         edit(prompt, key.code);
     if (key.code == KEYCODE_ENTER || dialog->one_key)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "base/arena.h"
 #include "base/idmap.h"
 #include "base/rescue.h"
 #include "base/signals.h"
@@ -18,7 +19,12 @@
 #include <term.h>
 
 enum { ESCAPE_DELAY_MS = 100, MOST_PAIRS = 255, CRASH_STACK_SIZE = 64 * 1024 };
-enum { REPLACEMENT_CHARACTER = 0xfffd, MOST_EMPTY_WAKINGS = 100 };
+enum { REPLACEMENT_CHARACTER = 0xfffd, MOST_EMPTY_WAKINGS = 100, LARGEST_NUMBER = 99999 };
+enum { STALL_MS = 2000 }; /* the silence after which a sequence or a paste counts as cut off */
+
+/* Bracketed paste: the terminal puts ESC [ 200 ~ before pasted text, and ESC [ 201 ~ after it. */
+#define PASTE_MODE_ON "\033[?2004h"
+#define PASTE_MODE_OFF "\033[?2004l"
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
@@ -26,10 +32,11 @@ struct terminal {
     const struct theme *theme;
     FILE *tty;
     SCREEN *screen;
-    bool ascii;
+    bool ascii, is_in_paste_mode;
     int colors;
     int empty_wakings;  /* in a row: poll promised input, and there was none */
     struct idmap pairs; /* by foreground and background */
+    struct arena pastes;
     struct sigaction before_crash[ARRAY_LEN(crash_signals)];
     stack_t before_stack;
     char crash_stack[CRASH_STACK_SIZE];
@@ -89,6 +96,7 @@ static void save_reset(void)
     static const char *const names[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     struct buf reset = {0};
 
+    buf_puts(&reset, PASTE_MODE_OFF);
     if (*capability("kmous"))
         buf_puts(&reset, "\033[?1006;1000l");
     for (size_t i = 0; i < ARRAY_LEN(names); i++) {
@@ -123,6 +131,14 @@ static void define_variants(void)
             define_key(variants[i].bytes, variants[i].code);
 }
 
+static void set_paste_mode(struct terminal *t, bool on)
+{
+    if (on != t->is_in_paste_mode)
+        fputs(on ? PASTE_MODE_ON : PASTE_MODE_OFF, t->tty);
+    fflush(t->tty);
+    t->is_in_paste_mode = on;
+}
+
 static void set_modes(struct terminal *t)
 {
     const char *no_color = getenv("NO_COLOR");
@@ -138,6 +154,7 @@ static void set_modes(struct terminal *t)
         set_escdelay(ESCAPE_DELAY_MS);
     define_variants();
     terminal_set_mouse(t, true);
+    set_paste_mode(t, true);
     t->ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
     if (!(no_color && *no_color) && has_colors() && start_color() == OK) {
         use_default_colors();
@@ -193,6 +210,7 @@ void terminal_close(struct terminal *t)
     if (!t)
         return;
     if (t->screen) {
+        set_paste_mode(t, false);
         endwin();
         delscreen(t->screen);
     }
@@ -202,10 +220,11 @@ void terminal_close(struct terminal *t)
     sigaltstack(&t->before_stack, NULL);
     fclose(t->tty);
     idmap_free(&t->pairs);
+    arena_free(&t->pastes);
     free(t);
 }
 
-static void suspend(void)
+static void suspend(struct terminal *t)
 {
     sigset_t held, before;
 
@@ -213,10 +232,12 @@ static void suspend(void)
     sigemptyset(&held);
     sigaddset(&held, SIGTTOU);
     sigprocmask(SIG_BLOCK, &held, &before);
+    set_paste_mode(t, false);
     endwin();
     sigprocmask(SIG_SETMASK, &before, NULL);
     signals_stop();
     reset_prog_mode(); /* in the background, this stops again until fg */
+    set_paste_mode(t, true);
     refresh();
 }
 
@@ -315,13 +336,18 @@ static struct key translate(uint32_t code)
     return (struct key){KEYCODE_IGNORED};
 }
 
-/* The next byte of something that has begun, which a slow link may have split. Or ERR. */
-static int read_more(void)
+static int read_within(int milliseconds)
 {
-    timeout(get_escdelay());
+    timeout(milliseconds);
     int code = getch();
     nodelay(stdscr, TRUE);
     return code;
+}
+
+/* The next byte of something that has begun, which a slow link may have split. Or ERR. */
+static int read_more(void)
+{
+    return read_within(get_escdelay());
 }
 
 /* Columns and lines count from 1. */
@@ -348,23 +374,43 @@ static struct key read_old_mouse(void)
 /* After ESC [ <: three numbers, then M for a press. */
 static struct key read_new_mouse(void)
 {
-    enum { LARGEST = 99999 };
     int numbers[3] = {0}, code;
 
     for (size_t i = 0; (code = read_more()) == ';' || (code >= '0' && code <= '9');) {
         if (code == ';')
             i++;
         else if (i < ARRAY_LEN(numbers))
-            numbers[i] = MIN(numbers[i] * 10 + code - '0', LARGEST);
+            numbers[i] = MIN(numbers[i] * 10 + code - '0', LARGEST_NUMBER);
     }
     return code == 'M' ? mouse_key(numbers[0], numbers[1], numbers[2])
                        : (struct key){KEYCODE_IGNORED};
 }
 
-/* The rest of a sequence that curses does not know is no keys: ESC [ 1 ; 5 q would quit. */
-static struct key read_after_escape(void)
+/* After ESC [ 200 ~. What curses takes for a special key is no text, and is left out. */
+static struct key read_paste(struct terminal *t)
 {
-    int first = getch();
+    struct buf bytes = {0};
+    struct span text = SPAN("");
+
+    while (!span_strip_suffix(&text, "\033[201~") && !signals_caught() && !signals_want_stop()) {
+        int code = read_within(STALL_MS);
+
+        if (code == ERR)
+            break;
+        if (code < KEY_MIN)
+            buf_putc(&bytes, (char)code);
+        text = buf_span(&bytes);
+    }
+    text.at = arena_copy(&t->pastes, text);
+    buf_free(&bytes);
+    return (struct key){.code = KEYCODE_PASTE, .text = text};
+}
+
+/* The rest of a sequence that curses does not know is no keys: ESC [ 1 ; 5 q would quit. */
+static struct key read_after_escape(struct terminal *t)
+{
+    enum { PASTE_START = 200 };
+    int first = getch(), number = 0;
 
     if (first != '[' && first != 'O') {
         if (first != ERR)
@@ -374,9 +420,12 @@ static struct key read_after_escape(void)
     int code = read_more();
     if (first == '[' && (code == 'M' || code == '<'))
         return code == 'M' ? read_old_mouse() : read_new_mouse();
-    while (code >= ' ' && code < '@')
-        code = read_more();
-    return (struct key){KEYCODE_IGNORED};
+    for (; code >= ' ' && code < '@'; code = read_within(STALL_MS))
+        number = code >= '0' && code <= '9' ? MIN(number * 10 + code - '0', LARGEST_NUMBER)
+                                            : LARGEST_NUMBER;
+    if (code == KEYCODE_ESCAPE) /* this one was cut off, and the next begins */
+        ungetch(code);
+    return code == '~' && number == PASTE_START ? read_paste(t) : (struct key){KEYCODE_IGNORED};
 }
 
 /* Not get_wch, which loses a character that arrives in two parts. */
@@ -413,7 +462,7 @@ static struct key read_key(struct terminal *t)
     if (code >= 0x80)
         return read_utf8(code);
     if (code == KEYCODE_ESCAPE)
-        return read_after_escape();
+        return read_after_escape(t);
     return (struct key){code == '\b'   ? KEYCODE_BACKSPACE
                         : code == '\n' ? KEYCODE_ENTER
                                        : (uint32_t)code};
@@ -422,7 +471,7 @@ static struct key read_key(struct terminal *t)
 struct key terminal_read(struct terminal *t)
 {
     if (signals_want_stop())
-        suspend();
+        suspend(t);
     return read_key(t);
 }
 

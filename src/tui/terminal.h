@@ -19,7 +19,10 @@ void terminal_show(struct terminal *terminal, const struct canvas *canvas);
 /* Has the next terminal_show send everything, in case something else wrote to the screen. */
 void terminal_repaint(struct terminal *terminal);
 
-/* The next key that is already there, or KEYCODE_NONE. Obeys a Ctrl-Z first. */
+/*
+ * The next key that is already there, or KEYCODE_NONE. Obeys a Ctrl-Z first. A whole paste is one
+ * key, whose text lasts as long as the terminal.
+ */
 struct key terminal_read(struct terminal *terminal);
 /* Sleeps until there is a key or a signal. Sets `key` if one came; false if the line is gone. */
 bool terminal_wait(struct terminal *terminal, struct key *key);

@@ -1,6 +1,5 @@
 """Odd terminals, bad links and signals, on a bare pseudo-terminal."""
 
-import base64
 import re
 import shlex
 import signal
@@ -21,7 +20,7 @@ class ExplorerCase(LineCase):
     def expect_selected(self, name):
         """Asks for the name to be copied, which says what is selected whatever was drawn."""
         self.send("y")
-        self.expect(b"\x1b]52;c;" + base64.b64encode(name.encode()) + b"\a")
+        self.assertEqual(self.expect_copied(), name.encode())
 
     def quit(self):
         self.send("q")
@@ -144,7 +143,7 @@ class Keys(ExplorerCase):
 
     def test_unknown_sequences_and_bad_bytes_are_no_keys(self):
         self.start()
-        self.send("\x1b[1;5q", "\x1b[200~", "\x1b[?62;4c", "\x1bOz", b"\xff\x00\xe6", DOWN)
+        self.send("\x1b[1;5q", "\x1b[201~", "\x1b[?62;4c", "\x1bOz", b"\xff\x00\xe6", DOWN)
         self.expect_selected("emit")
 
     def test_escape_alone_is_a_key_and_does_not_quit(self):
@@ -159,6 +158,84 @@ class Keys(ExplorerCase):
         self.expect_selected("emit")
         self.send(b"\x1b[M q'\x1b[M#q'")
         self.expect_selected("parse")
+
+
+class Pasting(ExplorerCase):
+    def paste(self, text):
+        self.send("\x1b[200~", text, "\x1b[201~")
+
+    def test_pasted_text_is_no_keys(self):
+        self.start()
+        self.assertIn(b"\x1b[?2004h", self.output)
+        self.paste("draw_frame\r\x1b[B\x1b[<0;9;6Mjq")
+        self.expect("pasted text")
+        self.expect_selected("lex")
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["a.folded"])
+
+    def test_it_does_not_close_the_help(self):
+        self.start()
+        self.send("?")
+        self.paste("x")
+        self.send("q")
+        self.expect_selected("lex")
+
+    def test_a_search_takes_it_at_the_cursor_and_stays_open(self):
+        self.start(stacks="lex 9\ne日本t 5\ne日本ts 1\n")
+        self.send("/et\x1b[D")
+        self.paste("日本\r\n")
+        self.send("\x05s\r")
+        self.expect_selected("e日本ts")
+
+    def test_control_characters_in_it_are_spelled_out(self):
+        self.start()
+        self.send("w")
+        self.paste(b"a\rb\t\x15\x1b\xff")
+        self.send("\r")
+        self.expect("wrote")
+        self.assertTrue((self.folder / r"a\rb\t\x15\x1b\xff").exists())
+
+    def test_it_does_not_answer_a_question(self):
+        kept = self.write("kept", "as it was")
+        self.start()
+        self.send("wkept\r")
+        self.paste("y")
+        self.send("n")
+        self.expect_selected("lex")
+        self.assertEqual(kept.read_text(), "as it was")
+
+    def test_a_slow_link_may_split_it_and_its_brackets(self):
+        self.start()
+        self.send("\x1b[20", "0~q", "q\x1b", "[201", "~", lag=0.25)
+        self.expect_selected("lex")
+
+    def test_a_resize_does_not_end_it(self):
+        self.start()
+        self.send("\x1b[200~a", lag=0.1)
+        self.resize(100, 30)
+        self.send("j", "q\x1b[201~", lag=0.1)
+        self.expect_selected("lex")
+
+    def test_it_may_follow_escape_or_a_sequence_that_was_cut_off(self):
+        self.start()
+        for before in ("\x1b", "\x1b[", "\x1b[1;"):
+            self.send(before + "\x1b[200~jq\x1b[201~")
+            self.expect_selected("lex")
+
+    def test_one_that_never_ends_is_given_up(self):
+        self.start()
+        self.send("/\x1b[200~emit")
+        self.expect("emit")
+        self.send("\r")
+        self.expect_selected("emit")
+        self.quit()
+
+    def test_a_long_one_is_taken_whole(self):
+        name = "x" * 20000
+        self.start(stacks=f"main;lex 9\nmain;{name} 1\n")
+        self.send("5:symbol ")
+        self.paste(name)
+        self.send("\rY")
+        self.assertIn(f"--symbol {name}", self.expect_copied().decode())
 
 
 class Endings(ExplorerCase):
@@ -212,7 +289,8 @@ class Endings(ExplorerCase):
         self.resize(120, 30)
         self.send("\n")
         self.expect("s sort")
-        self.assertGreater(self.output.rfind(b"1000h"), self.output.rfind(b"1000l"))
+        for mode in (b"1000", b"2004"):
+            self.assertGreater(self.output.rfind(mode + b"h"), self.output.rfind(mode + b"l"))
         self.send(DOWN)
         self.expect_selected("emit")
         self.quit()
