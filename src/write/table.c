@@ -176,16 +176,19 @@ static void put_data_row(struct table *t, bool headings)
     buf_clear(&t->line);
 }
 
-/* A spreadsheet would run a name such as =cmd() or +[Class method] as a formula. */
-static void quote_csv(struct buf *out, const char *escaped)
+/*
+ * A spreadsheet would run a name such as =cmd() or +[Class method] as a formula. In TSV, which has
+ * no quoting, it would also take the quotes off "=cmd()".
+ */
+static void quote_for_spreadsheet(struct buf *out, const char *escaped, enum form form)
 {
-    bool quoted = strpbrk(escaped, ",\";") != NULL;
+    bool quoted = form == FORM_CSV && strpbrk(escaped, ",\";");
 
     buf_puts(out, quoted ? "\"" : "");
-    if (strchr("=+-@", escaped[strspn(escaped, " ")]))
+    if (strspn(escaped + strspn(escaped, " "), form == FORM_CSV ? "=+-@" : "=+-@\""))
         buf_putc(out, '\'');
     for (const char *c = escaped; *c; c++)
-        buf_add(out, *c == '"' ? SPAN("\"\"") : (struct span){c, 1});
+        buf_add(out, quoted && *c == '"' ? SPAN("\"\"") : (struct span){c, 1});
     buf_puts(out, quoted ? "\"" : "");
 }
 
@@ -237,12 +240,12 @@ void table_text(struct table *t, const char *text)
 
     if (t->form == FORM_JSON) {
         text_quote_json(cell, value);
-    } else if (t->form == FORM_CSV) {
-        text_escape(&t->line, value);
-        quote_csv(cell, buf_text(&t->line));
-        buf_clear(&t->line);
-    } else {
+    } else if (t->form == FORM_TEXT) {
         text_escape(cell, value);
+    } else {
+        text_escape(&t->line, value);
+        quote_for_spreadsheet(cell, buf_text(&t->line), t->form);
+        buf_clear(&t->line);
     }
     end_cell(t, value.len > 0);
 }

@@ -1,5 +1,6 @@
 """The pprof, dot and SVG exports, and whether the tools that they are meant for accept them."""
 
+import csv
 import gzip
 import json
 import os
@@ -247,3 +248,14 @@ class SvgExport(ExportCase):
             "matches": ["parse", "lex"],
             "found": "60.0% of all",
         })
+
+
+class Spreadsheets(Case):
+    def test_no_cell_of_tsv_or_csv_is_a_formula(self):
+        formulas = ["=1+1", "+[Class method]", "-[Class method]", "@SUM(A1)"]
+        path = self.write("a.folded", "".join(
+            f"main;{name} 1\n" for name in [*formulas, '"=1+1"', 'a="b"']))
+        for form, delimiter, quoted in ("csv", ",", '"=1+1"'), ("tsv", "\t", '\'"=1+1"'):
+            text = self.run_profnav("--report", "flat", "--format", form, path).out
+            names = {row["name"] for row in csv.DictReader(text.splitlines(), delimiter=delimiter)}
+            self.assertEqual(names, {"main", quoted, 'a="b"', *("'" + name for name in formulas)})
