@@ -6,6 +6,8 @@
  */
 #include "fill.h"
 
+#include <ctype.h>
+
 #include "io/input.h"
 
 static const struct {
@@ -23,6 +25,21 @@ static const struct {
     {"@FISH@", list_for_fish},
 };
 
+/* Lets a line break after each slash, and within a name that no line would hold. */
+static void put_path(const char *path)
+{
+    enum { LONGEST_UNBROKEN = 40 };
+    size_t unbroken = 0;
+
+    for (const char *c = path; *c; c++) {
+        put_roff((char[]){*c, '\0'});
+        if ((*c == '/' && c > path) || (++unbroken >= LONGEST_UNBROKEN && isascii(*c))) {
+            fputs("\\:", stdout);
+            unbroken = 0;
+        }
+    }
+}
+
 static void fill_line(struct span line, const char *datadir)
 {
     for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
@@ -35,7 +52,7 @@ static void fill_line(struct span line, const char *datadir)
         if (span_strip_prefix(&line, "@VERSION@")) {
             put_roff(PACKAGE_VERSION);
         } else if (span_strip_prefix(&line, "@DATADIR@")) {
-            put_roff(datadir);
+            put_path(datadir);
         } else {
             putchar(line.at[0]);
             line = span_from(line, 1);

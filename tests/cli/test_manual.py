@@ -39,12 +39,25 @@ class Manual(Case):
         for term in terms:
             self.assertRegex(text, rf"(?m)^ {{3,7}}(\S+, )?{re.escape(term)}[ ,\n]")
 
+    def assert_clean(self, done):
+        self.assertEqual(done.stderr, "")
+        self.assertNotRegex(done.stdout, "@[A-Z_]+@")
+        self.assertEqual([line for line in done.stdout.split("\n") if len(line) > 80], [])
+
     def test_pages_render_cleanly(self):
         for page in PAGES:
-            done = render(page)
-            self.assertEqual(done.stderr, "")
-            self.assertNotRegex(done.stdout, "@[A-Z_]+@")
-            self.assertEqual([line for line in done.stdout.split("\n") if len(line) > 80], [])
+            self.assert_clean(render(page))
+
+    def test_a_long_prefix_is_broken_across_lines(self):
+        for datadir in ("/deep-folder" * 20, "/" + "long" * 50 + "/share"):
+            for page in ["profnav.1", "profnavrc.5"]:
+                filled = subprocess.run(
+                    [BUILD / "tools/fill", datadir], capture_output=True, check=True,
+                    input=(ROOT / "man" / f"{page}.in").read_bytes(),
+                )
+                done = render(self.write(page, filled.stdout))
+                self.assert_clean(done)
+                self.assertIn(datadir, "".join(done.stdout.split()))
 
     def test_every_option_view_report_and_export_is_there(self):
         options = self.help_terms("The question") + self.help_terms("Input and output")
