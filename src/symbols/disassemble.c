@@ -23,6 +23,11 @@ enum machine machine_named(const char *name)
 
 #include <capstone/capstone.h>
 
+#if CS_NEXT_VERSION < 6 /* Capstone 6 renamed these */
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#define CS_ARCH_SYSTEMZ CS_ARCH_SYSZ
+#endif
+
 struct disassembler {
     enum machine machine;
     csh handle;
@@ -32,17 +37,17 @@ struct disassembler {
 
 static const struct {
     cs_arch arch;
-    int mode;
+    cs_mode mode;
     size_t step; /* the size of the shortest instruction */
 } machines[] = {
     [MACHINE_X86] = {CS_ARCH_X86, CS_MODE_32, 1},
     [MACHINE_X86_64] = {CS_ARCH_X86, CS_MODE_64, 1},
     [MACHINE_ARM] = {CS_ARCH_ARM, CS_MODE_ARM, 4},
     [MACHINE_THUMB] = {CS_ARCH_ARM, CS_MODE_THUMB, 2},
-    [MACHINE_ARM64] = {CS_ARCH_ARM64, CS_MODE_ARM, 4},
+    [MACHINE_ARM64] = {CS_ARCH_AARCH64, CS_MODE_ARM, 4},
     [MACHINE_PPC64] = {CS_ARCH_PPC, CS_MODE_64 | CS_MODE_BIG_ENDIAN, 4},
     [MACHINE_PPC64LE] = {CS_ARCH_PPC, CS_MODE_64, 4},
-    [MACHINE_S390X] = {CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN, 2},
+    [MACHINE_S390X] = {CS_ARCH_SYSTEMZ, CS_MODE_BIG_ENDIAN, 2},
 };
 
 struct disassembler *disassembler_open(enum machine machine, struct error *err)
@@ -50,7 +55,7 @@ struct disassembler *disassembler_open(enum machine machine, struct error *err)
     csh handle;
 
     if (machine == MACHINE_UNKNOWN ||
-        cs_open(machines[machine].arch, (cs_mode)machines[machine].mode, &handle) != CS_ERR_OK) {
+        cs_open(machines[machine].arch, machines[machine].mode, &handle) != CS_ERR_OK) {
         error_set(err, ERROR_INPUT, "its kind of processor is unknown, or cannot be disassembled");
         return NULL;
     }
