@@ -30,7 +30,7 @@ static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 
 struct terminal {
     const struct theme *theme;
-    FILE *tty;
+    FILE *tty, *keyboard; /* the same device, to write and to read */
     SCREEN *screen;
     bool ascii, is_in_paste_mode;
     int colors;
@@ -60,7 +60,7 @@ static bool is_described(const char *name, FILE *tty)
 }
 
 /* Terminals newer than the server's terminfo are common, and all of them speak xterm. */
-static SCREEN *open_screen(FILE *tty)
+static SCREEN *open_screen(FILE *tty, FILE *keyboard)
 {
     const char *name = getenv("TERM");
     bool is_multiplexer =
@@ -70,7 +70,7 @@ static SCREEN *open_screen(FILE *tty)
 
     for (size_t i = 0; !screen && i < ARRAY_LEN(names); i++)
         if (names[i] && *names[i] && is_described(names[i], tty))
-            screen = newterm(names[i], tty, tty);
+            screen = newterm(names[i], tty, keyboard);
     return screen;
 }
 
@@ -178,11 +178,16 @@ struct terminal *terminal_open(const struct theme *theme, struct error *err)
 {
     static const char remedy[] = "--report summary prints without one";
     FILE *tty = fopen("/dev/tty", "r+e");
+    FILE *keyboard = tty ? fopen("/dev/tty", "re") : NULL;
 
-    if (!tty) {
+    if (!keyboard) {
+        if (tty)
+            fclose(tty);
         error_set(err, ERROR_INPUT, "there is no terminal to take keys from; %s", remedy);
         return NULL;
     }
+    /* Ctrl-C and Ctrl-Z discard input, even between the poll that found it and the read. */
+    fcntl(fileno(keyboard), F_SETFL, O_NONBLOCK);
     unsetenv("LINES"); /* they would freeze the size */
     unsetenv("COLUMNS");
     signals_catch();
@@ -192,8 +197,9 @@ struct terminal *terminal_open(const struct theme *theme, struct error *err)
     struct terminal *t = NEW(struct terminal);
     t->theme = theme;
     t->tty = tty;
+    t->keyboard = keyboard;
     guard_against_crashes(t);
-    t->screen = open_screen(tty);
+    t->screen = open_screen(tty, keyboard);
     if (!t->screen || !*capability("cup")) {
         terminal_close(t);
         error_set(err, ERROR_INPUT, "TERM=%s is no terminal that can move its cursor; %s",
@@ -219,6 +225,7 @@ void terminal_close(struct terminal *t)
         sigaction(crash_signals[i], &t->before_crash[i], NULL);
     sigaltstack(&t->before_stack, NULL);
     fclose(t->tty);
+    fclose(t->keyboard);
     idmap_free(&t->pairs);
     arena_free(&t->pastes);
     free(t);
@@ -478,7 +485,7 @@ struct key terminal_read(struct terminal *t)
 bool terminal_wait(struct terminal *t, struct key *key)
 {
     static const int waking[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGTSTP};
-    struct pollfd ready = {.fd = fileno(t->tty), .events = POLLIN};
+    struct pollfd ready = {.fd = fileno(t->keyboard), .events = POLLIN};
     sigset_t held, before;
 
     /* Held until the sleep starts, so that none slips in between the look and the sleep. */
