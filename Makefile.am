@@ -297,6 +297,7 @@ script_tests = \
 	tests/screen/test_annotate_view.py \
 	tests/screen/test_completions.py \
 	tests/screen/test_configured.py \
+	tests/screen/test_copying.py \
 	tests/screen/test_questions.py \
 	tests/screen/test_session.py \
 	tests/screen/test_ssh.py \

@@ -316,7 +316,9 @@ void explorer_key(struct explorer *x, struct key key)
     x->message_is_error = false;
     if (!explorer_yields_to(x, key))
         explorer_settle(x);
-    if (x->prompt.dialog) {
+    if (key.code == KEYCODE_PASTE && (!x->prompt.dialog || x->prompt.dialog->one_key)) {
+        explorer_say(x, "pasted text is taken only where text is typed, as in a search");
+    } else if (x->prompt.dialog) {
         prompt_key(x, key);
     } else if (x->overlay) {
         overlay_key(x, key, action);

@@ -3,11 +3,15 @@
 #include "query/options.h"
 #include "tui/commands.h"
 
-/* Nothing confirms that a terminal took it, so the text is shown as well. */
+/* Escaped, since it may be pasted into a shell. Shown, since nothing confirms that it was taken. */
 static void copy(struct explorer *x, const char *text)
 {
-    x->host.copy(x->host.context, text);
-    explorer_say(x, "copied: %s", text);
+    struct buf escaped = {0};
+
+    text_escape(&escaped, span_of(text));
+    x->host.copy(x->host.context, buf_text(&escaped));
+    explorer_say(x, "copied: %s", buf_text(&escaped));
+    buf_free(&escaped);
 }
 
 void do_copy_name(struct explorer *x, int unused)
@@ -19,7 +23,7 @@ void do_copy_name(struct explorer *x, int unused)
     if (target.kind == TARGET_THREAD)
         strand_label(&name, &x->engine->strands.list.at[target.id]);
     else if (target.kind == TARGET_FRAME)
-        text_escape(&name, span_of(target.name)); /* it may be pasted into a shell */
+        buf_puts(&name, target.name);
     if (name.len)
         copy(x, buf_text(&name));
     else
