@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 /* About a millisecond of backtracking on one name. */
@@ -14,6 +15,8 @@ struct pattern {
     pcre2_code *code;
     pcre2_match_data *data;
     pcre2_match_context *context;
+    int64_t deadline;
+    uint32_t steps;
     char text[64]; /* the start of it, for messages */
 };
 
@@ -28,11 +31,29 @@ bool pattern_ignores_case(const char *text)
     return true;
 }
 
+/* The match limit starts afresh for each name, and at each place in it, so it is no clock. */
+static int watch_clock(pcre2_callout_block *block, void *context)
+{
+    enum { STEPS_BETWEEN_LOOKS = 4096 };
+    struct pattern *pattern = context;
+
+    (void)block;
+    return ++pattern->steps % STEPS_BETWEEN_LOOKS == 0 && clock_cpu_ms() > pattern->deadline
+               ? PCRE2_ERROR_CALLOUT
+               : 0;
+}
+
 struct pattern *pattern_compile(const char *text, struct error *err)
+{
+    return pattern_compile_until(text, 0, err);
+}
+
+struct pattern *pattern_compile_until(const char *text, int64_t deadline, struct error *err)
 {
     /* Without UCP, the JIT of PCRE2 10.42 makes \S, \W and \D miss non-ASCII characters. */
     uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C |
-                       (pattern_ignores_case(text) ? PCRE2_CASELESS : 0);
+                       (pattern_ignores_case(text) ? PCRE2_CASELESS : 0) |
+                       (deadline ? PCRE2_AUTO_CALLOUT : 0);
     int problem;
     PCRE2_SIZE offset;
     pcre2_code *code =
@@ -56,6 +77,9 @@ struct pattern *pattern_compile(const char *text, struct error *err)
     if (!pattern->data || !pattern->context)
         mem_exhausted();
     pcre2_set_match_limit(pattern->context, MATCH_LIMIT);
+    pattern->deadline = deadline;
+    if (deadline)
+        pcre2_set_callout(pattern->context, watch_clock, pattern);
     memcpy(pattern->text, text, MIN(strlen(text), sizeof pattern->text - 1));
     return pattern;
 }

@@ -10,6 +10,8 @@ enum match { MATCH_NO, MATCH_YES, MATCH_FAILED };
 
 /* NULL, with ERROR_USAGE, when the text does not compile. */
 struct pattern *pattern_compile(const char *text, struct error *err);
+/* The same; but matching is slower, and fails once clock_cpu_ms passes a deadline that is not 0. */
+struct pattern *pattern_compile_until(const char *text, int64_t deadline, struct error *err);
 enum match pattern_match(struct pattern *pattern, const char *subject, struct error *err);
 void pattern_free(struct pattern *pattern);
 

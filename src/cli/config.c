@@ -35,9 +35,11 @@ static bool add_rule(struct reading *r, const struct directive *line, struct err
 
     if (!rules_add(rules, line, err))
         return false;
-    if (rules->list.len > before)
+    if (rules->list.len > before) {
+        vec_last(&rules->list).is_beside = r->is_beside;
         vec_last(&rules->list).origin =
             arena_printf(&rules->arena, "%s:%" PRIu64, r->in->name, r->in->line);
+    }
     for (size_t i = 0; i < rules->formats.len; i++)
         if (!reader_named(rules->formats.at[i]))
             return fail(err, "'%s' is no format; profnav --help lists them", rules->formats.at[i]);

@@ -29,7 +29,7 @@ bool directives_read(struct input *in, struct arena *arena, directive_handler *h
     bool ok = true;
 
     while (ok && input_line(in, &text))
-        ok = (!in->zeroed_lines || fail(err, "zero bytes stand where text was lost")) &&
+        ok = (!in->zeroed_line || fail(err, "zero bytes stand where text was lost")) &&
              split_words(text, arena, &line, err) && (!line.count || handle(context, &line, err));
     if (ok && in->state == INPUT_ENDED)
         return true;

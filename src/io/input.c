@@ -159,9 +159,10 @@ bool input_line(struct input *in, struct span *line)
     in->line++;
     in->unterminated = !newline;
     if (in->has_zeros && memchr(line->at, 0, line->len)) {
-        in->last_zeroed = in->line;
-        if (in->zeroed_lines++ == 0)
-            in->first_zeroed = in->line;
+        in->zeroed_line = in->line;
+        if (in->warnings)
+            warnings_add(in->warnings, WARN_DAMAGE, in->name, in->line,
+                         "zero bytes stand where text was lost; the line is skipped");
         line->len = 0;
     }
     *line = span_trim_right(*line);
@@ -178,14 +179,6 @@ bool input_peek_all(struct input *in, uint64_t limit, struct span *all)
                    " bytes; --max-size raises it",
                    limit);
     return in->state != INPUT_FAILED;
-}
-
-void input_warn_of_zeros(const struct input *in, struct warnings *warnings)
-{
-    if (in->zeroed_lines)
-        warnings_add(warnings, WARN_DAMAGE, in->name, in->first_zeroed,
-                     "zero bytes stand where text was lost; %" PRIu64 " such line%s skipped",
-                     in->zeroed_lines, in->zeroed_lines == 1 ? " is" : "s are");
 }
 
 void input_fail(struct input *in, const char *format, ...)

@@ -29,9 +29,9 @@ struct input {
     enum input_state state;
     struct error error; /* with INPUT_DAMAGED and INPUT_FAILED; does not name the file */
     bool rereadable;    /* a regular file, which can be opened again */
-    /* Lines with zero bytes, as a crash leaves them, are taken as blank: how many, the first and
-     * the latest. */
-    uint64_t zeroed_lines, first_zeroed, last_zeroed;
+    /* A line with zero bytes, as a crash leaves them, is taken as blank. */
+    uint64_t zeroed_line;      /* the latest such line, or 0 */
+    struct warnings *warnings; /* where to say so; may be set by whoever reads the lines */
 
     const char *path; /* NULL for bytes in memory */
     bool is_text;     /* a line has been taken */
@@ -84,7 +84,5 @@ bool input_skip(struct input *in, uint64_t count);
 bool input_line(struct input *in, struct span *line);
 /* Makes the window all the rest of the stream. Fails the input if that is over `limit` bytes. */
 bool input_peek_all(struct input *in, uint64_t limit, struct span *all);
-/* Warns of the lines that were lost to zero bytes, if any. */
-void input_warn_of_zeros(const struct input *in, struct warnings *warnings);
 /* Ends the stream with INPUT_FAILED. */
 void input_fail(struct input *in, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,5 +1,6 @@
 #include "query/classify.h"
 
+#include "base/clock.h"
 #include "base/pattern.h"
 #include "query/engine.h"
 #include "query/selector.h"
@@ -66,15 +67,6 @@ bool classify_needs_chains(const struct engine *engine)
     return false;
 }
 
-/* Says which rule failed, as one does whose pattern runs away. */
-static void blame(const struct rule *rule, struct error *err)
-{
-    if (rule->origin && err->kind != ERROR_CANCELLED) {
-        err->kind = ERROR_INPUT;
-        error_locate(err, "%s", rule->origin);
-    }
-}
-
 static bool is_code(const struct engine *engine, uint32_t frame, enum code_kind code)
 {
     const struct profile *p = engine->profile;
@@ -99,10 +91,11 @@ static bool narrow_frames(struct engine *engine, const char *selector, uint8_t *
 }
 
 /* The pattern runs once for each file, and a frame without one never matches. */
-static bool narrow_by_file(const struct profile *p, const char *text, uint8_t *frames,
+static bool narrow_by_file(const struct engine *engine, const char *text, uint8_t *frames,
                            struct error *err)
 {
-    struct pattern *pattern = pattern_compile(text, err);
+    const struct profile *p = engine->profile;
+    struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
     struct idmap matches = {0};
     bool ok = pattern != NULL;
 
@@ -132,19 +125,19 @@ static uint8_t *frames_meeting(struct engine *engine, const struct rule *rule, s
 
     for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
         frames[i] = rule->code == CODE_ANY || is_code(engine, i, rule->code);
-    if ((!rule->file || narrow_by_file(engine->profile, rule->file, frames, err)) &&
+    if ((!rule->file || narrow_by_file(engine, rule->file, frames, err)) &&
         narrow_frames(engine, rule->module, frames, err) &&
         narrow_frames(engine, rule->name, frames, err))
         return frames;
-    blame(rule, err);
     free(frames);
     return NULL;
 }
 
-static bool narrow_by_thread(const struct profile *p, const char *text, uint8_t *buckets,
+static bool narrow_by_thread(const struct engine *engine, const char *text, uint8_t *buckets,
                              struct error *err)
 {
-    struct pattern *pattern = pattern_compile(text, err);
+    const struct profile *p = engine->profile;
+    struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
     uint8_t *threads = NEW_ARRAY(uint8_t, p->threads.len);
     bool ok = pattern != NULL;
 
@@ -194,12 +187,36 @@ static uint8_t *buckets_meeting(struct engine *engine, const struct rule *rule, 
     for (size_t i = 0; any && i < p->buckets.len; i++)
         buckets[i] = leaves[engine->leaf_frames[i]];
     free(leaves);
-    if ((!rule->thread || narrow_by_thread(p, rule->thread, buckets, err)) &&
+    if ((!rule->thread || narrow_by_thread(engine, rule->thread, buckets, err)) &&
         (!rule->any_frame || narrow_by_chain(engine, rule, buckets, err)))
         return buckets;
-    blame(rule, err);
     free(buckets);
     return NULL;
+}
+
+/* The frames or the buckets that meet a rule. On failure NULL, and the error names the rule. */
+static uint8_t *meeting(struct engine *engine, const struct rule *rule, bool of_buckets,
+                        struct error *err)
+{
+    enum { MOST_MS = 5000 };
+    struct classes *classes = &engine->classes;
+    int64_t start = rule->is_beside ? clock_cpu_ms() : 0;
+
+    classes->deadline = rule->is_beside ? MAX(start + MOST_MS - classes->spent_ms, 1) : 0;
+    uint8_t *meets = (of_buckets ? buckets_meeting : frames_meeting)(engine, rule, err);
+    classes->deadline = 0;
+    if (rule->is_beside && (classes->spent_ms += clock_cpu_ms() - start) > MOST_MS) {
+        error_set(err, ERROR_INPUT,
+                  "the rules beside a capture take longer than the limit of 5 s "
+                  "(--no-config skips this file)");
+        free(meets);
+        meets = NULL;
+    }
+    if (!meets && rule->origin && err->kind != ERROR_CANCELLED) {
+        err->kind = ERROR_INPUT;
+        error_locate(err, "%s", rule->origin);
+    }
+    return meets;
 }
 
 /* ---- Tidying ---- */
@@ -232,7 +249,7 @@ bool classify_tidying(struct engine *engine, struct error *err)
 
         if ((rule->kind != RULE_STARTUP && rule->kind != RULE_SKIP) || !applies(engine, rule))
             continue;
-        uint8_t *frames = frames_meeting(engine, rule, err);
+        uint8_t *frames = meeting(engine, rule, false, err);
         if (!frames) {
             free(tidy);
             return false;
@@ -303,7 +320,7 @@ static bool apply_category_rule(struct engine *engine, uint32_t r, struct labels
         classes->bucket_rule = mem_ids(p->buckets.len);
         classes->bucket_category = mem_ids(p->buckets.len);
     }
-    uint8_t *meets = (of_samples ? buckets_meeting : frames_meeting)(engine, rule, err);
+    uint8_t *meets = meeting(engine, rule, of_samples, err);
     if (!meets)
         return false;
 
@@ -359,7 +376,7 @@ bool classify_blocked(struct engine *engine, struct error *err)
 
         if ((rule->kind != RULE_BLOCKED && rule->kind != RULE_RUNNING) || !applies(engine, rule))
             continue;
-        uint8_t *meets = buckets_meeting(engine, rule, err);
+        uint8_t *meets = meeting(engine, rule, true, err);
         if (!meets) {
             free(blocked);
             return false;

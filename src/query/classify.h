@@ -17,6 +17,9 @@ struct classes {
     /* From rules that look beyond the leaf; NULL when there are none. For each bucket: */
     uint32_t *bucket_rule, *bucket_category;
     uint8_t *blocked; /* for each bucket */
+    /* Rules from beside a capture have only so much processor time between them. */
+    int64_t spent_ms;
+    int64_t deadline; /* while one is being applied; else 0 */
 };
 
 bool classify_tidying(struct engine *engine, struct error *err);

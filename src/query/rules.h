@@ -27,6 +27,7 @@ struct rule {
     const char *any_frame, *thread;
     const char *unless; /* undoes `any_frame` if it matches nearer the leaf */
     const char *origin; /* FILE:LINE, or NULL for a default rule */
+    bool is_beside;     /* it lay beside a capture, so it may come from anyone */
 };
 
 struct rules {

@@ -46,7 +46,7 @@ static uint8_t *match_labels(struct engine *engine, const struct labels *labels,
                              struct error *err)
 {
     enum { BATCH = 256 }; /* a slow pattern must still give way to a key */
-    struct pattern *pattern = pattern_compile(text, err);
+    struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
     size_t count = labels->items.len;
     uint8_t *matches = NEW_ARRAY(uint8_t, count);
     bool ok = pattern != NULL;

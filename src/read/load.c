@@ -301,7 +301,6 @@ static bool run_reader(struct load *ld, const struct found *found)
     }
     if (!ok)
         return false;
-    input_warn_of_zeros(ld->in, warnings);
     if (is_empty && warnings->lines.len > warned)
         return fail(ld->err, "%s; no samples are left", warnings->lines.at[warned]);
     if (is_empty)
@@ -341,6 +340,7 @@ static bool read_capture(struct loader *l, struct found *found)
     const struct profile *p = l->builder.profile;
     uint64_t damage = p->warnings.damage_count;
 
+    ld.in->warnings = &l->builder.profile->warnings;
     builder_begin_capture(ld.builder, ld.in->name, found->reader->name, found->file.is_base);
     if (!run_reader(&ld, found))
         return drop_capture(l, found);

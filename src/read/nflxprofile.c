@@ -260,7 +260,7 @@ static uint32_t location_of(struct nflx *n, struct span name, struct span libtyp
         frame = (struct frame_text){.name = v8.marked,
                                     .file = v8.script,
                                     .line = v8.line,
-                                    .start = source_start(v8.line, 0)};
+                                    .start = source_start(v8.line, v8.column)};
     apply_libtype(&frame, libtype, from_v8);
     return builder_frame(n->b, NO_MAPPING, NO_OFFSET, &frame);
 }

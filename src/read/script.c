@@ -218,7 +218,7 @@ static bool read_line(struct script *s, struct span line)
     struct script_header header;
 
     if (line.len == 0) {
-        if (s->ld->in->last_zeroed == s->ld->in->line && !s->record.saw_blank)
+        if (s->ld->in->zeroed_line == s->ld->in->line && !s->record.saw_blank)
             drop_record(s); /* the frames that follow may be another's */
         s->record.saw_blank = true;
         return true;

@@ -45,7 +45,7 @@ static void parse_map(struct jitlog *log, struct span content, struct warnings *
         struct span line = span_trim(span_field(&content, '\n'));
         struct jit_code code;
 
-        if (parse_line(line, &code))
+        if (!memchr(line.at, '\0', line.len) && parse_line(line, &code))
             jitlog_create(log, code, 0);
         else if (line.len && log->codes.len) /* above the first entry, it is a banner */
             warnings_add(warnings, WARN_DAMAGE, log->name, number,

@@ -30,6 +30,8 @@ struct symfile *symfile_open(const struct symfile_kind *kind, struct input *in,
                              const struct symbol_options *options, struct warnings *warnings,
                              struct error *err)
 {
+    in->warnings = warnings;
+
     struct symfile *file = kind->open ? kind->open(in, options, warnings, err)
                                       : linkmap_read(in, warnings, kind->parse_map, err);
 
@@ -46,7 +48,6 @@ struct symfile *symfile_open(const struct symfile_kind *kind, struct input *in,
     if (in->state == INPUT_DAMAGED)
         warnings_add(warnings, WARN_DAMAGE, in->name, 0, "%s; later symbols are missing",
                      in->error.text);
-    input_warn_of_zeros(in, warnings);
     file->path = in->name;
     return file;
 }

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import hardware
+import section_growth
 import section_keys
 import section_load
 import section_perf_data
@@ -33,6 +34,7 @@ SECTIONS = {
     "keys": section_keys.run,
     "scale": section_scale.run,
     "shapes": section_shapes.run,
+    "growth": section_growth.run,
 }
 
 

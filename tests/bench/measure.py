@@ -50,7 +50,8 @@ def complaint(errors: IO[bytes], status: int) -> str:
     return (causes or lines or [f"status {status}"])[-1].strip()[:200]
 
 
-def run_once(command: Command, output: IO[bytes] | None = None, limit: float = 3600) -> Cost:
+def run_once(command: Command, output: IO[bytes] | None = None, limit: float = 3600,
+             status: int = 0) -> Cost:
     with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=errors,
@@ -58,24 +59,24 @@ def run_once(command: Command, output: IO[bytes] | None = None, limit: float = 3
         alarm = threading.Timer(limit, child.kill)
         alarm.start()
         try:
-            _, status, usage = os.wait4(child.pid, 0)
+            _, ending, usage = os.wait4(child.pid, 0)
         finally:
             alarm.cancel()
         wall = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
+        child.returncode = os.waitstatus_to_exitcode(ending)
         if wall >= limit:
             raise TooSlow(f"over {limit:g} s")
-        if child.returncode:
+        if child.returncode != status:
             raise Failed(complaint(errors, child.returncode))
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def best_of(runs: int, command: Command, output: IO[bytes] | None = None,
-            limit: float = 3600) -> Cost:
+            limit: float = 3600, status: int = 0) -> Cost:
     """The least time and the most memory. Only the first run writes to `output`."""
-    costs = [run_once(command, output, limit)]
+    costs = [run_once(command, output, limit, status)]
     while len(costs) < runs and sum(cost.wall for cost in costs) < ENOUGH_SECONDS:
-        costs.append(run_once(command, limit=limit))
+        costs.append(run_once(command, limit=limit, status=status))
     return Cost(min(cost.wall for cost in costs), min(cost.cpu for cost in costs),
                 max(cost.peak for cost in costs))
 

@@ -53,6 +53,11 @@ class Extremes(Case):
         self.write("f", "x" * 20_000 + " 5\nplain 1\n")
         self.assertEqual(self.report("flat", "f", "--focus", "^((?!plain).)*$")["total"], 5)
 
+    def test_rules_beside_a_capture_are_stopped_at_their_limit(self):
+        self.write(".profnavrc", "blocked name (a+)+$\n" * 1000)
+        self.write("f", "".join(f"{('a' * 12 + '-') * 100}{i} 1\n" for i in range(10_000)))
+        self.refused("f", saying=[".profnavrc:", "limit of 5 s", "--no-config"])
+
     def test_a_zstd_window_of_two_gigabytes(self):
         packed = subprocess.run(["zstd", "--long=31"], input=b"m;f 5\n", capture_output=True,
                                 check=True).stdout

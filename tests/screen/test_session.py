@@ -43,6 +43,13 @@ class Loading(ScreenCase):
         self.press("Escape")
         self.expect("cancelled", "exit 1", without=["Loading"])
 
+    def test_escape_cancels_the_wait_for_a_writer(self):
+        os.mkfifo(self.folder / "slow")
+        self.start_shell(command_line("slow"))
+        self.expect("Loading slow")
+        self.press("Escape")
+        self.expect("cancelled", "exit 1", without=["Loading"])
+
     def test_q_cancels_a_load(self):
         self.open_fifo()
         self.press("q")
