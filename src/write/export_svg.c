@@ -163,6 +163,16 @@ static const char *category_name(const struct flame *f, uint32_t category)
     return f->engine->categories->items.at[category].name;
 }
 
+/* By name, so that a function keeps its look from one picture, and one release, to the next. */
+static int shade_of(const char *name)
+{
+    int shade = 0;
+
+    for (; *name; name++)
+        shade = (shade + (uint8_t)*name) % SHADES;
+    return shade;
+}
+
 static void put_colour_class(struct flame *f, const struct branch *branch)
 {
     const char *name = engine_item(f->engine, branch->entry.id)->name;
@@ -173,7 +183,7 @@ static void put_colour_class(struct flame *f, const struct branch *branch)
     if (!selection_compares(&f->engine->selection)) {
         while (colour < f->legend.len && f->legend.at[colour] != category)
             colour++;
-        fprintf(f->out, "c%zu s%d", colour, (int)(hash_text(0, name) % SHADES));
+        fprintf(f->out, "c%zu s%d", colour, shade_of(name));
     } else if (change == 0) {
         fputs("same", f->out);
     } else {

@@ -190,6 +190,7 @@ class JitDumps(JitCase):
         self.assertIn("give it on the command line", self.warnings())
         self.write(f"jit-{PID}.dump", dump.data)
         self.assertEqual(self.names(r)["first"], 10)
+        self.refused("perf.data", "-o", f"jit-{PID}.dump", saying="not written over")
 
     def test_on_another_clock_the_last_name_wins(self):
         dump, r = self.reused()
