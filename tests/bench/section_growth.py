@@ -93,5 +93,6 @@ def run(context: Context) -> list[str]:
         before, after = (measure(context, case, size) for size in (small, small * TIMES))
         time, memory = growth(before, after)
         rows.append([case.name, figure(small * TIMES), f"{after.cpu:.2f} s ×{time:.1f}",
-                     f"{after.peak:,.0f} MiB ×{memory:.1f}", verdict(case.is_within(before, after))])
+                     f"{after.peak:,.0f} MiB ×{memory:.1f}",
+                     verdict(case.is_within(before, after))])
     return [table(["What grows", "Size", "CPU time", "Peak memory", "Target"], rows)]

@@ -75,7 +75,7 @@ class Fleets(Case):
 
 class Damage(Case):
     def test_zero_bytes_join_no_two_halves(self):
-        record = "app 9 10.%d: 1 cycles:\n\t1100 step+0x4 (/bin/app)\n\t1000 main+0x9 (/bin/app)\n\n"
+        record = "app 9 10.%d: 1 cycles:\n\t1100 step+0x4 (/app)\n\t1000 main+0x9 (/app)\n\n"
         for text, weights in [
             ("m;a 1\nm;b" + "\0" * 100 + "c 2\nm;d 4\n", {"m;a": 1, "m;d": 4}),
             (record % 1 + (record % 2).replace("ep", "\0" * 100) + record % 3, {"main;step": 2}),
@@ -90,14 +90,15 @@ class Damage(Case):
             if text and b"\0" not in text and text.isascii():
                 with self.subTest(path=path):
                     half = len(text) // 2
-                    self.run_profnav("--strict", self.write("f", text[:half] + bytes(9) + text[half:]),
-                                     status=1)
+                    self.write("f", text[:half] + bytes(9) + text[half:])
+                    self.run_profnav("--strict", "f", status=1)
 
     def test_zero_bytes_in_a_map_or_configuration(self):
         text = DEMO_MAP.read_bytes()
         self.write("demo.map", text[:50_000] + bytes(99) + text[50_099:])
         self.refused("--strict", DEMO[0], "demo.map", saying=["demo.map:", "zero bytes"])
-        self.refused(*DEMO, "--config", self.write("rc", "blocked name \0\0\n"), saying="rc:1: zero")
+        self.write("rc", "blocked name \0\0\n")
+        self.refused(*DEMO, "--config", "rc", saying="rc:1: zero")
 
     def test_a_guess_that_most_lines_belie_is_refused(self):
         self.write("f", "m;a 1\n" * 50_000 + "some other text\n" * 60_000)
