@@ -43,6 +43,14 @@ void builder_set_main(struct builder *b, uint32_t mapping)
         b->profile->modules.at[b->profile->mappings.at[mapping].module].is_main = true;
 }
 
+static uint32_t build_of(struct builder *b, const struct mapping *mapping,
+                         const struct capture *capture)
+{
+    if (mapping->build_id || mapping->symbols)
+        return mapping->build_id ? mapping->build_id : mapping->symbols;
+    return builder_text(b, span_of(capture->path));
+}
+
 static uint32_t function_of(struct builder *b, uint32_t mapping, struct function function)
 {
     struct profile *p = b->profile;
@@ -54,9 +62,13 @@ static uint32_t function_of(struct builder *b, uint32_t mapping, struct function
         function = (struct function){0};
     function.module = p->mappings.at[mapping].module;
 
+    if (function.is_symbol && function.start)
+        function.build = build_of(b, &p->mappings.at[mapping], capture);
+
     uint64_t key = idmap_pair(function.module, function.name);
-    if (function.file || function.start)
-        key = hash_mix(hash_mix(key, function.file), function.start);
+    if (function.file || function.start) /* on the other side, another may be at that place */
+        key = hash_mix(hash_mix(key, idmap_pair(function.file, function.build)), function.start) +
+              capture->is_base;
 
     uint32_t *id = idmap_slot(&b->functions, key);
     if (*id == NO_ID) {

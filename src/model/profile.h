@@ -77,6 +77,7 @@ struct function {
     uint32_t name;  /* text. 0 stands for all the module's addresses that have no symbol */
     uint32_t file;  /* text, or 0 */
     bool is_symbol; /* `start` is an address, and not a place in the source */
+    uint32_t build; /* then a text that stands for the build in which it is that */
     uint8_t sides;  /* that have it, as bits */
     uint64_t start; /* or 0 */
 };

@@ -5,12 +5,11 @@
 #include "base/buf.h"
 #include "base/sort.h"
 
-enum { BOTH_SIDES = 1 << SIDE_CURRENT | 1 << SIDE_BASE };
-
 struct definition {
     uint32_t function;
     uint8_t sides;
     bool is_symbol;
+    uint32_t build;
     struct span file; /* or empty */
     struct span tail; /* as much of the file's path as it takes to tell it from the others */
     uint64_t start;   /* or 0 */
@@ -25,35 +24,58 @@ struct qualifier {
 
 /* ---- Symbols ---- */
 
-static const struct frame *frame_of(const struct qualifier *q, uint32_t function)
+/* Without "dir/../", which the objects that include one header each spell in their own way. */
+static struct span plain_path(struct arena *arena, const char *path)
 {
-    return &q->profile->frames.at[q->first_frame[function]];
+    struct buf plain = {0};
+    struct span before, last;
+
+    for (struct span rest = span_of(path); rest.len;) {
+        bool is_first = rest.at == path;
+        struct span part = span_field(&rest, '/');
+
+        if (span_is(part, "..") && span_split_last(buf_span(&plain), '/', &before, &last) &&
+            !span_is(last, ".."))
+            buf_cut(&plain, before.len);
+        else
+            buf_printf(&plain, "%s%.*s", is_first ? "" : "/", (int)part.len, part.at);
+    }
+
+    struct span kept = span_of(arena_copy(arena, buf_span(&plain)));
+    buf_free(&plain);
+    return kept;
 }
 
 /*
  * Symbols of several builds, or that tidying gave one name, are one function. Only a name that one
- * symbol file has twice is two; and then debug information may tell their files.
+ * build has twice is two. Debug information may then tell their whole paths; if not, their
+ * addresses do, but those say nothing from one build to another.
  */
 static void place_symbols(const struct qualifier *q, struct definition *group, size_t count)
 {
     const struct profile *p = q->profile;
     struct idmap seen = {0};
-    bool has_twins = false;
+    bool has_twins = false, has_builds = false;
+    uint32_t build = 0;
 
-    for (size_t i = 0; i < count && !has_twins; i++) {
-        if (!group[i].is_symbol || !group[i].start)
+    for (size_t i = 0; i < count; i++) {
+        if (!group[i].build)
             continue;
-        uint32_t mapping = p->locations.at[frame_of(q, group[i].function)->location].mapping;
-        uint32_t *known = idmap_slot(&seen, idmap_pair(p->mappings.at[mapping].symbols,
-                                                       p->functions.at[group[i].function].name));
+        uint32_t *known =
+            idmap_slot(&seen, idmap_pair(group[i].build, p->functions.at[group[i].function].name));
 
-        has_twins = *known != NO_ID;
+        has_twins |= *known != NO_ID;
+        has_builds |= build && build != group[i].build;
+        build = group[i].build;
         *known = 0;
     }
     for (size_t i = 0; i < count; i++) {
-        if (group[i].is_symbol && has_twins)
-            group[i].file = span_of(profile_text(p, frame_of(q, group[i].function)->file));
-        else if (group[i].is_symbol)
+        if (!group[i].is_symbol)
+            continue;
+        if (has_twins)
+            group[i].file = plain_path(
+                q->arena, profile_text(p, p->frames.at[q->first_frame[group[i].function]].file));
+        if (!has_twins || has_builds || span_starts(group[i].file, "/"))
             group[i].start = 0;
     }
     idmap_free(&seen);
@@ -71,7 +93,8 @@ static struct span path_tail(struct span path, size_t parts)
     return span_from(path, start);
 }
 
-/* Gives each a tail of so many parts, and tells whether those keep each side's files apart. */
+/* Gives each a tail of so many parts, and tells whether those keep apart the files of each side and
+ * build. */
 static bool try_tails(struct definition *group, size_t count, size_t parts)
 {
     struct idmap first = {0};
@@ -82,7 +105,8 @@ static bool try_tails(struct definition *group, size_t count, size_t parts)
         for (int side = 0; side < SIDE_COUNT; side++) {
             if (!group[i].file.len || !(group[i].sides & 1 << side))
                 continue;
-            uint32_t *other = idmap_slot(&first, hash_digest(group[i].tail).low + (uint64_t)side);
+            uint64_t version = idmap_pair(group[i].build, (uint32_t)side);
+            uint32_t *other = idmap_slot(&first, hash_mix(hash_digest(group[i].tail).low, version));
 
             *other = MIN(*other, i);
             are_apart &= span_equal(group[*other].file, group[i].file);
@@ -90,6 +114,22 @@ static bool try_tails(struct definition *group, size_t count, size_t parts)
     }
     idmap_free(&first);
     return are_apart;
+}
+
+/* What only one side of a comparison can tell apart cannot be matched. */
+static void forget_one_sided(struct definition *group, size_t count)
+{
+    int sides = 0, with_files = 0, with_starts = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        sides |= group[i].sides;
+        with_files |= group[i].file.len ? group[i].sides : 0;
+        with_starts |= group[i].start ? group[i].sides : 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        group[i].file.len = with_files == sides ? group[i].file.len : 0;
+        group[i].start = with_starts == sides ? group[i].start : 0;
+    }
 }
 
 static int compare_definitions(const void *first, const void *second)
@@ -114,21 +154,20 @@ static void list_starts(const struct definition *in_file, size_t count, enum sid
             vec_push(list, i);
 }
 
-static bool sides_share_a_start(const struct definition *in_file, size_t count)
+static size_t count_shared(const struct definition *in_file, const id_vec *a, const id_vec *b)
 {
-    int sides = 0;
+    size_t shared = 0;
 
-    for (size_t i = 0; i < count && sides != BOTH_SIDES; i++) {
-        if (i && in_file[i].start != in_file[i - 1].start)
-            sides = 0;
-        if (in_file[i].start)
-            sides |= in_file[i].sides;
+    for (size_t i = 0, k = 0; i < a->len; i++) {
+        while (k < b->len && in_file[b->at[k]].start < in_file[a->at[i]].start)
+            k++;
+        shared += k < b->len && in_file[b->at[k]].start == in_file[a->at[i]].start;
     }
-    return sides == BOTH_SIDES;
+    return shared;
 }
 
 /*
- * Tells whether starts keep these apart. If all have moved between the sides, those of the base
+ * Tells whether starts keep these apart. If an edit has moved some between the sides, the base's
  * take the current ones' places in order; and if they cannot be paired so, they stay one function.
  */
 static bool settle_starts(struct definition *in_file, size_t count)
@@ -139,15 +178,19 @@ static bool settle_starts(struct definition *in_file, size_t count)
     list_starts(in_file, count, SIDE_BASE, &base);
 
     bool differ = current.len > 1 || base.len > 1;
-    if (differ && current.len && base.len && !sides_share_a_start(in_file, count)) {
+    if (differ && count_shared(in_file, &current, &base) < MIN(current.len, base.len)) {
+        struct definition *before =
+            memcpy(NEW_ARRAY(struct definition, count), in_file, count * sizeof *in_file);
+
         differ = current.len == base.len;
         for (size_t i = 0, rank = 0; differ && i < count; i++) {
             rank += rank + 1 < base.len && i == base.at[rank + 1];
             if (in_file[i].start && in_file[i].sides & 1 << SIDE_BASE) {
-                in_file[i].start = in_file[current.at[rank]].start;
-                in_file[i].file = in_file[current.at[rank]].file;
+                in_file[i].start = before[current.at[rank]].start;
+                in_file[i].file = before[current.at[rank]].file;
             }
         }
+        free(before);
     }
     vec_free(&current);
     vec_free(&base);
@@ -191,6 +234,7 @@ static void qualify_group(struct qualifier *q, struct definition *group, size_t 
     size_t parts = 0;
 
     place_symbols(q, group, count);
+    forget_one_sided(group, count);
     while (!try_tails(group, count, parts))
         parts += MAX(parts / 4, 1);
     qsort(group, count, sizeof *group, compare_definitions);
@@ -224,6 +268,7 @@ const char **namesakes_qualify(const struct profile *p, const uint32_t *group_of
         vec_push(&group, (struct definition){.function = order[i].id,
                                              .sides = function->sides,
                                              .is_symbol = function->is_symbol,
+                                             .build = function->build,
                                              .file = span_of(profile_text(p, function->file)),
                                              .start = function->start});
         if (i + 1 < count && order[i + 1].key == order[i].key)

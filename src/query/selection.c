@@ -184,6 +184,19 @@ static struct thread_roles *roles_by_thread(const struct engine *engine, const s
     return roles;
 }
 
+/* A thread's id would leave nothing of a side that has none, as if that thread had not run. */
+static bool can_divide(const struct strands *strands, const uint8_t *kept,
+                       const struct side_query *wanted)
+{
+    if (!strands->entry_of_bucket ||
+        wanted->of_base_captures != (strands->side_without_ids == SIDE_BASE))
+        return true;
+    for (size_t i = 0; i < strands->list.len; i++)
+        if (kept[i] && strands->list.at[i].is_group)
+            return true;
+    return false;
+}
+
 static bool assign_roles(struct engine *engine, const struct query *query,
                          const struct side_query *wanted, struct selection_side *side,
                          struct error *err)
@@ -196,7 +209,14 @@ static bool assign_roles(struct engine *engine, const struct query *query,
                                  (kept = strands_select(engine, wanted->threads, err))))
         return false;
 
+    if (kept && !can_divide(&engine->strands, kept, wanted)) {
+        free(kept);
+        return fail(err, "the samples of the %s carry no thread id; pick an entry function instead",
+                    wanted->of_base_captures ? "base" : "current side");
+    }
+
     struct thread_roles *roles = roles_by_thread(engine, query, wanted);
+    const uint32_t *entry_of = kept ? engine->strands.entry_of_bucket : NULL;
     for (size_t i = 0; i < p->buckets.len; i++) {
         const struct bucket *bucket = &p->buckets.at[i];
         uint32_t strand = kept ? engine->strands.of_bucket[i] : NO_ID;
@@ -204,6 +224,8 @@ static bool assign_roles(struct engine *engine, const struct query *query,
                        : bucket->flags & SAMPLE_CHAIN_ONLY ? roles[bucket->thread].chain_only
                                                            : roles[bucket->thread].whole;
 
+        if (entry_of && entry_of[i] != NO_ID && kept[entry_of[i]])
+            strand = entry_of[i];
         if (!s->passes[i] || (kept && (strand == NO_ID || !kept[strand])))
             role = 0;
         s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && role & FOR_SELF;

@@ -11,6 +11,7 @@ void strands_free(struct strands *strands)
     vec_free(&strands->list);
     free(strands->of_thread);
     free(strands->of_bucket);
+    free(strands->entry_of_bucket);
     free(strands->buckets);
     free(strands->first_bucket);
     *strands = (struct strands){0};
@@ -144,6 +145,17 @@ static void name_by_entry(const struct engine *engine, struct strands *strands,
     free(samples);
 }
 
+static bool has_side_without_ids(const struct profile *p, struct strands *strands)
+{
+    bool has_ids[SIDE_COUNT] = {false};
+
+    for (size_t i = 0; i < p->buckets.len; i++)
+        has_ids[p->threads.at[p->buckets.at[i].thread].is_base] |=
+            strands->of_thread[p->buckets.at[i].thread] != NO_ID;
+    strands->side_without_ids = has_ids[SIDE_CURRENT] ? SIDE_BASE : SIDE_CURRENT;
+    return has_ids[SIDE_CURRENT] != has_ids[SIDE_BASE];
+}
+
 static void place_buckets(const struct engine *engine, struct strands *strands,
                           const struct labels *functions)
 {
@@ -152,20 +164,29 @@ static void place_buckets(const struct engine *engine, struct strands *strands,
     struct idmap groups = {0};
 
     strands->of_bucket = mem_ids(p->buckets.len);
+    if (profile_has_base(p) && has_side_without_ids(p, strands))
+        strands->entry_of_bucket = mem_ids(p->buckets.len);
     for (size_t i = 0; i < p->buckets.len; i++) {
         uint32_t strand = strands->of_thread[p->buckets.at[i].thread];
 
-        if (strand == NO_ID && p->buckets.at[i].flags & SAMPLE_LEAF_ONLY)
-            continue;
-        if (strand == NO_ID)
-            strand = strand_for(strands, &groups, entries[i],
-                                (struct strand){.pid = NO_NUMBER,
-                                                .tid = NO_NUMBER,
-                                                .name = functions->items.at[entries[i]].bare_name,
-                                                .process = "",
-                                                .is_group = true});
+        if ((strand == NO_ID || strands->entry_of_bucket) &&
+            !(p->buckets.at[i].flags & SAMPLE_LEAF_ONLY)) {
+            uint32_t group =
+                strand_for(strands, &groups, entries[i],
+                           (struct strand){.pid = NO_NUMBER,
+                                           .tid = NO_NUMBER,
+                                           .name = functions->items.at[entries[i]].bare_name,
+                                           .process = "",
+                                           .is_group = true,
+                                           .has_samples = true});
+
+            strand = strand == NO_ID ? group : strand;
+            if (strands->entry_of_bucket)
+                strands->entry_of_bucket[i] = group;
+        }
         strands->of_bucket[i] = strand;
-        strands->list.at[strand].has_samples = true;
+        if (strand != NO_ID)
+            strands->list.at[strand].has_samples = true;
     }
     name_by_entry(engine, strands, functions, entries);
     idmap_free(&groups);
@@ -215,6 +236,13 @@ static void pair_by(const struct strands *strands, enum likeness by, uint32_t *p
     free(order);
 }
 
+static void renumber(uint32_t *ids, size_t count, const uint32_t *moved_to)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] != NO_ID)
+            ids[i] = moved_to[ids[i]];
+}
+
 static void join_sides(struct strands *strands, const struct profile *p)
 {
     struct strand *list = strands->list.at;
@@ -242,12 +270,9 @@ static void join_sides(struct strands *strands, const struct profile *p)
         list[kept++] = list[i];
     }
     strands->list.len = kept;
-    for (size_t i = 0; i < p->threads.len; i++)
-        if (strands->of_thread[i] != NO_ID)
-            strands->of_thread[i] = moved_to[strands->of_thread[i]];
-    for (size_t i = 0; i < p->buckets.len; i++)
-        if (strands->of_bucket[i] != NO_ID)
-            strands->of_bucket[i] = moved_to[strands->of_bucket[i]];
+    renumber(strands->of_thread, p->threads.len, moved_to);
+    renumber(strands->of_bucket, p->buckets.len, moved_to);
+    renumber(strands->entry_of_bucket, strands->entry_of_bucket ? p->buckets.len : 0, moved_to);
     free(moved_to);
     free(partner);
 }

@@ -29,6 +29,12 @@ struct strands {
     /* The buckets by strand: those of strand s run from first_bucket[s] up to first_bucket[s + 1].
      */
     uint32_t *buckets, *first_bucket;
+    /*
+     * If only one side of a comparison knows its samples' threads: which the other is, and for each
+     * bucket its group by entry function, by which the two can be compared. Else NULL.
+     */
+    enum side side_without_ids;
+    uint32_t *entry_of_bucket;
 };
 
 /* Brings engine->strands up to date. */

@@ -89,24 +89,31 @@ void threads_find_activity(const struct engine *engine, thread_rows *rows)
     vec_free(&contest.entered);
 }
 
-static void weigh(const struct engine *engine, struct thread_row *rows)
+static inline void add_bucket(const struct engine *engine, size_t i, uint32_t strand,
+                              struct thread_row *rows)
 {
     const struct selection *selection = &engine->selection;
     const struct selection_side *current = &selection->sides[SIDE_CURRENT];
+    int role = role_of(engine, strand);
+    int64_t kept = current->roles[i] & role ? current->weight[i] : 0;
+    struct thread_row *row = &rows[strand];
+
+    for (int s = 0; s < selection->side_count; s++)
+        row->entry.self[s] += selection_weight(&selection->sides[s], i, role);
+    row->kept += kept;
+    row->running += selection->blocked[i] ? 0 : kept;
+    row->in_main += engine->in_main[engine->tree.leaf_of[i]] ? kept : 0;
+}
+
+static void weigh(const struct engine *engine, struct thread_row *rows)
+{
+    const uint32_t *own = engine->strands.of_bucket, *entry = engine->strands.entry_of_bucket;
 
     for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-        uint32_t strand = engine->strands.of_bucket[i];
-
-        if (strand == NO_ID)
-            continue;
-        int role = role_of(engine, strand);
-        int64_t kept = current->roles[i] & role ? current->weight[i] : 0;
-        struct thread_row *row = &rows[strand];
-        for (int s = 0; s < selection->side_count; s++)
-            row->entry.self[s] += selection_weight(&selection->sides[s], i, role);
-        row->kept += kept;
-        row->running += selection->blocked[i] ? 0 : kept;
-        row->in_main += engine->in_main[engine->tree.leaf_of[i]] ? kept : 0;
+        if (own[i] != NO_ID)
+            add_bucket(engine, i, own[i], rows);
+        if (entry && entry[i] != NO_ID && entry[i] != own[i])
+            add_bucket(engine, i, entry[i], rows);
     }
 }
 
@@ -129,10 +136,14 @@ static void use_stated(const struct engine *engine, struct thread_row *row)
             row->entry.self[s] = strand->stated[s ^ swapped];
 }
 
-static bool is_listed(const struct engine *engine, const struct thread_row *row)
+static bool is_listed(const struct engine *engine, const struct thread_row *row, bool for_lanes)
 {
     const struct strand *strand = thread_strand(engine, row);
 
+    /* Against a side that cannot tell its threads, only entry functions compare. */
+    if (engine->strands.entry_of_bucket &&
+        strand->is_group == (for_lanes && engine->strands.side_without_ids == SIDE_BASE))
+        return false;
     if (row->is_known)
         return !entry_is_empty(&row->entry);
     return strand->stated[SIDE_CURRENT] != NO_NUMBER && engine->query.threads.len == 0;
@@ -153,7 +164,8 @@ static enum match search_strand(const struct strand *strand, struct pattern *pat
     return match;
 }
 
-static bool keep_listed(const struct engine *engine, thread_rows *rows, struct error *err)
+static bool keep_listed(const struct engine *engine, thread_rows *rows, bool for_lanes,
+                        struct error *err)
 {
     struct pattern *pattern =
         engine->query.match ? pattern_compile(engine->query.match, err) : NULL;
@@ -163,7 +175,7 @@ static bool keep_listed(const struct engine *engine, thread_rows *rows, struct e
     for (size_t i = 0; match != MATCH_FAILED && i < rows->len; i++) {
         if (pattern)
             match = search_strand(thread_strand(engine, &rows->at[i]), pattern, err);
-        if (match == MATCH_YES && is_listed(engine, &rows->at[i]))
+        if (match == MATCH_YES && is_listed(engine, &rows->at[i], for_lanes))
             rows->at[kept++] = rows->at[i];
     }
     rows->len = kept;
@@ -205,7 +217,7 @@ static void sort_rows(const struct engine *engine, thread_rows *rows)
     free(ranked);
 }
 
-bool threads_build(struct engine *engine, thread_rows *rows, struct error *err)
+static bool list_rows(struct engine *engine, thread_rows *rows, bool for_lanes, struct error *err)
 {
     bool has_main = profile_has_main(engine->profile);
 
@@ -222,8 +234,18 @@ bool threads_build(struct engine *engine, thread_rows *rows, struct error *err)
         if (!has_main)
             rows->at[i].in_main = NO_NUMBER;
     }
-    if (!keep_listed(engine, rows, err))
+    if (!keep_listed(engine, rows, for_lanes, err))
         return false;
     sort_rows(engine, rows);
     return true;
+}
+
+bool threads_build(struct engine *engine, thread_rows *rows, struct error *err)
+{
+    return list_rows(engine, rows, false, err);
+}
+
+bool threads_build_lanes(struct engine *engine, thread_rows *rows, struct error *err)
+{
+    return list_rows(engine, rows, true, err);
 }

@@ -16,6 +16,8 @@ typedef VEC(struct thread_row) thread_rows;
 
 /* Replaces `rows`: threads first, then groups by entry function. Applies the query's search. */
 bool threads_build(struct engine *engine, thread_rows *rows, struct error *err);
+/* The same for a lane each: the current side's own threads, whatever the base can tell. */
+bool threads_build_lanes(struct engine *engine, thread_rows *rows, struct error *err);
 /* Fills in `runs_in` and `waits_in`, which cost as much again. */
 void threads_find_activity(const struct engine *engine, thread_rows *rows);
 

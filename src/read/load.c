@@ -87,6 +87,16 @@ static struct input *open_file(struct loader *l, const struct load_file *file)
                           : input_open(file->path, l->progress, l->err);
 }
 
+/* What a crash leaves of a file: nothing, zeros, or the start of its first line. */
+static bool is_stump(struct span head)
+{
+    enum { SHORT = 256 };
+
+    while (head.len && head.at[head.len - 1] == '\0')
+        head.len--;
+    return span_trim(head).len == 0 || (head.len < SHORT && !memchr(head.at, '\n', head.len));
+}
+
 static enum outcome recognise(struct loader *l, struct found *found)
 {
     struct span head = span_head(input_peek(found->in, PROBE_BYTES), PROBE_BYTES);
@@ -126,7 +136,7 @@ static enum outcome recognise(struct loader *l, struct found *found)
     if (found->reader)
         return TAKEN;
     foreign_refuse_unknown(head, l->err);
-    return span_trim(head).len == 0 || found->in->state == INPUT_DAMAGED ? LOST : UNKNOWN;
+    return is_stump(head) || found->in->state == INPUT_DAMAGED ? LOST : UNKNOWN;
 }
 
 static enum outcome add_file(struct loader *l, struct load_file file)
@@ -350,7 +360,8 @@ static bool read_capture(struct loader *l, struct found *found)
     const struct capture *first = p->captures.at;
     while (first->is_base != added->is_base)
         first++;
-    added->is_damaged = p->warnings.damage_count > damage;
+    added->is_damaged =
+        p->warnings.damage_count > damage || (found->is_guess && ld.in->unterminated);
 
     bool is_spoiler = idmap_get(l->spoilers, hash_text(0, added->path)) != NO_ID;
     if (!is_spoiler && check_summable(first, added, l->err)) {

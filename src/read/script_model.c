@@ -156,6 +156,9 @@ uint32_t script_model_location(void *model, struct span text, uint8_t flags)
 
     uint32_t mapping = builder_mapping(b, frame.module);
     flags |= flags_of(m, mapping, frame.module);
+    /* Where in its page a symbol starts is the same in every process, wherever that loaded it. */
+    if (frame.into_symbol != NO_ID)
+        named.start = (frame.address - frame.into_symbol - 1) % 4096 + 1;
     if (flags & FRAME_JIT)
         add_generated(&m->frames, named);
     else

@@ -138,7 +138,7 @@ static bool lanes_build(struct time_view *t, struct error *err)
     struct lanes *l = &t->lanes;
 
     lanes_free(l);
-    if (!threads_build(t->view.engine, &l->rows, err))
+    if (!threads_build_lanes(t->view.engine, &l->rows, err))
         return false;
     extents_init(&l->extents, t->view.engine);
     sort_buckets_into_lanes(t);

@@ -15,7 +15,8 @@ def host(weight=5, kind="cpu/nanoseconds"):
 class Fleets(Case):
     def test_one_bad_file_is_left_out_wherever_it_comes(self):
         torn = host(1000)[:-40]
-        for bad in b"", Pprof("samples/count").encode(), torn, gzip.compress(host())[:12]:
+        for bad in [b"", Pprof("samples/count").encode(), torn, gzip.compress(host())[:12],
+                    bytes(1000), b'{"nodes":[{"', b"app 16212 21"]:
             for name in "a", "m", "z":
                 with self.subTest(bad=bad, name=name):
                     files = sorted([self.write("b", host()), self.write("y", host()),
@@ -131,6 +132,17 @@ class Comparisons(Case):
         report = self.report("threads", TOTK / "slow.prof.f149", DEMO_MAP,
                              "--base", "other", "--base", DEMO_MAP)
         self.assertEqual([row for row in report["rows"] if row["self_change"]], [])
+
+    def test_against_a_side_without_ids_entry_functions_compare(self):
+        files = TOTK / "slow.prof.f149", DEMO_MAP, "--base", DEMO[0], "--base", DEMO_MAP
+        rows = self.report("threads", *files)["rows"]
+        self.assertEqual({row["tid"] for row in rows}, {None})
+        for side, own in ("self", files[:2]), ("base_self", DEMO):
+            self.assertEqual(sum(row[side] for row in rows),
+                             self.report("flat", *own)["chain_total"])
+        main = self.report("flat", *files, "--thread", "^main$")
+        self.assertTrue(main["total"] and main["base_total"])
+        self.refused(*files, "--thread", 280, saying="base carry no thread id")
 
     def test_a_dump_and_its_own_run_share_a_map(self):
         for name in "game.prof", "game.prof.old":

@@ -1,5 +1,7 @@
 """Functions that share a name: when they are kept apart, and how one of them is picked."""
 
+import shutil
+
 from harness import Case, column
 from wire import Pprof, message
 
@@ -68,7 +70,12 @@ class Namesakes(Case):
             ([("f", "a.js", 20, 4)], {"f (a.js:3)": (1, 0), "f (a.js:20)": (2, 4)}),
             ([("f", "a.js", 5, 3), ("f", "a.js", 22, 4)],
              {"f (a.js:5)": (1, 3), "f (a.js:22)": (2, 4)}),
+            ([("f", "a.js", 3, 3), ("f", "a.js", 21, 4)],
+             {"f (a.js:3)": (1, 3), "f (a.js:21)": (2, 4)}),
+            ([("f", "a.js", 20, 3), ("f", "a.js", 37, 4)],
+             {"f (a.js:20)": (1, 3), "f (a.js:37)": (2, 4)}),
             ([("f", "a.js", 22, 4)], {"f": (3, 4)}),
+            ([("f", "", 0, 4)], {"f": (3, 4)}),
         ]:
             self.assertEqual(self.compared(base, current), rows)
 
@@ -85,3 +92,17 @@ class Namesakes(Case):
                               "0000000000403000 T main\n")
         self.assertEqual(self.rows("run.prof", "app.map"),
                          {"init (0x401000)": (None, 3), "init (0x402000)": (None, 5)})
+
+        shutil.copy(self.folder / "app.map", self.folder / "app.old.map")
+        self.assertEqual(self.rows("run.prof", "app.map", "--base=run.prof", "--base=app.map"),
+                         {"init (0x401000)": (3, 3), "init (0x402000)": (5, 5)})
+        # Another build may have linked them in another order.
+        self.assertEqual(self.rows("run.prof", "app.map", "--base", "run.prof",
+                                   "--base", "app.old.map"), {"init": (8, 8)})
+
+    def test_perf_script_tells_two_symbols_apart_wherever_they_were_loaded(self):
+        self.write("f", "".join(f"app 1 1.0: {weight} cycles:\n\t{place} (/app)\n\n"
+                                for weight, place in [(1, "55001104 init+0x4"),
+                                                      (2, "66007108 init+0x8"),
+                                                      (4, "55001204 init+0x4")]))
+        self.assertEqual(sorted(self.rows("f").values()), [(None, 3), (None, 4)])
