@@ -91,15 +91,17 @@ class Damage(Case):
             if text and b"\0" not in text and text.isascii():
                 with self.subTest(path=path):
                     half = len(text) // 2
-                    self.write("f", text[:half] + bytes(9) + text[half:])
-                    self.run_profnav("--strict", "f", status=1)
+                    whole = self.run_profnav("--strict", self.write("f", text), status=None)
+                    damaged = self.write("f", text[:half] + bytes(9) + text[half:])
+                    done = self.run_profnav("--strict", damaged, status=1)
+                    self.assertNotEqual(done.err, whole.err)  # one fixture is refused as it is
 
     def test_zero_bytes_in_a_map_or_configuration(self):
         text = DEMO_MAP.read_bytes()
         self.write("demo.map", text[:50_000] + bytes(99) + text[50_099:])
         self.refused("--strict", DEMO[0], "demo.map", saying=["demo.map:", "zero bytes"])
-        self.write("rc", "blocked name \0\0\n")
-        self.refused(*DEMO, "--config", "rc", saying="rc:1: zero")
+        self.refused(*DEMO, "--config", self.write("rc", "blocked name \0\0\n"),
+                     saying="rc:1: zero")
 
     def test_a_guess_that_most_lines_belie_is_refused(self):
         self.write("f", "m;a 1\n" * 50_000 + "some other text\n" * 60_000)

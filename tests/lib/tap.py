@@ -1,4 +1,9 @@
-"""Runs the unittest cases of one file and reports them as TAP. Usage: tap.py FILE [NAME...]"""
+"""
+Runs the unittest cases of one file and reports them as TAP. Usage: tap.py FILE [NAME...]
+
+The status is 1 if a test failed or none ran. Automake's driver is told to ignore it, or it would
+count each failing file once more; a run that dies still lacks its plan, which is an error.
+"""
 
 import importlib.util
 import sys
@@ -18,9 +23,11 @@ class TapResult(unittest.TestResult):
     def __init__(self):
         super().__init__()
         self.count = 0
+        self.failed = 0
 
     def report(self, ok, test, directive="", error=None):
         self.count += 1
+        self.failed += not ok
         name = test.id().replace("#", " ")
         print(f"{'ok' if ok else 'not ok'} {self.count} - {name}{directive}")
         if error:
@@ -53,7 +60,8 @@ def main(path, *names):
     result = TapResult()
     unittest.TestSuite(wanted).run(result)
     print(f"1..{result.count}" if result.count else "Bail out! no tests")
+    return 1 if result.failed or not result.count else 0
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))

@@ -194,13 +194,9 @@ static void play_on(struct stage *s, const char *name)
 
 /* ---- Captures ---- */
 
-static void play(const char *paths, bool may_be_refused)
+static void play(const char *paths)
 {
-    struct stage *s = stage_try_files(paths, "");
-
-    assert_true(s || may_be_refused);
-    if (s)
-        play_on(s, paths);
+    play_on(stage_files(paths, ""), paths);
 }
 
 /* Paths from the root of the source tree. */
@@ -216,7 +212,12 @@ static void list_folder(const char *folder, struct arena *arena, path_vec *paths
         paths->at[i] += strlen(root) + 1;
 }
 
-/* One whose reader needs a library that this build lacks is refused. */
+/* Files with no metric in common cannot be compared. */
+static bool files_share_a_metric(const char *folder)
+{
+    return !span_ends(span_of(folder), "/bpftrace") && !span_ends(span_of(folder), "/folded");
+}
+
 static void every_format_alone_and_against_another(void **state)
 {
     struct arena arena = {0};
@@ -229,8 +230,9 @@ static void every_format_alone_and_against_another(void **state)
         files.len = 0;
         list_folder(folders.at[i], &arena, &files);
         for (size_t k = 0; k < files.len; k++)
-            play(files.at[k], true);
-        play(arena_printf(&arena, "%s vs %s", files.at[0], vec_last(&files)), true);
+            play(files.at[k]);
+        const char *base = files_share_a_metric(folders.at[i]) ? vec_last(&files) : files.at[0];
+        play(arena_printf(&arena, "%s vs %s", files.at[0], base));
     }
     vec_free(&folders);
     vec_free(&files);
@@ -247,7 +249,7 @@ static void every_case(void **state)
     assert_true(files.len > 0);
     for (size_t i = 0; i < files.len; i++)
         if (span_ends(span_of(files.at[i]), ".in"))
-            play(files.at[i], true);
+            play(files.at[i]);
     vec_free(&files);
     arena_free(&arena);
 }
@@ -255,12 +257,12 @@ static void every_case(void **state)
 static void totk_captures(void **state)
 {
     (void)state;
-    play(DEMO, false);
-    play(DUMP, false);
-    play(COMPARISON, false);
-    play("data/dense.prof.f299 data/demo.map vs " DUMP, false);
-    play("tests/fixtures/totk/plain.prof", false);
-    play("tests/fixtures/totk/render.prof data/demo.map tests/fixtures/totk/gpudrv.map", false);
+    play(DEMO);
+    play(DUMP);
+    play(COMPARISON);
+    play("data/dense.prof.f299 data/demo.map vs " DUMP);
+    play("tests/fixtures/totk/plain.prof");
+    play("tests/fixtures/totk/render.prof data/demo.map tests/fixtures/totk/gpudrv.map");
 }
 
 static void extreme_names_weights_and_times(void **state)
