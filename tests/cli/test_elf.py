@@ -174,6 +174,18 @@ class DebugFiles(Compiled):
         self.assertEqual(self.selves(profile, "other"), {"inner": 1})
         self.assertEqual(self.selves(profile, "other", "prog"), {"inner": 1})
 
+    def test_one_that_was_found_is_never_the_output(self):
+        profile = self.split("-Wl,--build-id=0xabcdef0123456789")
+        data = (self.folder / "prog.dbg").read_bytes()
+        by_id = "d/.build-id/ab/cdef0123456789.debug"
+        for path, options in ("prog.dbg", []), (by_id, ["--symbol-path", "d"]):
+            with self.subTest(path=path):
+                debug = self.write(path, data)
+                self.assertEqual(self.selves(profile, "prog", *options), {"inner": 1})
+                self.refused(profile, "prog", *options, "-o", path, saying=[path, "is an input"])
+                self.assertEqual(debug.read_bytes(), data)
+                debug.unlink()
+
     def test_a_fifo_in_its_place_is_not_opened(self):
         profile = self.split()
         os.remove(self.folder / "prog.dbg")
