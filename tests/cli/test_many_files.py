@@ -76,7 +76,8 @@ class Fleets(Case):
 
 class Damage(Case):
     def test_zero_bytes_join_no_two_halves(self):
-        record = "app 9 10.%d: 1 cycles:\n\t1100 step+0x4 (/app)\n\t1000 main+0x9 (/app)\n\n"
+        record = ("app 9 10.%d: 1 cycles:\n\t1100 step+0x4 (/bin/app)\n"
+                  "\t1000 main+0x9 (/bin/app)\n\n")
         for text, weights in [
             ("m;a 1\nm;b" + "\0" * 100 + "c 2\nm;d 4\n", {"m;a": 1, "m;d": 4}),
             (record % 1 + (record % 2).replace("ep", "\0" * 100) + record % 3, {"main;step": 2}),
