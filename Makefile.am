@@ -287,6 +287,7 @@ script_tests = \
 	tests/cli/test_perf_recorded.py \
 	tests/cli/test_perf_script.py \
 	tests/cli/test_pprof.py \
+	tests/cli/test_released.py \
 	tests/cli/test_reports.py \
 	tests/cli/test_speedscope.py \
 	tests/cli/test_tidying.py \
@@ -299,9 +300,11 @@ script_tests = \
 	tests/screen/test_configured.py \
 	tests/screen/test_copying.py \
 	tests/screen/test_questions.py \
+	tests/screen/test_released_keys.py \
 	tests/screen/test_session.py \
 	tests/screen/test_ssh.py \
-	tests/screen/test_terminals.py
+	tests/screen/test_terminals.py \
+	tests/screen/test_whole_screens.py
 
 TESTS = $(check_PROGRAMS) $(script_tests)
 TEST_EXTENSIONS = .py
@@ -309,6 +312,7 @@ AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP PROFNAV='$(abs_builddir)
 	SOURCE_ROOT='$(abs_srcdir)' PYTHONDONTWRITEBYTECODE=1;
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(LOG_DRIVER)
+AM_PY_LOG_DRIVER_FLAGS = --ignore-exit
 PY_LOG_COMPILER = $(PYTHON) $(srcdir)/tests/lib/tap.py
 
 # ---- The benchmark. For a part of it: make bench BENCH_ARGS='load folded' ----
