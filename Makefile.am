@@ -15,6 +15,7 @@ libprofnav_a_SOURCES =
 include src/base/sources.am
 include src/io/sources.am
 include src/model/sources.am
+include src/names/sources.am
 include src/symbols/sources.am
 include src/query/sources.am
 include src/view/sources.am

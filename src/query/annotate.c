@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
+#include "names/tidy.h"
 #include "query/annotator.h"
-#include "symbols/tidy.h"
 
 bool annotate_subject(struct engine *engine, const struct query *query, struct subject *subject,
                       struct error *err)

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "query/annotator.h"
-#include "symbols/debuginfo.h"
+#include "symbols/binary/debuginfo.h"
 
 enum { LARGEST_PIECE = 4 << 20, COMMENT_COLUMN = 24 };
 

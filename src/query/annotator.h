@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/annotate.h"
-#include "symbols/binary.h"
+#include "symbols/binary/binary.h"
 #include "symbols/srcfile.h"
 
 /* A frame of the function. Those without weight only tell where its code and calls are. */

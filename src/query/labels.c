@@ -1,8 +1,8 @@
 #include "query/labels.h"
 
 #include "base/sort.h"
+#include "names/tidy.h"
 #include "query/namesakes.h"
-#include "symbols/tidy.h"
 
 static struct digest key_of(struct span name, uint32_t module)
 {

@@ -1,8 +1,8 @@
 #include "read/folded_frame.h"
 
+#include "names/javaname.h"
+#include "names/position.h"
 #include "read/spelling.h"
-#include "symbols/javaname.h"
-#include "symbols/position.h"
 
 static void strip_kind(struct frame_text *frame)
 {

@@ -8,8 +8,8 @@
 #include "base/human.h"
 #include "base/limits.h"
 #include "io/protobuf.h"
+#include "names/v8name.h"
 #include "read/readers.h"
-#include "symbols/v8name.h"
 
 enum profile_field {
     START_TIME = 1,

@@ -8,7 +8,7 @@
 #include "io/probe.h"
 #include "model/builder.h"
 #include "read/load.h"
-#include "symbols/jitlog.h"
+#include "symbols/jit/jitlog.h"
 
 /* The reading of one capture. */
 struct load {

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "symbols/position.h"
-#include "symbols/v8name.h"
+#include "names/position.h"
+#include "names/v8name.h"
 
 uint32_t spelling_strip_offset(struct span *symbol)
 {

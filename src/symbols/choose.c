@@ -1,7 +1,7 @@
 #include "symbols/choose.h"
 
 #include "io/file.h"
-#include "symbols/binary.h"
+#include "symbols/binary/binary.h"
 
 struct span stem_of(const char *path)
 {

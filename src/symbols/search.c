@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "symbols/build_id.h"
+#include "symbols/binary/build_id.h"
+#include "symbols/binary/locate.h"
 #include "symbols/choose.h"
-#include "symbols/kallsyms.h"
-#include "symbols/locate.h"
+#include "symbols/maps/kallsyms.h"
 
 bool search_begin(struct symbol_search *s, struct builder *builder,
                   const struct symbol_options *options, const struct progress *progress,

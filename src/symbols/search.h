@@ -6,7 +6,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "symbols/binary.h"
+#include "symbols/binary/binary.h"
 
 struct kept_file {
     const char *path;

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/human.h"
 #include "base/sort.h"
-#include "symbols/build_id.h"
+#include "symbols/binary/build_id.h"
 #include "symbols/choose.h"
-#include "symbols/kallsyms.h"
+#include "symbols/maps/kallsyms.h"
 #include "symbols/search.h"
 
 /* What naming one capture took and gave. */

@@ -1,9 +1,9 @@
 #include "symbols/symfile.h"
 
-#include "symbols/binary.h"
-#include "symbols/kallsyms.h"
-#include "symbols/linkmap.h"
-#include "symbols/samply.h"
+#include "symbols/binary/binary.h"
+#include "symbols/maps/kallsyms.h"
+#include "symbols/maps/linkmap.h"
+#include "symbols/maps/samply.h"
 
 const struct symfile_kind *const symfile_kinds[] = {
     &symfile_elf,  &symfile_pe,     &symfile_kallsyms, &symfile_lld_coff, &symfile_lld_elf,

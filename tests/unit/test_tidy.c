@@ -1,8 +1,8 @@
 /* Tidy names and packages. */
 #include "support.h"
 
-#include "symbols/tidy.h"
-#include "symbols/v8name.h"
+#include "names/tidy.h"
+#include "names/v8name.h"
 
 /* NULL expects no change. */
 static void assert_tidy(const char *name, const char *expected)

@@ -4,7 +4,7 @@
 
 #include "read/json/firefox.h"
 #include "read/json/scripts.h"
-#include "symbols/samply.h"
+#include "symbols/maps/samply.h"
 
 enum { FLAGS_VERSION = 71, NEWEST_VERSION = 71, RESOURCE_IS_LIBRARY = 1 };
 

@@ -1,8 +1,8 @@
 #include "read/perf/codemap.h"
 
+#include "names/v8name.h"
 #include "read/perf/machine.h"
 #include "read/spelling.h"
-#include "symbols/v8name.h"
 
 enum { MOST_ALIASES = 8 };
 

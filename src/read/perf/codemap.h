@@ -6,7 +6,7 @@
 
 #include "base/ranges.h"
 #include "model/builder.h"
-#include "symbols/jitlog.h"
+#include "symbols/jit/jitlog.h"
 
 struct codemap {
     struct jitlog *log;

@@ -1,6 +1,6 @@
 #include "read/perf/copied.h"
 
-#include "symbols/build_id.h"
+#include "symbols/binary/build_id.h"
 #include "symbols/choose.h"
 
 enum { MOST_FRAMES = 8192, NONE = UINT8_MAX, ARM64_LINK = 30 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "read/perf/places.h"
-#include "symbols/unwind.h"
+#include "symbols/binary/unwind.h"
 
 typedef VEC(struct perf_address) perf_address_vec;
 

@@ -5,7 +5,7 @@
 #include "base/human.h"
 #include "base/text.h"
 #include "read/perf/record.h"
-#include "symbols/build_id.h"
+#include "symbols/binary/build_id.h"
 
 static struct span take_string(struct fields *f)
 {

@@ -6,7 +6,7 @@
 
 #include "base/ranges.h"
 #include "read/perf/record.h"
-#include "symbols/locate.h"
+#include "symbols/binary/locate.h"
 
 enum image_kind {
     IMAGE_FILE,      /* offsets are in the file */

@@ -1,0 +1,195 @@
+/* Ties a binary to a mapping, and names the mapping's addresses. */
+#include "base/sort.h"
+#include "symbols/binary/binary.h"
+#include "symbols/binary/build_id.h"
+#include "symbols/binary/debuginfo.h"
+
+static bool find_landmark(const struct binary *binary, const char *name, uint64_t *address)
+{
+    for (size_t i = 0; i < binary->landmarks.len; i++) {
+        if (strcmp(binary->landmarks.at[i].name, name) == 0) {
+            *address = binary->landmarks.at[i].address;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The address of the mapping's offset 0, where offsets do not count from the file's start. */
+static bool find_base(const struct binary *binary, const struct profile *p,
+                      const struct mapping *mapping, uint64_t *base)
+{
+    *base = binary->image_base;
+    if (!mapping->first.name)
+        return true;
+    if (!find_landmark(binary, profile_text(p, mapping->first.name), base))
+        return false;
+    *base -= mapping->first.offset;
+    return true;
+}
+
+/* Windows maps a whole image as one, so only perf (of Wine) sees offsets in a PE file. */
+static bool counts_in_file(const struct binary *binary, const struct profile *p,
+                           const struct mapping *mapping)
+{
+    return mapping->offsets_in_file &&
+           (!binary->is_pe ||
+            span_starts(span_of(p->captures.at[mapping->capture].format), "perf"));
+}
+
+bool binary_address(const struct binary *binary, const struct profile *p,
+                    const struct mapping *mapping, uint64_t offset, uint64_t *address)
+{
+    if (!counts_in_file(binary, p, mapping)) {
+        bool found = find_base(binary, p, mapping, address);
+
+        *address += offset;
+        return found;
+    }
+    for (size_t i = 0; binary->has_code && i < binary->segments.len; i++) {
+        const struct segment *segment = &binary->segments.at[i];
+
+        if (segment->is_code && offset - segment->offset < segment->size) {
+            *address = offset - segment->offset + segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Whether it fits ---- */
+
+static bool has_id(const struct binary *binary, const char *id)
+{
+    return (binary->ids[0] && build_id_equal(binary->ids[0], id)) ||
+           (binary->ids[1] && build_id_equal(binary->ids[1], id));
+}
+
+const char *binary_misfit(const struct symfile *file, const struct profile *p, uint32_t id)
+{
+    const struct binary *binary = (const struct binary *)file;
+    const struct mapping *mapping = &p->mappings.at[id];
+    const char *build_id = profile_text(p, mapping->build_id);
+    uint64_t base, last;
+
+    if (mapping->code)
+        return "that is generated code";
+    if (build_id_is_known(build_id))
+        return has_id(binary, build_id) ? NULL : "its build id differs";
+    if (!find_base(binary, p, mapping, &base))
+        return "it lacks the symbol that marks the start of the code";
+    if (find_landmark(binary, profile_text(p, mapping->last.name), &last) &&
+        last - base != mapping->last.offset)
+        return "its code has another length, so it is of another build";
+    if (binary->is_pe && mapping->size && !mapping->offsets_in_file &&
+        mapping->size != binary->image_size)
+        return "its image has another size, so it is of another build";
+    return NULL;
+}
+
+enum fit binary_fit(const struct symfile *file, const struct profile *p, uint32_t mapping)
+{
+    if (binary_misfit(file, p, mapping))
+        return FIT_NO;
+    return build_id_is_known(profile_text(p, p->mappings.at[mapping].build_id)) ? FIT_SURE
+                                                                                : FIT_UNKNOWN;
+}
+
+/* ---- Naming ---- */
+
+static bool is_code(const struct binary *binary, uint64_t address)
+{
+    for (size_t i = 0; i < binary->segments.len; i++)
+        if (binary->segments.at[i].is_code &&
+            address - binary->segments.at[i].address < binary->segments.at[i].size)
+            return true;
+    return false;
+}
+
+/* Fills `order` with the locations that lie in code, by address, and returns how many do. */
+static size_t place_locations(const struct binary *binary, const struct naming *job,
+                              struct keyed *order)
+{
+    const struct profile *p = job->builder->profile;
+    const struct mapping *mapping = &p->mappings.at[job->mapping];
+    size_t count = 0;
+
+    for (size_t i = 0; i < job->count; i++) { /* a return address may be the next symbol's first */
+        const struct location *location = &p->locations.at[job->locations[i]];
+        uint64_t offset = location->offset - location->is_return, address = job->file_base + offset;
+
+        if (((job->has_file_base && !binary->has_code) ||
+             binary_address(binary, p, mapping, offset, &address)) &&
+            is_code(binary, address))
+            order[count++] = (struct keyed){address, job->locations[i]};
+    }
+    sort_keyed(order, count);
+    return count;
+}
+
+static void name_location(const struct binary *binary, const struct naming *job, struct keyed place,
+                          frame_text_vec *frames)
+{
+    const struct routine *routine = binary_routine(binary, place.key);
+    struct location *location = builder_edit_location(job->builder, place.id);
+
+    if (routine && routine->name) {
+        if (frames->len == 0)
+            vec_push(frames, (struct frame_text){0});
+        frames->at[0].name = routine_name(routine);
+        frames->at[0].flags |= FRAME_SYMBOL;
+        frames->at[0].start = routine->start;
+        location->into_symbol =
+            (uint32_t)MIN(place.key + location->is_return - routine->start, NO_ID);
+    }
+    if (frames->len && frames->at[0].name.len)
+        builder_name_location(job->builder, place.id, frames->at, frames->len);
+}
+
+static void name_placed(struct binary *binary, const struct naming *job, const struct keyed *order,
+                        size_t count)
+{
+    struct debuginfo *info = job->options->no_inline || !count ? NULL : elf_debuginfo(binary);
+    struct error cancelled;
+    frame_text_vec frames = {0};
+
+    if (info)
+        debuginfo_prepare(info, order, count);
+    for (size_t i = 0; i < count; i++) {
+        if (i % 256 == 255 &&
+            !progress_tick(job->progress, binary->file.path, i, count, &cancelled))
+            break;
+        frames.len = 0;
+        if (info)
+            debuginfo_frames(info, i, &frames);
+        name_location(binary, job, order[i], &frames);
+    }
+    if (info && debuginfo_damage(info))
+        warnings_add(&job->builder->profile->warnings, WARN_DAMAGE,
+                     binary->debug_path ? binary->debug_path : binary->file.path, 0,
+                     "its DWARF cannot all be read (%s): some lines and inlined frames are missing",
+                     debuginfo_damage(info));
+    vec_free(&frames);
+}
+
+void binary_name(struct symfile *file, const struct naming *job)
+{
+    struct binary *binary = binary_of(file);
+    struct profile *p = job->builder->profile;
+    const struct mapping *mapping = &p->mappings.at[job->mapping];
+    const char *module = profile_module_name(p, mapping->module);
+    struct keyed *order = NEW_ARRAY(struct keyed, job->count);
+    size_t count = place_locations(binary, job, order);
+
+    if (!binary->has_code && counts_in_file(binary, p, mapping) && !job->has_file_base)
+        warnings_add(&p->warnings, WARN_NOTICE, file->path, 0,
+                     "not used: a debug file cannot place the addresses of %s without the binary "
+                     "itself; give both",
+                     module);
+    else if (binary_fit(file, p, job->mapping) != FIT_SURE && job->count - count > count / 3 + 1)
+        warnings_add(&p->warnings, WARN_NOTICE, file->path, 0,
+                     "not used for %s: many sampled addresses lie outside its code", module);
+    else
+        name_placed(binary, job, order, count);
+    free(order);
+}

@@ -1,0 +1,166 @@
+/*
+ * A stub jumps through a slot, and a relocation says what the slot holds. Linkers order stubs and
+ * relocations differently, so each stub is decoded to find its slot.
+ */
+#include "symbols/binary/binary.h"
+
+#ifdef HAVE_ELFUTILS
+
+#include "symbols/binary/elf_plt.h"
+#include "symbols/binary/elf_sections.h"
+
+struct slots {
+    struct binary *binary;
+    Elf *elf;
+    struct idmap name_ids;  /* by the address of the slot */
+    struct idmap resolvers; /* routines, by address */
+    VEC(const char *) names;
+    uint64_t table; /* what i386 stubs count from */
+};
+
+/* A slot without a symbol is filled by calling a resolver, which bears the function's name. */
+static const char *resolver_at(struct slots *s, uint64_t address)
+{
+    const struct routine *routines = s->binary->routines.at;
+
+    if (s->resolvers.len == 0) {
+        for (uint32_t i = 0; i < s->binary->routines.len; i++) {
+            uint32_t *id = idmap_slot(&s->resolvers, routines[i].start);
+
+            if (*id == NO_ID || routines[i].rank > routines[*id].rank)
+                *id = i;
+        }
+    }
+    uint32_t id = idmap_get(&s->resolvers, address);
+    return id == NO_ID ? NULL : routines[id].name;
+}
+
+static bool get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
+{
+    GElf_Rel plain;
+
+    if (data->d_type == ELF_T_RELA)
+        return gelf_getrela(data, index, relocation) != NULL;
+    if (!gelf_getrel(data, index, &plain))
+        return false;
+    *relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+    return true;
+}
+
+static void read_relocations(struct slots *s, const char *section_name, bool has_resolvers)
+{
+    GElf_Shdr header, table_header = {0};
+    Elf_Scn *section = elf_section_named(s->elf, section_name, &header);
+    Elf_Scn *table = section ? elf_getscn(s->elf, header.sh_link) : NULL;
+    Elf_Data *data = elf_getdata(section, NULL);
+    Elf_Data *symbols = gelf_getshdr(table, &table_header) ? elf_getdata(table, NULL) : NULL;
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+
+    for (int i = 0; data && i < INT32_MAX && get_relocation(data, i, &relocation); i++) {
+        int index = (int)(GELF_R_SYM(relocation.r_info) & INT32_MAX);
+        const char *name = NULL;
+
+        if (index && gelf_getsym(symbols, index, &symbol))
+            name = elf_strptr(s->elf, table_header.sh_link, symbol.st_name);
+        else if (!index && has_resolvers)
+            name = resolver_at(s, (uint64_t)relocation.r_addend);
+        if (name && *name) {
+            *idmap_slot(&s->name_ids, relocation.r_offset) = (uint32_t)s->names.len;
+            vec_push(&s->names, name);
+        }
+    }
+}
+
+static uint32_t word_at(struct span code, size_t at)
+{
+    const uint8_t *b = (const uint8_t *)code.at + at;
+
+    return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
+}
+
+/* [endbr] [bnd] jmp *slot */
+static uint64_t slot_of_x86(const struct slots *s, struct span code, uint64_t address)
+{
+    struct span rest = code;
+
+    if (span_starts(rest, "\xf3\x0f\x1e"))
+        rest = span_from(rest, 4);
+    span_strip_prefix(&rest, "\xf2");
+    if (rest.len < 6)
+        return 0;
+    uint32_t operand = word_at(rest, 2);
+    if (s->binary->machine == MACHINE_X86 && span_starts(rest, "\xff\xa3"))
+        return (uint32_t)(s->table + operand);
+    if (!span_starts(rest, "\xff\x25"))
+        return 0;
+    if (s->binary->machine == MACHINE_X86)
+        return operand;
+    return address + (code.len - rest.len) + 6 + (uint64_t)(int32_t)operand;
+}
+
+/* adrp x16, page; ldr x17, [x16, offset] */
+static uint64_t slot_of_arm64(struct span code, uint64_t address)
+{
+    if (code.len < 8)
+        return 0;
+    uint32_t adrp = word_at(code, 0), ldr = word_at(code, 4);
+    if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+        return 0;
+    uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), sign = 1 << 20;
+    return (((address >> 12) + (pages ^ sign) - sign) << 12) + (uint64_t)(ldr >> 10 & 0xfff) * 8;
+}
+
+static void read_stubs(struct slots *s, const char *section_name)
+{
+    enum { STUB_SIZE = 16, LONGEST_NAME = 4096 };
+    struct binary *binary = s->binary;
+    bool is_arm = binary->machine == MACHINE_ARM64;
+    GElf_Shdr header;
+
+    if (!elf_section_named(s->elf, section_name, &header))
+        return;
+    struct span code = span_head(binary_code(binary, header.sh_addr), header.sh_size);
+    size_t size = header.sh_entsize == 8 ? 8 : STUB_SIZE;
+    for (size_t at = 0; at < code.len; at += is_arm ? 4 : size) {
+        struct span stub = span_head(span_from(code, at), size);
+        uint64_t start = header.sh_addr + at;
+        uint32_t id = idmap_get(&s->name_ids,
+                                is_arm ? slot_of_arm64(stub, start) : slot_of_x86(s, stub, start));
+
+        if (id >= s->names.len)
+            continue;
+        const char *name = arena_printf(&binary->arena, "%.*s@plt", LONGEST_NAME, s->names.at[id]);
+        vec_push(&binary->routines, (struct routine){.start = start,
+                                                     .end = start + stub.len,
+                                                     .name = name,
+                                                     .rank = RANK_LOCAL,
+                                                     .is_sized = true});
+    }
+}
+
+void elf_add_plt(struct binary *binary, Elf *elf)
+{
+    static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    struct slots s = {.binary = binary, .elf = elf};
+    GElf_Shdr header;
+
+    if (binary->machine != MACHINE_X86 && binary->machine != MACHINE_X86_64 &&
+        binary->machine != MACHINE_ARM64)
+        return;
+    if (elf_section_named(elf, ".got.plt", &header) || elf_section_named(elf, ".got", &header))
+        s.table = header.sh_addr;
+    read_relocations(&s, ".rela.plt", true);
+    read_relocations(&s, ".rel.plt", false);
+    if (elf_section_named(elf, ".plt.got", &header)) {
+        read_relocations(&s, ".rela.dyn", false);
+        read_relocations(&s, ".rel.dyn", false);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(stub_sections); i++)
+        read_stubs(&s, stub_sections[i]);
+    idmap_free(&s.name_ids);
+    idmap_free(&s.resolvers);
+    vec_free(&s.names);
+}
+
+#endif

@@ -1,0 +1,52 @@
+/*
+ * Steps from a frame to its caller, in a copy of a thread's registers and stack, by the call frame
+ * information of an ELF file. The rule for each address is looked up once and kept.
+ */
+#pragma once
+
+#include "io/fields.h"
+#include "symbols/binary/locate.h"
+
+enum { UNWIND_REGISTERS = 32 };
+
+/* Registers are numbered as in DWARF. */
+struct unwind_abi {
+    size_t word;
+    uint8_t stack_pointer, frame_pointer;
+    bool has_frame_chain; /* the frame pointer leads to the caller's, and then the return address */
+    uint64_t address_mask; /* the other bits of a return address are a signature or a mode */
+};
+
+struct unwind_frame {
+    const struct unwind_abi *abi;
+    uint64_t pc;
+    bool is_return; /* else the thread was interrupted at `pc` */
+    uint64_t registers[UNWIND_REGISTERS];
+    uint32_t known;      /* a bit for each */
+    struct fields stack; /* memory from `stack_start` up */
+    uint64_t stack_start;
+};
+
+enum unwind_step {
+    UNWIND_CALLER,    /* the frame is now its caller */
+    UNWIND_ROOT,      /* it has none */
+    UNWIND_PAST_COPY, /* the caller lies beyond what was copied of the stack */
+    UNWIND_NO_RULE,   /* the file says nothing of this code; the frame is unchanged */
+    UNWIND_LOST,
+};
+
+/* The call frame information of one file. */
+struct unwinder;
+
+/* False in a build without elfutils, where unwinder_open finds nothing. */
+bool unwind_is_built(void);
+/* NULL if the file is not found, or has no such information. */
+struct unwinder *unwinder_open(const struct symbol_options *options,
+                               const struct wanted_elf *wanted);
+void unwinder_close(struct unwinder *unwinder);
+
+/* `offset` is that of `pc` in the file. */
+enum unwind_step unwind_by_rule(struct unwinder *unwinder, uint64_t offset,
+                                struct unwind_frame *frame);
+/* For generated code, which has no file but keeps a frame pointer. */
+enum unwind_step unwind_by_frame_pointer(struct unwind_frame *frame);
