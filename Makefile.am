@@ -17,12 +17,13 @@ include src/io/sources.am
 include src/model/sources.am
 include src/names/sources.am
 include src/symbols/sources.am
+include src/load/sources.am
+include src/formats/sources.am
 include src/query/sources.am
 include src/view/sources.am
 include src/write/sources.am
 include src/tui/sources.am
 include src/cli/sources.am
-include src/read/sources.am
 
 embedded_files = data/default.rules data/default.theme data/flame.css data/flame.js
 

@@ -1,7 +1,7 @@
 /* The manual's lists. */
 #include "cli/args.h"
 #include "fill.h"
-#include "read/reader.h"
+#include "load/reader.h"
 #include "tui/actions.h"
 
 void put_roff(const char *text)

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "read/reader.h"
+#include "load/reader.h"
 
 #define APPLY(name)                                                                                \
     static bool name(struct args *args, const struct option_info *info __attribute__((unused)),    \

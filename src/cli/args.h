@@ -1,8 +1,8 @@
 /* The command line. Options that are part of the question are in query/options.h. */
 #pragma once
 
+#include "load/load.h"
 #include "query/options.h"
-#include "read/load.h"
 #include "write/write.h"
 
 struct args {

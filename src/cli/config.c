@@ -5,7 +5,7 @@
 
 #include "cli/batch.h"
 #include "io/file.h"
-#include "read/reader.h"
+#include "load/reader.h"
 
 /* Every rule runs over every name, so a stranger's file must not be endless. */
 enum { MOST_BYTES_BESIDE = 64 << 10 };

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "../unit/fixtures.h"
+#include "load/load.h"
 #include "query/rules.h"
-#include "read/load.h"
 
 struct fuzz_target {
     const char *name;  /* also of its folder in finds/ */

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "read/load.h"
+#include "load/load.h"
 
 /* In no real folder, so that nothing is found beside it. */
 #define FIXTURE_NAME "/nowhere/input"

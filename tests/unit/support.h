@@ -10,7 +10,7 @@
 #undef fail /* the project has its own */
 #undef fail_msg
 
-#include "read/load.h"
+#include "load/load.h"
 #include "write/write.h"
 
 /* A seeded generator: the same numbers on every run. */

@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "fixtures.h"
-#include "read/reader.h"
+#include "load/reader.h"
 #include "rows.h"
 
 /* Fails the test, naming the fixture and the length, unless the claim holds. */

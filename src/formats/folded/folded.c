@@ -1,0 +1,354 @@
+/*
+ * Folded stacks: "main;parse;lex 42".
+ *
+ * "a;b 3 5" has a base and a current count only if every line has two; else its leaf is "b 3".
+ * So such lines wait, all but their leaves resolved, until a line with one count or the end.
+ */
+#include "base/limits.h"
+#include "formats/folded/frame.h"
+#include "formats/folded/line.h"
+#include "formats/folded/root.h"
+#include "formats/readers.h"
+
+/* No other producer says what its counts are. In the full mode they are "time,idle,memory". */
+static const struct austin_mode {
+    const char *comment, *unit;
+    bool is_full;
+} austin_modes[] = {
+    {.comment = "# mode: wall", .unit = "microseconds"},
+    {.comment = "# mode: cpu", .unit = "microseconds"},
+    {.comment = "# mode: memory", .unit = "bytes"},
+    {.comment = "# mode: full", .unit = "microseconds", .is_full = true},
+};
+
+struct waiting_line {
+    struct span leaf; /* with the first count */
+    struct decimal count;
+    uint32_t caller;
+    uint32_t thread; /* NO_ID if `leaf` is the whole line, whose last root has the first count */
+};
+
+struct frame_key {
+    struct span text;
+    struct digest key;
+};
+
+/* A caller on the last line: its stack, and the length of the text up to and with its separator. */
+struct step {
+    size_t text_len;
+    uint32_t stack;
+};
+
+struct folded {
+    struct load *ld;
+    struct builder *b;
+    uint32_t metric; /* NO_ID until the first sample, when the header is known */
+    enum folded_dialect dialect;
+    const struct austin_mode *mode;
+    bool has_lines, has_single_count;
+    size_t banner_lines;
+    struct memo locations, threads;
+    struct idmap base_threads; /* by current thread */
+    VEC(struct frame_key) frames;
+    struct buf last_text;
+    VEC(struct step) last_steps;
+    VEC(struct waiting_line) waiting;
+    struct arena leaves;
+};
+
+/* ---- Stacks ---- */
+
+/* Hashing all the frames first lets their lookups overlap. */
+static bool split_frames(struct folded *f, struct span text)
+{
+    const char *at = text.at, *end = at + text.len;
+
+    for (f->frames.len = 0; at < end && f->frames.len <= LIMIT_CHAIN;) {
+        const char *separator = memchr(at, ';', (size_t)(end - at));
+        struct frame_key frame = {.text = span_between(at, separator ? separator : end)};
+
+        at = separator ? separator + 1 : end;
+        if (frame.text.len == 0)
+            continue;
+        frame.key = hash_digest(frame.text);
+        memo_prefetch(&f->locations, frame.key);
+        vec_push(&f->frames, frame);
+    }
+    return load_check_depth(f->ld, f->frames.len);
+}
+
+static uint32_t call_frame(struct folded *f, uint32_t caller, const struct frame_key *frame)
+{
+    uint32_t location = memo_get(&f->locations, frame->key);
+
+    if (location == NO_ID) {
+        location = folded_location(f->b, frame->text, f->dialect);
+        *memo_slot(&f->locations, frame->key) = location;
+    }
+    return builder_stack(f->b, caller, location);
+}
+
+/* Neighbouring lines start alike, so only the frames that the last line lacked are looked up. */
+static bool call_callers(struct folded *f, struct span text, uint32_t *caller, struct span *leaf)
+{
+    size_t shared = span_common_prefix(text, buf_span(&f->last_text));
+
+    while (shared && (shared == text.len || text.at[shared] == ';')) /* a leaf must be left */
+        shared--;
+    while (f->last_steps.len && vec_last(&f->last_steps).text_len > shared)
+        f->last_steps.len--;
+
+    struct step step = f->last_steps.len ? vec_last(&f->last_steps) : (struct step){0, EMPTY_STACK};
+    buf_cut(&f->last_text, step.text_len);
+    buf_add(&f->last_text, span_from(text, step.text_len));
+    if (!split_frames(f, span_from(text, step.text_len)) ||
+        !load_check_depth(f->ld, f->last_steps.len + f->frames.len))
+        return false;
+    for (size_t i = 0; i + 1 < f->frames.len; i++) {
+        const struct frame_key *frame = &f->frames.at[i];
+
+        step = (struct step){(size_t)(frame->text.at - text.at) + frame->text.len + 1,
+                             call_frame(f, step.stack, frame)};
+        vec_push(&f->last_steps, step);
+    }
+    *caller = step.stack;
+    *leaf = f->frames.len ? vec_last(&f->frames).text : SPAN("");
+    return true;
+}
+
+static uint32_t call_leaf(struct folded *f, uint32_t caller, struct span leaf)
+{
+    if (leaf.len == 0 || (caller == EMPTY_STACK && span_is(leaf, "(no stack)")))
+        return caller;
+    return call_frame(f, caller, &(struct frame_key){leaf, hash_digest(leaf)});
+}
+
+/* ---- Threads and samples ---- */
+
+static uint32_t take_thread(struct folded *f, struct span *stack)
+{
+    struct folded_owner owner = folded_take_owner(stack);
+    uint32_t name = owner.name.len ? builder_text(f->b, owner.name) : 0;
+    const int64_t key[] = {owner.pid, owner.tid, owner.tid == NO_NUMBER ? name : 0};
+    uint32_t *id =
+        memo_slot(&f->threads, hash_digest((struct span){(const char *)key, sizeof key}));
+
+    if (owner.is_austin)
+        f->dialect = FOLDED_AUSTIN;
+    if (*id == NO_ID) {
+        *id = builder_add_thread(f->b, owner.pid, owner.tid);
+        builder_edit_thread(f->b, *id)->process = builder_text(f->b, owner.process);
+    }
+    if (name) /* py-spy may learn it late */
+        builder_edit_thread(f->b, *id)->name = name;
+    return *id;
+}
+
+static uint32_t base_thread(struct folded *f, uint32_t current)
+{
+    uint32_t *id = idmap_slot(&f->base_threads, current);
+
+    if (*id == NO_ID) {
+        *id = builder_add_thread(f->b, NO_NUMBER, NO_NUMBER);
+
+        struct thread *base = builder_edit_thread(f->b, *id);
+        *base = *builder_edit_thread(f->b, current);
+        base->is_base = true;
+    }
+    return *id;
+}
+
+static uint32_t value_metric(struct folded *f)
+{
+    const char *unit = f->mode && f->dialect == FOLDED_AUSTIN ? f->mode->unit : "count";
+
+    if (f->metric == NO_ID)
+        f->metric = builder_metric(f->b, SPAN("value"), span_of(unit), METRIC_AT_START);
+    return f->metric;
+}
+
+static bool add_sample(struct folded *f, uint32_t stack, uint32_t thread, struct decimal count)
+{
+    uint32_t metric = value_metric(f);
+
+    return load_weigh(f->ld, builder_sample(f->b, stack, thread, 0), metric, count);
+}
+
+/* ---- Lines ---- */
+
+static bool too_large(struct folded *f)
+{
+    return load_fail(f->ld, "a count overflows the limit of 64 bits");
+}
+
+static bool settle_waiting(struct folded *f, bool as_pairs)
+{
+    /* A comparison that is itself a base stands for its current counts. */
+    bool keeps_base = as_pairs && !builder_capture(f->b)->is_base;
+
+    for (size_t i = 0; i < f->waiting.len; i++) {
+        struct waiting_line *line = &f->waiting.at[i];
+        struct decimal base = {0};
+
+        if (as_pairs && folded_strip_count(&line->leaf, &base) != DECIMAL_OK)
+            return too_large(f);
+        uint32_t thread = line->thread == NO_ID ? take_thread(f, &line->leaf) : line->thread;
+        uint32_t stack = call_leaf(f, line->caller, line->leaf);
+        if (!add_sample(f, stack, thread, line->count) ||
+            (keeps_base && !add_sample(f, stack, base_thread(f, thread), base)))
+            return false;
+    }
+    if (keeps_base && f->waiting.len) {
+        builder_capture(f->b)->kind = "folded comparison";
+        builder_fact(f->b, "counts", "two to a line: the base, then the current value");
+    }
+    f->waiting.len = 0;
+    return true;
+}
+
+static bool cut_short(struct folded *f)
+{
+    load_skip(f->ld, "the file is cut short in this line, which is skipped");
+    return true;
+}
+
+static bool is_all_roots(struct span stack)
+{
+    folded_take_owner(&stack);
+    return stack.len == 0;
+}
+
+static bool on_stack(struct folded *f, struct span text, struct decimal count)
+{
+    enum { LINES_TO_TELL = 3 };
+    struct span shorter = text, leaf = text;
+    bool may_be_pair = !f->has_single_count &&
+                       folded_strip_count(&shorter, &(struct decimal){0}) != DECIMAL_MALFORMED;
+    uint32_t caller = EMPTY_STACK, thread = NO_ID;
+
+    if (!may_be_pair && f->ld->in->unterminated && f->waiting.len >= LINES_TO_TELL)
+        return cut_short(f);
+    if (!may_be_pair || !is_all_roots(shorter)) {
+        thread = take_thread(f, &text);
+        if (!call_callers(f, text, &caller, &leaf))
+            return false;
+    }
+    if (may_be_pair) {
+        leaf.at = memcpy(arena_alloc(&f->leaves, leaf.len), leaf.at, leaf.len);
+        vec_push(&f->waiting, (struct waiting_line){leaf, count, caller, thread});
+        return true;
+    }
+    f->has_single_count = true;
+    uint32_t stack = call_leaf(f, caller, leaf);
+    return settle_waiting(f, false) && add_sample(f, stack, thread, count);
+}
+
+static bool on_full_austin_line(struct folded *f, struct span line)
+{
+    struct span text, counts, leaf;
+    struct decimal time, idle, memory;
+    uint32_t caller;
+
+    if (!span_split_last(line, ' ', &text, &counts) ||
+        decimal_parse(span_field(&counts, ','), &time) != DECIMAL_OK ||
+        decimal_parse(span_field(&counts, ','), &idle) != DECIMAL_OK ||
+        decimal_parse(counts, &memory) != DECIMAL_OK) {
+        load_skip(f->ld, "skipped a line: expected time,idle,memory after the last space");
+        return true;
+    }
+    uint32_t thread = take_thread(f, &text), value = value_metric(f);
+    uint32_t bytes = builder_metric(f->b, SPAN("memory"), SPAN("bytes"), METRIC_AT_START);
+    if (!call_callers(f, text, &caller, &leaf))
+        return false;
+    uint32_t sample =
+        builder_sample(f->b, call_leaf(f, caller, leaf), thread, idle.digits ? SAMPLE_BLOCKED : 0);
+    return load_weigh(f->ld, sample, value, time) && load_weigh(f->ld, sample, bytes, memory);
+}
+
+static bool on_luau_stack(struct folded *f, struct span text, struct decimal count)
+{
+    uint32_t stack = EMPTY_STACK;
+
+    f->dialect = FOLDED_LUAU;
+    if (!split_frames(f, text))
+        return false;
+    for (size_t i = f->frames.len; i--;)
+        stack = call_frame(f, stack, &f->frames.at[i]);
+    return add_sample(f, stack, take_thread(f, &SPAN("")), count);
+}
+
+static bool on_comment(struct folded *f, struct span line)
+{
+    if (span_starts(line, "# austin: "))
+        f->dialect = FOLDED_AUSTIN;
+    for (size_t i = 0; i < ARRAY_LEN(austin_modes); i++) {
+        if (!span_is(line, austin_modes[i].comment))
+            continue;
+        if (f->dialect == FOLDED_AUSTIN && f->mode && f->mode != &austin_modes[i])
+            return load_fail(f->ld, "a recording in another mode starts here, and its values "
+                                    "cannot be added to those above; split the file");
+        f->mode = &austin_modes[i];
+    }
+    return true;
+}
+
+static bool read_line(struct folded *f, struct span line)
+{
+    struct decimal count;
+    bool is_first = !f->has_lines;
+
+    if (folded_is_comment(line))
+        return on_comment(f, span_trim(line));
+    if (f->dialect == FOLDED_AUSTIN && f->mode && f->mode->is_full)
+        return on_full_austin_line(f, line);
+    f->has_lines = true;
+    if (f->dialect != FOLDED_LUAU) {
+        enum decimal_syntax syntax = folded_strip_count(&line, &count);
+
+        if (syntax != DECIMAL_MALFORMED)
+            return syntax == DECIMAL_OK ? on_stack(f, line, count) : too_large(f);
+    }
+    if ((is_first || f->dialect == FOLDED_LUAU) && folded_strip_leading_count(&line, &count))
+        return on_luau_stack(f, line, count);
+    f->has_lines = !is_first;
+    if (f->ld->in->unterminated)
+        return cut_short(f);
+    if (is_first && !span_find(line, ";"))
+        f->banner_lines++;
+    else
+        load_skip(f->ld, "skipped a line: expected a count after the last space");
+    return true;
+}
+
+static bool folded_read(struct load *ld)
+{
+    struct folded f = {.ld = ld, .b = ld->builder, .metric = NO_ID};
+    struct capture *capture = builder_capture(f.b);
+    struct span line;
+    bool ok = true;
+
+    capture->advice[LACK_TIMES] = capture->advice[LACK_THREAD_IDS] =
+        "Folding leaves them out; open the capture that it was made from.";
+    while (ok && input_line(ld->in, &line))
+        ok = read_line(&f, line);
+    ok = ok && settle_waiting(&f, true);
+    value_metric(&f); /* a file without samples has it too */
+    if (f.banner_lines)
+        builder_fact(f.b, "banner", "lines above the stacks, passed over: %zu", f.banner_lines);
+    memo_free(&f.locations);
+    memo_free(&f.threads);
+    idmap_free(&f.base_threads);
+    vec_free(&f.frames);
+    buf_free(&f.last_text);
+    vec_free(&f.last_steps);
+    vec_free(&f.waiting);
+    arena_free(&f.leaves);
+    return ok;
+}
+
+const struct reader reader_folded = {
+    .name = "folded",
+    .summary = "one stack to a line: main;parse;lex 42",
+    .probe = folded_probe,
+    .read = folded_read,
+};

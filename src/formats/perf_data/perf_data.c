@@ -1,0 +1,170 @@
+/*
+ * Linux perf.data. The records are replayed in order of time:
+ *
+ *     container, stream -> order -> machine                threads and mappings
+ *                                -> ticks -> metrics       weights
+ *                                         -> chain         stacks
+ *                                            -> copied     unwinding
+ *                                            -> places     addresses to locations
+ *                                               -> jit, codemap
+ */
+#include "base/clock.h"
+#include "base/human.h"
+#include "formats/perf_data/order.h"
+#include "formats/perf_data/ticks.h"
+#include "formats/readers.h"
+
+struct replay {
+    struct load *ld;
+    struct perf_recording recording;
+    struct perf_container container;
+    struct perf_order order;
+    struct perf_machine machine;
+    struct perf_jit jit;
+    struct perf_chains chains;
+    struct perf_ticks ticks;
+    uint64_t lost_records, lost_samples, throttles;
+};
+
+static void replay_sample(struct replay *r, const struct perf_record *record)
+{
+    struct perf_sample sample;
+
+    if (record->origin.event == NO_ID)
+        perf_damage(r->ld, record, "a sample is of no known event, and is skipped");
+    else if (!perf_parse_sample(&r->recording, record, &sample))
+        perf_damage(r->ld, record, "a sample is shorter than its fields, and is skipped");
+    else
+        perf_ticks_sample(&r->ticks, record, &sample);
+}
+
+static void add_lost(uint64_t *sum, uint64_t count)
+{
+    *sum += MIN(count, INT64_MAX - *sum);
+}
+
+static void replay_record(struct replay *r, const struct perf_record *record)
+{
+    enum { LOST_BY_FILTER = 0x8000 };
+    struct fields body = perf_fields(&r->recording, record->body);
+
+    switch (record->type) {
+    case RECORD_SAMPLE:
+        replay_sample(r, record);
+        break;
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+        perf_ticks_switch(&r->ticks, record);
+        break;
+    case RECORD_CALLCHAIN_DEFERRED:
+        perf_ticks_complete(&r->ticks, record, &body);
+        break;
+    case RECORD_LOST:
+        fields_u64(&body); /* the event's id */
+        add_lost(&r->lost_records, fields_u64(&body));
+        break;
+    case RECORD_LOST_SAMPLES:
+        add_lost(&r->lost_samples, record->misc & LOST_BY_FILTER ? 0 : fields_u64(&body));
+        break;
+    case RECORD_THROTTLE:
+        r->throttles++;
+        break;
+    default:
+        perf_machine_apply(&r->machine, record, &body);
+    }
+    if (body.overran)
+        perf_damage(r->ld, record, "a record is shorter than its fields, and is skipped");
+}
+
+static bool replay_all(struct replay *r)
+{
+    struct perf_record record;
+
+    for (uint64_t count = 0; perf_order_next(&r->order, &record); count++) {
+        /* In a pipe the events, and so the clock that JIT logs must share, come first. */
+        if (count == 0)
+            perf_jit_add_given(&r->jit);
+        if (!progress_step(r->ld->progress, r->ld->in->name, count, 0, r->ld->err))
+            return false;
+        replay_record(r, &record);
+    }
+    return !r->order.has_failed && perf_container_check(&r->container);
+}
+
+static void state_losses(const struct replay *r)
+{
+    const struct perf_recording *recording = &r->recording;
+    /* Newer perf repeats the lost records as lost samples, so the two are not added. */
+    int64_t lost = (int64_t)MAX(r->lost_records, r->lost_samples);
+
+    if (lost) {
+        builder_fact(r->ld->builder, "lost samples", "%s", human_count(lost).text);
+        load_damage(r->ld, "the kernel lost %s samples or other records while recording%s",
+                    human_count(lost).text,
+                    r->lost_records ? "; a lower -F or a larger -m avoids that" : "");
+    }
+    if (r->throttles)
+        load_notice(r->ld, "the kernel paused sampling %s times; a lower -F avoids that",
+                    human_count((int64_t)r->throttles).text);
+    if (r->order.late)
+        load_notice(r->ld, "%s records are too far out of order, and may meet the wrong mappings",
+                    human_count((int64_t)r->order.late).text);
+    if (recording->events.len > 1 && recording->events.at[1].role != ROLE_DUMMY &&
+        !(recording->events.at[0].fields & (FIELD_ID | FIELD_IDENTIFIER)))
+        load_damage(r->ld,
+                    "its samples do not say which event they are of; all count as the first");
+}
+
+static bool finish(struct replay *r, int64_t started)
+{
+    struct builder *b = r->ld->builder;
+
+    perf_state_features(&r->recording);
+    builder_fact(b, "records", "%s", human_count((int64_t)r->order.count).text);
+    builder_fact(b, "ticks", "%s", human_count((int64_t)r->ticks.samples).text);
+    state_losses(r);
+    perf_chains_finish(&r->chains, r->ticks.samples);
+    perf_jit_finish(&r->jit);
+    if (!perf_ticks_finish(&r->ticks))
+        return false;
+    perf_machine_finish(&r->machine);
+    builder_fact(b, "time to read", "%s", human_duration((clock_ms() - started) * 1000000).text);
+    return true;
+}
+
+static bool perf_read(struct load *ld)
+{
+    int64_t started = clock_ms();
+    struct replay r = {.ld = ld, .recording.ld = ld};
+
+    r.order.container = &r.container;
+    perf_machine_init(&r.machine, &r.recording);
+    r.jit.machine = &r.machine;
+    perf_chains_init(&r.chains, &r.jit);
+    perf_ticks_init(&r.ticks, &r.chains);
+
+    bool ok =
+        perf_container_open(&r.container, &r.recording) && replay_all(&r) && finish(&r, started);
+
+    perf_ticks_free(&r.ticks);
+    perf_chains_free(&r.chains);
+    perf_jit_free(&r.jit);
+    perf_machine_free(&r.machine);
+    perf_order_free(&r.order);
+    perf_container_close(&r.container);
+    perf_recording_free(&r.recording);
+    return ok;
+}
+
+static enum probe perf_probe(struct span head)
+{
+    return perf_is_container(head) ? PROBE_SURE : PROBE_NO;
+}
+
+const struct reader reader_perf_data = {
+    .name = "perf-data",
+    .summary = "Linux perf.data, as perf record writes it",
+    .probe = perf_probe,
+    .read = perf_read,
+    .folder_head = "data",
+};

@@ -1,0 +1,25 @@
+/* Turns run-time addresses into the model's locations, one for each distinct place in the code. */
+#pragma once
+
+#include "formats/perf_data/jit.h"
+
+/* An entry of a call chain. */
+struct perf_address {
+    uint64_t address;
+    enum perf_mode mode;
+    bool is_return;
+};
+
+struct perf_places {
+    struct perf_machine *machine;
+    struct perf_jit *jit;
+    struct memo locations;
+    struct recent_place *recent; /* most addresses have been seen a moment ago */
+    int recent_bits;
+};
+
+void perf_places_init(struct perf_places *places, struct perf_jit *jit);
+void perf_places_free(struct perf_places *places);
+/* Sets a location for each address. One that nothing is mapped at has NO_MAPPING. */
+void perf_places_find(struct perf_places *places, const struct perf_task *task,
+                      const struct perf_address *addresses, size_t count, uint32_t *locations);

@@ -1,0 +1,350 @@
+#include "formats/perf_data/ticks.h"
+
+#include <inttypes.h>
+
+#include "base/human.h"
+#include "base/limits.h"
+#include "formats/perf_data/metrics.h"
+
+/* In place of an event: time that counts in the metric `wall` alone. */
+enum { WALL_RUNNING = UINT16_MAX - 1, WALL_BLOCKED = UINT16_MAX };
+
+struct tick {
+    uint64_t time, weight;
+    uint32_t stack, thread;
+    uint16_t event;
+    bool is_preempted;
+};
+
+/* What a task has done lately. Times are 0 where there is none. */
+struct timeline {
+    uint64_t running_since, unsampled; /* its time on a CPU that no sample has taken yet */
+    uint64_t left_at;                  /* when it was switched out, if it still is */
+    bool was_preempted;
+    struct perf_chain leaving; /* from the sample that was taken as it left */
+    uint64_t cookie;           /* that the ticks in `incomplete` wait for */
+    id_vec incomplete;
+};
+
+void perf_ticks_init(struct perf_ticks *t, struct perf_chains *chains)
+{
+    *t = (struct perf_ticks){chains->machine, chains};
+}
+
+void perf_ticks_free(struct perf_ticks *t)
+{
+    for (size_t i = 0; i < t->timelines.len; i++)
+        vec_free(&t->timelines.at[i].incomplete);
+    vec_free(&t->timelines);
+    vec_free(&t->ticks);
+    memo_free(&t->counter_ids);
+    vec_free(&t->counters);
+}
+
+static struct timeline *timeline_of(struct perf_ticks *t, const struct perf_task *task)
+{
+    if (task->index >= t->timelines.len)
+        vec_resize(&t->timelines, t->machine->tasks.len);
+    return &t->timelines.at[task->index];
+}
+
+/* Moves the clock on, unless the record's time makes no sense. */
+static void advance(struct perf_ticks *t, const struct perf_record *record)
+{
+    if (record->origin.time && record->origin.time <= LIMIT_TIME)
+        t->now = record->origin.time;
+}
+
+/* The record's task. Also moves the clock on. */
+static struct perf_task *arrive(struct perf_ticks *t, const struct perf_record *record)
+{
+    advance(t, record);
+    return perf_machine_task(t->machine, record->origin.pid, record->origin.tid);
+}
+
+static void add_tick(struct perf_ticks *t, struct perf_task *task, struct perf_chain chain,
+                     struct tick tick)
+{
+    tick.stack = chain.stack;
+    tick.thread = perf_machine_thread(t->machine, task);
+    if (chain.cookie) {
+        struct timeline *line = timeline_of(t, task);
+
+        if (line->cookie != chain.cookie) {
+            t->never_completed += line->incomplete.len;
+            line->incomplete.len = 0;
+        }
+        line->cookie = chain.cookie;
+        vec_push(&line->incomplete, (uint32_t)t->ticks.len);
+    }
+    vec_push(&t->ticks, tick);
+}
+
+void perf_ticks_complete(struct perf_ticks *t, const struct perf_record *record,
+                         struct fields *body)
+{
+    uint64_t cookie = fields_u64(body);
+    struct span entries = fields_array(body, fields_u64(body), sizeof(uint64_t));
+    struct perf_task *task = arrive(t, record);
+    struct timeline *line = timeline_of(t, task);
+
+    if (body->overran || cookie != line->cookie)
+        return;
+    uint32_t callers = perf_chain_of_deferred(t->chains, task, entries);
+    while (line->incomplete.len) {
+        struct tick *tick = &t->ticks.at[line->incomplete.at[--line->incomplete.len]];
+
+        tick->stack = perf_chain_graft(t->chains, callers, tick->stack);
+    }
+}
+
+/* ---- Wall-clock time ---- */
+
+static uint64_t since(const struct perf_ticks *t, uint64_t start)
+{
+    return start && start < t->now ? t->now - start : 0;
+}
+
+static void end_wait(struct perf_ticks *t, struct perf_task *task, struct timeline *line)
+{
+    uint64_t duration = since(t, line->left_at);
+
+    if (duration) {
+        add_tick(t, task, line->leaving,
+                 (struct tick){line->left_at, duration, .event = WALL_BLOCKED,
+                               .is_preempted = line->was_preempted});
+        t->waits++;
+        t->waits_without_stack += line->leaving.stack == EMPTY_STACK;
+    }
+    line->left_at = 0;
+    line->leaving = (struct perf_chain){EMPTY_STACK};
+}
+
+void perf_ticks_switch(struct perf_ticks *t, const struct perf_record *record)
+{
+    enum { IS_OUT = 0x2000, IS_PREEMPTED = 0x4000 };
+    struct perf_task *task = arrive(t, record);
+    struct timeline *line = timeline_of(t, task);
+
+    if (task->tid <= 0) /* each CPU has an idle task, and all have the id 0 */
+        return;
+    t->switches++;
+    if (record->misc & IS_OUT) {
+        line->unsampled += since(t, line->running_since);
+        line->running_since = 0;
+        line->left_at = task->has_exited ? 0 : t->now;
+        line->was_preempted = record->misc & IS_PREEMPTED;
+    } else {
+        end_wait(t, task, line);
+        line->running_since = t->now;
+    }
+}
+
+/* A sample that does not weigh time stands for its thread's time on a CPU since the last one. */
+static void add_running(struct perf_ticks *t, struct perf_task *task, struct perf_chain chain)
+{
+    struct timeline *line = timeline_of(t, task);
+    uint64_t duration = line->unsampled + since(t, line->running_since);
+
+    if (duration)
+        add_tick(t, task, chain, (struct tick){t->now, duration, .event = WALL_RUNNING});
+    line->unsampled = 0;
+    line->running_since = t->now;
+}
+
+/* ---- Samples ---- */
+
+/* A sample that reads counters stands for the growth of each since it was last read. */
+static void add_counters(struct perf_ticks *t, struct perf_task *task, struct perf_chain chain,
+                         const struct perf_sample *sample)
+{
+    const struct perf_recording *r = t->machine->recording;
+
+    for (struct fields all = perf_fields(r, sample->counters); all.rest.len;) {
+        struct fields counter = perf_fields(r, fields_bytes(&all, sample->counter_size));
+        struct fields at_id = fields_at(&counter, sample->counter_id_at);
+        uint64_t value = fields_u64(&counter), id = fields_u64(&at_id);
+        /* Each thread that inherits a counter starts one of its own, with the same id. */
+        const uint64_t key[] = {id, sample->event->flags & EVENT_INHERIT ? task->index : 0};
+        uint32_t *slot =
+            memo_slot(&t->counter_ids, hash_digest((struct span){(const char *)key, sizeof key}));
+
+        if (*slot == NO_ID) {
+            *slot = (uint32_t)t->counters.len;
+            vec_push(&t->counters, 0);
+        }
+        uint64_t last = t->counters.at[*slot], growth = value >= last ? value - last : value;
+        uint32_t event = perf_event_of(r, id);
+        t->counters.at[*slot] = value;
+        if (growth && event != NO_ID)
+            add_tick(t, task, chain, (struct tick){t->now, growth, .event = (uint16_t)event});
+    }
+}
+
+void perf_ticks_sample(struct perf_ticks *t, const struct perf_record *record,
+                       const struct perf_sample *sample)
+{
+    struct perf_task *task = perf_machine_task(t->machine, sample->pid, sample->tid);
+    uint16_t event = (uint16_t)record->origin.event;
+    bool is_summed = record->origin.time >= PERF_TIME_AT_EXIT;
+
+    advance(t, record);
+    perf_jit_advance(t->chains->places.jit, task->process, t->now);
+    struct perf_chain chain = perf_chain_of_sample(t->chains, task, sample);
+    if (sample->counters.len)
+        add_counters(t, task, chain, sample);
+    else
+        add_tick(t, task, chain,
+                 (struct tick){is_summed ? 0 : t->now, sample->period, .event = event});
+    if (sample->event->role == ROLE_SWITCH)
+        timeline_of(t, task)->leaving = chain;
+    else if (sample->event->role == ROLE_HARDWARE && t->switches)
+        add_running(t, task, chain);
+    if (task->process->program != NO_ID)
+        t->machine->images.at[task->process->program].samples++;
+    t->has_chains |= sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) ||
+                     sample->chain.len || sample->branches.len;
+    t->summed_waits += is_summed;
+    t->samples++;
+}
+
+/* ---- The model ---- */
+
+enum { FEW_EVENTS = 16 }; /* of more, as from "sched:*", only those with samples are metrics */
+
+struct metrics {
+    struct perf_metrics of_events;
+    uint32_t clock; /* the first event with samples that weighs time on a CPU */
+    uint32_t wall;
+    bool has_hardware;
+};
+
+static struct metrics add_metrics(struct perf_ticks *t)
+{
+    struct perf_recording *r = t->machine->recording;
+    struct builder *b = t->machine->builder;
+    struct metrics m = {.clock = NO_ID, .wall = NO_ID};
+
+    vec_resize(&m.of_events.events, r->events.len);
+    for (size_t i = 0; i < t->ticks.len; i++)
+        if (t->ticks.at[i].event < WALL_RUNNING)
+            m.of_events.events.at[t->ticks.at[i].event].has_samples = true;
+    for (uint32_t i = 0; i < r->events.len; i++) {
+        const struct perf_event *event = &r->events.at[i];
+        struct perf_metric *metric = &m.of_events.events.at[i];
+
+        metric->is_wait = event->role == ROLE_WAIT;
+        metric->is_time = metric->is_wait || perf_counts_time(event);
+        if (metric->has_samples || (r->events.len <= FEW_EVENTS && event->role != ROLE_DUMMY))
+            metric->name = event->name;
+        if (!metric->has_samples)
+            continue;
+        m.clock = perf_counts_time(event) ? MIN(m.clock, i) : m.clock;
+        m.has_hardware |= event->role == ROLE_HARDWARE;
+    }
+
+    uint32_t preferred = perf_metrics_add(&m.of_events, b);
+    if (preferred != NO_ID)
+        builder_default_metric(b, preferred);
+    if (t->switches)
+        m.wall = builder_metric(b, SPAN("wall"), SPAN("nanoseconds"), METRIC_SPREAD);
+    return m;
+}
+
+/* Waits last to the end of the recording. Running time that no event samples has no stack. */
+static void close_timelines(struct perf_ticks *t, const struct metrics *m)
+{
+    for (size_t i = 0; i < t->timelines.len; i++) {
+        struct perf_task *task = t->machine->tasks.at[i];
+        struct timeline *line = &t->timelines.at[i];
+
+        if (!task->has_exited)
+            end_wait(t, task, line);
+        if (line->unsampled && m->clock == NO_ID && !m->has_hardware)
+            add_tick(t, task, (struct perf_chain){EMPTY_STACK},
+                     (struct tick){t->now, line->unsampled, .event = WALL_RUNNING});
+        t->never_completed += line->incomplete.len;
+    }
+}
+
+static bool add_to_model(struct load *ld, const struct metrics *m, struct tick tick, uint8_t flags)
+{
+    struct builder *b = ld->builder;
+    int64_t weight = (int64_t)tick.weight;
+
+    if (tick.weight > INT64_MAX)
+        return load_fail(ld, "a sample's period overflows the limit of 64 bits");
+    if (tick.event == WALL_RUNNING && m->clock != NO_ID)
+        return true;
+    if (tick.is_preempted)
+        tick.stack = builder_stack(b, tick.stack,
+                                   builder_frame(b, NO_MAPPING, NO_OFFSET,
+                                                 &(struct frame_text){SPAN("(waiting for a CPU)"),
+                                                                      .flags = FRAME_KERNEL}));
+
+    bool is_event = tick.event < WALL_RUNNING;
+    bool is_wait =
+        is_event ? m->of_events.events.at[tick.event].is_wait : tick.event == WALL_BLOCKED;
+    int64_t duration = is_wait ? weight : 0;
+    uint32_t sample =
+        builder_sample(b, tick.stack, tick.thread, is_wait ? flags | SAMPLE_BLOCKED : flags);
+
+    if (tick.time) /* an event reports a wait as it ends */
+        builder_time(b, sample, (int64_t)tick.time - (is_event ? duration : 0), duration);
+    if (is_event && !perf_metrics_weigh(&m->of_events, ld, sample, tick.event, weight))
+        return false;
+    if (m->wall == NO_ID || (is_event && tick.event != m->clock))
+        return true;
+    return load_weigh(ld, sample, m->wall, decimal_whole(weight));
+}
+
+/* The model has a weight for each sample in each metric. */
+static bool check_size(const struct perf_ticks *t)
+{
+    struct load *ld = t->machine->recording->ld;
+    uint64_t limit = ld->request->symbols.max_size, count = ld->builder->metrics.len;
+
+    return count <= FEW_EVENTS || count * t->ticks.len * sizeof(int64_t) <= limit ||
+           load_fail(ld,
+                     "the weights of its %" PRIu64 " metrics are larger than the limit of %" PRIu64
+                     " bytes; --max-size raises it",
+                     count, limit);
+}
+
+static void advise(const struct perf_ticks *t, const struct metrics *m)
+{
+    struct load *ld = t->machine->recording->ld;
+    struct capture *capture = builder_capture(ld->builder);
+
+    capture->advice[LACK_CHAINS] = "Record with perf record -g, or with --call-graph dwarf.";
+    capture->advice[LACK_TIMES] = "Record with perf record -T.";
+    capture->advice[LACK_BLOCKED] =
+        t->switches ? "Time off the CPU counts in the metric wall alone."
+                    : "perf samples a thread only while it runs. To see it wait, record with -g -e "
+                      "cpu-clock -e context-switches/period=1/ --switch-events.";
+    perf_metrics_advise(&m->of_events, ld->builder, t->summed_waits);
+    if (t->switches)
+        builder_fact(ld->builder, "context switch records", "%s",
+                     human_count((int64_t)t->switches).text);
+    if (t->waits_without_stack > t->waits / 2)
+        load_notice(ld, "time off the CPU has no stacks; to get them, record with -g -e "
+                        "context-switches/period=1/ too");
+    if (t->never_completed)
+        load_notice(ld, "%s samples lack the user part of their chain, which was to come later",
+                    human_count((int64_t)t->never_completed).text);
+}
+
+bool perf_ticks_finish(struct perf_ticks *t)
+{
+    struct load *ld = t->machine->recording->ld;
+    struct metrics metrics = add_metrics(t);
+    uint8_t flags = t->has_chains ? 0 : SAMPLE_LEAF_ONLY;
+
+    close_timelines(t, &metrics);
+    bool ok = check_size(t);
+    for (size_t i = 0; ok && i < t->ticks.len; i++)
+        ok = add_to_model(ld, &metrics, t->ticks.at[i], flags);
+    advise(t, &metrics);
+    vec_free(&metrics.of_events.events);
+    return ok;
+}

@@ -1,0 +1,17 @@
+/* Every format's reader. */
+#pragma once
+
+#include "load/reader.h"
+
+extern const struct reader reader_totk;
+extern const struct reader reader_perf_data;
+extern const struct reader reader_perf_script;
+extern const struct reader reader_dtrace;
+extern const struct reader reader_bpftrace;
+extern const struct reader reader_folded;
+extern const struct reader reader_trace_event;
+extern const struct reader reader_cpuprofile;
+extern const struct reader reader_speedscope;
+extern const struct reader reader_firefox;
+extern const struct reader reader_pprof;
+extern const struct reader reader_nflxprofile;

@@ -1,0 +1,42 @@
+/* A speedscope file as it is read. The frames may come last, so stacks hold their indexes. */
+#pragma once
+
+#include "formats/json/common.h"
+
+struct speedscope_frame {
+    uint32_t name, file; /* in `strings` */
+    uint32_t line, column;
+};
+
+/* A sample, or the span between two events. */
+struct speedscope_row {
+    uint32_t stack;
+    struct decimal start, weight;
+};
+
+struct speedscope_profile {
+    uint32_t name, unit; /* in `strings` */
+    bool is_sampled, is_unweighted;
+    size_t first_row, end_row;
+};
+
+struct speedscope {
+    struct load *ld;
+    struct json *json;
+    bool has_profiles;
+    bool is_too_deep;
+    struct strtab strings;
+    uint32_t title, exporter;
+    struct trie stacks; /* a key is an index in `frames`, not yet checked */
+    VEC(struct speedscope_frame) frames;
+    VEC(struct speedscope_row) rows;
+    VEC(struct speedscope_profile) profiles;
+};
+
+void speedscope_free(struct speedscope *s);
+
+/* Each reads a member of the document or of `shared`. False, taking nothing, for any other key. */
+bool speedscope_member(struct speedscope *s, struct span key);
+bool speedscope_shared_member(struct speedscope *s, struct span key);
+
+bool speedscope_build(struct speedscope *s);

@@ -1,0 +1,326 @@
+/* From the lines of a totk-prof file to the model: modules, threads, samples and what was lost. */
+#include "base/human.h"
+#include "base/sort.h"
+#include "formats/totk/totk.h"
+
+/* The writers keep this many lines of each list, and nothing marks the cut. */
+enum { MOST_LEAVES = 4000, MOST_CHAINS = 6000, MOST_CONSOLE_CHAINS = 4096 };
+
+static bool falls_short(const struct totk *t, const struct totk_list *list, int64_t extra,
+                        size_t most)
+{
+    return t->samples != NO_NUMBER && list->lines.len + (extra > 0) != most &&
+           list->sum + extra < t->samples - list->dropped;
+}
+
+bool totk_leaves_fall_short(const struct totk *t, int64_t extra)
+{
+    return falls_short(t, &t->leaves, extra, MOST_LEAVES);
+}
+
+bool totk_chains_fall_short(const struct totk *t, int64_t extra)
+{
+    return falls_short(t, &t->chains, extra, t->is_console ? MOST_CONSOLE_CHAINS : MOST_CHAINS);
+}
+
+/* ---- Modules ---- */
+
+/* Windows spells one DLL in several cases, even between two runs. */
+static uint32_t module_named(struct builder *b, struct span name)
+{
+    enum { MOST_COMPARED = 1000 };
+    const struct profile *p = b->profile;
+
+    for (uint32_t i = 0; p->captures.len > 1 && i < MIN(p->modules.len, MOST_COMPARED); i++)
+        if (span_equal_nocase(span_of(profile_module_name(p, i)), name))
+            return i;
+    return builder_module(b, name);
+}
+
+static uint32_t add_mapping(struct totk *t, struct span path, uint64_t start, uint64_t size)
+{
+    uint32_t mapping = builder_add_mapping(t->b, module_named(t->b, span_basename(path)), path);
+
+    builder_edit_mapping(t->b, mapping)->start = start;
+    builder_edit_mapping(t->b, mapping)->size = size;
+    return mapping;
+}
+
+/* The console gives the range of the exe's code, and may not list the exe among its modules. */
+static uint32_t place_console_exe(struct totk *t, uint32_t exe)
+{
+    if (exe == NO_ID)
+        exe = add_mapping(t, SPAN("exe"), t->text_start, t->text_end - t->text_start);
+
+    struct anchor first = {builder_text(t->b, SPAN("__text_start")), 0};
+    struct anchor last = {builder_text(t->b, SPAN("__eh_frame_start")), 0};
+    struct mapping *mapping = builder_edit_mapping(t->b, exe);
+    first.offset = t->text_start - mapping->start;
+    last.offset = t->text_end - mapping->start;
+    mapping->first = first;
+    mapping->last = last;
+    mapping->size = MAX(mapping->size, last.offset);
+    return exe;
+}
+
+static void add_mappings(struct totk *t)
+{
+    bool has_text = t->text_end > t->text_start;
+    uint32_t exe = NO_ID;
+
+    for (size_t i = 0; i < t->modules.len; i++) {
+        struct totk_module module = t->modules.at[i];
+        uint32_t mapping = add_mapping(t, span_of(profile_text(t->b->profile, module.path)),
+                                       module.start, module.size);
+
+        if (has_text ? t->text_start - module.start < module.size
+                     : t->has_base && module.start == t->base)
+            exe = mapping;
+    }
+    if (has_text)
+        exe = place_console_exe(t, exe);
+    if (exe != NO_ID)
+        builder_set_main(t->b, exe);
+    else if (t->leaves.lines.len || t->chains.lines.len || t->timed_count)
+        load_damage(t->ld, "no module starts at the exe's base address, so none is the exe");
+}
+
+static uint32_t mapping_holding(const struct profile *p, const struct keyed *by_start, size_t count,
+                                uint64_t address)
+{
+    if (count == 0)
+        return NO_ID;
+    for (; count > 1; count -= count / 2)
+        by_start += by_start[count / 2].key <= address ? count / 2 : 0;
+    return address - by_start->key < p->mappings.at[by_start->id].size ? by_start->id : NO_ID;
+}
+
+static void place_locations(struct totk *t)
+{
+    const struct profile *p = t->b->profile;
+    uint32_t first = (uint32_t)p->mappings.len;
+
+    add_mappings(t);
+
+    size_t count = p->mappings.len - first;
+    struct keyed *by_start = NEW_ARRAY(struct keyed, count);
+    for (uint32_t i = 0; i < count; i++)
+        by_start[i] = (struct keyed){p->mappings.at[first + i].start, first + i};
+    sort_keyed(by_start, count);
+    for (uint32_t i = t->first_location; i < p->locations.len; i++) {
+        struct location *location = builder_edit_location(t->b, i);
+        uint32_t mapping = mapping_holding(p, by_start, count, location->offset);
+
+        /* Generated code and unloaded DLLs are in no module. */
+        location->mapping = mapping == NO_ID ? builder_mapping(t->b, SPAN("unknown")) : mapping;
+        location->offset -= p->mappings.at[location->mapping].start;
+    }
+    free(by_start);
+}
+
+/* ---- Run profiles ---- */
+
+/* With chains on, the in-process Windows writer miscounts it. Only that one gives full paths. */
+static bool can_trust_in_exe(const struct totk *t)
+{
+    for (size_t i = 0; i < t->modules.len && t->chains.lines.len && !t->is_console; i++)
+        if (strpbrk(profile_text(t->b->profile, t->modules.at[i].path), "\\/"))
+            return false;
+    return true;
+}
+
+/* Records the `thread` lines, and returns the thread that the samples belong to. */
+static uint32_t add_threads(struct totk *t)
+{
+    bool trust_in_exe = can_trust_in_exe(t);
+    uint32_t sampled = NO_ID;
+    size_t sampled_count = 0;
+
+    for (size_t i = 0; i < t->threads.len && !t->is_dump; i++) {
+        const struct totk_thread *line = &t->threads.at[i];
+
+        if (line->samples == 0)
+            continue;
+        sampled = builder_thread(t->b, NO_NUMBER, line->tid);
+        sampled_count++;
+        builder_edit_thread(t->b, sampled)->stated = line->samples;
+        if (trust_in_exe)
+            builder_edit_thread(t->b, sampled)->stated_in_main = line->in_exe;
+    }
+    /* A thread that ended early has samples but no line. */
+    if (sampled_count == 1 &&
+        builder_edit_thread(t->b, sampled)->stated >= MAX(t->leaves.sum, t->chains.sum))
+        return sampled;
+    return builder_thread(t->b, NO_NUMBER, NO_NUMBER);
+}
+
+static bool add_list(struct totk *t, const struct totk_list *list, uint32_t thread, uint32_t metric,
+                     uint8_t flags)
+{
+    for (size_t i = 0; i < list->lines.len; i++) {
+        uint32_t sample = builder_sample(t->b, list->lines.at[i].stack, thread, flags);
+
+        if (!load_weigh(t->ld, sample, metric, decimal_whole(list->lines.at[i].count)))
+            return false;
+    }
+    return true;
+}
+
+static void describe_list(struct totk *t, const struct totk_list *list, const char *name,
+                          bool is_short)
+{
+    if (list->lines.len == 0)
+        return;
+    if (t->samples == NO_NUMBER)
+        builder_fact(t->b, name, "%s samples", human_count(list->sum).text);
+    else
+        builder_fact(t->b, name, "%s samples in %s lines, %s of those taken",
+                     human_count(list->sum).text, human_count((int64_t)list->lines.len).text,
+                     human_share(list->sum, t->samples).text);
+    if (list->dropped)
+        load_notice(t->ld, "the sampler had no room for the %s of %s samples", name,
+                    human_count(list->dropped).text);
+    if (is_short)
+        load_damage(t->ld,
+                    "its %s add up to %s of %s samples: lines are missing, or it is cut short",
+                    name, human_count(list->sum).text, human_count(t->samples).text);
+}
+
+static bool add_untimed_samples(struct totk *t, uint32_t metric)
+{
+    uint32_t thread = add_threads(t);
+    uint8_t chain_flags = t->leaves.lines.len ? SAMPLE_CHAIN_ONLY : 0;
+
+    describe_list(t, &t->leaves, "leaves", totk_leaves_fall_short(t, 0));
+    describe_list(t, &t->chains, "chains", totk_chains_fall_short(t, 0));
+    if (t->is_dump && t->chains.lines.len)
+        load_damage(t->ld,
+                    "the dump has no tstack lines, so no threads or times; is it cut short?");
+    return add_list(t, &t->leaves, thread, metric, SAMPLE_LEAF_ONLY) &&
+           add_list(t, &t->chains, thread, metric, chain_flags);
+}
+
+/* ---- Dumps ---- */
+
+struct thread_clock {
+    uint32_t last; /* its latest sample so far, or NO_ID */
+    int64_t longest_gap;
+};
+
+static bool set_length(struct totk *t, uint32_t sample, uint32_t wall, int64_t length)
+{
+    builder_time(t->b, sample, t->b->profile->samples.start.at[sample], length);
+    return load_weigh(t->ld, sample, wall, (struct decimal){length, 6});
+}
+
+/* A thread's last sample lasts to the window's end, unless the thread seems to have ended. */
+static int64_t last_length(const struct totk *t, const struct thread_clock *clock)
+{
+    int64_t left = t->frame_length + TOTK_LEAD_IN - t->b->profile->samples.start.at[clock->last];
+
+    if (t->frame_length && left > 0)
+        return clock->longest_gap ? MIN(left, clock->longest_gap) : left;
+    return (t->period_us > 0 ? MIN(t->period_us, 1000000) : 1000) * 1000;
+}
+
+/* Ticks are uneven, so in `wall` a sample lasts until its thread's next. */
+static bool add_wall_time(struct totk *t)
+{
+    const struct profile *p = t->b->profile;
+    uint32_t wall = builder_metric(t->b, SPAN("wall"), SPAN("milliseconds"), METRIC_SPREAD);
+    size_t count = (size_t)t->timed_count;
+    struct keyed *order = NEW_ARRAY(struct keyed, count);
+    struct thread_clock *clocks = NEW_ARRAY(struct thread_clock, p->threads.len);
+    bool ok = true;
+
+    for (uint32_t i = 0, sample = (uint32_t)t->b->first_sample; i < count; i++, sample++)
+        order[i] = (struct keyed){sort_rising(p->samples.start.at[sample]), sample};
+    sort_keyed(order, count);
+    for (size_t i = 0; i < p->threads.len; i++)
+        clocks[i].last = NO_ID;
+    for (size_t i = 0; ok && i < count; i++) {
+        uint32_t sample = order[i].id;
+        struct thread_clock *clock = &clocks[p->buckets.at[p->samples.bucket.at[sample]].thread];
+
+        if (clock->last != NO_ID) {
+            int64_t gap = p->samples.start.at[sample] - p->samples.start.at[clock->last];
+
+            clock->longest_gap = MAX(clock->longest_gap, gap);
+            ok = set_length(t, clock->last, wall, gap);
+        }
+        clock->last = sample;
+    }
+    for (size_t i = 0; ok && i < p->threads.len; i++)
+        if (clocks[i].last != NO_ID)
+            ok = set_length(t, clocks[i].last, wall, last_length(t, &clocks[i]));
+    free(clocks);
+    free(order);
+    return ok;
+}
+
+/* The `stack` lines of a dump are these same samples again, and serve only as a check. */
+static bool weigh_timed_samples(struct totk *t, uint32_t metric)
+{
+    struct builder *b = t->b;
+
+    if (t->timed_count < t->chains.sum)
+        load_damage(t->ld, "it has %s tstack lines for %s samples: the rest are missing or cut off",
+                    human_count(t->timed_count).text, human_count(t->chains.sum).text);
+    builder_origin(b, 0);
+    builder_capture(b)->start = 0;
+    if (t->frame_length)
+        builder_capture(b)->end = t->frame_length + TOTK_LEAD_IN;
+    for (size_t i = b->first_sample; i < b->profile->samples.bucket.len; i++)
+        if (!load_weigh(t->ld, (uint32_t)i, metric, decimal_whole(1)))
+            return false;
+    return add_wall_time(t);
+}
+
+/* The dumps of the run that wrote game.prof are game.prof.f149 and so on. */
+static uint32_t run_of(struct totk *t)
+{
+    char *real = realpath(t->ld->in->name, NULL);
+    struct span path = span_of(real ? real : ""), before, frame;
+    uint64_t number;
+
+    if (!span_strip_suffix(&path, ".gz"))
+        span_strip_suffix(&path, ".zst");
+    if (span_split_last(path, '.', &before, &frame) && span_strip_prefix(&frame, "f") &&
+        span_to_u64(frame, &number))
+        path = before;
+
+    uint32_t run = builder_text(t->b, path);
+    free(real);
+    return run;
+}
+
+static void describe_capture(struct totk *t)
+{
+    static const char dumps[] = "Record with TOTK_PROFILE_SLOW=<ms>, and open a slow frame's dump.";
+    struct capture *capture = builder_capture(t->b);
+
+    capture->kind = t->is_dump ? "totk slow-frame dump" : "totk run profile";
+    capture->taken = t->samples;
+    capture->run = run_of(t);
+    capture->advice[LACK_CHAINS] = "Record with TOTK_PROFILE_CHAINS=1 to get them.";
+    capture->advice[LACK_TIMES] = dumps;
+    capture->advice[LACK_THREAD_IDS] =
+        "Record one thread with TOTK_PROFILE_MAIN=1 or TOTK_PROFILE_RENDER=1, or open a "
+        "slow-frame dump from TOTK_PROFILE_SLOW=<ms>.";
+    if (t->period_us != NO_NUMBER)
+        builder_fact(t->b, "period", "%s us requested; real ticks are longer and uneven",
+                     human_count(t->period_us).text);
+    if (t->unknown_lines)
+        builder_fact(t->b, "lines with an unknown keyword", "%s",
+                     human_count((int64_t)t->unknown_lines).text);
+}
+
+bool totk_make_model(struct totk *t)
+{
+    uint32_t metric = builder_metric(t->b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
+
+    t->is_dump |= t->timed_count > 0;
+    describe_capture(t);
+    place_locations(t);
+    return t->timed_count ? weigh_timed_samples(t, metric) : add_untimed_samples(t, metric);
+}

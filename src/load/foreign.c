@@ -1,0 +1,363 @@
+/*
+ * These tests run before any reader that is not sure of a file, so each must be one that no
+ * readable file passes: folded stacks can start with any word, and pprof has no magic number.
+ */
+#include "load/foreign.h"
+
+#include "io/protobuf.h"
+
+struct foreign {
+    const char *what, *remedy;
+    struct span magic;              /* how the file starts; may be empty */
+    bool (*test)(struct span head); /* must hold as well; may be NULL */
+};
+
+/* ---- Binary files ---- */
+
+static bool has_at(struct span head, size_t offset, struct span bytes)
+{
+    return span_equal(span_head(span_from(head, offset), bytes.len), bytes);
+}
+
+static bool is_binary(struct span head)
+{
+    return memchr(head.at, '\0', head.len) != NULL;
+}
+
+static bool is_bzip2(struct span head)
+{
+    return has_at(head, 4, SPAN("1AY&SY")) || has_at(head, 4, SPAN("\x17rE8P\x90"));
+}
+
+/* LZ4 stores the first bytes as they are, after the headers of the frame and of the block. */
+static bool is_packed_memray(struct span head)
+{
+    return memmem(head.at, MIN(head.len, 32), "memray", sizeof "memray") != NULL;
+}
+
+static bool is_tar(struct span head)
+{
+    return has_at(head, 257, SPAN("ustar")) && is_binary(head);
+}
+
+/* Its first words are 0, 3 and 0, of 64 or 32 bits. */
+static bool is_gperftools(struct span head)
+{
+    return has_at(head, 0, SPAN("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0")) ||
+           has_at(head, 0, SPAN("\0\0\0\0\3\0\0\0\0\0\0\0"));
+}
+
+static bool is_go_trace(struct span head)
+{
+    return span_find(span_head(head, 16), " trace") && is_binary(span_head(head, 16));
+}
+
+/* The first buffer's first event, after the 72 bytes of its header, is a system trace header. */
+static bool is_etl(struct span head)
+{
+    return has_at(head, 0, SPAN("\0")) &&
+           (has_at(head, 72, SPAN("\2\0\2\xc0")) || has_at(head, 72, SPAN("\2\0\1\xc0")));
+}
+
+/* Nothing but field 1, the packets; where pprof has its sample types, which hold no later field. */
+static bool is_perfetto(struct span head)
+{
+    enum { PACKET = 1, TIMESTAMP = 8, TRUSTED_UID = 3, SEQUENCE_ID = 10, ENOUGH = 8 };
+    struct pb_scanner packets = pb_scan(head);
+    struct pb_field packet, field;
+    size_t count = 0, stamped = 0;
+
+    for (; count < ENOUGH && pb_next(&packets, &packet); count++) {
+        struct pb_scanner fields = pb_scan(packet.bytes);
+
+        while (pb_next(&fields, &field))
+            stamped += field.wire == PB_VARINT &&
+                       (field.number == TIMESTAMP || field.number == SEQUENCE_ID ||
+                        field.number == TRUSTED_UID);
+        if (packet.number != PACKET || packet.wire != PB_BYTES || fields.state != PB_OK)
+            return false;
+    }
+    return stamped && count > (packets.rest.len ? 1U : 0U) && packets.state != PB_MALFORMED;
+}
+
+/* ---- Text ---- */
+
+/* Whether one of the first lines starts so. */
+static bool has_line(struct span head, const char *start)
+{
+    enum { MOST_LINES = 60 };
+
+    for (int i = 0; i < MOST_LINES && head.len; i++)
+        if (span_starts(span_field(&head, '\n'), start))
+            return true;
+    return false;
+}
+
+static bool is_callgrind(struct span head)
+{
+    return has_line(head, "# callgrind format") ||
+           (has_line(head, "events:") &&
+            (has_line(head, "fn=") || has_line(head, "fl=") || has_line(head, "ob=") ||
+             has_line(head, "positions:") || has_line(head, "summary:")));
+}
+
+static bool is_massif(struct span head)
+{
+    return has_line(head, "time_unit: ") && has_line(head, "snapshot=");
+}
+
+/* "v 10400 3", and then the program or its command line. */
+static bool is_heaptrack(struct span head)
+{
+    struct span first = span_field(&head, '\n');
+    uint64_t version;
+
+    return span_is(span_word(&first), "v") && span_to_hex(span_word(&first), &version) &&
+           (has_line(head, "X ") || has_line(head, "x ") || has_line(head, "I "));
+}
+
+static bool is_text_hprof(struct span head)
+{
+    return span_find(span_field(&head, '\n'), ", created ");
+}
+
+static size_t count_commas(struct span line)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < line.len; i++)
+        count += line.at[i] == ',';
+    return count;
+}
+
+/* A line of titles, which has no digit, and rows that have at least its commas. */
+static bool is_csv(struct span head)
+{
+    enum { MOST_ROWS = 20 };
+    struct span titles = span_field(&head, '\n');
+    size_t commas = count_commas(titles), rows = 0;
+
+    if (commas < 2 || strcspn(titles.at, "0123456789;{[") < titles.len)
+        return false;
+    for (; rows < MOST_ROWS && span_trim(head).len; rows++) {
+        struct span row = span_field(&head, '\n');
+
+        if (count_commas(row) < commas || span_find(row, ";"))
+            return false;
+    }
+    return rows > 0;
+}
+
+static bool is_v8_log(struct span head)
+{
+    return has_line(head, "v8-version,") || has_line(head, "shared-library,") ||
+           has_line(head, "code-creation,");
+}
+
+static bool is_text_profile(struct span head)
+{
+    struct span first = span_field(&head, '\n');
+    const char *colon = span_find(first, " profile: total ");
+
+    return span_starts(first, "heap profile: ") || span_starts(first, "--- contention:") ||
+           span_starts(first, "--- mutex:") || span_starts(first, "--- heapz ") ||
+           span_starts(first, "--- threadz ") || span_starts(first, "heap_v2/") ||
+           (colon && !memchr(first.at, ';', first.len));
+}
+
+static bool is_goroutine_dump(struct span head)
+{
+    return span_ends(span_trim(span_field(&head, '\n')), "]:");
+}
+
+static bool is_gprof_report(struct span head)
+{
+    return has_line(head, "Flat profile:") && has_line(head, "Each sample counts as");
+}
+
+static bool is_perf_report(struct span head)
+{
+    return has_line(head, "# Samples: ") &&
+           (has_line(head, "# Overhead ") || has_line(head, "# Children "));
+}
+
+static bool is_macos_sample(struct span head)
+{
+    return has_line(head, "Analysis of sampling ") && has_line(head, "Call graph:");
+}
+
+/* ---- Markup and JSON ---- */
+
+/* The name of the first element, or "html" for that doctype. */
+static bool has_root(struct span head, const char *name)
+{
+    struct span rest = span_trim_left(head), skipped;
+
+    while ((span_starts(rest, "<?") || span_starts(rest, "<!")) &&
+           !span_equal_nocase(span_head(rest, 14), SPAN("<!doctype html")) &&
+           span_split(rest, '>', &skipped, &rest))
+        rest = span_trim_left(rest);
+    if (span_starts(rest, "<!"))
+        return strcmp(name, "html") == 0 && memchr(rest.at, '>', rest.len);
+    return span_strip_prefix(&rest, "<") && rest.len > strlen(name) &&
+           span_equal_nocase(span_head(rest, strlen(name)), span_of(name)) &&
+           (char_is_space(rest.at[strlen(name)]) || rest.at[strlen(name)] == '>');
+}
+
+static bool is_svg(struct span head)
+{
+    return has_root(head, "svg");
+}
+
+static bool is_html(struct span head)
+{
+    return has_root(head, "html");
+}
+
+static bool is_object_with(struct span head, const char *key, const char *another)
+{
+    return span_starts(span_trim_left(head), "{") && span_find(head, key) &&
+           span_find(head, another);
+}
+
+static bool is_raw_gecko(struct span head)
+{
+    return is_object_with(head, "\"meta\"", "\"startTime\"") &&
+           (span_find(head, "\"schema\"") || span_find(head, "\"stackwalk\"")) &&
+           !span_find(head, "\"preprocessedProfileVersion\"") &&
+           !span_find(head, "\"stringArray\"") && !span_find(head, "\"traceEvents\"");
+}
+
+static bool is_heap_snapshot(struct span head)
+{
+    return is_object_with(head, "\"snapshot\"", "\"node_fields\"");
+}
+
+static bool is_dhat(struct span head)
+{
+    return is_object_with(head, "\"dhatFileVersion\"", "\"mode\"");
+}
+
+static bool is_heap_profile(struct span head)
+{
+    return is_object_with(head, "\"head\"", "\"selfSize\"");
+}
+
+#define MAGIC(literal) .magic = {literal, sizeof(literal) - 1}
+#define GO_PPROF "convert it with: go tool pprof -proto PROGRAM FILE >out.pb.gz"
+#define UNPACK "unpack it first"
+#define NO_CHAINS "it has no whole call chains; record with perf record -g instead"
+#define DRAWING "open the capture or the folded stacks that it was drawn from"
+#define ASPROF "record with async-profiler instead: asprof -o collapsed -f out.folded PID"
+#define MEMRAY "use memray summary FILE, or memray flamegraph FILE"
+#define V8_CPU "record a CPU profile with node --cpu-prof"
+
+static const struct foreign foreigners[] = {
+    {"xz data", "pipe it through xzcat", MAGIC("\3757zXZ\0")},
+    {"lzma data", "pipe it through lzcat", MAGIC("\x5d\0\0")},
+    {"bzip2 data", "pipe it through bzcat", MAGIC("BZh"), is_bzip2},
+    {"a memray capture", MEMRAY, MAGIC("\x04\x22\x4d\x18"), is_packed_memray},
+    {"lz4 data", "pipe it through lz4cat", MAGIC("\x04\x22\x4d\x18")},
+    {"lzip data", "pipe it through lzip -dc", MAGIC("LZIP\1")},
+    {"lzop data", "pipe it through lzop -dc", MAGIC("\x89LZO")},
+    {"Snappy data", "pipe it through snzip -dc", MAGIC("\xff\6\0\0sNaPpY")},
+    {"data from compress", "pipe it through zcat", MAGIC("\x1f\x9d")},
+    {"a zip archive", UNPACK, MAGIC("PK\3\4")},
+    {"a 7z archive", UNPACK, MAGIC("7z\xbc\xaf\x27\x1c")},
+    {"a RAR archive", UNPACK, MAGIC("Rar!\x1a\7")},
+    {"a tar archive", UNPACK, .test = is_tar},
+    {"a Git LFS pointer", "fetch the file itself with git lfs pull",
+     MAGIC("version https://git-lfs.")},
+    {"a PNG picture", DRAWING, MAGIC("\x89PNG")},
+    {"a PDF document", DRAWING, MAGIC("%PDF-")},
+    {"an SVG picture", DRAWING, .test = is_svg},
+    {"an HTML page", "open the capture that it shows, or download the raw file", .test = is_html},
+
+    {"a Java Flight Recorder (JFR) recording",
+     "convert it with async-profiler's jfrconv -o collapsed FILE out.folded", MAGIC("FLR\0")},
+    {"a Java heap dump (HPROF)", ASPROF, MAGIC("JAVA PROFILE 1."), is_binary},
+    {"a Java HPROF report", ASPROF, MAGIC("JAVA PROFILE 1."), is_text_hprof},
+    {"a memray capture", MEMRAY, MAGIC("memray\0")},
+    {"Austin's binary format (MOJO)", "convert it with: mojo2austin FILE out.folded", MAGIC("MOJ"),
+     is_binary},
+    {"a .NET nettrace", "convert it with: dotnet-trace convert --format speedscope FILE",
+     MAGIC("Nettrace"), is_binary},
+    {"a Windows event trace (ETL)",
+     "on Windows, convert it with: samply import --save-only --unstable-presymbolicate FILE",
+     .test = is_etl},
+    {"a Go execution trace",
+     "take a profile of its waits with: go tool trace -pprof=sync FILE >out.pb.gz", MAGIC("go 1."),
+     is_go_trace},
+    {"gprof's gmon.out", NO_CHAINS, MAGIC("gmon\1\0\0\0")},
+    {"gprof's gmon.out", NO_CHAINS, MAGIC("gmon\0\0\0\1")},
+    {"a gperftools CPU profile", GO_PPROF, .test = is_gperftools},
+    {"a Perfetto protobuf trace",
+     "convert its slices with: traceconv json FILE out.json; "
+     "or its samples with: traceconv profile --perf FILE",
+     .test = is_perfetto},
+    {"a simpleperf report",
+     "convert its perf.data with: pprof_proto_generator.py -i perf.data -o out.pb",
+     MAGIC("SIMPLEPERF"), is_binary},
+
+    {"a cachegrind profile", "it has no call chains; use cg_annotate", MAGIC("desc: "),
+     is_callgrind},
+    {"a callgrind profile", "it has no whole call chains; use callgrind_annotate or KCachegrind",
+     .test = is_callgrind},
+    {"a massif heap profile", "use ms_print", .test = is_massif},
+    {"a heaptrack recording",
+     "convert it with: heaptrack_print --flamegraph-cost-type peak -F out.folded FILE",
+     .test = is_heaptrack},
+    {"the output of Valgrind's DHAT", "open it in Valgrind's dh_view.html", .test = is_dhat},
+    {"a V8 tick log", V8_CPU ", or read this with node --prof-process", .test = is_v8_log},
+    {"a Go text profile", "fetch /debug/pprof/threadcreate without debug=1",
+     MAGIC("threadcreate profile: total ")},
+    {"a Go or gperftools text profile", GO_PPROF, .test = is_text_profile},
+    {"a dump of goroutines", "fetch /debug/pprof/goroutine without debug=2", MAGIC("goroutine "),
+     is_goroutine_dump},
+    {"a gprof report", NO_CHAINS, .test = is_gprof_report},
+    {"the output of perf report", "open its perf.data, or the output of perf script",
+     .test = is_perf_report},
+    {"the output of macOS sample", "convert it with FlameGraph's stackcollapse-sample.awk",
+     .test = is_macos_sample},
+    {"a V8 heap snapshot", "open it in Chrome's DevTools, or " V8_CPU, .test = is_heap_snapshot},
+    {"a V8 heap profile", "open it in Chrome's DevTools, or " V8_CPU, .test = is_heap_profile},
+    {"a raw Gecko profile", "load it in the Firefox Profiler, and save it from there",
+     .test = is_raw_gecko},
+    {"a CSV table",
+     "open the capture that it was exported from, or rewrite its rows as folded stacks: "
+     "main;parse;lex 42",
+     .test = is_csv},
+};
+
+bool foreign_refuse(struct span head, struct error *err)
+{
+    for (size_t i = 0; i < ARRAY_LEN(foreigners); i++) {
+        const struct foreign *kind = &foreigners[i];
+
+        if (has_at(head, 0, kind->magic) && (!kind->test || kind->test(head))) {
+            error_set(err, ERROR_INPUT, "this is %s, which is not read; %s", kind->what,
+                      kind->remedy);
+            return true;
+        }
+    }
+    return false;
+}
+
+#define NEXT_STEP                                                                                  \
+    "if it is a capture, name its format with --input-format; "                                    \
+    "man profnav-formats says how to record one"
+
+void foreign_refuse_unknown(struct span head, struct error *err)
+{
+    struct span text = span_trim(head);
+
+    if (text.len == 0)
+        error_set(err, ERROR_INPUT, "the file is empty");
+    else if (is_binary(head))
+        error_set(err, ERROR_INPUT, "this looks like binary data of no known kind; " NEXT_STEP);
+    else
+        error_set(err, ERROR_INPUT,
+                  "this looks like %s of no known kind, starting '%.*s'; " NEXT_STEP,
+                  text.at[0] == '{' || span_starts(text, "[{") ? "JSON" : "text",
+                  (int)MIN(strcspn(text.at, "\r\n"), 30), text.at);
+}

@@ -1,0 +1,59 @@
+/*
+ * What a format's reader is, and what it works with. A reader turns bytes into builder calls.
+ * It never prints or exits; it skips and counts what is damaged, and keeps what is whole.
+ */
+#pragma once
+
+#include "io/input.h"
+#include "io/probe.h"
+#include "load/load.h"
+#include "model/builder.h"
+#include "symbols/jit/jitlog.h"
+
+/* The reading of one capture. */
+struct load {
+    struct input *in;
+    struct builder *builder;
+    const struct load_request *request;
+    const struct progress *progress;
+    struct error *err;
+    /* The logs of generated code that were given with the capture. */
+    struct jitlog *const *jitlogs;
+    size_t jitlog_count;
+    uint64_t skipped_lines;
+    /* Likewise the symbol files, which name addresses later, but may be needed to unwind now. */
+    const struct load_file *symbol_files;
+    size_t symbol_file_count;
+};
+
+struct reader {
+    const char *name; /* for --input-format, the `format` of reports, and the rules in data/ */
+    const char *summary;
+    enum probe (*probe)(struct span head);
+    /* False after load_fail. A stream that fails or is cut is reported by the caller. */
+    bool (*read)(struct load *ld);
+    /* A folder whose file of this name is in the format is one capture, read from there. Or NULL.
+     */
+    const char *folder_head;
+};
+
+/* Ends with NULL. */
+extern const struct reader *const readers[];
+
+const struct reader *reader_named(const char *name);
+/* The most certain reader, or NULL. */
+const struct reader *reader_detect(struct span head, enum probe *certainty);
+
+/* Damage at the current line, or in the file as a whole; and what is only worth knowing. */
+void load_skip(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+void load_damage(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+void load_notice(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Sets the error, with the file and current line in front, and returns false. */
+bool load_fail(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* builder_weigh, failing the load on overflow. */
+bool load_weigh(struct load *ld, uint32_t sample, uint32_t metric, struct decimal weight);
+/* Fails the load if a chain of this many frames is past the limit. */
+bool load_check_depth(struct load *ld, size_t depth);
+/* The thread that has this name and no ids. `threads` starts zeroed, and remembers them. */
+uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span name);
