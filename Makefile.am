@@ -20,6 +20,8 @@ include src/symbols/sources.am
 include src/load/sources.am
 include src/formats/sources.am
 include src/query/sources.am
+include src/engine/sources.am
+include src/analysis/sources.am
 include src/view/sources.am
 include src/write/sources.am
 include src/tui/sources.am

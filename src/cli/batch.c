@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
+#include "analysis/timeline.h"
 #include "base/clock.h"
 #include "base/human.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "query/timeline.h"
 
 enum { FIRST_DELAY_MS = 1000, DELAY_MS = 200, METER_WIDTH = 60 };
 

@@ -1,7 +1,7 @@
 #include "query/selector.h"
 
 #include "base/pattern.h"
-#include "query/engine.h"
+#include "engine/engine.h"
 #include "query/options.h"
 
 static const char *grouping_name(enum grouping by)

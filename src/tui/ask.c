@@ -1,10 +1,10 @@
 /* Commands that edit the query. */
 #include <strings.h>
 
+#include "analysis/threads.h"
+#include "analysis/timeline.h"
 #include "base/pattern.h"
 #include "query/selector.h"
-#include "query/threads.h"
-#include "query/timeline.h"
 #include "tui/commands.h"
 
 /* ---- Selectors for what is selected ---- */

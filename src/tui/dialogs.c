@@ -1,12 +1,12 @@
 /* What is typed at the last line: a search, an option, or a file to write. */
 #include <unistd.h>
 
+#include "analysis/timeline.h"
 #include "base/pattern.h"
 #include "io/file.h"
 #include "io/inputs_read.h"
 #include "query/options.h"
 #include "query/selector.h"
-#include "query/timeline.h"
 #include "tui/commands.h"
 #include "view/list.h"
 #include "write/write.h"

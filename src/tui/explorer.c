@@ -1,7 +1,7 @@
 #include "tui/explorer.h"
 
+#include "analysis/timeline.h"
 #include "query/options.h"
-#include "query/timeline.h"
 #include "tui/commands.h"
 
 enum { WHEEL_STEP = 3, TABS_LINE = 1 };

@@ -1,5 +1,5 @@
 /* Help and Info: pages of names and values that scroll. */
-#include "query/info.h"
+#include "analysis/info.h"
 #include "tui/commands.h"
 
 struct page {

@@ -1,5 +1,5 @@
 /* The thread picker: every thread that can be a filter, each with a box to tick. */
-#include "query/threads.h"
+#include "analysis/threads.h"
 #include "tui/commands.h"
 
 struct picker {

@@ -1,13 +1,13 @@
 /* Annotate: one function's source lines, instructions or hot addresses. */
-#include "query/annotate.h"
+#include "analysis/annotate/annotate.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/flat.h"
 #include "base/pattern.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "query/flat.h"
 #include "query/selector.h"
 #include "view/columns.h"
 #include "view/detail.h"

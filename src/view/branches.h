@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "query/outline.h"
+#include "analysis/outline.h"
 #include "view/columns.h"
 #include "view/list.h"
 

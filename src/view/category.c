@@ -1,5 +1,5 @@
 /* Category: each category's share of all and of running samples, and the functions in it. */
-#include "query/groups.h"
+#include "analysis/groups.h"
 #include "query/selector.h"
 #include "view/columns.h"
 #include "view/detail.h"

@@ -1,7 +1,7 @@
 /* The pane below a view: the selection's full name, its counts, and who calls it. */
 #pragma once
 
-#include "query/outline.h"
+#include "analysis/outline.h"
 #include "view/view.h"
 
 /* Describes a function, module or category over the whole selection. */

@@ -1,7 +1,7 @@
 /* The state of the flame graph: flame.c moves about in it, and flame_draw.c lays it out. */
 #pragma once
 
-#include "query/outline.h"
+#include "analysis/outline.h"
 #include "view/view.h"
 
 /* Cells of one line. It is one branch, or a run of siblings that are each too narrow for a cell. */

@@ -1,5 +1,5 @@
 /* Flat: self and total for each function. */
-#include "query/flat.h"
+#include "analysis/flat.h"
 
 #include "query/options.h"
 #include "view/columns.h"

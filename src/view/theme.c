@@ -1,7 +1,7 @@
 #include "view/theme.h"
 
 #include "base/embedded.h"
-#include "query/labels.h"
+#include "engine/labels.h"
 
 static const struct {
     const char *name;

@@ -1,5 +1,5 @@
 /* Threads: each thread, and below them the groups by entry function of samples that name none. */
-#include "query/threads.h"
+#include "analysis/threads.h"
 
 #include "view/columns.h"
 #include "view/detail.h"

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "query/threads.h"
-#include "query/timeline.h"
+#include "analysis/threads.h"
+#include "analysis/timeline.h"
 #include "view/view.h"
 
 struct heat {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "query/describe.h"
-#include "query/entry.h"
+#include "analysis/describe.h"
+#include "analysis/entry.h"
 #include "view/canvas.h"
 
 /* What is selected, by name, so that another view or a later run can find it again. */

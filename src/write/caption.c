@@ -1,7 +1,7 @@
 #include "write/caption.h"
 
+#include "analysis/entry.h"
 #include "base/text.h"
-#include "query/entry.h"
 #include "view/shorten.h"
 
 static void add_clause(struct buf *out, struct buf *clause)

@@ -1,7 +1,7 @@
 /* The words that exports put around what they hold. */
 #pragma once
 
-#include "query/describe.h"
+#include "analysis/describe.h"
 
 /* chains.prof + demo.map: 9,860 running of 74,336 samples, blocked 86.7% hidden, focus rt_frame */
 void caption_run(struct buf *out, const struct engine *engine);

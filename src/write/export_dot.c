@@ -4,8 +4,8 @@
  */
 #include <math.h>
 
+#include "analysis/flat.h"
 #include "base/sort.h"
-#include "query/flat.h"
 #include "write/caption.h"
 #include "write/writers.h"
 

@@ -1,6 +1,6 @@
 /* Folded stacks: "main;parse;lex 42". With a base each line has two counts, the base's first. */
+#include "analysis/flat.h"
 #include "base/text.h"
-#include "query/flat.h"
 #include "write/writers.h"
 
 /* The format has no escape for its separator. */

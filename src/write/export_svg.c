@@ -5,9 +5,9 @@
  */
 #include <math.h>
 
+#include "analysis/outline.h"
 #include "base/embedded.h"
 #include "base/sort.h"
-#include "query/outline.h"
 #include "write/caption.h"
 #include "write/writers.h"
 

@@ -1,9 +1,9 @@
 /* The annotate report: one function, or the hottest few. No listing is ever cut. */
 #include <inttypes.h>
 
-#include "query/annotate.h"
-#include "query/describe.h"
-#include "query/flat.h"
+#include "analysis/annotate/annotate.h"
+#include "analysis/describe.h"
+#include "analysis/flat.h"
 #include "write/writers.h"
 
 enum { USUAL_FUNCTIONS = 10, ADDRESS_WIDTH = 8 };

@@ -1,6 +1,6 @@
 /* The reports that follow chains: tree, callers and callees. */
-#include "query/describe.h"
-#include "query/outline.h"
+#include "analysis/describe.h"
+#include "analysis/outline.h"
 #include "query/selector.h"
 #include "write/writers.h"
 

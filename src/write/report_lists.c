@@ -1,9 +1,9 @@
 /* The reports that are plain lists: flat, category, threads and info. */
-#include "query/flat.h"
-#include "query/groups.h"
-#include "query/info.h"
+#include "analysis/flat.h"
+#include "analysis/groups.h"
+#include "analysis/info.h"
+#include "analysis/threads.h"
 #include "query/selector.h"
-#include "query/threads.h"
 #include "write/writers.h"
 
 bool report_flat(struct table *table, const struct query *query, const struct write_job *job)

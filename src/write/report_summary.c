@@ -2,12 +2,12 @@
  * The summary: a page that says where the time went. Categories, the hottest functions, threads,
  * totals, and for each module outside the program, who calls into it and by which chains.
  */
+#include "analysis/describe.h"
+#include "analysis/entrances.h"
+#include "analysis/flat.h"
+#include "analysis/groups.h"
+#include "analysis/threads.h"
 #include "base/text.h"
-#include "query/describe.h"
-#include "query/entrances.h"
-#include "query/flat.h"
-#include "query/groups.h"
-#include "query/threads.h"
 #include "write/writers.h"
 
 enum { TOTAL_ROWS = 30, THREAD_ROWS = 12, CALLER_ROWS = 12, CHAIN_ROWS = 6, MODULE_SECTIONS = 40 };

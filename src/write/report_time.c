@@ -1,8 +1,8 @@
 /* The reports of when things ran: heatmap and timeline. */
+#include "analysis/describe.h"
+#include "analysis/timeline.h"
 #include "base/pattern.h"
-#include "query/describe.h"
 #include "query/selector.h"
-#include "query/timeline.h"
 #include "write/writers.h"
 
 enum { SECOND = 1000000000, DEFAULT_HEAT_ROWS = 50, MOST_CELLS = 50000000 };

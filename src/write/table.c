@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <inttypes.h>
 
+#include "analysis/describe.h"
 #include "base/text.h"
-#include "query/describe.h"
 
 enum { SHARE_WIDTH = 6, NUMBER_WIDTH = 10, TEXT_WIDTH = 16 };
 

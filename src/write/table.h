@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "query/engine.h"
+#include "engine/engine.h"
 
 enum form { FORM_TEXT, FORM_TSV, FORM_CSV, FORM_JSON };
 

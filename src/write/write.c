@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "analysis/describe.h"
 #include "io/output.h"
-#include "query/describe.h"
 #include "write/writers.h"
 
 #define REPORT_ROW(name) {#name, report_##name},

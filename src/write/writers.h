@@ -1,7 +1,7 @@
 /* Every report and export, and what the reports share. */
 #pragma once
 
-#include "query/entry.h"
+#include "analysis/entry.h"
 #include "write/write.h"
 
 #define REPORTS(X)                                                                                 \

@@ -2,12 +2,12 @@
  * of edits, so that a stale stage would show. */
 #include "reference.h"
 
-#include "query/flat.h"
-#include "query/groups.h"
+#include "analysis/flat.h"
+#include "analysis/groups.h"
+#include "analysis/outline.h"
+#include "analysis/threads.h"
+#include "analysis/timeline.h"
 #include "query/options.h"
-#include "query/outline.h"
-#include "query/threads.h"
-#include "query/timeline.h"
 
 enum { CAPTURES = 60, EDITS = 40, DEEPEST_CALLS = 3 };
 

@@ -1,0 +1,122 @@
+/* The source listing: for each file, the function's sampled lines and those around them. */
+#include <sys/stat.h>
+
+#include "analysis/annotate/annotator.h"
+#include "base/sort.h"
+
+enum { CONTEXT = 4, LONGEST_BRIDGE = 30 }; /* lines around hot ones, and between two */
+
+static const struct srcfile *source_of(struct annotator *a, const char *path, uint32_t mapping)
+{
+    const struct profile *p = a->profile;
+    struct words folders = a->engine->query.source_path;
+    uint32_t *id = memo_slot(&a->source_ids, hash_digest(span_of(path)));
+    struct stat binary;
+
+    if (*id == NO_ID) {
+        *id = (uint32_t)a->sources.len;
+        vec_push(&a->sources, NEW(struct srcfile));
+        srcfile_read(vec_last(&a->sources), path, folders.at, folders.len);
+    }
+
+    const struct srcfile *file = a->sources.at[*id];
+    if (*path && file->starts.len == 0)
+        annotate_note(a, "%s was not found; --source DIR finds moved sources", path);
+    else if (*path && p->mappings.at[mapping].binary &&
+             stat(profile_text(p, p->mappings.at[mapping].binary), &binary) == 0 &&
+             file->changed > binary.st_mtime)
+        annotate_note(a, "%s is newer than the binary, so lines may be off", file->path.at);
+    return file;
+}
+
+static void add_line(struct annotator *a, const struct srcfile *source, const char *path,
+                     uint32_t line)
+{
+    size_t index = annotate_row(a, ROW_SOURCE, "");
+    struct listing_row *row = &a->out->rows.at[index];
+
+    row->file = *path ? path : NULL;
+    row->line = line;
+    row->text = line <= source->starts.len
+                    ? arena_copy(&a->out->arena, srcfile_line(source, line))
+                    : arena_printf(&a->out->arena, "%s%s%u", span_basename(span_of(path)).at,
+                                   *path ? ":" : "line ", line);
+}
+
+bool annotate_source_row(struct annotator *a, const char *file, uint32_t line, uint32_t mapping)
+{
+    const struct srcfile *source = source_of(a, file, mapping);
+
+    if (line <= source->starts.len)
+        add_line(a, source, file, line);
+    return line <= source->starts.len;
+}
+
+/* Lists the lines that follow `shown`, the last so far or 0, up to and including `line`. */
+static void advance(struct annotator *a, const struct srcfile *source, const char *path,
+                    uint32_t shown, uint32_t line)
+{
+    uint32_t count = (uint32_t)source->starts.len, next = shown + 1;
+
+    if (shown == 0 || line - shown > LONGEST_BRIDGE) {
+        for (; shown && next <= count && next - shown <= CONTEXT; next++)
+            add_line(a, source, path, next);
+        if (shown && shown < count)
+            annotate_row(a, ROW_GAP, "...");
+        next = line > CONTEXT ? line - CONTEXT : 1;
+    }
+    for (; next < line && next <= count; next++)
+        add_line(a, source, path, next);
+    add_line(a, source, path, line);
+}
+
+/* `order` is the hits in one file, by line. */
+static void list_file(struct annotator *a, const struct keyed *order, size_t count)
+{
+    const char *path = profile_text(a->profile, (uint32_t)(order->key >> 32));
+    const struct srcfile *source =
+        source_of(a, path, hit_location(a, &a->hits.at[order->id])->mapping);
+    uint32_t shown = 0;
+
+    if (*path)
+        annotate_row(a, ROW_HEADING, source->starts.len ? source->path.at : path);
+    if (order[0].key == order[count - 1].key &&
+        a->profile->frames.at[a->hits.at[order->id].frame].flags & FRAME_JIT)
+        annotate_note(a, "all is on one line: the JIT may have logged only the first");
+    for (size_t i = 0; i < count; i++) {
+        struct hit *hit = &a->hits.at[order[i].id];
+        uint32_t line = (uint32_t)order[i].key;
+
+        if (!hit->is_wanted && line != shown && line > source->starts.len)
+            continue;
+        if (line != shown)
+            advance(a, source, path, shown, line);
+        shown = line;
+        annotate_hit(a, hit, a->out->rows.len - 1);
+    }
+    for (uint32_t i = 1; i <= CONTEXT && (uint64_t)shown + i <= source->starts.len; i++)
+        add_line(a, source, path, shown + i);
+}
+
+void annotate_source(struct annotator *a)
+{
+    struct keyed *order = NEW_ARRAY(struct keyed, a->hits.len);
+    size_t count = 0;
+
+    for (uint32_t i = 0; i < a->hits.len; i++) {
+        const struct frame *frame = &a->profile->frames.at[a->hits.at[i].frame];
+
+        if (!a->hits.at[i].is_listed && frame->line)
+            order[count++] = (struct keyed){idmap_pair(frame->file, frame->line), i};
+    }
+    sort_keyed(order, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        bool is_wanted = false;
+
+        for (end = first; end < count && order[end].key >> 32 == order[first].key >> 32; end++)
+            is_wanted |= a->hits.at[order[end].id].is_wanted;
+        if (is_wanted)
+            list_file(a, order + first, end - first);
+    }
+    free(order);
+}

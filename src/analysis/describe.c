@@ -1,0 +1,176 @@
+#include "analysis/describe.h"
+
+#include "base/pattern.h"
+#include "query/options.h"
+#include "query/selector.h"
+
+static void describe_side(struct buf *out, const struct profile *p, bool is_base,
+                          const char *prefix)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < p->captures.len; i++)
+        if (p->captures.at[i].is_base == is_base && count++ == 0)
+            buf_printf(out, "%s%s", prefix, span_basename(span_of(p->captures.at[i].path)).at);
+    if (count > 1)
+        buf_printf(out, " and %zu more", count - 1);
+}
+
+void describe_files(struct buf *out, const struct engine *engine)
+{
+    const struct profile *p = engine->profile;
+    bool swapped = engine->query.swap && profile_has_base(p);
+
+    describe_side(out, p, swapped, "");
+    describe_side(out, p, !swapped, " vs ");
+    if (profile_has_base(p))
+        return;
+    for (size_t i = 0; i < p->mappings.len; i++) {
+        const struct mapping *mapping = &p->mappings.at[i];
+
+        if (mapping->symbols && mapping->symbols != mapping->path &&
+            p->modules.at[mapping->module].is_main) {
+            buf_printf(out, " + %s%s", span_basename(span_of(profile_text(p, mapping->symbols))).at,
+                       mapping->guessed ? " (guessed)" : "");
+            return;
+        }
+    }
+}
+
+void describe_weight(struct buf *out, const struct engine *engine)
+{
+    const struct selection *selection = &engine->selection;
+    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+
+    buf_puts(out, describe_amount(engine, side->self_sum).text);
+    if (selection_compares(selection))
+        buf_printf(
+            out, " vs %s",
+            describe_amount(engine, selection_scale_base(
+                                        selection, selection->sides[SIDE_BASE].self_sum, FOR_SELF))
+                .text);
+    if (engine->query.exclude_blocked && side->blocked)
+        buf_puts(out, " running");
+    if (!selection_compares(selection) && side->self_sum != side->all)
+        buf_printf(out, " of %s", describe_amount(engine, side->all).text);
+    buf_printf(out, " %s", selection->metric->name);
+}
+
+void describe_blocked(struct buf *out, const struct engine *engine)
+{
+    const struct selection_side *current = &engine->selection.sides[SIDE_CURRENT],
+                                *base = &engine->selection.sides[SIDE_BASE];
+
+    if (!current->blocked && !base->blocked)
+        return;
+    buf_printf(out, "blocked %s", human_share(current->blocked, current->kept).text);
+    if (selection_compares(&engine->selection))
+        buf_printf(out, " vs %s", human_share(base->blocked, base->kept).text);
+    if (engine->query.exclude_blocked)
+        buf_puts(out, " hidden");
+}
+
+/* A pattern that a key made reads as the name that it stands for. */
+static void describe_selector(struct buf *out, const char *selector)
+{
+    enum grouping by;
+    struct span pattern = span_of(selector_parse(selector, &by));
+
+    buf_add(out, span_between(selector, pattern.at));
+    span_strip_prefix(&pattern, "(?-i)");
+    if (!pattern_unquote(out, pattern.at))
+        buf_add(out, pattern);
+}
+
+struct phrase {
+    struct buf *out;
+    const char *separator;
+    size_t start;
+};
+
+static void add_part(struct phrase *phrase, const char *text)
+{
+    if (phrase->out->len > phrase->start)
+        buf_puts(phrase->out, phrase->separator);
+    buf_puts(phrase->out, text);
+}
+
+static void add_words(struct phrase *phrase, const char *verb, struct words words)
+{
+    for (size_t i = 0; i < words.len; i++) {
+        if (i == 0)
+            add_part(phrase, verb);
+        buf_puts(phrase->out, i ? ", " : " ");
+        describe_selector(phrase->out, words.at[i]);
+    }
+}
+
+static void add_range(struct phrase *phrase, const char *verb, struct time_range range)
+{
+    if (!range.is_set)
+        return;
+    add_part(phrase, verb);
+    time_range_print(phrase->out, range);
+}
+
+void describe_filters(struct buf *out, const struct query *query, bool compares,
+                      const char *separator)
+{
+    struct phrase phrase = {out, separator, out->len};
+
+    add_words(&phrase, "thread", query->threads);
+    add_range(&phrase, "range ", query->range);
+    add_words(&phrase, "focus", query->focus);
+    add_words(&phrase, "ignore", query->ignore);
+    add_words(&phrase, "hide", query->hide);
+    add_words(&phrase, "marked blocked", query->mark_blocked);
+    add_words(&phrase, "marked running", query->mark_running);
+    add_words(&phrase, "base thread", query->base_threads);
+    add_range(&phrase, "base ", query->base_range);
+
+    const struct {
+        bool is_on;
+        const char *text;
+    } switches[] = {
+        {query->exclude_blocked, "running only"},     {query->collapse, "recursion collapsed"},
+        {compares && query->normalize, "normalized"}, {compares && query->swap, "swapped"},
+        {query->vanished, "vanished only"},           {query->raw, "raw"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(switches); i++)
+        if (switches[i].is_on)
+            add_part(&phrase, switches[i].text);
+    if (query->by != BY_FUNCTION && query->by < BY_CHOICES) {
+        add_part(&phrase, "by ");
+        buf_puts(out, grouping_names[query->by]);
+    }
+    if (query->match) {
+        add_part(&phrase, "/");
+        buf_puts(out, query->match);
+    }
+}
+
+void describe_coverage(struct buf *out, const struct engine *engine)
+{
+    const struct selection *selection = &engine->selection;
+    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+
+    if (!selection->has_chains)
+        buf_puts(out, "no chains");
+    else if (selection->self_from_chains)
+        buf_puts(out, "self from chains");
+    else if (side->chain_sum != side->self_sum)
+        buf_printf(out, "chains cover %s", human_share(side->chain_sum, side->self_sum).text);
+    if (side->self_whole != side->self_sum) {
+        buf_separate(out, "; ");
+        buf_printf(out, "shares are of %s, signs ignored",
+                   describe_amount(engine, side->self_whole).text);
+    }
+}
+
+int64_t describe_whole(const struct engine *engine, int side, int role)
+{
+    const struct selection *selection = &engine->selection;
+    const struct selection_side *of = &selection->sides[selection->normalize ? SIDE_CURRENT : side];
+
+    return role == FOR_SELF ? of->self_whole : of->chain_whole;
+}

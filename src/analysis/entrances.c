@@ -1,0 +1,117 @@
+#include "analysis/entrances.h"
+
+/* Paths are interned as module, caller, and on outwards. */
+struct paths {
+    struct trie trie;
+    VEC(struct entry) weights; /* by node: `self` for what ends there, `total` for what passes */
+};
+
+static uint32_t module_at(const struct engine *engine, uint32_t node)
+{
+    return engine_item(engine, engine->tree.item[node])->module;
+}
+
+/* For each node, the nearest above it that is in the main program; without one, in another module.
+ */
+static uint32_t *find_callers(const struct engine *engine, bool has_main)
+{
+    const struct calltree *tree = &engine->tree;
+    uint32_t *callers = NEW_ARRAY(uint32_t, tree->count);
+
+    for (uint32_t node = 1; node < tree->count; node++) {
+        uint32_t parent = tree->parent[node], module = module_at(engine, parent);
+        bool is_caller = has_main ? engine->profile->modules.at[module].is_main
+                                  : module != module_at(engine, node);
+
+        callers[node] = is_caller ? parent : callers[parent];
+    }
+    return callers;
+}
+
+static void add_chain(struct paths *paths, const struct engine *engine, uint32_t node,
+                      uint32_t caller, uint32_t nobody)
+{
+    uint32_t path = trie_child(&paths->trie, TRIE_ROOT, module_at(engine, node));
+
+    if (caller == ROOT_NODE)
+        path = trie_child(&paths->trie, path, nobody);
+    for (int i = 0; i < ENTRANCE_LENGTH && caller != ROOT_NODE; i++) {
+        path = trie_child(&paths->trie, path, engine->tree.item[caller]);
+        caller = engine->tree.parent[caller];
+    }
+    vec_resize(&paths->weights, paths->trie.nodes.len);
+    for (int s = 0; s < engine->selection.side_count; s++)
+        paths->weights.at[path].self[s] += engine->selection.sides[s].leaf[node];
+}
+
+static struct entrance entrance_at(const struct paths *paths, uint32_t path,
+                                   const int64_t weights[SIDE_COUNT])
+{
+    const struct trie_node *nodes = paths->trie.nodes.at;
+    struct entrance entrance = {.entry.total = {weights[SIDE_CURRENT], weights[SIDE_BASE]}};
+
+    for (uint32_t at = path; nodes[at].parent != TRIE_ROOT; at = nodes[at].parent)
+        entrance.length++;
+    for (uint32_t i = entrance.length; i--; path = nodes[path].parent)
+        entrance.entry.id = entrance.path[i] = nodes[path].key;
+    entrance.module = nodes[path].key;
+    return entrance;
+}
+
+static void list_paths(struct paths *paths, struct entrances *e)
+{
+    for (uint32_t path = (uint32_t)paths->weights.len; path-- > 1;) {
+        struct entry *weights = &paths->weights.at[path];
+
+        for (int s = 0; s < SIDE_COUNT; s++) {
+            weights->total[s] += weights->self[s];
+            paths->weights.at[paths->trie.nodes.at[path].parent].total[s] += weights->total[s];
+        }
+
+        struct entrance passing = entrance_at(paths, path, weights->total);
+        if (passing.length <= 1)
+            vec_push(passing.length ? &e->callers : &e->modules, passing);
+        if (weights->self[SIDE_CURRENT] && passing.entry.id > ITEM_NO_CALLER)
+            vec_push(&e->chains, entrance_at(paths, path, weights->self));
+    }
+}
+
+static void sort_list(const struct engine *engine, entrance_vec *list)
+{
+    for (size_t i = 0; i < list->len; i++)
+        entry_scale_base(&list->at[i].entry, &engine->selection, FOR_CHAIN);
+    entries_sort(engine, engine->tree.labels, list->at, list->len, sizeof *list->at, SORT_TOTAL);
+}
+
+void entrances_build(const struct engine *engine, struct entrances *e)
+{
+    const struct selection *selection = &engine->selection;
+    bool has_main = profile_has_main(engine->profile);
+    uint32_t *callers = find_callers(engine, has_main);
+    struct paths paths = {0};
+
+    trie_init(&paths.trie);
+    for (uint32_t node = 1; node < engine->tree.count; node++) {
+        if (!selection->sides[0].leaf[node] &&
+            !selection->sides[selection->side_count - 1].leaf[node])
+            continue;
+        uint32_t module = module_at(engine, node);
+        if (module != NO_MODULE && !engine->profile->modules.at[module].is_main)
+            add_chain(&paths, engine, node, callers[node],
+                      has_main ? ITEM_NO_MAIN_FRAME : ITEM_NO_CALLER);
+    }
+    list_paths(&paths, e);
+    sort_list(engine, &e->modules);
+    sort_list(engine, &e->callers);
+    sort_list(engine, &e->chains);
+    trie_free(&paths.trie);
+    vec_free(&paths.weights);
+    free(callers);
+}
+
+void entrances_free(struct entrances *e)
+{
+    vec_free(&e->modules);
+    vec_free(&e->callers);
+    vec_free(&e->chains);
+}

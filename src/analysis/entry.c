@@ -1,0 +1,101 @@
+#include "analysis/entry.h"
+
+#include "base/sort.h"
+
+bool entry_is_empty(const struct entry *entry)
+{
+    return !(entry->self[SIDE_CURRENT] | entry->self[SIDE_BASE] | entry->total[SIDE_CURRENT] |
+             entry->total[SIDE_BASE]);
+}
+
+bool entry_total_is_cut(const struct entry *entry, const struct selection *selection)
+{
+    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+
+    return selection->has_chains && !selection_compares(selection) &&
+           side->chain_sum != side->self_sum &&
+           entry->total[SIDE_CURRENT] < entry->self[SIDE_CURRENT];
+}
+
+void entry_scale_base(struct entry *entry, const struct selection *selection, int self_role)
+{
+    entry->self[SIDE_BASE] = selection_scale_base(selection, entry->self[SIDE_BASE], self_role);
+    entry->total[SIDE_BASE] = selection_scale_base(selection, entry->total[SIDE_BASE], FOR_CHAIN);
+}
+
+int64_t weight_change(const int64_t weights[SIDE_COUNT])
+{
+    int128 change = (int128)weights[SIDE_CURRENT] - weights[SIDE_BASE];
+
+    return (int64_t)MAX(MIN(change, INT64_MAX), -INT64_MAX);
+}
+
+enum sort_order entry_order(const struct engine *engine, enum sort_order usual)
+{
+    enum sort_order order = engine->query.sort;
+    bool compares = selection_compares(&engine->selection);
+
+    if (order != SORT_DEFAULT && (compares || order < SORT_BASE))
+        return order;
+    return !compares ? usual : usual == SORT_SELF ? SORT_CHANGE : SORT_TOTAL_CHANGE;
+}
+
+enum sort_order entry_self_order(const struct engine *engine)
+{
+    enum sort_order order = entry_order(engine, SORT_SELF);
+
+    if (order == SORT_TOTAL || order == SORT_MODULE)
+        return SORT_SELF;
+    return order == SORT_TOTAL_CHANGE ? SORT_CHANGE : order;
+}
+
+uint64_t entry_sort_key(const struct entry *entry, enum sort_order order)
+{
+    switch (order) {
+    case SORT_SELF:
+        return sort_falling(entry->self[SIDE_CURRENT]);
+    case SORT_TOTAL:
+        return sort_falling(entry->total[SIDE_CURRENT]);
+    case SORT_BASE:
+        return sort_falling(entry->self[SIDE_BASE]);
+    case SORT_CHANGE:
+        return sort_falling(llabs(weight_change(entry->self)));
+    case SORT_TOTAL_CHANGE:
+        return sort_falling(llabs(weight_change(entry->total)));
+    default:
+        return 0;
+    }
+}
+
+static const struct entry *entry_at(const void *rows, size_t size, size_t index)
+{
+    return (const void *)((const char *)rows + index * size);
+}
+
+void entries_sort(const struct engine *engine, struct labels *labels, void *rows, size_t count,
+                  size_t size, enum sort_order order)
+{
+    if (count < 2)
+        return;
+    struct keyed *keys = NEW_ARRAY(struct keyed, count);
+    labels_order(labels, engine->profile);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = (struct keyed){labels->rank[entry_at(rows, size, i)->id], i};
+    sort_keyed(keys, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = entry_at(rows, size, keys[i].id);
+
+        keys[i].key = entry_sort_key(entry, order == SORT_MODULE ? SORT_SELF : order);
+    }
+    sort_keyed(keys, count);
+    if (order == SORT_MODULE) {
+        uint32_t *ranks = labels_rank_modules(engine->profile);
+
+        for (size_t i = 0; i < count; i++)
+            keys[i].key = ranks[labels->items.at[entry_at(rows, size, keys[i].id)->id].module];
+        sort_keyed(keys, count);
+        free(ranks);
+    }
+    sort_apply(rows, size, keys, count);
+    free(keys);
+}

@@ -1,0 +1,173 @@
+#include "analysis/groups.h"
+
+#include "base/sort.h"
+
+/* While they are built, groups lie in the order of a trie's nodes, with a dummy for its root. */
+struct nesting {
+    struct engine *engine;
+    struct groups *groups;
+    struct trie trie;
+    VEC(struct group) nodes;
+};
+
+static uint32_t child_of(struct nesting *n, uint32_t parent, uint32_t id, bool is_member)
+{
+    uint32_t child = trie_child(&n->trie, parent, id);
+
+    if (child == n->nodes.len) {
+        struct group group = {.entry.id = id,
+                              .parent = parent,
+                              .depth = n->nodes.at[parent].depth + 1,
+                              .is_member = is_member};
+
+        vec_push(&n->nodes, group);
+    }
+    return child;
+}
+
+/* java.util.zip is inside java.util, which is inside java. A module's name has no levels. */
+static uint32_t package_node(struct nesting *n, const struct item *package)
+{
+    enum { DEEPEST = 16 };
+    const struct profile *p = n->engine->profile;
+    struct span name = span_of(package->name);
+    uint32_t node = TRIE_ROOT;
+    const char *separators = strchr(name.at, '/') ? "/" : ".";
+
+    if (strchr("([@", name.at[0]) ||
+        span_is(name, profile_module_name(p, profile_frame_module(p, package->frame))))
+        separators = "";
+    for (size_t end = 0, depth = 1; end < name.len; depth++) {
+        end = depth == DEEPEST ? name.len : end + 1 + strcspn(name.at + end + 1, separators);
+        node = child_of(
+            n, node, labels_add(n->groups->labels, span_head(name, end), NO_MODULE, package->frame),
+            false);
+    }
+    return node;
+}
+
+/* Where an item's weight last went. Nearly always it goes there again. */
+struct destination {
+    uint32_t category, node;
+};
+
+static uint32_t node_for(struct nesting *n, uint32_t item, uint32_t category, bool members)
+{
+    if (n->groups->of_packages)
+        return package_node(n, engine_item(n->engine, item));
+    uint32_t node = child_of(n, TRIE_ROOT, category, false);
+    return members ? child_of(n, node, item, true) : node;
+}
+
+static void add_buckets(struct nesting *n, bool members)
+{
+    const struct engine *engine = n->engine;
+    const struct selection *selection = &engine->selection;
+    struct destination *latest = NEW_ARRAY(struct destination, engine->tree.labels->items.len);
+
+    for (int s = 0; s < selection->side_count; s++) {
+        for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+            int64_t weight = selection_weight(&selection->sides[s], i, FOR_SELF);
+
+            if (weight == 0)
+                continue;
+            uint32_t item = engine->tree.item_of[i];
+            uint32_t category = n->groups->of_packages ? 0 : engine_bucket_category(engine, i);
+            if (latest[item].node == TRIE_ROOT || latest[item].category != category)
+                latest[item] = (struct destination){category, node_for(n, item, category, members)};
+
+            struct group *group = &n->nodes.at[latest[item].node];
+            group->entry.self[s] += weight;
+            group->running += s == SIDE_CURRENT && !selection->blocked[i] ? weight : 0;
+        }
+    }
+    free(latest);
+}
+
+/* Also counts each node's descendants, in `end`. */
+static void sum_up(struct nesting *n)
+{
+    for (size_t i = n->nodes.len - 1; i > 0; i--) {
+        struct group *node = &n->nodes.at[i], *parent = &n->nodes.at[node->parent];
+
+        for (int s = 0; s < SIDE_COUNT; s++)
+            parent->entry.self[s] += node->entry.self[s];
+        parent->running += node->running;
+        parent->end += node->end + 1;
+        entry_scale_base(&node->entry, &n->engine->selection, FOR_SELF);
+    }
+}
+
+/* Parents before children, and siblings in the query's order. */
+static struct keyed *sorted_nodes(const struct nesting *n, size_t count)
+{
+    struct engine *engine = n->engine;
+    enum sort_order order = entry_self_order(engine);
+    struct keyed *keys = NEW_ARRAY(struct keyed, count);
+
+    labels_order(n->groups->labels, engine->profile);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct group *node = &n->nodes.at[i + 1];
+        struct labels *labels = node->is_member ? engine->tree.labels : n->groups->labels;
+
+        labels_order(labels, engine->profile);
+        keys[i] = (struct keyed){labels->rank[node->entry.id], i + 1};
+    }
+    sort_keyed(keys, count);
+    for (size_t i = 0; i < count; i++)
+        keys[i].key = entry_sort_key(&n->nodes.at[keys[i].id].entry, order);
+    sort_keyed(keys, count);
+    for (size_t i = 0; i < count; i++)
+        keys[i].key = (uint64_t)n->nodes.at[keys[i].id].depth;
+    sort_keyed(keys, count);
+    return keys;
+}
+
+static void lay_out(struct nesting *n)
+{
+    size_t count = n->nodes.len - 1;
+    struct keyed *order = sorted_nodes(n, count);
+    uint32_t *row_of = mem_ids(n->nodes.len), *next_child = NEW_ARRAY(uint32_t, n->nodes.len);
+
+    vec_resize(&n->groups->rows, count);
+    for (size_t i = 0; i < count; i++) {
+        struct group group = n->nodes.at[order[i].id];
+        uint32_t row = row_of[order[i].id] = next_child[group.parent];
+
+        next_child[group.parent] += group.end + 1;
+        next_child[order[i].id] = row + 1;
+        group.end += row + 1;
+        group.parent = row_of[group.parent];
+        n->groups->rows.at[row] = group;
+    }
+    free(next_child);
+    free(row_of);
+    free(order);
+}
+
+bool groups_build(struct engine *engine, bool members, struct groups *groups, struct error *err)
+{
+    struct nesting n = {.engine = engine, .groups = groups};
+
+    groups_free(groups);
+    if (!engine_labels(engine, BY_CATEGORY, false, err))
+        return false;
+    groups->of_packages = engine->query.by == BY_PACKAGE;
+    groups->labels = groups->of_packages ? labels_new(engine->profile) : engine->categories;
+    trie_init(&n.trie);
+    vec_push(&n.nodes, (struct group){.depth = -1});
+    add_buckets(&n, members);
+    sum_up(&n);
+    lay_out(&n);
+    trie_free(&n.trie);
+    vec_free(&n.nodes);
+    return true;
+}
+
+void groups_free(struct groups *groups)
+{
+    vec_free(&groups->rows);
+    if (groups->of_packages)
+        labels_free(groups->labels);
+    *groups = (struct groups){0};
+}

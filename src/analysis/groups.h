@@ -1,0 +1,35 @@
+/*
+ * Self weight split into nested groups: categories with their functions inside, or, by package,
+ * packages inside packages.
+ */
+#pragma once
+
+#include "analysis/entry.h"
+
+struct group {
+    /* `self` is the weight of all in the group. The id is one of `labels`, or of the run. */
+    struct entry entry;
+    int64_t running; /* the part of its current weight that is not blocked */
+    uint32_t parent; /* NO_ID at the top */
+    uint32_t end;    /* groups lie depth first, so its descendants reach up to here */
+    int depth;
+    bool is_member; /* a function in a category, rather than a group of them */
+};
+
+struct groups {
+    VEC(struct group) rows;
+    struct labels *labels;
+    bool of_packages; /* `labels` are then its own: every level of every package */
+};
+
+/* Without `members`, only the categories themselves. */
+bool groups_build(struct engine *engine, bool members, struct groups *groups, struct error *err);
+void groups_free(struct groups *groups);
+
+static inline const char *group_name(const struct engine *engine, const struct groups *groups,
+                                     const struct group *group)
+{
+    return (group->is_member ? engine->tree.labels : groups->labels)
+        ->items.at[group->entry.id]
+        .name;
+}

@@ -1,0 +1,420 @@
+#include "analysis/outline.h"
+
+#include "base/sort.h"
+
+/* Cursors on their way into a branch's children: the key's top half is the child's item. */
+typedef VEC(struct keyed) move_vec;
+
+static void add_move(move_vec *moves, uint32_t item, struct cursor cursor)
+{
+    vec_push(moves, (struct keyed){idmap_pair(item, cursor.anchor), cursor.at});
+}
+
+/* ---- Weights ---- */
+
+static int64_t sum_leaves(const struct branch *branch, const int64_t *leaf)
+{
+    int64_t sum = 0;
+
+    for (uint32_t i = 0; i < branch->cursor_count; i++)
+        sum += leaf[branch->cursors[i].anchor];
+    return sum;
+}
+
+static int64_t sum_chains(const struct outline *o, const struct branch *branch,
+                          const int64_t *total)
+{
+    int64_t sum = 0;
+
+    for (uint32_t i = 0, covered = 0; i < branch->cursor_count; i++) {
+        uint32_t anchor = branch->cursors[i].anchor;
+
+        if (anchor >= covered) {
+            sum += total[anchor];
+            covered = o->engine->tree.end[anchor];
+        }
+    }
+    return sum;
+}
+
+static bool counts_leaves(const struct outline *o)
+{
+    return o->kind == OUTLINE_INVERTED || o->of_group;
+}
+
+static void weigh(const struct outline *o, struct branch *branch)
+{
+    const struct selection *selection = &o->engine->selection;
+
+    for (int s = 0; s < selection->side_count; s++) {
+        int64_t leaves = sum_leaves(branch, o->leaf[s]);
+
+        if (o->kind != OUTLINE_INVERTED)
+            branch->through[s] = sum_chains(o, branch, selection->sides[s].total);
+        branch->entry.total[s] = counts_leaves(o) ? leaves : branch->through[s];
+        branch->entry.self[s] = o->kind == OUTLINE_INVERTED && branch->depth > 0 ? 0 : leaves;
+    }
+    branch->running = !o->running        ? branch->entry.total[SIDE_CURRENT]
+                      : counts_leaves(o) ? sum_leaves(branch, o->running)
+                                         : sum_chains(o, branch, o->running);
+    entry_scale_base(&branch->entry, selection, FOR_CHAIN);
+    branch->through[SIDE_BASE] =
+        selection_scale_base(selection, branch->through[SIDE_BASE], FOR_CHAIN);
+}
+
+/* ---- Growing ---- */
+
+static bool can_move(const struct outline *o, const struct branch *branch)
+{
+    for (uint32_t i = 0; i < branch->cursor_count; i++) {
+        uint32_t at = branch->cursors[i].at;
+
+        if (outline_goes_up(o) ? o->engine->tree.parent[at] != ROOT_NODE
+                               : o->engine->selection.live[at] & NODE_HAS_LIVE_CHILD)
+            return true;
+    }
+    return false;
+}
+
+static void add_child(struct outline *o, uint32_t parent, const struct keyed *moves, size_t count)
+{
+    uint32_t item = (uint32_t)(moves->key >> 32);
+    const struct branch *above = outline_branch(o, parent);
+    struct branch child = {
+        .entry.id = item,
+        .key = hash_mix(above->key, engine_item(o->engine, item)->key),
+        .parent = parent,
+        .first_child = NO_ID,
+        .depth = above->depth + 1,
+        .cursor_count = (uint32_t)count,
+        .cursors = mem_resize(NULL, count, sizeof(struct cursor)),
+    };
+
+    for (size_t i = 0; i < count; i++)
+        child.cursors[i] = (struct cursor){(uint32_t)moves[i].key, moves[i].id};
+    child.has_children = can_move(o, &child);
+    weigh(o, &child);
+    vec_push(&o->branches, child);
+}
+
+/* Takes the moves, and frees them. */
+static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
+{
+    uint32_t first = (uint32_t)o->branches.len;
+
+    /* Moves upwards keep their anchors, and so are in that order already. */
+    sort_keyed_by(moves->at, moves->len, outline_goes_up(o) ? idmap_pair(NO_ID, 0) : UINT64_MAX);
+    for (size_t start = 0, end = 0; start < moves->len; start = end) {
+        while (end < moves->len && moves->at[end].key >> 32 == moves->at[start].key >> 32)
+            end++;
+        add_child(o, parent, moves->at + start, end - start);
+    }
+    o->moves += moves->len;
+    vec_free(moves);
+
+    struct branch *branch = outline_branch(o, parent);
+    free(branch->cursors);
+    branch->cursors = NULL;
+    branch->cursor_count = 0;
+    branch->first_child = first;
+    branch->child_count = (uint32_t)o->branches.len - first;
+    entries_sort(o->engine, o->engine->tree.labels, o->branches.at + first, branch->child_count,
+                 sizeof *branch, o->order);
+}
+
+/* `except` marks items to leave out, and may be NULL. */
+static void move_down(const struct outline *o, uint32_t node, const uint8_t *except,
+                      move_vec *moves)
+{
+    const struct calltree *tree = &o->engine->tree;
+
+    for (uint32_t child = node + 1; child < tree->end[node]; child = tree->end[child])
+        if (o->engine->selection.live[child] && !(except && except[tree->item[child]]))
+            add_move(moves, tree->item[child], (struct cursor){child, child});
+}
+
+static void move_up(const struct outline *o, struct cursor cursor, move_vec *moves)
+{
+    const struct calltree *tree = &o->engine->tree;
+
+    cursor.at = tree->parent[cursor.at];
+    if (cursor.at != ROOT_NODE)
+        add_move(moves, tree->item[cursor.at], cursor);
+}
+
+void outline_expand(struct outline *o, uint32_t id)
+{
+    const struct branch *branch = outline_branch(o, id);
+    move_vec moves = {0};
+
+    if (branch->first_child != NO_ID)
+        return;
+    vec_reserve(&moves, branch->cursor_count);
+    for (uint32_t i = 0; i < branch->cursor_count; i++) {
+        if (outline_goes_up(o))
+            move_up(o, branch->cursors[i], &moves);
+        else
+            move_down(o, branch->cursors[i].at, NULL, &moves);
+    }
+    add_children(o, id, &moves);
+}
+
+/* ---- The first level ---- */
+
+static void weigh_group_leaves(struct outline *o, const struct subject *subject)
+{
+    const struct engine *engine = o->engine;
+
+    for (int s = 0; s < engine->selection.side_count; s++) {
+        o->leaf[s] = o->own_leaf[s] = NEW_ARRAY(int64_t, engine->tree.count);
+        for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+            int64_t weight = selection_weight(&engine->selection.sides[s], i, FOR_CHAIN);
+
+            if (weight && subject_has_leaf(engine, subject, i))
+                o->own_leaf[s][engine->tree.node_of[i]] += weight;
+        }
+    }
+}
+
+static bool ends_chains(const struct outline *o, uint32_t node)
+{
+    return o->leaf[0][node] || o->leaf[o->engine->selection.side_count - 1][node];
+}
+
+/* Which items answer "who asked for it?": those of the main program, if any are outside it. */
+static uint8_t *find_askers(const struct engine *engine, const struct subject *subject,
+                            uint32_t *nobody)
+{
+    const struct labels *labels = engine->tree.labels;
+    uint8_t *askers = NEW_ARRAY(uint8_t, labels->items.len);
+    bool any = false;
+
+    *nobody = ITEM_NO_MAIN_FRAME;
+    for (size_t i = 0; i < labels->items.len; i++) {
+        bool is_main = engine->profile->modules.at[labels->items.at[i].module].is_main;
+
+        askers[i] = is_main && !subject->items[i];
+        any |= askers[i];
+        if (is_main && subject->items[i])
+            *nobody = ITEM_NO_CALLER;
+    }
+    for (size_t i = 0; !any && i < labels->items.len; i++)
+        askers[i] = !subject->items[i];
+    *nobody = any ? *nobody : ITEM_NO_CALLER;
+    return askers;
+}
+
+static void start_group_callers(struct outline *o, const struct subject *subject, move_vec *moves)
+{
+    const struct calltree *tree = &o->engine->tree;
+    uint32_t nobody;
+    uint8_t *askers = find_askers(o->engine, subject, &nobody);
+    uint32_t *asker_of = NEW_ARRAY(uint32_t, tree->count);   /* at or above each node */
+    uint32_t *entered_at = NEW_ARRAY(uint32_t, tree->count); /* the top of a run in the subject */
+
+    weigh_group_leaves(o, subject);
+    for (uint32_t node = 1; node < tree->count; node++) {
+        uint32_t parent = tree->parent[node], asker = asker_of[parent];
+
+        asker_of[node] = askers[tree->item[node]] ? node : asker;
+        if (!o->engine->selection.live[node] ||
+            !(subject->items[tree->item[node]] || ends_chains(o, node)))
+            continue;
+        entered_at[node] = entered_at[parent] ? entered_at[parent] : node;
+        if (asker != ROOT_NODE)
+            add_move(moves, tree->item[asker], (struct cursor){node, asker});
+        else /* opening this row leads to whatever did call it */
+            add_move(moves, nobody, (struct cursor){node, entered_at[node]});
+    }
+    free(entered_at);
+    free(asker_of);
+    free(askers);
+}
+
+static void start_from_leaves(const struct outline *o, move_vec *moves)
+{
+    const struct calltree *tree = &o->engine->tree;
+
+    for (uint32_t node = 1; node < tree->count; node++)
+        if (o->engine->selection.live[node] & NODE_ENDS_CHAINS)
+            add_move(moves, tree->item[node], (struct cursor){node, node});
+}
+
+static void start_from_subject(const struct outline *o, const struct subject *subject,
+                               move_vec *moves)
+{
+    const struct calltree *tree = &o->engine->tree;
+
+    for (uint32_t node = 1; (node = calltree_find(tree, subject->items, node)) < tree->count;
+         node++) {
+        if (!o->engine->selection.live[node])
+            continue;
+        if (o->kind == OUTLINE_CALLERS)
+            move_up(o, (struct cursor){node, node}, moves);
+        else
+            move_down(o, node, subject->is_group ? subject->items : NULL, moves);
+    }
+}
+
+/* By node: the running weight that a branch's total is made of. NULL if that is all of it. */
+static int64_t *running_weights(const struct outline *o)
+{
+    const struct engine *engine = o->engine;
+    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+
+    if (selection_compares(&engine->selection) || engine->query.exclude_blocked ||
+        !memchr(engine->selection.blocked, true, engine->profile->buckets.len))
+        return NULL;
+    int64_t *weights = NEW_ARRAY(int64_t, engine->tree.count);
+    for (size_t i = 0; i < engine->profile->buckets.len; i++)
+        if (!engine->selection.blocked[i] && o->leaf[SIDE_CURRENT][engine->tree.node_of[i]])
+            weights[engine->tree.node_of[i]] += selection_weight(side, i, FOR_CHAIN);
+    if (!counts_leaves(o))
+        selection_sum_up(&engine->tree, weights);
+    return weights;
+}
+
+static void start(struct outline *o, const struct engine *engine, enum outline_kind kind,
+                  const struct subject *subject, bool is_ranked)
+{
+    move_vec moves = {0};
+
+    *o = (struct outline){.engine = engine,
+                          .kind = kind,
+                          .order = entry_order(engine, SORT_TOTAL),
+                          .of_group = kind == OUTLINE_CALLERS && subject->is_group};
+    for (int s = 0; s < engine->selection.side_count; s++)
+        o->leaf[s] = engine->selection.sides[s].leaf;
+    vec_push(&o->branches, (struct branch){.entry.id = NO_ID, .key = kind, .depth = -1});
+    if (kind == OUTLINE_TOP_DOWN)
+        move_down(o, ROOT_NODE, NULL, &moves);
+    else if (o->of_group)
+        start_group_callers(o, subject, &moves);
+    else if (kind == OUTLINE_INVERTED)
+        start_from_leaves(o, &moves);
+    else
+        start_from_subject(o, subject, &moves);
+    o->running = is_ranked ? running_weights(o) : NULL;
+    add_children(o, ROOT_BRANCH, &moves);
+}
+
+void outline_init(struct outline *o, const struct engine *engine, enum outline_kind kind,
+                  const struct subject *subject)
+{
+    start(o, engine, kind, subject, false);
+}
+
+void outline_init_ranked(struct outline *o, const struct engine *engine, enum outline_kind kind,
+                         const struct subject *subject)
+{
+    start(o, engine, kind, subject, true);
+}
+
+static void drop_branches(struct outline *o, size_t first)
+{
+    while (o->branches.len > first)
+        free(o->branches.at[--o->branches.len].cursors);
+}
+
+void outline_free(struct outline *o)
+{
+    drop_branches(o, 0);
+    free(o->running);
+    vec_free(&o->branches);
+    free(o->own_leaf[SIDE_CURRENT]);
+    free(o->own_leaf[SIDE_BASE]);
+    *o = (struct outline){0};
+}
+
+/* ---- Finding the way ---- */
+
+uint32_t outline_child(struct outline *o, uint32_t branch, uint32_t item)
+{
+    outline_expand(o, branch);
+    for (uint32_t i = 0; i < outline_branch(o, branch)->child_count; i++)
+        if (outline_branch(o, outline_branch(o, branch)->first_child + i)->entry.id == item)
+            return outline_branch(o, branch)->first_child + i;
+    return NO_ID;
+}
+
+uint32_t outline_locate(struct outline *o, uint32_t item)
+{
+    const struct calltree *tree = &o->engine->tree;
+    const struct selection *selection = &o->engine->selection;
+    const int64_t *total =
+        selection->sides[o->engine->query.vanished ? SIDE_BASE : SIDE_CURRENT].total;
+    uint32_t best = ROOT_NODE, branch = ROOT_BRANCH;
+    id_vec path = {0};
+
+    if (o->kind != OUTLINE_TOP_DOWN || item == NO_ID)
+        return outline_child(o, ROOT_BRANCH, item);
+    for (uint32_t node = 1; node < tree->count; node++)
+        if (tree->item[node] == item && selection->live[node] &&
+            (!best || total[node] > total[best]))
+            best = node;
+    calltree_path(tree, best, &path);
+    for (size_t i = 0; i < path.len; i++)
+        branch = outline_child(o, branch, path.at[i]);
+    vec_free(&path);
+    return best ? branch : NO_ID;
+}
+
+static uint32_t hottest_child(const struct outline *o, const struct branch *parent)
+{
+    uint32_t best = NO_ID;
+    int64_t best_heat = 0, best_total = 0;
+
+    for (uint32_t i = parent->first_child; i < parent->first_child + parent->child_count; i++) {
+        const struct branch *child = outline_branch(o, i);
+        int64_t total = MAX(child->entry.total[SIDE_CURRENT], child->entry.total[SIDE_BASE]);
+        int64_t heat = selection_compares(&o->engine->selection)
+                           ? llabs(weight_change(child->entry.total))
+                           : child->running;
+
+        if (best == NO_ID || heat > best_heat || (heat == best_heat && total > best_total)) {
+            best = i;
+            best_heat = heat;
+            best_total = total;
+        }
+    }
+    return best;
+}
+
+uint32_t outline_follow_hottest(struct outline *o, uint32_t branch)
+{
+    for (size_t since = o->moves; !outline_is_tired(o, since);) {
+        outline_expand(o, branch);
+        if (outline_branch(o, branch)->child_count == 0)
+            break;
+        branch = hottest_child(o, outline_branch(o, branch));
+    }
+    return branch;
+}
+
+void outline_walk(struct outline *o, bool forget, branch_visitor *visit, void *context)
+{
+    uint32_t parent = ROOT_BRANCH, next = outline_branch(o, parent)->first_child;
+    size_t kept = forget ? o->branches.len : SIZE_MAX;
+
+    for (;;) {
+        struct branch *above = outline_branch(o, parent);
+        bool descend = false;
+
+        if (next == above->first_child + above->child_count) {
+            if (parent == ROOT_BRANCH)
+                return;
+            if (above->first_child >= kept)
+                drop_branches(o, above->first_child);
+            next = parent + 1;
+            parent = above->parent;
+        } else if (!visit(context, o, next, &descend)) {
+            return;
+        } else if (descend && outline_branch(o, next)->has_children) {
+            outline_expand(o, next);
+            parent = next;
+            next = outline_branch(o, parent)->first_child;
+        } else {
+            next++;
+        }
+    }
+}

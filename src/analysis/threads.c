@@ -1,0 +1,251 @@
+#include "analysis/threads.h"
+
+#include "base/pattern.h"
+
+/* Finds the item with the most weight. */
+struct contest {
+    int64_t *sums; /* by item; all 0 between contests */
+    id_vec entered;
+};
+
+static void contest_add(struct contest *c, uint32_t item, int64_t weight)
+{
+    if (c->sums[item] == 0)
+        vec_push(&c->entered, item);
+    c->sums[item] += weight;
+}
+
+/* Ends the contest. NO_ID if nothing had weight. */
+static uint32_t contest_winner(struct contest *c)
+{
+    uint32_t winner = NO_ID;
+    int64_t most = 0;
+
+    for (size_t i = 0; i < c->entered.len; i++) {
+        uint32_t item = c->entered.at[i];
+
+        if (c->sums[item] > most) {
+            most = c->sums[item];
+            winner = item;
+        }
+        c->sums[item] = 0;
+    }
+    c->entered.len = 0;
+    return winner;
+}
+
+static bool is_main_item(const struct engine *engine, uint32_t item)
+{
+    return engine->profile->modules.at[engine_item(engine, item)->module].is_main;
+}
+
+uint32_t threads_waiting_item(const struct engine *engine, uint32_t node)
+{
+    enum { FURTHEST = 32 };
+    const struct calltree *tree = &engine->tree;
+
+    for (uint32_t at = node, steps = 0; at != ROOT_NODE && steps < FURTHEST; steps++) {
+        if (is_main_item(engine, tree->item[at]))
+            return tree->item[at];
+        at = tree->parent[at];
+    }
+    return tree->item[node];
+}
+
+/* A group by entry function has only chains to count. */
+static int role_of(const struct engine *engine, uint32_t strand)
+{
+    return engine->strands.list.at[strand].is_group ? FOR_CHAIN : FOR_SELF;
+}
+
+static void find_activity(const struct engine *engine, struct thread_row *row, struct contest *c)
+{
+    const struct strands *strands = &engine->strands;
+    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    const uint32_t *first = strands->buckets + strands->first_bucket[row->entry.id];
+    const uint32_t *end = strands->buckets + strands->first_bucket[row->entry.id + 1];
+    int role = role_of(engine, row->entry.id);
+
+    for (const uint32_t *i = first; row->running && i < end; i++)
+        if (side->roles[*i] & role && !engine->selection.blocked[*i])
+            contest_add(c, engine->tree.item_of[*i], side->weight[*i]);
+    row->runs_in = contest_winner(c);
+
+    role = engine->selection.has_chains ? FOR_CHAIN : FOR_SELF;
+    for (const uint32_t *i = first; row->running != row->kept && i < end; i++)
+        if (engine->selection.blocked[*i] && side->roles[*i] & role)
+            contest_add(c, threads_waiting_item(engine, engine->tree.node_of[*i]),
+                        side->weight[*i]);
+    row->waits_in = contest_winner(c);
+}
+
+void threads_find_activity(const struct engine *engine, thread_rows *rows)
+{
+    struct contest contest = {NEW_ARRAY(int64_t, engine->tree.labels->items.len), {0}};
+
+    for (size_t i = 0; i < rows->len; i++)
+        find_activity(engine, &rows->at[i], &contest);
+    free(contest.sums);
+    vec_free(&contest.entered);
+}
+
+static inline void add_bucket(const struct engine *engine, size_t i, uint32_t strand,
+                              struct thread_row *rows)
+{
+    const struct selection *selection = &engine->selection;
+    const struct selection_side *current = &selection->sides[SIDE_CURRENT];
+    int role = role_of(engine, strand);
+    int64_t kept = current->roles[i] & role ? current->weight[i] : 0;
+    struct thread_row *row = &rows[strand];
+
+    for (int s = 0; s < selection->side_count; s++)
+        row->entry.self[s] += selection_weight(&selection->sides[s], i, role);
+    row->kept += kept;
+    row->running += selection->blocked[i] ? 0 : kept;
+    row->in_main += engine->in_main[engine->tree.leaf_of[i]] ? kept : 0;
+}
+
+static void weigh(const struct engine *engine, struct thread_row *rows)
+{
+    const uint32_t *own = engine->strands.of_bucket, *entry = engine->strands.entry_of_bucket;
+
+    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+        if (own[i] != NO_ID)
+            add_bucket(engine, i, own[i], rows);
+        if (entry && entry[i] != NO_ID && entry[i] != own[i])
+            add_bucket(engine, i, entry[i], rows);
+    }
+}
+
+/* A total that the file states is more complete than its lists, but no filter can divide it. */
+static void use_stated(const struct engine *engine, struct thread_row *row)
+{
+    const struct strand *strand = thread_strand(engine, row);
+    const struct query *query = &engine->query;
+    bool is_whole = !query_filters(query) && !query->base_threads.len && !query->vanished;
+    bool swapped = query->swap && selection_compares(&engine->selection);
+
+    if (!strand->has_samples) {
+        row->running = NO_NUMBER;
+        row->kept = strand->stated[SIDE_CURRENT];
+        row->in_main = strand->stated_in_main;
+        row->is_known = is_whole;
+    }
+    for (int s = 0; is_whole && s < engine->selection.side_count; s++)
+        if (strand->stated[s ^ swapped] != NO_NUMBER)
+            row->entry.self[s] = strand->stated[s ^ swapped];
+}
+
+static bool is_listed(const struct engine *engine, const struct thread_row *row, bool for_lanes)
+{
+    const struct strand *strand = thread_strand(engine, row);
+
+    /* Against a side that cannot tell its threads, only entry functions compare. */
+    if (engine->strands.entry_of_bucket &&
+        strand->is_group == (for_lanes && engine->strands.side_without_ids == SIDE_BASE))
+        return false;
+    if (row->is_known)
+        return !entry_is_empty(&row->entry);
+    return strand->stated[SIDE_CURRENT] != NO_NUMBER && engine->query.threads.len == 0;
+}
+
+static enum match search_strand(const struct strand *strand, struct pattern *pattern,
+                                struct error *err)
+{
+    struct buf id = {0};
+
+    if (strand->tid != NO_NUMBER)
+        strand_selector(&id, strand);
+    const char *texts[] = {buf_text(&id), strand->name, strand->process};
+    enum match match = MATCH_NO;
+    for (size_t i = 0; match == MATCH_NO && i < ARRAY_LEN(texts); i++)
+        match = pattern_match(pattern, texts[i], err);
+    buf_free(&id);
+    return match;
+}
+
+static bool keep_listed(const struct engine *engine, thread_rows *rows, bool for_lanes,
+                        struct error *err)
+{
+    struct pattern *pattern =
+        engine->query.match ? pattern_compile(engine->query.match, err) : NULL;
+    enum match match = engine->query.match && !pattern ? MATCH_FAILED : MATCH_YES;
+    size_t kept = 0;
+
+    for (size_t i = 0; match != MATCH_FAILED && i < rows->len; i++) {
+        if (pattern)
+            match = search_strand(thread_strand(engine, &rows->at[i]), pattern, err);
+        if (match == MATCH_YES && is_listed(engine, &rows->at[i], for_lanes))
+            rows->at[kept++] = rows->at[i];
+    }
+    rows->len = kept;
+    pattern_free(pattern);
+    return match != MATCH_FAILED;
+}
+
+struct ranked {
+    const struct strand *strand;
+    uint64_t key;
+    struct thread_row row;
+};
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct ranked *a = first, *b = second;
+
+    if (a->strand->is_group != b->strand->is_group)
+        return a->strand->is_group ? 1 : -1;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    int by_name = strcmp(a->strand->name, b->strand->name);
+    if (a->strand->tid != b->strand->tid && (a->key || !by_name))
+        return a->strand->tid < b->strand->tid ? -1 : 1;
+    return by_name ? by_name : a->row.entry.id < b->row.entry.id ? -1 : 1;
+}
+
+static void sort_rows(const struct engine *engine, thread_rows *rows)
+{
+    enum sort_order order = entry_self_order(engine);
+    struct ranked *ranked = NEW_ARRAY(struct ranked, rows->len);
+
+    for (size_t i = 0; i < rows->len; i++)
+        ranked[i] = (struct ranked){thread_strand(engine, &rows->at[i]),
+                                    entry_sort_key(&rows->at[i].entry, order), rows->at[i]};
+    qsort(ranked, rows->len, sizeof *ranked, compare_rows);
+    for (size_t i = 0; i < rows->len; i++)
+        rows->at[i] = ranked[i].row;
+    free(ranked);
+}
+
+static bool list_rows(struct engine *engine, thread_rows *rows, bool for_lanes, struct error *err)
+{
+    bool has_main = profile_has_main(engine->profile);
+
+    rows->len = 0;
+    if (!strands_update(engine, engine->query.raw, err))
+        return false;
+    for (uint32_t i = 0; i < engine->strands.list.len; i++)
+        vec_push(rows, (struct thread_row){
+                           .entry.id = i, .is_known = true, .runs_in = NO_ID, .waits_in = NO_ID});
+    weigh(engine, rows->at);
+    for (uint32_t i = 0; i < rows->len; i++) {
+        use_stated(engine, &rows->at[i]);
+        entry_scale_base(&rows->at[i].entry, &engine->selection, role_of(engine, i));
+        if (!has_main)
+            rows->at[i].in_main = NO_NUMBER;
+    }
+    if (!keep_listed(engine, rows, for_lanes, err))
+        return false;
+    sort_rows(engine, rows);
+    return true;
+}
+
+bool threads_build(struct engine *engine, thread_rows *rows, struct error *err)
+{
+    return list_rows(engine, rows, false, err);
+}
+
+bool threads_build_lanes(struct engine *engine, thread_rows *rows, struct error *err)
+{
+    return list_rows(engine, rows, true, err);
+}

@@ -1,0 +1,31 @@
+/* The weight of each strand in the latest run, and what it did. */
+#pragma once
+
+#include "analysis/entry.h"
+
+struct thread_row {
+    struct entry entry; /* the id is a strand; only `self` is used */
+    /* Current weights, or NO_NUMBER where the capture cannot tell. */
+    int64_t kept, running, in_main; /* with its blocked samples; without; with a leaf in the exe */
+    bool is_known; /* false for a total that the file states and the filters cannot divide */
+    /* Where it runs most, and where it waits most: items, or NO_ID. See threads_find_activity. */
+    uint32_t runs_in, waits_in;
+};
+
+typedef VEC(struct thread_row) thread_rows;
+
+/* Replaces `rows`: threads first, then groups by entry function. Applies the query's search. */
+bool threads_build(struct engine *engine, thread_rows *rows, struct error *err);
+/* The same for a lane each: the current side's own threads, whatever the base can tell. */
+bool threads_build_lanes(struct engine *engine, thread_rows *rows, struct error *err);
+/* Fills in `runs_in` and `waits_in`, which cost as much again. */
+void threads_find_activity(const struct engine *engine, thread_rows *rows);
+
+static inline const struct strand *thread_strand(const struct engine *engine,
+                                                 const struct thread_row *row)
+{
+    return &engine->strands.list.at[row->entry.id];
+}
+
+/* Every wait ends in the same system call; this is the program's own innermost function there. */
+uint32_t threads_waiting_item(const struct engine *engine, uint32_t node);

@@ -1,0 +1,360 @@
+#include "analysis/timeline.h"
+
+#include "analysis/threads.h"
+#include "base/sort.h"
+
+enum { SECOND = 1000000000 };
+
+enum time_layout time_layout_of(const struct query *query, const struct profile *profile)
+{
+    int64_t start, end;
+
+    if (query->time_layout != TIME_AUTO)
+        return query->time_layout;
+    return profile_times(profile, &start, &end) && end - start < 2 * SECOND ? TIME_LANES
+                                                                            : TIME_HEAT;
+}
+
+bool engine_need_times(const struct engine *engine, struct error *err)
+{
+    int64_t start, end;
+
+    return profile_times(engine->profile, &start, &end) ||
+           fail(err, "this capture has no times, so it cannot tell when anything ran. %s",
+                profile_advice(engine->profile, LACK_TIMES));
+}
+
+const struct fact *doubt_about_times(const struct profile *profile, const struct query *query,
+                                     bool shows_times)
+{
+    if (shows_times || query->range.is_set || query->base_range.is_set)
+        for (size_t i = 0; i < profile->facts.len; i++)
+            if (strcmp(profile->facts.at[i].name, FACT_TIMES_IN_DOUBT) == 0)
+                return &profile->facts.at[i];
+    return NULL;
+}
+
+/* ---- The grid ---- */
+
+static int64_t divide_down(int128 value, int64_t divisor)
+{
+    return (int64_t)(value / divisor - (value % divisor < 0));
+}
+
+int64_t grid_cell_at(struct time_grid grid, int64_t time)
+{
+    return divide_down((int128)time * grid.rows, grid.period);
+}
+
+int64_t grid_cell_start(struct time_grid grid, int64_t cell)
+{
+    return -divide_down(-(int128)cell * grid.period, grid.rows);
+}
+
+static bool counts(const struct engine *engine, uint32_t bucket)
+{
+    return selection_counts(&engine->selection.sides[SIDE_CURRENT], bucket, FOR_SELF);
+}
+
+static struct time_range clip(struct time_range range, struct time_range limit)
+{
+    if (!limit.is_set)
+        return range;
+    range.from = MAX(range.from, limit.from);
+    range.to = MAX(MIN(range.to, limit.to), range.from);
+    return range;
+}
+
+/* The cells being weighed. Long samples add to `steps`, each of which holds for all later cells. */
+struct strip {
+    const struct engine *engine;
+    struct time_grid grid;
+    int64_t first;
+    struct time_range window;
+    int64_t *weights, *steps;
+};
+
+static int64_t weight_in_cells(const struct strip *s, size_t sample, int64_t from, int64_t to)
+{
+    struct time_range part = {true, grid_cell_start(s->grid, from), grid_cell_start(s->grid, to)};
+
+    return sample_weight_in(s->engine->profile, s->engine->selection.metric, sample,
+                            clip(part, s->window));
+}
+
+/* The cells between a long sample's ends get even shares, so that its length costs nothing. */
+static void spread(struct strip *s, size_t sample, int64_t from, int64_t to)
+{
+    enum { MOST_EXACT = 64 };
+
+    if (to - from > MOST_EXACT) {
+        int64_t inner = to - from - 2, weight = weight_in_cells(s, sample, from + 1, to - 1);
+        int64_t share = weight / inner, left = weight % inner, unit = left < 0 ? -1 : 1;
+        int64_t *steps = s->steps + (from + 1 - s->first);
+
+        steps[0] += share + unit;
+        steps[llabs(left)] -= unit;
+        steps[inner] -= share;
+        s->weights[from - s->first] += weight_in_cells(s, sample, from, from + 1);
+        from = to - 1;
+    }
+    for (; from < to; from++)
+        s->weights[from - s->first] += weight_in_cells(s, sample, from, from + 1);
+}
+
+void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t first, size_t count,
+                const uint8_t *holding, int64_t *weights)
+{
+    const struct profile *p = engine->profile;
+    const struct metric *metric = engine->selection.metric;
+    struct time_range limit = engine->selection.sides[SIDE_CURRENT].range;
+    int64_t end = first + (int64_t)count, cell = first, cell_end = grid_cell_start(grid, first + 1);
+    struct time_range window = {true, grid_cell_start(grid, first), grid_cell_start(grid, end)};
+    size_t sample, last;
+
+    window = clip(window, limit);
+
+    struct strip strip = {engine, grid, first, window, weights, NEW_ARRAY(int64_t, count)};
+    for (samples_in_range(p, window, &sample, &last); sample < last; sample++) {
+        uint32_t bucket = p->samples.bucket.at[sample];
+        int64_t start = p->samples.start.at[sample];
+        int64_t stop =
+            start +
+            (metric->is_spread && p->samples.duration.len ? p->samples.duration.at[sample] : 0);
+
+        if (!counts(engine, bucket) || (holding && !holding[bucket]))
+            continue;
+        if (start >= cell_end) { /* samples are in order, so this is rare */
+            cell = grid_cell_at(grid, start);
+            cell_end = grid_cell_start(grid, cell + 1);
+        }
+        if (start >= window.from && stop <= MIN(cell_end, window.to)) {
+            weights[cell - first] += metric->weights.at[sample];
+            continue;
+        }
+        if (MAX(start, window.from) < MIN(stop, window.to))
+            spread(&strip, sample, grid_cell_at(grid, MAX(start, window.from)),
+                   grid_cell_at(grid, MIN(stop, window.to) - 1) + 1);
+    }
+    for (int64_t i = 0, level = 0; i < (int64_t)count; i++) {
+        level += strip.steps[i];
+        weights[i] += level;
+    }
+    free(strip.steps);
+}
+
+int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t strand,
+                         entry_vec *rows)
+{
+    const struct profile *p = engine->profile;
+    struct idmap row_of = {0};
+    int64_t sum = 0;
+    size_t sample, last;
+
+    rows->len = 0;
+    for (samples_in_range(p, range, &sample, &last); sample < last; sample++) {
+        uint32_t bucket = p->samples.bucket.at[sample];
+
+        if (!counts(engine, bucket) ||
+            (strand != NO_ID && engine->strands.of_bucket[bucket] != strand))
+            continue;
+        int64_t weight = sample_weight_in(p, engine->selection.metric, sample, range);
+        if (weight == 0)
+            continue;
+        uint32_t item = engine->tree.item_of[bucket];
+        uint32_t *row = idmap_slot(&row_of, item);
+        if (*row == NO_ID) {
+            *row = (uint32_t)rows->len;
+            vec_push(rows, (struct entry){.id = item});
+        }
+        rows->at[*row].self[SIDE_CURRENT] += weight;
+        sum += weight;
+    }
+    idmap_free(&row_of);
+    entries_sort(engine, engine->tree.labels, rows->at, rows->len, sizeof *rows->at, SORT_SELF);
+    return sum;
+}
+
+/* ---- Lanes ---- */
+
+enum { GAPS_LOOKED_AT = 31 };
+
+struct gaps {
+    int64_t last;
+    size_t count;
+    struct keyed sizes[GAPS_LOOKED_AT];
+};
+
+static int64_t median_gap(struct gaps *gaps)
+{
+    sort_keyed(gaps->sizes, gaps->count);
+    return gaps->count ? (int64_t)gaps->sizes[(gaps->count - 1) / 2].key : INT64_MAX;
+}
+
+/*
+ * A CPU sampler says nothing of a thread that sleeps, so a sample cannot last until the next.
+ * A thread with few samples, far apart, gets no more than the busiest thread's tick.
+ */
+void extents_init(struct extents *extents, const struct engine *engine)
+{
+    const struct profile *p = engine->profile;
+    size_t count = engine->strands.list.len;
+    struct gaps *gaps = NEW_ARRAY(struct gaps, count);
+    int64_t shortest = INT64_MAX;
+
+    for (size_t i = 0; i < count; i++)
+        gaps[i].last = NO_TIME;
+    for (size_t i = 0; i < p->samples.start.len; i++) {
+        uint32_t strand = engine->strands.of_bucket[p->samples.bucket.at[i]];
+        int64_t start = p->samples.start.at[i];
+
+        if (strand == NO_ID || gaps[strand].count == GAPS_LOOKED_AT)
+            continue;
+        if (gaps[strand].last != NO_TIME && start > gaps[strand].last)
+            gaps[strand].sizes[gaps[strand].count++].key = (uint64_t)(start - gaps[strand].last);
+        gaps[strand].last = start;
+    }
+    *extents = (struct extents){NEW_ARRAY(int64_t, count), p->samples.longest};
+    for (size_t i = 0; i < count; i++) {
+        extents->tick[i] = median_gap(&gaps[i]);
+        shortest = MIN(shortest, extents->tick[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (gaps[i].count < GAPS_LOOKED_AT)
+            extents->tick[i] = shortest == INT64_MAX ? 1 : MIN(shortest, SECOND / 10);
+        extents->longest = MAX(extents->longest, extents->tick[i]);
+    }
+    free(gaps);
+}
+
+void extents_free(struct extents *extents)
+{
+    free(extents->tick);
+    *extents = (struct extents){0};
+}
+
+int64_t extent_of(const struct extents *extents, const struct engine *engine, size_t sample)
+{
+    const struct profile *p = engine->profile;
+
+    if (p->samples.duration.len && p->samples.duration.at[sample])
+        return p->samples.duration.at[sample];
+    return extents->tick[engine->strands.of_bucket[p->samples.bucket.at[sample]]];
+}
+
+bool timeline_shows(const struct engine *engine, size_t sample)
+{
+    const struct profile *p = engine->profile;
+    uint32_t bucket = p->samples.bucket.at[sample];
+
+    return counts(engine, bucket) && engine->selection.metric->weights.at[sample] != 0 &&
+           p->samples.start.at[sample] != NO_TIME && engine->strands.of_bucket[bucket] != NO_ID;
+}
+
+/* ---- Stretches ---- */
+
+struct stretcher {
+    const struct engine *engine;
+    stretch_vec *stretches;
+    struct extents extents;
+    uint32_t *latest; /* by strand: its last stretch so far, or NO_ID */
+};
+
+static void add_sample(struct stretcher *s, size_t sample)
+{
+    const struct engine *engine = s->engine;
+    const struct profile *p = engine->profile;
+    uint32_t bucket = p->samples.bucket.at[sample], strand = engine->strands.of_bucket[bucket];
+    uint32_t node = engine->tree.node_of[bucket];
+    bool blocked = engine->selection.blocked[bucket];
+    bool is_instant = !p->samples.duration.len || !p->samples.duration.at[sample];
+    struct stretch next = {
+        .kind = blocked ? STRETCH_BLOCKED : STRETCH_RUNNING,
+        .strand = strand,
+        .start = p->samples.start.at[sample],
+        .end = p->samples.start.at[sample] + extent_of(&s->extents, engine, sample),
+        .name = engine_item(engine,
+                            blocked ? threads_waiting_item(engine, node) : engine->tree.item[node])
+                    ->bare_name,
+    };
+
+    if (s->latest[strand] != NO_ID) {
+        struct stretch *last = &s->stretches->at[s->latest[strand]];
+        int64_t slack = is_instant ? s->extents.tick[strand] : 0; /* ticks are never quite even */
+
+        if (next.start > last->end + slack) {
+            struct stretch gap = {STRETCH_GAP, strand, last->end, next.start, "(gap)"};
+
+            vec_push(s->stretches, gap);
+        } else if (last->kind == next.kind && last->name == next.name) {
+            last->end = MAX(last->end, next.end);
+            return;
+        } else {
+            last->end = next.start;
+        }
+    }
+    s->latest[strand] = (uint32_t)s->stretches->len;
+    vec_push(s->stretches, next);
+}
+
+static void add_marks(struct stretcher *s)
+{
+    const struct profile *p = s->engine->profile;
+
+    for (size_t i = 0; i < p->marks.len; i++) {
+        const struct mark *mark = &p->marks.at[i];
+        uint32_t strand =
+            mark->thread == NO_ID ? NO_ID : s->engine->strands.of_thread[mark->thread];
+
+        if (!p->captures.at[mark->capture].is_base &&
+            (strand == NO_ID || s->latest[strand] != NO_ID))
+            vec_push(s->stretches, (struct stretch){STRETCH_MARK, strand, mark->start,
+                                                    mark->start + mark->duration, mark->kind});
+    }
+}
+
+static void clip_and_sort(const struct engine *engine, stretch_vec *stretches)
+{
+    struct time_range range = engine->selection.sides[SIDE_CURRENT].range;
+    struct keyed *order = NEW_ARRAY(struct keyed, stretches->len);
+    uint32_t kept = 0;
+
+    for (size_t i = 0; i < stretches->len; i++) {
+        struct stretch stretch = stretches->at[i];
+        struct time_range part = clip((struct time_range){true, stretch.start, stretch.end}, range);
+
+        stretch.start = part.from;
+        stretch.end = part.to;
+        order[kept] = (struct keyed){sort_rising(stretch.start), kept};
+        if (part.from < part.to)
+            stretches->at[kept++] = stretch;
+    }
+    stretches->len = kept;
+    sort_keyed(order, kept);
+    for (size_t i = 0; i < kept; i++)
+        order[i].key = stretches->at[order[i].id].strand + 1U;
+    sort_keyed(order, kept);
+    sort_apply(stretches->at, sizeof *stretches->at, order, kept);
+    free(order);
+}
+
+bool timeline_build(struct engine *engine, stretch_vec *stretches, struct error *err)
+{
+    struct stretcher s = {engine, stretches, {0}, NULL};
+    size_t sample, last;
+
+    stretches->len = 0;
+    if (!engine_need_times(engine, err) || !strands_update(engine, engine->query.raw, err))
+        return false;
+    extents_init(&s.extents, engine);
+    s.latest = mem_ids(engine->strands.list.len);
+    samples_in_range(engine->profile, engine->selection.sides[SIDE_CURRENT].range, &sample, &last);
+    for (; sample < last; sample++)
+        if (timeline_shows(engine, sample))
+            add_sample(&s, sample);
+    add_marks(&s);
+    clip_and_sort(engine, stretches);
+    extents_free(&s.extents);
+    free(s.latest);
+    return true;
+}

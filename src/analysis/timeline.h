@@ -1,0 +1,58 @@
+/* When the selected samples happened: on a grid of time, and along each thread. */
+#pragma once
+
+#include "analysis/entry.h"
+
+/* The query's layout, with TIME_AUTO decided. */
+enum time_layout time_layout_of(const struct query *query, const struct profile *profile);
+/* Fails, saying how to record them, unless the capture has times. */
+bool engine_need_times(const struct engine *engine, struct error *err);
+/* The first FACT_TIMES_IN_DOUBT, if times are shown or the query picks by them; else NULL. */
+const struct fact *doubt_about_times(const struct profile *profile, const struct query *query,
+                                     bool shows_times);
+
+/*
+ * Time cut into columns of `period` nanoseconds, each cut into `rows`. Cell n is in column
+ * n / rows, and cell 0 starts at time 0. All in integers, so that no sample lands in the row below.
+ */
+struct time_grid {
+    int64_t period, rows;
+};
+
+int64_t grid_cell_at(struct time_grid grid, int64_t time);
+int64_t grid_cell_start(struct time_grid grid, int64_t cell);
+/*
+ * Adds the current side's self weight to `weights`, for `count` cells from `first` on. With
+ * `holding`, an array over buckets, only of those that it marks.
+ */
+void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t first, size_t count,
+                const uint8_t *holding, int64_t *weights);
+/* The items with the most self weight in a range, of one strand or NO_ID. Returns their sum. */
+int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t strand,
+                         entry_vec *rows);
+
+/* How long a sample covers on its thread's lane. */
+struct extents {
+    int64_t *tick; /* by strand: the usual time between its samples, for those without a duration */
+    int64_t longest;
+};
+
+/* Needs engine->strands. */
+void extents_init(struct extents *extents, const struct engine *engine);
+void extents_free(struct extents *extents);
+int64_t extent_of(const struct extents *extents, const struct engine *engine, size_t sample);
+/* Whether a sample is selected, and on a lane. */
+bool timeline_shows(const struct engine *engine, size_t sample);
+
+/* A stretch of one thread's time. */
+struct stretch {
+    enum stretch_kind { STRETCH_RUNNING, STRETCH_BLOCKED, STRETCH_GAP, STRETCH_MARK } kind;
+    uint32_t strand; /* NO_ID for a mark on all threads */
+    int64_t start, end;
+    const char *name;
+};
+
+typedef VEC(struct stretch) stretch_vec;
+
+/* Each thread's spans, gaps and marks within the query's range: by thread, and then by time. */
+bool timeline_build(struct engine *engine, stretch_vec *stretches, struct error *err);

@@ -1,0 +1,273 @@
+#include "engine/calltree.h"
+
+#include "engine/cycles.h"
+#include "engine/engine.h"
+#include "query/selector.h"
+
+enum { MOST_LISTED = 6, AHEAD = 16 };
+
+enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_HIDDEN };
+
+/* TRIE_ROOT stands for none. */
+struct kin {
+    uint32_t latest_child, earlier_sibling;
+};
+
+struct deriver {
+    struct engine *engine;
+    const struct query *query;
+    const struct labels *labels;
+    uint8_t *fate; /* for each frame */
+    struct trie trie;
+    struct cycles cycles;
+    VEC(struct kin) kin; /* for each node */
+    uint32_t *node_of;   /* for each stack */
+};
+
+/*
+ * Stacks come depth first, so a node's children were made a moment ago and are still in the cache,
+ * as a hash table would not be. Only those after the first few go to the trie's table.
+ */
+static inline uint32_t child_of(struct deriver *d, uint32_t parent, uint32_t item)
+{
+    uint32_t latest = d->kin.at[parent].latest_child, fresh = (uint32_t)d->kin.len;
+    int listed = 0;
+
+    for (uint32_t child = latest; child; child = d->kin.at[child].earlier_sibling, listed++)
+        if (d->trie.nodes.at[child].key == item)
+            return child;
+    if (listed == MOST_LISTED) {
+        uint32_t child = trie_branch(&d->trie, parent, item);
+
+        if (child != fresh)
+            return child;
+    } else {
+        vec_push(&d->trie.nodes, (struct trie_node){parent, item});
+        d->kin.at[parent].latest_child = fresh;
+    }
+    vec_push(&d->kin, (struct kin){TRIE_ROOT, latest});
+    return fresh;
+}
+
+static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
+{
+    if (d->trie.nodes.at[parent].key == item && d->labels->items.at[item].merges)
+        return parent;
+    uint32_t earlier = d->query->collapse ? cycles_close(&d->cycles, parent, item) : NO_ID;
+    return earlier != NO_ID ? earlier : child_of(d, parent, item);
+}
+
+/* For each location with one frame, and that shown, its item; NO_ID for the others. */
+static uint32_t *plain_items(const struct deriver *d)
+{
+    const struct profile *p = d->engine->profile;
+    uint32_t *items = mem_ids(p->locations.len);
+
+    for (size_t i = 0; i < p->locations.len; i++) {
+        const struct location *location = &p->locations.at[i];
+
+        if (location->frame_count == 1 && d->fate[location->first_frame] == FRAME_SHOWN)
+            items[i] = d->labels->of_frame[location->first_frame];
+    }
+    return items;
+}
+
+static bool map_stacks(struct deriver *d, struct error *err)
+{
+    const struct profile *p = d->engine->profile;
+    const uint8_t *trimmed = d->query->raw ? NULL : d->engine->classes.all_startup;
+    uint32_t *plain = plain_items(d);
+    size_t count = p->stacks.nodes.len;
+    bool ok = true;
+
+    vec_reserve(&d->trie.nodes, count);
+    vec_reserve(&d->kin, count);
+    vec_push(&d->kin, (struct kin){0});
+    for (size_t i = 1; ok && i < count; i++) {
+        struct trie_node stack = p->stacks.nodes.at[i];
+        uint32_t node = d->node_of[stack.parent];
+
+        __builtin_prefetch(&plain[p->stacks.nodes.at[MIN(i + AHEAD, count - 1)].key]);
+        ok = progress_step(d->engine->progress, "deriving chains", i, count, err);
+        if (trimmed && trimmed[i])
+            continue;
+        if (plain[stack.key] != NO_ID) {
+            d->node_of[i] = push(d, node, plain[stack.key]);
+            continue;
+        }
+        const struct location *location = &p->locations.at[stack.key];
+        for (uint32_t k = 0, frame = location->first_frame; k < location->frame_count; k++, frame++)
+            if (d->fate[frame] == FRAME_SHOWN)
+                node = push(d, node, d->labels->of_frame[frame]);
+        d->node_of[i] = node;
+    }
+    free(plain);
+    return ok;
+}
+
+static uint32_t last_shown(const struct deriver *d, const struct location *location)
+{
+    for (uint32_t k = location->frame_count; k--;)
+        if (d->fate[location->first_frame + k] == FRAME_SHOWN)
+            return location->first_frame + k;
+    return NO_ID;
+}
+
+/* The innermost frame that is shown, of a stack that has one. `known` keeps it by stack. */
+static uint32_t shown_leaf(const struct deriver *d, uint32_t *known, uint32_t stack)
+{
+    const struct profile *p = d->engine->profile;
+    const struct trie_node *stacks = p->stacks.nodes.at;
+    uint32_t top = stack;
+
+    while (known[top] == NO_ID &&
+           (known[top] = last_shown(d, &p->locations.at[stacks[top].key])) == NO_ID)
+        top = stacks[top].parent;
+    for (; stack != top; stack = stacks[stack].parent)
+        known[stack] = known[top];
+    return known[top];
+}
+
+static void map_buckets(struct deriver *d, struct calltree *tree)
+{
+    const struct profile *p = d->engine->profile;
+    uint32_t *shown = NULL;
+
+    tree->node_of = NEW_ARRAY(uint32_t, p->buckets.len);
+    tree->leaf_of = NEW_ARRAY(uint32_t, p->buckets.len);
+    tree->item_of = NEW_ARRAY(uint32_t, p->buckets.len);
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t stack = p->buckets.at[i].stack, leaf = d->engine->leaf_frames[i];
+        uint32_t node = d->node_of[stack];
+
+        if (node == TRIE_ROOT) { /* tidying never takes a chain's last frame, but hiding does */
+            leaf = d->fate[leaf] == FRAME_HIDDEN ? no_stack_frame(p) : leaf;
+            node = child_of(d, TRIE_ROOT, d->labels->of_frame[leaf]);
+        } else if (d->fate[leaf] != FRAME_SHOWN) {
+            shown = shown ? shown : mem_ids(p->stacks.nodes.len);
+            leaf = shown_leaf(d, shown, stack);
+        }
+        tree->node_of[i] = node;
+        tree->leaf_of[i] = leaf;
+        tree->item_of[i] = d->trie.nodes.at[node].key;
+    }
+    free(shown);
+}
+
+/* Puts the nodes in depth-first order, and returns where each went. */
+static uint32_t *lay_out(const struct trie *trie, struct calltree *tree)
+{
+    const struct trie_node *nodes = trie->nodes.at;
+    uint32_t count = (uint32_t)trie->nodes.len;
+
+    tree->count = count;
+    tree->parent = NEW_ARRAY(uint32_t, count);
+    tree->end = NEW_ARRAY(uint32_t, count);
+    tree->item = NEW_ARRAY(uint32_t, count);
+
+    uint32_t *place = trie_depth_first(trie, tree->end);
+    for (uint32_t i = 1; i < count; i++) {
+        tree->parent[place[i]] = place[nodes[i].parent];
+        tree->item[place[i]] = nodes[i].key;
+    }
+    return place;
+}
+
+static void find_recursion(struct calltree *tree)
+{
+    uint32_t *covered_until = NEW_ARRAY(uint32_t, tree->labels->items.len);
+
+    tree->recurs = NEW_ARRAY(uint8_t, tree->count);
+    for (uint32_t node = 1; node < tree->count; node++) {
+        uint32_t *until = &covered_until[tree->item[node]];
+
+        tree->recurs[node] = node < *until;
+        *until = MAX(*until, tree->end[node]);
+    }
+    free(covered_until);
+}
+
+static bool decide_fates(struct deriver *d, struct error *err)
+{
+    const struct query *query = d->query;
+
+    for (size_t i = 0; !query->raw && i < d->engine->profile->frames.len; i++)
+        if (d->engine->classes.frame_tidy[i] & TIDY_SKIP)
+            d->fate[i] = FRAME_SKIPPED;
+    for (size_t i = 0; i < query->hide.len; i++)
+        if (!selector_mark_frames(d->engine, query->hide.at[i], query->raw, d->fate, FRAME_HIDDEN,
+                                  err))
+            return false;
+    return true;
+}
+
+bool calltree_update(struct engine *engine, const struct query *query, struct error *err)
+{
+    const struct profile *p = engine->profile;
+    struct calltree *tree = &engine->tree;
+    uint64_t key = words_hash(hash_mix(query->by, 2U * query->raw + query->collapse), query->hide);
+
+    if (tree->key == key)
+        return true;
+    struct labels *labels = engine_labels(engine, query->by, query->raw, err);
+    if (!labels || (!query->raw && !classify_tidying(engine, err)))
+        return false;
+
+    struct deriver d = {.engine = engine,
+                        .query = query,
+                        .labels = labels,
+                        .fate = engine_frame_marks(engine),
+                        .node_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len)};
+    trie_init(&d.trie);
+    d.cycles.trie = &d.trie;
+    bool ok = decide_fates(&d, err) && map_stacks(&d, err);
+    if (ok) {
+        calltree_free(tree);
+        *tree = (struct calltree){.key = key, .labels = labels};
+        map_buckets(&d, tree);
+        uint32_t *place = lay_out(&d.trie, tree);
+        for (size_t i = 0; i < p->buckets.len; i++)
+            tree->node_of[i] = place[tree->node_of[i]];
+        free(place);
+        find_recursion(tree);
+    }
+    trie_free(&d.trie);
+    cycles_free(&d.cycles);
+    vec_free(&d.kin);
+    free(d.node_of);
+    free(d.fate);
+    return ok;
+}
+
+void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items)
+{
+    size_t end = items->len;
+
+    for (uint32_t at = node; at != ROOT_NODE; at = tree->parent[at])
+        end++;
+    vec_resize(items, end);
+    for (; node != ROOT_NODE; node = tree->parent[node])
+        items->at[--end] = tree->item[node];
+}
+
+int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total)
+{
+    int64_t sum = 0;
+
+    for (uint32_t node = 1; (node = calltree_find(tree, items, node)) < tree->count;
+         node = tree->end[node])
+        sum += total[node];
+    return sum;
+}
+
+void calltree_free(struct calltree *tree)
+{
+    free(tree->parent);
+    free(tree->end);
+    free(tree->item);
+    free(tree->recurs);
+    free(tree->node_of);
+    free(tree->leaf_of);
+    free(tree->item_of);
+    *tree = (struct calltree){0};
+}

@@ -1,0 +1,47 @@
+/*
+ * The stacks that views see: grouped, tidied, with frames hidden and recursion collapsed. It holds
+ * no weights, so filters leave it alone.
+ *
+ * Nodes lie depth first: the subtree of n is the range [n, end[n]), and node 0 is the root.
+ *
+ *     0 (root)       end 5      Its children are n + 1, then end[n + 1], and so on.
+ *     1   main       end 5      Totals take one backward pass over the nodes,
+ *     2     parse    end 4      however many samples there were.
+ *     3       lex    end 4
+ *     4     emit     end 5
+ */
+#pragma once
+
+#include "engine/labels.h"
+
+struct engine;
+
+enum { ROOT_NODE = 0 };
+
+struct calltree {
+    uint64_t key;          /* of the parts of the query that shape it; 0 when there is no tree */
+    struct labels *labels; /* borrowed from the engine */
+    uint32_t count;
+    uint32_t *parent, *end, *item;
+    uint8_t *recurs; /* an ancestor has the same item */
+    /* For each bucket: where its chain ends, its innermost frame that is not hidden, and that one's
+     * item. */
+    uint32_t *node_of, *leaf_of, *item_of;
+};
+
+/* Brings engine->tree up to date. */
+bool calltree_update(struct engine *engine, const struct query *query, struct error *err);
+/* Appends the items from the root down to a node. */
+void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
+/* The weight of the chains that hold a marked item, each once, from the totals by node. */
+int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total);
+void calltree_free(struct calltree *tree);
+
+/* The first node from this one on whose item is marked, or the count of nodes. */
+static inline uint32_t calltree_find(const struct calltree *tree, const uint8_t *items,
+                                     uint32_t node)
+{
+    while (node < tree->count && !items[tree->item[node]])
+        node++;
+    return node;
+}

@@ -1,0 +1,391 @@
+#include "engine/classify.h"
+
+#include "base/clock.h"
+#include "base/pattern.h"
+#include "engine/engine.h"
+#include "query/selector.h"
+
+void classes_free(struct classes *classes)
+{
+    free(classes->frame_tidy);
+    free(classes->all_startup);
+    free(classes->frame_rule);
+    free(classes->bucket_rule);
+    free(classes->bucket_category);
+    free(classes->blocked);
+    *classes = (struct classes){0};
+}
+
+uint8_t *classify_chains(const struct engine *engine, const uint8_t *frame_marks, bool raw)
+{
+    const struct profile *p = engine->profile;
+    const struct classes *classes = &engine->classes;
+    const struct trie_node *stacks = p->stacks.nodes.at;
+    uint8_t *of_location = NEW_ARRAY(uint8_t, p->locations.len);
+    uint8_t *of_stack = NEW_ARRAY(uint8_t, p->stacks.nodes.len);
+    uint8_t *of_bucket = NEW_ARRAY(uint8_t, p->buckets.len);
+
+    for (size_t i = 0; i < p->frames.len; i++) /* a location's frames run inwards */
+        if (frame_marks[i] && (raw || !(classes->frame_tidy[i] & TIDY_SKIP)))
+            of_location[p->frames.at[i].location] = frame_marks[i];
+    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
+        uint8_t own = raw || !classes->all_startup[i] ? of_location[stacks[i].key] : 0;
+
+        of_stack[i] = own ? own : of_stack[stacks[i].parent];
+    }
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t stack = p->buckets.at[i].stack;
+        bool only_leaf = stack == EMPTY_STACK || (!raw && classes->all_startup[stack]);
+
+        of_bucket[i] = only_leaf ? frame_marks[engine_leaf_frame(engine, stack)] : of_stack[stack];
+    }
+    free(of_stack);
+    free(of_location);
+    return of_bucket;
+}
+
+/* ---- Conditions ---- */
+
+static bool applies(const struct engine *engine, const struct rule *rule)
+{
+    const struct profile *p = engine->profile;
+
+    for (size_t i = 0; i < p->captures.len; i++)
+        if (words_have(rule->formats, p->captures.at[i].format))
+            return true;
+    return rule->formats.len == 0;
+}
+
+bool classify_needs_chains(const struct engine *engine)
+{
+    for (size_t r = 0; r < engine->rules->list.len; r++) {
+        const struct rule *rule = &engine->rules->list.at[r];
+
+        if (rule->origin && rule->any_frame && applies(engine, rule))
+            return true;
+    }
+    return false;
+}
+
+static bool is_code(const struct engine *engine, uint32_t frame, enum code_kind code)
+{
+    const struct profile *p = engine->profile;
+
+    if (code == CODE_MAIN || frame == no_stack_frame(p))
+        return engine->in_main[frame];
+    return p->frames.at[frame].flags & (code == CODE_KERNEL ? FRAME_KERNEL : FRAME_JIT);
+}
+
+/* Clears the frames that the selector, if there is one, does not match. */
+static bool narrow_frames(struct engine *engine, const char *selector, uint8_t *frames,
+                          struct error *err)
+{
+    if (!selector || !memchr(frames, 1, no_stack_frame(engine->profile) + 1))
+        return true;
+    uint8_t *matches = engine_frame_marks(engine);
+    bool ok = selector_mark_frames(engine, selector, false, matches, 1, err);
+    for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
+        frames[i] &= matches[i];
+    free(matches);
+    return ok;
+}
+
+/* The pattern runs once for each file, and a frame without one never matches. */
+static bool narrow_by_file(const struct engine *engine, const char *text, uint8_t *frames,
+                           struct error *err)
+{
+    const struct profile *p = engine->profile;
+    struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
+    struct idmap matches = {0};
+    bool ok = pattern != NULL;
+
+    frames[no_stack_frame(p)] = false;
+    for (size_t i = 0; ok && i < p->frames.len; i++) {
+        uint32_t file = p->frames.at[i].file;
+
+        if (!file) {
+            frames[i] = false;
+            continue;
+        }
+        uint32_t *match = idmap_slot(&matches, file);
+        if (*match == NO_ID)
+            *match = pattern_match(pattern, profile_text(p, file), err);
+        frames[i] &= *match == MATCH_YES;
+        ok = *match != MATCH_FAILED;
+    }
+    idmap_free(&matches);
+    pattern_free(pattern);
+    return ok;
+}
+
+/* The frames that meet a rule's conditions on one frame, as an array to free; NULL on failure. */
+static uint8_t *frames_meeting(struct engine *engine, const struct rule *rule, struct error *err)
+{
+    uint8_t *frames = engine_frame_marks(engine);
+
+    for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
+        frames[i] = rule->code == CODE_ANY || is_code(engine, i, rule->code);
+    if ((!rule->file || narrow_by_file(engine, rule->file, frames, err)) &&
+        narrow_frames(engine, rule->module, frames, err) &&
+        narrow_frames(engine, rule->name, frames, err))
+        return frames;
+    free(frames);
+    return NULL;
+}
+
+static bool narrow_by_thread(const struct engine *engine, const char *text, uint8_t *buckets,
+                             struct error *err)
+{
+    const struct profile *p = engine->profile;
+    struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
+    uint8_t *threads = NEW_ARRAY(uint8_t, p->threads.len);
+    bool ok = pattern != NULL;
+
+    for (size_t i = 0; ok && i < p->threads.len; i++) {
+        enum match match = pattern_match(pattern, profile_text(p, p->threads.at[i].name), err);
+
+        threads[i] = match == MATCH_YES;
+        ok = match != MATCH_FAILED;
+    }
+    for (size_t i = 0; i < p->buckets.len; i++)
+        buckets[i] &= threads[p->buckets.at[i].thread];
+    free(threads);
+    pattern_free(pattern);
+    return ok;
+}
+
+static bool narrow_by_chain(struct engine *engine, const struct rule *rule, uint8_t *buckets,
+                            struct error *err)
+{
+    enum { WANTED = 1, EXCEPTED };
+    size_t count = engine->profile->buckets.len;
+
+    if (!memchr(buckets, 1, count))
+        return true;
+    uint8_t *frames = engine_frame_marks(engine);
+    bool ok =
+        selector_mark_frames(engine, rule->any_frame, false, frames, WANTED, err) &&
+        (!rule->unless || selector_mark_frames(engine, rule->unless, false, frames, EXCEPTED, err));
+    uint8_t *holding = classify_chains(engine, frames, true);
+    for (size_t i = 0; i < count; i++)
+        buckets[i] &= holding[i] == WANTED;
+    free(holding);
+    free(frames);
+    return ok;
+}
+
+/* The buckets that meet all of a rule's conditions, as an array to free; NULL on failure. */
+static uint8_t *buckets_meeting(struct engine *engine, const struct rule *rule, struct error *err)
+{
+    const struct profile *p = engine->profile;
+    uint8_t *leaves = frames_meeting(engine, rule, err);
+
+    if (!leaves)
+        return NULL;
+    uint8_t *buckets = NEW_ARRAY(uint8_t, p->buckets.len);
+    bool any = memchr(leaves, 1, no_stack_frame(p) + 1);
+    for (size_t i = 0; any && i < p->buckets.len; i++)
+        buckets[i] = leaves[engine->leaf_frames[i]];
+    free(leaves);
+    if ((!rule->thread || narrow_by_thread(engine, rule->thread, buckets, err)) &&
+        (!rule->any_frame || narrow_by_chain(engine, rule, buckets, err)))
+        return buckets;
+    free(buckets);
+    return NULL;
+}
+
+/* The frames or the buckets that meet a rule. On failure NULL, and the error names the rule. */
+static uint8_t *meeting(struct engine *engine, const struct rule *rule, bool of_buckets,
+                        struct error *err)
+{
+    enum { MOST_MS = 5000 };
+    struct classes *classes = &engine->classes;
+    int64_t start = rule->is_beside ? clock_cpu_ms() : 0;
+
+    classes->deadline = rule->is_beside ? MAX(start + MOST_MS - classes->spent_ms, 1) : 0;
+    uint8_t *meets = (of_buckets ? buckets_meeting : frames_meeting)(engine, rule, err);
+    classes->deadline = 0;
+    if (rule->is_beside && (classes->spent_ms += clock_cpu_ms() - start) > MOST_MS) {
+        error_set(err, ERROR_INPUT,
+                  "the rules beside a capture take longer than the limit of 5 s "
+                  "(--no-config skips this file)");
+        free(meets);
+        meets = NULL;
+    }
+    if (!meets && rule->origin && err->kind != ERROR_CANCELLED) {
+        err->kind = ERROR_INPUT;
+        error_locate(err, "%s", rule->origin);
+    }
+    return meets;
+}
+
+/* ---- Tidying ---- */
+
+static uint8_t *find_startup_stacks(const struct profile *p, const uint8_t *frame_tidy)
+{
+    uint8_t *all_startup = NEW_ARRAY(uint8_t, p->stacks.nodes.len);
+
+    all_startup[EMPTY_STACK] = true;
+    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
+        if (!all_startup[p->stacks.nodes.at[i].parent])
+            continue;
+        const struct location *location = &p->locations.at[p->stacks.nodes.at[i].key];
+        all_startup[i] = true;
+        for (uint32_t k = 0; k < location->frame_count; k++)
+            all_startup[i] &= frame_tidy[location->first_frame + k] != 0;
+    }
+    return all_startup;
+}
+
+bool classify_tidying(struct engine *engine, struct error *err)
+{
+    const struct profile *p = engine->profile;
+
+    if (engine->classes.frame_tidy)
+        return true;
+    uint8_t *tidy = engine_frame_marks(engine);
+    for (size_t r = 0; r < engine->rules->list.len; r++) {
+        const struct rule *rule = &engine->rules->list.at[r];
+
+        if ((rule->kind != RULE_STARTUP && rule->kind != RULE_SKIP) || !applies(engine, rule))
+            continue;
+        uint8_t *frames = meeting(engine, rule, false, err);
+        if (!frames) {
+            free(tidy);
+            return false;
+        }
+        for (size_t i = 0; i < p->frames.len; i++)
+            tidy[i] |= !frames[i] ? 0 : rule->kind == RULE_SKIP ? TIDY_SKIP : TIDY_STARTUP;
+        free(frames);
+    }
+    engine->classes.frame_tidy = tidy;
+    engine->classes.all_startup = find_startup_stacks(p, tidy);
+    return true;
+}
+
+/* ---- Categories ---- */
+
+struct category_namer {
+    const struct profile *profile;
+    struct labels *labels;
+    const char *template;
+    struct idmap known; /* by module and the format's own category */
+};
+
+static bool expand_template(struct buf *out, struct span rest, const char *module, const char *own)
+{
+    while (rest.len) {
+        const char *part = span_strip_prefix(&rest, "{module}") ? module
+                           : span_strip_prefix(&rest, "{own}")  ? own
+                                                                : NULL;
+        if (part && !*part)
+            return false;
+        buf_add(out, part ? span_of(part) : span_head(rest, 1));
+        rest = span_from(rest, !part);
+    }
+    return true;
+}
+
+/* The category that a rule gives a frame; ITEM_NO_STACK if it names what the frame lacks. */
+static uint32_t category_for(struct category_namer *namer, uint32_t frame)
+{
+    const struct profile *p = namer->profile;
+    bool is_real = frame != no_stack_frame(p);
+    uint32_t module = is_real ? profile_frame_module(p, frame) : NO_MODULE;
+    uint32_t own = is_real ? p->frames.at[frame].category : 0;
+    uint32_t *item = idmap_slot(&namer->known, idmap_pair(module, own));
+
+    if (*item == NO_ID) {
+        struct buf name = {0};
+
+        *item = expand_template(&name, span_of(namer->template), profile_module_name(p, module),
+                                profile_text(p, own))
+                    ? labels_add(namer->labels, buf_span(&name), NO_MODULE, frame)
+                    : ITEM_NO_STACK;
+        buf_free(&name);
+    }
+    return *item;
+}
+
+static bool apply_category_rule(struct engine *engine, uint32_t r, struct labels *labels,
+                                struct error *err)
+{
+    const struct profile *p = engine->profile;
+    const struct rule *rule = &engine->rules->list.at[r];
+    struct classes *classes = &engine->classes;
+    struct category_namer namer = {p, labels, rule->category, {0}};
+    bool of_samples = rule->any_frame || rule->thread;
+
+    if (of_samples && !classes->bucket_rule) {
+        classes->bucket_rule = mem_ids(p->buckets.len);
+        classes->bucket_category = mem_ids(p->buckets.len);
+    }
+    uint8_t *meets = meeting(engine, rule, of_samples, err);
+    if (!meets)
+        return false;
+
+    size_t count = of_samples ? p->buckets.len : p->frames.len;
+    uint32_t *rules = of_samples ? classes->bucket_rule : classes->frame_rule;
+    uint32_t *categories = of_samples ? classes->bucket_category : labels->of_frame;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!meets[i] || rules[i] != NO_ID)
+            continue;
+        categories[i] = category_for(&namer, of_samples ? engine->leaf_frames[i] : i);
+        rules[i] = categories[i] == ITEM_NO_STACK ? NO_ID : r;
+    }
+    idmap_free(&namer.known);
+    free(meets);
+    return true;
+}
+
+struct labels *classify_categories(struct engine *engine, struct error *err)
+{
+    struct classes *classes = &engine->classes;
+    struct labels *labels = labels_new(engine->profile);
+
+    free(classes->frame_rule); /* left by an attempt that was cancelled */
+    free(classes->bucket_rule);
+    free(classes->bucket_category);
+    classes->bucket_rule = classes->bucket_category = NULL;
+    classes->frame_rule = mem_ids(no_stack_frame(engine->profile) + 1);
+    for (uint32_t r = 0; r < engine->rules->list.len; r++) {
+        const struct rule *rule = &engine->rules->list.at[r];
+
+        if (rule->kind == RULE_CATEGORY && applies(engine, rule) &&
+            !apply_category_rule(engine, r, labels, err)) {
+            labels_free(labels);
+            return NULL;
+        }
+    }
+    return labels;
+}
+
+/* ---- Blocked ---- */
+
+bool classify_blocked(struct engine *engine, struct error *err)
+{
+    const struct profile *p = engine->profile;
+
+    if (engine->classes.blocked)
+        return true;
+    uint8_t *blocked = NEW_ARRAY(uint8_t, p->buckets.len);
+    for (size_t i = 0; i < p->buckets.len; i++)
+        blocked[i] = (p->buckets.at[i].flags & SAMPLE_BLOCKED) != 0;
+    for (size_t r = engine->rules->list.len; r--;) { /* backwards, so that the first rule wins */
+        const struct rule *rule = &engine->rules->list.at[r];
+
+        if ((rule->kind != RULE_BLOCKED && rule->kind != RULE_RUNNING) || !applies(engine, rule))
+            continue;
+        uint8_t *meets = meeting(engine, rule, true, err);
+        if (!meets) {
+            free(blocked);
+            return false;
+        }
+        bool any = memchr(meets, 1, p->buckets.len);
+        for (size_t i = 0; any && i < p->buckets.len; i++)
+            blocked[i] = meets[i] ? rule->kind == RULE_BLOCKED : blocked[i];
+        free(meets);
+    }
+    engine->classes.blocked = blocked;
+    return true;
+}

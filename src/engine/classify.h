@@ -1,0 +1,37 @@
+/* Applies the rules to a profile. Nothing here depends on the query, so each is done once. */
+#pragma once
+
+#include "engine/labels.h"
+
+struct engine;
+
+enum tidy_flag {
+    TIDY_STARTUP = 1 << 0, /* goes when only such frames are rootward of it */
+    TIDY_SKIP = 1 << 1,    /* goes wherever it is */
+};
+
+struct classes {
+    uint8_t *frame_tidy;  /* tidy_flags */
+    uint8_t *all_startup; /* for each stack: it has nothing but start-up frames */
+    uint32_t *frame_rule; /* the rule that gave each frame its category */
+    /* From rules that look beyond the leaf; NULL when there are none. For each bucket: */
+    uint32_t *bucket_rule, *bucket_category;
+    uint8_t *blocked; /* for each bucket */
+    /* Rules from beside a capture have only so much processor time between them. */
+    int64_t spent_ms;
+    int64_t deadline; /* while one is being applied; else 0 */
+};
+
+bool classify_tidying(struct engine *engine, struct error *err);
+/* The labels BY_CATEGORY. NULL on failure. */
+struct labels *classify_categories(struct engine *engine, struct error *err);
+bool classify_blocked(struct engine *engine, struct error *err);
+/* Whether a configured rule looks beyond the leaf, and so cannot be put to a bare one. */
+bool classify_needs_chains(const struct engine *engine);
+void classes_free(struct classes *classes);
+
+/*
+ * For each bucket, the innermost mark on its chain that is not 0, as an array to free. Unless
+ * `raw`, frames that tidying removes do not count.
+ */
+uint8_t *classify_chains(const struct engine *engine, const uint8_t *frame_marks, bool raw);

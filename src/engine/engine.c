@@ -1,0 +1,70 @@
+#include "engine/engine.h"
+
+struct engine *engine_new(const struct profile *profile, const struct rules *rules,
+                          const struct progress *progress)
+{
+    struct engine *engine = NEW(struct engine);
+
+    *engine = (struct engine){.profile = profile, .rules = rules, .progress = progress};
+    engine->leaf_frames = NEW_ARRAY(uint32_t, profile->buckets.len);
+    for (size_t i = 0; i < profile->buckets.len; i++)
+        engine->leaf_frames[i] = engine_leaf_frame(engine, profile->buckets.at[i].stack);
+    engine->in_main = engine_frame_marks(engine);
+    for (uint32_t i = 0; i < profile->frames.len; i++)
+        engine->in_main[i] = profile->modules.at[profile_frame_module(profile, i)].is_main;
+    return engine;
+}
+
+void engine_free(struct engine *engine)
+{
+    if (!engine)
+        return;
+    for (int by = 0; by < BY_COUNT; by++) {
+        labels_free(engine->labels[false][by]);
+        labels_free(engine->labels[true][by]);
+    }
+    labels_free(engine->categories);
+    classes_free(&engine->classes);
+    calltree_free(&engine->tree);
+    strands_free(&engine->strands);
+    selection_free(&engine->selection);
+    free(engine->leaf_frames);
+    free(engine->in_main);
+    free(engine);
+}
+
+bool engine_run(struct engine *engine, const struct query *query, struct error *err)
+{
+    engine->query = *query;
+    return calltree_update(engine, query, err) && selection_update(engine, query, err);
+}
+
+struct labels *engine_labels(struct engine *engine, enum grouping by, bool raw, struct error *err)
+{
+    struct labels **labels = engine->labels[raw];
+
+    if (by == BY_CATEGORY) {
+        if (!engine->categories)
+            engine->categories = classify_categories(engine, err);
+        return engine->categories;
+    }
+    if (!labels[BY_FUNCTION])
+        labels[BY_FUNCTION] =
+            labels_build(engine->profile, BY_FUNCTION, raw, NULL, engine->progress, err);
+    if (labels[BY_FUNCTION] && !labels[by])
+        labels[by] =
+            labels_build(engine->profile, by, raw, labels[BY_FUNCTION], engine->progress, err);
+    return labels[by];
+}
+
+uint8_t *engine_frame_marks(const struct engine *engine)
+{
+    return NEW_ARRAY(uint8_t, no_stack_frame(engine->profile) + 1);
+}
+
+bool engine_need_chains(const struct engine *engine, struct error *err)
+{
+    return engine->selection.has_chains ||
+           fail(err, "this capture has no call chains, so it cannot tell who calls what. %s",
+                profile_advice(engine->profile, LACK_CHAINS));
+}

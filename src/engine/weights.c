@@ -1,0 +1,58 @@
+#include "engine/weights.h"
+
+#include "base/decimal.h"
+
+static size_t first_starting_at(const i64_vec *starts, int64_t time)
+{
+    size_t low = 0, high = starts->len;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (starts->at[middle] < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void samples_in_range(const struct profile *p, struct time_range range, size_t *first, size_t *end)
+{
+    int64_t earliest = range.from == INT64_MIN ? NO_TIME + 1 : range.from - p->samples.longest;
+
+    *first = range.is_set ? first_starting_at(&p->samples.start, earliest) : 0;
+    *end = range.is_set ? first_starting_at(&p->samples.start, range.to) : p->samples.bucket.len;
+}
+
+int64_t sample_weight_in(const struct profile *p, const struct metric *metric, size_t sample,
+                         struct time_range range)
+{
+    int64_t weight = metric->weights.at[sample];
+
+    if (!range.is_set)
+        return weight;
+    int64_t start = p->samples.start.at[sample];
+    int64_t duration =
+        metric->is_spread && p->samples.duration.len ? p->samples.duration.at[sample] : 0;
+    if (duration == 0)
+        return start >= range.from && start < range.to ? weight : 0;
+
+    int64_t from = MIN(MAX(range.from, start), start + duration) - start;
+    int64_t to = MIN(MAX(range.to, start), start + duration) - start;
+    if (from == 0 && to == duration)
+        return weight;
+    return decimal_proportion(weight, to, duration) - decimal_proportion(weight, from, duration);
+}
+
+void weigh_buckets(const struct profile *p, const struct metric *metric, struct time_range range,
+                   int64_t *weights)
+{
+    size_t first, end;
+
+    memset(weights, 0, p->buckets.len * sizeof *weights);
+    samples_in_range(p, range, &first, &end);
+    for (size_t i = first; i < end; i++)
+        weights[p->samples.bucket.at[i]] +=
+            range.is_set ? sample_weight_in(p, metric, i, range) : metric->weights.at[i];
+}
