@@ -71,7 +71,7 @@ script_tests = \
 	tests/cli/test_extremes.py \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
-	tests/cli/test_foreign.py \
+	tests/cli/test_unsupported.py \
 	tests/cli/test_limits.py \
 	tests/cli/test_manual.py \
 	tests/cli/test_many_files.py \

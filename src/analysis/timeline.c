@@ -193,7 +193,7 @@ static int64_t median_gap(struct gaps *gaps)
 
 /*
  * A CPU sampler says nothing of a thread that sleeps, so a sample cannot last until the next.
- * A thread with few samples, far apart, gets no more than the busiest thread's tick.
+ * A thread with few samples, far apart, gets no more than the busiest thread's interval.
  */
 void extents_init(struct extents *extents, const struct engine *engine)
 {
@@ -216,20 +216,20 @@ void extents_init(struct extents *extents, const struct engine *engine)
     }
     *extents = (struct extents){NEW_ARRAY(int64_t, count), p->samples.longest};
     for (size_t i = 0; i < count; i++) {
-        extents->tick[i] = median_gap(&gaps[i]);
-        shortest = MIN(shortest, extents->tick[i]);
+        extents->interval[i] = median_gap(&gaps[i]);
+        shortest = MIN(shortest, extents->interval[i]);
     }
     for (size_t i = 0; i < count; i++) {
         if (gaps[i].count < GAPS_LOOKED_AT)
-            extents->tick[i] = shortest == INT64_MAX ? 1 : MIN(shortest, SECOND / 10);
-        extents->longest = MAX(extents->longest, extents->tick[i]);
+            extents->interval[i] = shortest == INT64_MAX ? 1 : MIN(shortest, SECOND / 10);
+        extents->longest = MAX(extents->longest, extents->interval[i]);
     }
     free(gaps);
 }
 
 void extents_free(struct extents *extents)
 {
-    free(extents->tick);
+    free(extents->interval);
     *extents = (struct extents){0};
 }
 
@@ -239,7 +239,7 @@ int64_t extent_of(const struct extents *extents, const struct engine *engine, si
 
     if (p->samples.duration.len && p->samples.duration.at[sample])
         return p->samples.duration.at[sample];
-    return extents->tick[engine->strands.of_bucket[p->samples.bucket.at[sample]]];
+    return extents->interval[engine->strands.of_bucket[p->samples.bucket.at[sample]]];
 }
 
 bool timeline_shows(const struct engine *engine, size_t sample)
@@ -280,7 +280,8 @@ static void add_sample(struct stretcher *s, size_t sample)
 
     if (s->latest[strand] != NO_ID) {
         struct stretch *last = &s->stretches->at[s->latest[strand]];
-        int64_t slack = is_instant ? s->extents.tick[strand] : 0; /* ticks are never quite even */
+        int64_t slack =
+            is_instant ? s->extents.interval[strand] : 0; /* intervals are never quite even */
 
         if (next.start > last->end + slack) {
             struct stretch gap = {STRETCH_GAP, strand, last->end, next.start, "(gap)"};

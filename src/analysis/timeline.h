@@ -33,7 +33,8 @@ int64_t timeline_hottest(const struct engine *engine, struct time_range range, u
 
 /* How long a sample covers on its thread's lane. */
 struct extents {
-    int64_t *tick; /* by strand: the usual time between its samples, for those without a duration */
+    int64_t
+        *interval; /* by strand: the usual time between its samples, for those without a duration */
     int64_t longest;
 };
 

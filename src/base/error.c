@@ -32,10 +32,10 @@ void error_locate(struct error *err, const char *format, ...)
     buf_free(&text);
 }
 
-bool progress_tick(const struct progress *progress, const char *what, uint64_t done, uint64_t total,
-                   struct error *err)
+bool progress_report(const struct progress *progress, const char *what, uint64_t done,
+                     uint64_t total, struct error *err)
 {
-    if (!progress || !progress->tick || progress->tick(progress->context, what, done, total))
+    if (!progress || !progress->report || progress->report(progress->context, what, done, total))
         return true;
     error_set(err, ERROR_CANCELLED, "cancelled");
     return false;

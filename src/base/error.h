@@ -32,17 +32,17 @@ static inline bool error_false(void)
 
 struct progress {
     /* Returns false to cancel. `total` is 0 when it is unknown. May be NULL. */
-    bool (*tick)(void *context, const char *what, uint64_t done, uint64_t total);
+    bool (*report)(void *context, const char *what, uint64_t done, uint64_t total);
     void *context;
 };
 
 /* False, with ERROR_CANCELLED, when the work should stop. `progress` may be NULL. */
-bool progress_tick(const struct progress *progress, const char *what, uint64_t done, uint64_t total,
-                   struct error *err);
+bool progress_report(const struct progress *progress, const char *what, uint64_t done,
+                     uint64_t total, struct error *err);
 
-/* For hot loops: ticks only at every 65,536th step. */
+/* For hot loops: reports only at every 65,536th step. */
 static inline bool progress_step(const struct progress *progress, const char *what, uint64_t done,
                                  uint64_t total, struct error *err)
 {
-    return (done & 0xffff) != 0xffff || progress_tick(progress, what, done, total, err);
+    return (done & 0xffff) != 0xffff || progress_report(progress, what, done, total, err);
 }

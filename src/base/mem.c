@@ -8,13 +8,13 @@
 #include <malloc.h>
 #endif
 
-#include "base/rescue.h"
+#include "base/crash_cleanup.h"
 
 enum { HUGE_PAGE = 2 << 20, HEAP_STEP = 16 << 20, LEAST_MAPPED = 8 << 20 };
 
 void mem_exhausted(void)
 {
-    rescue_terminal();
+    crash_cleanup_run();
     fputs("profnav: out of memory\n", stderr);
     _Exit(1);
 }

@@ -25,7 +25,7 @@ void batch_say(const char *text)
     buf_free(&line);
 }
 
-static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
+static bool on_progress(void *context, const char *what, uint64_t done, uint64_t total)
 {
     struct meter *meter = context;
 
@@ -58,7 +58,7 @@ static void warn_about_times(struct profile *profile, const struct args *args)
 bool batch_run(const struct args *args, const struct rules *rules, struct error *err)
 {
     struct meter meter = {isatty(STDERR_FILENO), false, clock_ms() + FIRST_DELAY_MS};
-    struct progress progress = {tick, &meter};
+    struct progress progress = {on_progress, &meter};
     struct profile *profile = load_profile(&args->load, &progress, err);
 
     if (meter.shown)

@@ -378,7 +378,7 @@ static bool select_sides(struct engine *engine, const struct query *query, struc
         const struct side_query *side = &wanted[query->swap && selection_compares(s) ? 1 - i : i];
 
         if (!check_side(engine, side, err) ||
-            !progress_tick(engine->progress, "selecting", (uint64_t)i, 2, err))
+            !progress_report(engine->progress, "selecting", (uint64_t)i, 2, err))
             return false;
         update_weights(engine, side, &s->sides[i]);
         if (!assign_roles(engine, query, side, &s->sides[i], err))

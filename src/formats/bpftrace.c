@@ -11,7 +11,7 @@
 
 #include "formats/readers.h"
 #include "formats/text/chain_text.h"
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 #include "formats/text/text_probe.h"
 
 /* Each metric is a column as long as the capture. */
@@ -75,7 +75,7 @@ static void strip_offset(struct span *symbol)
     if (span_split_last(*symbol, '+', &name, &digits) && name.len && span_to_u64(digits, &offset))
         *symbol = name;
     else
-        spelling_strip_offset(symbol);
+        frame_syntax_strip_offset(symbol);
 }
 
 /* "spin+37@/src/spin.c:14" */
@@ -89,7 +89,7 @@ static void strip_position(struct frame_text *frame)
         position = span_from(frame->name, symbol.len + 1);
     }
     if ((path || span_split_last(frame->name, '@', &symbol, &position)) &&
-        spelling_position(position, frame)) {
+        frame_syntax_position(position, frame)) {
         frame->name = symbol;
         frame->flags |= FRAME_SYMBOL;
     }
@@ -143,20 +143,20 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
         return builder_add_address(b, mapping_of_build_id(b, module), address,
                                    !(flags & PIECE_LEAF));
     if (take_address(&text, &address))
-        spelling_strip_module(&text, &module);
+        frame_syntax_strip_module(&text, &module);
     if (span_strip_prefix(&text, "[inlined] "))
         frame.flags |= FRAME_INLINED;
     frame.name = text;
-    frame.flags |= spelling_module_flags(module);
+    frame.flags |= frame_syntax_module_flags(module);
     strip_position(&frame);
     strip_offset(&frame.name);
-    if (spelling_v8(&frame))
+    if (frame_syntax_v8(&frame))
         frame.flags |= FRAME_JIT;
     if (span_starts(frame.name, "0x") && span_to_hex(frame.name, &address))
         frame.name.len = 0;
 
     uint32_t mapping = builder_mapping(b, module);
-    if (span_is(frame.name, "main") && !spelling_is_library(module))
+    if (span_is(frame.name, "main") && !frame_syntax_is_library(module))
         builder_set_main(b, mapping);
     return builder_frame(b, mapping, address, &frame);
 }

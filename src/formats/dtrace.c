@@ -12,7 +12,7 @@
  */
 #include "formats/readers.h"
 #include "formats/text/chain_text.h"
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 
 enum { FRAME_INDENT = 8 }; /* keys have less, and frames usually 14 */
 
@@ -102,7 +102,7 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
     uint64_t offset = NO_OFFSET;
 
     span_split(text, '`', &module, &frame.name);
-    spelling_strip_offset(&frame.name);
+    frame_syntax_strip_offset(&frame.name);
     if (is_bare_address(frame.name, &offset))
         frame.name.len = 0;
     d->frames.len = 0;
@@ -110,15 +110,15 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
         vec_push(&d->frames, frame);
     } else { /* a runtime's ustack helper wrote it */
         frame.flags = FRAME_JIT;
-        spelling_add_generated(&d->frames, frame);
+        frame_syntax_add_generated(&d->frames, frame);
     }
 
     uint32_t mapping = builder_mapping(d->b, module);
-    if (!flags && span_is(frame.name, "main") && !spelling_is_library(module) &&
+    if (!flags && span_is(frame.name, "main") && !frame_syntax_is_library(module) &&
         !span_ends(module, ".dylib"))
         builder_set_main(d->b, mapping);
     return d->frames.len == 1 ? builder_frame(d->b, mapping, offset, d->frames.at)
-                              : spelling_location(d->b, mapping, offset, &d->frames);
+                              : frame_syntax_location(d->b, mapping, offset, &d->frames);
 }
 
 /* ---- Entries ---- */

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "io/ahead.h"
+#include "io/read_ahead.h"
 
 enum { PIPE_PATIENCE_MS = 100, LEAST_READ_AHEAD = 4 << 20 };
 
@@ -18,7 +18,7 @@ struct file_source {
     const struct progress *progress;
     int fd;
     uint64_t done, size; /* the size of a pipe is 0 */
-    struct ahead *ahead;
+    struct read_ahead *read_ahead;
 };
 
 static bool is_stdin(const char *path)
@@ -50,7 +50,7 @@ static ssize_t file_read(struct source *source, char *to, size_t room, struct er
     struct pollfd ready = {.fd = file->fd, .events = POLLIN};
 
     /* A silent pipe must not keep the user from cancelling. */
-    while (progress_tick(file->progress, file->name, file->done, file->size, err)) {
+    while (progress_report(file->progress, file->name, file->done, file->size, err)) {
         if (file->size == 0 && poll(&ready, 1, PIPE_PATIENCE_MS) <= 0)
             continue;
         ssize_t got = read(file->fd, to, room);
@@ -64,18 +64,18 @@ static ssize_t file_lend(struct source *source, char **block, struct error *err)
 {
     struct file_source *file = (struct file_source *)source;
 
-    if (!progress_tick(file->progress, file->name, file->done, file->size, err))
+    if (!progress_report(file->progress, file->name, file->done, file->size, err))
         return SOURCE_FAILED;
-    if (!file->ahead)
-        file->ahead = ahead_start(file->fd);
-    return account_for(file, ahead_next(file->ahead, block), err);
+    if (!file->read_ahead)
+        file->read_ahead = read_ahead_start(file->fd);
+    return account_for(file, read_ahead_next(file->read_ahead, block), err);
 }
 
 static void file_close(struct source *source)
 {
     struct file_source *file = (struct file_source *)source;
 
-    ahead_stop(file->ahead);
+    read_ahead_stop(file->read_ahead);
     close(file->fd);
     free(file);
 }

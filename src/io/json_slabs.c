@@ -253,7 +253,7 @@ static ssize_t unpacker_read(struct source *source, char *to, size_t room, struc
             ok = (slab->type == SLAB_JSON ? unpack_json : unpack_numbers)(u, slab, err);
         }
     }
-    ok = ok && progress_tick(u->progress, "slabs", MIN(u->used, u->file.len), u->file.len, err);
+    ok = ok && progress_report(u->progress, "slabs", MIN(u->used, u->file.len), u->file.len, err);
     return ok ? (ssize_t)filled : SOURCE_FAILED;
 }
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/rescue.h"
+#include "base/crash_cleanup.h"
 #include "io/inputs_read.h"
 
 static bool spares_inputs(const char *path, struct error *err)
@@ -32,7 +32,7 @@ static FILE *open_temporary(struct output *out, const char *path, mode_t mode)
     int fd = mkstemp(out->temporary.at);
     if (fd < 0)
         return NULL;
-    rescue_set_unfinished(out->temporary.at);
+    crash_cleanup_set_unfinished(out->temporary.at);
     fchmod(fd, mode); /* some file systems have no modes */
     FILE *stream = fdopen(fd, "w");
     if (!stream) {
@@ -44,7 +44,7 @@ static FILE *open_temporary(struct output *out, const char *path, mode_t mode)
 
 static void release(struct output *out)
 {
-    rescue_set_unfinished(NULL);
+    crash_cleanup_set_unfinished(NULL);
     buf_free(&out->target);
     buf_free(&out->temporary);
 }

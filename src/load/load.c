@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "io/file.h"
-#include "load/foreign.h"
 #include "load/reader.h"
+#include "load/unsupported.h"
 #include "symbols/symbolize.h"
 
 /* A file that has been recognised: a capture if it has a reader, symbols if a kind, else a JIT log.
@@ -131,11 +131,11 @@ static enum outcome recognise(struct loader *l, struct found *found)
     found->is_guess = as_capture < PROBE_SURE && !l->request->format;
     if (l->request->format && span_trim(head).len)
         found->reader = reader_named(l->request->format);
-    else if (as_capture < PROBE_SURE && foreign_refuse(head, l->err))
+    else if (as_capture < PROBE_SURE && unsupported_refuse(head, l->err))
         return UNKNOWN;
     if (found->reader)
         return TAKEN;
-    foreign_refuse_unknown(head, l->err);
+    unsupported_refuse_unknown(head, l->err);
     return is_stump(head) || found->in->state == INPUT_DAMAGED ? LOST : UNKNOWN;
 }
 

@@ -59,8 +59,9 @@ static uint8_t *match_labels(struct engine *engine, const struct labels *labels,
 
         matches[i] = match == MATCH_YES ||
                      (item->name != item->bare_name && span_is(buf_span(&literal), item->name));
-        ok = match != MATCH_FAILED &&
-             (i % BATCH != BATCH - 1 || progress_tick(engine->progress, "matching", i, count, err));
+        ok =
+            match != MATCH_FAILED && (i % BATCH != BATCH - 1 ||
+                                      progress_report(engine->progress, "matching", i, count, err));
     }
     buf_free(&literal);
     pattern_free(pattern);

@@ -160,7 +160,7 @@ static bool name_mappings(struct symbolizer *s, struct error *err)
         if (p->warnings.lines.len == warned)
             warn_if_nameless(s, &job, named[i]);
         s->tallies[p->mappings.at[i].capture].milliseconds += clock_ms() - start;
-        ok = progress_tick(s->search.progress, "symbols", next, count, err);
+        ok = progress_report(s->search.progress, "symbols", next, count, err);
     }
     for (size_t i = 0; i < count; i++)
         vec_free(&unnamed[i]);

@@ -88,7 +88,7 @@ static bool pipe_may_need_keys(const struct loop *loop, uint64_t done, uint64_t 
            (clock_ms() < loop->started + SILENCE_MS || terminal_is_taken());
 }
 
-static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
+static bool on_progress(void *context, const char *what, uint64_t done, uint64_t total)
 {
     struct loop *loop = context;
     int64_t now = clock_ms();
@@ -191,7 +191,7 @@ static void take_keys(struct loop *loop)
 
 bool loop_run(const struct loop_setup *setup, struct error *err)
 {
-    struct loop loop = {.setup = setup, .progress = {tick, &loop}};
+    struct loop loop = {.setup = setup, .progress = {on_progress, &loop}};
     struct host host = {&loop, loop.progress, reload, copy, set_mouse, repaint};
 
     start_work(&loop);

@@ -9,8 +9,8 @@
 #include <wchar.h>
 
 #include "base/arena.h"
+#include "base/crash_cleanup.h"
 #include "base/idmap.h"
-#include "base/rescue.h"
 #include "base/signals.h"
 #include "base/text.h"
 
@@ -76,7 +76,7 @@ static SCREEN *open_screen(FILE *tty, FILE *keyboard)
 
 static void on_crash(int number)
 {
-    rescue_terminal();
+    crash_cleanup_run();
     raise(number);
 }
 
@@ -105,7 +105,7 @@ static void save_reset(void)
 
         buf_add(&reset, padding ? span_between(text.at, padding) : text);
     }
-    rescue_set_reset(buf_text(&reset));
+    crash_cleanup_set_reset(buf_text(&reset));
     buf_free(&reset);
 }
 
@@ -192,7 +192,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *err)
     unsetenv("COLUMNS");
     signals_catch();
     signals_catch_stop(); /* left to curses, a Ctrl-Z that comes while it draws is lost */
-    rescue_arm(fileno(tty));
+    crash_cleanup_arm(fileno(tty));
 
     struct terminal *t = NEW(struct terminal);
     t->theme = theme;
@@ -220,7 +220,7 @@ void terminal_close(struct terminal *t)
         endwin();
         delscreen(t->screen);
     }
-    rescue_disarm();
+    crash_cleanup_disarm();
     for (size_t i = 0; i < ARRAY_LEN(crash_signals); i++)
         sigaction(crash_signals[i], &t->before_crash[i], NULL);
     sigaltstack(&t->before_stack, NULL);

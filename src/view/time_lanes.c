@@ -224,7 +224,8 @@ static void fill_cells(struct time_view *t)
             continue;
         struct lane_cell *lane = &l->cells[(bucket->lane - l->top) * (size_t)l->columns];
         int64_t duration = p->samples.duration.len ? p->samples.duration.at[sample] : 0;
-        int64_t extent = duration ? duration : l->extents.tick[l->rows.at[bucket->lane].entry.id];
+        int64_t extent =
+            duration ? duration : l->extents.interval[l->rows.at[bucket->lane].entry.id];
         int64_t from = MAX(start, l->origin) - l->origin, to = MIN(start + extent, end) - l->origin;
         for (int64_t column = from / l->step; from < to; from = ++column * l->step)
             add_to_cell(&lane[column], bucket, id, MIN(to, (column + 1) * l->step) - from);

@@ -55,7 +55,7 @@ static bool put_chains(const struct engine *engine, struct buf *line, FILE *out,
         int64_t weights[SIDE_COUNT] = {selection->sides[SIDE_CURRENT].leaf[node]};
 
         ok = line->len > LONG_LINE
-                 ? progress_tick(engine->progress, "writing", node, tree->count, err)
+                 ? progress_report(engine->progress, "writing", node, tree->count, err)
                  : progress_step(engine->progress, "writing", node, tree->count, err);
         if (!selection->live[node])
             continue;

@@ -207,7 +207,7 @@ void table_begin(struct table *t)
 bool table_wants_row(struct table *t)
 {
     if (!t->cancelled && t->rows % 1024 == 1023)
-        t->cancelled = !progress_tick(t->engine->progress, "writing", t->rows, 0, t->err);
+        t->cancelled = !progress_report(t->engine->progress, "writing", t->rows, 0, t->err);
     t->left_out += t->rows >= t->limit;
     return !t->cancelled && t->rows < t->limit;
 }

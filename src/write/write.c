@@ -139,5 +139,5 @@ bool write_answer(struct engine *engine, const struct query *query, const struct
         ok = fail_usage(err, "--export %s is binary; send it to a file with -o", job->export->name);
     else
         ok = engine_run(engine, query, err) && job->export->write(engine, out.stream, err);
-    return output_close(&out, ok && progress_tick(engine->progress, "writing", 1, 1, err), err);
+    return output_close(&out, ok && progress_report(engine->progress, "writing", 1, 1, err), err);
 }

@@ -8,7 +8,7 @@
 
 /* ---- The host ---- */
 
-static bool tick(void *context, const char *what, uint64_t done, uint64_t total)
+static bool on_progress(void *context, const char *what, uint64_t done, uint64_t total)
 {
     struct stage *s = context;
 
@@ -59,7 +59,7 @@ static struct stage *start(struct stage *s, const char *options)
                                    .command = "profnav",
                                    .rules = &s->rules,
                                    .keymap = &s->keymap};
-    struct host host = {s, {tick, s}, load, copy, set_mouse, repaint};
+    struct host host = {s, {on_progress, s}, load, copy, set_mouse, repaint};
     struct error err;
 
     assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));

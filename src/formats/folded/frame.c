@@ -1,6 +1,6 @@
 #include "formats/folded/frame.h"
 
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 #include "names/javaname.h"
 #include "names/position.h"
 
@@ -36,11 +36,11 @@ static bool strip_bracketed_position(struct frame_text *frame)
 {
     struct span name = frame->name, position;
 
-    if (!spelling_strip_module(&name, &position) || name.len == 0)
+    if (!frame_syntax_strip_module(&name, &position) || name.len == 0)
         return false;
     if (span_ends(position, ".py"))
         frame->file = position;
-    else if (!spelling_position(position, frame))
+    else if (!frame_syntax_position(position, frame))
         return false;
     frame->name = name;
     return true;
@@ -102,7 +102,7 @@ static void split_austin(struct frame_text *frame)
 {
     struct frame_text split = *frame;
 
-    if (spelling_position(frame->name, &split) &&
+    if (frame_syntax_position(frame->name, &split) &&
         span_split_last(split.file, ':', &split.file, &split.name) && split.name.len)
         *frame = split;
 }
@@ -150,8 +150,8 @@ uint32_t folded_location(struct builder *b, struct span text, enum folded_dialec
         if (dialect == FOLDED_AUSTIN)
             split_austin(&frame);
         module = strip_module(&frame.name);
-        spelling_strip_offset(&frame.name);
-        if (spelling_v8(&frame))
+        frame_syntax_strip_offset(&frame.name);
+        if (frame_syntax_v8(&frame))
             frame.flags |= FRAME_JIT;
         else if (!strip_dashed_position(&frame))
             strip_java_line(&frame);

@@ -19,14 +19,14 @@ struct last_chain {
 
 void perf_chains_init(struct perf_chains *chains, struct perf_jit *jit)
 {
-    *chains = (struct perf_chains){.machine = jit->machine, .copied.machine = jit->machine};
-    perf_places_init(&chains->places, jit);
+    *chains = (struct perf_chains){.machine = jit->machine, .user_stack.machine = jit->machine};
+    perf_locator_init(&chains->locator, jit);
 }
 
 void perf_chains_free(struct perf_chains *chains)
 {
-    perf_places_free(&chains->places);
-    perf_copied_free(&chains->copied);
+    perf_locator_free(&chains->locator);
+    perf_user_stack_free(&chains->user_stack);
     vec_free(&chains->addresses);
     vec_free(&chains->locations);
     for (size_t i = 0; i < chains->last.len; i++)
@@ -98,8 +98,8 @@ static void add_leaf_caller(struct perf_chains *chains, const struct perf_task *
         return;
 
     uint64_t next = leaf + 1 < addresses->len ? addresses->at[leaf + 1].address : 0;
-    uint64_t caller =
-        perf_copied_leaf_caller(&chains->copied, task, sample, addresses->at[leaf].address, next);
+    uint64_t caller = perf_user_stack_leaf_caller(&chains->user_stack, task, sample,
+                                                  addresses->at[leaf].address, next);
     if (caller)
         insert(addresses, leaf + 1, (struct perf_address){caller, MODE_USER, true});
 }
@@ -121,7 +121,7 @@ static uint32_t stack_of_addresses(struct perf_chains *chains, const struct perf
 
     vec_reserve(&chains->locations, count);
     chains->locations.len = count;
-    perf_places_find(&chains->places, task, chains->addresses.at, count, chains->locations.at);
+    perf_locator_find(&chains->locator, task, chains->addresses.at, count, chains->locations.at);
     if (task->index >= chains->last.len)
         vec_resize(&chains->last, chains->machine->tasks.len);
 
@@ -176,12 +176,12 @@ struct perf_chain perf_chain_of_sample(struct perf_chains *chains, const struct 
     bool is_at_limit = chains->addresses.len >= event->max_chain;
     if (has_copy) {
         chains->addresses.len = first_in_user(&chains->addresses);
-        unwound = perf_copied_unwind(&chains->copied, task, sample, &chains->addresses);
+        unwound = perf_user_stack_unwind(&chains->user_stack, task, sample, &chains->addresses);
     } else if (sample->registers.len) {
         add_leaf_caller(chains, task, sample);
     }
     /* A wait's address is the first of its chain, and 0 if that is empty. */
-    if (event->fields & FIELD_IP && (sample->ip || event->role != ROLE_WAIT))
+    if (event->fields & FIELD_IP && (sample->ip || event->kind != EVENT_KIND_WAIT))
         put_first(&chains->addresses, (struct perf_address){sample->ip, mode, false});
     if (sample->branches.len)
         add_branches(chains, sample->branches);
@@ -262,7 +262,7 @@ void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)
     warn_if_many(chains, chains->past_copy,
                  "they go beyond the copied stack; record with --call-graph dwarf,65528");
     warn_if_many(chains, chains->broken,
-                 chains->copied.has_copies
+                 chains->user_stack.has_copies
                      ? "they end in code that cannot be unwound"
                      : "they end in code without frame pointers; build with "
                        "-fno-omit-frame-pointer, or record with --call-graph dwarf");

@@ -1,12 +1,12 @@
 /* Makes a stack of whatever a sample has: its address, a call chain, branches, or copied stack. */
 #pragma once
 
-#include "formats/perf_data/copied.h"
+#include "formats/perf_data/user_stack.h"
 
 struct perf_chains {
     struct perf_machine *machine;
-    struct perf_places places;
-    struct perf_copied copied;
+    struct perf_locator locator;
+    struct perf_user_stack user_stack;
     perf_address_vec addresses; /* of the chain in hand, innermost first */
     id_vec locations;
     VEC(struct last_chain) last; /* for each task */

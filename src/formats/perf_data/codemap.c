@@ -1,7 +1,7 @@
 #include "formats/perf_data/codemap.h"
 
 #include "formats/perf_data/machine.h"
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 #include "names/v8name.h"
 
 enum { MOST_ALIASES = 8 };
@@ -196,7 +196,7 @@ void codemap_name(const struct codemap *map, struct builder *b, uint32_t code, u
 
     location->flags = FRAME_JIT;
     location->into_symbol = (uint32_t)MIN(location->offset, NO_ID);
-    if (spelling_v8(&frame) && is_anonymous(state->name))
+    if (frame_syntax_v8(&frame) && is_anonymous(state->name))
         frame.name = state->name;
     if (!frame.file.len) /* and it has no `start`, since code moves and is compiled again */
         frame.flags |= FRAME_SYMBOL;

@@ -48,22 +48,22 @@ static const char *default_name(struct arena *arena, const struct perf_event *ev
     return arena_printf(arena, "pmu%" PRIu32 ":0x%" PRIx64, event->type, event->config);
 }
 
-static enum perf_role role_of(const struct perf_event *event)
+static enum perf_event_kind kind_of(const struct perf_event *event)
 {
     if (event->type == TYPE_TRACEPOINT || event->type == TYPE_BREAK)
-        return ROLE_OTHER;
+        return EVENT_KIND_OTHER;
     if (event->type != TYPE_SOFTWARE)
-        return ROLE_HARDWARE;
+        return EVENT_KIND_HARDWARE;
     switch (event->config) {
     case CPU_CLOCK:
     case TASK_CLOCK:
-        return ROLE_CLOCK;
+        return EVENT_KIND_CLOCK;
     case CONTEXT_SWITCHES:
-        return ROLE_SWITCH;
+        return EVENT_KIND_SWITCH;
     case DUMMY:
-        return ROLE_DUMMY;
+        return EVENT_KIND_DUMMY;
     default:
-        return ROLE_OTHER;
+        return EVENT_KIND_OTHER;
     }
 }
 
@@ -112,7 +112,7 @@ bool perf_add_event(struct perf_recording *r, struct span attr, struct span ids)
     if (r->events.len == MOST_EVENTS)
         return load_fail(r->ld, "more events than the limit of %d", MOST_EVENTS);
     event.name = default_name(&r->arena, &event);
-    event.role = role_of(&event);
+    event.kind = kind_of(&event);
     for (struct fields f = perf_fields(r, ids); f.rest.len >= sizeof(uint64_t);)
         *idmap_slot(&r->event_of_id, fields_u64(&f)) = (uint32_t)r->events.len;
     vec_push(&r->events, event);
@@ -126,9 +126,9 @@ void perf_name_event(struct perf_recording *r, uint32_t event, struct span name)
     r->events.at[event].name = arena_copy(&r->arena, name);
     r->events.at[event].is_named = true;
     if (span_starts(name, "sched:sched_switch"))
-        r->events.at[event].role = ROLE_SWITCH;
+        r->events.at[event].kind = EVENT_KIND_SWITCH;
     if (span_starts(name, PERF_OFF_CPU))
-        r->events.at[event].role = ROLE_WAIT;
+        r->events.at[event].kind = EVENT_KIND_WAIT;
 }
 
 uint32_t perf_event_of(const struct perf_recording *r, uint64_t id)
@@ -138,6 +138,6 @@ uint32_t perf_event_of(const struct perf_recording *r, uint64_t id)
 
 bool perf_counts_time(const struct perf_event *event)
 {
-    return event->role == ROLE_CLOCK &&
+    return event->kind == EVENT_KIND_CLOCK &&
            (event->fields & (FIELD_PERIOD | FIELD_READ) || !(event->flags & EVENT_FREQUENCY));
 }

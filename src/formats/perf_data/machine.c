@@ -1,6 +1,6 @@
 #include "formats/perf_data/machine.h"
 
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 
 /* What the upper bits of `misc` mean depends on the record. */
 enum {
@@ -184,7 +184,7 @@ static bool is_program(const struct perf_machine *m, const struct perf_process *
 {
     enum { LONGEST_COMM = 15 };
 
-    if (span_starts(name, "[") || spelling_is_library(name))
+    if (span_starts(name, "[") || frame_syntax_is_library(name))
         return false;
     return process->program == NO_ID ||
            span_equal(span_head(name, LONGEST_COMM), text_of(m, process->name));

@@ -2,16 +2,16 @@
  * Linux perf.data. The records are replayed in order of time:
  *
  *     container, stream -> order -> machine                threads and mappings
- *                                -> ticks -> metrics       weights
+ *                                -> samples -> metrics       weights
  *                                         -> chain         stacks
- *                                            -> copied     unwinding
- *                                            -> places     addresses to locations
+ *                                            -> user_stack unwinding
+ *                                            -> locator    addresses to locations
  *                                               -> jit, codemap
  */
 #include "base/clock.h"
 #include "base/human.h"
 #include "formats/perf_data/order.h"
-#include "formats/perf_data/ticks.h"
+#include "formats/perf_data/samples.h"
 #include "formats/readers.h"
 
 struct replay {
@@ -22,7 +22,7 @@ struct replay {
     struct perf_machine machine;
     struct perf_jit jit;
     struct perf_chains chains;
-    struct perf_ticks ticks;
+    struct perf_samples samples;
     uint64_t lost_records, lost_samples, throttles;
 };
 
@@ -35,7 +35,7 @@ static void replay_sample(struct replay *r, const struct perf_record *record)
     else if (!perf_parse_sample(&r->recording, record, &sample))
         perf_damage(r->ld, record, "a sample is shorter than its fields, and is skipped");
     else
-        perf_ticks_sample(&r->ticks, record, &sample);
+        perf_samples_sample(&r->samples, record, &sample);
 }
 
 static void add_lost(uint64_t *sum, uint64_t count)
@@ -54,10 +54,10 @@ static void replay_record(struct replay *r, const struct perf_record *record)
         break;
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
-        perf_ticks_switch(&r->ticks, record);
+        perf_samples_switch(&r->samples, record);
         break;
     case RECORD_CALLCHAIN_DEFERRED:
-        perf_ticks_complete(&r->ticks, record, &body);
+        perf_samples_complete(&r->samples, record, &body);
         break;
     case RECORD_LOST:
         fields_u64(&body); /* the event's id */
@@ -109,7 +109,7 @@ static void state_losses(const struct replay *r)
     if (r->order.late)
         load_notice(r->ld, "%s records are too far out of order, and may meet the wrong mappings",
                     human_count((int64_t)r->order.late).text);
-    if (recording->events.len > 1 && recording->events.at[1].role != ROLE_DUMMY &&
+    if (recording->events.len > 1 && recording->events.at[1].kind != EVENT_KIND_DUMMY &&
         !(recording->events.at[0].fields & (FIELD_ID | FIELD_IDENTIFIER)))
         load_damage(r->ld,
                     "its samples do not say which event they are of; all count as the first");
@@ -121,11 +121,11 @@ static bool finish(struct replay *r, int64_t started)
 
     perf_state_features(&r->recording);
     builder_fact(b, "records", "%s", human_count((int64_t)r->order.count).text);
-    builder_fact(b, "ticks", "%s", human_count((int64_t)r->ticks.samples).text);
+    builder_fact(b, "ticks", "%s", human_count((int64_t)r->samples.samples).text);
     state_losses(r);
-    perf_chains_finish(&r->chains, r->ticks.samples);
+    perf_chains_finish(&r->chains, r->samples.samples);
     perf_jit_finish(&r->jit);
-    if (!perf_ticks_finish(&r->ticks))
+    if (!perf_samples_finish(&r->samples))
         return false;
     perf_machine_finish(&r->machine);
     builder_fact(b, "time to read", "%s", human_duration((clock_ms() - started) * 1000000).text);
@@ -141,12 +141,12 @@ static bool perf_read(struct load *ld)
     perf_machine_init(&r.machine, &r.recording);
     r.jit.machine = &r.machine;
     perf_chains_init(&r.chains, &r.jit);
-    perf_ticks_init(&r.ticks, &r.chains);
+    perf_samples_init(&r.samples, &r.chains);
 
     bool ok =
         perf_container_open(&r.container, &r.recording) && replay_all(&r) && finish(&r, started);
 
-    perf_ticks_free(&r.ticks);
+    perf_samples_free(&r.samples);
     perf_chains_free(&r.chains);
     perf_jit_free(&r.jit);
     perf_machine_free(&r.machine);

@@ -165,7 +165,7 @@ bool perf_parse_sample(const struct perf_recording *r, const struct perf_record 
         take_counters(&f, event->read_format, sample);
     if (present & FIELD_CALLCHAIN)
         sample->chain = fields_array(&f, fields_u64(&f), WORD);
-    if (present & FIELD_RAW && event->role == ROLE_WAIT)
+    if (present & FIELD_RAW && event->kind == EVENT_KIND_WAIT)
         return take_raw_wait(perf_fields(r, fields_bytes(&f, fields_u32(&f))), sample);
     if (present & FIELD_RAW)
         fields_bytes(&f, fields_u32(&f));

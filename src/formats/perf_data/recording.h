@@ -34,19 +34,19 @@ enum perf_event_flag {
 };
 
 /* What the samples of an event stand for. */
-enum perf_role {
-    ROLE_OTHER,
-    ROLE_DUMMY,    /* it has none */
-    ROLE_CLOCK,    /* nanoseconds on a CPU */
-    ROLE_HARDWARE, /* work on a CPU, in another unit */
-    ROLE_SWITCH,   /* leaving a CPU */
-    ROLE_WAIT,     /* nanoseconds off the CPU */
+enum perf_event_kind {
+    EVENT_KIND_OTHER,
+    EVENT_KIND_DUMMY,    /* it has none */
+    EVENT_KIND_CLOCK,    /* nanoseconds on a CPU */
+    EVENT_KIND_HARDWARE, /* work on a CPU, in another unit */
+    EVENT_KIND_SWITCH,   /* leaving a CPU */
+    EVENT_KIND_WAIT,     /* nanoseconds off the CPU */
 };
 
 struct perf_event {
     const char *name;
     bool is_named; /* by the file; else the name is made from type and config */
-    enum perf_role role;
+    enum perf_event_kind kind;
     uint32_t type;
     uint64_t config, period, flags;
     uint64_t fields, read_format, branch_type, user_registers;

@@ -5,7 +5,7 @@
 #include "formats/perf_script/line.h"
 
 #include "base/limits.h"
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 
 enum {
     COMMAND_BYTES = 15,
@@ -128,7 +128,7 @@ static bool ends_in_path(struct span text)
 {
     struct span module;
 
-    return spelling_strip_module(&text, &module) &&
+    return frame_syntax_strip_module(&text, &module) &&
            (span_starts(module, "/") || span_starts(module, "[") || span_is(module, "inlined"));
 }
 
@@ -324,9 +324,9 @@ bool script_frame(struct span line, struct script_frame *frame)
     if (!span_take_hex(&line, &frame->address))
         return false;
     frame->symbol = span_trim(line);
-    if (spelling_strip_module(&frame->symbol, &frame->module))
-        spelling_strip_offset(&frame->module); /* -F +dsoff */
-    frame->into_symbol = spelling_strip_offset(&frame->symbol);
+    if (frame_syntax_strip_module(&frame->symbol, &frame->module))
+        frame_syntax_strip_offset(&frame->module); /* -F +dsoff */
+    frame->into_symbol = frame_syntax_strip_offset(&frame->symbol);
     if (span_is(frame->symbol, "[unknown]"))
         frame->symbol.len = 0;
     return true;
@@ -342,7 +342,7 @@ bool script_source(struct span line, struct frame_text *frame)
     span_strip_suffix(&line, " (inlined)");
     if (span_starts(line, "??:") || span_is(line, ":0"))
         return true;
-    return spelling_position(line, frame) ||
+    return frame_syntax_position(line, frame) ||
            (span_strip_suffix(&line, "]") && span_split_last(line, '[', &module, &address) &&
             span_to_hex(address, &value));
 }
@@ -367,7 +367,7 @@ bool script_has_module(struct span frame)
 {
     struct span module;
 
-    return spelling_strip_module(&frame, &module);
+    return frame_syntax_strip_module(&frame, &module);
 }
 
 bool script_starts_with_address(struct span line)

@@ -107,7 +107,7 @@ static uint8_t flags_of(struct script_model *m, uint32_t mapping, struct span pa
     uint32_t *flags = idmap_slot(&m->module_kind, mapping);
 
     if (*flags == NO_ID) {
-        *flags = spelling_module_flags(path);
+        *flags = frame_syntax_module_flags(path);
         vec_push(&m->mappings, mapping);
     }
     return (uint8_t)*flags;
@@ -130,7 +130,7 @@ static void add_generated(frame_text_vec *frames, struct frame_text named)
 {
     size_t innermost = frames->len;
 
-    spelling_add_generated(frames, (struct frame_text){.name = named.name});
+    frame_syntax_add_generated(frames, (struct frame_text){.name = named.name});
 
     struct frame_text *frame = &frames->at[innermost];
     if (!frame->file.len)
@@ -165,13 +165,13 @@ uint32_t script_model_location(void *model, struct span text, uint8_t flags)
         vec_push(&m->frames, named);
     for (size_t i = 0; i < m->frames.len; i++)
         m->frames.at[i].flags |= flags;
-    if (!flags && span_is(frame.symbol, "main") && !spelling_is_library(frame.module))
+    if (!flags && span_is(frame.symbol, "main") && !frame_syntax_is_library(frame.module))
         builder_set_main(b, mapping);
 
     if (frame.symbol.len == 0) /* then its address is its name */
         address = frame.address;
 
-    uint32_t location = spelling_location(b, mapping, address, &m->frames);
+    uint32_t location = frame_syntax_location(b, mapping, address, &m->frames);
     if (address == frame.address && frame.symbol.len)
         builder_edit_location(b, location)->into_symbol = frame.into_symbol;
     return location;

@@ -4,7 +4,7 @@
 #include "formats/perf_data/metrics.h"
 #include "formats/perf_script/line.h"
 #include "formats/text/chain_text.h"
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 
 /* A header, in the model's terms. */
 struct script_sample {

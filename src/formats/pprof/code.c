@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/pprof/pprof.h"
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 
 enum { LONGEST_PATH = 4096 };
 
@@ -79,8 +79,8 @@ static uint32_t add_mapping(struct pprof *p, struct span path, bool is_name, con
 
 static bool can_be_program(struct span path)
 {
-    return !span_starts(span_basename(path), "[") && !spelling_is_library(path) &&
-           !spelling_module_flags(path);
+    return !span_starts(span_basename(path), "[") && !frame_syntax_is_library(path) &&
+           !frame_syntax_module_flags(path);
 }
 
 /* The first is meant to be the program's, but agents that list them as met may start with [vdso].
@@ -99,7 +99,7 @@ static void read_mappings(struct pprof *p)
         span_strip_suffix(&path, " (deleted)");
         p->code.mappings[i] = (struct pprof_mapping){
             .mapping = add_mapping(p, path, whole_names, fields),
-            .flags = spelling_module_flags(path),
+            .flags = frame_syntax_module_flags(path),
             .start = fields[MAPPING_START],
             .file_offset = fields[MAPPING_OFFSET],
         };

@@ -344,8 +344,8 @@ bool pprof_read_samples(struct pprof *p)
         if (field.number == PPROF_SAMPLE)
             ok = read_sample(&s, field.bytes);
         if (ok && fields == 0)
-            ok = progress_tick(p->ld->progress, "samples", pprof_offset(p, scanner.rest),
-                               p->file.len, p->ld->err);
+            ok = progress_report(p->ld->progress, "samples", pprof_offset(p, scanner.rest),
+                                 p->file.len, p->ld->err);
     }
     ok = ok && add_batch(&s);
     if (s.unused_keys.len)

@@ -112,11 +112,11 @@ static enum outcome on_tstall(struct totk *t, struct span rest)
 
 /* ---- The rest ---- */
 
-static void give_role(struct totk *t, int64_t tid, struct span role)
+static void name_thread(struct totk *t, int64_t tid, struct span name)
 {
     uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
 
-    builder_edit_thread(t->b, thread)->name = builder_text(t->b, role);
+    builder_edit_thread(t->b, thread)->name = builder_text(t->b, name);
 }
 
 static enum outcome on_thread(struct totk *t, struct span rest)
@@ -128,9 +128,9 @@ static enum outcome on_thread(struct totk *t, struct span rest)
         return LINE_BAD;
     vec_push(&t->threads, thread);
 
-    struct span role = span_word(&rest);
-    if (role.len && !char_is_digit(role.at[0]))
-        give_role(t, thread.tid, role);
+    struct span name = span_word(&rest);
+    if (name.len && !char_is_digit(name.at[0]))
+        name_thread(t, thread.tid, name);
     return LINE_OK;
 }
 
@@ -141,11 +141,11 @@ static enum outcome on_roles(struct totk *t, struct span rest)
 
     if (rest.len == 0)
         return LINE_BAD;
-    for (struct span role = SPAN("main"); rest.len; role = span_word(&rest)) {
+    for (struct span name = SPAN("main"); rest.len; name = span_word(&rest)) {
         if (!take_count(&rest, &tid))
             return LINE_BAD;
         if (tid)
-            give_role(t, tid, role);
+            name_thread(t, tid, name);
     }
     return LINE_OK;
 }

@@ -157,7 +157,7 @@ static void name_placed(struct binary *binary, const struct naming *job, const s
         debuginfo_prepare(info, order, count);
     for (size_t i = 0; i < count; i++) {
         if (i % 256 == 255 &&
-            !progress_tick(job->progress, binary->file.path, i, count, &cancelled))
+            !progress_report(job->progress, binary->file.path, i, count, &cancelled))
             break;
         frames.len = 0;
         if (info)

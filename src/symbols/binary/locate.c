@@ -176,7 +176,7 @@ bool locate_elf(const struct symbol_options *options, const struct wanted_elf *w
                 struct located *found)
 {
     struct search s = begin_search(options, wanted, found);
-    bool may_be_here = s.build_id || (!wanted->is_foreign && !options->sysroot);
+    bool may_be_here = s.build_id || (!wanted->is_from_elsewhere && !options->sysroot);
 
     s.needs_code = true;
     for (size_t i = 0; i < options->search_path_count; i++)

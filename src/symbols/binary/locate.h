@@ -11,9 +11,9 @@
 #define OWN_VDSO "this kernel's vdso"
 
 struct wanted_elf {
-    const char *path;     /* where it was recorded, or "[vdso]" */
-    const char *build_id; /* in hex, or "" */
-    bool is_foreign;      /* recorded on another machine: the path alone is not to be trusted */
+    const char *path;       /* where it was recorded, or "[vdso]" */
+    const char *build_id;   /* in hex, or "" */
+    bool is_from_elsewhere; /* recorded on another machine: the path alone is not to be trusted */
 };
 
 struct located {

@@ -1,4 +1,4 @@
-#include "formats/perf_data/places.h"
+#include "formats/perf_data/locator.h"
 
 enum { LEAST_BITS = 8, MOST_BITS = 19, SLOTS_PER_LOCATION = 4 };
 
@@ -8,25 +8,25 @@ struct recent_place {
     uint32_t location;
 };
 
-void perf_places_init(struct perf_places *places, struct perf_jit *jit)
+void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit)
 {
-    *places = (struct perf_places){jit->machine, jit};
+    *locator = (struct perf_locator){jit->machine, jit};
 }
 
-void perf_places_free(struct perf_places *places)
+void perf_locator_free(struct perf_locator *locator)
 {
-    memo_free(&places->locations);
-    free(places->recent);
+    memo_free(&locator->locations);
+    free(locator->recent);
 }
 
 /* A location that is new has no frames yet. */
-static uint32_t location_in(struct perf_places *places, uint32_t mapping, uint64_t offset,
+static uint32_t location_in(struct perf_locator *locator, uint32_t mapping, uint64_t offset,
                             bool is_return, uint8_t flags)
 {
-    struct builder *b = places->machine->builder;
+    struct builder *b = locator->machine->builder;
     const uint64_t key[] = {offset, idmap_pair(mapping, (uint32_t)flags << 1 | is_return)};
     uint32_t *location =
-        memo_slot(&places->locations, hash_digest((struct span){(const char *)key, sizeof key}));
+        memo_slot(&locator->locations, hash_digest((struct span){(const char *)key, sizeof key}));
 
     if (*location == NO_ID) {
         *location = builder_add_address(b, mapping, offset, is_return);
@@ -40,20 +40,20 @@ static bool is_unnamed(const struct builder *b, uint32_t location)
     return b->profile->locations.at[location].frame_count == 0;
 }
 
-static uint32_t location_in_range(struct perf_places *places, const struct range *range,
+static uint32_t location_in_range(struct perf_locator *locator, const struct range *range,
                                   struct perf_address at, uint8_t flags)
 {
     if (!range)
-        return location_in(places, NO_MAPPING, at.address, at.is_return, flags);
-    return location_in(places, perf_machine_mapping(places->machine, range->id),
+        return location_in(locator, NO_MAPPING, at.address, at.is_return, flags);
+    return location_in(locator, perf_machine_mapping(locator->machine, range->id),
                        at.address - range->start + range->offset, at.is_return, flags);
 }
 
-static uint32_t find_in_kernel(struct perf_places *places, struct perf_address at)
+static uint32_t find_in_kernel(struct perf_locator *locator, struct perf_address at)
 {
-    struct perf_machine *m = places->machine;
+    struct perf_machine *m = locator->machine;
     const struct range *range = perf_machine_in_kernel(m, at.address - at.is_return);
-    uint32_t location = location_in_range(places, range, at, FRAME_KERNEL);
+    uint32_t location = location_in_range(locator, range, at, FRAME_KERNEL);
 
     if (range && m->images.at[range->id].kind == IMAGE_BPF && is_unnamed(m->builder, location)) {
         const char *name = profile_text(m->builder->profile, m->images.at[range->id].path);
@@ -64,66 +64,67 @@ static uint32_t find_in_kernel(struct perf_places *places, struct perf_address a
 }
 
 /* Clears `is_lasting` if a log may yet name the address, although no mapping changes. */
-static uint32_t find_in_process(struct perf_places *places, const struct perf_task *task,
+static uint32_t find_in_process(struct perf_locator *locator, const struct perf_task *task,
                                 struct perf_address at, bool *is_lasting)
 {
-    struct perf_machine *m = places->machine;
+    struct perf_machine *m = locator->machine;
     const struct range *range = ranges_find(&task->process->space, at.address - at.is_return);
     enum image_kind kind = range ? m->images.at[range->id].kind : IMAGE_DATA;
     struct jit_hit hit =
         kind == IMAGE_FILE
-            ? perf_jit_find_builtin(places->jit, task, range, at.address, at.is_return)
-            : perf_jit_find(places->jit, task, at.address, at.is_return);
+            ? perf_jit_find_builtin(locator->jit, task, range, at.address, at.is_return)
+            : perf_jit_find(locator->jit, task, at.address, at.is_return);
 
     if (!hit.map) {
-        *is_lasting = kind == IMAGE_FILE || !perf_jit_may_grow(places->jit, task->process);
-        return location_in_range(places, range, at, kind == IMAGE_GENERATED ? FRAME_JIT : 0);
+        *is_lasting = kind == IMAGE_FILE || !perf_jit_may_grow(locator->jit, task->process);
+        return location_in_range(locator, range, at, kind == IMAGE_GENERATED ? FRAME_JIT : 0);
     }
 
     uint32_t mapping = codemap_mapping(hit.map, m->builder, hit.code);
-    uint32_t location = location_in(places, mapping, hit.offset, at.is_return, FRAME_JIT);
+    uint32_t location = location_in(locator, mapping, hit.offset, at.is_return, FRAME_JIT);
     if (is_unnamed(m->builder, location))
         codemap_name(hit.map, m->builder, hit.code, location);
     return location;
 }
 
 /* It grows with the number of places, and starts empty each time. */
-static void size_recent(struct perf_places *places)
+static void size_recent(struct perf_locator *locator)
 {
-    int bits = MAX(places->recent_bits, LEAST_BITS);
+    int bits = MAX(locator->recent_bits, LEAST_BITS);
 
-    while (bits < MOST_BITS && places->locations.len * SLOTS_PER_LOCATION > (size_t)1 << bits)
+    while (bits < MOST_BITS && locator->locations.len * SLOTS_PER_LOCATION > (size_t)1 << bits)
         bits++;
-    if (bits == places->recent_bits)
+    if (bits == locator->recent_bits)
         return;
-    free(places->recent);
-    places->recent = NEW_ARRAY(struct recent_place, (size_t)1 << bits);
-    places->recent_bits = bits;
+    free(locator->recent);
+    locator->recent = NEW_ARRAY(struct recent_place, (size_t)1 << bits);
+    locator->recent_bits = bits;
 }
 
-void perf_places_find(struct perf_places *places, const struct perf_task *task,
-                      const struct perf_address *addresses, size_t count, uint32_t *locations)
+void perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
+                       const struct perf_address *addresses, size_t count, uint32_t *locations)
 {
-    uint32_t viewer = perf_jit_is_by_thread(places->jit, task->process) ? task->index + 1 : 0;
+    uint32_t viewer = perf_jit_is_by_thread(locator->jit, task->process) ? task->index + 1 : 0;
     const uint64_t in_process = idmap_pair(task->process->version, viewer << 1);
-    const uint64_t in_kernel = idmap_pair(places->machine->kernel.version, 0);
+    const uint64_t in_kernel = idmap_pair(locator->machine->kernel.version, 0);
 
-    size_recent(places);
+    size_recent(locator);
     for (size_t i = 0; i < count; i++) {
         struct perf_address at = addresses[i];
         bool is_lasting = true;
 
         if (at.mode != MODE_USER && at.mode != MODE_KERNEL) { /* in a guest or a hypervisor */
-            locations[i] = location_in_range(places, NULL, at, 0);
+            locations[i] = location_in_range(locator, NULL, at, 0);
             continue;
         }
         uint64_t context = (at.mode == MODE_USER ? in_process : in_kernel) | at.is_return;
         struct recent_place *recent =
-            &places->recent[(at.address ^ context) * 0x9e3779b97f4a7c15U >>
-                            (64 - places->recent_bits)];
+            &locator->recent[(at.address ^ context) * 0x9e3779b97f4a7c15U >>
+                             (64 - locator->recent_bits)];
         if (recent->address != at.address || recent->context != context) {
-            recent->location = at.mode == MODE_USER ? find_in_process(places, task, at, &is_lasting)
-                                                    : find_in_kernel(places, at);
+            recent->location = at.mode == MODE_USER
+                                   ? find_in_process(locator, task, at, &is_lasting)
+                                   : find_in_kernel(locator, at);
             recent->address = at.address;
             recent->context = is_lasting ? context : 0;
         }

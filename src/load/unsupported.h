@@ -5,6 +5,6 @@
 #include "base/span.h"
 
 /* Sets the error and returns true if the file is of a known kind that is not read. */
-bool foreign_refuse(struct span head, struct error *err);
+bool unsupported_refuse(struct span head, struct error *err);
 /* Sets the error for a file that nothing recognises: what it looks like, and what to try. */
-void foreign_refuse_unknown(struct span head, struct error *err);
+void unsupported_refuse_unknown(struct span head, struct error *err);

@@ -1,6 +1,6 @@
 /* The manual's lists. */
 #include "cli/args.h"
-#include "fill.h"
+#include "expand_template.h"
 #include "load/reader.h"
 #include "tui/actions.h"
 

@@ -1,4 +1,4 @@
-#include "base/rescue.h"
+#include "base/crash_cleanup.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -14,29 +14,29 @@ static struct {
     const char *volatile unfinished;
 } saved;
 
-void rescue_arm(int fd)
+void crash_cleanup_arm(int fd)
 {
     saved.fd = fd;
     saved.reset[0] = '\0';
     saved.armed = tcgetattr(fd, &saved.modes) == 0;
 }
 
-void rescue_set_reset(const char *reset)
+void crash_cleanup_set_reset(const char *reset)
 {
     snprintf(saved.reset, sizeof saved.reset, "%s", reset);
 }
 
-void rescue_disarm(void)
+void crash_cleanup_disarm(void)
 {
     saved.armed = 0;
 }
 
-void rescue_set_unfinished(const char *path)
+void crash_cleanup_set_unfinished(const char *path)
 {
     saved.unfinished = path;
 }
 
-void rescue_terminal(void)
+void crash_cleanup_run(void)
 {
     if (saved.unfinished)
         unlink(saved.unfinished);

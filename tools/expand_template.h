@@ -1,4 +1,4 @@
-/* The lists that `fill` makes from the program's tables. Each prints whole lines. */
+/* The lists that `expand_template` makes from the program's tables. Each prints whole lines. */
 #pragma once
 
 #include <stdio.h>

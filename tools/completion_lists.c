@@ -1,6 +1,6 @@
 /* The options, as each shell's completion wants them. */
 #include "cli/args.h"
-#include "fill.h"
+#include "expand_template.h"
 #include "load/reader.h"
 
 /* What follows an option. */

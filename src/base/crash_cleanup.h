@@ -5,11 +5,11 @@
 #pragma once
 
 /* Remembers the modes of `fd` as they are now. */
-void rescue_arm(int fd);
+void crash_cleanup_arm(int fd);
 /* The bytes that undo the full-screen mode. */
-void rescue_set_reset(const char *reset);
-void rescue_disarm(void);
+void crash_cleanup_set_reset(const char *reset);
+void crash_cleanup_disarm(void);
 /* Borrows the path of the file being written, until it is called with NULL. */
-void rescue_set_unfinished(const char *path);
+void crash_cleanup_set_unfinished(const char *path);
 /* Removes that file and restores what was saved, if anything. Safe in a signal handler. */
-void rescue_terminal(void);
+void crash_cleanup_run(void);

@@ -6,10 +6,10 @@
 
 #include "formats/perf_data/chain.h"
 
-struct perf_ticks {
+struct perf_samples {
     struct perf_machine *machine;
     struct perf_chains *chains;
-    VEC(struct tick) ticks;
+    VEC(struct pending_sample) pending;
     VEC(struct timeline) timelines; /* for each task */
     struct memo counter_ids;
     VEC(uint64_t) counters; /* the last value of each that samples have read */
@@ -18,14 +18,14 @@ struct perf_ticks {
     uint64_t samples, switches, waits, waits_without_stack, never_completed, summed_waits;
 };
 
-void perf_ticks_init(struct perf_ticks *t, struct perf_chains *chains);
-void perf_ticks_free(struct perf_ticks *t);
+void perf_samples_init(struct perf_samples *t, struct perf_chains *chains);
+void perf_samples_free(struct perf_samples *t);
 
-void perf_ticks_sample(struct perf_ticks *t, const struct perf_record *record,
-                       const struct perf_sample *sample);
-void perf_ticks_switch(struct perf_ticks *t, const struct perf_record *record);
+void perf_samples_sample(struct perf_samples *t, const struct perf_record *record,
+                         const struct perf_sample *sample);
+void perf_samples_switch(struct perf_samples *t, const struct perf_record *record);
 /* Gives the user part of their stacks to the samples that wait for it. */
-void perf_ticks_complete(struct perf_ticks *t, const struct perf_record *record,
-                         struct fields *body);
+void perf_samples_complete(struct perf_samples *t, const struct perf_record *record,
+                           struct fields *body);
 /* Adds the metrics and samples to the model. False after load_fail. */
-bool perf_ticks_finish(struct perf_ticks *t);
+bool perf_samples_finish(struct perf_samples *t);

@@ -2,11 +2,11 @@
  * These tests run before any reader that is not sure of a file, so each must be one that no
  * readable file passes: folded stacks can start with any word, and pprof has no magic number.
  */
-#include "load/foreign.h"
+#include "load/unsupported.h"
 
 #include "io/protobuf.h"
 
-struct foreign {
+struct unsupported {
     const char *what, *remedy;
     struct span magic;              /* how the file starts; may be empty */
     bool (*test)(struct span head); /* must hold as well; may be NULL */
@@ -252,7 +252,7 @@ static bool is_heap_profile(struct span head)
 #define MEMRAY "use memray summary FILE, or memray flamegraph FILE"
 #define V8_CPU "record a CPU profile with node --cpu-prof"
 
-static const struct foreign foreigners[] = {
+static const struct unsupported unsupported_kinds[] = {
     {"xz data", "pipe it through xzcat", MAGIC("\3757zXZ\0")},
     {"lzma data", "pipe it through lzcat", MAGIC("\x5d\0\0")},
     {"bzip2 data", "pipe it through bzcat", MAGIC("BZh"), is_bzip2},
@@ -329,10 +329,10 @@ static const struct foreign foreigners[] = {
      .test = is_csv},
 };
 
-bool foreign_refuse(struct span head, struct error *err)
+bool unsupported_refuse(struct span head, struct error *err)
 {
-    for (size_t i = 0; i < ARRAY_LEN(foreigners); i++) {
-        const struct foreign *kind = &foreigners[i];
+    for (size_t i = 0; i < ARRAY_LEN(unsupported_kinds); i++) {
+        const struct unsupported *kind = &unsupported_kinds[i];
 
         if (has_at(head, 0, kind->magic) && (!kind->test || kind->test(head))) {
             error_set(err, ERROR_INPUT, "this is %s, which is not read; %s", kind->what,
@@ -347,7 +347,7 @@ bool foreign_refuse(struct span head, struct error *err)
     "if it is a capture, name its format with --input-format; "                                    \
     "man profnav-formats says how to record one"
 
-void foreign_refuse_unknown(struct span head, struct error *err)
+void unsupported_refuse_unknown(struct span head, struct error *err)
 {
     struct span text = span_trim(head);
 

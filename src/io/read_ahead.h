@@ -6,10 +6,11 @@
 
 #include <sys/types.h>
 
-struct ahead;
+struct read_ahead;
 
-/* From the descriptor's present offset. Where no thread can be had, ahead_next itself reads. */
-struct ahead *ahead_start(int fd);
+/* From the descriptor's present offset. Where no thread can be had, read_ahead_next itself reads.
+ */
+struct read_ahead *read_ahead_start(int fd);
 /* As read, but it lends a block the way that a source does. Not to be called after 0 or -1. */
-ssize_t ahead_next(struct ahead *ahead, char **block);
-void ahead_stop(struct ahead *ahead);
+ssize_t read_ahead_next(struct read_ahead *ahead, char **block);
+void read_ahead_stop(struct read_ahead *ahead);

@@ -3,7 +3,7 @@
  * setlocale here. What the machine has installed comes first; what is carried makes up for the
  * rest.
  */
-#include "carried.h"
+#include "static_fallbacks.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -13,18 +13,18 @@
 #include "base/arena.h"
 
 int real_setupterm(const char *name, int fd, int *status) __asm__("__real_setupterm");
-int carried_setupterm(const char *name, int fd, int *status) __asm__("__wrap_setupterm");
+int fallback_setupterm(const char *name, int fd, int *status) __asm__("__wrap_setupterm");
 char *real_setlocale(int category, const char *name) __asm__("__real_setlocale");
-char *carried_setlocale(int category, const char *name) __asm__("__wrap_setlocale");
+char *fallback_setlocale(int category, const char *name) __asm__("__wrap_setlocale");
 
 static const char utf8_locale[] = "C.UTF-8";
 
 /* $TERMINFO stays set, for the newterm that follows. */
-int carried_setupterm(const char *name, int fd, int *status)
+int fallback_setupterm(const char *name, int fd, int *status)
 {
     int failed = real_setupterm(name, fd, status);
 
-    for (const struct carried_terminal *t = carried_terminals; failed && name && t->name; t++)
+    for (const struct fallback_terminal *t = fallback_terminals; failed && name && t->name; t++)
         if (strcmp(t->name, name) == 0 && setenv("TERMINFO", t->description, true) == 0)
             failed = real_setupterm(name, fd, status);
     return failed;
@@ -33,7 +33,7 @@ int carried_setupterm(const char *name, int fd, int *status)
 static bool write_ctype(const char *path)
 {
     FILE *file = fopen(path, "we");
-    bool whole = file && fwrite(carried_ctype, carried_ctype_size, 1, file) == 1;
+    bool whole = file && fwrite(fallback_ctype, fallback_ctype_size, 1, file) == 1;
 
     return file && fclose(file) == 0 && whole;
 }
@@ -63,7 +63,7 @@ static char *load_ctype_through(const char *parent)
     return chosen;
 }
 
-char *carried_setlocale(int category, const char *name)
+char *fallback_setlocale(int category, const char *name)
 {
     const char *const parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
     char *chosen = real_setlocale(category, name);

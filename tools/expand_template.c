@@ -1,10 +1,10 @@
 /*
- * Usage: fill DATADIR <TEMPLATE >OUTPUT
+ * Usage: expand_template DATADIR <TEMPLATE >OUTPUT
  *
  * Makes a manual page or a completion script from its template. A line that is only @LIST@ becomes
  * that list; @VERSION@ and @DATADIR@ are replaced wherever they stand.
  */
-#include "fill.h"
+#include "expand_template.h"
 
 #include <ctype.h>
 
@@ -40,7 +40,7 @@ static void put_path(const char *path)
     }
 }
 
-static void fill_line(struct span line, const char *datadir)
+static void expand_line(struct span line, const char *datadir)
 {
     for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
         if (span_is(line, lists[i].marker)) {
@@ -67,15 +67,15 @@ int main(int argc, char **argv)
     struct input *in = argc == 2 ? input_open("-", NULL, &err) : NULL;
 
     if (!in) {
-        fputs("usage: fill DATADIR <TEMPLATE >OUTPUT\n", stderr);
+        fputs("usage: expand_template DATADIR <TEMPLATE >OUTPUT\n", stderr);
         return EXIT_FAILURE;
     }
     for (struct span line; input_line(in, &line);)
-        fill_line(line, argv[1]);
+        expand_line(line, argv[1]);
 
     bool ok = in->state == INPUT_ENDED && fflush(stdout) == 0 && !ferror(stdout);
     if (!ok)
-        perror("fill");
+        perror("expand_template");
     input_close(in);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

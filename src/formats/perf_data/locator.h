@@ -10,7 +10,7 @@ struct perf_address {
     bool is_return;
 };
 
-struct perf_places {
+struct perf_locator {
     struct perf_machine *machine;
     struct perf_jit *jit;
     struct memo locations;
@@ -18,8 +18,8 @@ struct perf_places {
     int recent_bits;
 };
 
-void perf_places_init(struct perf_places *places, struct perf_jit *jit);
-void perf_places_free(struct perf_places *places);
+void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit);
+void perf_locator_free(struct perf_locator *locator);
 /* Sets a location for each address. One that nothing is mapped at has NO_MAPPING. */
-void perf_places_find(struct perf_places *places, const struct perf_task *task,
-                      const struct perf_address *addresses, size_t count, uint32_t *locations);
+void perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
+                       const struct perf_address *addresses, size_t count, uint32_t *locations);

@@ -4,23 +4,23 @@
 #include "model/builder.h"
 
 /* Removes a final "+0x1f", and returns it; NO_ID if there is none, or it is nonsense. */
-uint32_t spelling_strip_offset(struct span *symbol);
+uint32_t frame_syntax_strip_offset(struct span *symbol);
 /* "file:12" or "file:12:3". Sets the frame's file and line, or nothing. */
-bool spelling_position(struct span text, struct frame_text *frame);
+bool frame_syntax_position(struct span text, struct frame_text *frame);
 /*
  * Moves the position in V8's "LazyCompile:*name file.js:12" out of the name, as the frame's file,
  * line and start. False if the name is not V8's.
  */
-bool spelling_v8(struct frame_text *frame);
+bool frame_syntax_v8(struct frame_text *frame);
 /* Takes a final " (module)" off a symbol, as perf prints it. */
-bool spelling_strip_module(struct span *symbol, struct span *module);
+bool frame_syntax_strip_module(struct span *symbol, struct span *module);
 /* FRAME_KERNEL, FRAME_JIT or 0, for a module as Linux names it. */
-uint8_t spelling_module_flags(struct span path);
+uint8_t frame_syntax_module_flags(struct span path);
 /* Whether the file is named as a shared object is: libc.so, or libc.so.6. */
-bool spelling_is_library(struct span path);
+bool frame_syntax_is_library(struct span path);
 
 /* Appends the frames of generated code's symbol, innermost first: "outer->inner" is two. */
-void spelling_add_generated(frame_text_vec *frames, struct frame_text frame);
+void frame_syntax_add_generated(frame_text_vec *frames, struct frame_text frame);
 /* A location for these frames, innermost first, whose order it changes. */
-uint32_t spelling_location(struct builder *b, uint32_t mapping, uint64_t offset,
-                           frame_text_vec *frames);
+uint32_t frame_syntax_location(struct builder *b, uint32_t mapping, uint64_t offset,
+                               frame_text_vec *frames);

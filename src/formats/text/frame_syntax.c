@@ -1,11 +1,11 @@
-#include "formats/text/spelling.h"
+#include "formats/text/frame_syntax.h"
 
 #include <ctype.h>
 
 #include "names/position.h"
 #include "names/v8name.h"
 
-uint32_t spelling_strip_offset(struct span *symbol)
+uint32_t frame_syntax_strip_offset(struct span *symbol)
 {
     struct span name = *symbol;
     uint64_t offset;
@@ -20,7 +20,7 @@ uint32_t spelling_strip_offset(struct span *symbol)
     return (uint32_t)MIN(offset, NO_ID);
 }
 
-bool spelling_position(struct span text, struct frame_text *frame)
+bool frame_syntax_position(struct span text, struct frame_text *frame)
 {
     if (!position_strip(&text, &frame->line))
         return false;
@@ -28,13 +28,13 @@ bool spelling_position(struct span text, struct frame_text *frame)
     return true;
 }
 
-bool spelling_v8(struct frame_text *frame)
+bool frame_syntax_v8(struct frame_text *frame)
 {
     struct v8_name name;
 
     if (!v8_name_split(frame->name, &name))
         return span_starts(frame->name, "RegExp:") && !span_starts(frame->name, "RegExp::");
-    if (spelling_position(span_from(frame->name, name.marked.len + 1), frame)) {
+    if (frame_syntax_position(span_from(frame->name, name.marked.len + 1), frame)) {
         frame->name = name.marked;
         frame->start = source_start(name.line, name.column);
     }
@@ -57,7 +57,7 @@ static const char *last_group(struct span text)
     return NULL;
 }
 
-bool spelling_strip_module(struct span *symbol, struct span *module)
+bool frame_syntax_strip_module(struct span *symbol, struct span *module)
 {
     if (!span_ends(*symbol, ")"))
         return false;
@@ -90,7 +90,7 @@ static bool is_bracketed_kernel(struct span name)
     return true;
 }
 
-uint8_t spelling_module_flags(struct span path)
+uint8_t frame_syntax_module_flags(struct span path)
 {
     struct span name = span_basename(path);
 
@@ -104,20 +104,20 @@ uint8_t spelling_module_flags(struct span path)
     return 0;
 }
 
-bool spelling_is_library(struct span path)
+bool frame_syntax_is_library(struct span path)
 {
     struct span name = span_basename(path);
 
     return span_ends(name, ".so") || span_find(name, ".so.");
 }
 
-void spelling_add_generated(frame_text_vec *frames, struct frame_text frame)
+void frame_syntax_add_generated(frame_text_vec *frames, struct frame_text frame)
 {
     enum { MOST_FRAMES = 10000 }; /* a location holds only so many; the rest stay one name */
     struct span symbol = frame.name;
 
-    for (size_t end = spelling_v8(&frame) ? 0 : symbol.len; end > 2 && frames->len < MOST_FRAMES;
-         end--) {
+    for (size_t end = frame_syntax_v8(&frame) ? 0 : symbol.len;
+         end > 2 && frames->len < MOST_FRAMES; end--) {
         struct span outer = span_head(symbol, end - 1), inner = span_from(frame.name, end - 1);
 
         if (!span_strip_suffix(&outer, "->") || !outer.len || !inner.len ||
@@ -130,8 +130,8 @@ void spelling_add_generated(frame_text_vec *frames, struct frame_text frame)
     vec_push(frames, frame);
 }
 
-uint32_t spelling_location(struct builder *b, uint32_t mapping, uint64_t offset,
-                           frame_text_vec *frames)
+uint32_t frame_syntax_location(struct builder *b, uint32_t mapping, uint64_t offset,
+                               frame_text_vec *frames)
 {
     struct frame_text *at = frames->at;
 

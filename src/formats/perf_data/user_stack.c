@@ -1,11 +1,11 @@
-#include "formats/perf_data/copied.h"
+#include "formats/perf_data/user_stack.h"
 
 #include "symbols/binary/build_id.h"
 #include "symbols/choose.h"
 
 enum { MOST_FRAMES = 8192, NONE = UINT8_MAX, ARM64_LINK = 30 };
 
-struct copied_image {
+struct unwind_image {
     bool is_tried;
     struct unwinder *unwinder; /* or NULL */
 };
@@ -67,14 +67,15 @@ static void load_frame(const struct perf_recording *r, const struct register_set
     frame->stack_start = frame->registers[set->abi.stack_pointer];
 }
 
-static void warn_once(struct perf_copied *copied, const char *why)
+static void warn_once(struct perf_user_stack *user_stack, const char *why)
 {
-    if (!copied->has_warned)
-        load_notice(copied->machine->recording->ld, "%s: %s",
-                    copied->has_copies ? "its copied stacks (--call-graph dwarf) cannot be unwound"
-                                       : "its chains may skip the callers of leaf functions",
+    if (!user_stack->has_warned)
+        load_notice(user_stack->machine->recording->ld, "%s: %s",
+                    user_stack->has_copies
+                        ? "its copied stacks (--call-graph dwarf) cannot be unwound"
+                        : "its chains may skip the callers of leaf functions",
                     why);
-    copied->has_warned = true;
+    user_stack->has_warned = true;
 }
 
 /* From a file on the command line that has the build id or, if none was recorded, the name. */
@@ -99,38 +100,38 @@ static struct unwinder *open_given(const struct load *ld, const struct wanted_el
     return unwinder;
 }
 
-static struct unwinder *unwinder_of(struct perf_copied *copied, uint32_t id)
+static struct unwinder *unwinder_of(struct perf_user_stack *user_stack, uint32_t id)
 {
-    struct perf_machine *m = copied->machine;
+    struct perf_machine *m = user_stack->machine;
     struct load *ld = m->recording->ld;
 
-    vec_resize(&copied->images, m->images.len);
-    struct copied_image *image = &copied->images.at[id];
+    vec_resize(&user_stack->images, m->images.len);
+    struct unwind_image *image = &user_stack->images.at[id];
     if (image->is_tried)
         return image->unwinder;
 
     struct wanted_elf wanted = perf_machine_wanted(m, id);
-    *image = (struct copied_image){.is_tried = true, .unwinder = open_given(ld, &wanted)};
+    *image = (struct unwind_image){.is_tried = true, .unwinder = open_given(ld, &wanted)};
     if (!image->unwinder)
         image->unwinder = unwinder_open(&ld->request->symbols, &wanted);
     if (!unwind_is_built())
-        warn_once(copied, "this build lacks elfutils");
+        warn_once(user_stack, "this build lacks elfutils");
     else if (!image->unwinder)
         load_notice(ld,
                     "chains %s %s: unwinding needs that very file; --symbol-path or "
                     "--sysroot finds a copy",
-                    copied->has_copies ? "end in" : "may skip the caller of a leaf in",
+                    user_stack->has_copies ? "end in" : "may skip the caller of a leaf in",
                     wanted.path);
     return image->unwinder;
 }
 
-static enum unwind_step step_out(struct perf_copied *copied, const struct range *range,
+static enum unwind_step step_out(struct perf_user_stack *user_stack, const struct range *range,
                                  struct unwind_frame *frame)
 {
-    if (copied->machine->images.at[range->id].kind == IMAGE_GENERATED)
+    if (user_stack->machine->images.at[range->id].kind == IMAGE_GENERATED)
         return unwind_by_frame_pointer(frame);
 
-    struct unwinder *unwinder = unwinder_of(copied, range->id);
+    struct unwinder *unwinder = unwinder_of(user_stack, range->id);
     if (!unwinder)
         return UNWIND_LOST;
     enum unwind_step step =
@@ -148,36 +149,38 @@ static const struct range *code_of(const struct perf_machine *m, const struct pe
     return range && m->images.at[range->id].kind != IMAGE_DATA ? range : NULL;
 }
 
-enum unwind_step perf_copied_unwind(struct perf_copied *copied, const struct perf_task *task,
-                                    const struct perf_sample *sample, perf_address_vec *chain)
+enum unwind_step perf_user_stack_unwind(struct perf_user_stack *user_stack,
+                                        const struct perf_task *task,
+                                        const struct perf_sample *sample, perf_address_vec *chain)
 {
-    const struct perf_recording *r = copied->machine->recording;
+    const struct perf_recording *r = user_stack->machine->recording;
     const struct register_set *set = choose_set(r->about[FEATURE_ARCHITECTURE], sample);
     enum unwind_step step = UNWIND_CALLER;
     struct unwind_frame frame;
 
-    copied->has_copies = true;
+    user_stack->has_copies = true;
     if (!set) {
-        warn_once(copied, "the registers of its architecture are not known");
+        warn_once(user_stack, "the registers of its architecture are not known");
         return UNWIND_LOST;
     }
     load_frame(r, set, sample, &frame);
     if (!frame.pc)
         return UNWIND_LOST;
     for (int depth = 0; step == UNWIND_CALLER; depth++) {
-        const struct range *range = code_of(copied->machine, task, &frame);
+        const struct range *range = code_of(user_stack->machine, task, &frame);
 
         if (range || depth == 0)
             vec_push(chain, (struct perf_address){frame.pc, MODE_USER, frame.is_return});
-        step = range && depth < MOST_FRAMES ? step_out(copied, range, &frame) : UNWIND_LOST;
+        step = range && depth < MOST_FRAMES ? step_out(user_stack, range, &frame) : UNWIND_LOST;
     }
     return step;
 }
 
-uint64_t perf_copied_leaf_caller(struct perf_copied *copied, const struct perf_task *task,
-                                 const struct perf_sample *sample, uint64_t pc, uint64_t next)
+uint64_t perf_user_stack_leaf_caller(struct perf_user_stack *user_stack,
+                                     const struct perf_task *task, const struct perf_sample *sample,
+                                     uint64_t pc, uint64_t next)
 {
-    const struct perf_recording *r = copied->machine->recording;
+    const struct perf_recording *r = user_stack->machine->recording;
     struct unwind_frame frame;
 
     if (choose_set(r->about[FEATURE_ARCHITECTURE], sample) != &arm64_set)
@@ -191,20 +194,20 @@ uint64_t perf_copied_leaf_caller(struct perf_copied *copied, const struct perf_t
 
     uint64_t link = frame.registers[ARM64_LINK] & frame.abi->address_mask;
     const struct range *range =
-        link && link != next ? code_of(copied->machine, task, &frame) : NULL;
-    if (!range || copied->machine->images.at[range->id].kind == IMAGE_GENERATED)
+        link && link != next ? code_of(user_stack->machine, task, &frame) : NULL;
+    if (!range || user_stack->machine->images.at[range->id].kind == IMAGE_GENERATED)
         return 0;
 
-    struct unwinder *unwinder = unwinder_of(copied, range->id);
+    struct unwinder *unwinder = unwinder_of(user_stack, range->id);
     if (!unwinder ||
         unwind_by_rule(unwinder, pc - range->start + range->offset, &frame) != UNWIND_CALLER)
         return 0;
     return frame.pc == link ? link : 0;
 }
 
-void perf_copied_free(struct perf_copied *copied)
+void perf_user_stack_free(struct perf_user_stack *user_stack)
 {
-    for (size_t i = 0; i < copied->images.len; i++)
-        unwinder_close(copied->images.at[i].unwinder);
-    vec_free(&copied->images);
+    for (size_t i = 0; i < user_stack->images.len; i++)
+        unwinder_close(user_stack->images.at[i].unwinder);
+    vec_free(&user_stack->images);
 }

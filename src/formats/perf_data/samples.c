@@ -1,4 +1,4 @@
-#include "formats/perf_data/ticks.h"
+#include "formats/perf_data/samples.h"
 
 #include <inttypes.h>
 
@@ -9,7 +9,7 @@
 /* In place of an event: time that counts in the metric `wall` alone. */
 enum { WALL_RUNNING = UINT16_MAX - 1, WALL_BLOCKED = UINT16_MAX };
 
-struct tick {
+struct pending_sample {
     uint64_t time, weight;
     uint32_t stack, thread;
     uint16_t event;
@@ -22,26 +22,26 @@ struct timeline {
     uint64_t left_at;                  /* when it was switched out, if it still is */
     bool was_preempted;
     struct perf_chain leaving; /* from the sample that was taken as it left */
-    uint64_t cookie;           /* that the ticks in `incomplete` wait for */
+    uint64_t cookie;           /* that the samples in `incomplete` wait for */
     id_vec incomplete;
 };
 
-void perf_ticks_init(struct perf_ticks *t, struct perf_chains *chains)
+void perf_samples_init(struct perf_samples *t, struct perf_chains *chains)
 {
-    *t = (struct perf_ticks){chains->machine, chains};
+    *t = (struct perf_samples){chains->machine, chains};
 }
 
-void perf_ticks_free(struct perf_ticks *t)
+void perf_samples_free(struct perf_samples *t)
 {
     for (size_t i = 0; i < t->timelines.len; i++)
         vec_free(&t->timelines.at[i].incomplete);
     vec_free(&t->timelines);
-    vec_free(&t->ticks);
+    vec_free(&t->pending);
     memo_free(&t->counter_ids);
     vec_free(&t->counters);
 }
 
-static struct timeline *timeline_of(struct perf_ticks *t, const struct perf_task *task)
+static struct timeline *timeline_of(struct perf_samples *t, const struct perf_task *task)
 {
     if (task->index >= t->timelines.len)
         vec_resize(&t->timelines, t->machine->tasks.len);
@@ -49,24 +49,24 @@ static struct timeline *timeline_of(struct perf_ticks *t, const struct perf_task
 }
 
 /* Moves the clock on, unless the record's time makes no sense. */
-static void advance(struct perf_ticks *t, const struct perf_record *record)
+static void advance(struct perf_samples *t, const struct perf_record *record)
 {
     if (record->origin.time && record->origin.time <= LIMIT_TIME)
         t->now = record->origin.time;
 }
 
 /* The record's task. Also moves the clock on. */
-static struct perf_task *arrive(struct perf_ticks *t, const struct perf_record *record)
+static struct perf_task *arrive(struct perf_samples *t, const struct perf_record *record)
 {
     advance(t, record);
     return perf_machine_task(t->machine, record->origin.pid, record->origin.tid);
 }
 
-static void add_tick(struct perf_ticks *t, struct perf_task *task, struct perf_chain chain,
-                     struct tick tick)
+static void add_pending(struct perf_samples *t, struct perf_task *task, struct perf_chain chain,
+                        struct pending_sample pending_sample)
 {
-    tick.stack = chain.stack;
-    tick.thread = perf_machine_thread(t->machine, task);
+    pending_sample.stack = chain.stack;
+    pending_sample.thread = perf_machine_thread(t->machine, task);
     if (chain.cookie) {
         struct timeline *line = timeline_of(t, task);
 
@@ -75,13 +75,13 @@ static void add_tick(struct perf_ticks *t, struct perf_task *task, struct perf_c
             line->incomplete.len = 0;
         }
         line->cookie = chain.cookie;
-        vec_push(&line->incomplete, (uint32_t)t->ticks.len);
+        vec_push(&line->incomplete, (uint32_t)t->pending.len);
     }
-    vec_push(&t->ticks, tick);
+    vec_push(&t->pending, pending_sample);
 }
 
-void perf_ticks_complete(struct perf_ticks *t, const struct perf_record *record,
-                         struct fields *body)
+void perf_samples_complete(struct perf_samples *t, const struct perf_record *record,
+                           struct fields *body)
 {
     uint64_t cookie = fields_u64(body);
     struct span entries = fields_array(body, fields_u64(body), sizeof(uint64_t));
@@ -92,27 +92,28 @@ void perf_ticks_complete(struct perf_ticks *t, const struct perf_record *record,
         return;
     uint32_t callers = perf_chain_of_deferred(t->chains, task, entries);
     while (line->incomplete.len) {
-        struct tick *tick = &t->ticks.at[line->incomplete.at[--line->incomplete.len]];
+        struct pending_sample *pending_sample =
+            &t->pending.at[line->incomplete.at[--line->incomplete.len]];
 
-        tick->stack = perf_chain_graft(t->chains, callers, tick->stack);
+        pending_sample->stack = perf_chain_graft(t->chains, callers, pending_sample->stack);
     }
 }
 
 /* ---- Wall-clock time ---- */
 
-static uint64_t since(const struct perf_ticks *t, uint64_t start)
+static uint64_t since(const struct perf_samples *t, uint64_t start)
 {
     return start && start < t->now ? t->now - start : 0;
 }
 
-static void end_wait(struct perf_ticks *t, struct perf_task *task, struct timeline *line)
+static void end_wait(struct perf_samples *t, struct perf_task *task, struct timeline *line)
 {
     uint64_t duration = since(t, line->left_at);
 
     if (duration) {
-        add_tick(t, task, line->leaving,
-                 (struct tick){line->left_at, duration, .event = WALL_BLOCKED,
-                               .is_preempted = line->was_preempted});
+        add_pending(t, task, line->leaving,
+                    (struct pending_sample){line->left_at, duration, .event = WALL_BLOCKED,
+                                            .is_preempted = line->was_preempted});
         t->waits++;
         t->waits_without_stack += line->leaving.stack == EMPTY_STACK;
     }
@@ -120,7 +121,7 @@ static void end_wait(struct perf_ticks *t, struct perf_task *task, struct timeli
     line->leaving = (struct perf_chain){EMPTY_STACK};
 }
 
-void perf_ticks_switch(struct perf_ticks *t, const struct perf_record *record)
+void perf_samples_switch(struct perf_samples *t, const struct perf_record *record)
 {
     enum { IS_OUT = 0x2000, IS_PREEMPTED = 0x4000 };
     struct perf_task *task = arrive(t, record);
@@ -141,13 +142,14 @@ void perf_ticks_switch(struct perf_ticks *t, const struct perf_record *record)
 }
 
 /* A sample that does not weigh time stands for its thread's time on a CPU since the last one. */
-static void add_running(struct perf_ticks *t, struct perf_task *task, struct perf_chain chain)
+static void add_running(struct perf_samples *t, struct perf_task *task, struct perf_chain chain)
 {
     struct timeline *line = timeline_of(t, task);
     uint64_t duration = line->unsampled + since(t, line->running_since);
 
     if (duration)
-        add_tick(t, task, chain, (struct tick){t->now, duration, .event = WALL_RUNNING});
+        add_pending(t, task, chain,
+                    (struct pending_sample){t->now, duration, .event = WALL_RUNNING});
     line->unsampled = 0;
     line->running_since = t->now;
 }
@@ -155,7 +157,7 @@ static void add_running(struct perf_ticks *t, struct perf_task *task, struct per
 /* ---- Samples ---- */
 
 /* A sample that reads counters stands for the growth of each since it was last read. */
-static void add_counters(struct perf_ticks *t, struct perf_task *task, struct perf_chain chain,
+static void add_counters(struct perf_samples *t, struct perf_task *task, struct perf_chain chain,
                          const struct perf_sample *sample)
 {
     const struct perf_recording *r = t->machine->recording;
@@ -177,28 +179,30 @@ static void add_counters(struct perf_ticks *t, struct perf_task *task, struct pe
         uint32_t event = perf_event_of(r, id);
         t->counters.at[*slot] = value;
         if (growth && event != NO_ID)
-            add_tick(t, task, chain, (struct tick){t->now, growth, .event = (uint16_t)event});
+            add_pending(t, task, chain,
+                        (struct pending_sample){t->now, growth, .event = (uint16_t)event});
     }
 }
 
-void perf_ticks_sample(struct perf_ticks *t, const struct perf_record *record,
-                       const struct perf_sample *sample)
+void perf_samples_sample(struct perf_samples *t, const struct perf_record *record,
+                         const struct perf_sample *sample)
 {
     struct perf_task *task = perf_machine_task(t->machine, sample->pid, sample->tid);
     uint16_t event = (uint16_t)record->origin.event;
     bool is_summed = record->origin.time >= PERF_TIME_AT_EXIT;
 
     advance(t, record);
-    perf_jit_advance(t->chains->places.jit, task->process, t->now);
+    perf_jit_advance(t->chains->locator.jit, task->process, t->now);
     struct perf_chain chain = perf_chain_of_sample(t->chains, task, sample);
     if (sample->counters.len)
         add_counters(t, task, chain, sample);
     else
-        add_tick(t, task, chain,
-                 (struct tick){is_summed ? 0 : t->now, sample->period, .event = event});
-    if (sample->event->role == ROLE_SWITCH)
+        add_pending(
+            t, task, chain,
+            (struct pending_sample){is_summed ? 0 : t->now, sample->period, .event = event});
+    if (sample->event->kind == EVENT_KIND_SWITCH)
         timeline_of(t, task)->leaving = chain;
-    else if (sample->event->role == ROLE_HARDWARE && t->switches)
+    else if (sample->event->kind == EVENT_KIND_HARDWARE && t->switches)
         add_running(t, task, chain);
     if (task->process->program != NO_ID)
         t->machine->images.at[task->process->program].samples++;
@@ -219,28 +223,28 @@ struct metrics {
     bool has_hardware;
 };
 
-static struct metrics add_metrics(struct perf_ticks *t)
+static struct metrics add_metrics(struct perf_samples *t)
 {
     struct perf_recording *r = t->machine->recording;
     struct builder *b = t->machine->builder;
     struct metrics m = {.clock = NO_ID, .wall = NO_ID};
 
     vec_resize(&m.of_events.events, r->events.len);
-    for (size_t i = 0; i < t->ticks.len; i++)
-        if (t->ticks.at[i].event < WALL_RUNNING)
-            m.of_events.events.at[t->ticks.at[i].event].has_samples = true;
+    for (size_t i = 0; i < t->pending.len; i++)
+        if (t->pending.at[i].event < WALL_RUNNING)
+            m.of_events.events.at[t->pending.at[i].event].has_samples = true;
     for (uint32_t i = 0; i < r->events.len; i++) {
         const struct perf_event *event = &r->events.at[i];
         struct perf_metric *metric = &m.of_events.events.at[i];
 
-        metric->is_wait = event->role == ROLE_WAIT;
+        metric->is_wait = event->kind == EVENT_KIND_WAIT;
         metric->is_time = metric->is_wait || perf_counts_time(event);
-        if (metric->has_samples || (r->events.len <= FEW_EVENTS && event->role != ROLE_DUMMY))
+        if (metric->has_samples || (r->events.len <= FEW_EVENTS && event->kind != EVENT_KIND_DUMMY))
             metric->name = event->name;
         if (!metric->has_samples)
             continue;
         m.clock = perf_counts_time(event) ? MIN(m.clock, i) : m.clock;
-        m.has_hardware |= event->role == ROLE_HARDWARE;
+        m.has_hardware |= event->kind == EVENT_KIND_HARDWARE;
     }
 
     uint32_t preferred = perf_metrics_add(&m.of_events, b);
@@ -252,7 +256,7 @@ static struct metrics add_metrics(struct perf_ticks *t)
 }
 
 /* Waits last to the end of the recording. Running time that no event samples has no stack. */
-static void close_timelines(struct perf_ticks *t, const struct metrics *m)
+static void close_timelines(struct perf_samples *t, const struct metrics *m)
 {
     for (size_t i = 0; i < t->timelines.len; i++) {
         struct perf_task *task = t->machine->tasks.at[i];
@@ -261,57 +265,59 @@ static void close_timelines(struct perf_ticks *t, const struct metrics *m)
         if (!task->has_exited)
             end_wait(t, task, line);
         if (line->unsampled && m->clock == NO_ID && !m->has_hardware)
-            add_tick(t, task, (struct perf_chain){EMPTY_STACK},
-                     (struct tick){t->now, line->unsampled, .event = WALL_RUNNING});
+            add_pending(t, task, (struct perf_chain){EMPTY_STACK},
+                        (struct pending_sample){t->now, line->unsampled, .event = WALL_RUNNING});
         t->never_completed += line->incomplete.len;
     }
 }
 
-static bool add_to_model(struct load *ld, const struct metrics *m, struct tick tick, uint8_t flags)
+static bool add_to_model(struct load *ld, const struct metrics *m,
+                         struct pending_sample pending_sample, uint8_t flags)
 {
     struct builder *b = ld->builder;
-    int64_t weight = (int64_t)tick.weight;
+    int64_t weight = (int64_t)pending_sample.weight;
 
-    if (tick.weight > INT64_MAX)
+    if (pending_sample.weight > INT64_MAX)
         return load_fail(ld, "a sample's period overflows the limit of 64 bits");
-    if (tick.event == WALL_RUNNING && m->clock != NO_ID)
+    if (pending_sample.event == WALL_RUNNING && m->clock != NO_ID)
         return true;
-    if (tick.is_preempted)
-        tick.stack = builder_stack(b, tick.stack,
-                                   builder_frame(b, NO_MAPPING, NO_OFFSET,
-                                                 &(struct frame_text){SPAN("(waiting for a CPU)"),
-                                                                      .flags = FRAME_KERNEL}));
+    if (pending_sample.is_preempted)
+        pending_sample.stack =
+            builder_stack(b, pending_sample.stack,
+                          builder_frame(b, NO_MAPPING, NO_OFFSET,
+                                        &(struct frame_text){SPAN("(waiting for a CPU)"),
+                                                             .flags = FRAME_KERNEL}));
 
-    bool is_event = tick.event < WALL_RUNNING;
-    bool is_wait =
-        is_event ? m->of_events.events.at[tick.event].is_wait : tick.event == WALL_BLOCKED;
+    bool is_event = pending_sample.event < WALL_RUNNING;
+    bool is_wait = is_event ? m->of_events.events.at[pending_sample.event].is_wait
+                            : pending_sample.event == WALL_BLOCKED;
     int64_t duration = is_wait ? weight : 0;
-    uint32_t sample =
-        builder_sample(b, tick.stack, tick.thread, is_wait ? flags | SAMPLE_BLOCKED : flags);
+    uint32_t sample = builder_sample(b, pending_sample.stack, pending_sample.thread,
+                                     is_wait ? flags | SAMPLE_BLOCKED : flags);
 
-    if (tick.time) /* an event reports a wait as it ends */
-        builder_time(b, sample, (int64_t)tick.time - (is_event ? duration : 0), duration);
-    if (is_event && !perf_metrics_weigh(&m->of_events, ld, sample, tick.event, weight))
+    if (pending_sample.time) /* an event reports a wait as it ends */
+        builder_time(b, sample, (int64_t)pending_sample.time - (is_event ? duration : 0), duration);
+    if (is_event && !perf_metrics_weigh(&m->of_events, ld, sample, pending_sample.event, weight))
         return false;
-    if (m->wall == NO_ID || (is_event && tick.event != m->clock))
+    if (m->wall == NO_ID || (is_event && pending_sample.event != m->clock))
         return true;
     return load_weigh(ld, sample, m->wall, decimal_whole(weight));
 }
 
 /* The model has a weight for each sample in each metric. */
-static bool check_size(const struct perf_ticks *t)
+static bool check_size(const struct perf_samples *t)
 {
     struct load *ld = t->machine->recording->ld;
     uint64_t limit = ld->request->symbols.max_size, count = ld->builder->metrics.len;
 
-    return count <= FEW_EVENTS || count * t->ticks.len * sizeof(int64_t) <= limit ||
+    return count <= FEW_EVENTS || count * t->pending.len * sizeof(int64_t) <= limit ||
            load_fail(ld,
                      "the weights of its %" PRIu64 " metrics are larger than the limit of %" PRIu64
                      " bytes; --max-size raises it",
                      count, limit);
 }
 
-static void advise(const struct perf_ticks *t, const struct metrics *m)
+static void advise(const struct perf_samples *t, const struct metrics *m)
 {
     struct load *ld = t->machine->recording->ld;
     struct capture *capture = builder_capture(ld->builder);
@@ -334,7 +340,7 @@ static void advise(const struct perf_ticks *t, const struct metrics *m)
                     human_count((int64_t)t->never_completed).text);
 }
 
-bool perf_ticks_finish(struct perf_ticks *t)
+bool perf_samples_finish(struct perf_samples *t)
 {
     struct load *ld = t->machine->recording->ld;
     struct metrics metrics = add_metrics(t);
@@ -342,8 +348,8 @@ bool perf_ticks_finish(struct perf_ticks *t)
 
     close_timelines(t, &metrics);
     bool ok = check_size(t);
-    for (size_t i = 0; ok && i < t->ticks.len; i++)
-        ok = add_to_model(ld, &metrics, t->ticks.at[i], flags);
+    for (size_t i = 0; ok && i < t->pending.len; i++)
+        ok = add_to_model(ld, &metrics, t->pending.at[i], flags);
     advise(t, &metrics);
     vec_free(&metrics.of_events.events);
     return ok;

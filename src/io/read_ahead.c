@@ -1,4 +1,4 @@
-#include "io/ahead.h"
+#include "io/read_ahead.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -17,7 +17,7 @@ struct block {
     char bytes[SOURCE_MARGIN + BLOCK_SIZE + INPUT_PADDING];
 };
 
-struct ahead {
+struct read_ahead {
     int fd;
     bool has_thread;
     pthread_t thread;
@@ -39,7 +39,7 @@ static void fill(int fd, struct block *block)
 
 static void *keep_ahead(void *context)
 {
-    struct ahead *a = context;
+    struct read_ahead *a = context;
 
     pthread_mutex_lock(&a->lock);
     while (!a->stops) {
@@ -60,9 +60,9 @@ static void *keep_ahead(void *context)
     return NULL;
 }
 
-struct ahead *ahead_start(int fd)
+struct read_ahead *read_ahead_start(int fd)
 {
-    struct ahead *a = NEW(struct ahead);
+    struct read_ahead *a = NEW(struct read_ahead);
     pthread_attr_t attributes;
     sigset_t all, before;
 
@@ -79,7 +79,7 @@ struct ahead *ahead_start(int fd)
     return a;
 }
 
-ssize_t ahead_next(struct ahead *a, char **block)
+ssize_t read_ahead_next(struct read_ahead *a, char **block)
 {
     pthread_mutex_lock(&a->lock);
     while (a->has_thread && a->filled == a->taken)
@@ -96,7 +96,7 @@ ssize_t ahead_next(struct ahead *a, char **block)
     return next->got;
 }
 
-void ahead_stop(struct ahead *a)
+void read_ahead_stop(struct read_ahead *a)
 {
     if (!a)
         return;
