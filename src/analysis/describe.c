@@ -167,10 +167,10 @@ void describe_coverage(struct buf *out, const struct engine *engine)
     }
 }
 
-int64_t describe_whole(const struct engine *engine, int side, int role)
+int64_t describe_whole(const struct engine *engine, int side, enum bucket_use use)
 {
     const struct selection *selection = &engine->selection;
     const struct selection_side *of = &selection->sides[selection->normalize ? SIDE_CURRENT : side];
 
-    return role == FOR_SELF ? of->self_whole : of->chain_whole;
+    return use == FOR_SELF ? of->self_whole : of->chain_whole;
 }

@@ -26,5 +26,5 @@ static inline struct human describe_change(const struct engine *engine, int64_t 
     return human_change(engine_decimal(engine, change), engine->selection.metric->unit);
 }
 
-/* What the weights of a side are shares of, after --normalize. `role` is FOR_SELF or FOR_CHAIN. */
-int64_t describe_whole(const struct engine *engine, int side, int role);
+/* What the weights of a side are shares of, after --normalize. `use` is FOR_SELF or FOR_CHAIN. */
+int64_t describe_whole(const struct engine *engine, int side, enum bucket_use use);

@@ -17,9 +17,10 @@ bool entry_total_is_cut(const struct entry *entry, const struct selection *selec
            entry->total[SIDE_CURRENT] < entry->self[SIDE_CURRENT];
 }
 
-void entry_scale_base(struct entry *entry, const struct selection *selection, int self_role)
+void entry_scale_base(struct entry *entry, const struct selection *selection,
+                      enum bucket_use self_use)
 {
-    entry->self[SIDE_BASE] = selection_scale_base(selection, entry->self[SIDE_BASE], self_role);
+    entry->self[SIDE_BASE] = selection_scale_base(selection, entry->self[SIDE_BASE], self_use);
     entry->total[SIDE_BASE] = selection_scale_base(selection, entry->total[SIDE_BASE], FOR_CHAIN);
 }
 
@@ -72,15 +73,15 @@ static const struct entry *entry_at(const void *rows, size_t size, size_t index)
     return (const void *)((const char *)rows + index * size);
 }
 
-void entries_sort(const struct engine *engine, struct labels *labels, void *rows, size_t count,
+void entries_sort(const struct engine *engine, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order)
 {
     if (count < 2)
         return;
     struct keyed *keys = NEW_ARRAY(struct keyed, count);
-    labels_order(labels, engine->profile);
+    frame_names_order(names, engine->profile);
     for (uint32_t i = 0; i < count; i++)
-        keys[i] = (struct keyed){labels->rank[entry_at(rows, size, i)->id], i};
+        keys[i] = (struct keyed){names->rank[entry_at(rows, size, i)->id], i};
     sort_keyed(keys, count);
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = entry_at(rows, size, keys[i].id);
@@ -89,10 +90,10 @@ void entries_sort(const struct engine *engine, struct labels *labels, void *rows
     }
     sort_keyed(keys, count);
     if (order == SORT_MODULE) {
-        uint32_t *ranks = labels_rank_modules(engine->profile);
+        uint32_t *ranks = frame_names_rank_modules(engine->profile);
 
         for (size_t i = 0; i < count; i++)
-            keys[i].key = ranks[labels->items.at[entry_at(rows, size, keys[i].id)->id].module];
+            keys[i].key = ranks[names->items.at[entry_at(rows, size, keys[i].id)->id].module];
         sort_keyed(keys, count);
         free(ranks);
     }

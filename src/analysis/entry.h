@@ -14,7 +14,8 @@ bool entry_is_empty(const struct entry *entry);
 /* Whether the total is below the self weight, because the list of chains was cut. */
 bool entry_total_is_cut(const struct entry *entry, const struct selection *selection);
 /* Applies --normalize. `self_role` is where the self weights came from. */
-void entry_scale_base(struct entry *entry, const struct selection *selection, int self_role);
+void entry_scale_base(struct entry *entry, const struct selection *selection,
+                      enum bucket_use self_use);
 /* Current minus base. */
 int64_t weight_change(const int64_t weights[SIDE_COUNT]);
 
@@ -24,6 +25,6 @@ enum sort_order entry_order(const struct engine *engine, enum sort_order usual);
 enum sort_order entry_self_order(const struct engine *engine);
 /* What sort_keyed orders an entry by. Orders by name all give 0. */
 uint64_t entry_sort_key(const struct entry *entry, enum sort_order order);
-/* Sorts rows that are `size` bytes long and start with an entry of these labels. Ties by name. */
-void entries_sort(const struct engine *engine, struct labels *labels, void *rows, size_t count,
+/* Sorts rows that are `size` bytes long and start with an entry of these names. Ties by name. */
+void entries_sort(const struct engine *engine, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order);

@@ -6,7 +6,7 @@ struct entry *flat_weights(const struct engine *engine)
 {
     const struct calltree *tree = &engine->tree;
     const struct selection *selection = &engine->selection;
-    struct entry *entries = NEW_ARRAY(struct entry, tree->labels->items.len);
+    struct entry *entries = NEW_ARRAY(struct entry, tree->names->items.len);
 
     for (int s = 0; s < selection->side_count; s++) {
         const struct selection_side *side = &selection->sides[s];
@@ -16,7 +16,7 @@ struct entry *flat_weights(const struct engine *engine)
         for (uint32_t node = 1; node < tree->count; node++)
             entries[tree->item[node]].total[s] += side->total[node] * !tree->recurs[node];
     }
-    for (uint32_t i = 0; i < tree->labels->items.len; i++) {
+    for (uint32_t i = 0; i < tree->names->items.len; i++) {
         entries[i].id = i;
         entry_scale_base(&entries[i], selection, FOR_SELF);
     }
@@ -25,18 +25,18 @@ struct entry *flat_weights(const struct engine *engine)
 
 void flat_rows(const struct engine *engine, enum sort_order order, entry_vec *rows)
 {
-    struct labels *labels = engine->tree.labels;
+    struct frame_names *names = engine->tree.names;
 
     vec_free(rows);
     rows->at = flat_weights(engine);
-    rows->cap = labels->items.len;
-    for (size_t i = 0; i < labels->items.len; i++)
+    rows->cap = names->items.len;
+    for (size_t i = 0; i < names->items.len; i++)
         if (!entry_is_empty(&rows->at[i]))
             rows->at[rows->len++] = rows->at[i];
-    entries_sort(engine, labels, rows->at, rows->len, sizeof *rows->at, order);
+    entries_sort(engine, names, rows->at, rows->len, sizeof *rows->at, order);
 }
 
-bool flat_search(struct engine *engine, const struct labels *labels, entry_vec *rows,
+bool flat_search(struct engine *engine, const struct frame_names *names, entry_vec *rows,
                  struct error *err)
 {
     const struct query *query = &engine->query;
@@ -44,7 +44,7 @@ bool flat_search(struct engine *engine, const struct labels *labels, entry_vec *
 
     if (!query->match)
         return true;
-    uint8_t *matches = selector_match_items(engine, labels, query->match, query->raw, err);
+    uint8_t *matches = selector_match_items(engine, names, query->match, query->raw, err);
     if (!matches)
         return false;
     for (size_t i = 0; i < rows->len; i++)

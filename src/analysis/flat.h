@@ -7,6 +7,6 @@
 struct entry *flat_weights(const struct engine *engine);
 /* Replaces `rows` with the items that have any weight, in this order. */
 void flat_rows(const struct engine *engine, enum sort_order order, entry_vec *rows);
-/* Drops the rows whose item, of these labels, the query's search does not match. */
-bool flat_search(struct engine *engine, const struct labels *labels, entry_vec *rows,
+/* Drops the rows whose item, of these names, the query's search does not match. */
+bool flat_search(struct engine *engine, const struct frame_names *names, entry_vec *rows,
                  struct error *err);

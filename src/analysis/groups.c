@@ -40,7 +40,8 @@ static uint32_t package_node(struct nesting *n, const struct item *package)
     for (size_t end = 0, depth = 1; end < name.len; depth++) {
         end = depth == DEEPEST ? name.len : end + 1 + strcspn(name.at + end + 1, separators);
         node = child_of(
-            n, node, labels_add(n->groups->labels, span_head(name, end), NO_MODULE, package->frame),
+            n, node,
+            frame_names_add(n->groups->names, span_head(name, end), NO_MODULE, package->frame),
             false);
     }
     return node;
@@ -63,7 +64,7 @@ static void add_buckets(struct nesting *n, bool members)
 {
     const struct engine *engine = n->engine;
     const struct selection *selection = &engine->selection;
-    struct destination *latest = NEW_ARRAY(struct destination, engine->tree.labels->items.len);
+    struct destination *latest = NEW_ARRAY(struct destination, engine->tree.names->items.len);
 
     for (int s = 0; s < selection->side_count; s++) {
         for (size_t i = 0; i < engine->profile->buckets.len; i++) {
@@ -105,13 +106,13 @@ static struct keyed *sorted_nodes(const struct nesting *n, size_t count)
     enum sort_order order = entry_self_order(engine);
     struct keyed *keys = NEW_ARRAY(struct keyed, count);
 
-    labels_order(n->groups->labels, engine->profile);
+    frame_names_order(n->groups->names, engine->profile);
     for (uint32_t i = 0; i < count; i++) {
         const struct group *node = &n->nodes.at[i + 1];
-        struct labels *labels = node->is_member ? engine->tree.labels : n->groups->labels;
+        struct frame_names *names = node->is_member ? engine->tree.names : n->groups->names;
 
-        labels_order(labels, engine->profile);
-        keys[i] = (struct keyed){labels->rank[node->entry.id], i + 1};
+        frame_names_order(names, engine->profile);
+        keys[i] = (struct keyed){names->rank[node->entry.id], i + 1};
     }
     sort_keyed(keys, count);
     for (size_t i = 0; i < count; i++)
@@ -150,10 +151,10 @@ bool groups_build(struct engine *engine, bool members, struct groups *groups, st
     struct nesting n = {.engine = engine, .groups = groups};
 
     groups_free(groups);
-    if (!engine_labels(engine, BY_CATEGORY, false, err))
+    if (!engine_names(engine, BY_CATEGORY, false, err))
         return false;
     groups->of_packages = engine->query.by == BY_PACKAGE;
-    groups->labels = groups->of_packages ? labels_new(engine->profile) : engine->categories;
+    groups->names = groups->of_packages ? frame_names_new(engine->profile) : engine->categories;
     trie_init(&n.trie);
     vec_push(&n.nodes, (struct group){.depth = -1});
     add_buckets(&n, members);
@@ -168,6 +169,6 @@ void groups_free(struct groups *groups)
 {
     vec_free(&groups->rows);
     if (groups->of_packages)
-        labels_free(groups->labels);
+        frame_names_free(groups->names);
     *groups = (struct groups){0};
 }

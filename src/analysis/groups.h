@@ -7,7 +7,7 @@
 #include "analysis/entry.h"
 
 struct group {
-    /* `self` is the weight of all in the group. The id is one of `labels`, or of the run. */
+    /* `self` is the weight of all in the group. The id is one of `names`, or of the run. */
     struct entry entry;
     int64_t running; /* the part of its current weight that is not blocked */
     uint32_t parent; /* NO_ID at the top */
@@ -18,8 +18,8 @@ struct group {
 
 struct groups {
     VEC(struct group) rows;
-    struct labels *labels;
-    bool of_packages; /* `labels` are then its own: every level of every package */
+    struct frame_names *names;
+    bool of_packages; /* `names` are then its own: every level of every package */
 };
 
 /* Without `members`, only the categories themselves. */
@@ -29,7 +29,5 @@ void groups_free(struct groups *groups);
 static inline const char *group_name(const struct engine *engine, const struct groups *groups,
                                      const struct group *group)
 {
-    return (group->is_member ? engine->tree.labels : groups->labels)
-        ->items.at[group->entry.id]
-        .name;
+    return (group->is_member ? engine->tree.names : groups->names)->items.at[group->entry.id].name;
 }

@@ -118,7 +118,7 @@ static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
     branch->cursor_count = 0;
     branch->first_child = first;
     branch->child_count = (uint32_t)o->branches.len - first;
-    entries_sort(o->engine, o->engine->tree.labels, o->branches.at + first, branch->child_count,
+    entries_sort(o->engine, o->engine->tree.names, o->branches.at + first, branch->child_count,
                  sizeof *branch, o->order);
 }
 
@@ -185,20 +185,20 @@ static bool ends_chains(const struct outline *o, uint32_t node)
 static uint8_t *find_askers(const struct engine *engine, const struct subject *subject,
                             uint32_t *nobody)
 {
-    const struct labels *labels = engine->tree.labels;
-    uint8_t *askers = NEW_ARRAY(uint8_t, labels->items.len);
+    const struct frame_names *names = engine->tree.names;
+    uint8_t *askers = NEW_ARRAY(uint8_t, names->items.len);
     bool any = false;
 
     *nobody = ITEM_NO_MAIN_FRAME;
-    for (size_t i = 0; i < labels->items.len; i++) {
-        bool is_main = engine->profile->modules.at[labels->items.at[i].module].is_main;
+    for (size_t i = 0; i < names->items.len; i++) {
+        bool is_main = engine->profile->modules.at[names->items.at[i].module].is_main;
 
         askers[i] = is_main && !subject->items[i];
         any |= askers[i];
         if (is_main && subject->items[i])
             *nobody = ITEM_NO_CALLER;
     }
-    for (size_t i = 0; !any && i < labels->items.len; i++)
+    for (size_t i = 0; !any && i < names->items.len; i++)
         askers[i] = !subject->items[i];
     *nobody = any ? *nobody : ITEM_NO_CALLER;
     return askers;

@@ -10,15 +10,15 @@ void subject_free(struct subject *subject)
     *subject = (struct subject){0};
 }
 
-static const struct labels *labels_of(const struct engine *engine, enum grouping by)
+static const struct frame_names *names_of(const struct engine *engine, enum grouping by)
 {
-    return by == BY_CATEGORY ? engine->categories : engine->labels[engine->query.raw][by];
+    return by == BY_CATEGORY ? engine->categories : engine->names[engine->query.raw][by];
 }
 
 static uint32_t leaf_item(const struct engine *engine, enum grouping by, size_t bucket)
 {
     return by == BY_CATEGORY ? engine_bucket_category(engine, bucket)
-                             : labels_of(engine, by)->of_frame[engine->tree.leaf_of[bucket]];
+                             : names_of(engine, by)->of_frame[engine->tree.leaf_of[bucket]];
 }
 
 /* The first test settles nearly every bucket, from arrays that are read in order. */
@@ -38,7 +38,7 @@ static int64_t self_weight(const struct engine *engine, const struct subject *su
     size_t count = engine->profile->buckets.len;
     int64_t sum = 0;
 
-    if (labels_of(engine, subject->by) == engine->tree.labels) {
+    if (names_of(engine, subject->by) == engine->tree.names) {
         for (size_t i = 0; i < count; i++)
             if (item_of[i] == subject->entry.id)
                 sum += selection_weight(side, i, FOR_SELF);
@@ -64,21 +64,21 @@ static void weigh(const struct engine *engine, struct subject *subject)
 void subject_of_entry(const struct engine *engine, enum grouping by, struct entry entry,
                       struct subject *subject)
 {
-    const struct labels *labels = labels_of(engine, by), *shown = engine->tree.labels;
+    const struct frame_names *names = names_of(engine, by), *shown = engine->tree.names;
     uint32_t item = entry.id;
     uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
     *subject = (struct subject){by, by == BY_MODULE || by == BY_CATEGORY,
-                                labels->items.at[item].name, entry, items};
-    if (labels == shown)
+                                names->items.at[item].name, entry, items};
+    if (names == shown)
         items[item] = true;
-    for (uint32_t i = 0; labels != shown && i <= no_stack_frame(engine->profile); i++)
-        items[shown->of_frame[i]] |= labels->of_frame[i] == item;
+    for (uint32_t i = 0; names != shown && i <= no_stack_frame(engine->profile); i++)
+        items[shown->of_frame[i]] |= names->of_frame[i] == item;
 }
 
 bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct subject *subject,
                 struct error *err)
 {
-    if (!engine_labels(engine, by, engine->query.raw, err))
+    if (!engine_names(engine, by, engine->query.raw, err))
         return false;
     subject_of_entry(engine, by, (struct entry){.id = item}, subject);
     weigh(engine, subject);
@@ -87,13 +87,13 @@ bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct s
 
 /* ---- Finding it by name ---- */
 
-/* How hot each label is, as an array to free: by self, and then by total. */
+/* How hot each name is, as an array to free: by self, and then by total. */
 static struct entry *heat_of(const struct engine *engine, enum grouping by)
 {
-    if (labels_of(engine, by) == engine->tree.labels)
+    if (names_of(engine, by) == engine->tree.names)
         return flat_weights(engine);
 
-    struct entry *heat = NEW_ARRAY(struct entry, labels_of(engine, by)->items.len);
+    struct entry *heat = NEW_ARRAY(struct entry, names_of(engine, by)->items.len);
     for (int s = 0; s < engine->selection.side_count; s++)
         for (size_t i = 0; i < engine->profile->buckets.len; i++)
             heat[leaf_item(engine, by, i)].self[s] +=
@@ -114,13 +114,13 @@ static bool is_hotter(const struct entry *a, const struct entry *b)
 
 static uint32_t hottest(const struct engine *engine, enum grouping by, const uint8_t *candidates)
 {
-    const struct labels *labels = labels_of(engine, by);
+    const struct frame_names *names = names_of(engine, by);
     const char *module = engine->query.symbol ? engine->query.module : NULL;
     struct entry *heat = NULL;
     uint32_t best = NO_ID;
 
-    for (uint32_t i = 0; i < labels->items.len; i++) {
-        const struct item *item = &labels->items.at[i];
+    for (uint32_t i = 0; i < names->items.len; i++) {
+        const struct item *item = &names->items.at[i];
 
         if (!candidates[i] || i == ITEM_NO_MAIN_FRAME || i == ITEM_NO_CALLER ||
             (module && !span_equal_nocase(span_of(module), span_of(profile_module_name(
@@ -130,7 +130,7 @@ static uint32_t hottest(const struct engine *engine, enum grouping by, const uin
             heat = heat_of(engine, by);
         if (best == NO_ID || is_hotter(&heat[i], &heat[best]) ||
             (!is_hotter(&heat[best], &heat[i]) &&
-             strcmp(item->name, labels->items.at[best].name) < 0))
+             strcmp(item->name, names->items.at[best].name) < 0))
             best = i;
     }
     free(heat);
@@ -141,19 +141,19 @@ static uint32_t hottest(const struct engine *engine, enum grouping by, const uin
 static uint32_t find_item(struct engine *engine, enum grouping by, const char *name,
                           struct error *err)
 {
-    const struct labels *labels = engine_labels(engine, by, engine->query.raw, err);
+    const struct frame_names *names = engine_names(engine, by, engine->query.raw, err);
 
-    if (!labels)
+    if (!names)
         return NO_ID;
-    uint8_t *candidates = NEW_ARRAY(uint8_t, labels->items.len);
-    for (size_t i = 0; i < labels->items.len; i++)
-        candidates[i] = !name || strcmp(labels->items.at[i].name, name) == 0 ||
-                        strcmp(labels->items.at[i].bare_name, name) == 0;
+    uint8_t *candidates = NEW_ARRAY(uint8_t, names->items.len);
+    for (size_t i = 0; i < names->items.len; i++)
+        candidates[i] = !name || strcmp(names->items.at[i].name, name) == 0 ||
+                        strcmp(names->items.at[i].bare_name, name) == 0;
     uint32_t item = hottest(engine, by, candidates);
     free(candidates);
 
     if (item == NO_ID && name && selector_check(name, err)) {
-        candidates = selector_match_items(engine, labels, name, engine->query.raw, err);
+        candidates = selector_match_items(engine, names, name, engine->query.raw, err);
         if (!candidates)
             return NO_ID;
         item = hottest(engine, by, candidates);
@@ -174,7 +174,7 @@ static bool is_blocked(const struct engine *engine, const struct subject *subjec
     if (subject->entry.self[SIDE_CURRENT] || subject->entry.self[SIDE_BASE])
         return false;
     for (size_t i = 0; i < engine->profile->buckets.len; i++)
-        if (side->roles[i] && !(side->roles[i] & COUNTED) && side->weight[i] &&
+        if (side->uses[i] && !(side->uses[i] & COUNTED) && side->weight[i] &&
             subject_has_leaf(engine, subject, i))
             return true;
     return entry_is_empty(&subject->entry);

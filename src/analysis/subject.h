@@ -7,7 +7,7 @@ struct subject {
     enum grouping by; /* BY_MODULE, BY_CATEGORY, or for one item the grouping of the run */
     bool is_group;    /* a module or category */
     const char *name;
-    struct entry entry; /* the id is an item of the labels `by` */
+    struct entry entry; /* the id is an item of the names `by` */
     uint8_t *items;     /* which items of the run are in it */
     bool shown_blocked; /* it is blocked, so the run counts blocked samples after all */
 };
@@ -19,7 +19,7 @@ bool subject_run(struct engine *engine, const struct query *query, struct subjec
 /* The subject that is this item of the latest run, or this module or category. */
 bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct subject *subject,
                 struct error *err);
-/* The same where its weights are known, and so its labels are made. */
+/* The same where its weights are known, and so its names are made. */
 void subject_of_entry(const struct engine *engine, enum grouping by, struct entry entry,
                       struct subject *subject);
 /* Whether a bucket's leaf is in the subject. */

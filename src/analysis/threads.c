@@ -53,27 +53,27 @@ uint32_t threads_waiting_item(const struct engine *engine, uint32_t node)
 }
 
 /* A group by entry function has only chains to count. */
-static int role_of(const struct engine *engine, uint32_t strand)
+static int use_of(const struct engine *engine, uint32_t group)
 {
-    return engine->strands.list.at[strand].is_group ? FOR_CHAIN : FOR_SELF;
+    return engine->threads.list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
 }
 
 static void find_activity(const struct engine *engine, struct thread_row *row, struct contest *c)
 {
-    const struct strands *strands = &engine->strands;
+    const struct thread_groups *groups = &engine->threads;
     const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
-    const uint32_t *first = strands->buckets + strands->first_bucket[row->entry.id];
-    const uint32_t *end = strands->buckets + strands->first_bucket[row->entry.id + 1];
-    int role = role_of(engine, row->entry.id);
+    const uint32_t *first = groups->buckets + groups->first_bucket[row->entry.id];
+    const uint32_t *end = groups->buckets + groups->first_bucket[row->entry.id + 1];
+    enum bucket_use use = use_of(engine, row->entry.id);
 
     for (const uint32_t *i = first; row->running && i < end; i++)
-        if (side->roles[*i] & role && !engine->selection.blocked[*i])
+        if (side->uses[*i] & use && !engine->selection.blocked[*i])
             contest_add(c, engine->tree.item_of[*i], side->weight[*i]);
     row->runs_in = contest_winner(c);
 
-    role = engine->selection.has_chains ? FOR_CHAIN : FOR_SELF;
+    use = engine->selection.has_chains ? FOR_CHAIN : FOR_SELF;
     for (const uint32_t *i = first; row->running != row->kept && i < end; i++)
-        if (engine->selection.blocked[*i] && side->roles[*i] & role)
+        if (engine->selection.blocked[*i] && side->uses[*i] & use)
             contest_add(c, threads_waiting_item(engine, engine->tree.node_of[*i]),
                         side->weight[*i]);
     row->waits_in = contest_winner(c);
@@ -81,7 +81,7 @@ static void find_activity(const struct engine *engine, struct thread_row *row, s
 
 void threads_find_activity(const struct engine *engine, thread_rows *rows)
 {
-    struct contest contest = {NEW_ARRAY(int64_t, engine->tree.labels->items.len), {0}};
+    struct contest contest = {NEW_ARRAY(int64_t, engine->tree.names->items.len), {0}};
 
     for (size_t i = 0; i < rows->len; i++)
         find_activity(engine, &rows->at[i], &contest);
@@ -89,17 +89,17 @@ void threads_find_activity(const struct engine *engine, thread_rows *rows)
     vec_free(&contest.entered);
 }
 
-static inline void add_bucket(const struct engine *engine, size_t i, uint32_t strand,
+static inline void add_bucket(const struct engine *engine, size_t i, uint32_t group,
                               struct thread_row *rows)
 {
     const struct selection *selection = &engine->selection;
     const struct selection_side *current = &selection->sides[SIDE_CURRENT];
-    int role = role_of(engine, strand);
-    int64_t kept = current->roles[i] & role ? current->weight[i] : 0;
-    struct thread_row *row = &rows[strand];
+    enum bucket_use use = use_of(engine, group);
+    int64_t kept = current->uses[i] & use ? current->weight[i] : 0;
+    struct thread_row *row = &rows[group];
 
     for (int s = 0; s < selection->side_count; s++)
-        row->entry.self[s] += selection_weight(&selection->sides[s], i, role);
+        row->entry.self[s] += selection_weight(&selection->sides[s], i, use);
     row->kept += kept;
     row->running += selection->blocked[i] ? 0 : kept;
     row->in_main += engine->in_main[engine->tree.leaf_of[i]] ? kept : 0;
@@ -107,7 +107,7 @@ static inline void add_bucket(const struct engine *engine, size_t i, uint32_t st
 
 static void weigh(const struct engine *engine, struct thread_row *rows)
 {
-    const uint32_t *own = engine->strands.of_bucket, *entry = engine->strands.entry_of_bucket;
+    const uint32_t *own = engine->threads.of_bucket, *entry = engine->threads.entry_of_bucket;
 
     for (size_t i = 0; i < engine->profile->buckets.len; i++) {
         if (own[i] != NO_ID)
@@ -120,43 +120,43 @@ static void weigh(const struct engine *engine, struct thread_row *rows)
 /* A total that the file states is more complete than its lists, but no filter can divide it. */
 static void use_stated(const struct engine *engine, struct thread_row *row)
 {
-    const struct strand *strand = thread_strand(engine, row);
+    const struct thread_group *group = thread_row_group(engine, row);
     const struct query *query = &engine->query;
     bool is_whole = !query_filters(query) && !query->base_threads.len && !query->vanished;
     bool swapped = query->swap && selection_compares(&engine->selection);
 
-    if (!strand->has_samples) {
+    if (!group->has_samples) {
         row->running = NO_NUMBER;
-        row->kept = strand->stated[SIDE_CURRENT];
-        row->in_main = strand->stated_in_main;
+        row->kept = group->stated[SIDE_CURRENT];
+        row->in_main = group->stated_in_main;
         row->is_known = is_whole;
     }
     for (int s = 0; is_whole && s < engine->selection.side_count; s++)
-        if (strand->stated[s ^ swapped] != NO_NUMBER)
-            row->entry.self[s] = strand->stated[s ^ swapped];
+        if (group->stated[s ^ swapped] != NO_NUMBER)
+            row->entry.self[s] = group->stated[s ^ swapped];
 }
 
 static bool is_listed(const struct engine *engine, const struct thread_row *row, bool for_lanes)
 {
-    const struct strand *strand = thread_strand(engine, row);
+    const struct thread_group *group = thread_row_group(engine, row);
 
     /* Against a side that cannot tell its threads, only entry functions compare. */
-    if (engine->strands.entry_of_bucket &&
-        strand->is_group == (for_lanes && engine->strands.side_without_ids == SIDE_BASE))
+    if (engine->threads.entry_of_bucket &&
+        group->is_by_entry == (for_lanes && engine->threads.side_without_ids == SIDE_BASE))
         return false;
     if (row->is_known)
         return !entry_is_empty(&row->entry);
-    return strand->stated[SIDE_CURRENT] != NO_NUMBER && engine->query.threads.len == 0;
+    return group->stated[SIDE_CURRENT] != NO_NUMBER && engine->query.threads.len == 0;
 }
 
-static enum match search_strand(const struct strand *strand, struct pattern *pattern,
-                                struct error *err)
+static enum match search_group(const struct thread_group *group, struct pattern *pattern,
+                               struct error *err)
 {
     struct buf id = {0};
 
-    if (strand->tid != NO_NUMBER)
-        strand_selector(&id, strand);
-    const char *texts[] = {buf_text(&id), strand->name, strand->process};
+    if (group->tid != NO_NUMBER)
+        thread_group_selector(&id, group);
+    const char *texts[] = {buf_text(&id), group->name, group->process};
     enum match match = MATCH_NO;
     for (size_t i = 0; match == MATCH_NO && i < ARRAY_LEN(texts); i++)
         match = pattern_match(pattern, texts[i], err);
@@ -174,7 +174,7 @@ static bool keep_listed(const struct engine *engine, thread_rows *rows, bool for
 
     for (size_t i = 0; match != MATCH_FAILED && i < rows->len; i++) {
         if (pattern)
-            match = search_strand(thread_strand(engine, &rows->at[i]), pattern, err);
+            match = search_group(thread_row_group(engine, &rows->at[i]), pattern, err);
         if (match == MATCH_YES && is_listed(engine, &rows->at[i], for_lanes))
             rows->at[kept++] = rows->at[i];
     }
@@ -184,7 +184,7 @@ static bool keep_listed(const struct engine *engine, thread_rows *rows, bool for
 }
 
 struct ranked {
-    const struct strand *strand;
+    const struct thread_group *group;
     uint64_t key;
     struct thread_row row;
 };
@@ -193,13 +193,13 @@ static int compare_rows(const void *first, const void *second)
 {
     const struct ranked *a = first, *b = second;
 
-    if (a->strand->is_group != b->strand->is_group)
-        return a->strand->is_group ? 1 : -1;
+    if (a->group->is_by_entry != b->group->is_by_entry)
+        return a->group->is_by_entry ? 1 : -1;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
-    int by_name = strcmp(a->strand->name, b->strand->name);
-    if (a->strand->tid != b->strand->tid && (a->key || !by_name))
-        return a->strand->tid < b->strand->tid ? -1 : 1;
+    int by_name = strcmp(a->group->name, b->group->name);
+    if (a->group->tid != b->group->tid && (a->key || !by_name))
+        return a->group->tid < b->group->tid ? -1 : 1;
     return by_name ? by_name : a->row.entry.id < b->row.entry.id ? -1 : 1;
 }
 
@@ -209,7 +209,7 @@ static void sort_rows(const struct engine *engine, thread_rows *rows)
     struct ranked *ranked = NEW_ARRAY(struct ranked, rows->len);
 
     for (size_t i = 0; i < rows->len; i++)
-        ranked[i] = (struct ranked){thread_strand(engine, &rows->at[i]),
+        ranked[i] = (struct ranked){thread_row_group(engine, &rows->at[i]),
                                     entry_sort_key(&rows->at[i].entry, order), rows->at[i]};
     qsort(ranked, rows->len, sizeof *ranked, compare_rows);
     for (size_t i = 0; i < rows->len; i++)
@@ -222,15 +222,15 @@ static bool list_rows(struct engine *engine, thread_rows *rows, bool for_lanes, 
     bool has_main = profile_has_main(engine->profile);
 
     rows->len = 0;
-    if (!strands_update(engine, engine->query.raw, err))
+    if (!thread_groups_update(engine, engine->query.raw, err))
         return false;
-    for (uint32_t i = 0; i < engine->strands.list.len; i++)
+    for (uint32_t i = 0; i < engine->threads.list.len; i++)
         vec_push(rows, (struct thread_row){
                            .entry.id = i, .is_known = true, .runs_in = NO_ID, .waits_in = NO_ID});
     weigh(engine, rows->at);
     for (uint32_t i = 0; i < rows->len; i++) {
         use_stated(engine, &rows->at[i]);
-        entry_scale_base(&rows->at[i].entry, &engine->selection, role_of(engine, i));
+        entry_scale_base(&rows->at[i].entry, &engine->selection, use_of(engine, i));
         if (!has_main)
             rows->at[i].in_main = NO_NUMBER;
     }

@@ -1,10 +1,10 @@
-/* The weight of each strand in the latest run, and what it did. */
+/* The weight of each thread group in the latest run, and what it did. */
 #pragma once
 
 #include "analysis/entry.h"
 
 struct thread_row {
-    struct entry entry; /* the id is a strand; only `self` is used */
+    struct entry entry; /* the id is a thread group; only `self` is used */
     /* Current weights, or NO_NUMBER where the capture cannot tell. */
     int64_t kept, running, in_main; /* with its blocked samples; without; with a leaf in the exe */
     bool is_known; /* false for a total that the file states and the filters cannot divide */
@@ -21,10 +21,10 @@ bool threads_build_lanes(struct engine *engine, thread_rows *rows, struct error 
 /* Fills in `runs_in` and `waits_in`, which cost as much again. */
 void threads_find_activity(const struct engine *engine, thread_rows *rows);
 
-static inline const struct strand *thread_strand(const struct engine *engine,
-                                                 const struct thread_row *row)
+static inline const struct thread_group *thread_row_group(const struct engine *engine,
+                                                          const struct thread_row *row)
 {
-    return &engine->strands.list.at[row->entry.id];
+    return &engine->threads.list.at[row->entry.id];
 }
 
 /* Every wait ends in the same system call; this is the program's own innermost function there. */

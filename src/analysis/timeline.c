@@ -143,7 +143,7 @@ void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t firs
     free(strip.steps);
 }
 
-int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t strand,
+int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t group,
                          entry_vec *rows)
 {
     const struct profile *p = engine->profile;
@@ -156,7 +156,7 @@ int64_t timeline_hottest(const struct engine *engine, struct time_range range, u
         uint32_t bucket = p->samples.bucket.at[sample];
 
         if (!counts(engine, bucket) ||
-            (strand != NO_ID && engine->strands.of_bucket[bucket] != strand))
+            (group != NO_ID && engine->threads.of_bucket[bucket] != group))
             continue;
         int64_t weight = sample_weight_in(p, engine->selection.metric, sample, range);
         if (weight == 0)
@@ -171,7 +171,7 @@ int64_t timeline_hottest(const struct engine *engine, struct time_range range, u
         sum += weight;
     }
     idmap_free(&row_of);
-    entries_sort(engine, engine->tree.labels, rows->at, rows->len, sizeof *rows->at, SORT_SELF);
+    entries_sort(engine, engine->tree.names, rows->at, rows->len, sizeof *rows->at, SORT_SELF);
     return sum;
 }
 
@@ -198,21 +198,21 @@ static int64_t median_gap(struct gaps *gaps)
 void extents_init(struct extents *extents, const struct engine *engine)
 {
     const struct profile *p = engine->profile;
-    size_t count = engine->strands.list.len;
+    size_t count = engine->threads.list.len;
     struct gaps *gaps = NEW_ARRAY(struct gaps, count);
     int64_t shortest = INT64_MAX;
 
     for (size_t i = 0; i < count; i++)
         gaps[i].last = NO_TIME;
     for (size_t i = 0; i < p->samples.start.len; i++) {
-        uint32_t strand = engine->strands.of_bucket[p->samples.bucket.at[i]];
+        uint32_t group = engine->threads.of_bucket[p->samples.bucket.at[i]];
         int64_t start = p->samples.start.at[i];
 
-        if (strand == NO_ID || gaps[strand].count == GAPS_LOOKED_AT)
+        if (group == NO_ID || gaps[group].count == GAPS_LOOKED_AT)
             continue;
-        if (gaps[strand].last != NO_TIME && start > gaps[strand].last)
-            gaps[strand].sizes[gaps[strand].count++].key = (uint64_t)(start - gaps[strand].last);
-        gaps[strand].last = start;
+        if (gaps[group].last != NO_TIME && start > gaps[group].last)
+            gaps[group].sizes[gaps[group].count++].key = (uint64_t)(start - gaps[group].last);
+        gaps[group].last = start;
     }
     *extents = (struct extents){NEW_ARRAY(int64_t, count), p->samples.longest};
     for (size_t i = 0; i < count; i++) {
@@ -239,7 +239,7 @@ int64_t extent_of(const struct extents *extents, const struct engine *engine, si
 
     if (p->samples.duration.len && p->samples.duration.at[sample])
         return p->samples.duration.at[sample];
-    return extents->interval[engine->strands.of_bucket[p->samples.bucket.at[sample]]];
+    return extents->interval[engine->threads.of_bucket[p->samples.bucket.at[sample]]];
 }
 
 bool timeline_shows(const struct engine *engine, size_t sample)
@@ -248,7 +248,7 @@ bool timeline_shows(const struct engine *engine, size_t sample)
     uint32_t bucket = p->samples.bucket.at[sample];
 
     return counts(engine, bucket) && engine->selection.metric->weights.at[sample] != 0 &&
-           p->samples.start.at[sample] != NO_TIME && engine->strands.of_bucket[bucket] != NO_ID;
+           p->samples.start.at[sample] != NO_TIME && engine->threads.of_bucket[bucket] != NO_ID;
 }
 
 /* ---- Stretches ---- */
@@ -257,20 +257,20 @@ struct stretcher {
     const struct engine *engine;
     stretch_vec *stretches;
     struct extents extents;
-    uint32_t *latest; /* by strand: its last stretch so far, or NO_ID */
+    uint32_t *latest; /* by thread group: its last stretch so far, or NO_ID */
 };
 
 static void add_sample(struct stretcher *s, size_t sample)
 {
     const struct engine *engine = s->engine;
     const struct profile *p = engine->profile;
-    uint32_t bucket = p->samples.bucket.at[sample], strand = engine->strands.of_bucket[bucket];
+    uint32_t bucket = p->samples.bucket.at[sample], group = engine->threads.of_bucket[bucket];
     uint32_t node = engine->tree.node_of[bucket];
     bool blocked = engine->selection.blocked[bucket];
     bool is_instant = !p->samples.duration.len || !p->samples.duration.at[sample];
     struct stretch next = {
         .kind = blocked ? STRETCH_BLOCKED : STRETCH_RUNNING,
-        .strand = strand,
+        .group = group,
         .start = p->samples.start.at[sample],
         .end = p->samples.start.at[sample] + extent_of(&s->extents, engine, sample),
         .name = engine_item(engine,
@@ -278,13 +278,13 @@ static void add_sample(struct stretcher *s, size_t sample)
                     ->bare_name,
     };
 
-    if (s->latest[strand] != NO_ID) {
-        struct stretch *last = &s->stretches->at[s->latest[strand]];
+    if (s->latest[group] != NO_ID) {
+        struct stretch *last = &s->stretches->at[s->latest[group]];
         int64_t slack =
-            is_instant ? s->extents.interval[strand] : 0; /* intervals are never quite even */
+            is_instant ? s->extents.interval[group] : 0; /* intervals are never quite even */
 
         if (next.start > last->end + slack) {
-            struct stretch gap = {STRETCH_GAP, strand, last->end, next.start, "(gap)"};
+            struct stretch gap = {STRETCH_GAP, group, last->end, next.start, "(gap)"};
 
             vec_push(s->stretches, gap);
         } else if (last->kind == next.kind && last->name == next.name) {
@@ -294,7 +294,7 @@ static void add_sample(struct stretcher *s, size_t sample)
             last->end = next.start;
         }
     }
-    s->latest[strand] = (uint32_t)s->stretches->len;
+    s->latest[group] = (uint32_t)s->stretches->len;
     vec_push(s->stretches, next);
 }
 
@@ -304,12 +304,10 @@ static void add_marks(struct stretcher *s)
 
     for (size_t i = 0; i < p->marks.len; i++) {
         const struct mark *mark = &p->marks.at[i];
-        uint32_t strand =
-            mark->thread == NO_ID ? NO_ID : s->engine->strands.of_thread[mark->thread];
+        uint32_t group = mark->thread == NO_ID ? NO_ID : s->engine->threads.of_thread[mark->thread];
 
-        if (!p->captures.at[mark->capture].is_base &&
-            (strand == NO_ID || s->latest[strand] != NO_ID))
-            vec_push(s->stretches, (struct stretch){STRETCH_MARK, strand, mark->start,
+        if (!p->captures.at[mark->capture].is_base && (group == NO_ID || s->latest[group] != NO_ID))
+            vec_push(s->stretches, (struct stretch){STRETCH_MARK, group, mark->start,
                                                     mark->start + mark->duration, mark->kind});
     }
 }
@@ -333,7 +331,7 @@ static void clip_and_sort(const struct engine *engine, stretch_vec *stretches)
     stretches->len = kept;
     sort_keyed(order, kept);
     for (size_t i = 0; i < kept; i++)
-        order[i].key = stretches->at[order[i].id].strand + 1U;
+        order[i].key = stretches->at[order[i].id].group + 1U;
     sort_keyed(order, kept);
     sort_apply(stretches->at, sizeof *stretches->at, order, kept);
     free(order);
@@ -345,10 +343,10 @@ bool timeline_build(struct engine *engine, stretch_vec *stretches, struct error 
     size_t sample, last;
 
     stretches->len = 0;
-    if (!engine_need_times(engine, err) || !strands_update(engine, engine->query.raw, err))
+    if (!engine_need_times(engine, err) || !thread_groups_update(engine, engine->query.raw, err))
         return false;
     extents_init(&s.extents, engine);
-    s.latest = mem_ids(engine->strands.list.len);
+    s.latest = mem_ids(engine->threads.list.len);
     samples_in_range(engine->profile, engine->selection.sides[SIDE_CURRENT].range, &sample, &last);
     for (; sample < last; sample++)
         if (timeline_shows(engine, sample))

@@ -27,18 +27,19 @@ int64_t grid_cell_start(struct time_grid grid, int64_t cell);
  */
 void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t first, size_t count,
                 const uint8_t *holding, int64_t *weights);
-/* The items with the most self weight in a range, of one strand or NO_ID. Returns their sum. */
-int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t strand,
+/* The items with the most self weight in a range, of one thread group or NO_ID. Returns their sum.
+ */
+int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t group,
                          entry_vec *rows);
 
 /* How long a sample covers on its thread's lane. */
 struct extents {
-    int64_t
-        *interval; /* by strand: the usual time between its samples, for those without a duration */
+    int64_t *interval; /* by thread group: the usual time between its samples, for those without a
+                          duration */
     int64_t longest;
 };
 
-/* Needs engine->strands. */
+/* Needs engine->threads. */
 void extents_init(struct extents *extents, const struct engine *engine);
 void extents_free(struct extents *extents);
 int64_t extent_of(const struct extents *extents, const struct engine *engine, size_t sample);
@@ -48,7 +49,7 @@ bool timeline_shows(const struct engine *engine, size_t sample);
 /* A stretch of one thread's time. */
 struct stretch {
     enum stretch_kind { STRETCH_RUNNING, STRETCH_BLOCKED, STRETCH_GAP, STRETCH_MARK } kind;
-    uint32_t strand; /* NO_ID for a mark on all threads */
+    uint32_t group; /* NO_ID for a mark on all threads */
     int64_t start, end;
     const char *name;
 };

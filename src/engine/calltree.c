@@ -16,7 +16,7 @@ struct kin {
 struct deriver {
     struct engine *engine;
     const struct query *query;
-    const struct labels *labels;
+    const struct frame_names *names;
     uint8_t *fate; /* for each frame */
     struct trie trie;
     struct cycles cycles;
@@ -51,7 +51,7 @@ static inline uint32_t child_of(struct deriver *d, uint32_t parent, uint32_t ite
 
 static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
 {
-    if (d->trie.nodes.at[parent].key == item && d->labels->items.at[item].merges)
+    if (d->trie.nodes.at[parent].key == item && d->names->items.at[item].merges)
         return parent;
     uint32_t earlier = d->query->collapse ? cycles_close(&d->cycles, parent, item) : NO_ID;
     return earlier != NO_ID ? earlier : child_of(d, parent, item);
@@ -67,7 +67,7 @@ static uint32_t *plain_items(const struct deriver *d)
         const struct location *location = &p->locations.at[i];
 
         if (location->frame_count == 1 && d->fate[location->first_frame] == FRAME_SHOWN)
-            items[i] = d->labels->of_frame[location->first_frame];
+            items[i] = d->names->of_frame[location->first_frame];
     }
     return items;
 }
@@ -98,7 +98,7 @@ static bool map_stacks(struct deriver *d, struct error *err)
         const struct location *location = &p->locations.at[stack.key];
         for (uint32_t k = 0, frame = location->first_frame; k < location->frame_count; k++, frame++)
             if (d->fate[frame] == FRAME_SHOWN)
-                node = push(d, node, d->labels->of_frame[frame]);
+                node = push(d, node, d->names->of_frame[frame]);
         d->node_of[i] = node;
     }
     free(plain);
@@ -142,7 +142,7 @@ static void map_buckets(struct deriver *d, struct calltree *tree)
 
         if (node == TRIE_ROOT) { /* tidying never takes a chain's last frame, but hiding does */
             leaf = d->fate[leaf] == FRAME_HIDDEN ? no_stack_frame(p) : leaf;
-            node = child_of(d, TRIE_ROOT, d->labels->of_frame[leaf]);
+            node = child_of(d, TRIE_ROOT, d->names->of_frame[leaf]);
         } else if (d->fate[leaf] != FRAME_SHOWN) {
             shown = shown ? shown : mem_ids(p->stacks.nodes.len);
             leaf = shown_leaf(d, shown, stack);
@@ -175,7 +175,7 @@ static uint32_t *lay_out(const struct trie *trie, struct calltree *tree)
 
 static void find_recursion(struct calltree *tree)
 {
-    uint32_t *covered_until = NEW_ARRAY(uint32_t, tree->labels->items.len);
+    uint32_t *covered_until = NEW_ARRAY(uint32_t, tree->names->items.len);
 
     tree->recurs = NEW_ARRAY(uint8_t, tree->count);
     for (uint32_t node = 1; node < tree->count; node++) {
@@ -209,13 +209,13 @@ bool calltree_update(struct engine *engine, const struct query *query, struct er
 
     if (tree->key == key)
         return true;
-    struct labels *labels = engine_labels(engine, query->by, query->raw, err);
-    if (!labels || (!query->raw && !classify_tidying(engine, err)))
+    struct frame_names *names = engine_names(engine, query->by, query->raw, err);
+    if (!names || (!query->raw && !classify_tidying(engine, err)))
         return false;
 
     struct deriver d = {.engine = engine,
                         .query = query,
-                        .labels = labels,
+                        .names = names,
                         .fate = engine_frame_marks(engine),
                         .node_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len)};
     trie_init(&d.trie);
@@ -223,7 +223,7 @@ bool calltree_update(struct engine *engine, const struct query *query, struct er
     bool ok = decide_fates(&d, err) && map_stacks(&d, err);
     if (ok) {
         calltree_free(tree);
-        *tree = (struct calltree){.key = key, .labels = labels};
+        *tree = (struct calltree){.key = key, .names = names};
         map_buckets(&d, tree);
         uint32_t *place = lay_out(&d.trie, tree);
         for (size_t i = 0; i < p->buckets.len; i++)

@@ -12,15 +12,15 @@
  */
 #pragma once
 
-#include "engine/labels.h"
+#include "engine/frame_names.h"
 
 struct engine;
 
 enum { ROOT_NODE = 0 };
 
 struct calltree {
-    uint64_t key;          /* of the parts of the query that shape it; 0 when there is no tree */
-    struct labels *labels; /* borrowed from the engine */
+    uint64_t key; /* of the parts of the query that shape it; 0 when there is no tree */
+    struct frame_names *names; /* borrowed from the engine */
     uint32_t count;
     uint32_t *parent, *end, *item;
     uint8_t *recurs; /* an ancestor has the same item */

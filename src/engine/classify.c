@@ -267,7 +267,7 @@ bool classify_tidying(struct engine *engine, struct error *err)
 
 struct category_namer {
     const struct profile *profile;
-    struct labels *labels;
+    struct frame_names *names;
     const char *template;
     struct idmap known; /* by module and the format's own category */
 };
@@ -300,20 +300,20 @@ static uint32_t category_for(struct category_namer *namer, uint32_t frame)
 
         *item = expand_template(&name, span_of(namer->template), profile_module_name(p, module),
                                 profile_text(p, own))
-                    ? labels_add(namer->labels, buf_span(&name), NO_MODULE, frame)
+                    ? frame_names_add(namer->names, buf_span(&name), NO_MODULE, frame)
                     : ITEM_NO_STACK;
         buf_free(&name);
     }
     return *item;
 }
 
-static bool apply_category_rule(struct engine *engine, uint32_t r, struct labels *labels,
+static bool apply_category_rule(struct engine *engine, uint32_t r, struct frame_names *names,
                                 struct error *err)
 {
     const struct profile *p = engine->profile;
     const struct rule *rule = &engine->rules->list.at[r];
     struct classes *classes = &engine->classes;
-    struct category_namer namer = {p, labels, rule->category, {0}};
+    struct category_namer namer = {p, names, rule->category, {0}};
     bool of_samples = rule->any_frame || rule->thread;
 
     if (of_samples && !classes->bucket_rule) {
@@ -326,7 +326,7 @@ static bool apply_category_rule(struct engine *engine, uint32_t r, struct labels
 
     size_t count = of_samples ? p->buckets.len : p->frames.len;
     uint32_t *rules = of_samples ? classes->bucket_rule : classes->frame_rule;
-    uint32_t *categories = of_samples ? classes->bucket_category : labels->of_frame;
+    uint32_t *categories = of_samples ? classes->bucket_category : names->of_frame;
     for (uint32_t i = 0; i < count; i++) {
         if (!meets[i] || rules[i] != NO_ID)
             continue;
@@ -338,10 +338,10 @@ static bool apply_category_rule(struct engine *engine, uint32_t r, struct labels
     return true;
 }
 
-struct labels *classify_categories(struct engine *engine, struct error *err)
+struct frame_names *classify_categories(struct engine *engine, struct error *err)
 {
     struct classes *classes = &engine->classes;
-    struct labels *labels = labels_new(engine->profile);
+    struct frame_names *names = frame_names_new(engine->profile);
 
     free(classes->frame_rule); /* left by an attempt that was cancelled */
     free(classes->bucket_rule);
@@ -352,12 +352,12 @@ struct labels *classify_categories(struct engine *engine, struct error *err)
         const struct rule *rule = &engine->rules->list.at[r];
 
         if (rule->kind == RULE_CATEGORY && applies(engine, rule) &&
-            !apply_category_rule(engine, r, labels, err)) {
-            labels_free(labels);
+            !apply_category_rule(engine, r, names, err)) {
+            frame_names_free(names);
             return NULL;
         }
     }
-    return labels;
+    return names;
 }
 
 /* ---- Blocked ---- */

@@ -1,7 +1,7 @@
 /* Applies the rules to a profile. Nothing here depends on the query, so each is done once. */
 #pragma once
 
-#include "engine/labels.h"
+#include "engine/frame_names.h"
 
 struct engine;
 
@@ -23,8 +23,8 @@ struct classes {
 };
 
 bool classify_tidying(struct engine *engine, struct error *err);
-/* The labels BY_CATEGORY. NULL on failure. */
-struct labels *classify_categories(struct engine *engine, struct error *err);
+/* The names BY_CATEGORY. NULL on failure. */
+struct frame_names *classify_categories(struct engine *engine, struct error *err);
 bool classify_blocked(struct engine *engine, struct error *err);
 /* Whether a configured rule looks beyond the leaf, and so cannot be put to a bare one. */
 bool classify_needs_chains(const struct engine *engine);

@@ -20,13 +20,13 @@ void engine_free(struct engine *engine)
     if (!engine)
         return;
     for (int by = 0; by < BY_COUNT; by++) {
-        labels_free(engine->labels[false][by]);
-        labels_free(engine->labels[true][by]);
+        frame_names_free(engine->names[false][by]);
+        frame_names_free(engine->names[true][by]);
     }
-    labels_free(engine->categories);
+    frame_names_free(engine->categories);
     classes_free(&engine->classes);
     calltree_free(&engine->tree);
-    strands_free(&engine->strands);
+    thread_groups_free(&engine->threads);
     selection_free(&engine->selection);
     free(engine->leaf_frames);
     free(engine->in_main);
@@ -39,22 +39,23 @@ bool engine_run(struct engine *engine, const struct query *query, struct error *
     return calltree_update(engine, query, err) && selection_update(engine, query, err);
 }
 
-struct labels *engine_labels(struct engine *engine, enum grouping by, bool raw, struct error *err)
+struct frame_names *engine_names(struct engine *engine, enum grouping by, bool raw,
+                                 struct error *err)
 {
-    struct labels **labels = engine->labels[raw];
+    struct frame_names **names = engine->names[raw];
 
     if (by == BY_CATEGORY) {
         if (!engine->categories)
             engine->categories = classify_categories(engine, err);
         return engine->categories;
     }
-    if (!labels[BY_FUNCTION])
-        labels[BY_FUNCTION] =
-            labels_build(engine->profile, BY_FUNCTION, raw, NULL, engine->progress, err);
-    if (labels[BY_FUNCTION] && !labels[by])
-        labels[by] =
-            labels_build(engine->profile, by, raw, labels[BY_FUNCTION], engine->progress, err);
-    return labels[by];
+    if (!names[BY_FUNCTION])
+        names[BY_FUNCTION] =
+            frame_names_build(engine->profile, BY_FUNCTION, raw, NULL, engine->progress, err);
+    if (names[BY_FUNCTION] && !names[by])
+        names[by] =
+            frame_names_build(engine->profile, by, raw, names[BY_FUNCTION], engine->progress, err);
+    return names[by];
 }
 
 uint8_t *engine_frame_marks(const struct engine *engine)

@@ -2,8 +2,8 @@
  * Answers queries about one profile, in stages that are each kept until what they depend on
  * changes:
  *
- *     labels -> classes -> call tree -> selection -> (flat, outline, threads, ...)
- *               strands ---------------/
+ *     names -> classes -> call tree -> selection -> (flat, outline, threads, ...)
+ *               thread groups ---------------/
  *
  * Results borrow from the stages, so they are good until the next engine_run. That holds for a run
  * that fails, too: run the earlier query again before using anything.
@@ -14,7 +14,7 @@
 #include "engine/calltree.h"
 #include "engine/classify.h"
 #include "engine/selection.h"
-#include "engine/strands.h"
+#include "engine/thread_groups.h"
 #include "query/rules.h"
 
 struct engine {
@@ -25,11 +25,11 @@ struct engine {
 
     uint32_t *leaf_frames; /* for each bucket, before anything is hidden */
     uint8_t *in_main;      /* for each frame: it is in the main program */
-    struct labels *labels[2][BY_COUNT];
-    struct labels *categories;
+    struct frame_names *names[2][BY_COUNT];
+    struct frame_names *categories;
     struct classes classes;
     struct calltree tree;
-    struct strands strands;
+    struct thread_groups threads;
     struct selection selection;
 };
 
@@ -41,7 +41,8 @@ void engine_free(struct engine *engine);
 bool engine_run(struct engine *engine, const struct query *query, struct error *err);
 
 /* Made on first use. NULL if that is cancelled. */
-struct labels *engine_labels(struct engine *engine, enum grouping by, bool raw, struct error *err);
+struct frame_names *engine_names(struct engine *engine, enum grouping by, bool raw,
+                                 struct error *err);
 /* A zeroed array over frames, to free. */
 uint8_t *engine_frame_marks(const struct engine *engine);
 /* Fails, saying how to record them, unless the capture has chains. */
@@ -56,7 +57,7 @@ static inline uint32_t engine_leaf_frame(const struct engine *engine, uint32_t s
 /* Items of the latest run. */
 static inline const struct item *engine_item(const struct engine *engine, uint32_t item)
 {
-    return &engine->tree.labels->items.at[item];
+    return &engine->tree.names->items.at[item];
 }
 
 static inline const char *engine_item_module(const struct engine *engine, uint32_t item)
@@ -64,7 +65,7 @@ static inline const char *engine_item_module(const struct engine *engine, uint32
     return profile_module_name(engine->profile, engine_item(engine, item)->module);
 }
 
-/* These need engine_labels(BY_CATEGORY) to have been made. */
+/* These need engine_names(BY_CATEGORY) to have been made. */
 static inline uint32_t engine_item_category(const struct engine *engine, uint32_t item)
 {
     return engine->categories->of_frame[engine_item(engine, item)->frame];

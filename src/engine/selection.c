@@ -7,7 +7,7 @@ void selection_free(struct selection *selection)
 {
     for (int i = 0; i < SIDE_COUNT; i++) {
         free(selection->sides[i].in_range);
-        free(selection->sides[i].roles);
+        free(selection->sides[i].uses);
         free(selection->sides[i].leaf);
         free(selection->sides[i].total);
     }
@@ -154,16 +154,16 @@ static bool check_side(const struct engine *engine, const struct side_query *wan
     return true;
 }
 
-/* The roles of a thread's samples; all 0 for a thread of the other side. */
-struct thread_roles {
+/* The uses of a thread's samples; all 0 for a thread of the other side. */
+struct thread_uses {
     uint8_t whole, leaf_only, chain_only;
 };
 
-static struct thread_roles *roles_by_thread(const struct engine *engine, const struct query *query,
-                                            const struct side_query *wanted)
+static struct thread_uses *uses_by_thread(const struct engine *engine, const struct query *query,
+                                          const struct side_query *wanted)
 {
     const struct profile *p = engine->profile;
-    struct thread_roles *roles = NEW_ARRAY(struct thread_roles, p->threads.len);
+    struct thread_uses *uses = NEW_ARRAY(struct thread_uses, p->threads.len);
     bool filters_chains = query->focus.len || query->ignore.len || query->hide.len ||
                           query->mark_blocked.len || query->mark_running.len || query->vanished ||
                           classify_needs_chains(engine);
@@ -173,65 +173,65 @@ static struct thread_roles *roles_by_thread(const struct engine *engine, const s
         /* A bare leaf does not tell what chain it was on. */
         bool from_chains =
             p->captures.at[thread->capture].has_chains &&
-            (filters_chains || (wanted->threads.len && engine->strands.of_thread[i] == NO_ID));
+            (filters_chains || (wanted->threads.len && engine->threads.of_thread[i] == NO_ID));
 
         if (thread->is_base != wanted->of_base_captures)
             continue;
-        roles[i].whole = FOR_SELF | FOR_CHAIN;
-        roles[i].leaf_only = from_chains ? 0 : FOR_SELF;
-        roles[i].chain_only = from_chains ? FOR_SELF | FOR_CHAIN : FOR_CHAIN;
+        uses[i].whole = FOR_SELF | FOR_CHAIN;
+        uses[i].leaf_only = from_chains ? 0 : FOR_SELF;
+        uses[i].chain_only = from_chains ? FOR_SELF | FOR_CHAIN : FOR_CHAIN;
     }
-    return roles;
+    return uses;
 }
 
 /* A thread's id would leave nothing of a side that has none, as if that thread had not run. */
-static bool can_divide(const struct strands *strands, const uint8_t *kept,
+static bool can_divide(const struct thread_groups *groups, const uint8_t *kept,
                        const struct side_query *wanted)
 {
-    if (!strands->entry_of_bucket ||
-        wanted->of_base_captures != (strands->side_without_ids == SIDE_BASE))
+    if (!groups->entry_of_bucket ||
+        wanted->of_base_captures != (groups->side_without_ids == SIDE_BASE))
         return true;
-    for (size_t i = 0; i < strands->list.len; i++)
-        if (kept[i] && strands->list.at[i].is_group)
+    for (size_t i = 0; i < groups->list.len; i++)
+        if (kept[i] && groups->list.at[i].is_by_entry)
             return true;
     return false;
 }
 
-static bool assign_roles(struct engine *engine, const struct query *query,
-                         const struct side_query *wanted, struct selection_side *side,
-                         struct error *err)
+static bool assign_uses(struct engine *engine, const struct query *query,
+                        const struct side_query *wanted, struct selection_side *side,
+                        struct error *err)
 {
     const struct profile *p = engine->profile;
     struct selection *s = &engine->selection;
     uint8_t *kept = NULL;
 
-    if (wanted->threads.len && !(strands_update(engine, query->raw, err) &&
-                                 (kept = strands_select(engine, wanted->threads, err))))
+    if (wanted->threads.len && !(thread_groups_update(engine, query->raw, err) &&
+                                 (kept = thread_groups_select(engine, wanted->threads, err))))
         return false;
 
-    if (kept && !can_divide(&engine->strands, kept, wanted)) {
+    if (kept && !can_divide(&engine->threads, kept, wanted)) {
         free(kept);
         return fail(err, "the samples of the %s carry no thread id; pick an entry function instead",
                     wanted->of_base_captures ? "base" : "current side");
     }
 
-    struct thread_roles *roles = roles_by_thread(engine, query, wanted);
-    const uint32_t *entry_of = kept ? engine->strands.entry_of_bucket : NULL;
+    struct thread_uses *uses = uses_by_thread(engine, query, wanted);
+    const uint32_t *entry_of = kept ? engine->threads.entry_of_bucket : NULL;
     for (size_t i = 0; i < p->buckets.len; i++) {
         const struct bucket *bucket = &p->buckets.at[i];
-        uint32_t strand = kept ? engine->strands.of_bucket[i] : NO_ID;
-        uint8_t role = bucket->flags & SAMPLE_LEAF_ONLY    ? roles[bucket->thread].leaf_only
-                       : bucket->flags & SAMPLE_CHAIN_ONLY ? roles[bucket->thread].chain_only
-                                                           : roles[bucket->thread].whole;
+        uint32_t group = kept ? engine->threads.of_bucket[i] : NO_ID;
+        uint8_t use = bucket->flags & SAMPLE_LEAF_ONLY    ? uses[bucket->thread].leaf_only
+                      : bucket->flags & SAMPLE_CHAIN_ONLY ? uses[bucket->thread].chain_only
+                                                          : uses[bucket->thread].whole;
 
         if (entry_of && entry_of[i] != NO_ID && kept[entry_of[i]])
-            strand = entry_of[i];
-        if (!s->passes[i] || (kept && (strand == NO_ID || !kept[strand])))
-            role = 0;
-        s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && role & FOR_SELF;
-        side->roles[i] = role && !(query->exclude_blocked && s->blocked[i]) ? role | COUNTED : role;
+            group = entry_of[i];
+        if (!s->passes[i] || (kept && (group == NO_ID || !kept[group])))
+            use = 0;
+        s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && use & FOR_SELF;
+        side->uses[i] = use && !(query->exclude_blocked && s->blocked[i]) ? use | COUNTED : use;
     }
-    free(roles);
+    free(uses);
     free(kept);
     return true;
 }
@@ -269,7 +269,7 @@ static void update_weights(struct engine *engine, const struct side_query *wante
     side->range = wanted->range;
     side->weight = wanted->range.is_set ? side->in_range : s->whole;
     side->all = s->whole_sums[wanted->of_base_captures];
-    side->roles = mem_resize(side->roles, p->buckets.len, 1);
+    side->uses = mem_resize(side->uses, p->buckets.len, 1);
 }
 
 void selection_sum_up(const struct calltree *tree, int64_t *weights)
@@ -291,7 +291,7 @@ static void sum_side(const struct engine *engine, struct selection_side *side)
     for (size_t i = 0, count = engine->profile->buckets.len; i < count; i++) {
         int64_t self = selection_weight(&s, i, FOR_SELF);
         int64_t chain = selection_weight(&s, i, FOR_CHAIN);
-        int64_t kept = s.weight[i] * (s.roles[i] & FOR_SELF);
+        int64_t kept = s.weight[i] * (s.uses[i] & FOR_SELF);
 
         s.leaf[tree->node_of[i]] += chain;
         s.self_sum += self;
@@ -333,9 +333,9 @@ static void keep_vanished(struct engine *engine)
 
     mark_live(engine, 1);
     for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-        s->sides[SIDE_CURRENT].roles[i] = 0;
+        s->sides[SIDE_CURRENT].uses[i] = 0;
         if (s->live[tree->node_of[i]])
-            s->sides[SIDE_BASE].roles[i] = 0;
+            s->sides[SIDE_BASE].uses[i] = 0;
     }
     for (int i = 0; i < SIDE_COUNT; i++) {
         struct selection_side sums = s->sides[i];
@@ -381,7 +381,7 @@ static bool select_sides(struct engine *engine, const struct query *query, struc
             !progress_report(engine->progress, "selecting", (uint64_t)i, 2, err))
             return false;
         update_weights(engine, side, &s->sides[i]);
-        if (!assign_roles(engine, query, side, &s->sides[i], err))
+        if (!assign_uses(engine, query, side, &s->sides[i], err))
             return false;
         sum_side(engine, &s->sides[i]);
     }
@@ -410,12 +410,12 @@ bool selection_update(struct engine *engine, const struct query *query, struct e
     return true;
 }
 
-int64_t selection_scale_base(const struct selection *s, int64_t weight, int role)
+int64_t selection_scale_base(const struct selection *s, int64_t weight, enum bucket_use use)
 {
     const struct selection_side *current = &s->sides[SIDE_CURRENT], *base = &s->sides[SIDE_BASE];
 
     if (!s->normalize || weight == 0)
         return weight;
-    return role == FOR_SELF ? decimal_proportion(weight, current->self_whole, base->self_whole)
-                            : decimal_proportion(weight, current->chain_whole, base->chain_whole);
+    return use == FOR_SELF ? decimal_proportion(weight, current->self_whole, base->self_whole)
+                           : decimal_proportion(weight, current->chain_whole, base->chain_whole);
 }

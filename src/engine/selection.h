@@ -7,16 +7,16 @@
 #include "engine/calltree.h"
 #include "engine/weights.h"
 
-enum bucket_role {
+enum bucket_use {
     FOR_SELF = 1 << 0,  /* counts for self weights and categories */
     FOR_CHAIN = 1 << 1, /* counts for totals and trees */
     COUNTED = 1 << 2,   /* not left out for being blocked */
 };
 
 struct selection_side {
-    /* For each bucket: its weight in the metric and range, and its roles (0 if filtered out). */
+    /* For each bucket: its weight in the metric and range, and its uses (0 if filtered out). */
     const int64_t *weight;
-    uint8_t *roles;
+    uint8_t *uses;
     struct time_range range;
     int64_t *in_range; /* the weights in the latest range that was set */
     uint64_t in_range_key;
@@ -59,19 +59,22 @@ static inline bool selection_compares(const struct selection *selection)
     return selection->side_count > 1;
 }
 
-static inline bool selection_counts(const struct selection_side *side, size_t bucket, int role)
+static inline bool selection_counts(const struct selection_side *side, size_t bucket,
+                                    enum bucket_use use)
 {
-    return (side->roles[bucket] & (role | COUNTED)) == (role | COUNTED);
+    return (side->uses[bucket] & (use | COUNTED)) == (use | COUNTED);
 }
 
-/* A bucket's weight in a role (FOR_SELF or FOR_CHAIN), or 0 if it does not count. */
-static inline int64_t selection_weight(const struct selection_side *side, size_t bucket, int role)
+/* A bucket's weight in a use (FOR_SELF or FOR_CHAIN), or 0 if it does not count. */
+static inline int64_t selection_weight(const struct selection_side *side, size_t bucket,
+                                       enum bucket_use use)
 {
     /* A product, since a branch on what a filter keeps cannot be predicted. */
-    return side->weight[bucket] * selection_counts(side, bucket, role);
+    return side->weight[bucket] * selection_counts(side, bucket, use);
 }
 
 /* A base weight as it is shown: with --normalize, scaled to the current side's sum. */
-int64_t selection_scale_base(const struct selection *selection, int64_t weight, int role);
+int64_t selection_scale_base(const struct selection *selection, int64_t weight,
+                             enum bucket_use use);
 /* Adds every node's weight to all its ancestors. */
 void selection_sum_up(const struct calltree *tree, int64_t *weights);

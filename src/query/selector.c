@@ -42,19 +42,19 @@ bool selector_check(const char *selector, struct error *err)
     return compiles;
 }
 
-static uint8_t *match_labels(struct engine *engine, const struct labels *labels, const char *text,
-                             struct error *err)
+static uint8_t *match_names(struct engine *engine, const struct frame_names *names,
+                            const char *text, struct error *err)
 {
     enum { BATCH = 256 }; /* a slow pattern must still give way to a key */
     struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
-    size_t count = labels->items.len;
+    size_t count = names->items.len;
     uint8_t *matches = NEW_ARRAY(uint8_t, count);
     bool ok = pattern != NULL;
     struct buf literal = {0}; /* the one way to pick among functions of one name */
 
     pattern_unquote(&literal, text + (span_starts(span_of(text), "(?-i)") ? strlen("(?-i)") : 0));
     for (size_t i = 0; ok && i < count; i++) {
-        const struct item *item = &labels->items.at[i];
+        const struct item *item = &names->items.at[i];
         enum match match = pattern_match(pattern, item->bare_name, err);
 
         matches[i] = match == MATCH_YES ||
@@ -74,13 +74,13 @@ static uint8_t *match_labels(struct engine *engine, const struct labels *labels,
 static bool mark_by(struct engine *engine, enum grouping by, bool raw, const char *text,
                     uint8_t *marks, uint8_t value, struct error *err)
 {
-    const struct labels *labels = engine_labels(engine, by, raw, err);
-    uint8_t *matches = labels ? match_labels(engine, labels, text, err) : NULL;
+    const struct frame_names *names = engine_names(engine, by, raw, err);
+    uint8_t *matches = names ? match_names(engine, names, text, err) : NULL;
 
     if (!matches)
         return false;
     for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
-        marks[i] = matches[labels->of_frame[i]] ? value : marks[i];
+        marks[i] = matches[names->of_frame[i]] ? value : marks[i];
     free(matches);
     return true;
 }
@@ -98,17 +98,17 @@ bool selector_mark_frames(struct engine *engine, const char *selector, bool raw,
     return mark_by(engine, by, raw, text, marks, value, err);
 }
 
-uint8_t *selector_match_items(struct engine *engine, const struct labels *labels,
+uint8_t *selector_match_items(struct engine *engine, const struct frame_names *names,
                               const char *selector, bool raw, struct error *err)
 {
     if (*selector != '@')
-        return match_labels(engine, labels, selector, err);
+        return match_names(engine, names, selector, err);
 
     uint8_t *frames = engine_frame_marks(engine), *matches = NULL;
     if (selector_mark_frames(engine, selector, raw, frames, 1, err)) {
-        matches = NEW_ARRAY(uint8_t, labels->items.len);
+        matches = NEW_ARRAY(uint8_t, names->items.len);
         for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
-            matches[labels->of_frame[i]] |= frames[i];
+            matches[names->of_frame[i]] |= frames[i];
     }
     free(frames);
     return matches;
@@ -117,7 +117,7 @@ uint8_t *selector_match_items(struct engine *engine, const struct labels *labels
 uint8_t *selector_match_chains(struct engine *engine, const char *selector, struct error *err)
 {
     const struct calltree *tree = &engine->tree;
-    uint8_t *items = selector_match_items(engine, tree->labels, selector, engine->query.raw, err);
+    uint8_t *items = selector_match_items(engine, tree->names, selector, engine->query.raw, err);
 
     if (!items)
         return NULL;

@@ -9,11 +9,11 @@
 
 /* ---- Selectors for what is selected ---- */
 
-static bool has_other_case(const struct labels *labels, const char *name)
+static bool has_other_case(const struct frame_names *names, const char *name)
 {
-    for (size_t i = 0; i < labels->items.len; i++)
-        if (strcasecmp(labels->items.at[i].name, name) == 0 &&
-            strcmp(labels->items.at[i].name, name) != 0)
+    for (size_t i = 0; i < names->items.len; i++)
+        if (strcasecmp(names->items.at[i].name, name) == 0 &&
+            strcmp(names->items.at[i].name, name) != 0)
             return true;
     return false;
 }
@@ -21,7 +21,7 @@ static bool has_other_case(const struct labels *labels, const char *name)
 static void select_target(const struct explorer *x, const struct target *target, struct buf *out)
 {
     selector_add_prefix(out, target->by);
-    if (pattern_ignores_case(target->name) && has_other_case(x->engine->tree.labels, target->name))
+    if (pattern_ignores_case(target->name) && has_other_case(x->engine->tree.names, target->name))
         buf_puts(out, "(?-i)");
     pattern_quote(out, target->name);
     if (target->by == BY_PACKAGE && x->query.view == VIEW_CATEGORY) { /* with all inside it */
@@ -58,7 +58,7 @@ static void filter_threads(struct explorer *x, bool keep)
     struct engine *engine = x->engine;
     uint32_t selected = explorer_target(x).id;
     struct query query = x->query;
-    uint8_t *chosen = NEW_ARRAY(uint8_t, engine->strands.list.len), *allowed = NULL;
+    uint8_t *chosen = NEW_ARRAY(uint8_t, engine->threads.list.len), *allowed = NULL;
     thread_rows rows = {0};
     struct error err;
 
@@ -67,12 +67,12 @@ static void filter_threads(struct explorer *x, bool keep)
         for (size_t i = 0; i < rows.len; i++)
             chosen[rows.at[i].entry.id] = true;
     if (query.threads.len)
-        allowed = strands_select(engine, query.threads, &err);
-    for (size_t i = 0; i < engine->strands.list.len; i++)
+        allowed = thread_groups_select(engine, query.threads, &err);
+    for (size_t i = 0; i < engine->threads.list.len; i++)
         chosen[i] = chosen[i] == keep && (!allowed || allowed[i]);
 
     bool can_filter = query_set_thread(x, &query, selected);
-    query.threads = strands_words(&engine->strands, chosen, &x->arena);
+    query.threads = thread_groups_words(&engine->threads, chosen, &x->arena);
     query.match = NULL;
     if (can_filter && query.threads.len == 0)
         explorer_complain(x, "that would leave no thread");
@@ -132,7 +132,7 @@ static bool is_blocked(struct explorer *x, const char *selector)
     selector_mark_frames(engine, selector, x->query.raw, frames, 1, &ignored);
     uint8_t *holding = classify_chains(engine, frames, x->query.raw);
     for (size_t i = 0; i < x->profile->buckets.len; i++) {
-        if (side->roles[i] && side->weight[i]) {
+        if (side->uses[i] && side->weight[i]) {
             own[engine->selection.blocked[i]] |= frames[engine->tree.leaf_of[i]];
             through[engine->selection.blocked[i]] |= holding[i];
         }
@@ -243,8 +243,8 @@ void do_group(struct explorer *x, int unused)
     }
     query.zoom.len = 0;
     if (query.symbol && !x->is_stale) { /* the subject goes by another name now */
-        const struct labels *old = x->engine->tree.labels;
-        const struct labels *renamed = engine_labels(x->engine, query.by, query.raw, &err);
+        const struct frame_names *old = x->engine->tree.names;
+        const struct frame_names *renamed = engine_names(x->engine, query.by, query.raw, &err);
 
         for (uint32_t i = 0; i < old->items.len; i++)
             if (strcmp(old->items.at[i].name, query.symbol) == 0)

@@ -22,5 +22,5 @@ command do_copy_name, do_copy_command, do_reload, do_mouse, do_repaint, do_quit;
 
 /* Points the query's subject at a target. */
 void query_set_subject(struct explorer *x, struct query *query, const struct target *target);
-/* Makes a strand the only thread filter. False, with a message, if it cannot be one. */
-bool query_set_thread(struct explorer *x, struct query *query, uint32_t strand);
+/* Makes a thread group the only thread filter. False, with a message, if it cannot be one. */
+bool query_set_thread(struct explorer *x, struct query *query, uint32_t group);

@@ -122,13 +122,13 @@ static void offer(struct completer *c, const char *name, const char *after)
     buf_free(&quoted);
 }
 
-static void offer_labels(struct explorer *x, struct completer *c, enum grouping by)
+static void offer_names(struct explorer *x, struct completer *c, enum grouping by)
 {
     struct error ignored;
-    const struct labels *labels = engine_labels(x->engine, by, x->query.raw, &ignored);
+    const struct frame_names *names = engine_names(x->engine, by, x->query.raw, &ignored);
 
-    for (size_t i = ITEM_NO_CALLER + 1; labels && i < labels->items.len; i++)
-        offer(c, labels->items.at[i].name, "");
+    for (size_t i = ITEM_NO_CALLER + 1; names && i < names->items.len; i++)
+        offer(c, names->items.at[i].name, "");
 }
 
 static void offer_values(struct explorer *x, struct completer *c, const struct query_option *option)
@@ -144,19 +144,19 @@ static void offer_values(struct explorer *x, struct completer *c, const struct q
             offer(c, x->profile->metrics.at[i].name, "");
     } else if (option->field == offsetof(struct query, threads) ||
                option->field == offsetof(struct query, base_threads)) {
-        bool known = strands_update(x->engine, x->query.raw, &ignored);
+        bool known = thread_groups_update(x->engine, x->query.raw, &ignored);
 
-        for (size_t i = 0; known && i < x->engine->strands.list.len; i++)
-            if (*x->engine->strands.list.at[i].name)
-                offer(c, x->engine->strands.list.at[i].name, "");
+        for (size_t i = 0; known && i < x->engine->threads.list.len; i++)
+            if (*x->engine->threads.list.at[i].name)
+                offer(c, x->engine->threads.list.at[i].name, "");
     } else if (option->field == offsetof(struct query, category)) {
-        offer_labels(x, c, BY_CATEGORY);
+        offer_names(x, c, BY_CATEGORY);
     } else if (option->type >= OPTION_TEXT && option->type <= OPTION_PATTERNS) {
         bool of_modules =
             span_strip_prefix(&c->stem, "@") || option->field == offsetof(struct query, module);
 
         span_strip_prefix(&c->stem, "^");
-        offer_labels(x, c, of_modules ? BY_MODULE : BY_FUNCTION);
+        offer_names(x, c, of_modules ? BY_MODULE : BY_FUNCTION);
     }
 }
 

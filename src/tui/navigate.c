@@ -8,7 +8,7 @@ static bool has_namesake(const struct engine *engine, const struct target *targe
     size_t count = 0;
 
     for (uint32_t module = 0; module < engine->profile->modules.len; module++)
-        count += labels_find(engine->tree.labels, target->name, module) != NO_ID;
+        count += frame_names_find(engine->tree.names, target->name, module) != NO_ID;
     return count > 1;
 }
 
@@ -30,16 +30,16 @@ void query_set_subject(struct explorer *x, struct query *query, const struct tar
 
 bool query_set_thread(struct explorer *x, struct query *query, uint32_t id)
 {
-    const struct strand *strand = &x->engine->strands.list.at[id];
+    const struct thread_group *group = &x->engine->threads.list.at[id];
     struct buf selector = {0};
     struct error err;
 
-    if (!strand->has_samples) {
-        strands_explain_no_ids(x->profile, &err);
+    if (!group->has_samples) {
+        thread_groups_explain_no_ids(x->profile, &err);
         explorer_complain(x, "%s", err.text);
         return false;
     }
-    strand_selector(&selector, strand);
+    thread_group_selector(&selector, group);
     query->threads = words_with(&x->arena, (struct words){0}, buf_text(&selector));
     buf_free(&selector);
     return true;

@@ -5,7 +5,7 @@
 struct picker {
     struct overlay overlay;
     thread_rows rows; /* without the thread filter. Their items are not used */
-    uint8_t *ticked;  /* by strand */
+    uint8_t *ticked;  /* by thread group */
     bool has_ticked;  /* else Enter picks the row under the cursor */
     size_t cursor, top;
     int first_line, height; /* as last drawn */
@@ -39,10 +39,10 @@ static void picker_draw(struct overlay *overlay, struct explorer *x, struct area
 
         struct pen label = pen;
         buf_clear(&name);
-        strand_label(&name, thread_strand(x->engine, row));
+        thread_group_title(&name, thread_row_group(x->engine, row));
         pen.x++;
         pen_clipped(&pen, buf_text(&name));
-        pen_printf(&pen, ROLE_DIM, "  %s", thread_strand(x->engine, row)->process);
+        pen_printf(&pen, ROLE_DIM, "  %s", thread_row_group(x->engine, row)->process);
         if (i == picker->cursor)
             pen_restyle(label, STYLE(ROLE_SELECTED));
     }
@@ -55,14 +55,14 @@ static void apply(struct picker *picker, struct explorer *x)
     size_t count = 0;
 
     if (!picker->has_ticked) {
-        memset(picker->ticked, 0, x->engine->strands.list.len);
+        memset(picker->ticked, 0, x->engine->threads.list.len);
         picker->ticked[picker->rows.at[picker->cursor].entry.id] = true;
     }
     for (size_t i = 0; i < picker->rows.len; i++)
         count += picker->ticked[picker->rows.at[i].entry.id];
     query.threads = count == picker->rows.len && picker->has_ticked
                         ? (struct words){0}
-                        : strands_words(&x->engine->strands, picker->ticked, &x->arena);
+                        : thread_groups_words(&x->engine->threads, picker->ticked, &x->arena);
     explorer_ask(x, query);
 }
 
@@ -94,7 +94,7 @@ static bool picker_key(struct overlay *overlay, struct explorer *x, struct key k
     } else if (key.code == 'a') {
         bool tick = !picker->ticked[picker->rows.at[picker->cursor].entry.id];
 
-        memset(picker->ticked, tick, x->engine->strands.list.len);
+        memset(picker->ticked, tick, x->engine->threads.list.len);
         picker->has_ticked = true;
     } else if (key.code == KEYCODE_ENTER) {
         apply(picker, x);
@@ -122,19 +122,19 @@ static bool list_threads(struct explorer *x, struct picker *picker, struct error
     all.match = NULL;
     all.exclude_blocked = all.vanished = false;
     if (!engine_run(x->engine, &all, err) || !threads_build(x->engine, &picker->rows, err) ||
-        !(picker->ticked = strands_select(x->engine, x->query.threads, err)))
+        !(picker->ticked = thread_groups_select(x->engine, x->query.threads, err)))
         return false;
     for (size_t i = 0; i < picker->rows.len; i++) {
         if (picker->ticked[picker->rows.at[i].entry.id] && !picker->cursor)
             picker->cursor = kept;
-        if (thread_strand(x->engine, &picker->rows.at[i])->has_samples)
+        if (thread_row_group(x->engine, &picker->rows.at[i])->has_samples)
             picker->rows.at[kept++] = picker->rows.at[i];
     }
     picker->rows.len = kept;
     if (kept == 0 && query_filters(&all))
         return fail(err, "the filters leave no thread to pick");
     if (kept == 0)
-        strands_explain_no_ids(x->profile, err);
+        thread_groups_explain_no_ids(x->profile, err);
     return kept > 0;
 }
 

@@ -100,7 +100,7 @@ static void set_columns(struct branch_list *b, int section)
     *columns = (struct columns){
         .engine = engine,
         .main = outline->of_group || outline->kind == OUTLINE_INVERTED ? "Self via" : "Total",
-        .main_role = FOR_CHAIN,
+        .main_use = FOR_CHAIN,
         .main_order = SORT_TOTAL,
         .second = outline->of_group                   ? "Through"
                   : outline->kind == OUTLINE_INVERTED ? NULL
@@ -171,7 +171,7 @@ struct pen branches_draw_row(struct list *list, size_t index, struct pen *pen)
     const struct branch *branch = branch_at(b, index);
     int section = section_of(b, index);
     const struct columns *columns = &b->columns[section];
-    struct label label = {
+    struct name_cell name = {
         .name = engine_item(engine, branch->entry.id)->name,
         .module = engine_item_module(engine, branch->entry.id),
         .role = view_item_role(engine, branch->entry.id, false),
@@ -183,11 +183,11 @@ struct pen branches_draw_row(struct list *list, size_t index, struct pen *pen)
         .is_match = b->matches && b->matches[branch->entry.id],
     };
 
-    columns_draw_main(columns, pen, branch->entry.total, label.role);
+    columns_draw_main(columns, pen, branch->entry.total, name.role);
     columns_draw_second(columns, pen,
                         (b->outlines[section].of_group ? branch->through : branch->entry.self)[0],
                         describe_whole(engine, SIDE_CURRENT, FOR_CHAIN), false);
-    return columns_draw_label(columns, pen, &label);
+    return columns_draw_name(columns, pen, &name);
 }
 
 /* Scrolls sideways, in steps, so that the rows around the cursor keep room for their names. */

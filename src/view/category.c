@@ -69,7 +69,7 @@ static bool search(struct category_view *c, struct error *err)
     if (!view->query.match)
         return true;
     if (view_match_items(view, &members, err))
-        groups = selector_match_items(view->engine, c->groups.labels, view->query.match,
+        groups = selector_match_items(view->engine, c->groups.names, view->query.match,
                                       view->query.raw, err);
     for (size_t i = 0; groups && i < count; i++) {
         const struct group *group = &c->groups.rows.at[i];
@@ -100,7 +100,7 @@ static bool category_build(struct view *view, struct error *err)
     c->columns = (struct columns){
         .engine = engine,
         .main = selection_compares(&engine->selection) ? "Self" : "Of all",
-        .main_role = FOR_SELF,
+        .main_use = FOR_SELF,
         .main_order = SORT_SELF,
         .second = view->query.exclude_blocked || !engine->selection.sides[SIDE_CURRENT].blocked
                       ? NULL
@@ -166,9 +166,9 @@ static struct pen category_draw_row(struct list *list, size_t index, struct pen 
     const struct group *owner = group->is_member ? &c->groups.rows.at[group->parent] : group;
     uint32_t category =
         c->groups.of_packages
-            ? engine->categories->of_frame[c->groups.labels->items.at[group->entry.id].frame]
+            ? engine->categories->of_frame[c->groups.names->items.at[group->entry.id].frame]
             : owner->entry.id;
-    struct label label = {
+    struct name_cell name = {
         .name = group_name(engine, &c->groups, group),
         .module = "",
         .role = theme_category_role(category, false),
@@ -179,10 +179,10 @@ static struct pen category_draw_row(struct list *list, size_t index, struct pen 
         .is_match = c->found[c->rows.at[index]] == MATCHES,
     };
 
-    columns_draw_main(&c->columns, pen, group->entry.self, label.role);
+    columns_draw_main(&c->columns, pen, group->entry.self, name.role);
     columns_draw_second(&c->columns, pen, group->running ? group->running : NO_NUMBER,
                         side->kept - side->blocked, false);
-    return columns_draw_label(&c->columns, pen, &label);
+    return columns_draw_name(&c->columns, pen, &name);
 }
 
 static void category_draw_detail(struct view *view, struct area pane)

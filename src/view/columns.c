@@ -117,7 +117,7 @@ void columns_draw_heading(const struct columns *c, struct pen *pen, const char *
 
 static void draw_weight(const struct columns *c, struct pen *pen, const int64_t *weights, int side)
 {
-    int64_t whole = describe_whole(c->engine, side, c->main_role);
+    int64_t whole = describe_whole(c->engine, side, c->main_use);
     enum role role = weights && weights[side] ? ROLE_PLAIN : ROLE_DIM;
 
     pen_right(pen, SHARE_WIDTH, role, weights ? human_share(weights[side], whole).text : "?");
@@ -127,7 +127,7 @@ static void draw_weight(const struct columns *c, struct pen *pen, const int64_t 
 
 static double share_of(const struct columns *c, const int64_t *weights, int side)
 {
-    int64_t whole = describe_whole(c->engine, side, c->main_role);
+    int64_t whole = describe_whole(c->engine, side, c->main_use);
 
     return whole ? 100.0 * (double)weights[side] / (double)whole : 0;
 }
@@ -183,35 +183,35 @@ void columns_draw_second(const struct columns *c, struct pen *pen, int64_t weigh
 }
 
 /* A row that is too deep, or scrolled off to the left, gives its depth as a number. */
-static void draw_indent(struct pen *pen, const struct label *label)
+static void draw_indent(struct pen *pen, const struct name_cell *name)
 {
     static const char *const markers[][2] = {
         [FOLD_LEAF] = {"  ", "  "}, [FOLD_CLOSED] = {"▸ ", "+ "}, [FOLD_OPEN] = {"▾ ", "- "}};
     int step = pen->canvas->width >= WIDE ? 2 : 1, most = MAX(pen_room(pen) - LEAST_NAME - 2, 0);
-    int indent = MIN(label->depth - label->shift, most + 1) * step;
+    int indent = MIN(name->depth - name->shift, most + 1) * step;
 
     if (indent < 0 || indent > most) {
         pen->x += indent < 0 ? 0 : MAX(most - 4, 0);
-        pen_printf(pen, ROLE_DIM, "%d ", label->depth);
+        pen_printf(pen, ROLE_DIM, "%d ", name->depth);
     } else {
         pen->x += indent;
     }
-    pen_styled(pen, ROLE_PLAIN, markers[label->fold][pen->canvas->ascii]);
+    pen_styled(pen, ROLE_PLAIN, markers[name->fold][pen->canvas->ascii]);
 }
 
-struct pen columns_draw_label(const struct columns *c, struct pen *pen, const struct label *label)
+struct pen columns_draw_name(const struct columns *c, struct pen *pen, const struct name_cell *name)
 {
     pen->x++;
 
     struct pen module = pen_take_right(pen, module_width(c, pen)), selected = *pen;
     pen->x++;
-    if (label->fold != FOLD_NONE)
-        draw_indent(pen, label);
-    pen->style = STYLE(label->is_match ? ROLE_MATCH : ROLE_PLAIN);
-    pen_name(pen, label->name);
+    if (name->fold != FOLD_NONE)
+        draw_indent(pen, name);
+    pen->style = STYLE(name->is_match ? ROLE_MATCH : ROLE_PLAIN);
+    pen_name(pen, name->name);
     module.x++;
     if (!bar_width(c, pen) || compares(c)) /* else the bar has the category's colour */
-        module.style = STYLE(label->role == ROLE_NEUTRAL ? ROLE_DIM : label->role);
-    pen_clipped(&module, label->module);
+        module.style = STYLE(name->role == ROLE_NEUTRAL ? ROLE_DIM : name->role);
+    pen_clipped(&module, name->module);
     return selected;
 }

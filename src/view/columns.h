@@ -10,7 +10,7 @@
 struct columns {
     const struct engine *engine;
     const char *main, *second; /* headings; `second` may be NULL */
-    int main_role;             /* FOR_SELF or FOR_CHAIN: what it is a share of */
+    enum bucket_use main_use;  /* FOR_SELF or FOR_CHAIN: what it is a share of */
     enum sort_order main_order, second_order, order;
     int64_t longest; /* the weight, or change, whose bar is full */
     bool has_modules, no_bar;
@@ -18,7 +18,7 @@ struct columns {
 
 enum fold { FOLD_NONE, FOLD_LEAF, FOLD_CLOSED, FOLD_OPEN };
 
-struct label {
+struct name_cell {
     const char *name, *module;
     enum role role;   /* its category's */
     enum fold fold;   /* FOLD_NONE in a list that is no tree */
@@ -40,8 +40,8 @@ void columns_draw_main(const struct columns *columns, struct pen *pen, const int
 void columns_draw_second(const struct columns *columns, struct pen *pen, int64_t weight,
                          int64_t whole, bool at_least);
 /* Returns the part of the line that shows it is selected. */
-struct pen columns_draw_label(const struct columns *columns, struct pen *pen,
-                              const struct label *label);
+struct pen columns_draw_name(const struct columns *columns, struct pen *pen,
+                             const struct name_cell *name);
 /* "Function", as a heading. */
 const char *grouping_title(enum grouping by);
 enum role change_role(int64_t change);

@@ -26,7 +26,7 @@ struct pen detail_name(struct area pane, const char *name, const char *where)
 }
 
 void detail_weight(const struct engine *engine, struct pen *pen, const char *label,
-                   const int64_t weights[SIDE_COUNT], int role)
+                   const int64_t weights[SIDE_COUNT], enum bucket_use use)
 {
     pen_printf(pen, ROLE_PLAIN, "%s ", label);
     if (selection_compares(&engine->selection)) {
@@ -40,8 +40,7 @@ void detail_weight(const struct engine *engine, struct pen *pen, const char *lab
         if (pen->canvas->width >= 100)
             pen_printf(
                 pen, ROLE_DIM, " (%s)",
-                human_share(weights[SIDE_CURRENT], describe_whole(engine, SIDE_CURRENT, role))
-                    .text);
+                human_share(weights[SIDE_CURRENT], describe_whole(engine, SIDE_CURRENT, use)).text);
     }
     pen->x += 3;
 }
@@ -144,7 +143,7 @@ static void draw_subject(const struct engine *engine, const struct subject *subj
 void detail_draw(struct engine *engine, const struct target *target, struct area pane)
 {
     bool is_category = target->kind == TARGET_FRAME && target->by == BY_CATEGORY;
-    uint32_t item = is_category ? labels_find(engine->categories, target->name, NO_MODULE)
+    uint32_t item = is_category ? frame_names_find(engine->categories, target->name, NO_MODULE)
                                 : target_item(engine, target);
     struct subject subject = {0};
     struct error ignored;

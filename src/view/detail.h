@@ -12,7 +12,7 @@ void detail_entry(const struct engine *engine, const struct entry *entry, struct
 struct pen detail_name(struct area pane, const char *name, const char *where);
 /* "self 554 (5.6%)"; in a comparison "self 554 > 1,036 (+482)". */
 void detail_weight(const struct engine *engine, struct pen *pen, const char *label,
-                   const int64_t weights[SIDE_COUNT], int role);
+                   const int64_t weights[SIDE_COUNT], enum bucket_use use);
 /* Self and total. */
 void detail_counts(const struct engine *engine, struct pen *pen, const struct entry *entry);
 /* Describes one path of an outline. */

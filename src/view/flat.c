@@ -43,7 +43,7 @@ static bool flat_build(struct view *view, struct error *err)
     enum sort_order order = entry_order(engine, SORT_SELF);
     flat_rows(engine, order, &flat->rows);
     size_t all = flat->rows.len;
-    if (!flat_search(engine, engine->tree.labels, &flat->rows, err))
+    if (!flat_search(engine, engine->tree.names, &flat->rows, err))
         return false;
 
     /* A comparison has room for one measure only. */
@@ -52,7 +52,7 @@ static bool flat_build(struct view *view, struct error *err)
     flat->columns = (struct columns){
         .engine = engine,
         .main = flat->leads_with_total ? "Total" : "Self",
-        .main_role = flat->leads_with_total ? FOR_CHAIN : FOR_SELF,
+        .main_use = flat->leads_with_total ? FOR_CHAIN : FOR_SELF,
         .main_order = flat->leads_with_total ? SORT_TOTAL : SORT_SELF,
         .second = "Total",
         .second_order = SORT_TOTAL,
@@ -93,18 +93,18 @@ static struct pen flat_draw_row(struct list *list, size_t index, struct pen *pen
     const struct engine *engine = list->view.engine;
     const struct entry *entry = &flat->rows.at[index];
     bool is_cut = entry_total_is_cut(entry, &engine->selection);
-    struct label label = {.name = engine_item(engine, entry->id)->name,
-                          .module = engine_item_module(engine, entry->id),
-                          .role = view_item_role(engine, entry->id, false)};
+    struct name_cell name = {.name = engine_item(engine, entry->id)->name,
+                             .module = engine_item_module(engine, entry->id),
+                             .role = view_item_role(engine, entry->id, false)};
 
-    columns_draw_main(&flat->columns, pen, main_weights(flat, entry), label.role);
+    columns_draw_main(&flat->columns, pen, main_weights(flat, entry), name.role);
     columns_draw_second(&flat->columns, pen,
                         !engine->selection.has_chains ? NO_NUMBER
                         : is_cut                      ? entry->self[SIDE_CURRENT]
                                                       : entry->total[SIDE_CURRENT],
                         describe_whole(engine, SIDE_CURRENT, is_cut ? FOR_SELF : FOR_CHAIN),
                         is_cut);
-    return columns_draw_label(&flat->columns, pen, &label);
+    return columns_draw_name(&flat->columns, pen, &name);
 }
 
 static void flat_draw_detail(struct view *view, struct area pane)

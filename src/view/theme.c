@@ -1,13 +1,13 @@
 #include "view/theme.h"
 
 #include "base/embedded.h"
-#include "engine/labels.h"
+#include "engine/frame_names.h"
 
 static const struct {
     const char *name;
     enum role first;
     uint64_t count; /* 0 for a single role, which has no number */
-} roles[] = {
+} uses[] = {
     {"plain", ROLE_PLAIN},
     {"dim", ROLE_DIM},
     {"title", ROLE_TITLE},
@@ -32,14 +32,13 @@ static const struct {
 
 static struct look *look_named(struct theme *theme, const char *name)
 {
-    for (size_t i = 0; i < ARRAY_LEN(roles); i++) {
+    for (size_t i = 0; i < ARRAY_LEN(uses); i++) {
         struct span rest = span_of(name);
         uint64_t number = 1;
 
-        if (span_strip_prefix(&rest, roles[i].name) &&
-            (roles[i].count ? span_to_u64(rest, &number) && number - 1 < roles[i].count
-                            : !rest.len))
-            return &theme->looks[roles[i].first + number - 1];
+        if (span_strip_prefix(&rest, uses[i].name) &&
+            (uses[i].count ? span_to_u64(rest, &number) && number - 1 < uses[i].count : !rest.len))
+            return &theme->looks[uses[i].first + number - 1];
     }
     return NULL;
 }

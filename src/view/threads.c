@@ -1,4 +1,4 @@
-/* Threads: each thread, and below them the groups by entry function of samples that name none. */
+/* Threads: each thread, and below them the entries by entry function of samples that name none. */
 #include "analysis/threads.h"
 
 #include "view/columns.h"
@@ -27,21 +27,22 @@ static bool threads_view_build(struct view *view, struct error *err)
     for (int s = 0; s < 2; s++)
         t->columns[s] = (struct columns){.engine = engine,
                                          .main = s ? "Of chains" : "Of all",
-                                         .main_role = s ? FOR_CHAIN : FOR_SELF,
+                                         .main_use = s ? FOR_CHAIN : FOR_SELF,
                                          .main_order = SORT_SELF,
                                          .order = entry_self_order(engine),
                                          .no_bar = true};
     for (size_t i = 0; i < t->rows.len; i++)
-        t->list.split += !thread_strand(engine, &t->rows.at[i])->is_group;
+        t->list.split += !thread_row_group(engine, &t->rows.at[i])->is_by_entry;
 
-    t->list.first_is_minor = t->list.split && !thread_strand(engine, &t->rows.at[0])->has_samples;
+    t->list.first_is_minor =
+        t->list.split && !thread_row_group(engine, &t->rows.at[0])->has_samples;
 
-    size_t groups = t->list.count - t->list.split;
+    size_t entries = t->list.count - t->list.split;
     if (t->list.split)
         buf_printf(&view->status, "%zu thread%s", t->list.split, t->list.split == 1 ? "" : "s");
-    if (groups)
-        buf_printf(&view->status, "%s%zu entry function%s", t->list.split ? ", " : "", groups,
-                   groups == 1 ? "" : "s");
+    if (entries)
+        buf_printf(&view->status, "%s%zu entry function%s", t->list.split ? ", " : "", entries,
+                   entries == 1 ? "" : "s");
     list_explain_empty(&t->list, "thread");
     return true;
 }
@@ -54,11 +55,11 @@ static void threads_destroy(struct view *view)
 static struct row threads_row(const struct list *list, size_t index)
 {
     const struct thread_row *row = &((const struct threads_view *)list)->rows.at[index];
-    const struct strand *strand = thread_strand(list->view.engine, row);
+    const struct thread_group *group = thread_row_group(list->view.engine, row);
 
     return (struct row){
-        hash_text(hash_mix((uint64_t)strand->pid, (uint64_t)strand->tid), strand->name),
-        {.kind = TARGET_THREAD, .name = strand->name, .module = "", .id = row->entry.id},
+        hash_text(hash_mix((uint64_t)group->pid, (uint64_t)group->tid), group->name),
+        {.kind = TARGET_THREAD, .name = group->name, .module = "", .id = row->entry.id},
         true,
     };
 }
@@ -115,7 +116,7 @@ static struct pen threads_draw_row(struct list *list, size_t index, struct pen *
                       row->is_known ? row->entry.self : NULL, ROLE_PLAIN);
     struct pen label = take_label(list, pen), selected = label;
     label.x++;
-    strand_label(&name, thread_strand(engine, row));
+    thread_group_title(&name, thread_row_group(engine, row));
     pen_clipped(&label, buf_text(&name));
     buf_free(&name);
     draw_share(pen, row->running, row->kept);
@@ -129,20 +130,20 @@ static void threads_draw_detail(struct view *view, struct area pane)
 {
     const struct threads_view *t = (struct threads_view *)view;
     const struct thread_row *row = &t->rows.at[t->list.cursor];
-    const struct strand *strand = thread_strand(view->engine, row);
+    const struct thread_group *group = thread_row_group(view->engine, row);
     struct buf text = {0};
 
-    if (!strand->has_samples) {
+    if (!group->has_samples) {
         buf_printf(&text,
                    "The file counts %s samples for this thread, but not which they are, so "
                    "it cannot be a filter, and filters cannot divide its count.",
-                   human_count(MAX(strand->stated[SIDE_CURRENT], 0)).text);
+                   human_count(MAX(group->stated[SIDE_CURRENT], 0)).text);
         area_paragraph(pane, 0, 1, STYLE(ROLE_PLAIN), buf_text(&text));
     } else {
-        strand_label(&text, strand);
+        thread_group_title(&text, group);
         struct pen pen =
             detail_name(pane, buf_text(&text),
-                        strand->is_group ? "all chains that start here" : strand->process);
+                        group->is_by_entry ? "all chains that start here" : group->process);
         struct pen first = pen;
 
         first.end -= row->waits_in == NO_ID ? 0 : pen_room(&pen) / 2;
@@ -160,7 +161,7 @@ static void threads_follow(struct view *view, const struct target *target)
 
     list_follow(view, target);
     if (list_find(&t->list, view->place.key) == t->list.count && t->list.split < t->list.count &&
-        !thread_strand(view->engine, &t->rows.at[0])->has_samples)
+        !thread_row_group(view->engine, &t->rows.at[0])->has_samples)
         t->list.cursor = t->list.split;
 }
 

@@ -117,13 +117,13 @@ struct time_range time_draw_picked(const struct time_view *t, struct pen *pen)
     return range;
 }
 
-void time_draw_hottest(const struct time_view *t, struct time_range range, uint32_t strand,
+void time_draw_hottest(const struct time_view *t, struct time_range range, uint32_t group,
                        struct area pane, int line)
 {
     enum { LEAST_ROOM = 18, WIDEST_NAME = 44 };
     const struct engine *engine = t->view.engine;
     entry_vec rows = {0};
-    int64_t sum = timeline_hottest(engine, range, strand, &rows);
+    int64_t sum = timeline_hottest(engine, range, group, &rows);
 
     for (size_t i = 0; line < pane.height && i < rows.len; line++) {
         struct pen pen = area_line(pane, line);
@@ -195,12 +195,12 @@ static enum click time_click(struct view *view, int x, int y)
 static struct target time_target(const struct view *view)
 {
     const struct time_view *t = (const struct time_view *)view;
-    uint32_t strand = t->ops == &time_lanes ? t->lanes.rows.at[t->lanes.cursor].entry.id : NO_ID;
+    uint32_t group = t->ops == &time_lanes ? t->lanes.rows.at[t->lanes.cursor].entry.id : NO_ID;
     entry_vec rows = {0};
 
     if (t->ops == &time_lanes && !t->mark.is_set && t->lanes.cells)
         return target_of_item(view->engine, t->lanes.cursor_leaf);
-    timeline_hottest(view->engine, t->ops->cell(t), strand, &rows);
+    timeline_hottest(view->engine, t->ops->cell(t), group, &rows);
     struct target target = target_of_item(view->engine, rows.len ? rows.at[0].id : NO_ID);
     vec_free(&rows);
     return target;

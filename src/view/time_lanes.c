@@ -18,9 +18,9 @@ void lanes_free(struct lanes *lanes)
 
 static uint64_t key_of(const struct time_view *t, size_t lane)
 {
-    const struct strand *strand = thread_strand(t->view.engine, &t->lanes.rows.at[lane]);
+    const struct thread_group *group = thread_row_group(t->view.engine, &t->lanes.rows.at[lane]);
 
-    return hash_text(hash_mix((uint64_t)strand->pid, (uint64_t)strand->tid), strand->name);
+    return hash_text(hash_mix((uint64_t)group->pid, (uint64_t)group->tid), group->name);
 }
 
 /* A blocked chain is shown down to the function that waits. */
@@ -53,16 +53,16 @@ static void sort_buckets_into_lanes(struct time_view *t)
     struct lanes *l = &t->lanes;
     const struct engine *engine = t->view.engine;
     const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
-    uint32_t *lane_of = mem_ids(engine->strands.list.len);
+    uint32_t *lane_of = mem_ids(engine->threads.list.len);
 
     for (uint32_t i = 0; i < l->rows.len; i++)
         lane_of[l->rows.at[i].entry.id] = i;
     l->buckets = NEW_ARRAY(struct lane_bucket, engine->profile->buckets.len);
     for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-        uint32_t strand = engine->strands.of_bucket[i];
+        uint32_t group = engine->threads.of_bucket[i];
         bool counts = selection_counts(side, i, FOR_SELF);
 
-        l->buckets[i] = (struct lane_bucket){counts && strand != NO_ID ? lane_of[strand] : NO_ID,
+        l->buckets[i] = (struct lane_bucket){counts && group != NO_ID ? lane_of[group] : NO_ID,
                                              engine->tree.item_of[i], engine->selection.blocked[i],
                                              t->holding && t->holding[i]};
     }
@@ -77,18 +77,18 @@ static void measure_depths(struct time_view *t)
     const struct engine *engine = t->view.engine;
     const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
     uint8_t *depth_of = NEW_ARRAY(uint8_t, engine->tree.count);
-    /* By strand: the weight at each depth, and at 0 their sum. */
-    double(*weights)[DEEPEST + 1] = mem_alloc(engine->strands.list.len, sizeof *weights);
+    /* By thread group: the weight at each depth, and at 0 their sum. */
+    double(*weights)[DEEPEST + 1] = mem_alloc(engine->threads.list.len, sizeof *weights);
 
     for (uint32_t node = 1; node < engine->tree.count; node++)
         depth_of[node] = (uint8_t)MIN(depth_of[engine->tree.parent[node]] + 1, DEEPEST);
     for (uint32_t i = 0; i < engine->profile->buckets.len; i++) {
-        uint32_t strand = engine->strands.of_bucket[i];
+        uint32_t group = engine->threads.of_bucket[i];
         double weight = fabs((double)selection_weight(side, i, FOR_SELF));
 
-        if (strand != NO_ID && weight > 0) {
-            weights[strand][0] += weight;
-            weights[strand][MAX(depth_of[shown_node(engine, i)], 1)] += weight;
+        if (group != NO_ID && weight > 0) {
+            weights[group][0] += weight;
+            weights[group][MAX(depth_of[shown_node(engine, i)], 1)] += weight;
         }
     }
     l->depths = NEW_ARRAY(int, l->rows.len);
@@ -113,7 +113,7 @@ static void measure_labels(struct time_view *t)
     l->longest_label = 0;
     for (size_t i = 0; i < l->rows.len; i++) {
         buf_clear(&label);
-        strand_label(&label, thread_strand(t->view.engine, &l->rows.at[i]));
+        thread_group_title(&label, thread_row_group(t->view.engine, &l->rows.at[i]));
         l->longest_label = MAX(l->longest_label, (int)MIN(label.len, ENOUGH));
     }
     buf_free(&label);

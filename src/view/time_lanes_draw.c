@@ -99,7 +99,7 @@ static const char *draw_marks(const struct time_view *t, struct area body)
         for (int lane = 0; is_shown(p, mark) && mark->thread != NO_ID && lane < l->visible;
              lane++) {
             if (l->rows.at[l->top + (size_t)lane].entry.id ==
-                engine->strands.of_thread[mark->thread]) {
+                engine->threads.of_thread[mark->thread]) {
                 draw_point_mark(pen_over(l, area_line(body, mark_line(l, l->top + (size_t)lane)),
                                          mark->start, end));
                 kind = mark->kind;
@@ -204,7 +204,7 @@ static void draw_lane(const struct time_view *t, struct area body, size_t lane)
     struct pen label = area_line(body, first);
     struct buf name = {0};
 
-    strand_label(&name, thread_strand(t->view.engine, &l->rows.at[lane]));
+    thread_group_title(&name, thread_row_group(t->view.engine, &l->rows.at[lane]));
     label.x = 1;
     label.end = MIN(label.end, l->label_width);
     label.style = STYLE(lane == l->cursor ? ROLE_SELECTED : ROLE_PLAIN);
@@ -298,13 +298,13 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
     const struct engine *engine = t->view.engine;
     const struct profile *p = engine->profile;
     const struct lane_cell *cell = &lanes_row(l, l->cursor)[lanes_cursor_column(t)];
-    uint32_t strand = l->rows.at[l->cursor].entry.id;
+    uint32_t group = l->rows.at[l->cursor].entry.id;
     struct pen pen = area_line(pane, 0);
     struct buf name = {0};
 
     pen.x = 1;
     struct time_range range = time_draw_picked(t, &pen);
-    strand_label(&name, &engine->strands.list.at[strand]);
+    thread_group_title(&name, &engine->threads.list.at[group]);
     pen_printf(&pen, ROLE_PLAIN, "%s %s", buf_text(&name),
                t->mark.is_set          ? ""
                : lanes_cell_runs(cell) ? "runs"
@@ -312,14 +312,14 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
                                        : "has no sample");
     buf_free(&name);
     if (t->mark.is_set) {
-        time_draw_hottest(t, range, strand, pane, 1);
+        time_draw_hottest(t, range, group, pane, 1);
         return;
     }
     for (size_t i = 0; i < p->marks.len; i++) {
         const struct mark *mark = &p->marks.at[i];
 
         if (is_shown(p, mark) && mark->thread != NO_ID &&
-            engine->strands.of_thread[mark->thread] == strand &&
+            engine->threads.of_thread[mark->thread] == group &&
             time_in(range, mark->start, mark->start + mark->duration))
             pen_printf(&pen, ROLE_WARNING, "   %s %s", mark->kind,
                        human_duration(mark->duration).text);

@@ -119,8 +119,8 @@ struct time_range time_picked(const struct time_view *t);
 struct human time_label(int64_t time);
 /* Writes the times of time_picked, and returns it. */
 struct time_range time_draw_picked(const struct time_view *t, struct pen *pen);
-/* The hottest functions of a range, of one strand or NO_ID, along the pane from a line on. */
-void time_draw_hottest(const struct time_view *t, struct time_range range, uint32_t strand,
+/* The hottest functions of a range, of one thread group or NO_ID, along the pane from a line on. */
+void time_draw_hottest(const struct time_view *t, struct time_range range, uint32_t group,
                        struct area pane, int line);
 
 static inline bool time_in(struct time_range range, int64_t from, int64_t to)

@@ -33,7 +33,7 @@ bool view_build(struct view *view, const struct query *query, struct error *err)
     view->query = *query;
     buf_clear(&view->status);
     buf_clear(&view->notice);
-    return engine_labels(view->engine, BY_CATEGORY, false, err) && view->ops->build(view, err);
+    return engine_names(view->engine, BY_CATEGORY, false, err) && view->ops->build(view, err);
 }
 
 bool view_cannot(struct view *view, const struct error *err)
@@ -60,18 +60,18 @@ uint32_t target_item(const struct engine *engine, const struct target *target)
         return NO_ID;
     for (uint32_t module = 0; module < p->modules.len; module++) {
         uint32_t item = strcmp(profile_module_name(p, module), target->module) == 0
-                            ? labels_find(engine->tree.labels, target->name, module)
+                            ? frame_names_find(engine->tree.names, target->name, module)
                             : NO_ID;
         if (item != NO_ID)
             return item;
     }
-    return target->id <= no_stack_frame(p) ? engine->tree.labels->of_frame[target->id] : NO_ID;
+    return target->id <= no_stack_frame(p) ? engine->tree.names->of_frame[target->id] : NO_ID;
 }
 
 bool view_match_items(struct view *view, uint8_t **matches, struct error *err)
 {
     free(*matches);
-    *matches = view->query.match ? selector_match_items(view->engine, view->engine->tree.labels,
+    *matches = view->query.match ? selector_match_items(view->engine, view->engine->tree.names,
                                                         view->query.match, view->query.raw, err)
                                  : NULL;
     return *matches || !view->query.match;

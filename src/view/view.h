@@ -13,7 +13,7 @@ struct target {
     enum target_kind { TARGET_NONE, TARGET_FRAME, TARGET_THREAD } kind;
     enum grouping by; /* of a frame: what its name stands for. May be BY_CATEGORY */
     const char *name, *module;
-    uint32_t id; /* a frame that has this label, or a strand */
+    uint32_t id; /* a frame that has this name, or a thread group */
 };
 
 /* What a key can ask of a view without changing the query. */

@@ -28,12 +28,12 @@ void caption_run(struct buf *out, const struct engine *engine)
 }
 
 void caption_weights(struct buf *out, const struct engine *engine,
-                     const int64_t weights[SIDE_COUNT], int role)
+                     const int64_t weights[SIDE_COUNT], enum bucket_use use)
 {
     for (int s = 0; s < engine->selection.side_count; s++)
         buf_printf(out, "%s%s (%s)", s == SIDE_BASE ? ", base " : "",
                    describe_amount(engine, weights[s]).text,
-                   human_share(weights[s], describe_whole(engine, s, role)).text);
+                   human_share(weights[s], describe_whole(engine, s, use)).text);
     if (selection_compares(&engine->selection))
         buf_printf(out, ", change %s", describe_change(engine, weight_change(weights)).text);
 }

@@ -153,12 +153,12 @@ static void put_text(struct graph *g)
 }
 
 static void put_weights(struct graph *g, const char *before, const int64_t weights[SIDE_COUNT],
-                        int role)
+                        enum bucket_use use)
 {
     fputs(before, g->out);
     buf_printf(
         &g->text, "%s (%s)", describe_amount(g->engine, weights[SIDE_CURRENT]).text,
-        human_share(weights[SIDE_CURRENT], describe_whole(g->engine, SIDE_CURRENT, role)).text);
+        human_share(weights[SIDE_CURRENT], describe_whole(g->engine, SIDE_CURRENT, use)).text);
     if (selection_compares(&g->engine->selection))
         buf_printf(&g->text, " %s", describe_change(g->engine, weight_change(weights)).text);
     put_text(g);
@@ -275,7 +275,7 @@ bool export_dot(struct engine *engine, FILE *out, struct error *err)
         return false;
 
     struct graph g = {
-        .engine = engine, .out = out, .box_of = mem_ids(engine->tree.labels->items.len)};
+        .engine = engine, .out = out, .box_of = mem_ids(engine->tree.names->items.len)};
     flat_rows(engine, SORT_NAME, &g.rows);
     /* By total alone, a long chain of callers would crowd out the functions that do the work. */
     pick_boxes(&g, true, MOST_BY_SELF);

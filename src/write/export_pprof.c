@@ -69,12 +69,12 @@ static int scale_for(const struct metric *metric, int64_t largest)
 static void add_column(struct writer *w)
 {
     const struct selection *selection = &w->engine->selection;
-    int role = selection->has_chains ? FOR_CHAIN : FOR_SELF;
+    enum bucket_use use = selection->has_chains ? FOR_CHAIN : FOR_SELF;
     struct value_column column = {.metric = selection->metric};
 
     for (int s = 0; s < selection->side_count; s++) {
         for (size_t i = 0; i < w->engine->profile->buckets.len; i++) {
-            int64_t weight = selection_weight(&selection->sides[s], i, role);
+            int64_t weight = selection_weight(&selection->sides[s], i, use);
 
             if (weight == 0)
                 continue;
@@ -86,7 +86,7 @@ static void add_column(struct writer *w)
     }
     for (size_t i = 0; i < column.values.len; i++)
         if (w->rows.at[i].is_base)
-            column.values.at[i] = -selection_scale_base(selection, column.values.at[i], role);
+            column.values.at[i] = -selection_scale_base(selection, column.values.at[i], use);
     column.scale = scale_for(column.metric, column.metric->magnitude);
     for (size_t i = 0; i < column.values.len; i++)
         column.values.at[i] *= decimal_power(column.scale - column.metric->scale);
@@ -337,7 +337,7 @@ static bool put_profile(struct writer *w, FILE *out, struct error *err)
 {
     bool ok = true;
 
-    w->location_of = NEW_ARRAY(uint32_t, w->engine->tree.labels->items.len);
+    w->location_of = NEW_ARRAY(uint32_t, w->engine->tree.names->items.len);
     w->mapping_of = NEW_ARRAY(uint32_t, w->engine->profile->modules.len);
     w->out = compress_begin(out);
     put_header(w);

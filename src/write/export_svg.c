@@ -322,7 +322,7 @@ bool export_svg(struct engine *engine, FILE *out, struct error *err)
     struct flame f = {
         .engine = engine, .out = out, .side = engine->query.vanished ? SIDE_BASE : SIDE_CURRENT};
 
-    if (!engine_need_chains(engine, err) || !engine_labels(engine, BY_CATEGORY, false, err))
+    if (!engine_need_chains(engine, err) || !engine_names(engine, BY_CATEGORY, false, err))
         return false;
     outline_init(&f.outline, engine, engine->query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
                  NULL);

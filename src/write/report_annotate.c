@@ -92,7 +92,7 @@ static bool put_functions(struct table *table, const entry_vec *functions)
 
     table_column(table, "address", NULL, COLUMN_TEXT);
     table_column(table, "line", NULL, COLUMN_NUMBER);
-    table_column(table, "text", "", COLUMN_LABEL);
+    table_column(table, "text", "", COLUMN_NAME);
     measure_columns(table, MEASURE_SELF);
     table_column(table, "kind", NULL, COLUMN_TEXT);
     table_column(table, "file", NULL, COLUMN_TEXT);
@@ -136,7 +136,7 @@ bool report_annotate(struct table *table, const struct query *query, const struc
         vec_push(&functions, subject.entry);
     } else if (ok) {
         flat_rows(engine, entry_order(engine, SORT_SELF), &functions);
-        ok = flat_search(engine, engine->tree.labels, &functions, table->err);
+        ok = flat_search(engine, engine->tree.names, &functions, table->err);
         keep_hottest(&functions, &subject,
                      job->top == ROWS_DEFAULT ? USUAL_FUNCTIONS
                      : job->top               ? (size_t)job->top

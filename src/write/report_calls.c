@@ -14,7 +14,7 @@ struct tree_printer {
 /* Sets `matches` to NULL when there is no search. */
 static bool find_matches(struct table *table, const struct query *query, uint8_t **matches)
 {
-    *matches = query->match ? selector_match_items(table->engine, table->engine->tree.labels,
+    *matches = query->match ? selector_match_items(table->engine, table->engine->tree.names,
                                                    query->match, query->raw, table->err)
                             : NULL;
     return *matches || !query->match;

@@ -15,7 +15,7 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
     if (!engine_run(engine, query, table->err))
         return false;
     flat_rows(engine, entry_order(engine, SORT_SELF), &rows);
-    bool ok = flat_search(engine, engine->tree.labels, &rows, table->err);
+    bool ok = flat_search(engine, engine->tree.names, &rows, table->err);
     if (ok) {
         item_columns(table);
         measure_columns(table, MEASURE_SELF);
@@ -38,7 +38,7 @@ static void put_groups(struct table *table, const struct groups *groups, const u
 {
     const struct selection_side *side = &table->engine->selection.sides[SIDE_CURRENT];
 
-    table_column(table, "name", groups->of_packages ? "Package" : "Category", COLUMN_LABEL);
+    table_column(table, "name", groups->of_packages ? "Package" : "Category", COLUMN_NAME);
     measure_columns(table, MEASURE_SELF);
     table_column(table, "running", side->blocked ? "Of running" : NULL, COLUMN_SHARE);
     table_column(table, "depth", NULL, COLUMN_NUMBER);
@@ -67,7 +67,7 @@ bool report_category(struct table *table, const struct query *query, const struc
 
     (void)job;
     if (ok && query->match)
-        ok = (matches = selector_match_items(engine, groups.labels, query->match, query->raw,
+        ok = (matches = selector_match_items(engine, groups.names, query->match, query->raw,
                                              table->err)) != NULL;
     if (ok)
         put_groups(table, &groups, matches);
@@ -79,15 +79,15 @@ bool report_category(struct table *table, const struct query *query, const struc
 static void put_thread(struct table *table, const struct thread_row *row)
 {
     const struct engine *engine = table->engine;
-    const struct strand *strand = thread_strand(engine, row);
+    const struct thread_group *group = thread_row_group(engine, row);
 
-    table_number(table, strand->tid);
-    table_text(table, strand->name);
+    table_number(table, group->tid);
+    table_text(table, group->name);
     measure_cells(table, row->is_known ? row->entry.self : NULL,
-                  strand->is_group ? FOR_CHAIN : FOR_SELF);
+                  group->is_by_entry ? FOR_CHAIN : FOR_SELF);
     table_weight(table, row->running, row->kept);
     table_weight(table, row->is_known ? row->in_main : NO_NUMBER, row->kept);
-    table_number(table, strand->pid);
+    table_number(table, group->pid);
     table_text(table, item_text(table, row->runs_in));
     table_text(table, item_text(table, row->waits_in));
 }
@@ -102,7 +102,7 @@ bool report_threads(struct table *table, const struct query *query, const struct
     if (ok) {
         threads_find_activity(table->engine, &rows);
         table_column(table, "tid", "Thread", COLUMN_NUMBER);
-        table_column(table, "name", "Name or entry function", COLUMN_LABEL);
+        table_column(table, "name", "Name or entry function", COLUMN_NAME);
         measure_columns(table, MEASURE_SELF);
         table_column(table, "running", "Running", COLUMN_SHARE);
         table_column(table, "in_main", "In exe", COLUMN_SHARE);
@@ -141,7 +141,7 @@ bool report_info(struct table *table, const struct query *query, const struct wr
         table->text_width =
             MAX(table->text_width, (int)MIN(strlen(info.rows.at[i].name), WIDEST_NAME));
     table_column(table, "name", "", COLUMN_TEXT);
-    table_column(table, "value", "", COLUMN_LABEL);
+    table_column(table, "value", "", COLUMN_NAME);
     table_begin(table);
     for (size_t i = 0; i < info.rows.len; i++)
         put_fact(table, info.rows.at[i].name, info.rows.at[i].value);

@@ -3,9 +3,9 @@
  * totals, and for each module outside the program, who calls into it and by which chains.
  */
 #include "analysis/describe.h"
-#include "analysis/entrances.h"
 #include "analysis/flat.h"
 #include "analysis/groups.h"
+#include "analysis/module_callers.h"
 #include "analysis/threads.h"
 #include "base/text.h"
 #include "write/writers.h"
@@ -29,7 +29,7 @@ struct summary {
 struct summary_row {
     const char *name;
     const int64_t *weights;
-    int role;
+    enum bucket_use use;
     int64_t running, running_of, in_main, in_main_of;
 };
 
@@ -39,7 +39,7 @@ static void put_row(struct summary *s, struct summary_row row)
         return;
     table_text(s->table, buf_text(&s->section));
     table_text(s->table, row.name);
-    measure_cells(s->table, row.weights, row.role);
+    measure_cells(s->table, row.weights, row.use);
     table_weight(s->table, row.running_of ? row.running : NO_NUMBER, row.running_of);
     table_weight(s->table, row.in_main_of ? row.in_main : NO_NUMBER, row.in_main_of);
 }
@@ -82,11 +82,11 @@ static void put_overview(struct summary *s)
 
     start_section(s, "overview", NULL, NULL);
     if (taken[SIDE_CURRENT])
-        put_row(s, (struct summary_row){"taken by the sampler", taken, .role = FOR_SELF});
-    put_row(s, (struct summary_row){"counted", counted, .role = FOR_SELF});
-    put_row(s, (struct summary_row){"blocked", blocked, .role = FOR_SELF});
+        put_row(s, (struct summary_row){"taken by the sampler", taken, .use = FOR_SELF});
+    put_row(s, (struct summary_row){"counted", counted, .use = FOR_SELF});
+    put_row(s, (struct summary_row){"blocked", blocked, .use = FOR_SELF});
     if (selection->has_chains)
-        put_row(s, (struct summary_row){"in chains", chains, .role = FOR_SELF});
+        put_row(s, (struct summary_row){"in chains", chains, .use = FOR_SELF});
     for (size_t i = 0; p->captures.len == 1 && i < p->facts.len; i++)
         table_note(s->table, "%s: %s", p->facts.at[i].name, p->facts.at[i].value);
 }
@@ -116,7 +116,7 @@ static void put_functions(struct summary *s, bool totals)
                                 : (totals ? SORT_TOTAL : SORT_SELF);
     size_t left = totals ? s->total_rows : s->function_rows;
 
-    entries_sort(engine, engine->tree.labels, s->functions.at, s->functions.len,
+    entries_sort(engine, engine->tree.names, s->functions.at, s->functions.len,
                  sizeof *s->functions.at, order);
     start_section(s, totals ? "inclusive" : "functions", NULL, NULL);
     put_heading(s, totals ? "Of chains" : "Self",
@@ -128,32 +128,32 @@ static void put_functions(struct summary *s, bool totals)
         if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
             continue;
         put_row(s, (struct summary_row){item_text(s->table, entry->id), weights,
-                                        .role = totals ? FOR_CHAIN : FOR_SELF});
+                                        .use = totals ? FOR_CHAIN : FOR_SELF});
         left--;
     }
 }
 
-static void put_threads(struct summary *s, bool groups)
+static void put_threads(struct summary *s, bool by_entry)
 {
     size_t listed = 0;
     struct buf name = {0};
 
-    start_section(s, groups ? "entry functions" : "threads", "Running",
+    start_section(s, by_entry ? "entry functions" : "threads", "Running",
                   profile_has_main(s->engine->profile) ? "In exe" : NULL);
     for (size_t i = 0; i < s->threads.len; i++) {
         const struct thread_row *row = &s->threads.at[i];
-        const struct strand *strand = thread_strand(s->engine, row);
+        const struct thread_group *group = thread_row_group(s->engine, row);
 
-        if (strand->is_group != groups || !row->is_known ||
+        if (group->is_by_entry != by_entry || !row->is_known ||
             (listed == THREAD_ROWS && s->function_rows != SIZE_MAX))
             continue;
         if (listed++ == 0)
-            put_heading(s, groups ? "Of chains" : "Of all",
-                        groups ? "Chains by entry function" : "Threads");
+            put_heading(s, by_entry ? "Of chains" : "Of all",
+                        by_entry ? "Chains by entry function" : "Threads");
         buf_clear(&name);
-        strand_label(&name, strand);
+        thread_group_title(&name, group);
         put_row(s, (struct summary_row){buf_text(&name), row->entry.self,
-                                        groups ? FOR_CHAIN : FOR_SELF, row->running,
+                                        by_entry ? FOR_CHAIN : FOR_SELF, row->running,
                                         row->running == NO_NUMBER ? 0 : row->kept, row->in_main,
                                         row->in_main == NO_NUMBER ? 0 : row->kept});
     }
@@ -162,24 +162,24 @@ static void put_threads(struct summary *s, bool groups)
 
 /* ---- Modules ---- */
 
-static void put_entrances(struct summary *s, const entrance_vec *list, uint32_t module, size_t most,
-                          const char *title)
+static void put_callers(struct summary *s, const module_caller_vec *list, uint32_t module,
+                        size_t most, const char *title)
 {
     struct buf name = {0};
 
     for (size_t i = 0, listed = 0; i < list->len && listed < most; i++) {
-        const struct entrance *entrance = &list->at[i];
+        const struct module_caller *caller = &list->at[i];
 
-        if (entrance->module != module)
+        if (caller->module != module)
             continue;
         if (listed++ == 0)
             put_heading(s, "Of chains", title);
         buf_clear(&name);
-        for (uint32_t k = 0; k < entrance->length; k++) {
+        for (uint32_t k = 0; k < caller->length; k++) {
             buf_separate(&name, " < ");
-            buf_puts(&name, item_text(s->table, entrance->path[k]));
+            buf_puts(&name, item_text(s->table, caller->path[k]));
         }
-        put_row(s, (struct summary_row){buf_text(&name), entrance->entry.total, .role = FOR_CHAIN});
+        put_row(s, (struct summary_row){buf_text(&name), caller->entry.total, .use = FOR_CHAIN});
     }
     s->table->columns[AT_NAME].heading = "";
     buf_free(&name);
@@ -187,12 +187,12 @@ static void put_entrances(struct summary *s, const entrance_vec *list, uint32_t 
 
 static void put_modules(struct summary *s)
 {
-    struct entrances entrances = {0};
+    struct module_callers found = {0};
     struct buf title = {0};
 
-    entrances_build(s->engine, &entrances);
-    for (size_t i = 0; i < MIN(entrances.modules.len, MODULE_SECTIONS); i++) {
-        const struct entrance *module = &entrances.modules.at[i];
+    module_callers_build(s->engine, &found);
+    for (size_t i = 0; i < MIN(found.modules.len, MODULE_SECTIONS); i++) {
+        const struct module_caller *module = &found.modules.at[i];
         const char *name = profile_module_name(s->engine->profile, module->module);
 
         buf_clear(&title);
@@ -203,24 +203,24 @@ static void put_modules(struct summary *s)
                        .text);
         start_section(s, "callers: ", NULL, NULL);
         buf_puts(&s->section, name);
-        put_entrances(s, &entrances.callers, module->module, CALLER_ROWS, buf_text(&title));
+        put_callers(s, &found.callers, module->module, CALLER_ROWS, buf_text(&title));
         start_section(s, "chains: ", NULL, NULL);
         buf_puts(&s->section, name);
-        put_entrances(s, &entrances.chains, module->module, CHAIN_ROWS,
-                      "Its most common chains, innermost first");
+        put_callers(s, &found.chains, module->module, CHAIN_ROWS,
+                    "Its most common chains, innermost first");
     }
-    if (entrances.modules.len > MODULE_SECTIONS)
+    if (found.modules.len > MODULE_SECTIONS)
         table_note(s->table,
                    "(%zu lighter modules are left out; --report callers --module NAME shows one)",
-                   entrances.modules.len - MODULE_SECTIONS);
+                   found.modules.len - MODULE_SECTIONS);
     buf_free(&title);
-    entrances_free(&entrances);
+    module_callers_free(&found);
 }
 
 static void put_sections(struct summary *s)
 {
     table_column(s->table, "section", NULL, COLUMN_TEXT);
-    table_column(s->table, "name", "", COLUMN_LABEL);
+    table_column(s->table, "name", "", COLUMN_NAME);
     measure_columns(s->table, MEASURE_SELF);
     table_column(s->table, "running", NULL, COLUMN_SHARE);
     table_column(s->table, "in_main", NULL, COLUMN_SHARE);
@@ -257,7 +257,7 @@ bool report_summary(struct table *table, const struct query *query, const struct
     bool ok = engine_run(engine, &with_offsets, err);
     if (ok)
         flat_rows(engine, SORT_NAME, &s.functions);
-    ok = ok && flat_search(engine, engine->tree.labels, &s.functions, err) &&
+    ok = ok && flat_search(engine, engine->tree.names, &s.functions, err) &&
          groups_build(engine, false, &s.categories, err) && threads_build(engine, &s.threads, err);
     if (ok)
         put_sections(&s);

@@ -53,14 +53,14 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
 static void put_stretch(struct table *table, const struct stretch *stretch)
 {
     static const char *const kinds[] = {"running", "blocked", "gap", "mark"};
-    const struct strand *strand =
-        stretch->strand == NO_ID ? NULL : &table->engine->strands.list.at[stretch->strand];
+    const struct thread_group *group =
+        stretch->group == NO_ID ? NULL : &table->engine->threads.list.at[stretch->group];
 
-    table_number(table, strand ? strand->tid : NO_NUMBER);
+    table_number(table, group ? group->tid : NO_NUMBER);
     table_time(table, stretch->start);
     table_time(table, stretch->end);
     table_text(table, stretch->name);
-    table_text(table, strand ? strand->name : NULL);
+    table_text(table, group ? group->name : NULL);
     table_text(table, kinds[stretch->kind]);
 }
 
@@ -85,7 +85,7 @@ bool report_timeline(struct table *table, const struct query *query, const struc
         table_column(table, "tid", "Thread", COLUMN_NUMBER);
         table_column(table, "start", "Start (s)", COLUMN_NUMBER);
         table_column(table, "end", "End (s)", COLUMN_NUMBER);
-        table_column(table, "name", "What", COLUMN_LABEL);
+        table_column(table, "name", "What", COLUMN_NAME);
         table_column(table, "thread", "Thread name", COLUMN_TEXT);
         table_column(table, "kind", "Kind", COLUMN_TEXT);
         table_begin(table);

@@ -41,7 +41,7 @@ static int width_of(const struct table *t, const struct column *column)
         [COLUMN_SHARE] = SHARE_WIDTH,
         [COLUMN_CHANGE] = 1 + amount_width(t),
         [COLUMN_TEXT] = t->text_width ? t->text_width : TEXT_WIDTH,
-        [COLUMN_LABEL] = 0,
+        [COLUMN_NAME] = 0,
     };
 
     return MAX(widths[column->type], (int)strlen(column->heading));
@@ -49,7 +49,7 @@ static int width_of(const struct table *t, const struct column *column)
 
 static void put_text_row(struct table *t, bool headings)
 {
-    for (enum column_type pass = COLUMN_CHANGE; pass <= COLUMN_LABEL; pass++) {
+    for (enum column_type pass = COLUMN_CHANGE; pass <= COLUMN_NAME; pass++) {
         for (size_t i = 0; i < t->column_count; i++) {
             const struct column *column = &t->columns[i];
 

@@ -19,7 +19,7 @@ struct column {
         COLUMN_SHARE,  /* table_weight: the share alone */
         COLUMN_CHANGE, /* table_change */
         COLUMN_TEXT,   /* table_text; in the text form these follow the numbers */
-        COLUMN_LABEL,  /* table_text; and this comes last, whole */
+        COLUMN_NAME,   /* table_text; and this comes last, whole */
     } type;
 };
 
@@ -36,7 +36,7 @@ struct table {
     struct column columns[TABLE_MOST_COLUMNS];
     struct buf cells[TABLE_MOST_COLUMNS], line;
     size_t column_count, next_cell, rows, left_out;
-    int indent;     /* of the next row's label in the text form */
+    int indent;     /* of the next row's name in the text form */
     int text_width; /* of text columns in the text form */
     bool cancelled;
 };

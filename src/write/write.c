@@ -52,7 +52,7 @@ void item_columns(struct table *table)
 
         table->text_width = MAX(table->text_width, (int)strnlen(module, WIDEST_MODULE));
     }
-    table_column(table, "name", "Name", COLUMN_LABEL);
+    table_column(table, "name", "Name", COLUMN_NAME);
     table_column(table, "module", table->text_width ? "Module" : NULL, COLUMN_TEXT);
 }
 
@@ -99,12 +99,12 @@ void measure_columns(struct table *table, enum measure measure)
     }
 }
 
-void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], int role)
+void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], enum bucket_use use)
 {
     const struct engine *engine = table->engine;
 
     for (int s = 0; s < engine->selection.side_count; s++)
-        table_weight(table, weights ? weights[s] : NO_NUMBER, describe_whole(engine, s, role));
+        table_weight(table, weights ? weights[s] : NO_NUMBER, describe_whole(engine, s, use));
     if (selection_compares(&engine->selection))
         table_change(table, weights ? weight_change(weights) : NO_NUMBER);
 }

@@ -187,10 +187,10 @@ static struct plain_sample tidied(const struct plain_sample *sample)
     return out;
 }
 
-static struct label label_of(const struct plain_frame *frame, enum grouping by, bool raw,
-                             bool *merges)
+static struct shown_name label_of(const struct plain_frame *frame, enum grouping by, bool raw,
+                                  bool *merges)
 {
-    struct label label = {.module = frame->module};
+    struct shown_name label = {.module = frame->module};
 
     *merges = by == BY_MODULE || (!frame->name && !raw && !same(frame->module, "app"));
     if (by == BY_MODULE || frame->name)
@@ -203,7 +203,7 @@ static struct label label_of(const struct plain_frame *frame, enum grouping by, 
     return label;
 }
 
-static bool same_label(const struct label *a, const struct label *b)
+static bool same_label(const struct shown_name *a, const struct label *b)
 {
     return same(a->name, b->name) && same(a->module, b->module);
 }
@@ -232,7 +232,7 @@ static void show_chain(const struct plain_sample *original, const struct plain_s
         if (matches_any(query->hide, &sample->frames[k]))
             continue;
         leaf = &sample->frames[k];
-        struct label label = label_of(leaf, query->by, query->raw, &merges);
+        struct shown_name label = label_of(leaf, query->by, query->raw, &merges);
         if (!(merges && seen->depth && same_label(&label, &seen->chain[seen->depth - 1])))
             seen->chain[seen->depth++] = label;
         if (query->collapse)
@@ -244,7 +244,7 @@ static void show_chain(const struct plain_sample *original, const struct plain_s
         seen->chain[seen->depth++] = label_of(leaf, query->by, query->raw, &merges);
     }
     if (!leaf)
-        seen->chain[seen->depth++] = (struct label){"(no stack)", ""};
+        seen->chain[seen->depth++] = (struct shown_name){"(no stack)", ""};
     seen->category = !leaf                        ? "(no stack)"
                      : !same(leaf->module, "app") ? leaf->module
                      : same(leaf->name, "a")      ? "first"

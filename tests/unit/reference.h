@@ -30,14 +30,14 @@ struct plain_capture {
     bool lists_leaves, has_base;
 };
 
-struct label {
+struct shown_name {
     char name[32];
     const char *module;
 };
 
 /* A sample as one side of a query sees it. Its weights are 0 if it does not count. */
 struct seen {
-    struct label chain[MOST_DEPTH];
+    struct shown_name chain[MOST_DEPTH];
     int depth;
     const char *category;
     char thread[32];

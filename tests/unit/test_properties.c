@@ -37,7 +37,7 @@ static void check_equal(const struct trial *t, const char *what, const char *nam
     assert_int_equal(got, want);
 }
 
-static bool is_item(const struct trial *t, const struct label *label, uint32_t item)
+static bool is_item(const struct trial *t, const struct shown_name *label, uint32_t item)
 {
     return strcmp(label->name, engine_item(t->engine, item)->name) == 0 &&
            strcmp(label->module, engine_item_module(t->engine, item)) == 0;
@@ -124,10 +124,10 @@ static void check_threads(struct trial *t, int side)
         int64_t got = 0, want = 0;
 
         for (size_t i = 0; i < rows.len; i++) {
-            const struct strand *strand = thread_strand(t->engine, &rows.at[i]);
+            const struct thread_group *group = thread_row_group(t->engine, &rows.at[i]);
 
-            if (strand->is_group ? strcmp(strand->name, wanted->thread) == 0
-                                 : strand->tid == wanted->thread[0] - '0')
+            if (group->is_by_entry ? strcmp(group->name, wanted->thread) == 0
+                                   : group->tid == wanted->thread[0] - '0')
                 got += rows.at[i].entry.self[side];
         }
         EACH_SEEN (t, side, s)
@@ -231,7 +231,7 @@ static int64_t count_paths(const struct trial *t, const struct seen *s, uint32_t
 
 static void check_calls(struct trial *t, int side)
 {
-    uint32_t item = random_below(&t->seed, (uint32_t)t->engine->tree.labels->items.len);
+    uint32_t item = random_below(&t->seed, (uint32_t)t->engine->tree.names->items.len);
     struct subject subject = {0};
     struct error err;
 

@@ -21,7 +21,7 @@ bool annotate_subject(struct engine *engine, const struct query *query, struct s
     by_function.exclude_blocked = engine->query.exclude_blocked;
     if (!engine_run(engine, &by_function, err) ||
         !subject_of(engine, is_place ? BY_FUNCTION : query->by,
-                    is_place ? engine->tree.labels->of_frame[frame] : item, subject, err))
+                    is_place ? engine->tree.names->of_frame[frame] : item, subject, err))
         return false;
     subject->is_group = !is_place;
     return true;
@@ -30,21 +30,21 @@ bool annotate_subject(struct engine *engine, const struct query *query, struct s
 struct annotator *annotator_new(struct engine *engine)
 {
     const struct profile *p = engine->profile;
-    const struct labels *labels = engine->tree.labels;
+    const struct frame_names *names = engine->tree.names;
     struct annotator *a = NEW(struct annotator);
 
     *a = (struct annotator){.engine = engine,
                             .profile = p,
                             .weights = mem_alloc(p->frames.len + 1, sizeof *a->weights),
-                            .first_frame = mem_ids(labels->items.len),
+                            .first_frame = mem_ids(names->items.len),
                             .next_frame = mem_ids(p->frames.len)};
     for (int s = 0; s < engine->selection.side_count; s++)
         for (size_t i = 0; i < p->buckets.len; i++)
             a->weights[engine->tree.leaf_of[i]][s] +=
                 selection_weight(&engine->selection.sides[s], i, FOR_SELF);
     for (uint32_t frame = (uint32_t)p->frames.len; frame-- > 0;) {
-        a->next_frame[frame] = a->first_frame[labels->of_frame[frame]];
-        a->first_frame[labels->of_frame[frame]] = frame;
+        a->next_frame[frame] = a->first_frame[names->of_frame[frame]];
+        a->first_frame[names->of_frame[frame]] = frame;
     }
     return a;
 }

@@ -11,7 +11,7 @@ static uint32_t item_of_symbol(const struct engine *engine, struct span symbol, 
     for (size_t i = 0; i < p->functions.len; i++)
         matches[i] = span_is(symbol, profile_text(p, p->functions.at[i].name));
     for (size_t i = 0; i < p->frames.len; i++) {
-        uint32_t own = engine->tree.labels->of_frame[i];
+        uint32_t own = engine->tree.names->of_frame[i];
 
         if (matches[p->frames.at[i].function] &&
             (item == NO_ID || strcmp(engine_item_module(engine, own), module) == 0))
@@ -39,9 +39,9 @@ static int64_t *stack_weights(const struct engine *engine)
 static uint32_t hottest_after(const struct engine *engine, const uint8_t *marked)
 {
     const struct profile *p = engine->profile;
-    const struct labels *labels = engine->tree.labels;
+    const struct frame_names *names = engine->tree.names;
     int64_t *weights = stack_weights(engine);
-    uint64_t *heat = NEW_ARRAY(uint64_t, labels->items.len);
+    uint64_t *heat = NEW_ARRAY(uint64_t, names->items.len);
     uint32_t best = NO_ID;
 
     for (size_t i = 1; i < p->stacks.nodes.len; i++) {
@@ -49,7 +49,7 @@ static uint32_t hottest_after(const struct engine *engine, const uint8_t *marked
         uint32_t caller = engine_leaf_frame(engine, p->stacks.nodes.at[i].parent);
 
         for (uint32_t k = 0; weights[i] && k < location->frame_count; k++) {
-            uint32_t item = labels->of_frame[location->first_frame + k];
+            uint32_t item = names->of_frame[location->first_frame + k];
 
             if (marked[caller]) {
                 heat[item] += (uint64_t)weights[i];

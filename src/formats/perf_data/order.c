@@ -24,35 +24,36 @@ static uint32_t store(struct buf *held, const struct perf_record *record)
 static void drop_released(struct perf_order *order)
 {
     struct buf kept = order->spare;
-    size_t count = order->locator.len - order->released;
+    size_t count = order->positions.len - order->released;
 
     buf_clear(&kept);
     for (size_t i = 0; i < count; i++) {
-        struct keyed place = order->locator.at[order->released + i];
+        struct keyed place = order->positions.at[order->released + i];
         struct perf_record record = record_at(&order->held, place.id);
 
-        order->locator.at[i] = (struct keyed){place.key, store(&kept, &record)};
+        order->positions.at[i] = (struct keyed){place.key, store(&kept, &record)};
     }
     order->spare = order->held;
     order->held = kept;
     if (order->spare.len > MOST_SPARE)
         buf_free(&order->spare);
-    order->locator.len = count;
+    order->positions.len = count;
     order->next = order->released = 0;
 }
 
 static void release_until(struct perf_order *order, uint64_t time)
 {
-    sort_keyed(order->locator.at, order->locator.len);
-    while (order->released < order->locator.len && order->locator.at[order->released].key <= time)
+    sort_keyed(order->positions.at, order->positions.len);
+    while (order->released < order->positions.len &&
+           order->positions.at[order->released].key <= time)
         order->released++;
 }
 
 static void release_half(struct perf_order *order)
 {
-    sort_keyed(order->locator.at, order->locator.len);
+    sort_keyed(order->positions.at, order->positions.len);
     for (size_t bytes = 0; bytes < order->held.len / 2; order->released++) {
-        const struct keyed *place = &order->locator.at[order->released];
+        const struct keyed *place = &order->positions.at[order->released];
 
         bytes += sizeof(struct perf_record) + record_at(&order->held, place->id).body.len;
         order->passed = MAX(order->passed, place->key);
@@ -71,7 +72,7 @@ static void hold(struct perf_order *order, struct perf_record *record)
     order->late += time && time < order->passed;
     order->latest = MAX(order->latest, time);
     order->reached[order->stream] = MAX(order->reached[order->stream], time);
-    vec_push(&order->locator, (struct keyed){time, store(&order->held, record)});
+    vec_push(&order->positions, (struct keyed){time, store(&order->held, record)});
     if (order->held.len > (r->is_directory ? MOST_HELD_OF_PARTS : MOST_HELD))
         release_half(order);
 }
@@ -124,7 +125,7 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record)
         order->has_failed = !read_record(order);
     if (!order->released)
         return false;
-    *record = record_at(&order->held, order->locator.at[order->next++].id);
+    *record = record_at(&order->held, order->positions.at[order->next++].id);
     return true;
 }
 
@@ -132,6 +133,6 @@ void perf_order_free(struct perf_order *order)
 {
     buf_free(&order->held);
     buf_free(&order->spare);
-    vec_free(&order->locator);
+    vec_free(&order->positions);
     free(order->reached);
 }

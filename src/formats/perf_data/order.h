@@ -12,9 +12,9 @@
 
 struct perf_order {
     struct perf_container *container;
-    struct buf held, spare;    /* for each record, a struct perf_record and then its body */
-    VEC(struct keyed) locator; /* time, and offset in `held` */
-    size_t next, released;     /* places[next] up to places[released] may be handed out */
+    struct buf held, spare;      /* for each record, a struct perf_record and then its body */
+    VEC(struct keyed) positions; /* time, and offset in `held` */
+    size_t next, released;       /* positions[next] up to positions[released] may be handed out */
     uint64_t latest, latest_of_round, passed;
     uint64_t *reached; /* the latest time in each stream */
     size_t stream;     /* the one being read, for another `turn` records */

@@ -1,4 +1,4 @@
-#include "analysis/entrances.h"
+#include "analysis/module_callers.h"
 
 /* Paths are interned as module, caller, and on outwards. */
 struct paths {
@@ -35,7 +35,7 @@ static void add_chain(struct paths *paths, const struct engine *engine, uint32_t
 
     if (caller == ROOT_NODE)
         path = trie_child(&paths->trie, path, nobody);
-    for (int i = 0; i < ENTRANCE_LENGTH && caller != ROOT_NODE; i++) {
+    for (int i = 0; i < CALLER_PATH_LENGTH && caller != ROOT_NODE; i++) {
         path = trie_child(&paths->trie, path, engine->tree.item[caller]);
         caller = engine->tree.parent[caller];
     }
@@ -44,21 +44,21 @@ static void add_chain(struct paths *paths, const struct engine *engine, uint32_t
         paths->weights.at[path].self[s] += engine->selection.sides[s].leaf[node];
 }
 
-static struct entrance entrance_at(const struct paths *paths, uint32_t path,
-                                   const int64_t weights[SIDE_COUNT])
+static struct module_caller caller_at(const struct paths *paths, uint32_t path,
+                                      const int64_t weights[SIDE_COUNT])
 {
     const struct trie_node *nodes = paths->trie.nodes.at;
-    struct entrance entrance = {.entry.total = {weights[SIDE_CURRENT], weights[SIDE_BASE]}};
+    struct module_caller caller = {.entry.total = {weights[SIDE_CURRENT], weights[SIDE_BASE]}};
 
     for (uint32_t at = path; nodes[at].parent != TRIE_ROOT; at = nodes[at].parent)
-        entrance.length++;
-    for (uint32_t i = entrance.length; i--; path = nodes[path].parent)
-        entrance.entry.id = entrance.path[i] = nodes[path].key;
-    entrance.module = nodes[path].key;
-    return entrance;
+        caller.length++;
+    for (uint32_t i = caller.length; i--; path = nodes[path].parent)
+        caller.entry.id = caller.path[i] = nodes[path].key;
+    caller.module = nodes[path].key;
+    return caller;
 }
 
-static void list_paths(struct paths *paths, struct entrances *e)
+static void list_paths(struct paths *paths, struct module_callers *e)
 {
     for (uint32_t path = (uint32_t)paths->weights.len; path-- > 1;) {
         struct entry *weights = &paths->weights.at[path];
@@ -68,22 +68,22 @@ static void list_paths(struct paths *paths, struct entrances *e)
             paths->weights.at[paths->trie.nodes.at[path].parent].total[s] += weights->total[s];
         }
 
-        struct entrance passing = entrance_at(paths, path, weights->total);
+        struct module_caller passing = caller_at(paths, path, weights->total);
         if (passing.length <= 1)
             vec_push(passing.length ? &e->callers : &e->modules, passing);
         if (weights->self[SIDE_CURRENT] && passing.entry.id > ITEM_NO_CALLER)
-            vec_push(&e->chains, entrance_at(paths, path, weights->self));
+            vec_push(&e->chains, caller_at(paths, path, weights->self));
     }
 }
 
-static void sort_list(const struct engine *engine, entrance_vec *list)
+static void sort_list(const struct engine *engine, module_caller_vec *list)
 {
     for (size_t i = 0; i < list->len; i++)
         entry_scale_base(&list->at[i].entry, &engine->selection, FOR_CHAIN);
-    entries_sort(engine, engine->tree.labels, list->at, list->len, sizeof *list->at, SORT_TOTAL);
+    entries_sort(engine, engine->tree.names, list->at, list->len, sizeof *list->at, SORT_TOTAL);
 }
 
-void entrances_build(const struct engine *engine, struct entrances *e)
+void module_callers_build(const struct engine *engine, struct module_callers *e)
 {
     const struct selection *selection = &engine->selection;
     bool has_main = profile_has_main(engine->profile);
@@ -109,7 +109,7 @@ void entrances_build(const struct engine *engine, struct entrances *e)
     free(callers);
 }
 
-void entrances_free(struct entrances *e)
+void module_callers_free(struct module_callers *e)
 {
     vec_free(&e->modules);
     vec_free(&e->callers);

@@ -1,4 +1,4 @@
-#include "engine/labels.h"
+#include "engine/frame_names.h"
 
 #include "base/sort.h"
 #include "engine/namesakes.h"
@@ -12,33 +12,34 @@ static struct digest key_of(struct span name, uint32_t module)
     return key;
 }
 
-/* `stable` is the same text if that outlives the labels, or NULL to have it copied. */
-static uint32_t add_item(struct labels *labels, struct span name, const char *stable,
+/* `stable` is the same text if that outlives the names, or NULL to have it copied. */
+static uint32_t add_item(struct frame_names *names, struct span name, const char *stable,
                          uint32_t module, uint32_t frame)
 {
     struct digest key = key_of(name, module);
-    uint32_t *item = memo_slot(&labels->ids, key);
+    uint32_t *item = memo_slot(&names->ids, key);
 
     if (*item == NO_ID) {
-        const char *kept = stable ? stable : arena_copy(&labels->names, name);
+        const char *kept = stable ? stable : arena_copy(&names->arena, name);
 
-        *item = (uint32_t)labels->items.len;
+        *item = (uint32_t)names->items.len;
         vec_push(
-            &labels->items,
+            &names->items,
             (struct item){
                 .name = kept, .bare_name = kept, .key = key.low, .module = module, .frame = frame});
     }
     return *item;
 }
 
-uint32_t labels_add(struct labels *labels, struct span name, uint32_t module, uint32_t frame)
+uint32_t frame_names_add(struct frame_names *names, struct span name, uint32_t module,
+                         uint32_t frame)
 {
-    return add_item(labels, name, NULL, module, frame);
+    return add_item(names, name, NULL, module, frame);
 }
 
-uint32_t labels_find(const struct labels *labels, const char *name, uint32_t module)
+uint32_t frame_names_find(const struct frame_names *names, const char *name, uint32_t module)
 {
-    return memo_get(&labels->ids, key_of(span_of(name), module));
+    return memo_get(&names->ids, key_of(span_of(name), module));
 }
 
 const char *item_file(const struct profile *p, const struct item *item)
@@ -50,39 +51,39 @@ const char *item_file(const struct profile *p, const struct item *item)
     return profile_text(p, file ? file : frame->file);
 }
 
-struct labels *labels_new(const struct profile *profile)
+struct frame_names *frame_names_new(const struct profile *profile)
 {
-    struct labels *labels = NEW(struct labels);
+    struct frame_names *names = NEW(struct frame_names);
     uint32_t none = no_stack_frame(profile);
 
-    labels->of_frame = NEW_ARRAY(uint32_t, none + 1);
-    labels_add(labels, SPAN("(no stack)"), NO_MODULE, none);
-    labels_add(labels, SPAN("(no exe frame)"), NO_MODULE, none);
-    labels_add(labels, SPAN("(no caller)"), NO_MODULE, none);
-    return labels;
+    names->of_frame = NEW_ARRAY(uint32_t, none + 1);
+    frame_names_add(names, SPAN("(no stack)"), NO_MODULE, none);
+    frame_names_add(names, SPAN("(no exe frame)"), NO_MODULE, none);
+    frame_names_add(names, SPAN("(no caller)"), NO_MODULE, none);
+    return names;
 }
 
-void labels_free(struct labels *labels)
+void frame_names_free(struct frame_names *names)
 {
-    if (!labels)
+    if (!names)
         return;
-    vec_free(&labels->items);
-    free(labels->of_frame);
-    free(labels->rank);
-    memo_free(&labels->ids);
-    arena_free(&labels->names);
-    free(labels);
+    vec_free(&names->items);
+    free(names->of_frame);
+    free(names->rank);
+    memo_free(&names->ids);
+    arena_free(&names->arena);
+    free(names);
 }
 
-/* ---- Spelling ---- */
+/* ---- Naming ---- */
 
-struct speller {
+struct namer {
     const struct profile *profile;
-    struct labels *labels;
-    const struct labels *functions;
+    struct frame_names *names;
+    const struct frame_names *functions;
     enum grouping by;
     bool raw;
-    uint32_t *of_function; /* where all the frames of a function have one label */
+    uint32_t *of_function; /* where all the frames of a function have one name */
     bool may_have_namesakes;
     struct buf text;
 };
@@ -108,16 +109,16 @@ static void add_bracketed(struct buf *out, const char *module)
     buf_printf(out, *module == '[' ? "%s" : "[%s]", module);
 }
 
-static uint32_t add_spelled(struct speller *s, uint32_t module, uint32_t frame, bool merges)
+static uint32_t add_text(struct namer *s, uint32_t module, uint32_t frame, bool merges)
 {
-    uint32_t item = labels_add(s->labels, buf_span(&s->text), module, frame);
+    uint32_t item = frame_names_add(s->names, buf_span(&s->text), module, frame);
 
-    s->labels->items.at[item].merges |= merges;
+    s->names->items.at[item].merges |= merges;
     return item;
 }
 
 /* Without a map the main program's offsets are all that there is to see, so they stay apart. */
-static uint32_t label_unnamed(struct speller *s, uint32_t id)
+static uint32_t name_unnamed(struct namer *s, uint32_t id)
 {
     const struct profile *p = s->profile;
     const struct frame *frame = &p->frames.at[id];
@@ -128,38 +129,38 @@ static uint32_t label_unnamed(struct speller *s, uint32_t id)
     if (offset != NO_OFFSET && !merges) {
         buf_puts(&s->text, module_or_unknown(p, module));
         add_hex(&s->text, "!+0x", offset);
-        return add_spelled(s, module, id, false);
+        return add_text(s, module, id, false);
     }
     add_bracketed(&s->text, module_or_unknown(p, module));
-    uint32_t item = add_spelled(s, module, id, merges);
+    uint32_t item = add_text(s, module, id, merges);
     if (merges)
         s->of_function[frame->function] = item;
     return item;
 }
 
-static const struct item *function_item(const struct speller *s, uint32_t frame)
+static const struct item *function_item(const struct namer *s, uint32_t frame)
 {
     return &s->functions->items.at[s->functions->of_frame[frame]];
 }
 
-static uint32_t label_function(struct speller *s, uint32_t id)
+static uint32_t name_function(struct namer *s, uint32_t id)
 {
     const struct profile *p = s->profile;
     const struct function *function = &p->functions.at[p->frames.at[id].function];
     const char *name = s->functions ? function_item(s, id)->name : profile_text(p, function->name);
-    size_t known = s->labels->items.len;
+    size_t known = s->names->items.len;
     uint32_t item = !s->functions && !s->raw && tidy_name(&s->text, name)
-                        ? add_spelled(s, function->module, id, false)
-                        : add_item(s->labels, span_of(name), name, function->module, id);
+                        ? add_text(s, function->module, id, false)
+                        : add_item(s->names, span_of(name), name, function->module, id);
 
     if (s->functions)
-        s->labels->items.at[item].bare_name = function_item(s, id)->bare_name;
+        s->names->items.at[item].bare_name = function_item(s, id)->bare_name;
     else if (item < known && (function->file || function->start))
         s->may_have_namesakes = true;
     return s->of_function[p->frames.at[id].function] = item;
 }
 
-static uint32_t label_place(struct speller *s, uint32_t id)
+static uint32_t name_place(struct namer *s, uint32_t id)
 {
     const struct profile *p = s->profile;
     const struct frame *frame = &p->frames.at[id];
@@ -177,17 +178,17 @@ static uint32_t label_place(struct speller *s, uint32_t id)
     else if (s->by == BY_ADDRESS && location->offset != NO_OFFSET)
         add_hex(&s->text, " at 0x", location->offset);
     if (!*qualifier || (has_line && !strpbrk(qualifier, "/\\"))) /* a line names its file */
-        return add_spelled(s, function->module, id, false);
+        return add_text(s, function->module, id, false);
 
-    const char *bare_name = arena_copy(&s->labels->names, buf_span(&s->text));
+    const char *bare_name = arena_copy(&s->names->arena, buf_span(&s->text));
     buf_puts(&s->text, qualifier);
 
-    uint32_t item = add_spelled(s, function->module, id, false);
-    s->labels->items.at[item].bare_name = bare_name;
+    uint32_t item = add_text(s, function->module, id, false);
+    s->names->items.at[item].bare_name = bare_name;
     return item;
 }
 
-static uint32_t label_container(struct speller *s, uint32_t id, const char *function)
+static uint32_t name_container(struct namer *s, uint32_t id, const char *function)
 {
     const struct profile *p = s->profile;
     const struct frame *frame = &p->frames.at[id];
@@ -195,7 +196,7 @@ static uint32_t label_container(struct speller *s, uint32_t id, const char *func
 
     if (s->by == BY_MODULE) {
         buf_puts(&s->text, module == NO_MODULE ? "(no module)" : profile_module_name(p, module));
-        return s->of_function[frame->function] = add_spelled(s, module, id, true);
+        return s->of_function[frame->function] = add_text(s, module, id, true);
     }
     if (s->by == BY_PACKAGE)
         tidy_package(&s->text, p->functions.at[frame->function].name ? function : "",
@@ -204,47 +205,47 @@ static uint32_t label_container(struct speller *s, uint32_t id, const char *func
         buf_puts(&s->text, profile_text(p, frame->file));
     else
         add_bracketed(&s->text, module == NO_MODULE ? "no file" : profile_module_name(p, module));
-    return add_spelled(s, NO_MODULE, id, true);
+    return add_text(s, NO_MODULE, id, true);
 }
 
-static uint32_t label_frame(struct speller *s, uint32_t id)
+static uint32_t name_frame(struct namer *s, uint32_t id)
 {
     const struct profile *p = s->profile;
     bool named = p->functions.at[p->frames.at[id].function].name != 0;
 
     buf_clear(&s->text);
     if (!s->functions || s->by == BY_OFFSET)
-        return named ? label_function(s, id) : label_unnamed(s, id);
+        return named ? name_function(s, id) : name_unnamed(s, id);
     if (s->by == BY_ADDRESS || s->by == BY_LINE)
-        return named ? label_place(s, id) : label_unnamed(s, id);
-    return label_container(s, id, function_item(s, id)->bare_name);
+        return named ? name_place(s, id) : name_unnamed(s, id);
+    return name_container(s, id, function_item(s, id)->bare_name);
 }
 
 /* The first of an item's namesakes takes its place, so that no item is left without frames. */
-static uint32_t label_namesake(struct speller *s, uint32_t frame, const char *qualifier)
+static uint32_t name_namesake(struct namer *s, uint32_t frame, const char *qualifier)
 {
-    struct labels *labels = s->labels;
-    uint32_t shared = labels->of_frame[frame];
-    struct item item = labels->items.at[shared];
+    struct frame_names *names = s->names;
+    uint32_t shared = names->of_frame[frame];
+    struct item item = names->items.at[shared];
     bool is_first = item.name == item.bare_name;
 
     buf_clear(&s->text);
     buf_printf(&s->text, "%s (%s)", item.bare_name, qualifier);
 
     struct digest key = key_of(buf_span(&s->text), item.module);
-    uint32_t *id = memo_slot(&labels->ids, key);
+    uint32_t *id = memo_slot(&names->ids, key);
     if (*id == NO_ID) {
-        item.name = arena_copy(&labels->names, buf_span(&s->text));
+        item.name = arena_copy(&names->arena, buf_span(&s->text));
         item.key = key.low;
         item.frame = frame;
-        *id = is_first ? shared : (uint32_t)labels->items.len;
-        vec_resize(&labels->items, labels->items.len + !is_first);
-        labels->items.at[*id] = item;
+        *id = is_first ? shared : (uint32_t)names->items.len;
+        vec_resize(&names->items, names->items.len + !is_first);
+        names->items.at[*id] = item;
     }
     return *id;
 }
 
-static void split_namesakes(struct speller *s)
+static void split_namesakes(struct namer *s)
 {
     const struct profile *p = s->profile;
     struct arena arena = {0};
@@ -254,88 +255,88 @@ static void split_namesakes(struct speller *s)
         uint32_t function = p->frames.at[i].function;
 
         if (qualifiers[function])
-            s->of_function[function] = label_namesake(s, i, qualifiers[function]);
+            s->of_function[function] = name_namesake(s, i, qualifiers[function]);
         qualifiers[function] = NULL;
         if (p->functions.at[function].name)
-            s->labels->of_frame[i] = s->of_function[function];
+            s->names->of_frame[i] = s->of_function[function];
     }
     free(qualifiers);
     arena_free(&arena);
 }
 
-struct labels *labels_build(const struct profile *p, enum grouping by, bool raw,
-                            const struct labels *functions, const struct progress *progress,
-                            struct error *err)
+struct frame_names *frame_names_build(const struct profile *p, enum grouping by, bool raw,
+                                      const struct frame_names *functions,
+                                      const struct progress *progress, struct error *err)
 {
     enum { AHEAD = 8 };
-    struct speller s = {.profile = p,
-                        .labels = labels_new(p),
-                        .functions = functions,
-                        .by = by,
-                        .raw = raw,
-                        .of_function = mem_ids(p->functions.len)};
+    struct namer s = {.profile = p,
+                      .names = frame_names_new(p),
+                      .functions = functions,
+                      .by = by,
+                      .raw = raw,
+                      .of_function = mem_ids(p->functions.len)};
 
     if (by == BY_ADDRESS) { /* nearly every frame is an item */
-        vec_reserve(&s.labels->items, p->frames.len + s.labels->items.len);
-        memo_reserve(&s.labels->ids, p->frames.len + s.labels->items.len);
+        vec_reserve(&s.names->items, p->frames.len + s.names->items.len);
+        memo_reserve(&s.names->ids, p->frames.len + s.names->items.len);
     }
-    for (uint32_t i = 0; s.labels && i < p->frames.len; i++) {
+    for (uint32_t i = 0; s.names && i < p->frames.len; i++) {
         uint32_t known = s.of_function[p->frames.at[i].function];
 
         if (by == BY_ADDRESS && i + AHEAD < p->frames.len)
             __builtin_prefetch(&p->locations.at[p->frames.at[i + AHEAD].location]);
-        s.labels->of_frame[i] = known != NO_ID ? known : label_frame(&s, i);
+        s.names->of_frame[i] = known != NO_ID ? known : name_frame(&s, i);
         if (!progress_step(progress, "naming", i, p->frames.len, err)) {
-            labels_free(s.labels);
-            s.labels = NULL;
+            frame_names_free(s.names);
+            s.names = NULL;
         }
     }
-    if (s.labels && s.may_have_namesakes)
+    if (s.names && s.may_have_namesakes)
         split_namesakes(&s);
     free(s.of_function);
     buf_free(&s.text);
-    return s.labels;
+    return s.names;
 }
 
 /* ---- Order ---- */
 
-uint32_t *labels_rank_modules(const struct profile *p)
+uint32_t *frame_names_rank_modules(const struct profile *p)
 {
     struct keyed *order = NEW_ARRAY(struct keyed, p->modules.len);
-    const char **names = NEW_ARRAY(const char *, p->modules.len);
+    const char **texts = NEW_ARRAY(const char *, p->modules.len);
     uint32_t *ranks = NEW_ARRAY(uint32_t, p->modules.len);
 
     for (uint32_t i = 0; i < p->modules.len; i++) {
         order[i].id = i;
-        names[i] = profile_module_name(p, i);
+        texts[i] = profile_module_name(p, i);
     }
-    sort_texts(order, p->modules.len, names);
+    sort_texts(order, p->modules.len, texts);
     for (uint32_t i = 0; i < p->modules.len; i++)
         ranks[order[i].id] = i;
-    free(names);
+    free(texts);
     free(order);
     return ranks;
 }
 
-void labels_order(struct labels *labels, const struct profile *profile)
+void frame_names_order(struct frame_names *names, const struct profile *profile)
 {
-    size_t count = labels->items.len;
+    size_t count = names->items.len;
 
-    if (labels->rank)
+    if (names->rank)
         return;
     struct keyed *order = NEW_ARRAY(struct keyed, count);
-    const char **names = NEW_ARRAY(const char *, count);
-    uint32_t *module_ranks = labels_rank_modules(profile);
+    const char **texts = NEW_ARRAY(const char *, count);
+    uint32_t *module_ranks = frame_names_rank_modules(profile);
     for (uint32_t i = 0; i < count; i++) {
-        order[i] = (struct keyed){module_ranks[labels->items.at[i].module], i};
-        names[i] = labels->items.at[i].name;
+        order[i] = (struct keyed){module_ranks[names->items.at[i].module], i};
+        texts[i] = names->items.at[i].name;
     }
     sort_keyed(order, count);
-    sort_texts(order, count, names);
-    labels->rank = NEW_ARRAY(uint32_t, count);
+    sort_texts(order, count, texts);
+    names->rank = NEW_ARRAY(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
-        labels->rank[order[i].id] = i;
+        names->rank[order[i].id] = i;
     free(module_ranks);
-    free(names);
+    free(texts);
     free(order);
 }

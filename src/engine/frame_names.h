@@ -1,0 +1,54 @@
+/*
+ * What frames are called under one grouping. Frames with the same name are one *item*, and items
+ * are what rows, patterns and call trees are made of.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "model/profile.h"
+#include "query/query.h"
+
+/* Every set of names starts with these. */
+enum { ITEM_NO_STACK, ITEM_NO_MAIN_FRAME, ITEM_NO_CALLER };
+
+struct item {
+    const char *name;      /* unique in its module: "run (cart.py)" where there is another run */
+    const char *bare_name; /* what patterns match, and data and exports hold */
+    uint64_t key; /* of its name and module: the same in every run, for folds and cursors */
+    uint32_t module;
+    uint32_t frame; /* the first that has this name */
+    bool merges;    /* neighbours in a chain that have this name are one frame */
+};
+
+struct frame_names {
+    VEC(struct item) items;
+    /* Like every array over frames, it has one more entry, for the frame "(no stack)". */
+    uint32_t *of_frame;
+    uint32_t *rank; /* each item's place by name, then module; NULL until frame_names_order */
+    struct memo ids;
+    struct arena arena;
+};
+
+static inline uint32_t no_stack_frame(const struct profile *profile)
+{
+    return (uint32_t)profile->frames.len;
+}
+
+/* The source file that an item is defined in, or "". */
+const char *item_file(const struct profile *profile, const struct item *item);
+
+/* With only the first items, and no frame named. */
+struct frame_names *frame_names_new(const struct profile *profile);
+/* Any grouping but BY_CATEGORY. `functions`, by function and as raw, may be NULL for itself. */
+struct frame_names *frame_names_build(const struct profile *profile, enum grouping by, bool raw,
+                                      const struct frame_names *functions,
+                                      const struct progress *progress, struct error *err);
+uint32_t frame_names_add(struct frame_names *names, struct span name, uint32_t module,
+                         uint32_t frame);
+/* The item, or NO_ID. A bare name finds the first of its namesakes. */
+uint32_t frame_names_find(const struct frame_names *names, const char *name, uint32_t module);
+void frame_names_order(struct frame_names *names, const struct profile *profile);
+/* Each module's place by name, as an array to free. */
+uint32_t *frame_names_rank_modules(const struct profile *profile);
+void frame_names_free(struct frame_names *names);

@@ -1,0 +1,55 @@
+/*
+ * What users see as threads. A thread group is a thread, over all the captures that have it; or,
+ * for samples that name no thread, all those that start in one entry function. In a comparison of
+ * captures, whose ids are those of different runs, it is a thread of each side with one name.
+ */
+#pragma once
+
+#include "engine/frame_names.h"
+
+struct engine;
+
+struct thread_group {
+    int64_t pid, tid;    /* or NO_NUMBER */
+    const char *name;    /* its own, else the function that it most often starts in */
+    const char *process; /* or "" */
+    bool is_by_entry;    /* by entry function */
+    bool has_samples;    /* else the file only states a total, and it cannot be a filter */
+    bool shares_tid;     /* with a thread group of another process */
+    int64_t base_pid, base_tid; /* of the base's thread that it is compared with, or NO_NUMBER */
+    bool is_base;               /* only the base has it */
+    int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */
+};
+
+struct thread_groups {
+    uint64_t key; /* 0 until they are found */
+    VEC(struct thread_group) list;
+    uint32_t *of_thread; /* NO_ID for a thread without id or name */
+    uint32_t *of_bucket; /* NO_ID for a bare leaf of such a thread */
+    /* The buckets by thread group: those of thread group s run from first_bucket[s] up to
+     * first_bucket[s + 1].
+     */
+    uint32_t *buckets, *first_bucket;
+    /*
+     * If only one side of a comparison knows its samples' threads: which the other is, and for each
+     * bucket its group by entry function, by which the two can be compared. Else NULL.
+     */
+    enum side side_without_ids;
+    uint32_t *entry_of_bucket;
+};
+
+/* Brings engine->threads up to date. */
+bool thread_groups_update(struct engine *engine, bool raw, struct error *err);
+/* Which thread groups the values of --thread keep, as an array to free. NULL if one keeps nothing.
+ */
+uint8_t *thread_groups_select(const struct engine *engine, struct words wanted, struct error *err);
+/* Appends the value of --thread that keeps this thread group. */
+void thread_group_selector(struct buf *out, const struct thread_group *group);
+/* The values of --thread that keep the chosen thread groups, of those that have samples. */
+struct words thread_groups_words(const struct thread_groups *groups, const uint8_t *chosen,
+                                 struct arena *arena);
+/* Appends "280 worker", or as much of it as is known. */
+void thread_group_title(struct buf *out, const struct thread_group *group);
+/* Sets the error that explains why a thread group without samples cannot be a filter. */
+void thread_groups_explain_no_ids(const struct profile *profile, struct error *err);
+void thread_groups_free(struct thread_groups *groups);
