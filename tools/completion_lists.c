@@ -6,45 +6,43 @@
 /* What follows an option. */
 enum value { VALUE_NONE, VALUE_TEXT, VALUE_CHOICE, VALUE_FILE, VALUE_FOLDER };
 
-struct offer {
+struct completion {
     const char *name, *argument, *help;
     char letter; /* or 0 */
     enum value value;
     const char *choices; /* parted by spaces */
 };
 
-typedef void offer_printer(const struct offer *offer);
+typedef void offer_printer(const struct completion *offer);
 
-static enum value value_of(const struct option_info *info, bool has_choices)
+static enum value value_of(const struct option_row *option, bool has_choices)
 {
-    if (!info->argument)
+    if (!option->argument)
         return VALUE_NONE;
     if (has_choices)
         return VALUE_CHOICE;
-    if (span_ends(span_of(info->argument), "FILE"))
+    if (span_ends(span_of(option->argument), "FILE"))
         return VALUE_FILE;
-    return strcmp(info->argument, "DIR") == 0 ? VALUE_FOLDER : VALUE_TEXT;
+    return strcmp(option->argument, "DIR") == 0 ? VALUE_FOLDER : VALUE_TEXT;
 }
 
-static void offer_option(const struct option_info *info, char letter, offer_printer *print)
+static void offer_option(const struct option_row *option, offer_printer *print)
 {
     struct buf choices = {0};
 
-    for (size_t i = 0; info->choices && info->choices[i]; i++)
-        buf_printf(&choices, "%s%s", i ? " " : "", info->choices[i]);
-    for (size_t i = 0; strcmp(info->name, "input-format") == 0 && readers[i]; i++)
+    for (size_t i = 0; option->choices && option->choices[i]; i++)
+        buf_printf(&choices, "%s%s", i ? " " : "", option->choices[i]);
+    for (size_t i = 0; strcmp(option->name, "input-format") == 0 && readers[i]; i++)
         buf_printf(&choices, "%s%s", i ? " " : "", readers[i]->name);
-    print(&(struct offer){info->name, info->argument, info->help, letter,
-                          value_of(info, choices.len > 0), buf_text(&choices)});
+    print(&(struct completion){option->name, option->argument, option->help, option->letter,
+                               value_of(option, choices.len > 0), buf_text(&choices)});
     buf_free(&choices);
 }
 
 static void offer_all(offer_printer *print)
 {
-    for (const struct query_option *option = query_options; option->info.name; option++)
-        offer_option(&option->info, 0, print);
-    for (const struct program_option *option = program_options; option->info.name; option++)
-        offer_option(&option->info, option->letter, print);
+    for (size_t i = 0; args_option_at(i); i++)
+        offer_option(args_option_at(i), print);
 }
 
 /* Prints text inside single quotes, with a backslash before each of the `special` characters. */
@@ -58,7 +56,7 @@ static void put_quoted(const char *text, const char *special)
     }
 }
 
-static void print_bash(const struct offer *offer)
+static void print_bash(const struct completion *offer)
 {
     static const char *const kinds[] = {"none", "text", "choice", "file", "folder"};
 
@@ -67,7 +65,7 @@ static void print_bash(const struct offer *offer)
         printf("        [-%c]='%s %s'\n", offer->letter, kinds[offer->value], offer->choices);
 }
 
-static void print_zsh(const struct offer *offer)
+static void print_zsh(const struct completion *offer)
 {
     static const char *const completers[] = {"", " ", "", "_files", "_files -/"};
     bool has_value = offer->value != VALUE_NONE;
@@ -89,7 +87,7 @@ static void print_zsh(const struct offer *offer)
     puts("' \\");
 }
 
-static void print_fish(const struct offer *offer)
+static void print_fish(const struct completion *offer)
 {
     static const char *const flags[] = {"", " -x", " -x", " -r -F",
                                         " -x -a '(__fish_complete_directories)'"};

@@ -34,30 +34,30 @@ static void put_entry(const char *term, const char *text)
     putchar('\n');
 }
 
-static void put_option(const struct option_info *info, char letter)
+static void put_option(const struct option_row *option)
 {
     puts(".TP");
-    if (letter)
-        printf("\\fB\\-%c\\fR, ", letter);
-    put_styled("\\fB\\-\\-", 'B', info->name);
-    if (info->argument)
-        put_styled(" ", 'I', info->argument);
-    put_styled("\n", 'R', info->help);
-    for (size_t i = 0; info->choices && info->choices[i]; i++)
-        put_styled(i ? ", " : ": ", 'B', info->choices[i]);
+    if (option->letter)
+        printf("\\fB\\-%c\\fR, ", option->letter);
+    put_styled("\\fB\\-\\-", 'B', option->name);
+    if (option->argument)
+        put_styled(" ", 'I', option->argument);
+    put_styled("\n", 'R', option->help);
+    for (size_t i = 0; option->choices && option->choices[i]; i++)
+        put_styled(i ? ", " : ": ", 'B', option->choices[i]);
     puts(".");
 }
 
 void list_query_options(void)
 {
-    for (const struct query_option *option = query_options; option->info.name; option++)
-        put_option(&option->info, 0);
+    for (const struct option_row *option = query_options; option->name; option++)
+        put_option(option);
 }
 
 void list_program_options(void)
 {
-    for (const struct program_option *option = program_options; option->info.name; option++)
-        put_option(&option->info, option->letter);
+    for (const struct option_row *option = program_options; option->name; option++)
+        put_option(option);
 }
 
 void list_keys(void)

@@ -1,9 +1,5 @@
 #include "analysis/describe.h"
 
-#include "base/pattern.h"
-#include "query/options.h"
-#include "query/selector.h"
-
 static void describe_side(struct buf *out, const struct profile *p, bool is_base,
                           const char *prefix)
 {
@@ -68,85 +64,6 @@ void describe_blocked(struct buf *out, const struct engine *engine)
         buf_printf(out, " vs %s", human_share(base->blocked, base->kept).text);
     if (engine->query.exclude_blocked)
         buf_puts(out, " hidden");
-}
-
-/* A pattern that a key made reads as the name that it stands for. */
-static void describe_selector(struct buf *out, const char *selector)
-{
-    enum grouping by;
-    struct span pattern = span_of(selector_parse(selector, &by));
-
-    buf_add(out, span_between(selector, pattern.at));
-    span_strip_prefix(&pattern, "(?-i)");
-    if (!pattern_unquote(out, pattern.at))
-        buf_add(out, pattern);
-}
-
-struct phrase {
-    struct buf *out;
-    const char *separator;
-    size_t start;
-};
-
-static void add_part(struct phrase *phrase, const char *text)
-{
-    if (phrase->out->len > phrase->start)
-        buf_puts(phrase->out, phrase->separator);
-    buf_puts(phrase->out, text);
-}
-
-static void add_words(struct phrase *phrase, const char *verb, struct words words)
-{
-    for (size_t i = 0; i < words.len; i++) {
-        if (i == 0)
-            add_part(phrase, verb);
-        buf_puts(phrase->out, i ? ", " : " ");
-        describe_selector(phrase->out, words.at[i]);
-    }
-}
-
-static void add_range(struct phrase *phrase, const char *verb, struct time_range range)
-{
-    if (!range.is_set)
-        return;
-    add_part(phrase, verb);
-    time_range_print(phrase->out, range);
-}
-
-void describe_filters(struct buf *out, const struct query *query, bool compares,
-                      const char *separator)
-{
-    struct phrase phrase = {out, separator, out->len};
-
-    add_words(&phrase, "thread", query->threads);
-    add_range(&phrase, "range ", query->range);
-    add_words(&phrase, "focus", query->focus);
-    add_words(&phrase, "ignore", query->ignore);
-    add_words(&phrase, "hide", query->hide);
-    add_words(&phrase, "marked blocked", query->mark_blocked);
-    add_words(&phrase, "marked running", query->mark_running);
-    add_words(&phrase, "base thread", query->base_threads);
-    add_range(&phrase, "base ", query->base_range);
-
-    const struct {
-        bool is_on;
-        const char *text;
-    } switches[] = {
-        {query->exclude_blocked, "running only"},     {query->collapse, "recursion collapsed"},
-        {compares && query->normalize, "normalized"}, {compares && query->swap, "swapped"},
-        {query->vanished, "vanished only"},           {query->raw, "raw"},
-    };
-    for (size_t i = 0; i < ARRAY_LEN(switches); i++)
-        if (switches[i].is_on)
-            add_part(&phrase, switches[i].text);
-    if (query->by != BY_FUNCTION && query->by < BY_CHOICES) {
-        add_part(&phrase, "by ");
-        buf_puts(out, grouping_names[query->by]);
-    }
-    if (query->match) {
-        add_part(&phrase, "/");
-        buf_puts(out, query->match);
-    }
 }
 
 void describe_coverage(struct buf *out, const struct engine *engine)

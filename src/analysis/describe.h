@@ -10,9 +10,6 @@ void describe_files(struct buf *out, const struct engine *engine);
 void describe_weight(struct buf *out, const struct engine *engine);
 /* blocked 86.7% hidden; nothing if no sample is blocked */
 void describe_blocked(struct buf *out, const struct engine *engine);
-/* focus rt_frame > thread 280, with the separator given; nothing if there are no filters */
-void describe_filters(struct buf *out, const struct query *query, bool compares,
-                      const char *separator);
 /* chains cover 85.9%; nothing unless the capture lists leaves and chains apart, and they differ */
 void describe_coverage(struct buf *out, const struct engine *engine);
 

@@ -1,6 +1,7 @@
 #include "analysis/threads.h"
 
 #include "base/pattern.h"
+#include "query/options.h"
 
 /* Finds the item with the most weight. */
 struct contest {

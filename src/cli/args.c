@@ -1,71 +1,23 @@
 #include "cli/args.h"
 
+#include <getopt.h>
+
 #include "base/limits.h"
 #include "base/text.h"
 #include "load/reader.h"
 
-#define APPLY(name)                                                                                \
-    static bool name(struct args *args, const struct option_info *info __attribute__((unused)),    \
-                     const char *value __attribute__((unused)),                                    \
-                     struct error *err __attribute__((unused)))
-
-APPLY(set_report)
+static bool add_base(void *owner, const char *value, struct error *err)
 {
-    int choice = option_choose(info, value, err);
+    struct args *args = owner;
 
-    args->job.report = choice < 0 ? NULL : &reports[choice];
-    return choice >= 0;
-}
-
-APPLY(set_export)
-{
-    int choice = option_choose(info, value, err);
-
-    args->job.export = choice < 0 ? NULL : &exports[choice];
-    return choice >= 0;
-}
-
-APPLY(set_form)
-{
-    int choice = option_choose(info, value, err);
-
-    args->job.form = (enum form)MAX(choice, 0);
-    args->form_given = true;
-    return choice >= 0;
-}
-
-APPLY(set_output)
-{
-    args->job.path = value;
-    return *value || fail_usage(err, "-o needs the name of a file");
-}
-
-static bool parse_rows(const struct option_info *info, const char *value, int64_t *rows,
-                       struct error *err)
-{
-    return (span_to_i64(span_of(value), rows) && *rows >= 0) ||
-           fail_usage(err, "--%s takes a number of rows, or 0 for all; not '%s'", info->name,
-                      value);
-}
-
-APPLY(set_top)
-{
-    return parse_rows(info, value, &args->job.top, err);
-}
-
-APPLY(set_chains)
-{
-    return parse_rows(info, value, &args->job.chains, err);
-}
-
-APPLY(add_base)
-{
+    (void)err;
     vec_push(&args->files, (struct load_file){.path = value, .is_base = true});
     return true;
 }
 
-APPLY(add_map)
+static bool add_map(void *owner, const char *value, struct error *err)
 {
+    struct args *args = owner;
     struct span module, path;
 
     if (!span_split(span_of(value), '=', &module, &path) || !module.len || !path.len)
@@ -76,25 +28,9 @@ APPLY(add_map)
     return true;
 }
 
-APPLY(add_search_path)
+static bool set_input_format(void *owner, const char *value, struct error *err)
 {
-    vec_push(&args->search_path, value);
-    return true;
-}
-
-APPLY(set_sysroot)
-{
-    args->load.symbols.sysroot = value;
-    return true;
-}
-
-APPLY(set_no_inline)
-{
-    return args->load.symbols.no_inline = true;
-}
-
-APPLY(set_input_format)
-{
+    struct args *args = owner;
     struct buf known = {0};
 
     args->load.format = value;
@@ -108,8 +44,9 @@ APPLY(set_input_format)
     return false;
 }
 
-APPLY(set_max_size)
+static bool set_max_size(void *owner, const char *value, struct error *err)
 {
+    struct args *args = owner;
     static const char units[] = {'K', 'M', 'G', 'T'};
     struct span number = span_of(value);
     uint64_t size;
@@ -126,87 +63,73 @@ APPLY(set_max_size)
     return true;
 }
 
-APPLY(set_strict)
-{
-    return args->load.strict = true;
-}
-
-APPLY(set_trace_args)
-{
-    return args->load.trace_args = true;
-}
-
-APPLY(set_gc_marker)
-{
-    args->load.gc_marker = value;
-    return true;
-}
-
-APPLY(set_config)
-{
-    args->config_path = value;
-    return (*value && strcmp(value, "-") != 0) ||
-           fail_usage(err, "--config needs the name of a file");
-}
-
-APPLY(set_no_config)
-{
-    return args->no_config = true;
-}
-
-APPLY(set_no_defaults)
-{
-    return args->no_defaults = true;
-}
-
-APPLY(set_help)
-{
-    return args->wants_help = true;
-}
-
-APPLY(set_version)
-{
-    return args->wants_version = true;
-}
+#define OPTION_OWNER struct args
 
 /* clang-format off */
-const struct program_option program_options[] = {
-    {{"report", "VIEW", "Print a report and exit", report_names}, 0, false, set_report},
-    {{"format", "FORM", "The form of the report", form_names}, 0, false, set_form},
-    {{"export", "KIND", "Write the filtered profile and exit", export_names}, 0, false, set_export},
-    {{"output", "FILE", "Where a report or export goes; written whole or not at all", NULL},
-     'o', false, set_output},
-    {{"top", "N", "Rows in a report (text: 40; other forms: all; 0: all)", NULL},
-     0, false, set_top},
-    {{"chains", "N", "Inclusive rows in the summary (30; 0: all)", NULL}, 0, false, set_chains},
-    {{"base", "FILE", "Compare with this capture. Repeat it for the capture's symbols", NULL},
-     0, true, add_base},
-    {{"map", "MODULE=FILE", "Symbols for one module. Repeats", NULL}, 0, true, add_map},
-    {{"symbol-path", "DIR", "A folder to search for symbols. Repeats", NULL},
-     0, true, add_search_path},
-    {{"sysroot", "DIR", "A copy of the files of the machine that was recorded", NULL},
-     0, true, set_sysroot},
-    {{"no-inline", NULL, "Take no source lines or inlined frames from DWARF", NULL},
-     0, true, set_no_inline},
-    {{"input-format", "NAME", "Read captures as this format, whatever they look like", NULL},
-     0, true, set_input_format},
-    {{"trace-args", NULL, "Tell trace slices apart by their arguments", NULL},
-     0, true, set_trace_args},
-    {{"gc-marker", "FILE", "What V8's --gc-fake-mmap was set to, for a .ll log (__v8_gc__)", NULL},
-     0, true, set_gc_marker},
-    {{"strict", NULL, "Make any warning about damaged input an error", NULL}, 0, true, set_strict},
-    {{"max-size", "SIZE", "The most to hold of a file that is read whole (2G)", NULL},
-     0, true, set_max_size},
-    {{"config", "FILE", "Read this configuration instead of your own", NULL}, 0, true, set_config},
-    {{"no-config", NULL, "Read neither your configuration nor any beside a capture", NULL},
-     0, true, set_no_config},
-    {{"no-defaults", NULL, "Ignore the configuration's default options, but not the rest", NULL},
-     0, true, set_no_defaults},
-    {{"help", NULL, "Print the options and exit", NULL}, 'h', false, set_help},
-    {{"version", NULL, "Print the version and exit", NULL}, 'V', false, set_version},
-    {{NULL, NULL, NULL, NULL}, 0, false, NULL},
+const struct option_row program_options[] = {
+    {.name = "report", .argument = "VIEW", AS_CHOICE(report, report_names), .is_per_run = true,
+     .help = "Print a report and exit"},
+    {.name = "format", .argument = "FORM", AS_CHOICE(job.form, form_names),
+     .help = "The form of the report"},
+    {.name = "export", .argument = "KIND", AS_CHOICE(export, export_names), .is_per_run = true,
+     .help = "Write the filtered profile and exit"},
+    {.name = "output", .argument = "FILE", .letter = 'o', AS_PATH(job.path), .is_per_run = true,
+     .help = "Where a report or export goes; written whole or not at all"},
+    {.name = "top", .argument = "N", AS_ROWS(job.top),
+     .help = "Rows in a report (text: 40; other forms: all; 0: all)"},
+    {.name = "chains", .argument = "N", AS_ROWS(job.chains),
+     .help = "Inclusive rows in the summary (30; 0: all)"},
+    {.name = "base", .argument = "FILE", AS_CALL(add_base), .reopens = true, .is_per_run = true,
+     .help = "Compare with this capture. Repeat it for the capture's symbols"},
+    {.name = "map", .argument = "MODULE=FILE", AS_CALL(add_map), .reopens = true,
+     .is_per_run = true, .help = "Symbols for one module. Repeats"},
+    {.name = "symbol-path", .argument = "DIR", AS_TEXTS(search_path), .reopens = true,
+     .help = "A folder to search for symbols. Repeats"},
+    {.name = "sysroot", .argument = "DIR", AS_PATH(load.symbols.sysroot), .reopens = true,
+     .help = "A copy of the files of the machine that was recorded"},
+    {.name = "no-inline", AS_SWITCH(load.symbols.no_inline), .reopens = true,
+     .help = "Take no source lines or inlined frames from DWARF"},
+    {.name = "input-format", .argument = "NAME", AS_CALL(set_input_format), .reopens = true,
+     .help = "Read captures as this format, whatever they look like"},
+    {.name = "trace-args", AS_SWITCH(load.trace_args), .reopens = true,
+     .help = "Tell trace slices apart by their arguments"},
+    {.name = "gc-marker", .argument = "FILE", AS_PATH(load.gc_marker), .reopens = true,
+     .help = "What V8's --gc-fake-mmap was set to, for a .ll log (__v8_gc__)"},
+    {.name = "strict", AS_SWITCH(load.strict), .reopens = true,
+     .help = "Make any warning about damaged input an error"},
+    {.name = "max-size", .argument = "SIZE", AS_CALL(set_max_size), .reopens = true,
+     .help = "The most to hold of a file that is read whole (2G)"},
+    {.name = "config", .argument = "FILE", AS_PATH(config_path), .reopens = true,
+     .is_per_run = true, .help = "Read this configuration instead of your own"},
+    {.name = "no-config", AS_SWITCH(no_config), .reopens = true, .is_per_run = true,
+     .help = "Read neither your configuration nor any beside a capture"},
+    {.name = "no-defaults", AS_SWITCH(no_defaults), .reopens = true, .is_per_run = true,
+     .help = "Ignore the configuration's default options, but not the rest"},
+    {.name = "help", .letter = 'h', AS_SWITCH(wants_help), .is_per_run = true,
+     .help = "Print the options and exit"},
+    {.name = "version", .letter = 'V', AS_SWITCH(wants_version), .is_per_run = true,
+     .help = "Print the version and exit"},
+    {.name = NULL},
 };
 /* clang-format on */
+
+const struct option_row *args_option_at(size_t index)
+{
+    size_t of_query = 0;
+
+    while (query_options[of_query].name)
+        of_query++;
+    if (index < of_query)
+        return &query_options[index];
+    return program_options[index - of_query].name ? &program_options[index - of_query] : NULL;
+}
+
+const struct option_row *args_option_named(struct span name)
+{
+    const struct option_row *of_query = option_named(query_options, name);
+
+    return of_query ? of_query : option_named(program_options, name);
+}
 
 void args_init(struct args *args)
 {
@@ -217,7 +140,6 @@ void args_init(struct args *args)
 void args_free(struct args *args)
 {
     vec_free(&args->files);
-    vec_free(&args->search_path);
     buf_free(&args->command);
     arena_free(&args->arena);
 }
@@ -235,89 +157,123 @@ void args_add_file(struct args *args, const char *path)
                    path[0] == '-' && path[1] ? arena_printf(&args->arena, "./%s", path) : path);
 }
 
-static const struct program_option *find_program_option(struct span name, bool is_letter)
-{
-    for (const struct program_option *option = program_options; option->info.name; option++)
-        if (is_letter ? name.at[0] == option->letter : span_is(name, option->info.name))
-            return option;
-    return NULL;
-}
-
-const struct option_info *args_option_named(struct span name)
-{
-    const struct query_option *of_query = query_option_named(name);
-    const struct program_option *of_program = find_program_option(name, false);
-
-    return of_query ? &of_query->info : of_program ? &of_program->info : NULL;
-}
-
-bool args_apply(struct args *args, const struct option_info *info, const char *value,
+bool args_apply(struct args *args, const struct option_row *option, const char *value,
                 struct error *err)
 {
-    const struct query_option *of_query = query_option_named(span_of(info->name));
-    const struct program_option *of_program = find_program_option(span_of(info->name), false);
-    bool is_repeated = words_have(args->given, info->name);
+    bool is_repeated = words_have(args->given, option->name);
 
-    args->given = words_with(&args->arena, args->given, info->name);
-    if (info->argument && !value)
-        return fail_usage(err, "--%s needs %s", info->name, info->argument);
-    if (of_query)
-        return query_set(&args->query, of_query, value, &args->arena, err);
-    if (!info->argument && value && strcmp(value, "off") == 0) /* it only keeps a default away */
-        return !is_repeated || fail_usage(err, "--%s is given twice, once as off", info->name);
-    if (!info->argument && value && strcmp(value, "on") != 0)
-        return fail_usage(err, "--%s takes no value but on or off", info->name);
-    if (of_program->is_of_load) {
-        buf_printf(&args->command, " --%s", info->name);
-        if (info->argument)
+    args->given = words_with(&args->arena, args->given, option->name);
+    if (option->argument && !value)
+        return fail_usage(err, "--%s needs %s", option->name, option->argument);
+    if (option_named(query_options, span_of(option->name)))
+        return option_set(option, &args->query, value, &args->arena, err);
+    if (!option->argument && value && strcmp(value, "off") == 0) /* it only keeps a default away */
+        return !is_repeated || fail_usage(err, "--%s is given twice, once as off", option->name);
+    if (!option->argument && value && strcmp(value, "on") != 0)
+        return fail_usage(err, "--%s takes no value but on or off", option->name);
+    if (option->reopens) {
+        buf_printf(&args->command, " --%s", option->name);
+        if (option->argument)
             add_to_command(args, value);
     }
-    return of_program->apply(args, info, value, err);
+    return option_set(option, args, value, &args->arena, err);
 }
 
-/* Takes the option at **next, and its value. */
-static bool parse_option(struct args *args, char *const **next, struct error *err)
+/* ---- Parsing ---- */
+
+/* What getopt_long returns for a file; and for the first option, when it is given by its name. */
+enum { FOUND_FILE = 1, FOUND_OPTION = 256 };
+
+struct syntax {
+    struct buf letters;
+    VEC(struct option) names;
+};
+
+static struct syntax syntax_of_options(void)
 {
-    const char *word = *(*next)++;
-    bool is_letter = word[1] != '-';
-    struct span name = span_of(word + (is_letter ? 1 : 2)), attached = {0};
+    struct syntax syntax = {0};
+    const struct option_row *option;
 
-    if (!is_letter)
-        span_split(name, '=', &name, &attached);
-    else if (name.len > 1)
-        attached = span_from(name, 1);
-
-    const struct program_option *by_letter = is_letter ? find_program_option(name, true) : NULL;
-    const struct option_info *info = by_letter   ? &by_letter->info
-                                     : is_letter ? NULL
-                                                 : args_option_named(name);
-    if (!info)
-        return fail_usage(err, "unknown option '%s'", word);
-    return args_apply(args, info, attached.at || !info->argument ? attached.at : *(*next)++, err);
-}
-
-bool args_parse(struct args *args, int argc, char *const *argv, struct error *err)
-{
-    bool only_files = false;
-
-    add_to_command(args, argc ? argv[0] : "profnav");
-    for (char *const *next = argv + 1; next < argv + argc;) {
-        if (only_files || (*next)[0] != '-' || (*next)[1] == '\0') {
-            args_add_file(args, *next++);
-        } else if (strcmp(*next, "--") == 0) {
-            only_files = true;
-            next++;
-        } else if (!parse_option(args, &next, err)) {
-            return false;
-        }
+    buf_puts(&syntax.letters, "-:"); /* files come in their turn, and the messages are ours */
+    for (size_t i = 0; (option = args_option_at(i)); i++) {
+        if (option->letter)
+            buf_printf(&syntax.letters, option->argument ? "%c:" : "%c::", option->letter);
+        vec_push(&syntax.names, (struct option){.name = option->name,
+                                                .has_arg = option->argument ? required_argument
+                                                                            : optional_argument,
+                                                .val = FOUND_OPTION + (int)i});
     }
-    if (args->job.export && (args->job.report || args->form_given))
+    vec_push(&syntax.names, (struct option){0});
+    return syntax;
+}
+
+/* NULL for an abbreviation too, whose meaning would change as options are added. */
+static const struct option_row *option_found(int code, struct span word)
+{
+    const struct option_row *option;
+
+    span_strip_prefix(&word, "--");
+    for (size_t i = 0; (option = args_option_at(i)); i++)
+        if (code == FOUND_OPTION + (int)i ? span_is(span_field(&word, '='), option->name)
+                                          : option->letter && code == option->letter)
+            break;
+    return option;
+}
+
+static bool parse_words(struct args *args, int argc, char *const *argv, const struct syntax *syntax,
+                        struct error *err)
+{
+    for (int word = 1, code;
+         (code = getopt_long(argc, argv, syntax->letters.at, syntax->names.at, NULL)) != -1;
+         word = optind) {
+        bool lacks_value = code == ':';
+
+        if (code == FOUND_FILE) {
+            args_add_file(args, optarg);
+            continue;
+        }
+        const struct option_row *option =
+            option_found(lacks_value ? optopt : code, span_of(argv[word]));
+        if (!option)
+            return fail_usage(err, "unknown option '%s'", argv[word]);
+        if (!args_apply(args, option, lacks_value ? NULL : optarg, err))
+            return false;
+    }
+    while (optind < argc) /* after "--" */
+        args_add_file(args, argv[optind++]);
+    return true;
+}
+
+static bool check_options(const struct args *args, struct error *err)
+{
+    const char *config = args->config_path;
+
+    if (args->job.path && !*args->job.path)
+        return fail_usage(err, "-o needs the name of a file");
+    if (config && (!*config || strcmp(config, "-") == 0))
+        return fail_usage(err, "--config needs the name of a file");
+    if (args_have(args, "export") && (args_have(args, "report") || args_have(args, "format")))
         return fail_usage(err, "--export goes with neither --report nor --format");
     return true;
 }
 
+bool args_parse(struct args *args, int argc, char *const *argv, struct error *err)
+{
+    struct syntax syntax = syntax_of_options();
+
+    add_to_command(args, argc ? argv[0] : "profnav");
+    bool ok = parse_words(args, argc, argv, &syntax, err) && check_options(args, err);
+    buf_free(&syntax.letters);
+    vec_free(&syntax.names);
+    return ok;
+}
+
 void args_finish(struct args *args)
 {
+    if (args_have(args, "export"))
+        args->job.export = &exports[args->export];
+    else
+        args->job.report = &reports[args->report];
     args->load.files = args->files.at;
     args->load.file_count = args->files.len;
     args->load.symbols.search_path = args->search_path.at;

@@ -8,10 +8,11 @@
 struct args {
     struct query query;
     VEC(struct load_file) files;
-    VEC(const char *) search_path;
+    struct words search_path;
     struct load_request load;
     struct write_job job;
-    bool form_given, wants_help, wants_version;
+    unsigned report, export; /* in their tables; the first report is the default */
+    bool wants_help, wants_version;
     struct words given; /* the names of the options applied so far */
     const char *config_path;
     bool no_config, no_defaults;
@@ -19,24 +20,21 @@ struct args {
     struct arena arena;
 };
 
-struct program_option {
-    struct option_info info;
-    char letter;     /* or 0 */
-    bool is_of_load; /* it belongs in a command line that opens the same screen */
-    bool (*apply)(struct args *args, const struct option_info *info, const char *value,
-                  struct error *err);
-};
+extern const struct option_row program_options[];
+/* The query's options and then these, as one table. NULL just past its end, or for no such name. */
+const struct option_row *args_option_at(size_t index);
+const struct option_row *args_option_named(struct span name);
 
-/* Ends with a row whose name is NULL. */
-extern const struct program_option program_options[];
+static inline bool args_have(const struct args *args, const char *option)
+{
+    return words_have(args->given, option);
+}
 
 void args_init(struct args *args);
 /* Borrows `argv`. */
 bool args_parse(struct args *args, int argc, char *const *argv, struct error *err);
-/* An option of either table, or NULL; and what giving it does. Borrows `value`, which may be NULL.
- */
-const struct option_info *args_option_named(struct span name);
-bool args_apply(struct args *args, const struct option_info *info, const char *value,
+/* Borrows `value`, which may be NULL. */
+bool args_apply(struct args *args, const struct option_row *option, const char *value,
                 struct error *err);
 void args_add_file(struct args *args, const char *path);
 /* Points the load request and the job at what has been collected. */

@@ -46,13 +46,17 @@ static bool add_rule(struct reading *r, const struct directive *line, struct err
     return true;
 }
 
+static bool takes(const struct option_row *option, const char *argument)
+{
+    return option->argument && strcmp(option->argument, argument) == 0;
+}
+
 /* No shell has seen a path in this file. */
-static const char *expand_home(struct arena *arena, const struct option_info *info,
+static const char *expand_home(struct arena *arena, const struct option_row *option,
                                const char *value)
 {
     const char *home = getenv("HOME");
-    bool is_path =
-        info->argument && is_among(info->argument, (const char *[]){"DIR", "FILE", NULL});
+    bool is_path = takes(option, "DIR") || takes(option, "FILE");
 
     return is_path && home && span_starts(span_of(value), "~/")
                ? arena_printf(arena, "%s%s", home, value + 1)
@@ -61,33 +65,28 @@ static const char *expand_home(struct arena *arena, const struct option_info *in
 
 static bool set_default(struct reading *r, const struct directive *line, struct error *err)
 {
-    static const char *const of_one_run[] = {"report", "export",  "output",    "base",
-                                             "map",    "config",  "no-config", "no-defaults",
-                                             "help",   "version", NULL};
-    static const char *const folders_to_load[] = {"symbol-path", "sysroot", NULL};
-
     if (line->count < 2 || line->count > 3)
         return fail(err, "'set' needs an option and at most one value, as in: set blocked exclude");
 
-    const struct option_info *info = args_option_named(span_of(line->words[1]));
+    const struct option_row *option = args_option_named(span_of(line->words[1]));
     const char *value = line->count == 3 ? line->words[2] : NULL;
-    if (!info)
+    if (!option)
         return fail(err, "'%s' is no option; give its long name, without dashes", line->words[1]);
-    if (is_among(info->name, of_one_run))
-        return fail(err, "--%s can only be given on the command line", info->name);
+    if (option->is_per_run)
+        return fail(err, "--%s can only be given on the command line", option->name);
     if (value)
-        value = expand_home(&r->config->rules.arena, info, value);
+        value = expand_home(&r->config->rules.arena, option, value);
     r->has_defaults = true;
-    if (!r->args->no_defaults && !words_have(r->typed, info->name)) {
+    if (!r->args->no_defaults && !words_have(r->typed, option->name)) {
         /* Loading would refuse it too, but could not tell where it was set. */
-        if (value && is_among(info->name, folders_to_load) && !file_is_folder(value))
-            return fail(err, "%s: %s needs a folder", value, info->name);
-        return args_apply(r->args, info, value, err);
+        if (value && option->reopens && takes(option, "DIR") && !file_is_folder(value))
+            return fail(err, "%s: %s needs a folder", value, option->name);
+        return args_apply(r->args, option, value, err);
     }
 
     struct args unused; /* a mistake is one whatever the command line says */
     args_init(&unused);
-    bool ok = args_apply(&unused, info, value, err);
+    bool ok = args_apply(&unused, option, value, err);
     args_free(&unused);
     return ok;
 }

@@ -56,10 +56,13 @@ static bool choose_input(struct args *args)
 
 static bool wants_explorer(const struct args *args)
 {
-    const struct write_job *job = &args->job;
+    static const char *const of_output[] = {"report", "export", "output",
+                                            "format", "top",    "chains"};
 
-    return isatty(STDOUT_FILENO) && !job->report && !job->export && !job->path &&
-           !args->form_given && job->top == ROWS_DEFAULT && job->chains == ROWS_DEFAULT;
+    for (size_t i = 0; i < ARRAY_LEN(of_output); i++)
+        if (args_have(args, of_output[i]))
+            return false;
+    return isatty(STDOUT_FILENO);
 }
 
 static struct profile *load(void *args, const struct progress *progress, struct error *err)
@@ -97,13 +100,7 @@ static bool run(struct args *args, struct error *err)
     bool ok = config_load(&config, args, err);
 
     args_finish(args);
-    if (ok && explores) {
-        ok = explore(args, &config, err);
-    } else if (ok) {
-        if (!args->job.report && !args->job.export)
-            args->job.report = report_named("summary");
-        ok = batch_run(args, &config.rules, err);
-    }
+    ok = ok && (explores ? explore(args, &config, err) : batch_run(args, &config.rules, err));
     config_free(&config);
     return ok;
 }

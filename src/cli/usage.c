@@ -26,16 +26,16 @@ static void print_entry(FILE *out, const char *term, struct span text)
     fputc('\n', out);
 }
 
-static void print_option(FILE *out, const struct option_info *info, char letter)
+static void print_option(FILE *out, const struct option_row *option)
 {
     struct buf term = {0}, text = {0};
 
-    if (letter)
-        buf_printf(&term, "-%c, ", letter);
-    buf_printf(&term, "--%s %s", info->name, info->argument ? info->argument : "");
-    buf_puts(&text, info->help);
-    for (size_t i = 0; info->choices && info->choices[i]; i++)
-        buf_printf(&text, "%s %s", i ? "," : ":", info->choices[i]);
+    if (option->letter)
+        buf_printf(&term, "-%c, ", option->letter);
+    buf_printf(&term, "--%s %s", option->name, option->argument ? option->argument : "");
+    buf_puts(&text, option->help);
+    for (size_t i = 0; option->choices && option->choices[i]; i++)
+        buf_printf(&text, "%s %s", i ? "," : ":", option->choices[i]);
     print_entry(out, buf_text(&term), buf_span(&text));
     buf_free(&term);
     buf_free(&text);
@@ -48,11 +48,11 @@ void usage_full(FILE *out)
             "prints a summary. - reads standard input.\n\n"
             "The question (each is also a command at the explorer's : prompt):\n",
             synopsis);
-    for (const struct query_option *option = query_options; option->info.name; option++)
-        print_option(out, &option->info, 0);
+    for (const struct option_row *option = query_options; option->name; option++)
+        print_option(out, option);
     fputs("\nInput and output:\n", out);
-    for (const struct program_option *option = program_options; option->info.name; option++)
-        print_option(out, &option->info, option->letter);
+    for (const struct option_row *option = program_options; option->name; option++)
+        print_option(out, option);
     fputs("\nCaptures, recognised by content, plain or compressed:\n", out);
     for (size_t i = 0; readers[i]; i++)
         print_entry(out, readers[i]->name, span_of(readers[i]->summary));

@@ -42,23 +42,7 @@ uint64_t words_hash(uint64_t hash, struct words list)
     return hash_mix(hash, list.len);
 }
 
-bool query_filters(const struct query *query)
-{
-    return query->focus.len || query->ignore.len || query->hide.len || query->threads.len ||
-           query->range.is_set || query->exclude_blocked || query->mark_blocked.len ||
-           query->mark_running.len;
-}
-
 bool query_has_base(const struct query *query)
 {
     return query->base_range.is_set || query->base_threads.len;
-}
-
-void query_clear_filters(struct query *query)
-{
-    query->focus = query->ignore = query->hide = query->threads = (struct words){0};
-    query->mark_blocked = query->mark_running = query->base_threads = (struct words){0};
-    query->range = query->base_range = (struct time_range){0};
-    query->exclude_blocked = query->vanished = false;
-    query->match = NULL;
 }

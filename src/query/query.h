@@ -94,8 +94,5 @@ struct words words_without(struct arena *arena, struct words list, const char *w
 bool words_have(struct words list, const char *word);
 uint64_t words_hash(uint64_t hash, struct words list);
 
-/* Whether the query takes samples away, or changes what they count for. */
-bool query_filters(const struct query *query);
 /* Whether it compares two selections of one capture. */
 bool query_has_base(const struct query *query);
-void query_clear_filters(struct query *query);

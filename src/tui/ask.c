@@ -4,6 +4,7 @@
 #include "analysis/threads.h"
 #include "analysis/timeline.h"
 #include "base/pattern.h"
+#include "query/options.h"
 #include "query/selector.h"
 #include "tui/commands.h"
 
@@ -175,7 +176,6 @@ void do_clear(struct explorer *x, int unused)
 
     (void)unused;
     query_clear_filters(&query);
-    query.zoom.len = 0;
     explorer_ask(x, query);
 }
 

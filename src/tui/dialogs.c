@@ -131,29 +131,27 @@ static void offer_names(struct explorer *x, struct completer *c, enum grouping b
         offer(c, names->items.at[i].name, "");
 }
 
-static void offer_values(struct explorer *x, struct completer *c, const struct query_option *option)
+static void offer_values(struct explorer *x, struct completer *c, const struct option_row *option)
 {
     struct error ignored;
 
     c->is_pattern = option->type == OPTION_PATTERN || option->type == OPTION_PATTERNS;
-    if (option->info.choices) {
-        for (size_t i = 0; option->info.choices[i]; i++)
-            offer(c, option->info.choices[i], "");
-    } else if (option->field == offsetof(struct query, metric)) {
+    if (option->choices) {
+        for (size_t i = 0; option->choices[i]; i++)
+            offer(c, option->choices[i], "");
+    } else if (option->offers == OFFER_METRICS) {
         for (size_t i = 0; i < x->profile->metrics.len; i++)
             offer(c, x->profile->metrics.at[i].name, "");
-    } else if (option->field == offsetof(struct query, threads) ||
-               option->field == offsetof(struct query, base_threads)) {
+    } else if (option->offers == OFFER_THREADS) {
         bool known = thread_groups_update(x->engine, x->query.raw, &ignored);
 
         for (size_t i = 0; known && i < x->engine->threads.list.len; i++)
             if (*x->engine->threads.list.at[i].name)
                 offer(c, x->engine->threads.list.at[i].name, "");
-    } else if (option->field == offsetof(struct query, category)) {
+    } else if (option->offers == OFFER_CATEGORIES) {
         offer_names(x, c, BY_CATEGORY);
-    } else if (option->type >= OPTION_TEXT && option->type <= OPTION_PATTERNS) {
-        bool of_modules =
-            span_strip_prefix(&c->stem, "@") || option->field == offsetof(struct query, module);
+    } else if (option->offers != OFFER_NOTHING) {
+        bool of_modules = span_strip_prefix(&c->stem, "@") || option->offers == OFFER_MODULES;
 
         span_strip_prefix(&c->stem, "^");
         offer_names(x, c, of_modules ? BY_MODULE : BY_FUNCTION);
@@ -169,10 +167,10 @@ static void option_complete(struct explorer *x, const char *text, struct arena *
     span_strip_prefix(&c.stem, "--");
     if (!span_split(c.stem, ' ', &name, &c.stem)) {
         span_strip_prefix(&c.stem, "no-");
-        for (const struct query_option *option = query_options; option->info.name; option++)
-            offer(&c, option->info.name, option->info.argument ? " " : "");
-    } else if (query_option_named(name)) {
-        offer_values(x, &c, query_option_named(name));
+        for (const struct option_row *option = query_options; option->name; option++)
+            offer(&c, option->name, option->argument ? " " : "");
+    } else if (option_named(query_options, name)) {
+        offer_values(x, &c, option_named(query_options, name));
     }
 }
 
@@ -184,23 +182,16 @@ static struct span unquoted(struct span value)
     return is_quoted ? (struct span){value.at + 1, value.len - 2} : value;
 }
 
-static bool names_subject(const struct query_option *option)
-{
-    return option->field == offsetof(struct query, symbol) ||
-           option->field == offsetof(struct query, module) ||
-           option->field == offsetof(struct query, category);
-}
-
-static void apply_option(struct explorer *x, const struct query_option *option, const char *value)
+static void apply_option(struct explorer *x, const struct option_row *option, const char *value)
 {
     struct query query = x->query;
     struct error err;
 
-    if (names_subject(option) && value) {
+    if (option->names_subject && value) {
         query.symbol = query.module = query.category = NULL;
         query.view = view_table[query.view]->has_subject ? query.view : VIEW_CALLS;
     }
-    if (!query_set(&query, option, value, &x->arena, &err))
+    if (!option_set(option, &query, value, &x->arena, &err))
         explorer_complain(x, "%s", err.text);
     else if (option->field == offsetof(struct query, view))
         do_view(x, (int)query.view);
@@ -216,14 +207,14 @@ static void option_accept(struct explorer *x, const char *text)
     struct span name = span_head(rest, strcspn(rest.at, " ="));
     struct span value = unquoted(span_trim(span_from(rest, name.len + 1)));
     bool negated = span_strip_prefix(&name, "no-");
-    const struct query_option *option = query_option_named(name);
+    const struct option_row *option = option_named(query_options, name);
     const struct action *action = action_named(span_is(name, "q") ? SPAN("quit") : name);
 
-    if (action && !value.len && (!option || names_subject(option)))
+    if (action && !value.len && (!option || option->names_subject))
         action->run(x, action->argument);
     else if (option && option->type == OPTION_SWITCH && !value.len)
         apply_option(x, option,
-                     negated || *((bool *)((char *)&x->query + option->field)) ? "off" : "on");
+                     negated || option_values(option, &x->query, &x->arena).len ? "off" : "on");
     else if (option)
         apply_option(x, option, value.len && !negated ? arena_copy(&x->arena, value) : NULL);
     else if (name.len)

@@ -1,5 +1,6 @@
 /* The thread picker: every thread that can be a filter, each with a box to tick. */
 #include "analysis/threads.h"
+#include "query/options.h"
 #include "tui/commands.h"
 
 struct picker {

@@ -1,4 +1,5 @@
 /* The explorer's screen: three lines of state, the view, the detail pane, and the last line. */
+#include "query/options.h"
 #include "tui/commands.h"
 #include "view/detail.h"
 
@@ -86,7 +87,7 @@ static void draw_filters(const struct explorer *x, struct pen pen)
     if (compares) /* it leads, so that it is never cut off */
         describe_blocked(&filters, x->engine);
     query.exclude_blocked &= filters.len == 0;
-    describe_filters(&status, &query, compares, separator);
+    query_describe(&status, &query, compares, separator);
     if (status.len)
         buf_printf(&filters, "%s%s", filters.len ? separator : "", buf_text(&status));
     buf_clear(&status);

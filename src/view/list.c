@@ -1,4 +1,5 @@
 #include "view/list.h"
+#include "query/options.h"
 
 enum { SCROLL_MARGIN = 2 };
 

@@ -2,6 +2,7 @@
 
 #include "analysis/entry.h"
 #include "base/text.h"
+#include "query/options.h"
 #include "view/shorten.h"
 
 static void add_clause(struct buf *out, struct buf *clause)
@@ -22,7 +23,7 @@ void caption_run(struct buf *out, const struct engine *engine)
     add_clause(out, &clause);
     describe_coverage(&clause, engine);
     add_clause(out, &clause);
-    describe_filters(&clause, &engine->query, selection_compares(&engine->selection), ", ");
+    query_describe(&clause, &engine->query, selection_compares(&engine->selection), ", ");
     add_clause(out, &clause);
     buf_free(&clause);
 }

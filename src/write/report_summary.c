@@ -8,6 +8,7 @@
 #include "analysis/module_callers.h"
 #include "analysis/threads.h"
 #include "base/text.h"
+#include "query/options.h"
 #include "write/writers.h"
 
 enum { TOTAL_ROWS = 30, THREAD_ROWS = 12, CALLER_ROWS = 12, CHAIN_ROWS = 6, MODULE_SECTIONS = 40 };

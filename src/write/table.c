@@ -5,6 +5,7 @@
 
 #include "analysis/describe.h"
 #include "base/text.h"
+#include "query/options.h"
 
 enum { SHARE_WIDTH = 6, NUMBER_WIDTH = 10, TEXT_WIDTH = 16 };
 
@@ -103,7 +104,7 @@ static void begin_text(struct table *t)
         buf_clear(&part);
     }
     table_note(t, "%s", buf_text(&title));
-    describe_filters(&part, &t->engine->query, selection_compares(&t->engine->selection), "; ");
+    query_describe(&part, &t->engine->query, selection_compares(&t->engine->selection), "; ");
     if (part.len)
         table_note(t, "%s", buf_text(&part));
     table_note(t, "%s", "");

@@ -32,10 +32,10 @@ static struct query parse_query(struct arena *arena, const char *options)
 
     for (struct span rest = span_of(options); rest.len;) {
         struct span value = span_field(&rest, '|');
-        const struct query_option *option = query_option_named(span_word(&value));
+        const struct option_row *option = option_named(query_options, span_word(&value));
         const char *text = value.len ? arena_copy(arena, span_trim(value)) : NULL;
 
-        promise(option && query_set(&query, option, text, arena, &err), "the query is valid");
+        promise(option && option_set(option, &query, text, arena, &err), "the query is valid");
     }
     return query;
 }

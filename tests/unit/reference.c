@@ -144,7 +144,7 @@ void random_edit(uint64_t *seed, struct query *query, struct arena *arena)
     }
     if (kind <= 4 && random_below(seed, 5) < 3) /* or the filters would soon leave nothing */
         value = NULL;
-    assert_true(query_set(query, query_option_named(span_of(name)), value, arena, &err));
+    assert_true(option_set(option_named(query_options, span_of(name)), query, value, arena, &err));
 }
 
 static bool matches(const char *selector, const struct plain_frame *frame)
@@ -203,7 +203,7 @@ static struct shown_name label_of(const struct plain_frame *frame, enum grouping
     return label;
 }
 
-static bool same_label(const struct shown_name *a, const struct label *b)
+static bool same_name(const struct shown_name *a, const struct shown_name *b)
 {
     return same(a->name, b->name) && same(a->module, b->module);
 }
@@ -214,7 +214,7 @@ static void collapse_end(struct seen *seen)
         int equal = 0;
 
         for (int k = seen->depth - length; k < seen->depth; k++)
-            equal += same_label(&seen->chain[k], &seen->chain[k - length]);
+            equal += same_name(&seen->chain[k], &seen->chain[k - length]);
         if (equal == length) {
             seen->depth -= length;
             return;
@@ -233,7 +233,7 @@ static void show_chain(const struct plain_sample *original, const struct plain_s
             continue;
         leaf = &sample->frames[k];
         struct shown_name label = label_of(leaf, query->by, query->raw, &merges);
-        if (!(merges && seen->depth && same_label(&label, &seen->chain[seen->depth - 1])))
+        if (!(merges && seen->depth && same_name(&label, &seen->chain[seen->depth - 1])))
             seen->chain[seen->depth++] = label;
         if (query->collapse)
             collapse_end(seen);

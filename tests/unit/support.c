@@ -61,11 +61,11 @@ struct query query_of(struct arena *arena, const char *options)
 
     for (struct span rest = span_of(options); rest.len;) {
         struct span value = span_field(&rest, '|');
-        const struct query_option *option = query_option_named(span_word(&value));
+        const struct option_row *option = option_named(query_options, span_word(&value));
 
         assert_non_null(option);
-        must(query_set(&query, option, value.len ? arena_copy(arena, span_trim(value)) : NULL,
-                       arena, &err),
+        must(option_set(option, &query, value.len ? arena_copy(arena, span_trim(value)) : NULL,
+                        arena, &err),
              &err);
     }
     return query;

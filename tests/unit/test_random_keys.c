@@ -84,16 +84,16 @@ static void close_everything(struct stage *s)
         press(s, "Esc");
 }
 
-static const char *value_for(struct player *p, const struct query_option *option)
+static const char *value_for(struct player *p, const struct option_row *option)
 {
     static const char *const numbers[] = {"1", "7", "50", "1000"};
     size_t count = 0;
 
-    while (option->info.choices && option->info.choices[count])
+    while (option->choices && option->choices[count])
         count++;
     if (roll(p, 4) == 0 || option->type == OPTION_SWITCH)
         return "";
-    return count                           ? option->info.choices[roll(p, count)]
+    return count                           ? option->choices[roll(p, count)]
            : option->type == OPTION_RANGE  ? PICK(p, ranges)
            : option->type == OPTION_NUMBER ? PICK(p, numbers)
                                            : PICK(p, patterns);
@@ -103,12 +103,12 @@ static void set_option(struct player *p)
 {
     size_t count = 0;
 
-    while (query_options[count].info.name)
+    while (query_options[count].name)
         count++;
-    const struct query_option *option = &query_options[roll(p, count)];
+    const struct option_row *option = &query_options[roll(p, count)];
     close_everything(p->s);
     press(p->s, ":");
-    buf_printf(&p->s->x->prompt.text, "%s %s", option->info.name, value_for(p, option));
+    buf_printf(&p->s->x->prompt.text, "%s %s", option->name, value_for(p, option));
     press(p->s, roll(p, 4) ? "Enter" : "End Tab Enter");
 }
 

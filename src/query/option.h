@@ -1,0 +1,96 @@
+/*
+ * An option is a row of a table: its name, its help, and a typed field of the struct that owns it.
+ * The command line, the configuration, the `:` prompt, `Y`, the manual and the completions all
+ * work from the rows.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "query/query.h"
+
+enum option_type {
+    OPTION_SWITCH,   /* bool */
+    OPTION_EITHER,   /* bool, by the names of its two choices */
+    OPTION_CHOICE,   /* an enum, by the names of its values */
+    OPTION_NUMBER,   /* int, from 1 to 1000; 0 when not given */
+    OPTION_ROWS,     /* int64_t, 0 or more */
+    OPTION_PATH,     /* const char * */
+    OPTION_TEXT,     /* the same; an empty one is NULL */
+    OPTION_PATTERN,  /* the same, checked */
+    OPTION_TEXTS,    /* struct words; repeats */
+    OPTION_PATTERNS, /* the same, checked */
+    OPTION_RANGE,    /* struct time_range */
+    OPTION_CUSTOM,   /* no field: `apply` does it */
+};
+
+/* The stages of an answer. Each is made anew when an option that affects it changes. */
+enum stage_flag {
+    STAGE_TREE = 1 << 0,
+    STAGE_CHAIN_FILTER = 1 << 1,
+    STAGE_BLOCKED = 1 << 2,
+    STAGE_SELECTION = 1 << 3,
+    STAGE_ALL = (1 << 4) - 1,
+};
+
+/* What Tab offers at the prompt, for an option that has no choices. */
+enum offer {
+    OFFER_NOTHING,
+    OFFER_FUNCTIONS,
+    OFFER_MODULES,
+    OFFER_CATEGORIES,
+    OFFER_THREADS,
+    OFFER_METRICS
+};
+
+struct option_row {
+    const char *name; /* NULL ends a table */
+    char letter;
+    const char *argument; /* NULL for a switch */
+    const char *help;
+    const char *const *choices; /* ends with NULL */
+    enum option_type type;
+    size_t field;
+    bool (*apply)(void *owner, const char *value, struct error *err);
+
+    /* Of the question: */
+    unsigned affects;   /* stages */
+    bool filters;       /* it takes samples away, or changes what they count for */
+    bool is_cleared;    /* along with the filters */
+    bool names_subject; /* of Calls and Annotate */
+    bool needs_base;    /* it means nothing outside a comparison */
+    const char *phrase; /* for the line of filters, in front of its values */
+    int place;          /* in that line */
+    enum offer offers;
+
+    /* Of the program: */
+    bool reopens;    /* it belongs in the command line that opens the same screen */
+    bool is_per_run; /* it cannot be a default */
+};
+
+/* For a table that defines OPTION_OWNER. A field of another type does not compile. */
+#define OPTION_FIELD(kind, c_type, member)                                                         \
+    .type = OPTION_##kind, .field = _Generic(((OPTION_OWNER *)0)->member, c_type                   \
+                                             : offsetof(OPTION_OWNER, member))
+#define AS_SWITCH(member) OPTION_FIELD(SWITCH, bool, member)
+#define AS_EITHER(member, names) OPTION_FIELD(EITHER, bool, member), .choices = names
+#define AS_CHOICE(member, names) OPTION_FIELD(CHOICE, unsigned, member), .choices = names
+#define AS_NUMBER(member) OPTION_FIELD(NUMBER, int, member)
+#define AS_ROWS(member) OPTION_FIELD(ROWS, int64_t, member)
+#define AS_PATH(member) OPTION_FIELD(PATH, const char *, member)
+#define AS_TEXT(member) OPTION_FIELD(TEXT, const char *, member)
+#define AS_PATTERN(member) OPTION_FIELD(PATTERN, const char *, member)
+#define AS_TEXTS(member) OPTION_FIELD(TEXTS, struct words, member)
+#define AS_PATTERNS(member) OPTION_FIELD(PATTERNS, struct words, member)
+#define AS_RANGE(member) OPTION_FIELD(RANGE, struct time_range, member)
+#define AS_CALL(function) .type = OPTION_CUSTOM, .apply = function
+
+/* Or NULL. */
+const struct option_row *option_named(const struct option_row *table, struct span name);
+/* A NULL `value` turns a switch on, and takes any other option back. Copies into the arena. */
+bool option_set(const struct option_row *option, void *owner, const char *value,
+                struct arena *arena, struct error *err);
+void option_clear(const struct option_row *option, void *owner);
+
+/* Its values as they would be given: none at its default, and "" for a switch that is on. */
+struct words option_values(const struct option_row *option, const void *owner, struct arena *arena);
