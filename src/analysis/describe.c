@@ -12,10 +12,10 @@ static void describe_side(struct buf *out, const struct profile *p, bool is_base
         buf_printf(out, " and %zu more", count - 1);
 }
 
-void describe_files(struct buf *out, const struct engine *engine)
+void describe_files(struct buf *out, const struct answer *answer)
 {
-    const struct profile *p = engine->profile;
-    bool swapped = engine->query.swap && profile_has_base(p);
+    const struct profile *p = answer->profile;
+    bool swapped = answer->query.swap && profile_has_base(p);
 
     describe_side(out, p, swapped, "");
     describe_side(out, p, !swapped, " vs ");
@@ -33,42 +33,42 @@ void describe_files(struct buf *out, const struct engine *engine)
     }
 }
 
-void describe_weight(struct buf *out, const struct engine *engine)
+void describe_weight(struct buf *out, const struct answer *answer)
 {
-    const struct selection *selection = &engine->selection;
+    const struct selection *selection = answer->selection;
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];
 
-    buf_puts(out, describe_amount(engine, side->self_sum).text);
-    if (selection_compares(selection))
+    buf_puts(out, describe_amount(answer, side->self_sum).text);
+    if (answer_compares(answer))
         buf_printf(
             out, " vs %s",
-            describe_amount(engine, selection_scale_base(
-                                        selection, selection->sides[SIDE_BASE].self_sum, FOR_SELF))
+            describe_amount(
+                answer, answer_scale_base(answer, selection->sides[SIDE_BASE].self_sum, FOR_SELF))
                 .text);
-    if (engine->query.exclude_blocked && side->blocked)
+    if (answer->query.exclude_blocked && side->blocked)
         buf_puts(out, " running");
-    if (!selection_compares(selection) && side->self_sum != side->all)
-        buf_printf(out, " of %s", describe_amount(engine, side->all).text);
+    if (!answer_compares(answer) && side->self_sum != side->all)
+        buf_printf(out, " of %s", describe_amount(answer, side->all).text);
     buf_printf(out, " %s", selection->metric->name);
 }
 
-void describe_blocked(struct buf *out, const struct engine *engine)
+void describe_blocked(struct buf *out, const struct answer *answer)
 {
-    const struct selection_side *current = &engine->selection.sides[SIDE_CURRENT],
-                                *base = &engine->selection.sides[SIDE_BASE];
+    const struct selection_side *current = &answer->selection->sides[SIDE_CURRENT],
+                                *base = &answer->selection->sides[SIDE_BASE];
 
     if (!current->blocked && !base->blocked)
         return;
     buf_printf(out, "blocked %s", human_share(current->blocked, current->kept).text);
-    if (selection_compares(&engine->selection))
+    if (answer_compares(answer))
         buf_printf(out, " vs %s", human_share(base->blocked, base->kept).text);
-    if (engine->query.exclude_blocked)
+    if (answer->query.exclude_blocked)
         buf_puts(out, " hidden");
 }
 
-void describe_coverage(struct buf *out, const struct engine *engine)
+void describe_coverage(struct buf *out, const struct answer *answer)
 {
-    const struct selection *selection = &engine->selection;
+    const struct selection *selection = answer->selection;
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];
 
     if (!selection->has_chains)
@@ -80,14 +80,15 @@ void describe_coverage(struct buf *out, const struct engine *engine)
     if (side->self_whole != side->self_sum) {
         buf_separate(out, "; ");
         buf_printf(out, "shares are of %s, signs ignored",
-                   describe_amount(engine, side->self_whole).text);
+                   describe_amount(answer, side->self_whole).text);
     }
 }
 
-int64_t describe_whole(const struct engine *engine, int side, enum bucket_use use)
+int64_t describe_whole(const struct answer *answer, int side, enum bucket_use use)
 {
-    const struct selection *selection = &engine->selection;
-    const struct selection_side *of = &selection->sides[selection->normalize ? SIDE_CURRENT : side];
+    const struct selection *selection = answer->selection;
+    const struct selection_side *of =
+        &selection->sides[answer->query.normalize ? SIDE_CURRENT : side];
 
     return use == FOR_SELF ? of->self_whole : of->chain_whole;
 }

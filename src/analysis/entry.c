@@ -8,20 +8,19 @@ bool entry_is_empty(const struct entry *entry)
              entry->total[SIDE_BASE]);
 }
 
-bool entry_total_is_cut(const struct entry *entry, const struct selection *selection)
+bool entry_total_is_cut(const struct entry *entry, const struct answer *answer)
 {
-    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
 
-    return selection->has_chains && !selection_compares(selection) &&
+    return answer->selection->has_chains && !answer_compares(answer) &&
            side->chain_sum != side->self_sum &&
            entry->total[SIDE_CURRENT] < entry->self[SIDE_CURRENT];
 }
 
-void entry_scale_base(struct entry *entry, const struct selection *selection,
-                      enum bucket_use self_use)
+void entry_scale_base(struct entry *entry, const struct answer *answer, enum bucket_use self_use)
 {
-    entry->self[SIDE_BASE] = selection_scale_base(selection, entry->self[SIDE_BASE], self_use);
-    entry->total[SIDE_BASE] = selection_scale_base(selection, entry->total[SIDE_BASE], FOR_CHAIN);
+    entry->self[SIDE_BASE] = answer_scale_base(answer, entry->self[SIDE_BASE], self_use);
+    entry->total[SIDE_BASE] = answer_scale_base(answer, entry->total[SIDE_BASE], FOR_CHAIN);
 }
 
 int64_t weight_change(const int64_t weights[SIDE_COUNT])
@@ -31,19 +30,19 @@ int64_t weight_change(const int64_t weights[SIDE_COUNT])
     return (int64_t)MAX(MIN(change, INT64_MAX), -INT64_MAX);
 }
 
-enum sort_order entry_order(const struct engine *engine, enum sort_order usual)
+enum sort_order entry_order(const struct answer *answer, enum sort_order usual)
 {
-    enum sort_order order = engine->query.sort;
-    bool compares = selection_compares(&engine->selection);
+    enum sort_order order = answer->query.sort;
+    bool compares = answer_compares(answer);
 
     if (order != SORT_DEFAULT && (compares || order < SORT_BASE))
         return order;
     return !compares ? usual : usual == SORT_SELF ? SORT_CHANGE : SORT_TOTAL_CHANGE;
 }
 
-enum sort_order entry_self_order(const struct engine *engine)
+enum sort_order entry_self_order(const struct answer *answer)
 {
-    enum sort_order order = entry_order(engine, SORT_SELF);
+    enum sort_order order = entry_order(answer, SORT_SELF);
 
     if (order == SORT_TOTAL || order == SORT_MODULE)
         return SORT_SELF;
@@ -73,13 +72,13 @@ static const struct entry *entry_at(const void *rows, size_t size, size_t index)
     return (const void *)((const char *)rows + index * size);
 }
 
-void entries_sort(const struct engine *engine, struct frame_names *names, void *rows, size_t count,
+void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order)
 {
     if (count < 2)
         return;
     struct keyed *keys = NEW_ARRAY(struct keyed, count);
-    frame_names_order(names, engine->profile);
+    frame_names_order(names, answer->profile);
     for (uint32_t i = 0; i < count; i++)
         keys[i] = (struct keyed){names->rank[entry_at(rows, size, i)->id], i};
     sort_keyed(keys, count);
@@ -90,7 +89,7 @@ void entries_sort(const struct engine *engine, struct frame_names *names, void *
     }
     sort_keyed(keys, count);
     if (order == SORT_MODULE) {
-        uint32_t *ranks = frame_names_rank_modules(engine->profile);
+        uint32_t *ranks = frame_names_rank_modules(answer->profile);
 
         for (size_t i = 0; i < count; i++)
             keys[i].key = ranks[names->items.at[entry_at(rows, size, keys[i].id)->id].module];

@@ -1,7 +1,7 @@
 /* The weights of one row, on both sides of a comparison, and the orders that rows can have. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/answer.h"
 
 struct entry {
     uint32_t id; /* an item, unless the result says otherwise */
@@ -12,19 +12,18 @@ typedef VEC(struct entry) entry_vec;
 
 bool entry_is_empty(const struct entry *entry);
 /* Whether the total is below the self weight, because the list of chains was cut. */
-bool entry_total_is_cut(const struct entry *entry, const struct selection *selection);
-/* Applies --normalize. `self_role` is where the self weights came from. */
-void entry_scale_base(struct entry *entry, const struct selection *selection,
-                      enum bucket_use self_use);
+bool entry_total_is_cut(const struct entry *entry, const struct answer *answer);
+/* Applies --normalize. `self_use` is where the self weights came from. */
+void entry_scale_base(struct entry *entry, const struct answer *answer, enum bucket_use self_use);
 /* Current minus base. */
 int64_t weight_change(const int64_t weights[SIDE_COUNT]);
 
 /* The query's order; by default `usual`, or in a comparison the change in that column. */
-enum sort_order entry_order(const struct engine *engine, enum sort_order usual);
+enum sort_order entry_order(const struct answer *answer, enum sort_order usual);
 /* The same for rows that have neither a total nor a module. */
-enum sort_order entry_self_order(const struct engine *engine);
+enum sort_order entry_self_order(const struct answer *answer);
 /* What sort_keyed orders an entry by. Orders by name all give 0. */
 uint64_t entry_sort_key(const struct entry *entry, enum sort_order order);
 /* Sorts rows that are `size` bytes long and start with an entry of these names. Ties by name. */
-void entries_sort(const struct engine *engine, struct frame_names *names, void *rows, size_t count,
+void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order);

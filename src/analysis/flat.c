@@ -1,50 +1,48 @@
 #include "analysis/flat.h"
 
-#include "query/selector.h"
-
-struct entry *flat_weights(const struct engine *engine)
+struct entry *flat_weights(const struct answer *answer)
 {
-    const struct calltree *tree = &engine->tree;
-    const struct selection *selection = &engine->selection;
+    const struct calltree *tree = answer->tree;
+    const struct selection *selection = answer->selection;
     struct entry *entries = NEW_ARRAY(struct entry, tree->names->items.len);
 
     for (int s = 0; s < selection->side_count; s++) {
         const struct selection_side *side = &selection->sides[s];
 
-        for (size_t i = 0, count = engine->profile->buckets.len; i < count; i++)
+        for (size_t i = 0, count = answer->profile->buckets.len; i < count; i++)
             entries[tree->item_of[i]].self[s] += selection_weight(side, i, FOR_SELF);
         for (uint32_t node = 1; node < tree->count; node++)
             entries[tree->item[node]].total[s] += side->total[node] * !tree->recurs[node];
     }
     for (uint32_t i = 0; i < tree->names->items.len; i++) {
         entries[i].id = i;
-        entry_scale_base(&entries[i], selection, FOR_SELF);
+        entry_scale_base(&entries[i], answer, FOR_SELF);
     }
     return entries;
 }
 
-void flat_rows(const struct engine *engine, enum sort_order order, entry_vec *rows)
+void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows)
 {
-    struct frame_names *names = engine->tree.names;
+    struct frame_names *names = answer->tree->names;
 
     vec_free(rows);
-    rows->at = flat_weights(engine);
+    rows->at = flat_weights(answer);
     rows->cap = names->items.len;
     for (size_t i = 0; i < names->items.len; i++)
         if (!entry_is_empty(&rows->at[i]))
             rows->at[rows->len++] = rows->at[i];
-    entries_sort(engine, names, rows->at, rows->len, sizeof *rows->at, order);
+    entries_sort(answer, names, rows->at, rows->len, sizeof *rows->at, order);
 }
 
-bool flat_search(struct engine *engine, const struct frame_names *names, entry_vec *rows,
+bool flat_search(const struct answer *answer, const struct frame_names *names, entry_vec *rows,
                  struct error *err)
 {
-    const struct query *query = &engine->query;
+    const struct query *query = &answer->query;
     size_t kept = 0;
 
     if (!query->match)
         return true;
-    uint8_t *matches = selector_match_items(engine, names, query->match, query->raw, err);
+    uint8_t *matches = answer_search(answer, names, err);
     if (!matches)
         return false;
     for (size_t i = 0; i < rows->len; i++)

@@ -1,12 +1,12 @@
-/* Self and total weight for each item of the latest run. */
+/* Self and total weight for each item of the answer. */
 #pragma once
 
 #include "analysis/entry.h"
 
 /* An array to free, indexed by item. */
-struct entry *flat_weights(const struct engine *engine);
+struct entry *flat_weights(const struct answer *answer);
 /* Replaces `rows` with the items that have any weight, in this order. */
-void flat_rows(const struct engine *engine, enum sort_order order, entry_vec *rows);
+void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows);
 /* Drops the rows whose item, of these names, the query's search does not match. */
-bool flat_search(struct engine *engine, const struct frame_names *names, entry_vec *rows,
+bool flat_search(const struct answer *answer, const struct frame_names *names, entry_vec *rows,
                  struct error *err);

@@ -4,7 +4,7 @@
 
 /* While they are built, groups lie in the order of a trie's nodes, with a dummy for its root. */
 struct nesting {
-    struct engine *engine;
+    const struct answer *answer;
     struct groups *groups;
     struct trie trie;
     VEC(struct group) nodes;
@@ -29,7 +29,7 @@ static uint32_t child_of(struct nesting *n, uint32_t parent, uint32_t id, bool i
 static uint32_t package_node(struct nesting *n, const struct item *package)
 {
     enum { DEEPEST = 16 };
-    const struct profile *p = n->engine->profile;
+    const struct profile *p = n->answer->profile;
     struct span name = span_of(package->name);
     uint32_t node = TRIE_ROOT;
     const char *separators = strchr(name.at, '/') ? "/" : ".";
@@ -55,25 +55,25 @@ struct destination {
 static uint32_t node_for(struct nesting *n, uint32_t item, uint32_t category, bool members)
 {
     if (n->groups->of_packages)
-        return package_node(n, engine_item(n->engine, item));
+        return package_node(n, answer_item(n->answer, item));
     uint32_t node = child_of(n, TRIE_ROOT, category, false);
     return members ? child_of(n, node, item, true) : node;
 }
 
 static void add_buckets(struct nesting *n, bool members)
 {
-    const struct engine *engine = n->engine;
-    const struct selection *selection = &engine->selection;
-    struct destination *latest = NEW_ARRAY(struct destination, engine->tree.names->items.len);
+    const struct answer *answer = n->answer;
+    const struct selection *selection = answer->selection;
+    struct destination *latest = NEW_ARRAY(struct destination, answer->tree->names->items.len);
 
     for (int s = 0; s < selection->side_count; s++) {
-        for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+        for (size_t i = 0; i < answer->profile->buckets.len; i++) {
             int64_t weight = selection_weight(&selection->sides[s], i, FOR_SELF);
 
             if (weight == 0)
                 continue;
-            uint32_t item = engine->tree.item_of[i];
-            uint32_t category = n->groups->of_packages ? 0 : engine_bucket_category(engine, i);
+            uint32_t item = answer->tree->item_of[i];
+            uint32_t category = n->groups->of_packages ? 0 : answer_bucket_category(answer, i);
             if (latest[item].node == TRIE_ROOT || latest[item].category != category)
                 latest[item] = (struct destination){category, node_for(n, item, category, members)};
 
@@ -95,23 +95,23 @@ static void sum_up(struct nesting *n)
             parent->entry.self[s] += node->entry.self[s];
         parent->running += node->running;
         parent->end += node->end + 1;
-        entry_scale_base(&node->entry, &n->engine->selection, FOR_SELF);
+        entry_scale_base(&node->entry, n->answer, FOR_SELF);
     }
 }
 
 /* Parents before children, and siblings in the query's order. */
 static struct keyed *sorted_nodes(const struct nesting *n, size_t count)
 {
-    struct engine *engine = n->engine;
-    enum sort_order order = entry_self_order(engine);
+    const struct answer *answer = n->answer;
+    enum sort_order order = entry_self_order(answer);
     struct keyed *keys = NEW_ARRAY(struct keyed, count);
 
-    frame_names_order(n->groups->names, engine->profile);
+    frame_names_order(n->groups->names, answer->profile);
     for (uint32_t i = 0; i < count; i++) {
         const struct group *node = &n->nodes.at[i + 1];
-        struct frame_names *names = node->is_member ? engine->tree.names : n->groups->names;
+        struct frame_names *names = node->is_member ? answer->tree->names : n->groups->names;
 
-        frame_names_order(names, engine->profile);
+        frame_names_order(names, answer->profile);
         keys[i] = (struct keyed){names->rank[node->entry.id], i + 1};
     }
     sort_keyed(keys, count);
@@ -146,15 +146,17 @@ static void lay_out(struct nesting *n)
     free(order);
 }
 
-bool groups_build(struct engine *engine, bool members, struct groups *groups, struct error *err)
+bool groups_build(const struct answer *answer, bool members, struct groups *groups,
+                  struct error *err)
 {
-    struct nesting n = {.engine = engine, .groups = groups};
+    struct nesting n = {.answer = answer, .groups = groups};
 
     groups_free(groups);
-    if (!engine_names(engine, BY_CATEGORY, false, err))
+    if (!catalog_names(answer->catalog, BY_CATEGORY, false, err))
         return false;
-    groups->of_packages = engine->query.by == BY_PACKAGE;
-    groups->names = groups->of_packages ? frame_names_new(engine->profile) : engine->categories;
+    groups->of_packages = answer->query.by == BY_PACKAGE;
+    groups->names =
+        groups->of_packages ? frame_names_new(answer->profile) : answer->catalog->categories;
     trie_init(&n.trie);
     vec_push(&n.nodes, (struct group){.depth = -1});
     add_buckets(&n, members);

@@ -7,7 +7,7 @@
 #include "analysis/entry.h"
 
 struct group {
-    /* `self` is the weight of all in the group. The id is one of `names`, or of the run. */
+    /* `self` is the weight of all in the group. The id is one of `names`, or of the answer. */
     struct entry entry;
     int64_t running; /* the part of its current weight that is not blocked */
     uint32_t parent; /* NO_ID at the top */
@@ -23,11 +23,12 @@ struct groups {
 };
 
 /* Without `members`, only the categories themselves. */
-bool groups_build(struct engine *engine, bool members, struct groups *groups, struct error *err);
+bool groups_build(const struct answer *answer, bool members, struct groups *groups,
+                  struct error *err);
 void groups_free(struct groups *groups);
 
-static inline const char *group_name(const struct engine *engine, const struct groups *groups,
+static inline const char *group_name(const struct answer *answer, const struct groups *groups,
                                      const struct group *group)
 {
-    return (group->is_member ? engine->tree.names : groups->names)->items.at[group->entry.id].name;
+    return (group->is_member ? answer->tree->names : groups->names)->items.at[group->entry.id].name;
 }

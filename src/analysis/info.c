@@ -80,17 +80,17 @@ static const char *remedy_for(const struct profile *p, uint32_t module)
 }
 
 /* The modules in which the most weight falls on addresses without a symbol. */
-static void describe_unnamed(const struct engine *engine, struct info *info)
+static void describe_unnamed(const struct answer *answer, struct info *info)
 {
     enum { MOST_LISTED = 12 };
-    const struct profile *p = engine->profile;
-    const struct metric *metric = engine->selection.metric;
+    const struct profile *p = answer->profile;
+    const struct metric *metric = answer->selection->metric;
     struct keyed *modules = NEW_ARRAY(struct keyed, p->modules.len);
     int64_t *weights = NEW_ARRAY(int64_t, p->modules.len), all = 0;
     size_t listed = 0;
 
     for (size_t i = 0; i < metric->weights.len; i++) {
-        uint32_t bucket = p->samples.bucket.at[i], leaf = engine->leaf_frames[bucket];
+        uint32_t bucket = p->samples.bucket.at[i], leaf = answer->catalog->leaf_frames[bucket];
 
         if (!counts_for_self(p, bucket))
             continue;
@@ -119,9 +119,9 @@ static void describe_unnamed(const struct engine *engine, struct info *info)
     free(modules);
 }
 
-void info_build(const struct engine *engine, struct info *info)
+void info_build(const struct answer *answer, struct info *info)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = answer->profile;
 
     for (uint32_t i = 0; i < p->captures.len; i++)
         describe_capture(p, i, info);
@@ -130,9 +130,9 @@ void info_build(const struct engine *engine, struct info *info)
             describe_metric(p, &p->metrics.at[i], info);
     add(info, "modules", human_count((int64_t)p->modules.len - 1).text);
     add(info, "functions", human_count((int64_t)p->functions.len).text);
-    describe_unnamed(engine, info);
-    for (size_t i = 0; i < engine->rules->files.len; i++)
-        add(info, "configuration", engine->rules->files.at[i]);
+    describe_unnamed(answer, info);
+    for (size_t i = 0; i < answer->catalog->rules->files.len; i++)
+        add(info, "configuration", answer->catalog->rules->files.at[i]);
 }
 
 void info_free(struct info *info)

@@ -1,7 +1,7 @@
 /* Facts about the captures and their symbols, as name and value. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/answer.h"
 
 struct info_row {
     const char *name, *value;
@@ -12,6 +12,6 @@ struct info {
     struct arena arena;
 };
 
-/* Of the profile as a whole; the latest run only tells the metric. Warnings are not among them. */
-void info_build(const struct engine *engine, struct info *info);
+/* Of the profile as a whole; the answer only tells the metric. Warnings are not among them. */
+void info_build(const struct answer *answer, struct info *info);
 void info_free(struct info *info);

@@ -6,42 +6,42 @@ struct paths {
     VEC(struct entry) weights; /* by node: `self` for what ends there, `total` for what passes */
 };
 
-static uint32_t module_at(const struct engine *engine, uint32_t node)
+static uint32_t module_at(const struct answer *answer, uint32_t node)
 {
-    return engine_item(engine, engine->tree.item[node])->module;
+    return answer_item(answer, answer->tree->item[node])->module;
 }
 
 /* For each node, the nearest above it that is in the main program; without one, in another module.
  */
-static uint32_t *find_callers(const struct engine *engine, bool has_main)
+static uint32_t *find_callers(const struct answer *answer, bool has_main)
 {
-    const struct calltree *tree = &engine->tree;
+    const struct calltree *tree = answer->tree;
     uint32_t *callers = NEW_ARRAY(uint32_t, tree->count);
 
     for (uint32_t node = 1; node < tree->count; node++) {
-        uint32_t parent = tree->parent[node], module = module_at(engine, parent);
-        bool is_caller = has_main ? engine->profile->modules.at[module].is_main
-                                  : module != module_at(engine, node);
+        uint32_t parent = tree->parent[node], module = module_at(answer, parent);
+        bool is_caller = has_main ? answer->profile->modules.at[module].is_main
+                                  : module != module_at(answer, node);
 
         callers[node] = is_caller ? parent : callers[parent];
     }
     return callers;
 }
 
-static void add_chain(struct paths *paths, const struct engine *engine, uint32_t node,
+static void add_chain(struct paths *paths, const struct answer *answer, uint32_t node,
                       uint32_t caller, uint32_t nobody)
 {
-    uint32_t path = trie_child(&paths->trie, TRIE_ROOT, module_at(engine, node));
+    uint32_t path = trie_child(&paths->trie, TRIE_ROOT, module_at(answer, node));
 
     if (caller == ROOT_NODE)
         path = trie_child(&paths->trie, path, nobody);
     for (int i = 0; i < CALLER_PATH_LENGTH && caller != ROOT_NODE; i++) {
-        path = trie_child(&paths->trie, path, engine->tree.item[caller]);
-        caller = engine->tree.parent[caller];
+        path = trie_child(&paths->trie, path, answer->tree->item[caller]);
+        caller = answer->tree->parent[caller];
     }
     vec_resize(&paths->weights, paths->trie.nodes.len);
-    for (int s = 0; s < engine->selection.side_count; s++)
-        paths->weights.at[path].self[s] += engine->selection.sides[s].leaf[node];
+    for (int s = 0; s < answer->selection->side_count; s++)
+        paths->weights.at[path].self[s] += answer->selection->sides[s].leaf[node];
 }
 
 static struct module_caller caller_at(const struct paths *paths, uint32_t path,
@@ -76,34 +76,34 @@ static void list_paths(struct paths *paths, struct module_callers *e)
     }
 }
 
-static void sort_list(const struct engine *engine, module_caller_vec *list)
+static void sort_list(const struct answer *answer, module_caller_vec *list)
 {
     for (size_t i = 0; i < list->len; i++)
-        entry_scale_base(&list->at[i].entry, &engine->selection, FOR_CHAIN);
-    entries_sort(engine, engine->tree.names, list->at, list->len, sizeof *list->at, SORT_TOTAL);
+        entry_scale_base(&list->at[i].entry, answer, FOR_CHAIN);
+    entries_sort(answer, answer->tree->names, list->at, list->len, sizeof *list->at, SORT_TOTAL);
 }
 
-void module_callers_build(const struct engine *engine, struct module_callers *e)
+void module_callers_build(const struct answer *answer, struct module_callers *e)
 {
-    const struct selection *selection = &engine->selection;
-    bool has_main = profile_has_main(engine->profile);
-    uint32_t *callers = find_callers(engine, has_main);
+    const struct selection *selection = answer->selection;
+    bool has_main = profile_has_main(answer->profile);
+    uint32_t *callers = find_callers(answer, has_main);
     struct paths paths = {0};
 
     trie_init(&paths.trie);
-    for (uint32_t node = 1; node < engine->tree.count; node++) {
+    for (uint32_t node = 1; node < answer->tree->count; node++) {
         if (!selection->sides[0].leaf[node] &&
             !selection->sides[selection->side_count - 1].leaf[node])
             continue;
-        uint32_t module = module_at(engine, node);
-        if (module != NO_MODULE && !engine->profile->modules.at[module].is_main)
-            add_chain(&paths, engine, node, callers[node],
+        uint32_t module = module_at(answer, node);
+        if (module != NO_MODULE && !answer->profile->modules.at[module].is_main)
+            add_chain(&paths, answer, node, callers[node],
                       has_main ? ITEM_NO_MAIN_FRAME : ITEM_NO_CALLER);
     }
     list_paths(&paths, e);
-    sort_list(engine, &e->modules);
-    sort_list(engine, &e->callers);
-    sort_list(engine, &e->chains);
+    sort_list(answer, &e->modules);
+    sort_list(answer, &e->callers);
+    sort_list(answer, &e->chains);
     trie_free(&paths.trie);
     vec_free(&paths.weights);
     free(callers);

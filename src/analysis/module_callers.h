@@ -23,5 +23,5 @@ struct module_callers {
     module_caller_vec chains; /* whole, or their innermost CALLER_PATH_LENGTH callers */
 };
 
-void module_callers_build(const struct engine *engine, struct module_callers *found);
+void module_callers_build(const struct answer *answer, struct module_callers *found);
 void module_callers_free(struct module_callers *found);

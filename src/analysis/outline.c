@@ -31,7 +31,7 @@ static int64_t sum_chains(const struct outline *o, const struct branch *branch,
 
         if (anchor >= covered) {
             sum += total[anchor];
-            covered = o->engine->tree.end[anchor];
+            covered = o->answer->tree->end[anchor];
         }
     }
     return sum;
@@ -44,7 +44,7 @@ static bool counts_leaves(const struct outline *o)
 
 static void weigh(const struct outline *o, struct branch *branch)
 {
-    const struct selection *selection = &o->engine->selection;
+    const struct selection *selection = o->answer->selection;
 
     for (int s = 0; s < selection->side_count; s++) {
         int64_t leaves = sum_leaves(branch, o->leaf[s]);
@@ -57,9 +57,9 @@ static void weigh(const struct outline *o, struct branch *branch)
     branch->running = !o->running        ? branch->entry.total[SIDE_CURRENT]
                       : counts_leaves(o) ? sum_leaves(branch, o->running)
                                          : sum_chains(o, branch, o->running);
-    entry_scale_base(&branch->entry, selection, FOR_CHAIN);
+    entry_scale_base(&branch->entry, o->answer, FOR_CHAIN);
     branch->through[SIDE_BASE] =
-        selection_scale_base(selection, branch->through[SIDE_BASE], FOR_CHAIN);
+        answer_scale_base(o->answer, branch->through[SIDE_BASE], FOR_CHAIN);
 }
 
 /* ---- Growing ---- */
@@ -69,8 +69,8 @@ static bool can_move(const struct outline *o, const struct branch *branch)
     for (uint32_t i = 0; i < branch->cursor_count; i++) {
         uint32_t at = branch->cursors[i].at;
 
-        if (outline_goes_up(o) ? o->engine->tree.parent[at] != ROOT_NODE
-                               : o->engine->selection.live[at] & NODE_HAS_LIVE_CHILD)
+        if (outline_goes_up(o) ? o->answer->tree->parent[at] != ROOT_NODE
+                               : o->answer->selection->live[at] & NODE_HAS_LIVE_CHILD)
             return true;
     }
     return false;
@@ -82,7 +82,7 @@ static void add_child(struct outline *o, uint32_t parent, const struct keyed *mo
     const struct branch *above = outline_branch(o, parent);
     struct branch child = {
         .entry.id = item,
-        .key = hash_mix(above->key, engine_item(o->engine, item)->key),
+        .key = hash_mix(above->key, answer_item(o->answer, item)->key),
         .parent = parent,
         .first_child = NO_ID,
         .depth = above->depth + 1,
@@ -118,7 +118,7 @@ static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
     branch->cursor_count = 0;
     branch->first_child = first;
     branch->child_count = (uint32_t)o->branches.len - first;
-    entries_sort(o->engine, o->engine->tree.names, o->branches.at + first, branch->child_count,
+    entries_sort(o->answer, o->answer->tree->names, o->branches.at + first, branch->child_count,
                  sizeof *branch, o->order);
 }
 
@@ -126,16 +126,16 @@ static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
 static void move_down(const struct outline *o, uint32_t node, const uint8_t *except,
                       move_vec *moves)
 {
-    const struct calltree *tree = &o->engine->tree;
+    const struct calltree *tree = o->answer->tree;
 
     for (uint32_t child = node + 1; child < tree->end[node]; child = tree->end[child])
-        if (o->engine->selection.live[child] && !(except && except[tree->item[child]]))
+        if (o->answer->selection->live[child] && !(except && except[tree->item[child]]))
             add_move(moves, tree->item[child], (struct cursor){child, child});
 }
 
 static void move_up(const struct outline *o, struct cursor cursor, move_vec *moves)
 {
-    const struct calltree *tree = &o->engine->tree;
+    const struct calltree *tree = o->answer->tree;
 
     cursor.at = tree->parent[cursor.at];
     if (cursor.at != ROOT_NODE)
@@ -163,35 +163,35 @@ void outline_expand(struct outline *o, uint32_t id)
 
 static void weigh_group_leaves(struct outline *o, const struct subject *subject)
 {
-    const struct engine *engine = o->engine;
+    const struct answer *answer = o->answer;
 
-    for (int s = 0; s < engine->selection.side_count; s++) {
-        o->leaf[s] = o->own_leaf[s] = NEW_ARRAY(int64_t, engine->tree.count);
-        for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-            int64_t weight = selection_weight(&engine->selection.sides[s], i, FOR_CHAIN);
+    for (int s = 0; s < answer->selection->side_count; s++) {
+        o->leaf[s] = o->own_leaf[s] = NEW_ARRAY(int64_t, answer->tree->count);
+        for (size_t i = 0; i < answer->profile->buckets.len; i++) {
+            int64_t weight = selection_weight(&answer->selection->sides[s], i, FOR_CHAIN);
 
-            if (weight && subject_has_leaf(engine, subject, i))
-                o->own_leaf[s][engine->tree.node_of[i]] += weight;
+            if (weight && subject_has_leaf(answer, subject, i))
+                o->own_leaf[s][answer->tree->node_of[i]] += weight;
         }
     }
 }
 
 static bool ends_chains(const struct outline *o, uint32_t node)
 {
-    return o->leaf[0][node] || o->leaf[o->engine->selection.side_count - 1][node];
+    return o->leaf[0][node] || o->leaf[o->answer->selection->side_count - 1][node];
 }
 
 /* Which items answer "who asked for it?": those of the main program, if any are outside it. */
-static uint8_t *find_askers(const struct engine *engine, const struct subject *subject,
+static uint8_t *find_askers(const struct answer *answer, const struct subject *subject,
                             uint32_t *nobody)
 {
-    const struct frame_names *names = engine->tree.names;
+    const struct frame_names *names = answer->tree->names;
     uint8_t *askers = NEW_ARRAY(uint8_t, names->items.len);
     bool any = false;
 
     *nobody = ITEM_NO_MAIN_FRAME;
     for (size_t i = 0; i < names->items.len; i++) {
-        bool is_main = engine->profile->modules.at[names->items.at[i].module].is_main;
+        bool is_main = answer->profile->modules.at[names->items.at[i].module].is_main;
 
         askers[i] = is_main && !subject->items[i];
         any |= askers[i];
@@ -206,9 +206,9 @@ static uint8_t *find_askers(const struct engine *engine, const struct subject *s
 
 static void start_group_callers(struct outline *o, const struct subject *subject, move_vec *moves)
 {
-    const struct calltree *tree = &o->engine->tree;
+    const struct calltree *tree = o->answer->tree;
     uint32_t nobody;
-    uint8_t *askers = find_askers(o->engine, subject, &nobody);
+    uint8_t *askers = find_askers(o->answer, subject, &nobody);
     uint32_t *asker_of = NEW_ARRAY(uint32_t, tree->count);   /* at or above each node */
     uint32_t *entered_at = NEW_ARRAY(uint32_t, tree->count); /* the top of a run in the subject */
 
@@ -217,7 +217,7 @@ static void start_group_callers(struct outline *o, const struct subject *subject
         uint32_t parent = tree->parent[node], asker = asker_of[parent];
 
         asker_of[node] = askers[tree->item[node]] ? node : asker;
-        if (!o->engine->selection.live[node] ||
+        if (!o->answer->selection->live[node] ||
             !(subject->items[tree->item[node]] || ends_chains(o, node)))
             continue;
         entered_at[node] = entered_at[parent] ? entered_at[parent] : node;
@@ -233,21 +233,21 @@ static void start_group_callers(struct outline *o, const struct subject *subject
 
 static void start_from_leaves(const struct outline *o, move_vec *moves)
 {
-    const struct calltree *tree = &o->engine->tree;
+    const struct calltree *tree = o->answer->tree;
 
     for (uint32_t node = 1; node < tree->count; node++)
-        if (o->engine->selection.live[node] & NODE_ENDS_CHAINS)
+        if (o->answer->selection->live[node] & NODE_ENDS_CHAINS)
             add_move(moves, tree->item[node], (struct cursor){node, node});
 }
 
 static void start_from_subject(const struct outline *o, const struct subject *subject,
                                move_vec *moves)
 {
-    const struct calltree *tree = &o->engine->tree;
+    const struct calltree *tree = o->answer->tree;
 
     for (uint32_t node = 1; (node = calltree_find(tree, subject->items, node)) < tree->count;
          node++) {
-        if (!o->engine->selection.live[node])
+        if (!o->answer->selection->live[node])
             continue;
         if (o->kind == OUTLINE_CALLERS)
             move_up(o, (struct cursor){node, node}, moves);
@@ -259,32 +259,32 @@ static void start_from_subject(const struct outline *o, const struct subject *su
 /* By node: the running weight that a branch's total is made of. NULL if that is all of it. */
 static int64_t *running_weights(const struct outline *o)
 {
-    const struct engine *engine = o->engine;
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    const struct answer *answer = o->answer;
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
 
-    if (selection_compares(&engine->selection) || engine->query.exclude_blocked ||
-        !memchr(engine->selection.blocked, true, engine->profile->buckets.len))
+    if (answer_compares(answer) || answer->query.exclude_blocked ||
+        !memchr(answer->selection->blocked, true, answer->profile->buckets.len))
         return NULL;
-    int64_t *weights = NEW_ARRAY(int64_t, engine->tree.count);
-    for (size_t i = 0; i < engine->profile->buckets.len; i++)
-        if (!engine->selection.blocked[i] && o->leaf[SIDE_CURRENT][engine->tree.node_of[i]])
-            weights[engine->tree.node_of[i]] += selection_weight(side, i, FOR_CHAIN);
+    int64_t *weights = NEW_ARRAY(int64_t, answer->tree->count);
+    for (size_t i = 0; i < answer->profile->buckets.len; i++)
+        if (!answer->selection->blocked[i] && o->leaf[SIDE_CURRENT][answer->tree->node_of[i]])
+            weights[answer->tree->node_of[i]] += selection_weight(side, i, FOR_CHAIN);
     if (!counts_leaves(o))
-        selection_sum_up(&engine->tree, weights);
+        selection_sum_up(answer->tree, weights);
     return weights;
 }
 
-static void start(struct outline *o, const struct engine *engine, enum outline_kind kind,
+static void start(struct outline *o, const struct answer *answer, enum outline_kind kind,
                   const struct subject *subject, bool is_ranked)
 {
     move_vec moves = {0};
 
-    *o = (struct outline){.engine = engine,
+    *o = (struct outline){.answer = answer,
                           .kind = kind,
-                          .order = entry_order(engine, SORT_TOTAL),
+                          .order = entry_order(answer, SORT_TOTAL),
                           .of_group = kind == OUTLINE_CALLERS && subject->is_group};
-    for (int s = 0; s < engine->selection.side_count; s++)
-        o->leaf[s] = engine->selection.sides[s].leaf;
+    for (int s = 0; s < answer->selection->side_count; s++)
+        o->leaf[s] = answer->selection->sides[s].leaf;
     vec_push(&o->branches, (struct branch){.entry.id = NO_ID, .key = kind, .depth = -1});
     if (kind == OUTLINE_TOP_DOWN)
         move_down(o, ROOT_NODE, NULL, &moves);
@@ -298,16 +298,16 @@ static void start(struct outline *o, const struct engine *engine, enum outline_k
     add_children(o, ROOT_BRANCH, &moves);
 }
 
-void outline_init(struct outline *o, const struct engine *engine, enum outline_kind kind,
+void outline_init(struct outline *o, const struct answer *answer, enum outline_kind kind,
                   const struct subject *subject)
 {
-    start(o, engine, kind, subject, false);
+    start(o, answer, kind, subject, false);
 }
 
-void outline_init_ranked(struct outline *o, const struct engine *engine, enum outline_kind kind,
+void outline_init_ranked(struct outline *o, const struct answer *answer, enum outline_kind kind,
                          const struct subject *subject)
 {
-    start(o, engine, kind, subject, true);
+    start(o, answer, kind, subject, true);
 }
 
 static void drop_branches(struct outline *o, size_t first)
@@ -339,10 +339,10 @@ uint32_t outline_child(struct outline *o, uint32_t branch, uint32_t item)
 
 uint32_t outline_locate(struct outline *o, uint32_t item)
 {
-    const struct calltree *tree = &o->engine->tree;
-    const struct selection *selection = &o->engine->selection;
+    const struct calltree *tree = o->answer->tree;
+    const struct selection *selection = o->answer->selection;
     const int64_t *total =
-        selection->sides[o->engine->query.vanished ? SIDE_BASE : SIDE_CURRENT].total;
+        selection->sides[o->answer->query.vanished ? SIDE_BASE : SIDE_CURRENT].total;
     uint32_t best = ROOT_NODE, branch = ROOT_BRANCH;
     id_vec path = {0};
 
@@ -367,9 +367,8 @@ static uint32_t hottest_child(const struct outline *o, const struct branch *pare
     for (uint32_t i = parent->first_child; i < parent->first_child + parent->child_count; i++) {
         const struct branch *child = outline_branch(o, i);
         int64_t total = MAX(child->entry.total[SIDE_CURRENT], child->entry.total[SIDE_BASE]);
-        int64_t heat = selection_compares(&o->engine->selection)
-                           ? llabs(weight_change(child->entry.total))
-                           : child->running;
+        int64_t heat =
+            answer_compares(o->answer) ? llabs(weight_change(child->entry.total)) : child->running;
 
         if (best == NO_ID || heat > best_heat || (heat == best_heat && total > best_total)) {
             best = i;

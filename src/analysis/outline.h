@@ -41,7 +41,7 @@ struct branch {
 };
 
 struct outline {
-    const struct engine *engine;
+    const struct answer *answer;
     enum outline_kind kind;
     enum sort_order order;
     bool of_group; /* callers of a module or category */
@@ -52,11 +52,11 @@ struct outline {
     size_t moves;                    /* of cursors so far: a measure of work */
 };
 
-/* Of the engine's latest run, with the root expanded. Only callers and callees take a subject. */
-void outline_init(struct outline *outline, const struct engine *engine, enum outline_kind kind,
+/* Of the answer, with the root expanded. Only callers and callees take a subject. */
+void outline_init(struct outline *outline, const struct answer *answer, enum outline_kind kind,
                   const struct subject *subject);
 /* The same, ready for outline_follow_hottest. */
-void outline_init_ranked(struct outline *outline, const struct engine *engine,
+void outline_init_ranked(struct outline *outline, const struct answer *answer,
                          enum outline_kind kind, const struct subject *subject);
 void outline_free(struct outline *outline);
 

@@ -37,7 +37,7 @@ static uint32_t heap_pop(heap *h)
 /* For each node, whether a cursor there can go on to one of the items. */
 static uint8_t *find_ways(const struct outline *o, const uint8_t *items)
 {
-    const struct calltree *tree = &o->engine->tree;
+    const struct calltree *tree = o->answer->tree;
     uint8_t *ways = NEW_ARRAY(uint8_t, tree->count);
 
     if (outline_goes_up(o)) {
@@ -48,7 +48,7 @@ static uint8_t *find_ways(const struct outline *o, const uint8_t *items)
         }
     } else {
         for (uint32_t node = tree->count - 1; node > ROOT_NODE; node--)
-            if (o->engine->selection.live[node])
+            if (o->answer->selection->live[node])
                 ways[tree->parent[node]] |= ways[node] | items[tree->item[node]];
     }
     return ways;

@@ -1,6 +1,7 @@
 #include "analysis/subject.h"
 
 #include "analysis/flat.h"
+#include "engine/match.h"
 #include "query/options.h"
 #include "query/selector.h"
 
@@ -10,94 +11,95 @@ void subject_free(struct subject *subject)
     *subject = (struct subject){0};
 }
 
-static const struct frame_names *names_of(const struct engine *engine, enum grouping by)
+static const struct frame_names *names_of(const struct answer *answer, enum grouping by)
 {
-    return by == BY_CATEGORY ? engine->categories : engine->names[engine->query.raw][by];
+    return by == BY_CATEGORY ? answer->catalog->categories
+                             : answer->catalog->names[answer->query.raw][by];
 }
 
-static uint32_t leaf_item(const struct engine *engine, enum grouping by, size_t bucket)
+static uint32_t leaf_item(const struct answer *answer, enum grouping by, size_t bucket)
 {
-    return by == BY_CATEGORY ? engine_bucket_category(engine, bucket)
-                             : names_of(engine, by)->of_frame[engine->tree.leaf_of[bucket]];
+    return by == BY_CATEGORY ? answer_bucket_category(answer, bucket)
+                             : names_of(answer, by)->of_frame[answer->tree->leaf_of[bucket]];
 }
 
 /* The first test settles nearly every bucket, from arrays that are read in order. */
-inline bool subject_has_leaf(const struct engine *engine, const struct subject *subject,
+inline bool subject_has_leaf(const struct answer *answer, const struct subject *subject,
                              size_t bucket)
 {
-    if (!subject->items[engine->tree.item_of[bucket]] &&
-        !(subject->by == BY_CATEGORY && engine->classes.bucket_rule))
+    if (!subject->items[answer->tree->item_of[bucket]] &&
+        !(subject->by == BY_CATEGORY && answer->catalog->classes.bucket_rule))
         return false;
-    return leaf_item(engine, subject->by, bucket) == subject->entry.id;
+    return leaf_item(answer, subject->by, bucket) == subject->entry.id;
 }
 
-static int64_t self_weight(const struct engine *engine, const struct subject *subject,
+static int64_t self_weight(const struct answer *answer, const struct subject *subject,
                            const struct selection_side *side)
 {
-    const uint32_t *item_of = engine->tree.item_of;
-    size_t count = engine->profile->buckets.len;
+    const uint32_t *item_of = answer->tree->item_of;
+    size_t count = answer->profile->buckets.len;
     int64_t sum = 0;
 
-    if (names_of(engine, subject->by) == engine->tree.names) {
+    if (names_of(answer, subject->by) == answer->tree->names) {
         for (size_t i = 0; i < count; i++)
             if (item_of[i] == subject->entry.id)
                 sum += selection_weight(side, i, FOR_SELF);
         return sum;
     }
     for (size_t i = 0; i < count; i++)
-        if (subject_has_leaf(engine, subject, i))
+        if (subject_has_leaf(answer, subject, i))
             sum += selection_weight(side, i, FOR_SELF);
     return sum;
 }
 
-static void weigh(const struct engine *engine, struct subject *subject)
+static void weigh(const struct answer *answer, struct subject *subject)
 {
-    for (int s = 0; s < engine->selection.side_count; s++) {
-        const struct selection_side *side = &engine->selection.sides[s];
+    for (int s = 0; s < answer->selection->side_count; s++) {
+        const struct selection_side *side = &answer->selection->sides[s];
 
-        subject->entry.self[s] = self_weight(engine, subject, side);
-        subject->entry.total[s] = calltree_sum(&engine->tree, subject->items, side->total);
+        subject->entry.self[s] = self_weight(answer, subject, side);
+        subject->entry.total[s] = calltree_sum(answer->tree, subject->items, side->total);
     }
-    entry_scale_base(&subject->entry, &engine->selection, FOR_SELF);
+    entry_scale_base(&subject->entry, answer, FOR_SELF);
 }
 
-void subject_of_entry(const struct engine *engine, enum grouping by, struct entry entry,
+void subject_of_entry(const struct answer *answer, enum grouping by, struct entry entry,
                       struct subject *subject)
 {
-    const struct frame_names *names = names_of(engine, by), *shown = engine->tree.names;
+    const struct frame_names *names = names_of(answer, by), *shown = answer->tree->names;
     uint32_t item = entry.id;
     uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
     *subject = (struct subject){by, by == BY_MODULE || by == BY_CATEGORY,
                                 names->items.at[item].name, entry, items};
     if (names == shown)
         items[item] = true;
-    for (uint32_t i = 0; names != shown && i <= no_stack_frame(engine->profile); i++)
+    for (uint32_t i = 0; names != shown && i <= no_stack_frame(answer->profile); i++)
         items[shown->of_frame[i]] |= names->of_frame[i] == item;
 }
 
-bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct subject *subject,
-                struct error *err)
+bool subject_of(const struct answer *answer, enum grouping by, uint32_t item,
+                struct subject *subject, struct error *err)
 {
-    if (!engine_names(engine, by, engine->query.raw, err))
+    if (!catalog_names(answer->catalog, by, answer->query.raw, err))
         return false;
-    subject_of_entry(engine, by, (struct entry){.id = item}, subject);
-    weigh(engine, subject);
+    subject_of_entry(answer, by, (struct entry){.id = item}, subject);
+    weigh(answer, subject);
     return true;
 }
 
 /* ---- Finding it by name ---- */
 
 /* How hot each name is, as an array to free: by self, and then by total. */
-static struct entry *heat_of(const struct engine *engine, enum grouping by)
+static struct entry *heat_of(const struct answer *answer, enum grouping by)
 {
-    if (names_of(engine, by) == engine->tree.names)
-        return flat_weights(engine);
+    if (names_of(answer, by) == answer->tree->names)
+        return flat_weights(answer);
 
-    struct entry *heat = NEW_ARRAY(struct entry, names_of(engine, by)->items.len);
-    for (int s = 0; s < engine->selection.side_count; s++)
-        for (size_t i = 0; i < engine->profile->buckets.len; i++)
-            heat[leaf_item(engine, by, i)].self[s] +=
-                selection_weight(&engine->selection.sides[s], i, FOR_SELF);
+    struct entry *heat = NEW_ARRAY(struct entry, names_of(answer, by)->items.len);
+    for (int s = 0; s < answer->selection->side_count; s++)
+        for (size_t i = 0; i < answer->profile->buckets.len; i++)
+            heat[leaf_item(answer, by, i)].self[s] +=
+                selection_weight(&answer->selection->sides[s], i, FOR_SELF);
     return heat;
 }
 
@@ -112,10 +114,10 @@ static bool is_hotter(const struct entry *a, const struct entry *b)
     return false;
 }
 
-static uint32_t hottest(const struct engine *engine, enum grouping by, const uint8_t *candidates)
+static uint32_t hottest(const struct answer *answer, enum grouping by, const uint8_t *candidates)
 {
-    const struct frame_names *names = names_of(engine, by);
-    const char *module = engine->query.symbol ? engine->query.module : NULL;
+    const struct frame_names *names = names_of(answer, by);
+    const char *module = answer->query.symbol ? answer->query.module : NULL;
     struct entry *heat = NULL;
     uint32_t best = NO_ID;
 
@@ -124,10 +126,10 @@ static uint32_t hottest(const struct engine *engine, enum grouping by, const uin
 
         if (!candidates[i] || i == ITEM_NO_MAIN_FRAME || i == ITEM_NO_CALLER ||
             (module && !span_equal_nocase(span_of(module), span_of(profile_module_name(
-                                                               engine->profile, item->module)))))
+                                                               answer->profile, item->module)))))
             continue;
         if (best != NO_ID && !heat)
-            heat = heat_of(engine, by);
+            heat = heat_of(answer, by);
         if (best == NO_ID || is_hotter(&heat[i], &heat[best]) ||
             (!is_hotter(&heat[best], &heat[i]) &&
              strcmp(item->name, names->items.at[best].name) < 0))
@@ -138,10 +140,10 @@ static uint32_t hottest(const struct engine *engine, enum grouping by, const uin
 }
 
 /* The item, or NO_ID with the error set. */
-static uint32_t find_item(struct engine *engine, enum grouping by, const char *name,
+static uint32_t find_item(const struct answer *answer, enum grouping by, const char *name,
                           struct error *err)
 {
-    const struct frame_names *names = engine_names(engine, by, engine->query.raw, err);
+    const struct frame_names *names = catalog_names(answer->catalog, by, answer->query.raw, err);
 
     if (!names)
         return NO_ID;
@@ -149,14 +151,14 @@ static uint32_t find_item(struct engine *engine, enum grouping by, const char *n
     for (size_t i = 0; i < names->items.len; i++)
         candidates[i] = !name || strcmp(names->items.at[i].name, name) == 0 ||
                         strcmp(names->items.at[i].bare_name, name) == 0;
-    uint32_t item = hottest(engine, by, candidates);
+    uint32_t item = hottest(answer, by, candidates);
     free(candidates);
 
     if (item == NO_ID && name && selector_check(name, err)) {
-        candidates = selector_match_items(engine, names, name, engine->query.raw, err);
+        candidates = match_items(answer->catalog, names, name, answer->query.raw, err);
         if (!candidates)
             return NO_ID;
-        item = hottest(engine, by, candidates);
+        item = hottest(answer, by, candidates);
         free(candidates);
     }
     if (item == NO_ID)
@@ -167,22 +169,22 @@ static uint32_t find_item(struct engine *engine, enum grouping by, const char *n
 }
 
 /* It is blocked if all its own samples are, or, having none, all that pass through it. */
-static bool is_blocked(const struct engine *engine, const struct subject *subject)
+static bool is_blocked(const struct answer *answer, const struct subject *subject)
 {
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
 
     if (subject->entry.self[SIDE_CURRENT] || subject->entry.self[SIDE_BASE])
         return false;
-    for (size_t i = 0; i < engine->profile->buckets.len; i++)
+    for (size_t i = 0; i < answer->profile->buckets.len; i++)
         if (side->uses[i] && !(side->uses[i] & COUNTED) && side->weight[i] &&
-            subject_has_leaf(engine, subject, i))
+            subject_has_leaf(answer, subject, i))
             return true;
     return entry_is_empty(&subject->entry);
 }
 
-bool subject_run(struct engine *engine, const struct query *query, struct subject *subject,
-                 struct error *err)
+static bool find_subject(const struct answer *answer, struct subject *subject, struct error *err)
 {
+    const struct query *query = &answer->query;
     enum grouping by = query->symbol     ? query->by
                        : query->category ? BY_CATEGORY
                        : query->module   ? BY_MODULE
@@ -190,19 +192,31 @@ bool subject_run(struct engine *engine, const struct query *query, struct subjec
     const char *name = query->symbol     ? query->symbol
                        : query->category ? query->category
                                          : query->module;
+    uint32_t item = find_item(answer, by, name, err);
+
+    return item != NO_ID && subject_of(answer, by, item, subject, err);
+}
+
+const struct answer *subject_ask(struct engine *engine, const struct query *query,
+                                 struct subject *subject, struct error *err)
+{
+    const struct answer *answer = engine_ask(engine, query, err);
     struct query with_blocked = *query;
 
-    if (!engine_run(engine, query, err))
-        return false;
-    uint32_t item = find_item(engine, by, name, err);
-    if (item == NO_ID || !subject_of(engine, by, item, subject, err))
-        return false;
-    if (!query->exclude_blocked || !is_blocked(engine, subject))
-        return true;
+    if (!answer || !find_subject(answer, subject, err)) {
+        counted_drop(answer);
+        return NULL;
+    }
+    if (!query->exclude_blocked || !is_blocked(answer, subject))
+        return answer;
 
     with_blocked.exclude_blocked = false;
-    if (!engine_run(engine, &with_blocked, err) || !subject_of(engine, by, item, subject, err))
-        return false;
-    subject->shown_blocked = !entry_is_empty(&subject->entry);
-    return subject->shown_blocked || engine_run(engine, query, err);
+    const struct answer *wider = engine_ask(engine, &with_blocked, err);
+    if (wider) {
+        weigh(wider, subject);
+        subject->shown_blocked = !entry_is_empty(&subject->entry);
+    }
+    bool stays = wider && !subject->shown_blocked;
+    counted_drop(stays ? wider : answer);
+    return stays ? answer : wider;
 }

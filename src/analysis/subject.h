@@ -2,26 +2,29 @@
 #pragma once
 
 #include "analysis/entry.h"
+#include "engine/engine.h"
 
 struct subject {
-    enum grouping by; /* BY_MODULE, BY_CATEGORY, or for one item the grouping of the run */
+    enum grouping by; /* BY_MODULE, BY_CATEGORY, or for one item the grouping of the answer */
     bool is_group;    /* a module or category */
     const char *name;
     struct entry entry; /* the id is an item of the names `by` */
-    uint8_t *items;     /* which items of the run are in it */
-    bool shown_blocked; /* it is blocked, so the run counts blocked samples after all */
+    uint8_t *items;     /* which items of the answer are in it */
+    bool shown_blocked; /* it is blocked, so the answer counts blocked samples after all */
 };
 
-/* Runs the query, and finds its subject: by exact name, else the hottest match, else the hottest.
+/*
+ * Finds the query's subject: by exact name, else the hottest match, else the hottest. Returns the
+ * answer that shows it, to drop, or NULL.
  */
-bool subject_run(struct engine *engine, const struct query *query, struct subject *subject,
-                 struct error *err);
-/* The subject that is this item of the latest run, or this module or category. */
-bool subject_of(struct engine *engine, enum grouping by, uint32_t item, struct subject *subject,
-                struct error *err);
+const struct answer *subject_ask(struct engine *engine, const struct query *query,
+                                 struct subject *subject, struct error *err);
+/* The subject that is this item of the answer, or this module or category. */
+bool subject_of(const struct answer *answer, enum grouping by, uint32_t item,
+                struct subject *subject, struct error *err);
 /* The same where its weights are known, and so its names are made. */
-void subject_of_entry(const struct engine *engine, enum grouping by, struct entry entry,
+void subject_of_entry(const struct answer *answer, enum grouping by, struct entry entry,
                       struct subject *subject);
 /* Whether a bucket's leaf is in the subject. */
-bool subject_has_leaf(const struct engine *engine, const struct subject *subject, size_t bucket);
+bool subject_has_leaf(const struct answer *answer, const struct subject *subject, size_t bucket);
 void subject_free(struct subject *subject);

@@ -35,18 +35,18 @@ static uint32_t contest_winner(struct contest *c)
     return winner;
 }
 
-static bool is_main_item(const struct engine *engine, uint32_t item)
+static bool is_main_item(const struct answer *answer, uint32_t item)
 {
-    return engine->profile->modules.at[engine_item(engine, item)->module].is_main;
+    return answer->profile->modules.at[answer_item(answer, item)->module].is_main;
 }
 
-uint32_t threads_waiting_item(const struct engine *engine, uint32_t node)
+uint32_t threads_waiting_item(const struct answer *answer, uint32_t node)
 {
     enum { FURTHEST = 32 };
-    const struct calltree *tree = &engine->tree;
+    const struct calltree *tree = answer->tree;
 
     for (uint32_t at = node, steps = 0; at != ROOT_NODE && steps < FURTHEST; steps++) {
-        if (is_main_item(engine, tree->item[at]))
+        if (is_main_item(answer, tree->item[at]))
             return tree->item[at];
         at = tree->parent[at];
     }
@@ -54,48 +54,48 @@ uint32_t threads_waiting_item(const struct engine *engine, uint32_t node)
 }
 
 /* A group by entry function has only chains to count. */
-static int use_of(const struct engine *engine, uint32_t group)
+static int use_of(const struct answer *answer, uint32_t group)
 {
-    return engine->threads.list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
+    return answer->threads->list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
 }
 
-static void find_activity(const struct engine *engine, struct thread_row *row, struct contest *c)
+static void find_activity(const struct answer *answer, struct thread_row *row, struct contest *c)
 {
-    const struct thread_groups *groups = &engine->threads;
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    const struct thread_groups *groups = answer->threads;
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
     const uint32_t *first = groups->buckets + groups->first_bucket[row->entry.id];
     const uint32_t *end = groups->buckets + groups->first_bucket[row->entry.id + 1];
-    enum bucket_use use = use_of(engine, row->entry.id);
+    enum bucket_use use = use_of(answer, row->entry.id);
 
     for (const uint32_t *i = first; row->running && i < end; i++)
-        if (side->uses[*i] & use && !engine->selection.blocked[*i])
-            contest_add(c, engine->tree.item_of[*i], side->weight[*i]);
+        if (side->uses[*i] & use && !answer->selection->blocked[*i])
+            contest_add(c, answer->tree->item_of[*i], side->weight[*i]);
     row->runs_in = contest_winner(c);
 
-    use = engine->selection.has_chains ? FOR_CHAIN : FOR_SELF;
+    use = answer->selection->has_chains ? FOR_CHAIN : FOR_SELF;
     for (const uint32_t *i = first; row->running != row->kept && i < end; i++)
-        if (engine->selection.blocked[*i] && side->uses[*i] & use)
-            contest_add(c, threads_waiting_item(engine, engine->tree.node_of[*i]),
+        if (answer->selection->blocked[*i] && side->uses[*i] & use)
+            contest_add(c, threads_waiting_item(answer, answer->tree->node_of[*i]),
                         side->weight[*i]);
     row->waits_in = contest_winner(c);
 }
 
-void threads_find_activity(const struct engine *engine, thread_rows *rows)
+void threads_find_activity(const struct answer *answer, thread_rows *rows)
 {
-    struct contest contest = {NEW_ARRAY(int64_t, engine->tree.names->items.len), {0}};
+    struct contest contest = {NEW_ARRAY(int64_t, answer->tree->names->items.len), {0}};
 
     for (size_t i = 0; i < rows->len; i++)
-        find_activity(engine, &rows->at[i], &contest);
+        find_activity(answer, &rows->at[i], &contest);
     free(contest.sums);
     vec_free(&contest.entered);
 }
 
-static inline void add_bucket(const struct engine *engine, size_t i, uint32_t group,
+static inline void add_bucket(const struct answer *answer, size_t i, uint32_t group,
                               struct thread_row *rows)
 {
-    const struct selection *selection = &engine->selection;
+    const struct selection *selection = answer->selection;
     const struct selection_side *current = &selection->sides[SIDE_CURRENT];
-    enum bucket_use use = use_of(engine, group);
+    enum bucket_use use = use_of(answer, group);
     int64_t kept = current->uses[i] & use ? current->weight[i] : 0;
     struct thread_row *row = &rows[group];
 
@@ -103,28 +103,28 @@ static inline void add_bucket(const struct engine *engine, size_t i, uint32_t gr
         row->entry.self[s] += selection_weight(&selection->sides[s], i, use);
     row->kept += kept;
     row->running += selection->blocked[i] ? 0 : kept;
-    row->in_main += engine->in_main[engine->tree.leaf_of[i]] ? kept : 0;
+    row->in_main += answer->catalog->in_main[answer->tree->leaf_of[i]] ? kept : 0;
 }
 
-static void weigh(const struct engine *engine, struct thread_row *rows)
+static void weigh(const struct answer *answer, struct thread_row *rows)
 {
-    const uint32_t *own = engine->threads.of_bucket, *entry = engine->threads.entry_of_bucket;
+    const uint32_t *own = answer->threads->of_bucket, *entry = answer->threads->entry_of_bucket;
 
-    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
+    for (size_t i = 0; i < answer->profile->buckets.len; i++) {
         if (own[i] != NO_ID)
-            add_bucket(engine, i, own[i], rows);
+            add_bucket(answer, i, own[i], rows);
         if (entry && entry[i] != NO_ID && entry[i] != own[i])
-            add_bucket(engine, i, entry[i], rows);
+            add_bucket(answer, i, entry[i], rows);
     }
 }
 
 /* A total that the file states is more complete than its lists, but no filter can divide it. */
-static void use_stated(const struct engine *engine, struct thread_row *row)
+static void use_stated(const struct answer *answer, struct thread_row *row)
 {
-    const struct thread_group *group = thread_row_group(engine, row);
-    const struct query *query = &engine->query;
+    const struct thread_group *group = thread_row_group(answer, row);
+    const struct query *query = &answer->query;
     bool is_whole = !query_filters(query) && !query->base_threads.len && !query->vanished;
-    bool swapped = query->swap && selection_compares(&engine->selection);
+    bool swapped = query->swap && answer_compares(answer);
 
     if (!group->has_samples) {
         row->running = NO_NUMBER;
@@ -132,22 +132,22 @@ static void use_stated(const struct engine *engine, struct thread_row *row)
         row->in_main = group->stated_in_main;
         row->is_known = is_whole;
     }
-    for (int s = 0; is_whole && s < engine->selection.side_count; s++)
+    for (int s = 0; is_whole && s < answer->selection->side_count; s++)
         if (group->stated[s ^ swapped] != NO_NUMBER)
             row->entry.self[s] = group->stated[s ^ swapped];
 }
 
-static bool is_listed(const struct engine *engine, const struct thread_row *row, bool for_lanes)
+static bool is_listed(const struct answer *answer, const struct thread_row *row, bool for_lanes)
 {
-    const struct thread_group *group = thread_row_group(engine, row);
+    const struct thread_group *group = thread_row_group(answer, row);
 
     /* Against a side that cannot tell its threads, only entry functions compare. */
-    if (engine->threads.entry_of_bucket &&
-        group->is_by_entry == (for_lanes && engine->threads.side_without_ids == SIDE_BASE))
+    if (answer->threads->entry_of_bucket &&
+        group->is_by_entry == (for_lanes && answer->threads->side_without_ids == SIDE_BASE))
         return false;
     if (row->is_known)
         return !entry_is_empty(&row->entry);
-    return group->stated[SIDE_CURRENT] != NO_NUMBER && engine->query.threads.len == 0;
+    return group->stated[SIDE_CURRENT] != NO_NUMBER && answer->query.threads.len == 0;
 }
 
 static enum match search_group(const struct thread_group *group, struct pattern *pattern,
@@ -165,18 +165,18 @@ static enum match search_group(const struct thread_group *group, struct pattern 
     return match;
 }
 
-static bool keep_listed(const struct engine *engine, thread_rows *rows, bool for_lanes,
+static bool keep_listed(const struct answer *answer, thread_rows *rows, bool for_lanes,
                         struct error *err)
 {
     struct pattern *pattern =
-        engine->query.match ? pattern_compile(engine->query.match, err) : NULL;
-    enum match match = engine->query.match && !pattern ? MATCH_FAILED : MATCH_YES;
+        answer->query.match ? pattern_compile(answer->query.match, err) : NULL;
+    enum match match = answer->query.match && !pattern ? MATCH_FAILED : MATCH_YES;
     size_t kept = 0;
 
     for (size_t i = 0; match != MATCH_FAILED && i < rows->len; i++) {
         if (pattern)
-            match = search_group(thread_row_group(engine, &rows->at[i]), pattern, err);
-        if (match == MATCH_YES && is_listed(engine, &rows->at[i], for_lanes))
+            match = search_group(thread_row_group(answer, &rows->at[i]), pattern, err);
+        if (match == MATCH_YES && is_listed(answer, &rows->at[i], for_lanes))
             rows->at[kept++] = rows->at[i];
     }
     rows->len = kept;
@@ -204,13 +204,13 @@ static int compare_rows(const void *first, const void *second)
     return by_name ? by_name : a->row.entry.id < b->row.entry.id ? -1 : 1;
 }
 
-static void sort_rows(const struct engine *engine, thread_rows *rows)
+static void sort_rows(const struct answer *answer, thread_rows *rows)
 {
-    enum sort_order order = entry_self_order(engine);
+    enum sort_order order = entry_self_order(answer);
     struct ranked *ranked = NEW_ARRAY(struct ranked, rows->len);
 
     for (size_t i = 0; i < rows->len; i++)
-        ranked[i] = (struct ranked){thread_row_group(engine, &rows->at[i]),
+        ranked[i] = (struct ranked){thread_row_group(answer, &rows->at[i]),
                                     entry_sort_key(&rows->at[i].entry, order), rows->at[i]};
     qsort(ranked, rows->len, sizeof *ranked, compare_rows);
     for (size_t i = 0; i < rows->len; i++)
@@ -218,35 +218,34 @@ static void sort_rows(const struct engine *engine, thread_rows *rows)
     free(ranked);
 }
 
-static bool list_rows(struct engine *engine, thread_rows *rows, bool for_lanes, struct error *err)
+static bool list_rows(const struct answer *answer, thread_rows *rows, bool for_lanes,
+                      struct error *err)
 {
-    bool has_main = profile_has_main(engine->profile);
+    bool has_main = profile_has_main(answer->profile);
 
     rows->len = 0;
-    if (!thread_groups_update(engine, engine->query.raw, err))
-        return false;
-    for (uint32_t i = 0; i < engine->threads.list.len; i++)
+    for (uint32_t i = 0; i < answer->threads->list.len; i++)
         vec_push(rows, (struct thread_row){
                            .entry.id = i, .is_known = true, .runs_in = NO_ID, .waits_in = NO_ID});
-    weigh(engine, rows->at);
+    weigh(answer, rows->at);
     for (uint32_t i = 0; i < rows->len; i++) {
-        use_stated(engine, &rows->at[i]);
-        entry_scale_base(&rows->at[i].entry, &engine->selection, use_of(engine, i));
+        use_stated(answer, &rows->at[i]);
+        entry_scale_base(&rows->at[i].entry, answer, use_of(answer, i));
         if (!has_main)
             rows->at[i].in_main = NO_NUMBER;
     }
-    if (!keep_listed(engine, rows, for_lanes, err))
+    if (!keep_listed(answer, rows, for_lanes, err))
         return false;
-    sort_rows(engine, rows);
+    sort_rows(answer, rows);
     return true;
 }
 
-bool threads_build(struct engine *engine, thread_rows *rows, struct error *err)
+bool threads_build(const struct answer *answer, thread_rows *rows, struct error *err)
 {
-    return list_rows(engine, rows, false, err);
+    return list_rows(answer, rows, false, err);
 }
 
-bool threads_build_lanes(struct engine *engine, thread_rows *rows, struct error *err)
+bool threads_build_lanes(const struct answer *answer, thread_rows *rows, struct error *err)
 {
-    return list_rows(engine, rows, true, err);
+    return list_rows(answer, rows, true, err);
 }

@@ -1,4 +1,4 @@
-/* The weight of each thread group in the latest run, and what it did. */
+/* The weight of each thread group, and what it did. The answer must have its thread groups. */
 #pragma once
 
 #include "analysis/entry.h"
@@ -15,17 +15,17 @@ struct thread_row {
 typedef VEC(struct thread_row) thread_rows;
 
 /* Replaces `rows`: threads first, then groups by entry function. Applies the query's search. */
-bool threads_build(struct engine *engine, thread_rows *rows, struct error *err);
+bool threads_build(const struct answer *answer, thread_rows *rows, struct error *err);
 /* The same for a lane each: the current side's own threads, whatever the base can tell. */
-bool threads_build_lanes(struct engine *engine, thread_rows *rows, struct error *err);
+bool threads_build_lanes(const struct answer *answer, thread_rows *rows, struct error *err);
 /* Fills in `runs_in` and `waits_in`, which cost as much again. */
-void threads_find_activity(const struct engine *engine, thread_rows *rows);
+void threads_find_activity(const struct answer *answer, thread_rows *rows);
 
-static inline const struct thread_group *thread_row_group(const struct engine *engine,
+static inline const struct thread_group *thread_row_group(const struct answer *answer,
                                                           const struct thread_row *row)
 {
-    return &engine->threads.list.at[row->entry.id];
+    return &answer->threads->list.at[row->entry.id];
 }
 
 /* Every wait ends in the same system call; this is the program's own innermost function there. */
-uint32_t threads_waiting_item(const struct engine *engine, uint32_t node);
+uint32_t threads_waiting_item(const struct answer *answer, uint32_t node);

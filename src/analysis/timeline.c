@@ -2,6 +2,7 @@
 
 #include "analysis/threads.h"
 #include "base/sort.h"
+#include "engine/match.h"
 
 enum { SECOND = 1000000000 };
 
@@ -15,13 +16,31 @@ enum time_layout time_layout_of(const struct query *query, const struct profile 
                                                                             : TIME_HEAT;
 }
 
-bool engine_need_times(const struct engine *engine, struct error *err)
+bool timeline_need_times(const struct profile *profile, struct error *err)
 {
     int64_t start, end;
 
-    return profile_times(engine->profile, &start, &end) ||
+    return profile_times(profile, &start, &end) ||
            fail(err, "this capture has no times, so it cannot tell when anything ran. %s",
-                profile_advice(engine->profile, LACK_TIMES));
+                profile_advice(profile, LACK_TIMES));
+}
+
+uint8_t *timeline_search(const struct answer *answer, const char *selector, struct error *err)
+{
+    const struct calltree *tree = answer->tree;
+    uint8_t *items = match_items(answer->catalog, tree->names, selector, answer->query.raw, err);
+
+    if (!items)
+        return NULL;
+    uint8_t *nodes = NEW_ARRAY(uint8_t, tree->count);
+    uint8_t *buckets = NEW_ARRAY(uint8_t, answer->profile->buckets.len);
+    for (uint32_t node = 1; node < tree->count; node++)
+        nodes[node] = nodes[tree->parent[node]] | items[tree->item[node]];
+    for (size_t i = 0; i < answer->profile->buckets.len; i++)
+        buckets[i] = nodes[tree->node_of[i]];
+    free(nodes);
+    free(items);
+    return buckets;
 }
 
 const struct fact *doubt_about_times(const struct profile *profile, const struct query *query,
@@ -51,9 +70,9 @@ int64_t grid_cell_start(struct time_grid grid, int64_t cell)
     return -divide_down(-(int128)cell * grid.period, grid.rows);
 }
 
-static bool counts(const struct engine *engine, uint32_t bucket)
+static bool counts(const struct answer *answer, uint32_t bucket)
 {
-    return selection_counts(&engine->selection.sides[SIDE_CURRENT], bucket, FOR_SELF);
+    return selection_counts(&answer->selection->sides[SIDE_CURRENT], bucket, FOR_SELF);
 }
 
 static struct time_range clip(struct time_range range, struct time_range limit)
@@ -67,7 +86,7 @@ static struct time_range clip(struct time_range range, struct time_range limit)
 
 /* The cells being weighed. Long samples add to `steps`, each of which holds for all later cells. */
 struct strip {
-    const struct engine *engine;
+    const struct answer *answer;
     struct time_grid grid;
     int64_t first;
     struct time_range window;
@@ -78,7 +97,7 @@ static int64_t weight_in_cells(const struct strip *s, size_t sample, int64_t fro
 {
     struct time_range part = {true, grid_cell_start(s->grid, from), grid_cell_start(s->grid, to)};
 
-    return sample_weight_in(s->engine->profile, s->engine->selection.metric, sample,
+    return sample_weight_in(s->answer->profile, s->answer->selection->metric, sample,
                             clip(part, s->window));
 }
 
@@ -102,19 +121,19 @@ static void spread(struct strip *s, size_t sample, int64_t from, int64_t to)
         s->weights[from - s->first] += weight_in_cells(s, sample, from, from + 1);
 }
 
-void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t first, size_t count,
+void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
                 const uint8_t *holding, int64_t *weights)
 {
-    const struct profile *p = engine->profile;
-    const struct metric *metric = engine->selection.metric;
-    struct time_range limit = engine->selection.sides[SIDE_CURRENT].range;
+    const struct profile *p = answer->profile;
+    const struct metric *metric = answer->selection->metric;
+    struct time_range limit = answer->selection->sides[SIDE_CURRENT].range;
     int64_t end = first + (int64_t)count, cell = first, cell_end = grid_cell_start(grid, first + 1);
     struct time_range window = {true, grid_cell_start(grid, first), grid_cell_start(grid, end)};
     size_t sample, last;
 
     window = clip(window, limit);
 
-    struct strip strip = {engine, grid, first, window, weights, NEW_ARRAY(int64_t, count)};
+    struct strip strip = {answer, grid, first, window, weights, NEW_ARRAY(int64_t, count)};
     for (samples_in_range(p, window, &sample, &last); sample < last; sample++) {
         uint32_t bucket = p->samples.bucket.at[sample];
         int64_t start = p->samples.start.at[sample];
@@ -122,7 +141,7 @@ void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t firs
             start +
             (metric->is_spread && p->samples.duration.len ? p->samples.duration.at[sample] : 0);
 
-        if (!counts(engine, bucket) || (holding && !holding[bucket]))
+        if (!counts(answer, bucket) || (holding && !holding[bucket]))
             continue;
         if (start >= cell_end) { /* samples are in order, so this is rare */
             cell = grid_cell_at(grid, start);
@@ -143,10 +162,10 @@ void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t firs
     free(strip.steps);
 }
 
-int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t group,
+int64_t timeline_hottest(const struct answer *answer, struct time_range range, uint32_t group,
                          entry_vec *rows)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = answer->profile;
     struct idmap row_of = {0};
     int64_t sum = 0;
     size_t sample, last;
@@ -155,13 +174,13 @@ int64_t timeline_hottest(const struct engine *engine, struct time_range range, u
     for (samples_in_range(p, range, &sample, &last); sample < last; sample++) {
         uint32_t bucket = p->samples.bucket.at[sample];
 
-        if (!counts(engine, bucket) ||
-            (group != NO_ID && engine->threads.of_bucket[bucket] != group))
+        if (!counts(answer, bucket) ||
+            (group != NO_ID && answer->threads->of_bucket[bucket] != group))
             continue;
-        int64_t weight = sample_weight_in(p, engine->selection.metric, sample, range);
+        int64_t weight = sample_weight_in(p, answer->selection->metric, sample, range);
         if (weight == 0)
             continue;
-        uint32_t item = engine->tree.item_of[bucket];
+        uint32_t item = answer->tree->item_of[bucket];
         uint32_t *row = idmap_slot(&row_of, item);
         if (*row == NO_ID) {
             *row = (uint32_t)rows->len;
@@ -171,7 +190,7 @@ int64_t timeline_hottest(const struct engine *engine, struct time_range range, u
         sum += weight;
     }
     idmap_free(&row_of);
-    entries_sort(engine, engine->tree.names, rows->at, rows->len, sizeof *rows->at, SORT_SELF);
+    entries_sort(answer, answer->tree->names, rows->at, rows->len, sizeof *rows->at, SORT_SELF);
     return sum;
 }
 
@@ -195,17 +214,17 @@ static int64_t median_gap(struct gaps *gaps)
  * A CPU sampler says nothing of a thread that sleeps, so a sample cannot last until the next.
  * A thread with few samples, far apart, gets no more than the busiest thread's interval.
  */
-void extents_init(struct extents *extents, const struct engine *engine)
+void extents_init(struct extents *extents, const struct answer *answer)
 {
-    const struct profile *p = engine->profile;
-    size_t count = engine->threads.list.len;
+    const struct profile *p = answer->profile;
+    size_t count = answer->threads->list.len;
     struct gaps *gaps = NEW_ARRAY(struct gaps, count);
     int64_t shortest = INT64_MAX;
 
     for (size_t i = 0; i < count; i++)
         gaps[i].last = NO_TIME;
     for (size_t i = 0; i < p->samples.start.len; i++) {
-        uint32_t group = engine->threads.of_bucket[p->samples.bucket.at[i]];
+        uint32_t group = answer->threads->of_bucket[p->samples.bucket.at[i]];
         int64_t start = p->samples.start.at[i];
 
         if (group == NO_ID || gaps[group].count == GAPS_LOOKED_AT)
@@ -233,28 +252,28 @@ void extents_free(struct extents *extents)
     *extents = (struct extents){0};
 }
 
-int64_t extent_of(const struct extents *extents, const struct engine *engine, size_t sample)
+int64_t extent_of(const struct extents *extents, const struct answer *answer, size_t sample)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = answer->profile;
 
     if (p->samples.duration.len && p->samples.duration.at[sample])
         return p->samples.duration.at[sample];
-    return extents->interval[engine->threads.of_bucket[p->samples.bucket.at[sample]]];
+    return extents->interval[answer->threads->of_bucket[p->samples.bucket.at[sample]]];
 }
 
-bool timeline_shows(const struct engine *engine, size_t sample)
+bool timeline_shows(const struct answer *answer, size_t sample)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = answer->profile;
     uint32_t bucket = p->samples.bucket.at[sample];
 
-    return counts(engine, bucket) && engine->selection.metric->weights.at[sample] != 0 &&
-           p->samples.start.at[sample] != NO_TIME && engine->threads.of_bucket[bucket] != NO_ID;
+    return counts(answer, bucket) && answer->selection->metric->weights.at[sample] != 0 &&
+           p->samples.start.at[sample] != NO_TIME && answer->threads->of_bucket[bucket] != NO_ID;
 }
 
 /* ---- Stretches ---- */
 
 struct stretcher {
-    const struct engine *engine;
+    const struct answer *answer;
     stretch_vec *stretches;
     struct extents extents;
     uint32_t *latest; /* by thread group: its last stretch so far, or NO_ID */
@@ -262,19 +281,19 @@ struct stretcher {
 
 static void add_sample(struct stretcher *s, size_t sample)
 {
-    const struct engine *engine = s->engine;
-    const struct profile *p = engine->profile;
-    uint32_t bucket = p->samples.bucket.at[sample], group = engine->threads.of_bucket[bucket];
-    uint32_t node = engine->tree.node_of[bucket];
-    bool blocked = engine->selection.blocked[bucket];
+    const struct answer *answer = s->answer;
+    const struct profile *p = answer->profile;
+    uint32_t bucket = p->samples.bucket.at[sample], group = answer->threads->of_bucket[bucket];
+    uint32_t node = answer->tree->node_of[bucket];
+    bool blocked = answer->selection->blocked[bucket];
     bool is_instant = !p->samples.duration.len || !p->samples.duration.at[sample];
     struct stretch next = {
         .kind = blocked ? STRETCH_BLOCKED : STRETCH_RUNNING,
         .group = group,
         .start = p->samples.start.at[sample],
-        .end = p->samples.start.at[sample] + extent_of(&s->extents, engine, sample),
-        .name = engine_item(engine,
-                            blocked ? threads_waiting_item(engine, node) : engine->tree.item[node])
+        .end = p->samples.start.at[sample] + extent_of(&s->extents, answer, sample),
+        .name = answer_item(answer,
+                            blocked ? threads_waiting_item(answer, node) : answer->tree->item[node])
                     ->bare_name,
     };
 
@@ -300,11 +319,12 @@ static void add_sample(struct stretcher *s, size_t sample)
 
 static void add_marks(struct stretcher *s)
 {
-    const struct profile *p = s->engine->profile;
+    const struct profile *p = s->answer->profile;
 
     for (size_t i = 0; i < p->marks.len; i++) {
         const struct mark *mark = &p->marks.at[i];
-        uint32_t group = mark->thread == NO_ID ? NO_ID : s->engine->threads.of_thread[mark->thread];
+        uint32_t group =
+            mark->thread == NO_ID ? NO_ID : s->answer->threads->of_thread[mark->thread];
 
         if (!p->captures.at[mark->capture].is_base && (group == NO_ID || s->latest[group] != NO_ID))
             vec_push(s->stretches, (struct stretch){STRETCH_MARK, group, mark->start,
@@ -312,9 +332,9 @@ static void add_marks(struct stretcher *s)
     }
 }
 
-static void clip_and_sort(const struct engine *engine, stretch_vec *stretches)
+static void clip_and_sort(const struct answer *answer, stretch_vec *stretches)
 {
-    struct time_range range = engine->selection.sides[SIDE_CURRENT].range;
+    struct time_range range = answer->selection->sides[SIDE_CURRENT].range;
     struct keyed *order = NEW_ARRAY(struct keyed, stretches->len);
     uint32_t kept = 0;
 
@@ -337,22 +357,22 @@ static void clip_and_sort(const struct engine *engine, stretch_vec *stretches)
     free(order);
 }
 
-bool timeline_build(struct engine *engine, stretch_vec *stretches, struct error *err)
+bool timeline_build(const struct answer *answer, stretch_vec *stretches, struct error *err)
 {
-    struct stretcher s = {engine, stretches, {0}, NULL};
+    struct stretcher s = {answer, stretches, {0}, NULL};
     size_t sample, last;
 
     stretches->len = 0;
-    if (!engine_need_times(engine, err) || !thread_groups_update(engine, engine->query.raw, err))
+    if (!timeline_need_times(answer->profile, err))
         return false;
-    extents_init(&s.extents, engine);
-    s.latest = mem_ids(engine->threads.list.len);
-    samples_in_range(engine->profile, engine->selection.sides[SIDE_CURRENT].range, &sample, &last);
+    extents_init(&s.extents, answer);
+    s.latest = mem_ids(answer->threads->list.len);
+    samples_in_range(answer->profile, answer->selection->sides[SIDE_CURRENT].range, &sample, &last);
     for (; sample < last; sample++)
-        if (timeline_shows(engine, sample))
+        if (timeline_shows(answer, sample))
             add_sample(&s, sample);
     add_marks(&s);
-    clip_and_sort(engine, stretches);
+    clip_and_sort(answer, stretches);
     extents_free(&s.extents);
     free(s.latest);
     return true;

@@ -6,7 +6,9 @@
 /* The query's layout, with TIME_AUTO decided. */
 enum time_layout time_layout_of(const struct query *query, const struct profile *profile);
 /* Fails, saying how to record them, unless the capture has times. */
-bool engine_need_times(const struct engine *engine, struct error *err);
+bool timeline_need_times(const struct profile *profile, struct error *err);
+/* Which buckets' chains hold a match, as an array to free. NULL on failure. */
+uint8_t *timeline_search(const struct answer *answer, const char *selector, struct error *err);
 /* The first FACT_TIMES_IN_DOUBT, if times are shown or the query picks by them; else NULL. */
 const struct fact *doubt_about_times(const struct profile *profile, const struct query *query,
                                      bool shows_times);
@@ -25,11 +27,11 @@ int64_t grid_cell_start(struct time_grid grid, int64_t cell);
  * Adds the current side's self weight to `weights`, for `count` cells from `first` on. With
  * `holding`, an array over buckets, only of those that it marks.
  */
-void grid_weigh(const struct engine *engine, struct time_grid grid, int64_t first, size_t count,
+void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
                 const uint8_t *holding, int64_t *weights);
 /* The items with the most self weight in a range, of one thread group or NO_ID. Returns their sum.
  */
-int64_t timeline_hottest(const struct engine *engine, struct time_range range, uint32_t group,
+int64_t timeline_hottest(const struct answer *answer, struct time_range range, uint32_t group,
                          entry_vec *rows);
 
 /* How long a sample covers on its thread's lane. */
@@ -39,12 +41,12 @@ struct extents {
     int64_t longest;
 };
 
-/* Needs engine->threads. */
-void extents_init(struct extents *extents, const struct engine *engine);
+/* From here on, the answer must have its thread groups. */
+void extents_init(struct extents *extents, const struct answer *answer);
 void extents_free(struct extents *extents);
-int64_t extent_of(const struct extents *extents, const struct engine *engine, size_t sample);
+int64_t extent_of(const struct extents *extents, const struct answer *answer, size_t sample);
 /* Whether a sample is selected, and on a lane. */
-bool timeline_shows(const struct engine *engine, size_t sample);
+bool timeline_shows(const struct answer *answer, size_t sample);
 
 /* A stretch of one thread's time. */
 struct stretch {
@@ -57,4 +59,4 @@ struct stretch {
 typedef VEC(struct stretch) stretch_vec;
 
 /* Each thread's spans, gaps and marks within the query's range: by thread, and then by time. */
-bool timeline_build(struct engine *engine, stretch_vec *stretches, struct error *err);
+bool timeline_build(const struct answer *answer, stretch_vec *stretches, struct error *err);

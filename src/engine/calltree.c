@@ -1,8 +1,8 @@
 #include "engine/calltree.h"
 
+#include "base/counted.h"
 #include "engine/cycles.h"
-#include "engine/engine.h"
-#include "query/selector.h"
+#include "engine/match.h"
 
 enum { MOST_LISTED = 6, AHEAD = 16 };
 
@@ -14,7 +14,7 @@ struct kin {
 };
 
 struct deriver {
-    struct engine *engine;
+    struct catalog *catalog;
     const struct query *query;
     const struct frame_names *names;
     uint8_t *fate; /* for each frame */
@@ -60,7 +60,7 @@ static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
 /* For each location with one frame, and that shown, its item; NO_ID for the others. */
 static uint32_t *plain_items(const struct deriver *d)
 {
-    const struct profile *p = d->engine->profile;
+    const struct profile *p = d->catalog->profile;
     uint32_t *items = mem_ids(p->locations.len);
 
     for (size_t i = 0; i < p->locations.len; i++) {
@@ -74,8 +74,8 @@ static uint32_t *plain_items(const struct deriver *d)
 
 static bool map_stacks(struct deriver *d, struct error *err)
 {
-    const struct profile *p = d->engine->profile;
-    const uint8_t *trimmed = d->query->raw ? NULL : d->engine->classes.all_startup;
+    const struct profile *p = d->catalog->profile;
+    const uint8_t *trimmed = d->query->raw ? NULL : d->catalog->classes.all_startup;
     uint32_t *plain = plain_items(d);
     size_t count = p->stacks.nodes.len;
     bool ok = true;
@@ -88,7 +88,7 @@ static bool map_stacks(struct deriver *d, struct error *err)
         uint32_t node = d->node_of[stack.parent];
 
         __builtin_prefetch(&plain[p->stacks.nodes.at[MIN(i + AHEAD, count - 1)].key]);
-        ok = progress_step(d->engine->progress, "deriving chains", i, count, err);
+        ok = progress_step(d->catalog->progress, "deriving chains", i, count, err);
         if (trimmed && trimmed[i])
             continue;
         if (plain[stack.key] != NO_ID) {
@@ -116,7 +116,7 @@ static uint32_t last_shown(const struct deriver *d, const struct location *locat
 /* The innermost frame that is shown, of a stack that has one. `known` keeps it by stack. */
 static uint32_t shown_leaf(const struct deriver *d, uint32_t *known, uint32_t stack)
 {
-    const struct profile *p = d->engine->profile;
+    const struct profile *p = d->catalog->profile;
     const struct trie_node *stacks = p->stacks.nodes.at;
     uint32_t top = stack;
 
@@ -130,14 +130,14 @@ static uint32_t shown_leaf(const struct deriver *d, uint32_t *known, uint32_t st
 
 static void map_buckets(struct deriver *d, struct calltree *tree)
 {
-    const struct profile *p = d->engine->profile;
+    const struct profile *p = d->catalog->profile;
     uint32_t *shown = NULL;
 
     tree->node_of = NEW_ARRAY(uint32_t, p->buckets.len);
     tree->leaf_of = NEW_ARRAY(uint32_t, p->buckets.len);
     tree->item_of = NEW_ARRAY(uint32_t, p->buckets.len);
     for (size_t i = 0; i < p->buckets.len; i++) {
-        uint32_t stack = p->buckets.at[i].stack, leaf = d->engine->leaf_frames[i];
+        uint32_t stack = p->buckets.at[i].stack, leaf = d->catalog->leaf_frames[i];
         uint32_t node = d->node_of[stack];
 
         if (node == TRIE_ROOT) { /* tidying never takes a chain's last frame, but hiding does */
@@ -191,39 +191,48 @@ static bool decide_fates(struct deriver *d, struct error *err)
 {
     const struct query *query = d->query;
 
-    for (size_t i = 0; !query->raw && i < d->engine->profile->frames.len; i++)
-        if (d->engine->classes.frame_tidy[i] & TIDY_SKIP)
+    for (size_t i = 0; !query->raw && i < d->catalog->profile->frames.len; i++)
+        if (d->catalog->classes.frame_tidy[i] & TIDY_SKIP)
             d->fate[i] = FRAME_SKIPPED;
     for (size_t i = 0; i < query->hide.len; i++)
-        if (!selector_mark_frames(d->engine, query->hide.at[i], query->raw, d->fate, FRAME_HIDDEN,
-                                  err))
+        if (!match_frames(d->catalog, query->hide.at[i], query->raw, d->fate, FRAME_HIDDEN, err))
             return false;
     return true;
 }
 
-bool calltree_update(struct engine *engine, const struct query *query, struct error *err)
+static void release(void *block)
 {
-    const struct profile *p = engine->profile;
-    struct calltree *tree = &engine->tree;
-    uint64_t key = words_hash(hash_mix(query->by, 2U * query->raw + query->collapse), query->hide);
+    struct calltree *tree = block;
 
-    if (tree->key == key)
-        return true;
-    struct frame_names *names = engine_names(engine, query->by, query->raw, err);
-    if (!names || (!query->raw && !classify_tidying(engine, err)))
-        return false;
+    free(tree->parent);
+    free(tree->end);
+    free(tree->item);
+    free(tree->recurs);
+    free(tree->node_of);
+    free(tree->leaf_of);
+    free(tree->item_of);
+}
 
-    struct deriver d = {.engine = engine,
+const struct calltree *calltree_build(struct catalog *catalog, const struct query *query,
+                                      struct error *err)
+{
+    const struct profile *p = catalog->profile;
+    struct frame_names *names = catalog_names(catalog, query->by, query->raw, err);
+    struct calltree *tree = NULL;
+
+    if (!names || (!query->raw && !classify_tidying(catalog, err)))
+        return NULL;
+
+    struct deriver d = {.catalog = catalog,
                         .query = query,
                         .names = names,
-                        .fate = engine_frame_marks(engine),
+                        .fate = catalog_frame_marks(catalog),
                         .node_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len)};
     trie_init(&d.trie);
     d.cycles.trie = &d.trie;
-    bool ok = decide_fates(&d, err) && map_stacks(&d, err);
-    if (ok) {
-        calltree_free(tree);
-        *tree = (struct calltree){.key = key, .names = names};
+    if (decide_fates(&d, err) && map_stacks(&d, err)) {
+        tree = NEW_COUNTED(struct calltree, release);
+        tree->names = names;
         map_buckets(&d, tree);
         uint32_t *place = lay_out(&d.trie, tree);
         for (size_t i = 0; i < p->buckets.len; i++)
@@ -236,7 +245,7 @@ bool calltree_update(struct engine *engine, const struct query *query, struct er
     vec_free(&d.kin);
     free(d.node_of);
     free(d.fate);
-    return ok;
+    return tree;
 }
 
 void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items)
@@ -258,16 +267,4 @@ int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const in
          node = tree->end[node])
         sum += total[node];
     return sum;
-}
-
-void calltree_free(struct calltree *tree)
-{
-    free(tree->parent);
-    free(tree->end);
-    free(tree->item);
-    free(tree->recurs);
-    free(tree->node_of);
-    free(tree->leaf_of);
-    free(tree->item_of);
-    *tree = (struct calltree){0};
 }

@@ -12,15 +12,12 @@
  */
 #pragma once
 
-#include "engine/frame_names.h"
-
-struct engine;
+#include "engine/catalog.h"
 
 enum { ROOT_NODE = 0 };
 
 struct calltree {
-    uint64_t key; /* of the parts of the query that shape it; 0 when there is no tree */
-    struct frame_names *names; /* borrowed from the engine */
+    struct frame_names *names; /* borrowed from the catalog */
     uint32_t count;
     uint32_t *parent, *end, *item;
     uint8_t *recurs; /* an ancestor has the same item */
@@ -29,13 +26,13 @@ struct calltree {
     uint32_t *node_of, *leaf_of, *item_of;
 };
 
-/* Brings engine->tree up to date. */
-bool calltree_update(struct engine *engine, const struct query *query, struct error *err);
+/* Counted. NULL on failure. */
+const struct calltree *calltree_build(struct catalog *catalog, const struct query *query,
+                                      struct error *err);
 /* Appends the items from the root down to a node. */
 void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
 /* The weight of the chains that hold a marked item, each once, from the totals by node. */
 int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total);
-void calltree_free(struct calltree *tree);
 
 /* The first node from this one on whose item is marked, or the count of nodes. */
 static inline uint32_t calltree_find(const struct calltree *tree, const uint8_t *items,

@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "base/pattern.h"
-#include "engine/engine.h"
-#include "query/selector.h"
+#include "engine/match.h"
 
 void classes_free(struct classes *classes)
 {
@@ -16,10 +15,10 @@ void classes_free(struct classes *classes)
     *classes = (struct classes){0};
 }
 
-uint8_t *classify_chains(const struct engine *engine, const uint8_t *frame_marks, bool raw)
+uint8_t *classify_chains(const struct catalog *catalog, const uint8_t *frame_marks, bool raw)
 {
-    const struct profile *p = engine->profile;
-    const struct classes *classes = &engine->classes;
+    const struct profile *p = catalog->profile;
+    const struct classes *classes = &catalog->classes;
     const struct trie_node *stacks = p->stacks.nodes.at;
     uint8_t *of_location = NEW_ARRAY(uint8_t, p->locations.len);
     uint8_t *of_stack = NEW_ARRAY(uint8_t, p->stacks.nodes.len);
@@ -37,7 +36,8 @@ uint8_t *classify_chains(const struct engine *engine, const uint8_t *frame_marks
         uint32_t stack = p->buckets.at[i].stack;
         bool only_leaf = stack == EMPTY_STACK || (!raw && classes->all_startup[stack]);
 
-        of_bucket[i] = only_leaf ? frame_marks[engine_leaf_frame(engine, stack)] : of_stack[stack];
+        of_bucket[i] =
+            only_leaf ? frame_marks[catalog_leaf_frame(catalog, stack)] : of_stack[stack];
     }
     free(of_stack);
     free(of_location);
@@ -46,9 +46,9 @@ uint8_t *classify_chains(const struct engine *engine, const uint8_t *frame_marks
 
 /* ---- Conditions ---- */
 
-static bool applies(const struct engine *engine, const struct rule *rule)
+static bool applies(const struct catalog *catalog, const struct rule *rule)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = catalog->profile;
 
     for (size_t i = 0; i < p->captures.len; i++)
         if (words_have(rule->formats, p->captures.at[i].format))
@@ -56,46 +56,46 @@ static bool applies(const struct engine *engine, const struct rule *rule)
     return rule->formats.len == 0;
 }
 
-bool classify_needs_chains(const struct engine *engine)
+bool classify_needs_chains(const struct catalog *catalog)
 {
-    for (size_t r = 0; r < engine->rules->list.len; r++) {
-        const struct rule *rule = &engine->rules->list.at[r];
+    for (size_t r = 0; r < catalog->rules->list.len; r++) {
+        const struct rule *rule = &catalog->rules->list.at[r];
 
-        if (rule->origin && rule->any_frame && applies(engine, rule))
+        if (rule->origin && rule->any_frame && applies(catalog, rule))
             return true;
     }
     return false;
 }
 
-static bool is_code(const struct engine *engine, uint32_t frame, enum code_kind code)
+static bool is_code(const struct catalog *catalog, uint32_t frame, enum code_kind code)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = catalog->profile;
 
     if (code == CODE_MAIN || frame == no_stack_frame(p))
-        return engine->in_main[frame];
+        return catalog->in_main[frame];
     return p->frames.at[frame].flags & (code == CODE_KERNEL ? FRAME_KERNEL : FRAME_JIT);
 }
 
 /* Clears the frames that the selector, if there is one, does not match. */
-static bool narrow_frames(struct engine *engine, const char *selector, uint8_t *frames,
+static bool narrow_frames(struct catalog *catalog, const char *selector, uint8_t *frames,
                           struct error *err)
 {
-    if (!selector || !memchr(frames, 1, no_stack_frame(engine->profile) + 1))
+    if (!selector || !memchr(frames, 1, no_stack_frame(catalog->profile) + 1))
         return true;
-    uint8_t *matches = engine_frame_marks(engine);
-    bool ok = selector_mark_frames(engine, selector, false, matches, 1, err);
-    for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
+    uint8_t *matches = catalog_frame_marks(catalog);
+    bool ok = match_frames(catalog, selector, false, matches, 1, err);
+    for (uint32_t i = 0; i <= no_stack_frame(catalog->profile); i++)
         frames[i] &= matches[i];
     free(matches);
     return ok;
 }
 
 /* The pattern runs once for each file, and a frame without one never matches. */
-static bool narrow_by_file(const struct engine *engine, const char *text, uint8_t *frames,
+static bool narrow_by_file(const struct catalog *catalog, const char *text, uint8_t *frames,
                            struct error *err)
 {
-    const struct profile *p = engine->profile;
-    struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
+    const struct profile *p = catalog->profile;
+    struct pattern *pattern = pattern_compile_until(text, catalog->classes.deadline, err);
     struct idmap matches = {0};
     bool ok = pattern != NULL;
 
@@ -119,25 +119,25 @@ static bool narrow_by_file(const struct engine *engine, const char *text, uint8_
 }
 
 /* The frames that meet a rule's conditions on one frame, as an array to free; NULL on failure. */
-static uint8_t *frames_meeting(struct engine *engine, const struct rule *rule, struct error *err)
+static uint8_t *frames_meeting(struct catalog *catalog, const struct rule *rule, struct error *err)
 {
-    uint8_t *frames = engine_frame_marks(engine);
+    uint8_t *frames = catalog_frame_marks(catalog);
 
-    for (uint32_t i = 0; i <= no_stack_frame(engine->profile); i++)
-        frames[i] = rule->code == CODE_ANY || is_code(engine, i, rule->code);
-    if ((!rule->file || narrow_by_file(engine, rule->file, frames, err)) &&
-        narrow_frames(engine, rule->module, frames, err) &&
-        narrow_frames(engine, rule->name, frames, err))
+    for (uint32_t i = 0; i <= no_stack_frame(catalog->profile); i++)
+        frames[i] = rule->code == CODE_ANY || is_code(catalog, i, rule->code);
+    if ((!rule->file || narrow_by_file(catalog, rule->file, frames, err)) &&
+        narrow_frames(catalog, rule->module, frames, err) &&
+        narrow_frames(catalog, rule->name, frames, err))
         return frames;
     free(frames);
     return NULL;
 }
 
-static bool narrow_by_thread(const struct engine *engine, const char *text, uint8_t *buckets,
+static bool narrow_by_thread(const struct catalog *catalog, const char *text, uint8_t *buckets,
                              struct error *err)
 {
-    const struct profile *p = engine->profile;
-    struct pattern *pattern = pattern_compile_until(text, engine->classes.deadline, err);
+    const struct profile *p = catalog->profile;
+    struct pattern *pattern = pattern_compile_until(text, catalog->classes.deadline, err);
     uint8_t *threads = NEW_ARRAY(uint8_t, p->threads.len);
     bool ok = pattern != NULL;
 
@@ -154,19 +154,18 @@ static bool narrow_by_thread(const struct engine *engine, const char *text, uint
     return ok;
 }
 
-static bool narrow_by_chain(struct engine *engine, const struct rule *rule, uint8_t *buckets,
+static bool narrow_by_chain(struct catalog *catalog, const struct rule *rule, uint8_t *buckets,
                             struct error *err)
 {
     enum { WANTED = 1, EXCEPTED };
-    size_t count = engine->profile->buckets.len;
+    size_t count = catalog->profile->buckets.len;
 
     if (!memchr(buckets, 1, count))
         return true;
-    uint8_t *frames = engine_frame_marks(engine);
-    bool ok =
-        selector_mark_frames(engine, rule->any_frame, false, frames, WANTED, err) &&
-        (!rule->unless || selector_mark_frames(engine, rule->unless, false, frames, EXCEPTED, err));
-    uint8_t *holding = classify_chains(engine, frames, true);
+    uint8_t *frames = catalog_frame_marks(catalog);
+    bool ok = match_frames(catalog, rule->any_frame, false, frames, WANTED, err) &&
+              (!rule->unless || match_frames(catalog, rule->unless, false, frames, EXCEPTED, err));
+    uint8_t *holding = classify_chains(catalog, frames, true);
     for (size_t i = 0; i < count; i++)
         buckets[i] &= holding[i] == WANTED;
     free(holding);
@@ -175,35 +174,35 @@ static bool narrow_by_chain(struct engine *engine, const struct rule *rule, uint
 }
 
 /* The buckets that meet all of a rule's conditions, as an array to free; NULL on failure. */
-static uint8_t *buckets_meeting(struct engine *engine, const struct rule *rule, struct error *err)
+static uint8_t *buckets_meeting(struct catalog *catalog, const struct rule *rule, struct error *err)
 {
-    const struct profile *p = engine->profile;
-    uint8_t *leaves = frames_meeting(engine, rule, err);
+    const struct profile *p = catalog->profile;
+    uint8_t *leaves = frames_meeting(catalog, rule, err);
 
     if (!leaves)
         return NULL;
     uint8_t *buckets = NEW_ARRAY(uint8_t, p->buckets.len);
     bool any = memchr(leaves, 1, no_stack_frame(p) + 1);
     for (size_t i = 0; any && i < p->buckets.len; i++)
-        buckets[i] = leaves[engine->leaf_frames[i]];
+        buckets[i] = leaves[catalog->leaf_frames[i]];
     free(leaves);
-    if ((!rule->thread || narrow_by_thread(engine, rule->thread, buckets, err)) &&
-        (!rule->any_frame || narrow_by_chain(engine, rule, buckets, err)))
+    if ((!rule->thread || narrow_by_thread(catalog, rule->thread, buckets, err)) &&
+        (!rule->any_frame || narrow_by_chain(catalog, rule, buckets, err)))
         return buckets;
     free(buckets);
     return NULL;
 }
 
 /* The frames or the buckets that meet a rule. On failure NULL, and the error names the rule. */
-static uint8_t *meeting(struct engine *engine, const struct rule *rule, bool of_buckets,
+static uint8_t *meeting(struct catalog *catalog, const struct rule *rule, bool of_buckets,
                         struct error *err)
 {
     enum { MOST_MS = 5000 };
-    struct classes *classes = &engine->classes;
+    struct classes *classes = &catalog->classes;
     int64_t start = rule->is_beside ? clock_cpu_ms() : 0;
 
     classes->deadline = rule->is_beside ? MAX(start + MOST_MS - classes->spent_ms, 1) : 0;
-    uint8_t *meets = (of_buckets ? buckets_meeting : frames_meeting)(engine, rule, err);
+    uint8_t *meets = (of_buckets ? buckets_meeting : frames_meeting)(catalog, rule, err);
     classes->deadline = 0;
     if (rule->is_beside && (classes->spent_ms += clock_cpu_ms() - start) > MOST_MS) {
         error_set(err, ERROR_INPUT,
@@ -237,19 +236,19 @@ static uint8_t *find_startup_stacks(const struct profile *p, const uint8_t *fram
     return all_startup;
 }
 
-bool classify_tidying(struct engine *engine, struct error *err)
+bool classify_tidying(struct catalog *catalog, struct error *err)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = catalog->profile;
 
-    if (engine->classes.frame_tidy)
+    if (catalog->classes.frame_tidy)
         return true;
-    uint8_t *tidy = engine_frame_marks(engine);
-    for (size_t r = 0; r < engine->rules->list.len; r++) {
-        const struct rule *rule = &engine->rules->list.at[r];
+    uint8_t *tidy = catalog_frame_marks(catalog);
+    for (size_t r = 0; r < catalog->rules->list.len; r++) {
+        const struct rule *rule = &catalog->rules->list.at[r];
 
-        if ((rule->kind != RULE_STARTUP && rule->kind != RULE_SKIP) || !applies(engine, rule))
+        if ((rule->kind != RULE_STARTUP && rule->kind != RULE_SKIP) || !applies(catalog, rule))
             continue;
-        uint8_t *frames = meeting(engine, rule, false, err);
+        uint8_t *frames = meeting(catalog, rule, false, err);
         if (!frames) {
             free(tidy);
             return false;
@@ -258,8 +257,8 @@ bool classify_tidying(struct engine *engine, struct error *err)
             tidy[i] |= !frames[i] ? 0 : rule->kind == RULE_SKIP ? TIDY_SKIP : TIDY_STARTUP;
         free(frames);
     }
-    engine->classes.frame_tidy = tidy;
-    engine->classes.all_startup = find_startup_stacks(p, tidy);
+    catalog->classes.frame_tidy = tidy;
+    catalog->classes.all_startup = find_startup_stacks(p, tidy);
     return true;
 }
 
@@ -307,12 +306,12 @@ static uint32_t category_for(struct category_namer *namer, uint32_t frame)
     return *item;
 }
 
-static bool apply_category_rule(struct engine *engine, uint32_t r, struct frame_names *names,
+static bool apply_category_rule(struct catalog *catalog, uint32_t r, struct frame_names *names,
                                 struct error *err)
 {
-    const struct profile *p = engine->profile;
-    const struct rule *rule = &engine->rules->list.at[r];
-    struct classes *classes = &engine->classes;
+    const struct profile *p = catalog->profile;
+    const struct rule *rule = &catalog->rules->list.at[r];
+    struct classes *classes = &catalog->classes;
     struct category_namer namer = {p, names, rule->category, {0}};
     bool of_samples = rule->any_frame || rule->thread;
 
@@ -320,7 +319,7 @@ static bool apply_category_rule(struct engine *engine, uint32_t r, struct frame_
         classes->bucket_rule = mem_ids(p->buckets.len);
         classes->bucket_category = mem_ids(p->buckets.len);
     }
-    uint8_t *meets = meeting(engine, rule, of_samples, err);
+    uint8_t *meets = meeting(catalog, rule, of_samples, err);
     if (!meets)
         return false;
 
@@ -330,7 +329,7 @@ static bool apply_category_rule(struct engine *engine, uint32_t r, struct frame_
     for (uint32_t i = 0; i < count; i++) {
         if (!meets[i] || rules[i] != NO_ID)
             continue;
-        categories[i] = category_for(&namer, of_samples ? engine->leaf_frames[i] : i);
+        categories[i] = category_for(&namer, of_samples ? catalog->leaf_frames[i] : i);
         rules[i] = categories[i] == ITEM_NO_STACK ? NO_ID : r;
     }
     idmap_free(&namer.known);
@@ -338,21 +337,21 @@ static bool apply_category_rule(struct engine *engine, uint32_t r, struct frame_
     return true;
 }
 
-struct frame_names *classify_categories(struct engine *engine, struct error *err)
+struct frame_names *classify_categories(struct catalog *catalog, struct error *err)
 {
-    struct classes *classes = &engine->classes;
-    struct frame_names *names = frame_names_new(engine->profile);
+    struct classes *classes = &catalog->classes;
+    struct frame_names *names = frame_names_new(catalog->profile);
 
     free(classes->frame_rule); /* left by an attempt that was cancelled */
     free(classes->bucket_rule);
     free(classes->bucket_category);
     classes->bucket_rule = classes->bucket_category = NULL;
-    classes->frame_rule = mem_ids(no_stack_frame(engine->profile) + 1);
-    for (uint32_t r = 0; r < engine->rules->list.len; r++) {
-        const struct rule *rule = &engine->rules->list.at[r];
+    classes->frame_rule = mem_ids(no_stack_frame(catalog->profile) + 1);
+    for (uint32_t r = 0; r < catalog->rules->list.len; r++) {
+        const struct rule *rule = &catalog->rules->list.at[r];
 
-        if (rule->kind == RULE_CATEGORY && applies(engine, rule) &&
-            !apply_category_rule(engine, r, names, err)) {
+        if (rule->kind == RULE_CATEGORY && applies(catalog, rule) &&
+            !apply_category_rule(catalog, r, names, err)) {
             frame_names_free(names);
             return NULL;
         }
@@ -362,21 +361,21 @@ struct frame_names *classify_categories(struct engine *engine, struct error *err
 
 /* ---- Blocked ---- */
 
-bool classify_blocked(struct engine *engine, struct error *err)
+bool classify_blocked(struct catalog *catalog, struct error *err)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = catalog->profile;
 
-    if (engine->classes.blocked)
+    if (catalog->classes.blocked)
         return true;
     uint8_t *blocked = NEW_ARRAY(uint8_t, p->buckets.len);
     for (size_t i = 0; i < p->buckets.len; i++)
         blocked[i] = (p->buckets.at[i].flags & SAMPLE_BLOCKED) != 0;
-    for (size_t r = engine->rules->list.len; r--;) { /* backwards, so that the first rule wins */
-        const struct rule *rule = &engine->rules->list.at[r];
+    for (size_t r = catalog->rules->list.len; r--;) { /* backwards, so that the first rule wins */
+        const struct rule *rule = &catalog->rules->list.at[r];
 
-        if ((rule->kind != RULE_BLOCKED && rule->kind != RULE_RUNNING) || !applies(engine, rule))
+        if ((rule->kind != RULE_BLOCKED && rule->kind != RULE_RUNNING) || !applies(catalog, rule))
             continue;
-        uint8_t *meets = meeting(engine, rule, true, err);
+        uint8_t *meets = meeting(catalog, rule, true, err);
         if (!meets) {
             free(blocked);
             return false;
@@ -386,6 +385,6 @@ bool classify_blocked(struct engine *engine, struct error *err)
             blocked[i] = meets[i] ? rule->kind == RULE_BLOCKED : blocked[i];
         free(meets);
     }
-    engine->classes.blocked = blocked;
+    catalog->classes.blocked = blocked;
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include "engine/frame_names.h"
 
-struct engine;
+struct catalog;
 
 enum tidy_flag {
     TIDY_STARTUP = 1 << 0, /* goes when only such frames are rootward of it */
@@ -22,16 +22,16 @@ struct classes {
     int64_t deadline; /* while one is being applied; else 0 */
 };
 
-bool classify_tidying(struct engine *engine, struct error *err);
+bool classify_tidying(struct catalog *catalog, struct error *err);
 /* The names BY_CATEGORY. NULL on failure. */
-struct frame_names *classify_categories(struct engine *engine, struct error *err);
-bool classify_blocked(struct engine *engine, struct error *err);
+struct frame_names *classify_categories(struct catalog *catalog, struct error *err);
+bool classify_blocked(struct catalog *catalog, struct error *err);
 /* Whether a configured rule looks beyond the leaf, and so cannot be put to a bare one. */
-bool classify_needs_chains(const struct engine *engine);
+bool classify_needs_chains(const struct catalog *catalog);
 void classes_free(struct classes *classes);
 
 /*
  * For each bucket, the innermost mark on its chain that is not 0, as an array to free. Unless
  * `raw`, frames that tidying removes do not count.
  */
-uint8_t *classify_chains(const struct engine *engine, const uint8_t *frame_marks, bool raw);
+uint8_t *classify_chains(const struct catalog *catalog, const uint8_t *frame_marks, bool raw);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/calltree.h"
+#include "engine/thread_groups.h"
 #include "engine/weights.h"
 
 enum bucket_use {
@@ -18,8 +19,6 @@ struct selection_side {
     const int64_t *weight;
     uint8_t *uses;
     struct time_range range;
-    int64_t *in_range; /* the weights in the latest range that was set */
-    uint64_t in_range_key;
 
     /* For each node: the weight of the chains that end there, and that pass through. */
     int64_t *leaf, *total;
@@ -32,32 +31,28 @@ struct selection_side {
 
 enum liveness { NODE_ENDS_CHAINS = 1 << 0, NODE_HAS_LIVE_CHILD = 1 << 1 };
 
+/* The earlier stages, all counted. */
+struct selection_inputs {
+    const struct calltree *tree;
+    const struct thread_groups *threads; /* only if the query picks any */
+    const uint8_t *passes, *blocked;     /* see chain_marks.h */
+    const struct weights *whole, *in_range, *in_base_range;
+};
+
 struct selection {
-    uint64_t key;    /* 0 when there is no selection */
-    uint64_t serial; /* rises whenever the arrays are made anew */
+    struct selection_inputs inputs;
     const struct metric *metric;
     int side_count;
     struct selection_side sides[SIDE_COUNT];
-    bool normalize;
-    bool has_chains;       /* else totals are unknown, and there are no trees */
-    bool self_from_chains; /* although the capture lists leaves apart */
-    uint8_t *blocked;      /* for each bucket, after the query's marks */
-    uint8_t *live;         /* for each node; 0 unless a selected chain passes through */
-
-    uint8_t *passes; /* for each bucket: focus and ignore keep it */
-    uint64_t passes_key, blocked_key;
-    const struct metric *whole_metric;
-    int64_t *whole, whole_sums[2]; /* for each bucket; of the current and the base captures */
+    bool has_chains;        /* else totals are unknown, and there are no trees */
+    bool self_from_chains;  /* although the capture lists leaves apart */
+    const uint8_t *blocked; /* for each bucket, after the query's marks */
+    uint8_t *live;          /* for each node; 0 unless a selected chain passes through */
 };
 
-/* Brings engine->selection up to date, given an engine->tree that is. */
-bool selection_update(struct engine *engine, const struct query *query, struct error *err);
-void selection_free(struct selection *selection);
-
-static inline bool selection_compares(const struct selection *selection)
-{
-    return selection->side_count > 1;
-}
+/* Counted, and it keeps its inputs. NULL on failure. */
+const struct selection *selection_build(const struct catalog *catalog, const struct query *query,
+                                        const struct selection_inputs *inputs, struct error *err);
 
 static inline bool selection_counts(const struct selection_side *side, size_t bucket,
                                     enum bucket_use use)
@@ -73,8 +68,5 @@ static inline int64_t selection_weight(const struct selection_side *side, size_t
     return side->weight[bucket] * selection_counts(side, bucket, use);
 }
 
-/* A base weight as it is shown: with --normalize, scaled to the current side's sum. */
-int64_t selection_scale_base(const struct selection *selection, int64_t weight,
-                             enum bucket_use use);
 /* Adds every node's weight to all its ancestors. */
 void selection_sum_up(const struct calltree *tree, int64_t *weights);

@@ -2,19 +2,20 @@
 
 #include <inttypes.h>
 
+#include "base/counted.h"
 #include "base/pattern.h"
 #include "base/sort.h"
-#include "engine/engine.h"
 
-void thread_groups_free(struct thread_groups *groups)
+static void release(void *block)
 {
+    struct thread_groups *groups = block;
+
     vec_free(&groups->list);
     free(groups->of_thread);
     free(groups->of_bucket);
     free(groups->entry_of_bucket);
     free(groups->buckets);
     free(groups->first_bucket);
-    *groups = (struct thread_groups){0};
 }
 
 /* ---- Finding them ---- */
@@ -87,10 +88,10 @@ static void find_shared_tids(struct thread_groups *groups)
 }
 
 /* For each bucket, the function that its chain starts in once start-up frames are trimmed. */
-static uint32_t *find_entries(const struct engine *engine, const struct frame_names *functions)
+static uint32_t *find_entries(const struct catalog *catalog, const struct frame_names *functions)
 {
-    const struct profile *p = engine->profile;
-    const uint8_t *all_startup = engine->classes.all_startup;
+    const struct profile *p = catalog->profile;
+    const uint8_t *all_startup = catalog->classes.all_startup;
     uint32_t *root_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len);
     uint32_t *entries = NEW_ARRAY(uint32_t, p->buckets.len);
 
@@ -112,10 +113,10 @@ static uint32_t *find_entries(const struct engine *engine, const struct frame_na
 }
 
 /* A chain that was cut starts anywhere, so a thread is named by where most of its samples do. */
-static void name_by_entry(const struct engine *engine, struct thread_groups *groups,
+static void name_by_entry(const struct catalog *catalog, struct thread_groups *groups,
                           const struct frame_names *functions, const uint32_t *entries)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = catalog->profile;
     uint32_t *samples = NEW_ARRAY(uint32_t, p->buckets.len);
     uint32_t *most = NEW_ARRAY(uint32_t, groups->list.len);
     const char **texts = NEW_ARRAY(const char *, groups->list.len);
@@ -156,11 +157,11 @@ static bool has_side_without_ids(const struct profile *p, struct thread_groups *
     return has_ids[SIDE_CURRENT] != has_ids[SIDE_BASE];
 }
 
-static void place_buckets(const struct engine *engine, struct thread_groups *groups,
+static void place_buckets(const struct catalog *catalog, struct thread_groups *groups,
                           const struct frame_names *functions)
 {
-    const struct profile *p = engine->profile;
-    uint32_t *entries = find_entries(engine, functions);
+    const struct profile *p = catalog->profile;
+    uint32_t *entries = find_entries(catalog, functions);
     struct idmap by_entry = {0};
 
     groups->of_bucket = mem_ids(p->buckets.len);
@@ -188,7 +189,7 @@ static void place_buckets(const struct engine *engine, struct thread_groups *gro
         if (group != NO_ID)
             groups->list.at[group].has_samples = true;
     }
-    name_by_entry(engine, groups, functions, entries);
+    name_by_entry(catalog, groups, functions, entries);
     idmap_free(&by_entry);
     free(entries);
 }
@@ -291,24 +292,21 @@ static void index_buckets(struct thread_groups *groups, size_t count)
             groups->buckets[next[groups->of_bucket[i] + 1]++] = i;
 }
 
-bool thread_groups_update(struct engine *engine, bool raw, struct error *err)
+const struct thread_groups *thread_groups_build(struct catalog *catalog, bool raw,
+                                                struct error *err)
 {
-    struct thread_groups *groups = &engine->threads;
+    const struct frame_names *functions = catalog_names(catalog, BY_FUNCTION, raw, err);
 
-    if (groups->key == 1U + raw)
-        return true;
-    const struct frame_names *functions = engine_names(engine, BY_FUNCTION, raw, err);
-    if (!functions || !classify_tidying(engine, err))
-        return false;
-    thread_groups_free(groups);
-    groups->key = 1U + raw;
-    add_threads(groups, engine->profile);
-    place_buckets(engine, groups, functions);
-    if (profile_has_base(engine->profile))
-        join_sides(groups, engine->profile);
+    if (!functions || !classify_tidying(catalog, err))
+        return NULL;
+    struct thread_groups *groups = NEW_COUNTED(struct thread_groups, release);
+    add_threads(groups, catalog->profile);
+    place_buckets(catalog, groups, functions);
+    if (profile_has_base(catalog->profile))
+        join_sides(groups, catalog->profile);
     find_shared_tids(groups);
-    index_buckets(groups, engine->profile->buckets.len);
-    return true;
+    index_buckets(groups, catalog->profile->buckets.len);
+    return groups;
 }
 
 /* ---- Choosing among them ---- */
@@ -343,10 +341,9 @@ static enum match group_matches(const struct thread_group *group, struct pattern
                                                 : match;
 }
 
-static bool select_one(const struct engine *engine, const char *wanted, uint8_t *kept,
-                       struct error *err)
+static bool select_one(const struct thread_groups *groups, const struct profile *profile,
+                       const char *wanted, uint8_t *kept, struct error *err)
 {
-    const struct thread_groups *groups = &engine->threads;
     int64_t pid, tid = NO_NUMBER;
     bool by_id = parse_ids(wanted, &pid, &tid), found = false, any_id = false, any = false;
     struct pattern *pattern = pattern_compile(wanted, err);
@@ -377,16 +374,17 @@ static bool select_one(const struct engine *engine, const char *wanted, uint8_t 
     if (by_id ? any_id : any)
         return fail(err, "no thread with samples %s '%s'; the Threads view lists them",
                     by_id ? "has the id" : "matches", wanted);
-    thread_groups_explain_no_ids(engine->profile, err);
+    thread_groups_explain_no_ids(profile, err);
     return false;
 }
 
-uint8_t *thread_groups_select(const struct engine *engine, struct words wanted, struct error *err)
+uint8_t *thread_groups_select(const struct thread_groups *groups, const struct profile *profile,
+                              struct words wanted, struct error *err)
 {
-    uint8_t *kept = NEW_ARRAY(uint8_t, engine->threads.list.len);
+    uint8_t *kept = NEW_ARRAY(uint8_t, groups->list.len);
 
     for (size_t i = 0; i < wanted.len; i++) {
-        if (!select_one(engine, wanted.at[i], kept, err)) {
+        if (!select_one(groups, profile, wanted.at[i], kept, err)) {
             free(kept);
             return NULL;
         }

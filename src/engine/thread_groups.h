@@ -5,30 +5,25 @@
  */
 #pragma once
 
-#include "engine/frame_names.h"
-
-struct engine;
+#include "engine/catalog.h"
 
 struct thread_group {
-    int64_t pid, tid;    /* or NO_NUMBER */
-    const char *name;    /* its own, else the function that it most often starts in */
-    const char *process; /* or "" */
-    bool is_by_entry;    /* by entry function */
-    bool has_samples;    /* else the file only states a total, and it cannot be a filter */
-    bool shares_tid;     /* with a thread group of another process */
+    int64_t pid, tid;           /* or NO_NUMBER */
+    const char *name;           /* its own, else the function that it most often starts in */
+    const char *process;        /* or "" */
+    bool is_by_entry;           /* its samples name no thread */
+    bool has_samples;           /* else the file only states a total, and it cannot be a filter */
+    bool shares_tid;            /* with a thread group of another process */
     int64_t base_pid, base_tid; /* of the base's thread that it is compared with, or NO_NUMBER */
     bool is_base;               /* only the base has it */
     int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */
 };
 
 struct thread_groups {
-    uint64_t key; /* 0 until they are found */
     VEC(struct thread_group) list;
     uint32_t *of_thread; /* NO_ID for a thread without id or name */
     uint32_t *of_bucket; /* NO_ID for a bare leaf of such a thread */
-    /* The buckets by thread group: those of thread group s run from first_bucket[s] up to
-     * first_bucket[s + 1].
-     */
+    /* The buckets of group g lie from first_bucket[g] up to first_bucket[g + 1]. */
     uint32_t *buckets, *first_bucket;
     /*
      * If only one side of a comparison knows its samples' threads: which the other is, and for each
@@ -38,11 +33,12 @@ struct thread_groups {
     uint32_t *entry_of_bucket;
 };
 
-/* Brings engine->threads up to date. */
-bool thread_groups_update(struct engine *engine, bool raw, struct error *err);
-/* Which thread groups the values of --thread keep, as an array to free. NULL if one keeps nothing.
- */
-uint8_t *thread_groups_select(const struct engine *engine, struct words wanted, struct error *err);
+/* Counted. NULL on failure. */
+const struct thread_groups *thread_groups_build(struct catalog *catalog, bool raw,
+                                                struct error *err);
+/* Which groups the values of --thread keep, as an array to free. NULL if one keeps nothing. */
+uint8_t *thread_groups_select(const struct thread_groups *groups, const struct profile *profile,
+                              struct words wanted, struct error *err);
 /* Appends the value of --thread that keeps this thread group. */
 void thread_group_selector(struct buf *out, const struct thread_group *group);
 /* The values of --thread that keep the chosen thread groups, of those that have samples. */
@@ -52,4 +48,3 @@ struct words thread_groups_words(const struct thread_groups *groups, const uint8
 void thread_group_title(struct buf *out, const struct thread_group *group);
 /* Sets the error that explains why a thread group without samples cannot be a filter. */
 void thread_groups_explain_no_ids(const struct profile *profile, struct error *err);
-void thread_groups_free(struct thread_groups *groups);

@@ -1,5 +1,6 @@
 #include "engine/weights.h"
 
+#include "base/counted.h"
 #include "base/decimal.h"
 
 static size_t first_starting_at(const i64_vec *starts, int64_t time)
@@ -45,14 +46,20 @@ int64_t sample_weight_in(const struct profile *p, const struct metric *metric, s
     return decimal_proportion(weight, to, duration) - decimal_proportion(weight, from, duration);
 }
 
-void weigh_buckets(const struct profile *p, const struct metric *metric, struct time_range range,
-                   int64_t *weights)
+const struct weights *weights_build(const struct profile *p, const struct metric *metric,
+                                    struct time_range range)
 {
+    struct weights *w = counted_alloc(sizeof *w + p->buckets.len * sizeof *w->of_bucket, NULL);
     size_t first, end;
 
-    memset(weights, 0, p->buckets.len * sizeof *weights);
+    w->metric = metric;
+    w->range = range;
     samples_in_range(p, range, &first, &end);
     for (size_t i = first; i < end; i++)
-        weights[p->samples.bucket.at[i]] +=
+        w->of_bucket[p->samples.bucket.at[i]] +=
             range.is_set ? sample_weight_in(p, metric, i, range) : metric->weights.at[i];
+    for (size_t i = 0; !range.is_set && i < p->buckets.len; i++)
+        if (!(p->buckets.at[i].flags & SAMPLE_CHAIN_ONLY))
+            w->self_sums[p->threads.at[p->buckets.at[i].thread].is_base] += w->of_bucket[i];
+    return w;
 }

@@ -10,6 +10,14 @@ void samples_in_range(const struct profile *profile, struct time_range range, si
 /* The part of a sample's weight within a range. Adjacent ranges add up exactly. */
 int64_t sample_weight_in(const struct profile *profile, const struct metric *metric, size_t sample,
                          struct time_range range);
-/* Sets the weight of every bucket. */
-void weigh_buckets(const struct profile *profile, const struct metric *metric,
-                   struct time_range range, int64_t *weights);
+
+struct weights {
+    const struct metric *metric;
+    struct time_range range;
+    int64_t self_sums[2]; /* of the current captures, and of the base's; only without a range */
+    int64_t of_bucket[];
+};
+
+/* Counted. */
+const struct weights *weights_build(const struct profile *profile, const struct metric *metric,
+                                    struct time_range range);

@@ -4,6 +4,7 @@
 #include "analysis/threads.h"
 #include "analysis/timeline.h"
 #include "base/pattern.h"
+#include "engine/match.h"
 #include "query/options.h"
 #include "query/selector.h"
 #include "tui/commands.h"
@@ -22,7 +23,7 @@ static bool has_other_case(const struct frame_names *names, const char *name)
 static void select_target(const struct explorer *x, const struct target *target, struct buf *out)
 {
     selector_add_prefix(out, target->by);
-    if (pattern_ignores_case(target->name) && has_other_case(x->engine->tree.names, target->name))
+    if (pattern_ignores_case(target->name) && has_other_case(x->answer->tree->names, target->name))
         buf_puts(out, "(?-i)");
     pattern_quote(out, target->name);
     if (target->by == BY_PACKAGE && x->query.view == VIEW_CATEGORY) { /* with all inside it */
@@ -56,24 +57,24 @@ static const char *current_selector(struct explorer *x)
 /* Keeps the rows of Threads that are selected or matched, or all the others. */
 static void filter_threads(struct explorer *x, bool keep)
 {
-    struct engine *engine = x->engine;
+    const struct answer *answer = x->answer;
     uint32_t selected = explorer_target(x).id;
     struct query query = x->query;
-    uint8_t *chosen = NEW_ARRAY(uint8_t, engine->threads.list.len), *allowed = NULL;
+    uint8_t *chosen = NEW_ARRAY(uint8_t, answer->threads->list.len), *allowed = NULL;
     thread_rows rows = {0};
     struct error err;
 
     chosen[selected] = true;
-    if (query.match && threads_build(engine, &rows, &err))
+    if (query.match && threads_build(answer, &rows, &err))
         for (size_t i = 0; i < rows.len; i++)
             chosen[rows.at[i].entry.id] = true;
     if (query.threads.len)
-        allowed = thread_groups_select(engine, query.threads, &err);
-    for (size_t i = 0; i < engine->threads.list.len; i++)
+        allowed = thread_groups_select(answer->threads, x->profile, query.threads, &err);
+    for (size_t i = 0; i < answer->threads->list.len; i++)
         chosen[i] = chosen[i] == keep && (!allowed || allowed[i]);
 
     bool can_filter = query_set_thread(x, &query, selected);
-    query.threads = thread_groups_words(&engine->threads, chosen, &x->arena);
+    query.threads = thread_groups_words(answer->threads, chosen, &x->arena);
     query.match = NULL;
     if (can_filter && query.threads.len == 0)
         explorer_complain(x, "that would leave no thread");
@@ -112,8 +113,8 @@ void do_blocked(struct explorer *x, int unused)
     (void)unused;
     query.exclude_blocked = !query.exclude_blocked;
     if (explorer_ask(x, query) && !x->is_stale &&
-        !x->engine->selection.sides[SIDE_CURRENT].blocked &&
-        !x->engine->selection.sides[SIDE_BASE].blocked) {
+        !x->answer->selection->sides[SIDE_CURRENT].blocked &&
+        !x->answer->selection->sides[SIDE_BASE].blocked) {
         const char *advice = profile_advice(x->profile, LACK_BLOCKED);
 
         explorer_say(x, "nothing changes: no sample here is blocked. %s",
@@ -124,18 +125,18 @@ void do_blocked(struct explorer *x, int unused)
 /* Whether all its own samples are blocked; or, if it has none, all that pass through it. */
 static bool is_blocked(struct explorer *x, const char *selector)
 {
-    struct engine *engine = x->engine;
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
-    uint8_t *frames = engine_frame_marks(engine);
+    const struct answer *answer = x->answer;
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
+    uint8_t *frames = catalog_frame_marks(answer->catalog);
     bool own[2] = {false}, through[2] = {false}; /* has running weight, has blocked weight */
     struct error ignored;
 
-    selector_mark_frames(engine, selector, x->query.raw, frames, 1, &ignored);
-    uint8_t *holding = classify_chains(engine, frames, x->query.raw);
+    match_frames(answer->catalog, selector, x->query.raw, frames, 1, &ignored);
+    uint8_t *holding = classify_chains(answer->catalog, frames, x->query.raw);
     for (size_t i = 0; i < x->profile->buckets.len; i++) {
         if (side->uses[i] && side->weight[i]) {
-            own[engine->selection.blocked[i]] |= frames[engine->tree.leaf_of[i]];
-            through[engine->selection.blocked[i]] |= holding[i];
+            own[answer->selection->blocked[i]] |= frames[answer->tree->leaf_of[i]];
+            through[answer->selection->blocked[i]] |= holding[i];
         }
     }
     free(holding);
@@ -230,7 +231,7 @@ static bool is_worthwhile(const struct profile *p, enum grouping by)
 void do_group(struct explorer *x, int unused)
 {
     struct query query = x->query;
-    uint32_t subject = x->is_stale ? NO_ID : target_item(x->engine, &x->anchor);
+    uint32_t subject = x->is_stale ? NO_ID : target_item(x->answer, &x->anchor);
     struct error err;
 
     (void)unused;
@@ -243,8 +244,9 @@ void do_group(struct explorer *x, int unused)
     }
     query.zoom.len = 0;
     if (query.symbol && !x->is_stale) { /* the subject goes by another name now */
-        const struct frame_names *old = x->engine->tree.names;
-        const struct frame_names *renamed = engine_names(x->engine, query.by, query.raw, &err);
+        const struct frame_names *old = x->answer->tree->names;
+        const struct frame_names *renamed =
+            catalog_names(x->answer->catalog, query.by, query.raw, &err);
 
         for (uint32_t i = 0; i < old->items.len; i++)
             if (strcmp(old->items.at[i].name, query.symbol) == 0)
@@ -299,7 +301,7 @@ void do_sort(struct explorer *x, int unused)
     struct query query = x->query;
     bool is_tree = query.view == VIEW_TREE || query.view == VIEW_CALLS || query.view == VIEW_FLAME;
     bool has_totals = is_tree || query.view == VIEW_FLAT;
-    bool compares = selection_compares(&x->engine->selection);
+    bool compares = answer_compares(x->answer);
     enum sort_order usual = is_tree ? SORT_TOTAL : SORT_SELF;
     const bool offered[SORT_COUNT] = {
         [SORT_SELF] = !(is_tree && compares) && query.view != VIEW_FLAME,
@@ -312,7 +314,7 @@ void do_sort(struct explorer *x, int unused)
     };
 
     (void)unused;
-    query.sort = has_totals ? entry_order(x->engine, usual) : entry_self_order(x->engine);
+    query.sort = has_totals ? entry_order(x->answer, usual) : entry_self_order(x->answer);
     do
         query.sort = (query.sort + 1) % SORT_COUNT;
     while (!offered[query.sort]);

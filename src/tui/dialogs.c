@@ -125,7 +125,7 @@ static void offer(struct completer *c, const char *name, const char *after)
 static void offer_names(struct explorer *x, struct completer *c, enum grouping by)
 {
     struct error ignored;
-    const struct frame_names *names = engine_names(x->engine, by, x->query.raw, &ignored);
+    const struct frame_names *names = catalog_names(x->answer->catalog, by, x->query.raw, &ignored);
 
     for (size_t i = ITEM_NO_CALLER + 1; names && i < names->items.len; i++)
         offer(c, names->items.at[i].name, "");
@@ -143,11 +143,12 @@ static void offer_values(struct explorer *x, struct completer *c, const struct o
         for (size_t i = 0; i < x->profile->metrics.len; i++)
             offer(c, x->profile->metrics.at[i].name, "");
     } else if (option->offers == OFFER_THREADS) {
-        bool known = thread_groups_update(x->engine, x->query.raw, &ignored);
+        const struct answer *answer = engine_ask_threads(x->engine, &x->answer->query, &ignored);
 
-        for (size_t i = 0; known && i < x->engine->threads.list.len; i++)
-            if (*x->engine->threads.list.at[i].name)
-                offer(c, x->engine->threads.list.at[i].name, "");
+        for (size_t i = 0; answer && i < answer->threads->list.len; i++)
+            if (*answer->threads->list.at[i].name)
+                offer(c, answer->threads->list.at[i].name, "");
+        counted_drop(answer);
     } else if (option->offers == OFFER_CATEGORIES) {
         offer_names(x, c, BY_CATEGORY);
     } else if (option->offers != OFFER_NOTHING) {
@@ -248,7 +249,6 @@ static void write_file(struct explorer *x)
     job.report = report_named(report);
     write_choose_by_extension(&job);
     bool ok = write_answer(x->engine, &x->query, &job, &err);
-    explorer_show(x, x->query); /* the engine may have run other queries */
     if (!ok)
         explorer_complain(x, "%s", err.text);
     else if (job.export)

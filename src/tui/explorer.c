@@ -39,7 +39,7 @@ void explorer_complain(struct explorer *x, const char *format, ...)
 /* Once, as times begin to matter. */
 static void warn_about_times(struct explorer *x)
 {
-    const struct profile *p = x->engine->profile;
+    const struct profile *p = x->answer->profile;
     const struct fact *doubt = doubt_about_times(p, &x->query, x->query.view == VIEW_TIME);
 
     if (doubt && !doubt_about_times(p, &x->good, x->good.view == VIEW_TIME))
@@ -51,9 +51,14 @@ static bool build(struct explorer *x, struct error *err)
     struct view **view = &x->views[x->query.view];
 
     if (!*view)
-        *view = view_new(x->query.view, x->engine);
-    if (!view_build(*view, &x->query, err))
+        *view = view_new(x->query.view);
+    if (!view_build(*view, x->engine, &x->query, err))
         return false;
+    counted_drop(x->answer);
+    x->answer = counted_keep((*view)->answer);
+    for (int i = 0; i < VIEW_COUNT; i++)
+        if (x->views[i] && x->views[i] != *view)
+            view_take(x->views[i], NULL);
     if (!(*view)->notice.len)
         (*view)->ops->follow(*view, x->anchor.kind ? &x->anchor : NULL);
     (*view)->remark = NULL;
@@ -63,15 +68,16 @@ static bool build(struct explorer *x, struct error *err)
     return true;
 }
 
-/* The good query has been answered before, so only a cancel could stop it, and none is let in. */
+/* Its answer is still held, so little is done again, and nothing may cancel that. */
 static void restore_good(struct explorer *x)
 {
+    struct progress progress = x->host.progress;
     struct error ignored;
 
     x->query = x->good;
-    x->engine->progress = NULL;
+    x->host.progress = (struct progress){0};
     build(x, &ignored);
-    x->engine->progress = &x->host.progress;
+    x->host.progress = progress;
 }
 
 static bool show(struct explorer *x, bool may_interrupt)
@@ -162,28 +168,17 @@ static void forget_frames(step_vec *steps)
         steps->at[i].anchor.id = NO_ID;
 }
 
-/* Views keep their cursors and folds, which are by name. What they built is never used again. */
-static void use_engine(struct explorer *x, struct engine *engine)
-{
-    x->engine = engine;
-    for (int i = 0; i < VIEW_COUNT; i++) {
-        if (x->views[i]) {
-            x->views[i]->engine = engine;
-            x->views[i]->basis = 0;
-        }
-    }
-}
-
+/* Views keep their cursors and folds, which are by name. */
 bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *err)
 {
     struct engine *old = x->engine;
 
     x->anchor.id = NO_ID;
-    use_engine(x, engine_new(profile, x->setup.rules, &x->host.progress));
+    x->engine = engine_new(profile, x->setup.rules, &x->host.progress);
     if (!build(x, err)) {
         engine_free(x->engine);
         profile_free(profile);
-        use_engine(x, old);
+        x->engine = old;
         if (old)
             restore_good(x);
         return false;
@@ -200,20 +195,20 @@ bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *e
 /* Where time is measured, waits and the length of a recording would hide what changed. */
 static void open_comparison(struct explorer *x)
 {
-    const struct selection *selection = &x->engine->selection;
-    const struct selection_side *current = &selection->sides[SIDE_CURRENT],
-                                *base = &selection->sides[SIDE_BASE];
+    const struct selection_side *sides = x->answer->selection->sides;
     struct query query = x->query;
 
-    if (!selection_compares(selection) || !metric_is_time(selection->metric))
+    if (!answer_compares(x->answer) || !metric_is_time(x->answer->selection->metric))
         return;
-    if (!words_have(x->setup.given, "blocked") && current->blocked != current->kept) {
+    if (!words_have(x->setup.given, "blocked") &&
+        sides[SIDE_CURRENT].blocked != sides[SIDE_CURRENT].kept) {
         query.exclude_blocked = true;
         explorer_show(x, query);
+        sides = x->answer->selection->sides;
     }
 
-    int64_t less = MIN(current->self_whole, base->self_whole),
-            more = MAX(current->self_whole, base->self_whole);
+    int64_t less = MIN(sides[SIDE_CURRENT].self_whole, sides[SIDE_BASE].self_whole),
+            more = MAX(sides[SIDE_CURRENT].self_whole, sides[SIDE_BASE].self_whole);
     if (words_have(x->setup.given, "normalize") || less == 0 || more - less <= less)
         return;
     query.normalize = true;
@@ -251,6 +246,7 @@ void explorer_free(struct explorer *x)
         x->overlay->free(x->overlay);
     for (int i = 0; i < VIEW_COUNT; i++)
         view_free(x->views[i]);
+    counted_drop(x->answer);
     engine_free(x->engine);
     profile_free(x->profile);
     vec_free(&x->undo);

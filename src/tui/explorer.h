@@ -2,8 +2,8 @@
  * The explorer: a query, the view that shows it, and the history of both. It takes keys and draws
  * on a canvas, and reaches the world only through its host, so it runs without a terminal too.
  *
- * Commands never touch the engine's stages. They make a new query and hand it to explorer_ask; if
- * that fails, the last good query comes back with a message.
+ * Commands make a new query and hand it to explorer_ask. If that fails, the last good query comes
+ * back with a message.
  */
 #pragma once
 
@@ -57,8 +57,9 @@ struct explorer {
     struct view *views[VIEW_COUNT];
 
     struct query query;
-    struct query good; /* the latest that was shown */
-    bool is_stale;     /* the view was interrupted before it showed `query` */
+    struct query good;           /* the latest that was shown */
+    const struct answer *answer; /* that its view showed */
+    bool is_stale;               /* the view was interrupted before it showed `query` */
     /* Only while work is going on that may be interrupted, rather than cancelled. */
     bool may_interrupt, was_interrupted;
     struct target anchor; /* what the user picked last, which every view tries to select */
@@ -92,10 +93,10 @@ static inline struct view *explorer_view(const struct explorer *x)
     return x->views[x->query.view];
 }
 
-/* The engine cannot tell, because Time runs it without the base. */
+/* The answer cannot tell, because Time asks without the base. */
 static inline bool explorer_compares(const struct explorer *x)
 {
-    return query_has_base(&x->query) || profile_has_base(x->engine->profile);
+    return query_has_base(&x->query) || profile_has_base(x->profile);
 }
 
 /* Shows a query. False, with a message and the last good screen, if it cannot be answered. */

@@ -3,12 +3,12 @@
 #include "tui/commands.h"
 
 /* The module is named only where the function's name alone would be ambiguous. */
-static bool has_namesake(const struct engine *engine, const struct target *target)
+static bool has_namesake(const struct answer *answer, const struct target *target)
 {
     size_t count = 0;
 
-    for (uint32_t module = 0; module < engine->profile->modules.len; module++)
-        count += frame_names_find(engine->tree.names, target->name, module) != NO_ID;
+    for (uint32_t module = 0; module < answer->profile->modules.len; module++)
+        count += frame_names_find(answer->tree->names, target->name, module) != NO_ID;
     return count > 1;
 }
 
@@ -23,14 +23,14 @@ void query_set_subject(struct explorer *x, struct query *query, const struct tar
         query->module = name;
     } else {
         query->symbol = name;
-        if (*target->module && has_namesake(x->engine, target))
+        if (*target->module && has_namesake(x->answer, target))
             query->module = arena_copy(&x->arena, span_of(target->module));
     }
 }
 
 bool query_set_thread(struct explorer *x, struct query *query, uint32_t id)
 {
-    const struct thread_group *group = &x->engine->threads.list.at[id];
+    const struct thread_group *group = &x->answer->threads->list.at[id];
     struct buf selector = {0};
     struct error err;
 
@@ -55,8 +55,8 @@ static void choose_subject(struct explorer *x, struct query *query)
         return; /* nothing in there has been picked, so its subject carries over */
     if (target.kind == TARGET_FRAME)
         explorer_anchor(x);
-    else if (target_item(x->engine, &x->anchor) != NO_ID)
-        target = target_of_item(x->engine, target_item(x->engine, &x->anchor));
+    else if (target_item(x->answer, &x->anchor) != NO_ID)
+        target = target_of_item(x->answer, target_item(x->answer, &x->anchor));
     if (target.kind == TARGET_FRAME)
         query_set_subject(x, query, &target);
 }

@@ -112,5 +112,5 @@ void do_info(struct explorer *x, int unused)
     (void)unused;
     for (size_t i = 0; i < warnings->lines.len; i++)
         vec_push(&lines->rows, (struct info_row){"warning", warnings->lines.at[i]});
-    info_build(x->engine, lines);
+    info_build(x->answer, lines);
 }

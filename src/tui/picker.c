@@ -5,9 +5,10 @@
 
 struct picker {
     struct overlay overlay;
-    thread_rows rows; /* without the thread filter. Their items are not used */
-    uint8_t *ticked;  /* by thread group */
-    bool has_ticked;  /* else Enter picks the row under the cursor */
+    const struct answer *answer; /* without the thread filter */
+    thread_rows rows;
+    uint8_t *ticked; /* by thread group */
+    bool has_ticked; /* else Enter picks the row under the cursor */
     size_t cursor, top;
     int first_line, height; /* as last drawn */
 };
@@ -19,6 +20,7 @@ static void picker_draw(struct overlay *overlay, struct explorer *x, struct area
     struct pen pen = area_line(area, 0);
     struct buf name = {0};
 
+    (void)x;
     picker->first_line = area.top + 1;
     picker->height = MAX(area.height - 1, 1);
     picker->top =
@@ -34,16 +36,16 @@ static void picker_draw(struct overlay *overlay, struct explorer *x, struct area
 
         pen = area_line(area, 1 + (int)(i - picker->top));
         pen_text(&pen, picker->ticked[row->entry.id] ? " [x]" : " [ ]");
-        pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN, describe_amount(x->engine, row->kept).text);
+        pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN, describe_amount(picker->answer, row->kept).text);
         pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN, human_share(row->running, row->kept).text);
         pen.x++;
 
         struct pen label = pen;
         buf_clear(&name);
-        thread_group_title(&name, thread_row_group(x->engine, row));
+        thread_group_title(&name, thread_row_group(picker->answer, row));
         pen.x++;
         pen_clipped(&pen, buf_text(&name));
-        pen_printf(&pen, ROLE_DIM, "  %s", thread_row_group(x->engine, row)->process);
+        pen_printf(&pen, ROLE_DIM, "  %s", thread_row_group(picker->answer, row)->process);
         if (i == picker->cursor)
             pen_restyle(label, STYLE(ROLE_SELECTED));
     }
@@ -56,14 +58,14 @@ static void apply(struct picker *picker, struct explorer *x)
     size_t count = 0;
 
     if (!picker->has_ticked) {
-        memset(picker->ticked, 0, x->engine->threads.list.len);
+        memset(picker->ticked, 0, picker->answer->threads->list.len);
         picker->ticked[picker->rows.at[picker->cursor].entry.id] = true;
     }
     for (size_t i = 0; i < picker->rows.len; i++)
         count += picker->ticked[picker->rows.at[i].entry.id];
     query.threads = count == picker->rows.len && picker->has_ticked
                         ? (struct words){0}
-                        : thread_groups_words(&x->engine->threads, picker->ticked, &x->arena);
+                        : thread_groups_words(picker->answer->threads, picker->ticked, &x->arena);
     explorer_ask(x, query);
 }
 
@@ -95,7 +97,7 @@ static bool picker_key(struct overlay *overlay, struct explorer *x, struct key k
     } else if (key.code == 'a') {
         bool tick = !picker->ticked[picker->rows.at[picker->cursor].entry.id];
 
-        memset(picker->ticked, tick, x->engine->threads.list.len);
+        memset(picker->ticked, tick, picker->answer->threads->list.len);
         picker->has_ticked = true;
     } else if (key.code == KEYCODE_ENTER) {
         apply(picker, x);
@@ -109,6 +111,7 @@ static void picker_free(struct overlay *overlay)
 {
     struct picker *picker = (struct picker *)overlay;
 
+    counted_drop(picker->answer);
     vec_free(&picker->rows);
     free(picker->ticked);
     free(picker);
@@ -122,13 +125,15 @@ static bool list_threads(struct explorer *x, struct picker *picker, struct error
     all.threads.len = 0;
     all.match = NULL;
     all.exclude_blocked = all.vanished = false;
-    if (!engine_run(x->engine, &all, err) || !threads_build(x->engine, &picker->rows, err) ||
-        !(picker->ticked = thread_groups_select(x->engine, x->query.threads, err)))
+    if (!(picker->answer = engine_ask_threads(x->engine, &all, err)) ||
+        !threads_build(picker->answer, &picker->rows, err) ||
+        !(picker->ticked =
+              thread_groups_select(picker->answer->threads, x->profile, x->query.threads, err)))
         return false;
     for (size_t i = 0; i < picker->rows.len; i++) {
         if (picker->ticked[picker->rows.at[i].entry.id] && !picker->cursor)
             picker->cursor = kept;
-        if (thread_row_group(x->engine, &picker->rows.at[i])->has_samples)
+        if (thread_row_group(picker->answer, &picker->rows.at[i])->has_samples)
             picker->rows.at[kept++] = picker->rows.at[i];
     }
     picker->rows.len = kept;
@@ -147,13 +152,7 @@ void do_pick_threads(struct explorer *x, int unused)
     (void)unused;
     picker->overlay = (struct overlay){"Enter=apply toggle=tick a=all/none Esc=cancel", picker_draw,
                                        picker_key, picker_free};
-    uint64_t shown = x->engine->selection.key;
-    struct query run = x->engine->query;
-    bool ok = list_threads(x, picker, &err);
-    x->engine->query = run;
-    x->is_stale = x->engine->selection.key != shown; /* if the engine has run another query */
-    explorer_settle(x);
-    if (ok) {
+    if (list_threads(x, picker, &err)) {
         x->overlay = &picker->overlay;
     } else {
         explorer_complain(x, "%s", err.text);

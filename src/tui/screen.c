@@ -13,10 +13,10 @@ static void draw_title(const struct explorer *x, struct pen pen)
     size_t warnings = x->profile->warnings.lines.len;
     struct buf files = {0}, weight = {0}, blocked = {0};
 
-    describe_files(&files, x->engine);
-    describe_weight(&weight, x->engine);
-    if (!selection_compares(&x->engine->selection)) /* whose two sides need the room */
-        describe_blocked(&blocked, x->engine);
+    describe_files(&files, x->answer);
+    describe_weight(&weight, x->answer);
+    if (!answer_compares(x->answer)) /* whose two sides need the room */
+        describe_blocked(&blocked, x->answer);
     pen.x = 1;
 
     int figures = pen_measure(&pen, buf_text(&weight)) + (int)blocked.len + (warnings ? 3 : 0);
@@ -29,7 +29,7 @@ static void draw_title(const struct explorer *x, struct pen pen)
     pen.x = name.x + gap;
     pen_text(&pen, buf_text(&weight));
     pen.x += gap;
-    pen_styled(&pen, x->engine->query.exclude_blocked ? ROLE_FILTER : ROLE_PLAIN,
+    pen_styled(&pen, x->answer->query.exclude_blocked ? ROLE_FILTER : ROLE_PLAIN,
                buf_text(&blocked));
     if (warnings && pen_room(&pen) > 0) {
         buf_clear(&files);
@@ -81,11 +81,11 @@ static void draw_filters(const struct explorer *x, struct pen pen)
 {
     struct buf filters = {0}, status = {0};
     const char *separator = canvas_glyph(pen.canvas, " › ", " > ");
-    bool compares = selection_compares(&x->engine->selection);
+    bool compares = answer_compares(x->answer);
     struct query query = x->query;
 
     if (compares) /* it leads, so that it is never cut off */
-        describe_blocked(&filters, x->engine);
+        describe_blocked(&filters, x->answer);
     query.exclude_blocked &= filters.len == 0;
     query_describe(&status, &query, compares, separator);
     if (status.len)
@@ -93,7 +93,7 @@ static void draw_filters(const struct explorer *x, struct pen pen)
     buf_clear(&status);
     pen.x = 1;
     pen.end--;
-    describe_coverage(&status, x->engine);
+    describe_coverage(&status, x->answer);
     if (explorer_view(x)->status.len) {
         if (pen_measure(&pen, buf_text(&filters)) +
                 (int)(status.len + explorer_view(x)->status.len) + 5 >
@@ -155,7 +155,7 @@ static void draw_view_hints(const struct explorer *x, struct pen pen)
         draw_hints(x, &pen, SPAN("back"));
     if (view->notice.len)
         draw_hints(x, &pen, span_of(x->undo.len ? "undo clear=unfilter flat info" : "flat info"));
-    else if (selection_compares(&x->engine->selection) && !x->query.match)
+    else if (answer_compares(x->answer) && !x->query.match)
         draw_hints(x, &pen, SPAN("normalize swap"));
     if (!view->notice.len)
         draw_hints(x, &pen, span_of(view->ops->hints));
@@ -221,7 +221,7 @@ static void draw_view(struct explorer *x, struct area rest)
     } else if (pane.height > 0) {
         struct target target = view->ops->target(view);
 
-        detail_draw(x->engine, &target, pane);
+        detail_draw(x->answer, &target, pane);
     }
 }
 

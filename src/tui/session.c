@@ -21,7 +21,7 @@ void do_copy_name(struct explorer *x, int unused)
 
     (void)unused;
     if (target.kind == TARGET_THREAD)
-        thread_group_title(&name, &x->engine->threads.list.at[target.id]);
+        thread_group_title(&name, &x->answer->threads->list.at[target.id]);
     else if (target.kind == TARGET_FRAME)
         buf_puts(&name, target.name);
     if (name.len)

@@ -41,13 +41,13 @@ static int64_t heat_of(const struct annotate_view *v, size_t index)
 /* ---- Building ---- */
 
 /* A module or category stands for its hottest function. */
-static uint32_t item_of(const struct engine *engine, const struct subject *subject)
+static uint32_t item_of(const struct answer *answer, const struct subject *subject)
 {
     uint32_t item = subject->is_group ? NO_ID : subject->entry.id;
     entry_vec rows = {0};
 
     if (subject->is_group)
-        flat_rows(engine, SORT_SELF, &rows);
+        flat_rows(answer, SORT_SELF, &rows);
     for (size_t i = 0; i < rows.len && item == NO_ID; i++)
         item = subject->items[rows.at[i].id] ? rows.at[i].id : NO_ID;
     vec_free(&rows);
@@ -80,7 +80,7 @@ static int digits_of(uint64_t number, unsigned base)
 
 static void measure_columns(struct annotate_view *v)
 {
-    const struct engine *engine = v->list.view.engine;
+    const struct answer *answer = v->list.view.answer;
 
     v->amount_width = (int)strlen("Self");
     v->line_width = v->address_width = 0;
@@ -89,7 +89,7 @@ static void measure_columns(struct annotate_view *v)
 
         for (int s = 0; listing_row_is_hot(row) && s < SIDE_COUNT; s++)
             v->amount_width =
-                MAX(v->amount_width, (int)strlen(describe_amount(engine, row->self[s]).text));
+                MAX(v->amount_width, (int)strlen(describe_amount(answer, row->self[s]).text));
         if (row->kind == ROW_SOURCE)
             v->line_width = MAX(v->line_width, digits_of(row->line, 10));
         if (row->address != NO_OFFSET)
@@ -139,17 +139,17 @@ static bool annotate_build(struct view *view, struct error *err)
 {
     struct annotate_view *v = (struct annotate_view *)view;
     struct subject subject = {0};
-    bool ok = annotate_subject(view->engine, &view->query, &subject, err);
+    bool ok = view_take(view, annotate_ask(view->engine, &view->query, &subject, err));
     bool shown_blocked = subject.shown_blocked;
 
     v->list.count = 0;
-    v->item = ok ? item_of(view->engine, &subject) : NO_ID;
+    v->item = ok ? item_of(view->answer, &subject) : NO_ID;
     subject_free(&subject);
     if (v->item == NO_ID) {
         buf_puts(&view->notice, "The filters leave no function here. u takes the last one back.");
         return ok;
     }
-    struct annotator *annotator = annotator_new(view->engine);
+    struct annotator *annotator = annotator_new(view->answer);
     ok = annotate(annotator, v->item, &v->annotation, err);
     annotator_free(annotator);
     v->list.count = v->list.split = v->annotation.rows.len;
@@ -179,11 +179,11 @@ static void annotate_draw(struct view *view, struct area body)
     int line = 1;
 
     name.x = 1;
-    name.end -= COUNTS_ROOM * view->engine->selection.side_count;
+    name.end -= COUNTS_ROOM * view->answer->selection->side_count;
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, annotation->name);
     pen.x = name.x + 3;
-    detail_weight(view->engine, &pen, "self", annotation->self, FOR_SELF);
+    detail_weight(view->answer, &pen, "self", annotation->self, FOR_SELF);
     pen_styled(&pen, ROLE_DIM, annotation->module);
     for (size_t i = 0; i < MIN(annotation->notes.len, MOST_NOTES) && line + 6 < body.height; i++)
         line = area_paragraph(body, line, 1, STYLE(ROLE_WARNING), annotation->notes.at[i]);
@@ -194,7 +194,7 @@ static void annotate_draw(struct view *view, struct area body)
 static void annotate_draw_heading(struct list *list, int section, struct pen *pen)
 {
     const struct annotate_view *v = (struct annotate_view *)list;
-    bool compares = selection_compares(&list->view.engine->selection);
+    bool compares = answer_compares(list->view.answer);
 
     (void)section;
     pen_right(pen, 1 + (compares ? v->amount_width : SHARE_WIDTH), ROLE_HEADING,
@@ -206,9 +206,9 @@ static void annotate_draw_heading(struct list *list, int section, struct pen *pe
 
 static void draw_weights(const struct annotate_view *v, size_t index, struct pen *pen)
 {
-    const struct engine *engine = v->list.view.engine;
+    const struct answer *answer = v->list.view.answer;
     const struct listing_row *row = row_at(v, index);
-    bool compares = selection_compares(&engine->selection);
+    bool compares = answer_compares(answer);
     int first = 1 + (compares ? v->amount_width : SHARE_WIDTH);
     struct pen own = pen_take(pen, first + v->amount_width + BAR_WIDTH + 3);
     int64_t self = row->self[SIDE_CURRENT];
@@ -216,13 +216,13 @@ static void draw_weights(const struct annotate_view *v, size_t index, struct pen
     if (!listing_row_is_hot(row))
         return;
     pen_right(&own, first, ROLE_PLAIN,
-              compares ? describe_amount(engine, row->self[SIDE_BASE]).text
+              compares ? describe_amount(answer, row->self[SIDE_BASE]).text
                        : human_share(self, llabs(v->annotation.self[SIDE_CURRENT])).text);
-    pen_right(&own, 1 + v->amount_width, ROLE_PLAIN, describe_amount(engine, self).text);
+    pen_right(&own, 1 + v->amount_width, ROLE_PLAIN, describe_amount(answer, self).text);
     own.x++;
     pen_bar(&own, BAR_WIDTH,
             compares ? change_role(weight_change(row->self))
-                     : view_item_role(engine, v->item, false),
+                     : view_item_role(answer, v->item, false),
             (double)heat_of(v, index) / (double)MAX(heat_of(v, v->hot.at[0]), 1));
 }
 
@@ -287,7 +287,7 @@ static void annotate_draw_detail(struct view *view, struct area pane)
     pen = area_line(pane, 1);
     pen.x = 1;
     if (listing_row_is_hot(row))
-        detail_weight(view->engine, &pen, "self", row->self, FOR_SELF);
+        detail_weight(view->answer, &pen, "self", row->self, FOR_SELF);
     if (row->line)
         pen_printf(&pen, ROLE_DIM, "%s:%" PRIu32,
                    row->file && *row->file ? span_basename(span_of(row->file)).at : "line",
@@ -305,7 +305,7 @@ static struct row annotate_row(const struct list *list, size_t index)
     /* Among instructions a source line may recur, so the one below tells which this is. */
     if (row->kind != ROW_CODE && index + 1 < list->count)
         key = hash_mix(key, row_at(v, index + 1)->address);
-    return (struct row){hash_mix(key, row->address) | 1, target_of_item(list->view.engine, v->item),
+    return (struct row){hash_mix(key, row->address) | 1, target_of_item(list->view.answer, v->item),
                         v->matches && v->matches[index]};
 }
 
@@ -368,8 +368,8 @@ static void annotate_follow(struct view *view, const struct target *target)
 static bool annotate_drill(struct view *view, struct query *query, struct arena *arena)
 {
     struct annotate_view *v = (struct annotate_view *)view;
-    const struct engine *engine = view->engine;
-    uint32_t item = annotation_callee(engine, &v->annotation, v->list.cursor);
+    const struct answer *answer = view->answer;
+    uint32_t item = annotation_callee(answer, &v->annotation, v->list.cursor);
 
     if (item == NO_ID || item == v->item) {
         view->remark = item == v->item                     ? "that is this function"
@@ -377,9 +377,9 @@ static bool annotate_drill(struct view *view, struct query *query, struct arena 
                                                            : "no call was seen from this line";
         return false;
     }
-    const char *module = engine_item_module(engine, item);
+    const char *module = answer_item_module(answer, item);
     list_select(&v->list, v->list.cursor); /* so that going back returns here */
-    query->symbol = arena_copy(arena, span_of(engine_item(engine, item)->name));
+    query->symbol = arena_copy(arena, span_of(answer_item(answer, item)->name));
     query->module = *module ? arena_copy(arena, span_of(module)) : NULL;
     query->category = query->match = NULL;
     return true;

@@ -1,5 +1,6 @@
 #include "view/branches.h"
 
+#include "query/options.h"
 #include "view/detail.h"
 
 enum { MOST_OPENED_BY_SEARCH = 2000, MOST_OPENED_AT_ONCE = 50000 };
@@ -41,7 +42,7 @@ static void list_rows(struct branch_list *b)
     b->rows.len = 0;
     outline_walk(&b->outlines[0], false, add_row, b);
     b->list.split = b->rows.len;
-    if (b->outlines[1].engine)
+    if (b->outlines[1].answer)
         outline_walk(&b->outlines[1], false, add_row, b);
     b->list.count = b->rows.len;
 }
@@ -93,12 +94,12 @@ static bool open_matches(struct branch_list *b, int section, size_t *count)
 static void set_columns(struct branch_list *b, int section)
 {
     const struct outline *outline = &b->outlines[section];
-    const struct engine *engine = outline->engine;
+    const struct answer *answer = outline->answer;
     const struct branch *root = outline_branch(outline, ROOT_BRANCH);
     struct columns *columns = &b->columns[section];
 
     *columns = (struct columns){
-        .engine = engine,
+        .answer = answer,
         .main = outline->of_group || outline->kind == OUTLINE_INVERTED ? "Self via" : "Total",
         .main_use = FOR_CHAIN,
         .main_order = SORT_TOTAL,
@@ -108,7 +109,7 @@ static void set_columns(struct branch_list *b, int section)
                                                       : "Self",
         .second_order = outline->of_group ? SORT_COUNT : SORT_SELF,
         .order = outline->order,
-        .has_modules = engine->profile->modules.len > 1 && engine->query.by <= BY_LINE,
+        .has_modules = answer->profile->modules.len > 1 && answer->query.by <= BY_LINE,
     };
     for (uint32_t i = 0; i < root->child_count; i++)
         columns_fit(columns, outline_branch(outline, root->first_child + i)->entry.total);
@@ -122,19 +123,19 @@ bool branches_finish(struct branch_list *b, bool open_hottest, struct error *err
 
     if (!view_match_items(view, &b->matches, err))
         return false;
-    for (int s = 0; s < 2 && b->outlines[s].engine; s++) {
+    for (int s = 0; s < 2 && b->outlines[s].answer; s++) {
         set_columns(b, s);
         if (b->matches)
             all &= open_matches(b, s, &match_count);
     }
-    if (b->outlines[1].engine)
+    if (b->outlines[1].answer)
         b->columns[0].longest = b->columns[1].longest =
             MAX(b->columns[0].longest, b->columns[1].longest);
     if (b->matches)
         buf_printf(&view->status, "%s match%s%s", human_count((int64_t)match_count).text,
                    match_count == 1 ? "" : "es", all ? "" : ", and more on lighter paths");
     b->has_matches = match_count > 0;
-    if (open_hottest && !match_count && b->suggested_for != view->engine->selection.key)
+    if (open_hottest && !match_count && b->suggested_for != query_key(&view->query, STAGE_ALL))
         open_way(b, &b->suggested, 0, outline_follow_hottest(&b->outlines[0], ROOT_BRANCH),
                  ROOT_BRANCH);
     list_rows(b);
@@ -160,21 +161,21 @@ struct row branches_row(const struct list *list, size_t index)
     const struct branch_list *b = (const struct branch_list *)list;
     const struct branch *branch = branch_at(b, index);
 
-    return (struct row){key_of(b, branch), target_of_item(list->view.engine, branch->entry.id),
+    return (struct row){key_of(b, branch), target_of_item(list->view.answer, branch->entry.id),
                         b->matches && b->matches[branch->entry.id]};
 }
 
 struct pen branches_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct branch_list *b = (struct branch_list *)list;
-    const struct engine *engine = list->view.engine;
+    const struct answer *answer = list->view.answer;
     const struct branch *branch = branch_at(b, index);
     int section = section_of(b, index);
     const struct columns *columns = &b->columns[section];
     struct name_cell name = {
-        .name = engine_item(engine, branch->entry.id)->name,
-        .module = engine_item_module(engine, branch->entry.id),
-        .role = view_item_role(engine, branch->entry.id, false),
+        .name = answer_item(answer, branch->entry.id)->name,
+        .module = answer_item_module(answer, branch->entry.id),
+        .role = view_item_role(answer, branch->entry.id, false),
         .fold = is_open(b, branch)     ? FOLD_OPEN
                 : branch->has_children ? FOLD_CLOSED
                                        : FOLD_LEAF,
@@ -186,7 +187,7 @@ struct pen branches_draw_row(struct list *list, size_t index, struct pen *pen)
     columns_draw_main(columns, pen, branch->entry.total, name.role);
     columns_draw_second(columns, pen,
                         (b->outlines[section].of_group ? branch->through : branch->entry.self)[0],
-                        describe_whole(engine, SIDE_CURRENT, FOR_CHAIN), false);
+                        describe_whole(answer, SIDE_CURRENT, FOR_CHAIN), false);
     return columns_draw_name(columns, pen, &name);
 }
 
@@ -208,7 +209,7 @@ void branches_draw_detail(struct view *view, struct area pane)
     const struct branch_list *b = (struct branch_list *)view;
 
     if (b->list.count)
-        detail_branch(view->engine, &b->outlines[section_of(b, b->list.cursor)],
+        detail_branch(view->answer, &b->outlines[section_of(b, b->list.cursor)],
                       b->rows.at[b->list.cursor], pane);
 }
 
@@ -278,7 +279,7 @@ static void reopen_matches(struct branch_list *b, int section, uint32_t id)
     for (size_t i = 0; i < b->rows.len; i++)
         if (!b->has_matches || b->matches[branch_at(b, i)->entry.id])
             return;
-    for (int s = 0; s < 2 && b->outlines[s].engine; s++)
+    for (int s = 0; s < 2 && b->outlines[s].answer; s++)
         open_matches(b, s, &count);
     select_branch(b, section, id);
 }
@@ -314,7 +315,7 @@ bool branches_gesture(struct view *view, enum gesture gesture)
     } else if (gesture == GESTURE_COLLAPSE_ALL) {
         idmap_free(&b->folds);
         idmap_free(&b->suggested);
-        b->suggested_for = view->engine->selection.key;
+        b->suggested_for = query_key(&view->query, STAGE_ALL);
         while (outline_branch(outline, id)->depth > 0)
             id = outline_branch(outline, id)->parent;
     } else {

@@ -16,13 +16,13 @@ static bool calls_build(struct view *view, struct error *err)
     branches_reset(b);
     outline_free(&b->outlines[0]);
     outline_free(&b->outlines[1]);
-    if (!subject_run(view->engine, &view->query, &calls->subject, err))
+    if (!view_take(view, subject_ask(view->engine, &view->query, &calls->subject, err)))
         return false;
-    if (!engine_need_chains(view->engine, err))
+    if (!answer_need_chains(view->answer, err))
         return view_cannot(view, err);
     b->salt = hash_text(calls->subject.by, calls->subject.name);
-    outline_init_ranked(&b->outlines[0], view->engine, OUTLINE_CALLERS, &calls->subject);
-    outline_init_ranked(&b->outlines[1], view->engine, OUTLINE_CALLEES, &calls->subject);
+    outline_init_ranked(&b->outlines[0], view->answer, OUTLINE_CALLERS, &calls->subject);
+    outline_init_ranked(&b->outlines[1], view->answer, OUTLINE_CALLEES, &calls->subject);
     if (!branches_finish(b, false, err))
         return false;
     if (calls->subject.shown_blocked) {
@@ -42,15 +42,15 @@ static void calls_draw(struct view *view, struct area body)
 {
     enum { COUNTS_ROOM = 32 };
     const struct subject *subject = &((struct calls_view *)view)->subject;
-    const struct engine *engine = view->engine;
+    const struct answer *answer = view->answer;
     struct pen pen = area_line(body, 0), name = pen;
 
     name.x = 1;
-    name.end -= COUNTS_ROOM * engine->selection.side_count * 3 / 4 + 8;
+    name.end -= COUNTS_ROOM * answer->selection->side_count * 3 / 4 + 8;
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, subject->name);
     pen.x = name.x + 3;
-    detail_counts(engine, &pen, &subject->entry);
+    detail_counts(answer, &pen, &subject->entry);
     branches_draw(view, (struct area){body.canvas, body.top + 1, body.height - 1});
 }
 

@@ -1,6 +1,5 @@
 /* Category: each category's share of all and of running samples, and the functions in it. */
 #include "analysis/groups.h"
-#include "query/selector.h"
 #include "view/columns.h"
 #include "view/detail.h"
 #include "view/list.h"
@@ -23,13 +22,13 @@ static const struct group *group_at(const struct category_view *c, size_t row)
 
 static uint64_t key_of(const struct category_view *c, const struct group *group)
 {
-    const struct engine *engine = c->list.view.engine;
-    uint64_t key = hash_text(0, group_name(engine, &c->groups, group));
+    const struct answer *answer = c->list.view.answer;
+    uint64_t key = hash_text(0, group_name(answer, &c->groups, group));
 
     if (!group->is_member)
         return key;
-    key = hash_text(key, engine_item_module(engine, group->entry.id));
-    return hash_text(key, group_name(engine, &c->groups, &c->groups.rows.at[group->parent]));
+    key = hash_text(key, answer_item_module(answer, group->entry.id));
+    return hash_text(key, group_name(answer, &c->groups, &c->groups.rows.at[group->parent]));
 }
 
 static bool has_children(const struct category_view *c, const struct group *group)
@@ -69,8 +68,7 @@ static bool search(struct category_view *c, struct error *err)
     if (!view->query.match)
         return true;
     if (view_match_items(view, &members, err))
-        groups = selector_match_items(view->engine, c->groups.names, view->query.match,
-                                      view->query.raw, err);
+        groups = answer_search(view->answer, c->groups.names, err);
     for (size_t i = 0; groups && i < count; i++) {
         const struct group *group = &c->groups.rows.at[i];
 
@@ -91,24 +89,24 @@ static bool search(struct category_view *c, struct error *err)
 static bool category_build(struct view *view, struct error *err)
 {
     struct category_view *c = (struct category_view *)view;
-    struct engine *engine = view->engine;
     size_t top_count = 0, shown_count = 0;
 
-    if (!engine_run(engine, &view->query, err) || !groups_build(engine, true, &c->groups, err) ||
+    if (!view_ask(view, &view->query, err) || !groups_build(view->answer, true, &c->groups, err) ||
         !search(c, err))
         return false;
+    const struct answer *answer = view->answer;
     c->columns = (struct columns){
-        .engine = engine,
-        .main = selection_compares(&engine->selection) ? "Self" : "Of all",
+        .answer = answer,
+        .main = answer_compares(answer) ? "Self" : "Of all",
         .main_use = FOR_SELF,
         .main_order = SORT_SELF,
-        .second = view->query.exclude_blocked || !engine->selection.sides[SIDE_CURRENT].blocked
+        .second = view->query.exclude_blocked || !answer->selection->sides[SIDE_CURRENT].blocked
                       ? NULL
                       : "Of running",
         .second_order = SORT_COUNT,
-        .order = entry_self_order(engine),
+        .order = entry_self_order(answer),
     };
-    if (view->query.exclude_blocked && !selection_compares(&engine->selection))
+    if (view->query.exclude_blocked && !answer_compares(answer))
         c->columns.main = "Of running";
     for (uint32_t i = 0; i < c->groups.rows.len; i = c->groups.rows.at[i].end, top_count++) {
         columns_fit(&c->columns, c->groups.rows.at[i].entry.self);
@@ -142,10 +140,10 @@ static struct row category_row(const struct list *list, size_t index)
     struct row row = {.key = key_of(c, group), .is_match = c->found[c->rows.at[index]] == MATCHES};
 
     if (group->is_member)
-        row.target = target_of_item(list->view.engine, group->entry.id);
+        row.target = target_of_item(list->view.answer, group->entry.id);
     else
         row.target = (struct target){TARGET_FRAME, c->groups.of_packages ? BY_PACKAGE : BY_CATEGORY,
-                                     group_name(list->view.engine, &c->groups, group), "", NO_ID};
+                                     group_name(list->view.answer, &c->groups, group), "", NO_ID};
     return row;
 }
 
@@ -160,16 +158,16 @@ static void category_draw_heading(struct list *list, int section, struct pen *pe
 static struct pen category_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct category_view *c = (struct category_view *)list;
-    const struct engine *engine = list->view.engine;
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
+    const struct answer *answer = list->view.answer;
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
     const struct group *group = group_at(c, index);
     const struct group *owner = group->is_member ? &c->groups.rows.at[group->parent] : group;
-    uint32_t category =
-        c->groups.of_packages
-            ? engine->categories->of_frame[c->groups.names->items.at[group->entry.id].frame]
-            : owner->entry.id;
+    uint32_t category = c->groups.of_packages
+                            ? answer->catalog->categories
+                                  ->of_frame[c->groups.names->items.at[group->entry.id].frame]
+                            : owner->entry.id;
     struct name_cell name = {
-        .name = group_name(engine, &c->groups, group),
+        .name = group_name(answer, &c->groups, group),
         .module = "",
         .role = theme_category_role(category, false),
         .fold = is_open(c, group)        ? FOLD_OPEN
@@ -193,10 +191,10 @@ static void category_draw_detail(struct view *view, struct area pane)
     if (c->groups.of_packages) {
         struct pen pen = detail_name(pane, target.name, "");
 
-        detail_weight(view->engine, &pen, "self, with all inside it,",
+        detail_weight(view->answer, &pen, "self, with all inside it,",
                       group_at(c, c->list.cursor)->entry.self, FOR_SELF);
     } else {
-        detail_draw(view->engine, &target, pane);
+        detail_draw(view->answer, &target, pane);
     }
 }
 
@@ -265,7 +263,7 @@ static void reveal_place(struct category_view *c)
 static void category_follow(struct view *view, const struct target *target)
 {
     struct category_view *c = (struct category_view *)view;
-    uint32_t item = c->groups.of_packages ? NO_ID : target_item(view->engine, target);
+    uint32_t item = c->groups.of_packages ? NO_ID : target_item(view->answer, target);
 
     reveal_place(c);
     list_follow(view, target);
@@ -277,7 +275,7 @@ static void category_follow(struct view *view, const struct target *target)
         return;
     for (size_t i = 0; i < c->rows.len; i++)
         if (!group_at(c, i)->is_member &&
-            group_at(c, i)->entry.id == engine_item_category(view->engine, item))
+            group_at(c, i)->entry.id == answer_item_category(view->answer, item))
             c->list.cursor = i;
 }
 

@@ -9,13 +9,13 @@ enum { SHARE_WIDTH = 7, NARROW = 64, WIDE = 110, VERY_WIDE = 150, LEAST_NAME = 1
 
 static bool compares(const struct columns *c)
 {
-    return selection_compares(&c->engine->selection);
+    return answer_compares(c->answer);
 }
 
 /* With the blank before it. */
 static int amount_width(const struct columns *c)
 {
-    const struct selection *selection = &c->engine->selection;
+    const struct selection *selection = c->answer->selection;
     int64_t most =
         MAX(selection->sides[SIDE_CURRENT].all, selection->sides[SIDE_CURRENT].chain_whole);
 
@@ -117,17 +117,17 @@ void columns_draw_heading(const struct columns *c, struct pen *pen, const char *
 
 static void draw_weight(const struct columns *c, struct pen *pen, const int64_t *weights, int side)
 {
-    int64_t whole = describe_whole(c->engine, side, c->main_use);
+    int64_t whole = describe_whole(c->answer, side, c->main_use);
     enum role role = weights && weights[side] ? ROLE_PLAIN : ROLE_DIM;
 
     pen_right(pen, SHARE_WIDTH, role, weights ? human_share(weights[side], whole).text : "?");
     pen_right(pen, amount_width(c), role,
-              weights ? describe_amount(c->engine, weights[side]).text : "");
+              weights ? describe_amount(c->answer, weights[side]).text : "");
 }
 
 static double share_of(const struct columns *c, const int64_t *weights, int side)
 {
-    int64_t whole = describe_whole(c->engine, side, c->main_use);
+    int64_t whole = describe_whole(c->answer, side, c->main_use);
 
     return whole ? 100.0 * (double)weights[side] / (double)whole : 0;
 }
@@ -144,7 +144,7 @@ static void draw_change(const struct columns *c, struct pen *pen, const int64_t 
              fabs(points) < 0.05 ? 0 : points);
     pen_right(pen, SHARE_WIDTH + 1, ROLE_DIM, weights ? text : "?");
     pen_right(pen, amount_width(c) + 1, change_role(change),
-              weights ? describe_change(c->engine, change).text : "");
+              weights ? describe_change(c->answer, change).text : "");
 }
 
 void columns_draw_main(const struct columns *c, struct pen *pen, const int64_t *weights,
@@ -177,7 +177,7 @@ void columns_draw_second(const struct columns *c, struct pen *pen, int64_t weigh
         return;
     snprintf(text, sizeof text, "%s%s", share.text[0] == '<' ? "" : bound, share.text);
     pen_right(pen, width - amount, role, weight == NO_NUMBER ? "-" : text);
-    snprintf(text, sizeof text, "%s%s", bound, describe_amount(c->engine, weight).text);
+    snprintf(text, sizeof text, "%s%s", bound, describe_amount(c->answer, weight).text);
     if (amount)
         pen_right(pen, amount, role, weight == NO_NUMBER ? "" : text);
 }

@@ -8,7 +8,7 @@
 #include "view/view.h"
 
 struct columns {
-    const struct engine *engine;
+    const struct answer *answer;
     const char *main, *second; /* headings; `second` may be NULL */
     enum bucket_use main_use;  /* FOR_SELF or FOR_CHAIN: what it is a share of */
     enum sort_order main_order, second_order, order;

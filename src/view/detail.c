@@ -25,28 +25,28 @@ struct pen detail_name(struct area pane, const char *name, const char *where)
     return second;
 }
 
-void detail_weight(const struct engine *engine, struct pen *pen, const char *label,
+void detail_weight(const struct answer *answer, struct pen *pen, const char *label,
                    const int64_t weights[SIDE_COUNT], enum bucket_use use)
 {
     pen_printf(pen, ROLE_PLAIN, "%s ", label);
-    if (selection_compares(&engine->selection)) {
-        pen_printf(pen, ROLE_PLAIN, "%s %s %s ", describe_amount(engine, weights[SIDE_BASE]).text,
+    if (answer_compares(answer)) {
+        pen_printf(pen, ROLE_PLAIN, "%s %s %s ", describe_amount(answer, weights[SIDE_BASE]).text,
                    canvas_glyph(pen->canvas, "→", "->"),
-                   describe_amount(engine, weights[SIDE_CURRENT]).text);
+                   describe_amount(answer, weights[SIDE_CURRENT]).text);
         pen_printf(pen, change_role(weight_change(weights)), "(%s)",
-                   describe_change(engine, weight_change(weights)).text);
+                   describe_change(answer, weight_change(weights)).text);
     } else {
-        pen_text(pen, describe_amount(engine, weights[SIDE_CURRENT]).text);
+        pen_text(pen, describe_amount(answer, weights[SIDE_CURRENT]).text);
         if (pen->canvas->width >= 100)
             pen_printf(
                 pen, ROLE_DIM, " (%s)",
-                human_share(weights[SIDE_CURRENT], describe_whole(engine, SIDE_CURRENT, use)).text);
+                human_share(weights[SIDE_CURRENT], describe_whole(answer, SIDE_CURRENT, use)).text);
     }
     pen->x += 3;
 }
 
 /* As many as fit, each with its share of the subject. */
-static void draw_neighbours(const struct engine *engine, const struct subject *subject,
+static void draw_neighbours(const struct answer *answer, const struct subject *subject,
                             enum outline_kind kind, struct pen pen, uint32_t most)
 {
     enum { LEAST_ROOM = 24, SHARE_ROOM = 7, COUNT_ROOM = 7, WIDEST_NAME = 48 };
@@ -55,7 +55,7 @@ static void draw_neighbours(const struct engine *engine, const struct subject *s
 
     if (pen_room(&pen) < LEAST_ROOM)
         return;
-    outline_init(&outline, engine, kind, subject);
+    outline_init(&outline, answer, kind, subject);
     for (uint32_t i = 1; i < outline.branches.len; i++)
         whole += outline.of_group ? outline_branch(&outline, i)->entry.total[SIDE_CURRENT] : 0;
     whole = outline.of_group ? whole : subject->entry.total[SIDE_CURRENT];
@@ -74,57 +74,57 @@ static void draw_neighbours(const struct engine *engine, const struct subject *s
 
         struct pen name = pen;
         name.end = MIN(pen.end - SHARE_ROOM - (most > 1 ? COUNT_ROOM : 0), pen.x + WIDEST_NAME);
-        pen_name(&name, engine_item(engine, entry->id)->name);
+        pen_name(&name, answer_item(answer, entry->id)->name);
         pen.x = name.x;
         pen_printf(&pen, ROLE_PLAIN, " %s", human_share(entry->total[SIDE_CURRENT], whole).text);
     }
     outline_free(&outline);
 }
 
-static void draw_both_neighbours(const struct engine *engine, const struct subject *subject,
+static void draw_both_neighbours(const struct answer *answer, const struct subject *subject,
                                  struct area pane)
 {
     for (int i = 0; i < 2; i++) {
         struct pen pen = area_line(pane, NAME_LINES + i);
 
         pen.x = 1;
-        draw_neighbours(engine, subject, i ? OUTLINE_CALLEES : OUTLINE_CALLERS, pen, UINT32_MAX);
+        draw_neighbours(answer, subject, i ? OUTLINE_CALLEES : OUTLINE_CALLERS, pen, UINT32_MAX);
     }
 }
 
-static void draw_item_neighbours(struct engine *engine, uint32_t item, struct area pane)
+static void draw_item_neighbours(const struct answer *answer, uint32_t item, struct area pane)
 {
     struct subject subject = {0};
     struct error ignored;
 
     if (pane.height > NAME_LINES && item != NO_ID &&
-        subject_of(engine, engine->query.by, item, &subject, &ignored))
-        draw_both_neighbours(engine, &subject, pane);
+        subject_of(answer, answer->query.by, item, &subject, &ignored))
+        draw_both_neighbours(answer, &subject, pane);
     subject_free(&subject);
 }
 
-void detail_counts(const struct engine *engine, struct pen *pen, const struct entry *entry)
+void detail_counts(const struct answer *answer, struct pen *pen, const struct entry *entry)
 {
-    detail_weight(engine, pen, "self", entry->self, FOR_SELF);
-    if (!engine->selection.has_chains)
+    detail_weight(answer, pen, "self", entry->self, FOR_SELF);
+    if (!answer->selection->has_chains)
         pen_styled(pen, ROLE_DIM, "no chains were recorded, so its total and callers are unknown");
-    else if (entry_total_is_cut(entry, &engine->selection))
+    else if (entry_total_is_cut(entry, answer))
         pen_printf(pen, ROLE_PLAIN, "total %s%s   ", canvas_glyph(pen->canvas, "≥", ">="),
-                   describe_amount(engine, entry->self[SIDE_CURRENT]).text);
+                   describe_amount(answer, entry->self[SIDE_CURRENT]).text);
     else
-        detail_weight(engine, pen, "total", entry->total, FOR_CHAIN);
+        detail_weight(answer, pen, "total", entry->total, FOR_CHAIN);
 }
 
-static void draw_subject(const struct engine *engine, const struct subject *subject,
+static void draw_subject(const struct answer *answer, const struct subject *subject,
                          struct area pane)
 {
     struct buf where = {0};
 
     if (!subject->is_group) {
-        const struct profile *p = engine->profile;
-        uint32_t frame = engine_item(engine, subject->entry.id)->frame;
+        const struct profile *p = answer->profile;
+        uint32_t frame = answer_item(answer, subject->entry.id)->frame;
 
-        buf_puts(&where, engine_item_module(engine, subject->entry.id));
+        buf_puts(&where, answer_item_module(answer, subject->entry.id));
         if (frame != no_stack_frame(p) && p->frames.at[frame].file && subject->by <= BY_LINE) {
             buf_separate(&where, "   ");
             buf_puts(&where, span_basename(span_of(profile_text(p, p->frames.at[frame].file))).at);
@@ -132,53 +132,54 @@ static void draw_subject(const struct engine *engine, const struct subject *subj
     }
 
     struct pen pen = detail_name(pane, subject->name, buf_text(&where));
-    detail_counts(engine, &pen, &subject->entry);
-    if (engine->selection.has_chains && pane.height > NAME_LINES)
-        draw_both_neighbours(engine, subject, pane);
-    else if (engine->selection.has_chains && !subject->is_group) /* too dear for one name */
-        draw_neighbours(engine, subject, OUTLINE_CALLERS, pen, 1);
+    detail_counts(answer, &pen, &subject->entry);
+    if (answer->selection->has_chains && pane.height > NAME_LINES)
+        draw_both_neighbours(answer, subject, pane);
+    else if (answer->selection->has_chains && !subject->is_group) /* too dear for one name */
+        draw_neighbours(answer, subject, OUTLINE_CALLERS, pen, 1);
     buf_free(&where);
 }
 
-void detail_draw(struct engine *engine, const struct target *target, struct area pane)
+void detail_draw(const struct answer *answer, const struct target *target, struct area pane)
 {
     bool is_category = target->kind == TARGET_FRAME && target->by == BY_CATEGORY;
-    uint32_t item = is_category ? frame_names_find(engine->categories, target->name, NO_MODULE)
-                                : target_item(engine, target);
+    uint32_t item = is_category
+                        ? frame_names_find(answer->catalog->categories, target->name, NO_MODULE)
+                        : target_item(answer, target);
     struct subject subject = {0};
     struct error ignored;
 
     if (item != NO_ID &&
-        subject_of(engine, is_category ? BY_CATEGORY : engine->query.by, item, &subject, &ignored))
-        draw_subject(engine, &subject, pane);
+        subject_of(answer, is_category ? BY_CATEGORY : answer->query.by, item, &subject, &ignored))
+        draw_subject(answer, &subject, pane);
     subject_free(&subject);
 }
 
-void detail_entry(const struct engine *engine, const struct entry *entry, struct area pane)
+void detail_entry(const struct answer *answer, const struct entry *entry, struct area pane)
 {
     struct subject subject = {0};
 
-    subject_of_entry(engine, engine->query.by, *entry, &subject);
-    draw_subject(engine, &subject, pane);
+    subject_of_entry(answer, answer->query.by, *entry, &subject);
+    draw_subject(answer, &subject, pane);
     subject_free(&subject);
 }
 
-void detail_branch(struct engine *engine, const struct outline *outline, uint32_t id,
+void detail_branch(const struct answer *answer, const struct outline *outline, uint32_t id,
                    struct area pane)
 {
     const struct branch *branch = outline_branch(outline, id);
     const struct branch *parent = outline_branch(outline, branch->parent);
-    struct pen pen = detail_name(pane, engine_item(engine, branch->entry.id)->name,
-                                 engine_item_module(engine, branch->entry.id));
+    struct pen pen = detail_name(pane, answer_item(answer, branch->entry.id)->name,
+                                 answer_item_module(answer, branch->entry.id));
 
-    detail_weight(engine, &pen, "on this path", branch->entry.total, FOR_CHAIN);
+    detail_weight(answer, &pen, "on this path", branch->entry.total, FOR_CHAIN);
     if (outline->of_group)
-        detail_weight(engine, &pen, "or through it", branch->through, FOR_CHAIN);
+        detail_weight(answer, &pen, "or through it", branch->through, FOR_CHAIN);
     else if (!outline_goes_up(outline))
-        detail_weight(engine, &pen, "self", branch->entry.self, FOR_CHAIN);
-    if (branch->depth > 0 && !selection_compares(&engine->selection))
+        detail_weight(answer, &pen, "self", branch->entry.self, FOR_CHAIN);
+    if (branch->depth > 0 && !answer_compares(answer))
         pen_printf(&pen, ROLE_PLAIN, "%s of its parent",
                    human_share(branch->entry.total[0], parent->entry.total[0]).text);
-    draw_item_neighbours(engine, branch->entry.id > ITEM_NO_CALLER ? branch->entry.id : NO_ID,
+    draw_item_neighbours(answer, branch->entry.id > ITEM_NO_CALLER ? branch->entry.id : NO_ID,
                          pane);
 }

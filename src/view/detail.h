@@ -5,16 +5,16 @@
 #include "view/view.h"
 
 /* Describes a function, module or category over the whole selection. */
-void detail_draw(struct engine *engine, const struct target *target, struct area pane);
+void detail_draw(const struct answer *answer, const struct target *target, struct area pane);
 /* The same for a row of Flat, whose weights are known. */
-void detail_entry(const struct engine *engine, const struct entry *entry, struct area pane);
+void detail_entry(const struct answer *answer, const struct entry *entry, struct area pane);
 /* Writes a name whole, over two lines if it must. Returns a pen for the counts, on the second. */
 struct pen detail_name(struct area pane, const char *name, const char *where);
 /* "self 554 (5.6%)"; in a comparison "self 554 > 1,036 (+482)". */
-void detail_weight(const struct engine *engine, struct pen *pen, const char *label,
+void detail_weight(const struct answer *answer, struct pen *pen, const char *label,
                    const int64_t weights[SIDE_COUNT], enum bucket_use use);
 /* Self and total. */
-void detail_counts(const struct engine *engine, struct pen *pen, const struct entry *entry);
+void detail_counts(const struct answer *answer, struct pen *pen, const struct entry *entry);
 /* Describes one path of an outline. */
-void detail_branch(struct engine *engine, const struct outline *outline, uint32_t branch,
+void detail_branch(const struct answer *answer, const struct outline *outline, uint32_t branch,
                    struct area pane);

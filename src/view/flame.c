@@ -10,7 +10,7 @@ static const struct branch *branch_of(const struct flame *flame, uint32_t id)
 
 static const char *name_of(const struct flame *flame, uint32_t id)
 {
-    return engine_item(flame->view.engine, branch_of(flame, id)->entry.id)->name;
+    return answer_item(flame->view.answer, branch_of(flame, id)->entry.id)->name;
 }
 
 static bool is_within(const struct flame *flame, uint32_t id, uint32_t ancestor)
@@ -31,7 +31,7 @@ static uint32_t find_child(struct flame *flame, uint32_t parent, const char *nam
     for (uint32_t i = 0; i < branch_of(flame, parent)->child_count; i++) {
         uint32_t child = branch_of(flame, parent)->first_child + i;
         const struct item *item =
-            engine_item(flame->view.engine, branch_of(flame, child)->entry.id);
+            answer_item(flame->view.answer, branch_of(flame, child)->entry.id);
 
         if ((!name || strcmp(item->name, name) == 0 || strcmp(item->bare_name, name) == 0) &&
             (best == NO_ID || flame_width(flame, child) > flame_width(flame, best)))
@@ -57,12 +57,12 @@ static void find_zoom(struct flame *flame)
 
 static void describe_matches(struct flame *flame)
 {
-    const struct engine *engine = flame->view.engine;
-    int side = engine->query.vanished ? SIDE_BASE : SIDE_CURRENT;
-    int64_t sum = calltree_sum(&engine->tree, flame->matches, engine->selection.sides[side].total);
+    const struct answer *answer = flame->view.answer;
+    int side = answer->query.vanished ? SIDE_BASE : SIDE_CURRENT;
+    int64_t sum = calltree_sum(answer->tree, flame->matches, answer->selection->sides[side].total);
 
     buf_printf(&flame->view.status, "matches are in %s of the chains",
-               human_share(sum, engine->selection.sides[side].chain_whole).text);
+               human_share(sum, answer->selection->sides[side].chain_whole).text);
 }
 
 static bool flame_build(struct view *view, struct error *err)
@@ -75,13 +75,13 @@ static bool flame_build(struct view *view, struct error *err)
     flame->boxes.len = 0;
     if (query.sort != SORT_NAME) /* the widest first; what vanished has only a base */
         query.sort = query.vanished ? SORT_TOTAL_CHANGE : SORT_TOTAL;
-    if (!engine_run(view->engine, &query, err))
+    if (!view_ask(view, &query, err))
         return false;
-    if (!engine_need_chains(view->engine, err))
+    if (!answer_need_chains(view->answer, err))
         return view_cannot(view, err);
     if (!view_match_items(view, &flame->matches, err))
         return false;
-    outline_init(&flame->outline, view->engine, query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
+    outline_init(&flame->outline, view->answer, query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
                  NULL);
     flame->whole = flame_width(flame, ROOT_BRANCH);
     find_zoom(flame);
@@ -169,7 +169,7 @@ static void flame_follow(struct view *view, const struct target *target)
     uint32_t id = retrace(flame);
 
     if (id == NO_ID)
-        id = outline_locate(&flame->outline, target_item(view->engine, target));
+        id = outline_locate(&flame->outline, target_item(view->answer, target));
     if (id != NO_ID && (is_within(flame, id, flame->zoom) || is_within(flame, flame->zoom, id)))
         select_branch(flame, id);
     if (flame->matches && (flame->selected == ROOT_BRANCH ||
@@ -288,7 +288,7 @@ static struct target flame_target(const struct view *view)
 {
     const struct flame *flame = (const struct flame *)view;
 
-    return target_of_item(view->engine, branch_of(flame, flame->selected)->entry.id);
+    return target_of_item(view->answer, branch_of(flame, flame->selected)->entry.id);
 }
 
 static bool flame_drill(struct view *view, struct query *query, struct arena *arena)

@@ -113,7 +113,7 @@ static enum role change_fill(const struct entry *entry)
 
 static struct style style_of(const struct flame *flame, const struct canvas *canvas, uint32_t id)
 {
-    const struct engine *engine = flame->view.engine;
+    const struct answer *answer = flame->view.answer;
     const struct branch *branch = outline_branch(&flame->outline, id);
     bool is_match = id != ROOT_BRANCH && flame->matches && flame->matches[branch->entry.id];
 
@@ -125,31 +125,30 @@ static struct style style_of(const struct flame *flame, const struct canvas *can
         return STYLE(is_match ? ROLE_MATCH : ROLE_PLAIN);
     if (is_match || id == ROOT_BRANCH)
         return canvas_filled(canvas, is_match ? ROLE_HIGHLIGHT : ROLE_NEUTRAL);
-    if (selection_compares(&engine->selection))
+    if (answer_compares(answer))
         return canvas_filled(canvas, change_fill(&branch->entry));
     if (flame->matches)
         return canvas_filled(canvas, ROLE_NEUTRAL);
     uint32_t place = id - outline_branch(&flame->outline, branch->parent)->first_child;
     return canvas_filled(
-        canvas, view_item_role(engine, branch->entry.id, (place + (uint32_t)branch->depth) % 2));
+        canvas, view_item_role(answer, branch->entry.id, (place + (uint32_t)branch->depth) % 2));
 }
 
 static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
 {
-    const struct engine *engine = flame->view.engine;
+    const struct answer *answer = flame->view.answer;
     const struct entry *entry = &outline_branch(&flame->outline, id)->entry;
-    const struct selection_side *sides = engine->selection.sides;
+    const struct selection_side *sides = answer->selection->sides;
     const int64_t all[SIDE_COUNT] = {
         [SIDE_CURRENT] = sides[SIDE_CURRENT].total[ROOT_NODE],
-        [SIDE_BASE] = selection_compares(&engine->selection)
-                          ? selection_scale_base(&engine->selection,
-                                                 sides[SIDE_BASE].total[ROOT_NODE], FOR_CHAIN)
+        [SIDE_BASE] = answer_compares(answer)
+                          ? answer_scale_base(answer, sides[SIDE_BASE].total[ROOT_NODE], FOR_CHAIN)
                           : 0};
     const int64_t *total = id == ROOT_BRANCH ? all : entry->total;
     struct human figure =
-        selection_compares(&engine->selection)
-            ? describe_change(engine, weight_change(total))
-            : human_share(total[SIDE_CURRENT], describe_whole(engine, SIDE_CURRENT, FOR_CHAIN));
+        answer_compares(answer)
+            ? describe_change(answer, weight_change(total))
+            : human_share(total[SIDE_CURRENT], describe_whole(answer, SIDE_CURRENT, FOR_CHAIN));
 
     if (pen_room(pen) > (int)strlen(figure.text) + 1)
         pen_printf(pen, pen->style.role, " %s ", figure.text);
@@ -176,7 +175,7 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
     if (pen_room(&pen) >= LEAST_LABEL) {
         pen_name(&pen, id == ROOT_BRANCH
                            ? "all"
-                           : engine_item(flame->view.engine,
+                           : answer_item(flame->view.answer,
                                          outline_branch(&flame->outline, id)->entry.id)
                                  ->name);
         draw_figure(flame, &pen, id);
@@ -194,17 +193,17 @@ static bool holds_match(const struct flame *flame, const struct box *box)
 
 static void draw_narrow(const struct flame *flame, struct pen pen, const struct box *box)
 {
-    const struct engine *engine = flame->view.engine;
+    const struct answer *answer = flame->view.answer;
     uint32_t selected = flame->selected,
              item = outline_branch(&flame->outline, box->first)->entry.id;
     bool is_match = holds_match(flame, box);
 
     while (flame_level(flame, selected) > flame_level(flame, box->first))
         selected = outline_branch(&flame->outline, selected)->parent;
-    pen.style = STYLE(is_match ? ROLE_MATCH
-                      : flame->matches || selection_compares(&engine->selection)
-                          ? ROLE_DIM
-                          : view_item_role(engine, item, false));
+    pen.style =
+        STYLE(is_match                                    ? ROLE_MATCH
+              : flame->matches || answer_compares(answer) ? ROLE_DIM
+                                                          : view_item_role(answer, item, false));
     if (selected >= box->first && selected <= box->last)
         pen.style = STYLE(ROLE_SELECTED);
     pen_repeat(&pen, canvas_glyph(pen.canvas, is_match ? "▓" : "░", is_match ? "*" : ":"),
@@ -243,16 +242,16 @@ void flame_draw(struct view *view, struct area body)
 void flame_draw_detail(struct view *view, struct area pane)
 {
     const struct flame *flame = (struct flame *)view;
-    const struct engine *engine = view->engine;
+    const struct answer *answer = view->answer;
 
     if (flame->selected != ROOT_BRANCH) {
-        detail_branch(view->engine, &flame->outline, flame->selected, pane);
+        detail_branch(view->answer, &flame->outline, flame->selected, pane);
         return;
     }
     struct pen pen =
         detail_name(pane, "all", view->query.invert ? "leaves first, callers below" : "");
-    pen_printf(&pen, ROLE_PLAIN, "%s in chains   ", describe_amount(engine, flame->whole).text);
-    if (selection_compares(&engine->selection)) {
+    pen_printf(&pen, ROLE_PLAIN, "%s in chains   ", describe_amount(answer, flame->whole).text);
+    if (answer_compares(answer)) {
         pen_styled(&pen, ROLE_GROWTH, "red grew  ");
         pen_styled(&pen, ROLE_SHRINKAGE, "blue shrank  ");
     }

@@ -30,34 +30,34 @@ static void describe_matches(struct flat_view *flat, size_t all)
         self += flat->rows.at[i].self[SIDE_CURRENT];
     if (view->query.match)
         buf_printf(&view->status, ", %s",
-                   human_share(self, describe_whole(view->engine, SIDE_CURRENT, FOR_SELF)).text);
+                   human_share(self, describe_whole(view->answer, SIDE_CURRENT, FOR_SELF)).text);
 }
 
 static bool flat_build(struct view *view, struct error *err)
 {
     struct flat_view *flat = (struct flat_view *)view;
-    struct engine *engine = view->engine;
 
-    if (!engine_run(engine, &view->query, err))
+    if (!view_ask(view, &view->query, err))
         return false;
-    enum sort_order order = entry_order(engine, SORT_SELF);
-    flat_rows(engine, order, &flat->rows);
+    const struct answer *answer = view->answer;
+    enum sort_order order = entry_order(answer, SORT_SELF);
+    flat_rows(answer, order, &flat->rows);
     size_t all = flat->rows.len;
-    if (!flat_search(engine, engine->tree.names, &flat->rows, err))
+    if (!flat_search(answer, answer->tree->names, &flat->rows, err))
         return false;
 
     /* A comparison has room for one measure only. */
-    flat->leads_with_total = selection_compares(&engine->selection) &&
-                             (order == SORT_TOTAL || order == SORT_TOTAL_CHANGE);
+    flat->leads_with_total =
+        answer_compares(answer) && (order == SORT_TOTAL || order == SORT_TOTAL_CHANGE);
     flat->columns = (struct columns){
-        .engine = engine,
+        .answer = answer,
         .main = flat->leads_with_total ? "Total" : "Self",
         .main_use = flat->leads_with_total ? FOR_CHAIN : FOR_SELF,
         .main_order = flat->leads_with_total ? SORT_TOTAL : SORT_SELF,
         .second = "Total",
         .second_order = SORT_TOTAL,
         .order = order,
-        .has_modules = engine->profile->modules.len > 1 && view->query.by <= BY_LINE,
+        .has_modules = answer->profile->modules.len > 1 && view->query.by <= BY_LINE,
     };
     for (size_t i = 0; i < flat->rows.len; i++)
         columns_fit(&flat->columns, main_weights(flat, &flat->rows.at[i]));
@@ -76,8 +76,8 @@ static struct row flat_row(const struct list *list, size_t index)
 {
     uint32_t item = ((const struct flat_view *)list)->rows.at[index].id;
 
-    return (struct row){engine_item(list->view.engine, item)->key,
-                        target_of_item(list->view.engine, item), true};
+    return (struct row){answer_item(list->view.answer, item)->key,
+                        target_of_item(list->view.answer, item), true};
 }
 
 static void flat_draw_heading(struct list *list, int section, struct pen *pen)
@@ -90,19 +90,19 @@ static void flat_draw_heading(struct list *list, int section, struct pen *pen)
 static struct pen flat_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct flat_view *flat = (struct flat_view *)list;
-    const struct engine *engine = list->view.engine;
+    const struct answer *answer = list->view.answer;
     const struct entry *entry = &flat->rows.at[index];
-    bool is_cut = entry_total_is_cut(entry, &engine->selection);
-    struct name_cell name = {.name = engine_item(engine, entry->id)->name,
-                             .module = engine_item_module(engine, entry->id),
-                             .role = view_item_role(engine, entry->id, false)};
+    bool is_cut = entry_total_is_cut(entry, answer);
+    struct name_cell name = {.name = answer_item(answer, entry->id)->name,
+                             .module = answer_item_module(answer, entry->id),
+                             .role = view_item_role(answer, entry->id, false)};
 
     columns_draw_main(&flat->columns, pen, main_weights(flat, entry), name.role);
     columns_draw_second(&flat->columns, pen,
-                        !engine->selection.has_chains ? NO_NUMBER
-                        : is_cut                      ? entry->self[SIDE_CURRENT]
-                                                      : entry->total[SIDE_CURRENT],
-                        describe_whole(engine, SIDE_CURRENT, is_cut ? FOR_SELF : FOR_CHAIN),
+                        !answer->selection->has_chains ? NO_NUMBER
+                        : is_cut                       ? entry->self[SIDE_CURRENT]
+                                                       : entry->total[SIDE_CURRENT],
+                        describe_whole(answer, SIDE_CURRENT, is_cut ? FOR_SELF : FOR_CHAIN),
                         is_cut);
     return columns_draw_name(&flat->columns, pen, &name);
 }
@@ -112,7 +112,7 @@ static void flat_draw_detail(struct view *view, struct area pane)
     const struct flat_view *flat = (struct flat_view *)view;
 
     if (flat->list.count)
-        detail_entry(view->engine, &flat->rows.at[flat->list.cursor], pane);
+        detail_entry(view->answer, &flat->rows.at[flat->list.cursor], pane);
 }
 
 static const struct list_ops flat_list = {flat_row, flat_draw_heading, flat_draw_row};

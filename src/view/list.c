@@ -150,8 +150,8 @@ static bool is_target(const struct target *a, const struct target *b)
 void list_follow(struct view *view, const struct target *target)
 {
     struct list *list = (struct list *)view;
-    uint32_t item = target_item(view->engine, target);
-    struct target wanted = item != NO_ID ? target_of_item(view->engine, item)
+    uint32_t item = target_item(view->answer, target);
+    struct target wanted = item != NO_ID ? target_of_item(view->answer, item)
                            : target      ? *target
                                          : (struct target){0};
 

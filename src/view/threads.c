@@ -17,25 +17,26 @@ struct threads_view {
 static bool threads_view_build(struct view *view, struct error *err)
 {
     struct threads_view *t = (struct threads_view *)view;
-    struct engine *engine = view->engine;
 
-    if (!engine_run(engine, &view->query, err) || !threads_build(engine, &t->rows, err))
+    if (!view_take(view, engine_ask_threads(view->engine, &view->query, err)) ||
+        !threads_build(view->answer, &t->rows, err))
         return false;
-    threads_find_activity(engine, &t->rows);
+    const struct answer *answer = view->answer;
+    threads_find_activity(answer, &t->rows);
     t->list.count = t->rows.len;
     t->list.split = 0;
     for (int s = 0; s < 2; s++)
-        t->columns[s] = (struct columns){.engine = engine,
+        t->columns[s] = (struct columns){.answer = answer,
                                          .main = s ? "Of chains" : "Of all",
                                          .main_use = s ? FOR_CHAIN : FOR_SELF,
                                          .main_order = SORT_SELF,
-                                         .order = entry_self_order(engine),
+                                         .order = entry_self_order(answer),
                                          .no_bar = true};
     for (size_t i = 0; i < t->rows.len; i++)
-        t->list.split += !thread_row_group(engine, &t->rows.at[i])->is_by_entry;
+        t->list.split += !thread_row_group(answer, &t->rows.at[i])->is_by_entry;
 
     t->list.first_is_minor =
-        t->list.split && !thread_row_group(engine, &t->rows.at[0])->has_samples;
+        t->list.split && !thread_row_group(answer, &t->rows.at[0])->has_samples;
 
     size_t entries = t->list.count - t->list.split;
     if (t->list.split)
@@ -55,7 +56,7 @@ static void threads_destroy(struct view *view)
 static struct row threads_row(const struct list *list, size_t index)
 {
     const struct thread_row *row = &((const struct threads_view *)list)->rows.at[index];
-    const struct thread_group *group = thread_row_group(list->view.engine, row);
+    const struct thread_group *group = thread_row_group(list->view.answer, row);
 
     return (struct row){
         hash_text(hash_mix((uint64_t)group->pid, (uint64_t)group->tid), group->name),
@@ -67,7 +68,7 @@ static struct row threads_row(const struct list *list, size_t index)
 /* Splits the rest of the line into the thread's label and what follows it. */
 static struct pen take_label(const struct list *list, struct pen *pen)
 {
-    bool is_last = selection_compares(&list->view.engine->selection) || pen_room(pen) < 44;
+    bool is_last = answer_compares(list->view.answer) || pen_room(pen) < 44;
 
     pen->x++;
     return pen_take(pen, is_last ? pen_room(pen) : MIN((pen_room(pen) - 2 * SHARE_WIDTH) / 2, 40));
@@ -93,36 +94,36 @@ static void draw_share(struct pen *pen, int64_t part, int64_t whole)
               part == NO_NUMBER ? "?" : human_share(part, whole).text);
 }
 
-static void draw_activity(const struct engine *engine, struct pen *pen, bool runs, uint32_t item)
+static void draw_activity(const struct answer *answer, struct pen *pen, bool runs, uint32_t item)
 {
     if (item == NO_ID)
         return;
-    pen_styled(pen, runs ? view_item_role(engine, item, false) : ROLE_DIM,
+    pen_styled(pen, runs ? view_item_role(answer, item, false) : ROLE_DIM,
                runs ? "runs " : "waits in ");
-    pen_name(pen, engine_item(engine, item)->name);
+    pen_name(pen, answer_item(answer, item)->name);
 }
 
 static struct pen threads_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct threads_view *t = (struct threads_view *)list;
-    const struct engine *engine = list->view.engine;
+    const struct answer *answer = list->view.answer;
     const struct thread_row *row = &t->rows.at[index];
     bool runs =
         row->waits_in == NO_ID ||
-        (row->runs_in != NO_ID && (row->running >= row->kept / 2 || engine->query.exclude_blocked));
+        (row->runs_in != NO_ID && (row->running >= row->kept / 2 || answer->query.exclude_blocked));
     struct buf name = {0};
 
     columns_draw_main(&t->columns[index >= list->split], pen,
                       row->is_known ? row->entry.self : NULL, ROLE_PLAIN);
     struct pen label = take_label(list, pen), selected = label;
     label.x++;
-    thread_group_title(&name, thread_row_group(engine, row));
+    thread_group_title(&name, thread_row_group(answer, row));
     pen_clipped(&label, buf_text(&name));
     buf_free(&name);
     draw_share(pen, row->running, row->kept);
     draw_share(pen, row->is_known ? row->in_main : NO_NUMBER, row->kept);
     pen->x += 2;
-    draw_activity(engine, pen, runs, runs ? row->runs_in : row->waits_in);
+    draw_activity(answer, pen, runs, runs ? row->runs_in : row->waits_in);
     return selected;
 }
 
@@ -130,7 +131,7 @@ static void threads_draw_detail(struct view *view, struct area pane)
 {
     const struct threads_view *t = (struct threads_view *)view;
     const struct thread_row *row = &t->rows.at[t->list.cursor];
-    const struct thread_group *group = thread_row_group(view->engine, row);
+    const struct thread_group *group = thread_row_group(view->answer, row);
     struct buf text = {0};
 
     if (!group->has_samples) {
@@ -147,9 +148,9 @@ static void threads_draw_detail(struct view *view, struct area pane)
         struct pen first = pen;
 
         first.end -= row->waits_in == NO_ID ? 0 : pen_room(&pen) / 2;
-        draw_activity(view->engine, &first, true, row->runs_in);
+        draw_activity(view->answer, &first, true, row->runs_in);
         pen.x = first.x + (first.x > pen.x ? 3 : 0);
-        draw_activity(view->engine, &pen, false, row->waits_in);
+        draw_activity(view->answer, &pen, false, row->waits_in);
     }
     buf_free(&text);
 }
@@ -161,7 +162,7 @@ static void threads_follow(struct view *view, const struct target *target)
 
     list_follow(view, target);
     if (list_find(&t->list, view->place.key) == t->list.count && t->list.split < t->list.count &&
-        !thread_row_group(view->engine, &t->rows.at[0])->has_samples)
+        !thread_row_group(view->answer, &t->rows.at[0])->has_samples)
         t->list.cursor = t->list.split;
 }
 

@@ -1,46 +1,55 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "query/selector.h"
 #include "view/shorten.h"
 #include "view/time_view.h"
 
 static void describe_range(struct time_view *t)
 {
-    const struct engine *engine = t->view.engine;
+    const struct answer *answer = t->view.answer;
     entry_vec rows = {0};
-    int64_t weight = timeline_hottest(engine, t->view.query.range, NO_ID, &rows);
+    int64_t weight = timeline_hottest(answer, t->view.query.range, NO_ID, &rows);
 
-    buf_printf(&t->view.status, "the range holds %s %s, %s", describe_amount(engine, weight).text,
-               engine->selection.metric->name,
-               human_share(weight, describe_whole(engine, SIDE_CURRENT, FOR_SELF)).text);
+    buf_printf(&t->view.status, "the range holds %s %s, %s", describe_amount(answer, weight).text,
+               answer->selection->metric->name,
+               human_share(weight, describe_whole(answer, SIDE_CURRENT, FOR_SELF)).text);
     vec_free(&rows);
 }
 
-static bool time_build(struct view *view, struct error *err)
+/* Time shows the range on all of the current side's time, so it asks without the range. */
+static bool ask_whole(struct time_view *t, enum time_layout layout, struct error *err)
 {
-    struct time_view *t = (struct time_view *)view;
-    struct engine *engine = view->engine;
+    struct view *view = &t->view;
     struct query whole = view->query;
-    bool is_first = t->ops == NULL;
 
-    /* Where the query may have a range that cannot be taken, it runs as it is, to be refused. */
-    if (!engine_need_times(engine, err))
-        return engine_run(engine, &view->query, err) && view_cannot(view, err);
-    if ((query_has_base(&whole) || profile_has_base(engine->profile)) &&
-        !engine_run(engine, &whole, err))
-        return false;
     whole.range = whole.base_range = (struct time_range){0};
     whole.base_threads.len = 0;
     whole.swap = whole.vanished = false;
     whole.match = NULL;
     free(t->holding);
     t->holding = NULL;
-    if (!engine_run(engine, &whole, err) ||
-        (view->query.match &&
-         !(t->holding = selector_match_chains(engine, view->query.match, err))))
+    return view_take(view, (layout == TIME_LANES ? engine_ask_threads : engine_ask)(view->engine,
+                                                                                    &whole, err)) &&
+           (!view->query.match ||
+            (t->holding = timeline_search(view->answer, view->query.match, err)));
+}
+
+static bool time_build(struct view *view, struct error *err)
+{
+    struct time_view *t = (struct time_view *)view;
+    const struct profile *profile = engine_catalog(view->engine)->profile;
+    enum time_layout layout = time_layout_of(&view->query, profile);
+    bool is_first = t->ops == NULL;
+
+    /* A query that may have a range that cannot be taken is asked as it is, to be refused. */
+    if (!timeline_need_times(profile, err))
+        return view_ask(view, &view->query, err) && view_cannot(view, err);
+    if ((query_has_base(&view->query) || profile_has_base(profile)) &&
+        !view_ask(view, &view->query, err))
         return false;
-    profile_times(engine->profile, &t->start, &t->end);
+    if (!ask_whole(t, layout, err))
+        return false;
+    profile_times(profile, &t->start, &t->end);
 
     /* The layouts need room in 64 bits for a few columns past the end. */
     bool is_too_long = t->end - t->start > LIMIT_TIME;
@@ -50,7 +59,7 @@ static bool time_build(struct view *view, struct error *err)
         t->width = 80;
         t->body.height = 16;
     }
-    t->ops = time_layout_of(&view->query, engine->profile) == TIME_HEAT ? &time_heat : &time_lanes;
+    t->ops = layout == TIME_HEAT ? &time_heat : &time_lanes;
     if (view->query.range.is_set)
         describe_range(t);
     else
@@ -121,20 +130,20 @@ void time_draw_hottest(const struct time_view *t, struct time_range range, uint3
                        struct area pane, int line)
 {
     enum { LEAST_ROOM = 18, WIDEST_NAME = 44 };
-    const struct engine *engine = t->view.engine;
+    const struct answer *answer = t->view.answer;
     entry_vec rows = {0};
-    int64_t sum = timeline_hottest(engine, range, group, &rows);
+    int64_t sum = timeline_hottest(answer, range, group, &rows);
 
     for (size_t i = 0; line < pane.height && i < rows.len; line++) {
         struct pen pen = area_line(pane, line);
 
         for (pen.x = 1; i < rows.len && pen_room(&pen) >= LEAST_ROOM; i++) {
-            pen_printf(&pen, view_item_role(engine, rows.at[i].id, false), "%s ",
+            pen_printf(&pen, view_item_role(answer, rows.at[i].id, false), "%s ",
                        human_share(rows.at[i].self[SIDE_CURRENT], sum).text);
 
             struct pen name = pen;
             name.end = MIN(pen.end, pen.x + WIDEST_NAME);
-            pen_name(&name, engine_item(engine, rows.at[i].id)->name);
+            pen_name(&name, answer_item(answer, rows.at[i].id)->name);
             pen.x = name.x + 2;
         }
     }
@@ -199,9 +208,9 @@ static struct target time_target(const struct view *view)
     entry_vec rows = {0};
 
     if (t->ops == &time_lanes && !t->mark.is_set && t->lanes.cells)
-        return target_of_item(view->engine, t->lanes.cursor_leaf);
-    timeline_hottest(view->engine, t->ops->cell(t), group, &rows);
-    struct target target = target_of_item(view->engine, rows.len ? rows.at[0].id : NO_ID);
+        return target_of_item(view->answer, t->lanes.cursor_leaf);
+    timeline_hottest(view->answer, t->ops->cell(t), group, &rows);
+    struct target target = target_of_item(view->answer, rows.len ? rows.at[0].id : NO_ID);
     vec_free(&rows);
     return target;
 }

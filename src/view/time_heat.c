@@ -84,10 +84,10 @@ static void weigh(struct time_view *t)
     h->first = grid_cell_at((struct time_grid){h->grid.period, 1}, t->start) * h->grid.rows;
     h->count = columns_at(t, h->grid.period) * h->grid.rows;
     h->weights = NEW_ARRAY(int64_t, (size_t)h->count);
-    grid_weigh(t->view.engine, h->grid, h->first, (size_t)h->count, NULL, h->weights);
+    grid_weigh(t->view.answer, h->grid, h->first, (size_t)h->count, NULL, h->weights);
     if (t->holding) {
         h->matched = NEW_ARRAY(int64_t, (size_t)h->count);
-        grid_weigh(t->view.engine, h->grid, h->first, (size_t)h->count, t->holding, h->matched);
+        grid_weigh(t->view.answer, h->grid, h->first, (size_t)h->count, t->holding, h->matched);
     }
     h->hottest = 0;
     for (int64_t i = 0; i < h->count; i++)
@@ -279,8 +279,8 @@ static void draw_legend(const struct time_view *t, struct pen pen)
         pen_styled(&pen, ROLE_HEAT + (unsigned)level - 1,
                    h->halves == 2 ? "█" : shade_of(pen.canvas, level));
     pen_printf(&pen, ROLE_DIM, " %s %s in %s;  a column is %s",
-               describe_amount(t->view.engine, h->hottest).text,
-               h->matched ? "matching" : t->view.engine->selection.metric->name,
+               describe_amount(t->view.answer, h->hottest).text,
+               h->matched ? "matching" : t->view.answer->selection->metric->name,
                human_duration(h->grid.period / h->grid.rows).text, time_label(h->grid.period).text);
 }
 
@@ -296,7 +296,7 @@ static void heat_draw(struct time_view *t, struct area body)
 
 static void heat_draw_detail(struct time_view *t, struct area pane)
 {
-    const struct engine *engine = t->view.engine;
+    const struct answer *answer = t->view.answer;
     struct pen pen = area_line(pane, 0);
     int64_t sum = 0;
 
@@ -305,8 +305,8 @@ static void heat_draw_detail(struct time_view *t, struct area pane)
     int64_t first = MAX(grid_cell_at(t->heat.grid, range.from) - t->heat.first, 0);
     for (int64_t i = first; i < t->heat.count && range_of(&t->heat, i).from < range.to; i++)
         sum += t->heat.weights[i];
-    pen_printf(&pen, ROLE_PLAIN, "%s %s", describe_amount(engine, sum).text,
-               engine->selection.metric->name);
+    pen_printf(&pen, ROLE_PLAIN, "%s %s", describe_amount(answer, sum).text,
+               answer->selection->metric->name);
     time_draw_hottest(t, range, NO_ID, pane, 1);
 }
 

@@ -18,19 +18,19 @@ void lanes_free(struct lanes *lanes)
 
 static uint64_t key_of(const struct time_view *t, size_t lane)
 {
-    const struct thread_group *group = thread_row_group(t->view.engine, &t->lanes.rows.at[lane]);
+    const struct thread_group *group = thread_row_group(t->view.answer, &t->lanes.rows.at[lane]);
 
     return hash_text(hash_mix((uint64_t)group->pid, (uint64_t)group->tid), group->name);
 }
 
 /* A blocked chain is shown down to the function that waits. */
-static uint32_t shown_node(const struct engine *engine, uint32_t bucket)
+static uint32_t shown_node(const struct answer *answer, uint32_t bucket)
 {
-    uint32_t node = engine->tree.node_of[bucket];
+    uint32_t node = answer->tree->node_of[bucket];
 
-    if (engine->selection.blocked[bucket])
-        for (uint32_t item = threads_waiting_item(engine, node); engine->tree.item[node] != item;)
-            node = engine->tree.parent[node];
+    if (answer->selection->blocked[bucket])
+        for (uint32_t item = threads_waiting_item(answer, node); answer->tree->item[node] != item;)
+            node = answer->tree->parent[node];
     return node;
 }
 
@@ -38,33 +38,33 @@ uint32_t lanes_cell_node(const struct time_view *t, const struct lane_cell *cell
 {
     bool kind = !lanes_cell_runs(cell);
 
-    return cell->time[kind] ? shown_node(t->view.engine, cell->bucket[kind]) : ROOT_NODE;
+    return cell->time[kind] ? shown_node(t->view.answer, cell->bucket[kind]) : ROOT_NODE;
 }
 
 uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell)
 {
     uint32_t node = lanes_cell_node(t, cell);
 
-    return node == ROOT_NODE ? NO_ID : t->view.engine->tree.item[node];
+    return node == ROOT_NODE ? NO_ID : t->view.answer->tree->item[node];
 }
 
 static void sort_buckets_into_lanes(struct time_view *t)
 {
     struct lanes *l = &t->lanes;
-    const struct engine *engine = t->view.engine;
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
-    uint32_t *lane_of = mem_ids(engine->threads.list.len);
+    const struct answer *answer = t->view.answer;
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
+    uint32_t *lane_of = mem_ids(answer->threads->list.len);
 
     for (uint32_t i = 0; i < l->rows.len; i++)
         lane_of[l->rows.at[i].entry.id] = i;
-    l->buckets = NEW_ARRAY(struct lane_bucket, engine->profile->buckets.len);
-    for (size_t i = 0; i < engine->profile->buckets.len; i++) {
-        uint32_t group = engine->threads.of_bucket[i];
+    l->buckets = NEW_ARRAY(struct lane_bucket, answer->profile->buckets.len);
+    for (size_t i = 0; i < answer->profile->buckets.len; i++) {
+        uint32_t group = answer->threads->of_bucket[i];
         bool counts = selection_counts(side, i, FOR_SELF);
 
-        l->buckets[i] = (struct lane_bucket){counts && group != NO_ID ? lane_of[group] : NO_ID,
-                                             engine->tree.item_of[i], engine->selection.blocked[i],
-                                             t->holding && t->holding[i]};
+        l->buckets[i] = (struct lane_bucket){
+            counts && group != NO_ID ? lane_of[group] : NO_ID, answer->tree->item_of[i],
+            answer->selection->blocked[i], t->holding && t->holding[i]};
     }
     free(lane_of);
 }
@@ -74,21 +74,21 @@ static void measure_depths(struct time_view *t)
 {
     enum { DEEPEST = 24 };
     struct lanes *l = &t->lanes;
-    const struct engine *engine = t->view.engine;
-    const struct selection_side *side = &engine->selection.sides[SIDE_CURRENT];
-    uint8_t *depth_of = NEW_ARRAY(uint8_t, engine->tree.count);
+    const struct answer *answer = t->view.answer;
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
+    uint8_t *depth_of = NEW_ARRAY(uint8_t, answer->tree->count);
     /* By thread group: the weight at each depth, and at 0 their sum. */
-    double(*weights)[DEEPEST + 1] = mem_alloc(engine->threads.list.len, sizeof *weights);
+    double(*weights)[DEEPEST + 1] = mem_alloc(answer->threads->list.len, sizeof *weights);
 
-    for (uint32_t node = 1; node < engine->tree.count; node++)
-        depth_of[node] = (uint8_t)MIN(depth_of[engine->tree.parent[node]] + 1, DEEPEST);
-    for (uint32_t i = 0; i < engine->profile->buckets.len; i++) {
-        uint32_t group = engine->threads.of_bucket[i];
+    for (uint32_t node = 1; node < answer->tree->count; node++)
+        depth_of[node] = (uint8_t)MIN(depth_of[answer->tree->parent[node]] + 1, DEEPEST);
+    for (uint32_t i = 0; i < answer->profile->buckets.len; i++) {
+        uint32_t group = answer->threads->of_bucket[i];
         double weight = fabs((double)selection_weight(side, i, FOR_SELF));
 
         if (group != NO_ID && weight > 0) {
             weights[group][0] += weight;
-            weights[group][MAX(depth_of[shown_node(engine, i)], 1)] += weight;
+            weights[group][MAX(depth_of[shown_node(answer, i)], 1)] += weight;
         }
     }
     l->depths = NEW_ARRAY(int, l->rows.len);
@@ -113,7 +113,7 @@ static void measure_labels(struct time_view *t)
     l->longest_label = 0;
     for (size_t i = 0; i < l->rows.len; i++) {
         buf_clear(&label);
-        thread_group_title(&label, thread_row_group(t->view.engine, &l->rows.at[i]));
+        thread_group_title(&label, thread_row_group(t->view.answer, &l->rows.at[i]));
         l->longest_label = MAX(l->longest_label, (int)MIN(label.len, ENOUGH));
     }
     buf_free(&label);
@@ -122,11 +122,11 @@ static void measure_labels(struct time_view *t)
 /* So that the pane has something to say when the view opens. */
 static void go_to_first_sample(struct time_view *t)
 {
-    const struct engine *engine = t->view.engine;
-    const struct profile *p = engine->profile;
+    const struct answer *answer = t->view.answer;
+    const struct profile *p = answer->profile;
 
     for (size_t i = 0; i < p->samples.start.len; i++) {
-        if (t->lanes.buckets[p->samples.bucket.at[i]].lane == 0 && timeline_shows(engine, i)) {
+        if (t->lanes.buckets[p->samples.bucket.at[i]].lane == 0 && timeline_shows(answer, i)) {
             t->cursor = p->samples.start.at[i];
             return;
         }
@@ -138,9 +138,9 @@ static bool lanes_build(struct time_view *t, struct error *err)
     struct lanes *l = &t->lanes;
 
     lanes_free(l);
-    if (!threads_build_lanes(t->view.engine, &l->rows, err))
+    if (!threads_build_lanes(t->view.answer, &l->rows, err))
         return false;
-    extents_init(&l->extents, t->view.engine);
+    extents_init(&l->extents, t->view.answer);
     sort_buckets_into_lanes(t);
     measure_depths(t);
     measure_labels(t);
@@ -203,8 +203,8 @@ static void fill_cells(struct time_view *t)
 {
     enum { AHEAD = 16 };
     struct lanes *l = &t->lanes;
-    const struct engine *engine = t->view.engine;
-    const struct profile *p = engine->profile;
+    const struct answer *answer = t->view.answer;
+    const struct profile *p = answer->profile;
     int64_t end = (int64_t)MIN(l->origin + (int128)l->step * l->columns, t->end);
     size_t sample, last;
 
@@ -220,7 +220,7 @@ static void fill_cells(struct time_view *t)
 
         __builtin_prefetch(&l->buckets[p->samples.bucket.at[MIN(sample + AHEAD, last - 1)]]);
         if (bucket->lane < l->top || bucket->lane >= l->top + (size_t)l->visible ||
-            start == NO_TIME || engine->selection.metric->weights.at[sample] == 0)
+            start == NO_TIME || answer->selection->metric->weights.at[sample] == 0)
             continue;
         struct lane_cell *lane = &l->cells[(bucket->lane - l->top) * (size_t)l->columns];
         int64_t duration = p->samples.duration.len ? p->samples.duration.at[sample] : 0;

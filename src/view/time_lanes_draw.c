@@ -9,7 +9,7 @@ static bool is_shown(const struct profile *p, const struct mark *mark)
 
 bool lanes_have_marks(const struct time_view *t)
 {
-    const struct profile *p = t->view.engine->profile;
+    const struct profile *p = t->view.answer->profile;
 
     for (size_t i = 0; i < p->marks.len; i++)
         if (is_shown(p, &p->marks.at[i]) && p->marks.at[i].thread == NO_ID)
@@ -86,8 +86,8 @@ static int mark_line(const struct lanes *l, size_t lane)
 static const char *draw_marks(const struct time_view *t, struct area body)
 {
     const struct lanes *l = &t->lanes;
-    const struct engine *engine = t->view.engine;
-    const struct profile *p = engine->profile;
+    const struct answer *answer = t->view.answer;
+    const struct profile *p = answer->profile;
     const char *kind = NULL;
 
     for (size_t i = 0; i < p->marks.len; i++) {
@@ -99,7 +99,7 @@ static const char *draw_marks(const struct time_view *t, struct area body)
         for (int lane = 0; is_shown(p, mark) && mark->thread != NO_ID && lane < l->visible;
              lane++) {
             if (l->rows.at[l->top + (size_t)lane].entry.id ==
-                engine->threads.of_thread[mark->thread]) {
+                answer->threads->of_thread[mark->thread]) {
                 draw_point_mark(pen_over(l, area_line(body, mark_line(l, l->top + (size_t)lane)),
                                          mark->start, end));
                 kind = mark->kind;
@@ -135,18 +135,18 @@ static uint32_t item_on_line(const struct calltree *tree, uint32_t node, int lin
 static struct run run_of(const struct time_view *t, size_t lane, int line, int column)
 {
     const struct lanes *l = &t->lanes;
-    const struct engine *engine = t->view.engine;
+    const struct answer *answer = t->view.answer;
     const struct lane_cell *cell = &lanes_row(l, lane)[column];
     int64_t from = l->origin + column * l->step;
     struct run run = {
-        item_on_line(&engine->tree, lanes_cell_node(t, cell), line, lanes_height(l, lane)),
-        ROLE_DIM, RUN_BLOCKED};
+        item_on_line(answer->tree, lanes_cell_node(t, cell), line, lanes_height(l, lane)), ROLE_DIM,
+        RUN_BLOCKED};
 
     if (run.item == NO_ID)
         return (struct run){NO_ID, ROLE_DIM, RUN_EMPTY};
     if (lanes_cell_runs(cell)) {
         run.state = cell->time[false] >= l->step / 2 ? RUN_FULL : RUN_PARTLY;
-        run.role = view_item_role(engine, run.item, false);
+        run.role = view_item_role(answer, run.item, false);
         if (t->holding ||
             (t->view.query.range.is_set && !time_in(t->view.query.range, from, from + l->step)))
             run.role = ROLE_NEUTRAL;
@@ -167,7 +167,7 @@ static void draw_run(const struct time_view *t, struct pen pen, struct run run)
         pen_text(&pen, glyph);
         if (run.state == RUN_FULL)
             pen.style = canvas_filled(pen.canvas, run.role);
-        pen_name(&pen, engine_item(t->view.engine, run.item)->name);
+        pen_name(&pen, answer_item(t->view.answer, run.item)->name);
         pen.style = STYLE(run.role);
     }
     pen_repeat(&pen, glyph, pen_room(&pen));
@@ -204,7 +204,7 @@ static void draw_lane(const struct time_view *t, struct area body, size_t lane)
     struct pen label = area_line(body, first);
     struct buf name = {0};
 
-    thread_group_title(&name, thread_row_group(t->view.engine, &l->rows.at[lane]));
+    thread_group_title(&name, thread_row_group(t->view.answer, &l->rows.at[lane]));
     label.x = 1;
     label.end = MIN(label.end, l->label_width);
     label.style = STYLE(lane == l->cursor ? ROLE_SELECTED : ROLE_PLAIN);
@@ -272,21 +272,21 @@ void lanes_draw(struct time_view *t, struct area body)
 
 /* ---- The pane ---- */
 
-static void draw_chain(const struct engine *engine, uint32_t bucket, struct area pane)
+static void draw_chain(const struct answer *answer, uint32_t bucket, struct area pane)
 {
     enum { LEAST_ROOM = 14, WIDEST_NAME = 40 };
-    uint32_t node = engine->tree.node_of[bucket], leaf = node;
+    uint32_t node = answer->tree->node_of[bucket], leaf = node;
 
     for (int line = 1; line < pane.height; line++) {
         struct pen pen = area_line(pane, line);
 
         for (pen.x = 1; node != ROOT_NODE && pen_room(&pen) >= LEAST_ROOM;
-             node = engine->tree.parent[node]) {
+             node = answer->tree->parent[node]) {
             pen_styled(&pen, ROLE_DIM, node == leaf ? "" : canvas_glyph(pen.canvas, "‹ ", "< "));
 
             struct pen name = pen;
             name.end = MIN(pen.end, pen.x + WIDEST_NAME);
-            pen_name(&name, engine_item(engine, engine->tree.item[node])->name);
+            pen_name(&name, answer_item(answer, answer->tree->item[node])->name);
             pen.x = name.x + 1;
         }
     }
@@ -295,8 +295,8 @@ static void draw_chain(const struct engine *engine, uint32_t bucket, struct area
 void lanes_draw_detail(struct time_view *t, struct area pane)
 {
     const struct lanes *l = &t->lanes;
-    const struct engine *engine = t->view.engine;
-    const struct profile *p = engine->profile;
+    const struct answer *answer = t->view.answer;
+    const struct profile *p = answer->profile;
     const struct lane_cell *cell = &lanes_row(l, l->cursor)[lanes_cursor_column(t)];
     uint32_t group = l->rows.at[l->cursor].entry.id;
     struct pen pen = area_line(pane, 0);
@@ -304,7 +304,7 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
 
     pen.x = 1;
     struct time_range range = time_draw_picked(t, &pen);
-    thread_group_title(&name, &engine->threads.list.at[group]);
+    thread_group_title(&name, &answer->threads->list.at[group]);
     pen_printf(&pen, ROLE_PLAIN, "%s %s", buf_text(&name),
                t->mark.is_set          ? ""
                : lanes_cell_runs(cell) ? "runs"
@@ -319,11 +319,11 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
         const struct mark *mark = &p->marks.at[i];
 
         if (is_shown(p, mark) && mark->thread != NO_ID &&
-            engine->threads.of_thread[mark->thread] == group &&
+            answer->threads->of_thread[mark->thread] == group &&
             time_in(range, mark->start, mark->start + mark->duration))
             pen_printf(&pen, ROLE_WARNING, "   %s %s", mark->kind,
                        human_duration(mark->duration).text);
     }
     if (cell->time[false] || cell->time[true])
-        draw_chain(engine, cell->bucket[!lanes_cell_runs(cell)], pane);
+        draw_chain(answer, cell->bucket[!lanes_cell_runs(cell)], pane);
 }

@@ -6,14 +6,14 @@ static void update_outline(struct branch_list *b)
 {
     struct view *view = &b->list.view;
     const struct query *query = &view->query;
-    uint64_t basis = hash_mix(hash_mix(view->engine->selection.serial, query->sort),
-                              2U * query->invert + query->normalize);
+    uint64_t basis = hash_mix(query->sort, 2U * query->invert + query->normalize);
 
+    b->outlines[0].answer = view->answer;
     if (basis == view->basis && query->match)
         return;
     view->basis = basis;
     outline_free(&b->outlines[0]);
-    outline_init_ranked(&b->outlines[0], view->engine,
+    outline_init_ranked(&b->outlines[0], view->answer,
                         query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
 }
 
@@ -22,9 +22,9 @@ static bool tree_build(struct view *view, struct error *err)
     struct branch_list *b = (struct branch_list *)view;
 
     branches_reset(b);
-    if (!engine_run(view->engine, &view->query, err))
+    if (!view_ask(view, &view->query, err))
         return false;
-    if (!engine_need_chains(view->engine, err))
+    if (!answer_need_chains(view->answer, err))
         return view_cannot(view, err);
     update_outline(b);
     if (!branches_finish(b, true, err))
@@ -39,7 +39,7 @@ static void tree_follow(struct view *view, const struct target *target)
 
     if (branches_follow(b))
         return;
-    uint32_t branch = outline_locate(&b->outlines[0], target_item(view->engine, target));
+    uint32_t branch = outline_locate(&b->outlines[0], target_item(view->answer, target));
     if (branch != NO_ID) {
         branches_reveal(b, 0, branch);
         return;

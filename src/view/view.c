@@ -1,7 +1,6 @@
 #include "view/view.h"
 
 #include "query/options.h"
-#include "query/selector.h"
 
 const struct view_ops *const view_table[VIEW_COUNT] = {
     [VIEW_FLAT] = &view_flat, [VIEW_CATEGORY] = &view_category, [VIEW_THREADS] = &view_threads,
@@ -9,12 +8,11 @@ const struct view_ops *const view_table[VIEW_COUNT] = {
     [VIEW_TIME] = &view_time, [VIEW_ANNOTATE] = &view_annotate,
 };
 
-struct view *view_new(enum view_id id, struct engine *engine)
+struct view *view_new(enum view_id id)
 {
     struct view *view = mem_alloc(1, view_table[id]->size);
 
     view->ops = view_table[id];
-    view->engine = engine;
     return view;
 }
 
@@ -23,17 +21,35 @@ void view_free(struct view *view)
     if (!view)
         return;
     view->ops->destroy(view);
+    counted_drop(view->answer);
     buf_free(&view->status);
     buf_free(&view->notice);
     free(view);
 }
 
-bool view_build(struct view *view, const struct query *query, struct error *err)
+bool view_build(struct view *view, struct engine *engine, const struct query *query,
+                struct error *err)
 {
+    view->engine = engine;
     view->query = *query;
     buf_clear(&view->status);
     buf_clear(&view->notice);
-    return engine_names(view->engine, BY_CATEGORY, false, err) && view->ops->build(view, err);
+    return catalog_names(engine_catalog(engine), BY_CATEGORY, false, err) &&
+           view->ops->build(view, err);
+}
+
+bool view_take(struct view *view, const struct answer *answer)
+{
+    if (!answer || !view->answer || answer->selection != view->answer->selection)
+        view->basis = 0;
+    counted_drop(view->answer);
+    view->answer = answer;
+    return answer != NULL;
+}
+
+bool view_ask(struct view *view, const struct query *query, struct error *err)
+{
+    return view_take(view, engine_ask(view->engine, query, err));
 }
 
 bool view_cannot(struct view *view, const struct error *err)
@@ -44,36 +60,35 @@ bool view_cannot(struct view *view, const struct error *err)
     return true;
 }
 
-struct target target_of_item(const struct engine *engine, uint32_t item)
+struct target target_of_item(const struct answer *answer, uint32_t item)
 {
     if (item == NO_ID || item == ITEM_NO_MAIN_FRAME || item == ITEM_NO_CALLER)
         return (struct target){0};
-    return (struct target){TARGET_FRAME, engine->query.by, engine_item(engine, item)->name,
-                           engine_item_module(engine, item), engine_item(engine, item)->frame};
+    return (struct target){TARGET_FRAME, answer->query.by, answer_item(answer, item)->name,
+                           answer_item_module(answer, item), answer_item(answer, item)->frame};
 }
 
-uint32_t target_item(const struct engine *engine, const struct target *target)
+uint32_t target_item(const struct answer *answer, const struct target *target)
 {
-    const struct profile *p = engine->profile;
+    const struct profile *p = answer->profile;
 
     if (!target || target->kind != TARGET_FRAME || target->by == BY_CATEGORY)
         return NO_ID;
     for (uint32_t module = 0; module < p->modules.len; module++) {
         uint32_t item = strcmp(profile_module_name(p, module), target->module) == 0
-                            ? frame_names_find(engine->tree.names, target->name, module)
+                            ? frame_names_find(answer->tree->names, target->name, module)
                             : NO_ID;
         if (item != NO_ID)
             return item;
     }
-    return target->id <= no_stack_frame(p) ? engine->tree.names->of_frame[target->id] : NO_ID;
+    return target->id <= no_stack_frame(p) ? answer->tree->names->of_frame[target->id] : NO_ID;
 }
 
 bool view_match_items(struct view *view, uint8_t **matches, struct error *err)
 {
     free(*matches);
-    *matches = view->query.match ? selector_match_items(view->engine, view->engine->tree.names,
-                                                        view->query.match, view->query.raw, err)
-                                 : NULL;
+    *matches =
+        view->query.match ? answer_search(view->answer, view->answer->tree->names, err) : NULL;
     return *matches || !view->query.match;
 }
 
@@ -87,7 +102,7 @@ void view_count_items(struct view *view, size_t count)
                                   : "s");
 }
 
-enum role view_item_role(const struct engine *engine, uint32_t item, bool shade)
+enum role view_item_role(const struct answer *answer, uint32_t item, bool shade)
 {
-    return theme_category_role(engine_item_category(engine, item), shade);
+    return theme_category_role(answer_item_category(answer, item), shade);
 }

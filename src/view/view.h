@@ -6,9 +6,10 @@
 
 #include "analysis/describe.h"
 #include "analysis/entry.h"
+#include "engine/engine.h"
 #include "view/canvas.h"
 
-/* What is selected, by name, so that another view or a later run can find it again. */
+/* What is selected, by name, so that another view or a later answer can find it again. */
 struct target {
     enum target_kind { TARGET_NONE, TARGET_FRAME, TARGET_THREAD } kind;
     enum grouping by; /* of a frame: what its name stands for. May be BY_CATEGORY */
@@ -53,8 +54,9 @@ struct view {
     const struct view_ops *ops;
     struct engine *engine;
     struct query query;
+    const struct answer *answer; /* perhaps to a query of its own making; NULL while hidden */
     struct place place;
-    uint64_t basis; /* of what a view keeps from one build to the next; 0 to keep nothing */
+    uint64_t basis; /* of what a view keeps from one build to the next; 0 after a new selection */
     /* Set by `build`: */
     struct buf status;  /* "2 of 888 functions, 6.1%" */
     struct buf notice;  /* why there is nothing to draw. No other operation is called then */
@@ -69,7 +71,7 @@ struct view_ops {
     bool has_subject;   /* it is about the function that was selected when it was opened */
     bool picks_moments; /* so moving its cursor picks no function for the other views */
 
-    /* Runs view->query on the engine. What it made before is invalid by then, but not yet freed. */
+    /* Gets an answer, and makes the rows. What it made before is invalid, but not yet freed. */
     bool (*build)(struct view *view, struct error *err);
     void (*destroy)(struct view *view);
     void (*draw)(struct view *view, struct area body);
@@ -90,17 +92,21 @@ extern const struct view_ops *const view_table[VIEW_COUNT];
 extern const struct view_ops view_flat, view_category, view_threads, view_tree, view_calls,
     view_flame, view_time, view_annotate;
 
-struct view *view_new(enum view_id id, struct engine *engine);
+struct view *view_new(enum view_id id);
 void view_free(struct view *view);
-bool view_build(struct view *view, const struct query *query, struct error *err);
+bool view_build(struct view *view, struct engine *engine, const struct query *query,
+                struct error *err);
+/* Takes an answer in place of the view's own. Returns whether it is one, and not NULL. */
+bool view_take(struct view *view, const struct answer *answer);
+bool view_ask(struct view *view, const struct query *query, struct error *err);
 /* For `build`: turns the error into the view's notice, and returns true. */
 bool view_cannot(struct view *view, const struct error *err);
 
-struct target target_of_item(const struct engine *engine, uint32_t item);
-/* The item of the latest run that stands for a target of any grouping, or NO_ID. */
-uint32_t target_item(const struct engine *engine, const struct target *target);
+struct target target_of_item(const struct answer *answer, uint32_t item);
+/* The item of the answer that stands for a target of any grouping, or NO_ID. */
+uint32_t target_item(const struct answer *answer, const struct target *target);
 /* Sets `matches` to the items that the search matches, or to NULL without one. Frees the old. */
 bool view_match_items(struct view *view, uint8_t **matches, struct error *err);
 /* "888 functions", or as the grouping has it. */
 void view_count_items(struct view *view, size_t count);
-enum role view_item_role(const struct engine *engine, uint32_t item, bool shade);
+enum role view_item_role(const struct answer *answer, uint32_t item, bool shade);

@@ -12,31 +12,31 @@ static void add_clause(struct buf *out, struct buf *clause)
     buf_clear(clause);
 }
 
-void caption_run(struct buf *out, const struct engine *engine)
+void caption_run(struct buf *out, const struct answer *answer)
 {
     struct buf clause = {0};
 
-    describe_files(out, engine);
+    describe_files(out, answer);
     buf_puts(out, ": ");
-    describe_weight(out, engine);
-    describe_blocked(&clause, engine);
+    describe_weight(out, answer);
+    describe_blocked(&clause, answer);
     add_clause(out, &clause);
-    describe_coverage(&clause, engine);
+    describe_coverage(&clause, answer);
     add_clause(out, &clause);
-    query_describe(&clause, &engine->query, selection_compares(&engine->selection), ", ");
+    query_describe(&clause, &answer->query, answer_compares(answer), ", ");
     add_clause(out, &clause);
     buf_free(&clause);
 }
 
-void caption_weights(struct buf *out, const struct engine *engine,
+void caption_weights(struct buf *out, const struct answer *answer,
                      const int64_t weights[SIDE_COUNT], enum bucket_use use)
 {
-    for (int s = 0; s < engine->selection.side_count; s++)
+    for (int s = 0; s < answer->selection->side_count; s++)
         buf_printf(out, "%s%s (%s)", s == SIDE_BASE ? ", base " : "",
-                   describe_amount(engine, weights[s]).text,
-                   human_share(weights[s], describe_whole(engine, s, use)).text);
-    if (selection_compares(&engine->selection))
-        buf_printf(out, ", change %s", describe_change(engine, weight_change(weights)).text);
+                   describe_amount(answer, weights[s]).text,
+                   human_share(weights[s], describe_whole(answer, s, use)).text);
+    if (answer_compares(answer))
+        buf_printf(out, ", change %s", describe_change(answer, weight_change(weights)).text);
 }
 
 void caption_escape(struct buf *out, struct span text)

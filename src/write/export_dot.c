@@ -23,7 +23,7 @@ struct edge {
 };
 
 struct graph {
-    const struct engine *engine;
+    const struct answer *answer;
     FILE *out;
     entry_vec rows;
     id_vec boxes;     /* rows */
@@ -43,8 +43,8 @@ static double share_of(const struct graph *g, int64_t weight)
 {
     int64_t whole = 1;
 
-    for (int s = 0; s < g->engine->selection.side_count; s++)
-        whole = MAX(whole, describe_whole(g->engine, s, FOR_CHAIN));
+    for (int s = 0; s < g->answer->selection->side_count; s++)
+        whole = MAX(whole, describe_whole(g->answer, s, FOR_CHAIN));
     return fmin(fabs((double)weight) / (double)whole, 1);
 }
 
@@ -74,7 +74,7 @@ static void pick_boxes(struct graph *g, bool by_self, size_t most)
 
 static void count_edge(struct graph *g, struct idmap *known, struct edge like, uint32_t node)
 {
-    const struct selection *selection = &g->engine->selection;
+    const struct selection *selection = g->answer->selection;
     uint32_t *id = idmap_slot(known, idmap_pair(like.from, like.to * 2 + like.is_direct));
 
     if (*id == NO_ID) {
@@ -85,14 +85,14 @@ static void count_edge(struct graph *g, struct idmap *known, struct edge like, u
     struct edge *edge = &g->edges.at[*id];
     if (node < edge->counted_until)
         return;
-    edge->counted_until = g->engine->tree.end[node];
+    edge->counted_until = g->answer->tree->end[node];
     for (int s = 0; s < selection->side_count; s++)
         edge->weight[s] += selection->sides[s].total[node];
 }
 
 static void find_edges(struct graph *g)
 {
-    const struct calltree *tree = &g->engine->tree;
+    const struct calltree *tree = g->answer->tree;
     uint32_t *box_above = mem_ids(tree->count); /* the nearest, at or above each node */
     struct idmap known = {0};
 
@@ -101,14 +101,14 @@ static void find_edges(struct graph *g)
         struct edge edge = {.from = box_above[parent], .to = g->box_of[tree->item[node]]};
 
         box_above[node] = edge.to != NO_ID ? edge.to : edge.from;
-        if (!g->engine->selection.live[node] || edge.from == NO_ID || edge.to == NO_ID)
+        if (!g->answer->selection->live[node] || edge.from == NO_ID || edge.to == NO_ID)
             continue;
         edge.is_direct = g->box_of[tree->item[parent]] != NO_ID;
         count_edge(g, &known, edge, node);
     }
     for (size_t i = 0; i < g->edges.len; i++)
-        g->edges.at[i].weight[SIDE_BASE] = selection_scale_base(
-            &g->engine->selection, g->edges.at[i].weight[SIDE_BASE], FOR_CHAIN);
+        g->edges.at[i].weight[SIDE_BASE] =
+            answer_scale_base(g->answer, g->edges.at[i].weight[SIDE_BASE], FOR_CHAIN);
     idmap_free(&known);
     free(box_above);
 }
@@ -157,10 +157,10 @@ static void put_weights(struct graph *g, const char *before, const int64_t weigh
 {
     fputs(before, g->out);
     buf_printf(
-        &g->text, "%s (%s)", describe_amount(g->engine, weights[SIDE_CURRENT]).text,
-        human_share(weights[SIDE_CURRENT], describe_whole(g->engine, SIDE_CURRENT, use)).text);
-    if (selection_compares(&g->engine->selection))
-        buf_printf(&g->text, " %s", describe_change(g->engine, weight_change(weights)).text);
+        &g->text, "%s (%s)", describe_amount(g->answer, weights[SIDE_CURRENT]).text,
+        human_share(weights[SIDE_CURRENT], describe_whole(g->answer, SIDE_CURRENT, use)).text);
+    if (answer_compares(g->answer))
+        buf_printf(&g->text, " %s", describe_change(g->answer, weight_change(weights)).text);
     put_text(g);
 }
 
@@ -184,8 +184,8 @@ static void put_colour(struct graph *g, const char *attribute, const int64_t wei
 static void put_box(struct graph *g, size_t box)
 {
     const struct entry *row = &g->rows.at[g->boxes.at[box]];
-    const char *name = engine_item(g->engine, row->id)->name;
-    const char *module = engine_item_module(g->engine, row->id);
+    const char *name = answer_item(g->answer, row->id)->name;
+    const char *module = answer_item_module(g->answer, row->id);
 
     fprintf(g->out, "  n%zu [label=\"", box);
     caption_short(&g->text, name, LABEL_WIDTH);
@@ -212,9 +212,9 @@ static void put_edge(struct graph *g, const struct edge *edge)
     double share = share_of(g, size_of(edge->weight));
 
     fprintf(g->out, "  n%u -> n%u [label=\" ", edge->from, edge->to);
-    buf_puts(&g->text, describe_amount(g->engine, edge->weight[SIDE_CURRENT]).text);
-    if (selection_compares(&g->engine->selection))
-        buf_printf(&g->text, " (%s)", describe_change(g->engine, weight_change(edge->weight)).text);
+    buf_puts(&g->text, describe_amount(g->answer, edge->weight[SIDE_CURRENT]).text);
+    if (answer_compares(g->answer))
+        buf_printf(&g->text, " (%s)", describe_change(g->answer, weight_change(edge->weight)).text);
     put_text(g);
     fprintf(g->out, "\", weight=%d, penwidth=%d%s", 1 + (int)(99 * share),
             1 + (int)(5 * sqrt(share)), edge->is_direct ? "" : ", style=dashed");
@@ -224,7 +224,7 @@ static void put_edge(struct graph *g, const struct edge *edge)
 
 static void put_omissions(struct graph *g)
 {
-    int side = g->engine->query.vanished ? SIDE_BASE : SIDE_CURRENT;
+    int side = g->answer->query.vanished ? SIDE_BASE : SIDE_CURRENT;
     int64_t left_out = 0;
 
     for (size_t i = 0; i < g->rows.len; i++)
@@ -236,7 +236,7 @@ static void put_omissions(struct graph *g)
                 "Dashed edges pass through them.\\l",
                 human_count((int64_t)(g->rows.len - g->boxes.len)).text,
                 human_count((int64_t)g->rows.len).text,
-                human_share(left_out, describe_whole(g->engine, side, FOR_SELF)).text);
+                human_share(left_out, describe_whole(g->answer, side, FOR_SELF)).text);
     if (g->edges_drawn < g->edges.len)
         fprintf(g->out, "Left out: the lightest %zu of the %zu edges between the nodes shown.\\l",
                 g->edges.len - g->edges_drawn, g->edges.len);
@@ -249,12 +249,12 @@ static void put_graph(struct graph *g)
     fputs("digraph profile {\n"
           "  graph [fontname=Helvetica, fontsize=16, labelloc=t, labeljust=l, pad=0.3, label=\"",
           g->out);
-    caption_run(&caption, g->engine);
+    caption_run(&caption, g->answer);
     caption_cut(&g->text, buf_span(&caption), CAPTION_BYTES);
     buf_free(&caption);
     put_text(g);
     fputs("\\l", g->out);
-    if (selection_compares(&g->engine->selection))
+    if (answer_compares(g->answer))
         fputs("Red has grown since the base, and blue has shrunk.\\l", g->out);
     put_omissions(g);
     fputs(" \\l\"];\n"
@@ -269,14 +269,15 @@ static void put_graph(struct graph *g)
     fputs("}\n", g->out);
 }
 
-bool export_dot(struct engine *engine, FILE *out, struct error *err)
+bool export_dot(struct engine *engine, const struct answer *answer, FILE *out, struct error *err)
 {
-    if (!engine_need_chains(engine, err))
+    if (!answer_need_chains(answer, err))
         return false;
 
+    (void)engine;
     struct graph g = {
-        .engine = engine, .out = out, .box_of = mem_ids(engine->tree.names->items.len)};
-    flat_rows(engine, SORT_NAME, &g.rows);
+        .answer = answer, .out = out, .box_of = mem_ids(answer->tree->names->items.len)};
+    flat_rows(answer, SORT_NAME, &g.rows);
     /* By total alone, a long chain of callers would crowd out the functions that do the work. */
     pick_boxes(&g, true, MOST_BY_SELF);
     pick_boxes(&g, false, MOST_BOXES);

@@ -14,40 +14,40 @@ static void add_frame(struct buf *line, const char *name)
             line->at[i] = ':';
 }
 
-static void put_line(const struct engine *engine, struct buf *line,
+static void put_line(const struct answer *answer, struct buf *line,
                      const int64_t weights[SIDE_COUNT], FILE *out)
 {
     size_t stack_len = line->len;
 
     if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
         return;
-    for (int s = engine->selection.side_count - 1; s >= 0; s--) {
+    for (int s = answer->selection->side_count - 1; s >= 0; s--) {
         buf_putc(line, ' ');
-        decimal_print(line, engine_decimal(engine, weights[s]));
+        decimal_print(line, answer_decimal(answer, weights[s]));
     }
     buf_putc(line, '\n');
     fwrite(line->at, 1, line->len, out);
     buf_cut(line, stack_len);
 }
 
-static void put_leaves(const struct engine *engine, struct buf *line, FILE *out)
+static void put_leaves(const struct answer *answer, struct buf *line, FILE *out)
 {
     entry_vec rows = {0};
 
-    flat_rows(engine, SORT_NAME, &rows);
+    flat_rows(answer, SORT_NAME, &rows);
     for (size_t i = 0; i < rows.len; i++) {
         buf_clear(line);
-        add_frame(line, engine_item(engine, rows.at[i].id)->bare_name);
-        put_line(engine, line, rows.at[i].self, out);
+        add_frame(line, answer_item(answer, rows.at[i].id)->bare_name);
+        put_line(answer, line, rows.at[i].self, out);
     }
     vec_free(&rows);
 }
 
-static bool put_chains(const struct engine *engine, struct buf *line, FILE *out, struct error *err)
+static bool put_chains(const struct answer *answer, struct buf *line, FILE *out, struct error *err)
 {
     enum { LONG_LINE = 16 << 10 }; /* many of these are too long to wait for */
-    const struct calltree *tree = &engine->tree;
-    const struct selection *selection = &engine->selection;
+    const struct calltree *tree = answer->tree;
+    const struct selection *selection = answer->selection;
     size_t *line_end = NEW_ARRAY(size_t, tree->count);
     bool ok = true;
 
@@ -55,32 +55,33 @@ static bool put_chains(const struct engine *engine, struct buf *line, FILE *out,
         int64_t weights[SIDE_COUNT] = {selection->sides[SIDE_CURRENT].leaf[node]};
 
         ok = line->len > LONG_LINE
-                 ? progress_report(engine->progress, "writing", node, tree->count, err)
-                 : progress_step(engine->progress, "writing", node, tree->count, err);
+                 ? progress_report(answer->catalog->progress, "writing", node, tree->count, err)
+                 : progress_step(answer->catalog->progress, "writing", node, tree->count, err);
         if (!selection->live[node])
             continue;
-        if (selection_compares(selection))
+        if (answer_compares(answer))
             weights[SIDE_BASE] =
-                selection_scale_base(selection, selection->sides[SIDE_BASE].leaf[node], FOR_CHAIN);
+                answer_scale_base(answer, selection->sides[SIDE_BASE].leaf[node], FOR_CHAIN);
         buf_cut(line, line_end[tree->parent[node]]);
         buf_separate(line, ";");
-        add_frame(line, engine_item(engine, tree->item[node])->bare_name);
+        add_frame(line, answer_item(answer, tree->item[node])->bare_name);
         line_end[node] = line->len;
-        put_line(engine, line, weights, out);
+        put_line(answer, line, weights, out);
     }
     free(line_end);
     return ok;
 }
 
-bool export_folded(struct engine *engine, FILE *out, struct error *err)
+bool export_folded(struct engine *engine, const struct answer *answer, FILE *out, struct error *err)
 {
     struct buf line = {0};
     bool ok = true;
 
-    if (engine->selection.has_chains)
-        ok = put_chains(engine, &line, out, err);
+    (void)engine;
+    if (answer->selection->has_chains)
+        ok = put_chains(answer, &line, out, err);
     else
-        put_leaves(engine, &line, out);
+        put_leaves(answer, &line, out);
     buf_free(&line);
     return ok;
 }

@@ -24,7 +24,7 @@ struct value_column {
 };
 
 struct writer {
-    struct engine *engine;
+    const struct answer *answer;
     VEC(struct row) rows;
     struct idmap row_ids[SIDE_COUNT];
     VEC(struct value_column) columns;
@@ -40,9 +40,9 @@ struct writer {
 
 static uint32_t row_of(struct writer *w, size_t bucket, int side)
 {
-    const struct engine *engine = w->engine;
-    struct row row = {engine->tree.node_of[bucket], engine->profile->buckets.at[bucket].thread,
-                      engine->selection.blocked[bucket], side == SIDE_BASE};
+    const struct answer *answer = w->answer;
+    struct row row = {answer->tree->node_of[bucket], answer->profile->buckets.at[bucket].thread,
+                      answer->selection->blocked[bucket], side == SIDE_BASE};
     uint32_t *id =
         idmap_slot(&w->row_ids[side], idmap_pair(row.node, row.thread * 2 + row.is_blocked));
 
@@ -65,15 +65,14 @@ static int scale_for(const struct metric *metric, int64_t largest)
     return metric->scale;
 }
 
-/* Of the engine's latest run. */
-static void add_column(struct writer *w)
+static void add_column(struct writer *w, const struct answer *answer)
 {
-    const struct selection *selection = &w->engine->selection;
+    const struct selection *selection = answer->selection;
     enum bucket_use use = selection->has_chains ? FOR_CHAIN : FOR_SELF;
     struct value_column column = {.metric = selection->metric};
 
     for (int s = 0; s < selection->side_count; s++) {
-        for (size_t i = 0; i < w->engine->profile->buckets.len; i++) {
+        for (size_t i = 0; i < w->answer->profile->buckets.len; i++) {
             int64_t weight = selection_weight(&selection->sides[s], i, use);
 
             if (weight == 0)
@@ -86,7 +85,7 @@ static void add_column(struct writer *w)
     }
     for (size_t i = 0; i < column.values.len; i++)
         if (w->rows.at[i].is_base)
-            column.values.at[i] = -selection_scale_base(selection, column.values.at[i], use);
+            column.values.at[i] = -answer_scale_base(answer, column.values.at[i], use);
     column.scale = scale_for(column.metric, column.metric->magnitude);
     for (size_t i = 0; i < column.values.len; i++)
         column.values.at[i] *= decimal_power(column.scale - column.metric->scale);
@@ -101,25 +100,26 @@ static bool is_on_every_side(const struct profile *p, const struct metric *metri
     return true;
 }
 
-/* The call tree is the same for every metric, so its nodes stay valid from run to run. */
-static bool weigh_all_metrics(struct writer *w, struct error *err)
+/* The answers differ only in their metric, so they share the call tree. */
+static bool weigh_all_metrics(struct writer *w, struct engine *engine, struct error *err)
 {
-    const struct profile *p = w->engine->profile;
-    const struct query asked = w->engine->query;
+    const struct profile *p = w->answer->profile;
 
     for (size_t i = 0; i < p->metrics.len; i++) {
         const struct metric *metric = &p->metrics.at[i];
-        struct query query = asked;
+        struct query query = w->answer->query;
 
         query.metric = metric->name;
         if (!is_on_every_side(p, metric))
             continue;
-        if (!engine_run(w->engine, &query, err))
+        const struct answer *answer = engine_ask(engine, &query, err);
+        if (!answer)
             return false;
-        if (w->engine->selection.metric == metric) /* and not another of its name */
-            add_column(w);
+        if (answer->selection->metric == metric) /* and not another of its name */
+            add_column(w, answer);
+        counted_drop(answer);
     }
-    return engine_run(w->engine, &asked, err);
+    return true;
 }
 
 /* ---- Encoding ---- */
@@ -171,20 +171,20 @@ static void put_type(struct writer *w, const struct value_column *column)
 
 static void put_header(struct writer *w)
 {
-    const struct engine *engine = w->engine;
-    struct time_range range = engine->query.range;
+    const struct answer *answer = w->answer;
+    struct time_range range = answer->query.range;
     struct buf caption = {0}, safe = {0};
     int64_t start, end;
 
     for (size_t i = 0; i < w->columns.len; i++)
         put_type(w, &w->columns.at[i]);
-    put_string(w, &w->top, PPROF_DEFAULT_TYPE, engine->selection.metric->name);
-    caption_run(&caption, engine);
+    put_string(w, &w->top, PPROF_DEFAULT_TYPE, answer->selection->metric->name);
+    caption_run(&caption, answer);
     text_escape(&safe, buf_span(&caption)); /* pprof prints comments as they are */
     put_string(w, &w->top, PPROF_COMMENT, safe.at);
     buf_free(&caption);
     buf_free(&safe);
-    if (profile_times(engine->profile, &start, &end)) {
+    if (profile_times(answer->profile, &start, &end)) {
         start = range.is_set ? MAX(start, range.from) : start;
         end = range.is_set ? MIN(end, range.to) : end;
         pb_put_integer(&w->top, PPROF_DURATION, end > start ? (uint64_t)end - (uint64_t)start : 0);
@@ -220,8 +220,8 @@ static uint32_t id_among(uint32_t *ids, id_vec *used, uint32_t thing)
 
 static void put_sample(struct writer *w, size_t index)
 {
-    const struct profile *p = w->engine->profile;
-    const struct calltree *tree = &w->engine->tree;
+    const struct profile *p = w->answer->profile;
+    const struct calltree *tree = w->answer->tree;
     const struct row *row = &w->rows.at[index];
     const struct thread *thread = &p->threads.at[row->thread];
 
@@ -261,8 +261,8 @@ static void put_start(struct writer *w, const char *name, const struct function 
 
 static void put_item(struct writer *w, uint32_t id, const struct item *item)
 {
-    const struct profile *p = w->engine->profile;
-    enum grouping by = w->engine->query.by;
+    const struct profile *p = w->answer->profile;
+    enum grouping by = w->answer->query.by;
     bool is_code = item->frame != no_stack_frame(p) && by <= BY_LINE;
     const struct frame *frame = is_code ? &p->frames.at[item->frame] : &(struct frame){0};
 
@@ -288,7 +288,7 @@ static void put_item(struct writer *w, uint32_t id, const struct item *item)
 static void put_mappings(struct writer *w)
 {
     enum { SPACING_BITS = 24, SIZE = 4096 };
-    const struct profile *p = w->engine->profile;
+    const struct profile *p = w->answer->profile;
     uint32_t *example = NEW_ARRAY(uint32_t, p->modules.len);
     bool whole_names = false;
 
@@ -318,14 +318,14 @@ static void put_mappings(struct writer *w)
 /* The first mapping is taken for the main program, so without one it has no name. */
 static void put_code(struct writer *w)
 {
-    const struct profile *p = w->engine->profile;
+    const struct profile *p = w->answer->profile;
     uint32_t program = NO_MODULE;
 
     for (uint32_t i = 0; i < p->modules.len && program == NO_MODULE; i++)
         program = p->modules.at[i].is_main ? i : NO_MODULE;
     id_among(w->mapping_of, &w->modules, program);
     for (uint32_t i = 0; i < w->items.len; i++)
-        put_item(w, i + 1, engine_item(w->engine, w->items.at[i]));
+        put_item(w, i + 1, answer_item(w->answer, w->items.at[i]));
     put_mappings(w);
     for (uint32_t i = 0; i <= w->strings.texts.len; i++) {
         buf_puts(&w->message, strtab_text(&w->strings, i));
@@ -337,13 +337,13 @@ static bool put_profile(struct writer *w, FILE *out, struct error *err)
 {
     bool ok = true;
 
-    w->location_of = NEW_ARRAY(uint32_t, w->engine->tree.names->items.len);
-    w->mapping_of = NEW_ARRAY(uint32_t, w->engine->profile->modules.len);
+    w->location_of = NEW_ARRAY(uint32_t, w->answer->tree->names->items.len);
+    w->mapping_of = NEW_ARRAY(uint32_t, w->answer->profile->modules.len);
     w->out = compress_begin(out);
     put_header(w);
     for (size_t i = 0; ok && i < w->rows.len && !ferror(out); i++) {
         put_sample(w, i);
-        ok = progress_step(w->engine->progress, "writing", i, w->rows.len, err);
+        ok = progress_step(w->answer->catalog->progress, "writing", i, w->rows.len, err);
     }
     put_code(w);
     compress_add(w->out, buf_span(&w->top));
@@ -351,10 +351,10 @@ static bool put_profile(struct writer *w, FILE *out, struct error *err)
     return ok;
 }
 
-bool export_pprof(struct engine *engine, FILE *out, struct error *err)
+bool export_pprof(struct engine *engine, const struct answer *answer, FILE *out, struct error *err)
 {
-    struct writer w = {.engine = engine};
-    bool ok = weigh_all_metrics(&w, err) && put_profile(&w, out, err);
+    struct writer w = {.answer = answer};
+    bool ok = weigh_all_metrics(&w, engine, err) && put_profile(&w, out, err);
 
     for (size_t i = 0; i < w.columns.len; i++)
         vec_free(&w.columns.at[i].values);

@@ -26,7 +26,7 @@ struct extent {
 };
 
 struct flame {
-    const struct engine *engine;
+    const struct answer *answer;
     FILE *out;
     int side; /* that gives the widths */
     struct outline outline;
@@ -97,7 +97,7 @@ static void sort_frames(struct flame *f)
 /* Bottom-up, only the first row has self weight. */
 static int64_t change_of(const struct flame *f, const struct branch *branch)
 {
-    return weight_change(f->engine->query.invert ? branch->entry.total : branch->entry.self);
+    return weight_change(f->answer->query.invert ? branch->entry.total : branch->entry.self);
 }
 
 static void lay_out(struct flame *f)
@@ -120,7 +120,7 @@ static void lay_out(struct flame *f)
 /* The categories that cover most of the picture get the first colours. */
 static void choose_legend(struct flame *f)
 {
-    size_t count = f->engine->categories->items.len;
+    size_t count = f->answer->catalog->categories->items.len;
     struct keyed *areas = NEW_ARRAY(struct keyed, count);
 
     for (uint32_t i = 0; i < count; i++)
@@ -129,7 +129,7 @@ static void choose_legend(struct flame *f)
         uint32_t item = outline_branch(&f->outline, f->drawn.at[i])->entry.id;
         double share = f->extents[f->drawn.at[i]].width / f->extents[ROOT_BRANCH].width;
 
-        areas[engine_item_category(f->engine, item)].key -= (uint64_t)(share * 1e9);
+        areas[answer_item_category(f->answer, item)].key -= (uint64_t)(share * 1e9);
     }
     sort_keyed(areas, count);
     for (size_t i = 0; i < count && areas[i].key < UINT64_MAX; i++) {
@@ -160,7 +160,7 @@ static void put_text(struct flame *f)
 
 static const char *category_name(const struct flame *f, uint32_t category)
 {
-    return f->engine->categories->items.at[category].name;
+    return f->answer->catalog->categories->items.at[category].name;
 }
 
 /* By name, so that a function keeps its look from one picture, and one release, to the next. */
@@ -175,12 +175,12 @@ static int shade_of(const char *name)
 
 static void put_colour_class(struct flame *f, const struct branch *branch)
 {
-    const char *name = engine_item(f->engine, branch->entry.id)->name;
-    uint32_t category = engine_item_category(f->engine, branch->entry.id);
+    const char *name = answer_item(f->answer, branch->entry.id)->name;
+    uint32_t category = answer_item_category(f->answer, branch->entry.id);
     int64_t change = change_of(f, branch);
     size_t colour = 0;
 
-    if (!selection_compares(&f->engine->selection)) {
+    if (!answer_compares(f->answer)) {
         while (colour < f->legend.len && f->legend.at[colour] != category)
             colour++;
         fprintf(f->out, "c%zu s%d", colour, shade_of(name));
@@ -196,24 +196,24 @@ static void put_colour_class(struct flame *f, const struct branch *branch)
 /* The script takes the first line for the name. */
 static void put_tooltip(struct flame *f, const struct branch *branch)
 {
-    const struct engine *engine = f->engine;
+    const struct answer *answer = f->answer;
     const struct entry *entry = &branch->entry;
-    const char *module = engine_item_module(engine, entry->id);
+    const char *module = answer_item_module(answer, entry->id);
 
     fputs("<title>", f->out);
-    caption_cut(&f->text, span_of(engine_item(engine, entry->id)->name), NAME_BYTES);
+    caption_cut(&f->text, span_of(answer_item(answer, entry->id)->name), NAME_BYTES);
     put_text(f);
     fputs("\ntotal ", f->out);
-    caption_weights(&f->text, engine, entry->total, FOR_CHAIN);
+    caption_weights(&f->text, answer, entry->total, FOR_CHAIN);
     put_text(f);
     if (entry->self[SIDE_CURRENT] || entry->self[SIDE_BASE]) {
         fputs("\nself ", f->out);
-        caption_weights(&f->text, engine, entry->self, FOR_CHAIN);
+        caption_weights(&f->text, answer, entry->self, FOR_CHAIN);
         put_text(f);
     }
     fputc('\n', f->out);
 
-    const char *category = category_name(f, engine_item_category(engine, entry->id));
+    const char *category = category_name(f, answer_item_category(answer, entry->id));
     if (!strstr(category, module)) {
         caption_cut(&f->text, span_of(module), LABEL_BYTES);
         buf_puts(&f->text, ", ");
@@ -249,7 +249,7 @@ static void put_frame(struct flame *f, uint32_t id)
     put_tooltip(f, branch);
     fprintf(f->out, "<rect width=\"100%%\" height=\"%d\" rx=\"2\"/><text x=\"4\" y=\"13\">", ROW);
     if (extent->width >= f->extents[ROOT_BRANCH].width * least_labelled) {
-        caption_cut(&f->text, span_of(engine_item(f->engine, branch->entry.id)->name), LABEL_BYTES);
+        caption_cut(&f->text, span_of(answer_item(f->answer, branch->entry.id)->name), LABEL_BYTES);
         put_text(f);
     }
     fputs("</text></svg>\n", f->out);
@@ -268,9 +268,9 @@ static void put_legend(struct flame *f)
     char style[24];
 
     fputs("<text id=\"legend\" x=\"1%\" y=\"50\">", f->out);
-    if (f->engine->query.vanished) {
+    if (f->answer->query.vanished) {
         put_key(f, "down4", "in the base, and now gone");
-    } else if (selection_compares(&f->engine->selection)) {
+    } else if (answer_compares(f->answer)) {
         put_key(f, "up4", "grew in itself");
         put_key(f, "down4", "shrank in itself");
         put_key(f, "same", "unchanged");
@@ -293,8 +293,8 @@ static void put_header(struct flame *f, int height)
             "<rect id=\"paper\" width=\"100%%\" height=\"100%%\"/>\n"
             "<text id=\"caption\" x=\"1%%\" y=\"26\">",
             height, embedded_flame_css);
-    caption_run(&f->text, f->engine);
-    buf_puts(&f->text, f->engine->query.invert ? ", bottom-up" : "");
+    caption_run(&f->text, f->answer);
+    buf_puts(&f->text, f->answer->query.invert ? ", bottom-up" : "");
     put_text(f);
     fputs("</text>\n", f->out);
     put_legend(f);
@@ -317,14 +317,16 @@ static void put_picture(struct flame *f)
     fprintf(f->out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", embedded_flame_js);
 }
 
-bool export_svg(struct engine *engine, FILE *out, struct error *err)
+bool export_svg(struct engine *engine, const struct answer *answer, FILE *out, struct error *err)
 {
     struct flame f = {
-        .engine = engine, .out = out, .side = engine->query.vanished ? SIDE_BASE : SIDE_CURRENT};
+        .answer = answer, .out = out, .side = answer->query.vanished ? SIDE_BASE : SIDE_CURRENT};
 
-    if (!engine_need_chains(engine, err) || !engine_names(engine, BY_CATEGORY, false, err))
+    (void)engine;
+    if (!answer_need_chains(answer, err) ||
+        !catalog_names(answer->catalog, BY_CATEGORY, false, err))
         return false;
-    outline_init(&f.outline, engine, engine->query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
+    outline_init(&f.outline, answer, answer->query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
                  NULL);
     lay_out(&f);
     choose_legend(&f);

@@ -23,7 +23,7 @@ static void spell_row(struct buf *out, const struct listing_row *row)
 static void put_weights(struct table *table, const struct annotation *annotation,
                         const struct listing_row *row)
 {
-    const struct selection *selection = &table->engine->selection;
+    const struct selection *selection = table->answer->selection;
     bool is_blank = table->form == FORM_TEXT && !listing_row_is_hot(row);
 
     for (int s = 0; s < selection->side_count; s++) {
@@ -32,9 +32,9 @@ static void put_weights(struct table *table, const struct annotation *annotation
         else
             table_weight(table, row->self[s], llabs(annotation->self[s]));
     }
-    if (selection_compares(selection) && is_blank)
+    if (answer_compares(table->answer) && is_blank)
         table_text(table, " ");
-    else if (selection_compares(selection))
+    else if (answer_compares(table->answer))
         table_change(table, weight_change(row->self));
 }
 
@@ -68,15 +68,15 @@ static void put_row(struct table *table, const struct annotation *annotation,
 
 static void put_function(struct table *table, const struct annotation *annotation)
 {
-    const struct engine *engine = table->engine;
+    const struct answer *answer = table->answer;
     int64_t self = annotation->self[SIDE_CURRENT];
 
     if (table->rows)
         table_note(table, "%s", "");
     table_note(table, "%s%s%s: self %s (%s); the shares below are of that", annotation->name,
                *annotation->module ? " in " : "", annotation->module,
-               describe_amount(engine, self).text,
-               human_share(self, describe_whole(engine, SIDE_CURRENT, FOR_SELF)).text);
+               describe_amount(answer, self).text,
+               human_share(self, describe_whole(answer, SIDE_CURRENT, FOR_SELF)).text);
     for (size_t i = 0; i < annotation->notes.len; i++)
         table_note(table, "(%s)", annotation->notes.at[i]);
     table_headings(table);
@@ -86,7 +86,7 @@ static void put_function(struct table *table, const struct annotation *annotatio
 
 static bool put_functions(struct table *table, const entry_vec *functions)
 {
-    struct annotator *annotator = annotator_new(table->engine);
+    struct annotator *annotator = annotator_new(table->answer);
     struct annotation annotation = {0};
     bool ok = true;
 
@@ -127,16 +127,15 @@ static void keep_hottest(entry_vec *functions, const struct subject *subject, si
 
 bool report_annotate(struct table *table, const struct query *query, const struct write_job *job)
 {
-    struct engine *engine = table->engine;
     struct subject subject = {0};
     entry_vec functions = {0};
-    bool ok = annotate_subject(engine, query, &subject, table->err);
+    bool ok = (table->answer = annotate_ask(table->engine, query, &subject, table->err)) != NULL;
 
     if (ok && query->symbol && !subject.is_group) {
         vec_push(&functions, subject.entry);
     } else if (ok) {
-        flat_rows(engine, entry_order(engine, SORT_SELF), &functions);
-        ok = flat_search(engine, engine->tree.names, &functions, table->err);
+        flat_rows(table->answer, entry_order(table->answer, SORT_SELF), &functions);
+        ok = flat_search(table->answer, table->answer->tree->names, &functions, table->err);
         keep_hottest(&functions, &subject,
                      job->top == ROWS_DEFAULT ? USUAL_FUNCTIONS
                      : job->top               ? (size_t)job->top

@@ -1,7 +1,6 @@
 /* The reports that follow chains: tree, callers and callees. */
 #include "analysis/describe.h"
 #include "analysis/outline.h"
-#include "query/selector.h"
 #include "write/writers.h"
 
 enum { DEEPEST_INDENT = 100 };
@@ -14,9 +13,8 @@ struct tree_printer {
 /* Sets `matches` to NULL when there is no search. */
 static bool find_matches(struct table *table, const struct query *query, uint8_t **matches)
 {
-    *matches = query->match ? selector_match_items(table->engine, table->engine->tree.names,
-                                                   query->match, query->raw, table->err)
-                            : NULL;
+    *matches =
+        query->match ? answer_search(table->answer, table->answer->tree->names, table->err) : NULL;
     return *matches || !query->match;
 }
 
@@ -58,15 +56,15 @@ static uint8_t *choose_branches(struct table *table, struct outline *outline,
 
 bool report_tree(struct table *table, const struct query *query, const struct write_job *job)
 {
-    struct engine *engine = table->engine;
     struct outline outline;
     uint8_t *matches;
 
     (void)job;
-    if (!engine_run(engine, query, table->err) || !engine_need_chains(engine, table->err) ||
+    if (!table_ask(table, query) || !answer_need_chains(table->answer, table->err) ||
         !find_matches(table, query, &matches))
         return false;
-    outline_init(&outline, engine, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
+    outline_init(&outline, table->answer, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
+                 NULL);
     table_column(table, "depth", NULL, COLUMN_NUMBER);
     item_columns(table);
     measure_columns(table, MEASURE_SELF);
@@ -86,10 +84,10 @@ bool report_tree(struct table *table, const struct query *query, const struct wr
 static void put_neighbours(struct table *table, const struct subject *subject,
                            enum outline_kind kind, const uint8_t *matches)
 {
-    const struct engine *engine = table->engine;
+    const struct answer *answer = table->answer;
     struct outline outline;
 
-    outline_init(&outline, engine, kind, subject);
+    outline_init(&outline, answer, kind, subject);
     item_columns(table);
     measure_columns(table, MEASURE_TOTAL);
     if (subject->is_group)
@@ -98,8 +96,8 @@ static void put_neighbours(struct table *table, const struct subject *subject,
     table_begin(table);
     table_note(table, "%s of %s (self %s, total %s)%s",
                kind == OUTLINE_CALLERS ? "Callers" : "Callees", subject->name,
-               describe_amount(engine, subject->entry.self[SIDE_CURRENT]).text,
-               describe_amount(engine, subject->entry.total[SIDE_CURRENT]).text,
+               describe_amount(answer, subject->entry.self[SIDE_CURRENT]).text,
+               describe_amount(answer, subject->entry.total[SIDE_CURRENT]).text,
                subject->shown_blocked ? "; it is blocked, so blocked samples count here" : "");
     table_headings(table);
     for (uint32_t i = ROOT_BRANCH + 1; i < outline.branches.len; i++) {
@@ -121,8 +119,8 @@ static bool report_neighbours(struct table *table, const struct query *query,
 {
     struct subject subject = {0};
     uint8_t *matches = NULL;
-    bool ok = subject_run(table->engine, query, &subject, table->err) &&
-              engine_need_chains(table->engine, table->err) && find_matches(table, query, &matches);
+    bool ok = (table->answer = subject_ask(table->engine, query, &subject, table->err)) &&
+              answer_need_chains(table->answer, table->err) && find_matches(table, query, &matches);
 
     if (ok)
         put_neighbours(table, &subject, kind, matches);

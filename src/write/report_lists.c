@@ -3,19 +3,17 @@
 #include "analysis/groups.h"
 #include "analysis/info.h"
 #include "analysis/threads.h"
-#include "query/selector.h"
 #include "write/writers.h"
 
 bool report_flat(struct table *table, const struct query *query, const struct write_job *job)
 {
-    struct engine *engine = table->engine;
     entry_vec rows = {0};
 
     (void)job;
-    if (!engine_run(engine, query, table->err))
+    if (!table_ask(table, query))
         return false;
-    flat_rows(engine, entry_order(engine, SORT_SELF), &rows);
-    bool ok = flat_search(engine, engine->tree.names, &rows, table->err);
+    flat_rows(table->answer, entry_order(table->answer, SORT_SELF), &rows);
+    bool ok = flat_search(table->answer, table->answer->tree->names, &rows, table->err);
     if (ok) {
         item_columns(table);
         measure_columns(table, MEASURE_SELF);
@@ -27,7 +25,8 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
     for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
         item_cells(table, rows.at[i].id);
         measure_cells(table, rows.at[i].self, FOR_SELF);
-        measure_cells(table, engine->selection.has_chains ? rows.at[i].total : NULL, FOR_CHAIN);
+        measure_cells(table, table->answer->selection->has_chains ? rows.at[i].total : NULL,
+                      FOR_CHAIN);
         source_cells(table, rows.at[i].id);
     }
     vec_free(&rows);
@@ -36,7 +35,7 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
 
 static void put_groups(struct table *table, const struct groups *groups, const uint8_t *matches)
 {
-    const struct selection_side *side = &table->engine->selection.sides[SIDE_CURRENT];
+    const struct selection_side *side = &table->answer->selection->sides[SIDE_CURRENT];
 
     table_column(table, "name", groups->of_packages ? "Package" : "Category", COLUMN_NAME);
     measure_columns(table, MEASURE_SELF);
@@ -50,7 +49,7 @@ static void put_groups(struct table *table, const struct groups *groups, const u
         if ((matches && !matches[group->entry.id]) || !table_wants_row(table))
             continue;
         table->indent = 2 * group->depth;
-        table_text(table, group_name(table->engine, groups, group));
+        table_text(table, group_name(table->answer, groups, group));
         measure_cells(table, group->entry.self, FOR_SELF);
         table_weight(table, group->running, group->running ? side->kept - side->blocked : 0);
         table_number(table, group->depth);
@@ -59,16 +58,13 @@ static void put_groups(struct table *table, const struct groups *groups, const u
 
 bool report_category(struct table *table, const struct query *query, const struct write_job *job)
 {
-    struct engine *engine = table->engine;
     struct groups groups = {0};
     uint8_t *matches = NULL;
-    bool ok =
-        engine_run(engine, query, table->err) && groups_build(engine, false, &groups, table->err);
+    bool ok = table_ask(table, query) && groups_build(table->answer, false, &groups, table->err);
 
     (void)job;
     if (ok && query->match)
-        ok = (matches = selector_match_items(engine, groups.names, query->match, query->raw,
-                                             table->err)) != NULL;
+        ok = (matches = answer_search(table->answer, groups.names, table->err)) != NULL;
     if (ok)
         put_groups(table, &groups, matches);
     free(matches);
@@ -78,8 +74,8 @@ bool report_category(struct table *table, const struct query *query, const struc
 
 static void put_thread(struct table *table, const struct thread_row *row)
 {
-    const struct engine *engine = table->engine;
-    const struct thread_group *group = thread_row_group(engine, row);
+    const struct answer *answer = table->answer;
+    const struct thread_group *group = thread_row_group(answer, row);
 
     table_number(table, group->tid);
     table_text(table, group->name);
@@ -95,12 +91,12 @@ static void put_thread(struct table *table, const struct thread_row *row)
 bool report_threads(struct table *table, const struct query *query, const struct write_job *job)
 {
     thread_rows rows = {0};
-    bool ok = engine_run(table->engine, query, table->err) &&
-              threads_build(table->engine, &rows, table->err);
+    bool ok = (table->answer = engine_ask_threads(table->engine, query, table->err)) &&
+              threads_build(table->answer, &rows, table->err);
 
     (void)job;
     if (ok) {
-        threads_find_activity(table->engine, &rows);
+        threads_find_activity(table->answer, &rows);
         table_column(table, "tid", "Thread", COLUMN_NUMBER);
         table_column(table, "name", "Name or entry function", COLUMN_NAME);
         measure_columns(table, MEASURE_SELF);
@@ -129,12 +125,12 @@ static void put_fact(struct table *table, const char *name, const char *value)
 bool report_info(struct table *table, const struct query *query, const struct write_job *job)
 {
     enum { WIDEST_NAME = 32 };
-    const struct warnings *warnings = &table->engine->profile->warnings;
     struct info info = {0};
 
-    if (!engine_run(table->engine, query, table->err))
+    if (!table_ask(table, query))
         return false;
-    info_build(table->engine, &info);
+    const struct warnings *warnings = &table->answer->profile->warnings;
+    info_build(table->answer, &info);
     if (job->top == ROWS_DEFAULT)
         table->limit = SIZE_MAX;
     for (size_t i = 0; i < info.rows.len; i++)

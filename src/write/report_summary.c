@@ -18,7 +18,7 @@ enum { AT_SECTION, AT_NAME, AT_SELF };
 
 struct summary {
     struct table *table;
-    struct engine *engine;
+    const struct answer *answer;
     size_t function_rows, total_rows;
     entry_vec functions;
     struct groups categories;
@@ -64,21 +64,21 @@ static void put_heading(struct summary *s, const char *weight, const char *label
 
 static void put_overview(struct summary *s)
 {
-    const struct profile *p = s->engine->profile;
-    const struct selection *selection = &s->engine->selection;
+    const struct profile *p = s->answer->profile;
+    const struct selection *selection = s->answer->selection;
     int64_t taken[SIDE_COUNT] = {0}, counted[SIDE_COUNT] = {0}, blocked[SIDE_COUNT] = {0};
     int64_t chains[SIDE_COUNT] = {0};
 
     for (int i = 0; i < selection->side_count; i++) {
         counted[i] = selection->sides[i].self_sum;
-        blocked[i] = s->engine->query.exclude_blocked ? 0 : selection->sides[i].blocked;
+        blocked[i] = s->answer->query.exclude_blocked ? 0 : selection->sides[i].blocked;
         chains[i] = selection->sides[i].chain_sum;
     }
-    counted[SIDE_BASE] = selection_scale_base(selection, counted[SIDE_BASE], FOR_SELF);
-    blocked[SIDE_BASE] = selection_scale_base(selection, blocked[SIDE_BASE], FOR_SELF);
-    chains[SIDE_BASE] = selection_scale_base(selection, chains[SIDE_BASE], FOR_SELF);
-    if (p->captures.len == 1 && p->metrics.len == 1 && !query_filters(&s->engine->query) &&
-        !selection_compares(selection))
+    counted[SIDE_BASE] = answer_scale_base(s->answer, counted[SIDE_BASE], FOR_SELF);
+    blocked[SIDE_BASE] = answer_scale_base(s->answer, blocked[SIDE_BASE], FOR_SELF);
+    chains[SIDE_BASE] = answer_scale_base(s->answer, chains[SIDE_BASE], FOR_SELF);
+    if (p->captures.len == 1 && p->metrics.len == 1 && !query_filters(&s->answer->query) &&
+        !answer_compares(s->answer))
         taken[SIDE_CURRENT] = MAX(p->captures.at[0].taken, 0);
 
     start_section(s, "overview", NULL, NULL);
@@ -94,7 +94,7 @@ static void put_overview(struct summary *s)
 
 static void put_categories(struct summary *s)
 {
-    const struct selection_side *side = &s->engine->selection.sides[SIDE_CURRENT];
+    const struct selection_side *side = &s->answer->selection->sides[SIDE_CURRENT];
 
     start_section(s, "category", side->blocked ? "Of running" : NULL, NULL);
     put_heading(s, "Of all", "Category");
@@ -102,7 +102,7 @@ static void put_categories(struct summary *s)
         const struct group *group = &s->categories.rows.at[i];
 
         if (group->depth == 0)
-            put_row(s, (struct summary_row){group_name(s->engine, &s->categories, group),
+            put_row(s, (struct summary_row){group_name(s->answer, &s->categories, group),
                                             group->entry.self, FOR_SELF, group->running,
                                             .running_of =
                                                 group->running ? side->kept - side->blocked : 0});
@@ -111,13 +111,12 @@ static void put_categories(struct summary *s)
 
 static void put_functions(struct summary *s, bool totals)
 {
-    struct engine *engine = s->engine;
-    enum sort_order order = selection_compares(&engine->selection)
-                                ? (totals ? SORT_TOTAL_CHANGE : SORT_CHANGE)
-                                : (totals ? SORT_TOTAL : SORT_SELF);
+    const struct answer *answer = s->answer;
+    enum sort_order order = answer_compares(answer) ? (totals ? SORT_TOTAL_CHANGE : SORT_CHANGE)
+                                                    : (totals ? SORT_TOTAL : SORT_SELF);
     size_t left = totals ? s->total_rows : s->function_rows;
 
-    entries_sort(engine, engine->tree.names, s->functions.at, s->functions.len,
+    entries_sort(answer, answer->tree->names, s->functions.at, s->functions.len,
                  sizeof *s->functions.at, order);
     start_section(s, totals ? "inclusive" : "functions", NULL, NULL);
     put_heading(s, totals ? "Of chains" : "Self",
@@ -140,10 +139,10 @@ static void put_threads(struct summary *s, bool by_entry)
     struct buf name = {0};
 
     start_section(s, by_entry ? "entry functions" : "threads", "Running",
-                  profile_has_main(s->engine->profile) ? "In exe" : NULL);
+                  profile_has_main(s->answer->profile) ? "In exe" : NULL);
     for (size_t i = 0; i < s->threads.len; i++) {
         const struct thread_row *row = &s->threads.at[i];
-        const struct thread_group *group = thread_row_group(s->engine, row);
+        const struct thread_group *group = thread_row_group(s->answer, row);
 
         if (group->is_by_entry != by_entry || !row->is_known ||
             (listed == THREAD_ROWS && s->function_rows != SIZE_MAX))
@@ -191,16 +190,16 @@ static void put_modules(struct summary *s)
     struct module_callers found = {0};
     struct buf title = {0};
 
-    module_callers_build(s->engine, &found);
+    module_callers_build(s->answer, &found);
     for (size_t i = 0; i < MIN(found.modules.len, MODULE_SECTIONS); i++) {
         const struct module_caller *module = &found.modules.at[i];
-        const char *name = profile_module_name(s->engine->profile, module->module);
+        const char *name = profile_module_name(s->answer->profile, module->module);
 
         buf_clear(&title);
         text_escape(&title, span_of(name));
         buf_printf(&title, " has %s of the chains; its callers",
                    human_share(module->entry.total[SIDE_CURRENT],
-                               describe_whole(s->engine, SIDE_CURRENT, FOR_CHAIN))
+                               describe_whole(s->answer, SIDE_CURRENT, FOR_CHAIN))
                        .text);
         start_section(s, "callers: ", NULL, NULL);
         buf_puts(&s->section, name);
@@ -231,22 +230,22 @@ static void put_sections(struct summary *s)
     put_functions(s, false);
     put_threads(s, false);
     put_threads(s, true);
-    if (s->engine->selection.has_chains) {
+    if (s->answer->selection->has_chains) {
         put_functions(s, true);
         put_modules(s);
     } else {
         table_note(s->table, "%s", "");
         table_note(s->table, "This capture has no call chains. %s",
-                   profile_advice(s->engine->profile, LACK_CHAINS));
+                   profile_advice(s->answer->profile, LACK_CHAINS));
     }
 }
 
 bool report_summary(struct table *table, const struct query *query, const struct write_job *job)
 {
-    struct engine *engine = table->engine;
     struct error *err = table->err;
     int64_t totals = job->chains == ROWS_DEFAULT ? TOTAL_ROWS : job->chains;
-    struct summary s = {table, engine, table->limit,
+    struct summary s = {.table = table,
+                        .function_rows = table->limit,
                         .total_rows = totals ? (size_t)totals : SIZE_MAX};
     struct query with_offsets = *query;
 
@@ -255,11 +254,12 @@ bool report_summary(struct table *table, const struct query *query, const struct
     if (query->by == BY_FUNCTION && !query->raw)
         with_offsets.by = BY_OFFSET;
 
-    bool ok = engine_run(engine, &with_offsets, err);
-    if (ok)
-        flat_rows(engine, SORT_NAME, &s.functions);
-    ok = ok && flat_search(engine, engine->tree.names, &s.functions, err) &&
-         groups_build(engine, false, &s.categories, err) && threads_build(engine, &s.threads, err);
+    if (!(s.answer = table->answer = engine_ask_threads(table->engine, &with_offsets, err)))
+        return false;
+    flat_rows(s.answer, SORT_NAME, &s.functions);
+    bool ok = flat_search(s.answer, s.answer->tree->names, &s.functions, err) &&
+              groups_build(s.answer, false, &s.categories, err) &&
+              threads_build(s.answer, &s.threads, err);
     if (ok)
         put_sections(&s);
     vec_free(&s.functions);

@@ -2,22 +2,20 @@
 #include "analysis/describe.h"
 #include "analysis/timeline.h"
 #include "base/pattern.h"
-#include "query/selector.h"
 #include "write/writers.h"
 
 enum { SECOND = 1000000000, DEFAULT_HEAT_ROWS = 50, MOST_CELLS = 50000000 };
 
 bool report_heatmap(struct table *table, const struct query *query, const struct write_job *job)
 {
-    struct engine *engine = table->engine;
     struct time_grid grid = {SECOND, query->heat_rows ? query->heat_rows : DEFAULT_HEAT_ROWS};
     uint8_t *holding = NULL;
     int64_t start, end;
 
     (void)job;
-    if (!engine_run(engine, query, table->err) || !engine_need_times(engine, table->err))
+    if (!table_ask(table, query) || !timeline_need_times(table->answer->profile, table->err))
         return false;
-    profile_times(engine->profile, &start, &end);
+    profile_times(table->answer->profile, &start, &end);
     if (query->range.is_set) {
         start = MAX(start, query->range.from);
         end = MAX(MIN(end, query->range.to), start);
@@ -26,11 +24,11 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
     if (count > MOST_CELLS)
         return fail(table->err, "the heat map would have more cells than the limit of 50,000,000; "
                                 "narrow it with --range or --heat-rows");
-    if (query->match && !(holding = selector_match_chains(engine, query->match, table->err)))
+    if (query->match && !(holding = timeline_search(table->answer, query->match, table->err)))
         return false;
 
     int64_t *weights = NEW_ARRAY(int64_t, (size_t)count);
-    grid_weigh(engine, grid, first, (size_t)count, holding, weights);
+    grid_weigh(table->answer, grid, first, (size_t)count, holding, weights);
     table_column(table, "column", "Second", COLUMN_NUMBER);
     table_column(table, "row", "Row", COLUMN_NUMBER);
     table_column(table, "self", "Self", COLUMN_WEIGHT);
@@ -43,7 +41,7 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
             continue;
         table_number(table, (first + i - row) / grid.rows);
         table_number(table, row);
-        table_weight(table, weights[i], describe_whole(engine, SIDE_CURRENT, FOR_SELF));
+        table_weight(table, weights[i], describe_whole(table->answer, SIDE_CURRENT, FOR_SELF));
     }
     free(weights);
     free(holding);
@@ -54,7 +52,7 @@ static void put_stretch(struct table *table, const struct stretch *stretch)
 {
     static const char *const kinds[] = {"running", "blocked", "gap", "mark"};
     const struct thread_group *group =
-        stretch->group == NO_ID ? NULL : &table->engine->threads.list.at[stretch->group];
+        stretch->group == NO_ID ? NULL : &table->answer->threads->list.at[stretch->group];
 
     table_number(table, group ? group->tid : NO_NUMBER);
     table_time(table, stretch->start);
@@ -68,8 +66,9 @@ bool report_timeline(struct table *table, const struct query *query, const struc
 {
     struct pattern *pattern = query->match ? pattern_compile(query->match, table->err) : NULL;
     stretch_vec stretches = {0};
-    bool ok = (pattern || !query->match) && engine_run(table->engine, query, table->err) &&
-              timeline_build(table->engine, &stretches, table->err);
+    bool ok = (pattern || !query->match) &&
+              (table->answer = engine_ask_threads(table->engine, query, table->err)) &&
+              timeline_build(table->answer, &stretches, table->err);
     size_t kept = 0;
 
     (void)job;

@@ -16,6 +16,11 @@ static void put_line(struct table *t)
     buf_clear(&t->line);
 }
 
+bool table_ask(struct table *t, const struct query *query)
+{
+    return (t->answer = engine_ask(t->engine, query, t->err)) != NULL;
+}
+
 void table_column(struct table *t, const char *field, const char *heading, enum column_type type)
 {
     assert(t->column_count < TABLE_MOST_COLUMNS);
@@ -26,7 +31,7 @@ void table_column(struct table *t, const char *field, const char *heading, enum 
 
 static int amount_width(const struct table *t)
 {
-    const struct metric *metric = t->engine->selection.metric;
+    const struct metric *metric = t->answer->selection->metric;
 
     if (human_names_unit(metric->unit))
         return (int)strlen("-1.00 KiB");
@@ -93,18 +98,18 @@ void table_note(struct table *t, const char *format, ...)
 
 static void begin_text(struct table *t)
 {
-    void (*const describers[])(struct buf *, const struct engine *) = {
+    void (*const describers[])(struct buf *, const struct answer *) = {
         describe_weight, describe_blocked, describe_coverage};
     struct buf title = {0}, part = {0};
 
-    describe_files(&title, t->engine);
+    describe_files(&title, t->answer);
     for (size_t i = 0; i < ARRAY_LEN(describers); i++) {
-        describers[i](&part, t->engine);
+        describers[i](&part, t->answer);
         buf_printf(&title, "%s%s", !part.len ? "" : i ? ", " : ": ", buf_text(&part));
         buf_clear(&part);
     }
     table_note(t, "%s", buf_text(&title));
-    query_describe(&part, &t->engine->query, selection_compares(&t->engine->selection), "; ");
+    query_describe(&part, &t->answer->query, answer_compares(t->answer), "; ");
     if (part.len)
         table_note(t, "%s", buf_text(&part));
     table_note(t, "%s", "");
@@ -123,28 +128,28 @@ static void add_json_member(struct buf *out, const char *name, const char *value
 
 static void begin_json(struct table *t)
 {
-    const struct engine *engine = t->engine;
-    const struct selection *selection = &engine->selection;
-    const struct warnings *warnings = &engine->profile->warnings;
+    const struct answer *answer = t->answer;
+    const struct selection *selection = answer->selection;
+    const struct warnings *warnings = &answer->profile->warnings;
     struct buf *out = &t->line;
 
     buf_putc(out, '{');
     add_json_member(out, "view", t->view);
-    add_json_member(out, "format", profile_first_capture(engine->profile)->format);
+    add_json_member(out, "format", profile_first_capture(answer->profile)->format);
     add_json_member(out, "metric", selection->metric->name);
     add_json_member(out, "unit", selection->metric->unit);
     buf_puts(out, "\"total\": ");
-    decimal_print(out, engine_decimal(engine, selection->sides[SIDE_CURRENT].self_sum));
+    decimal_print(out, answer_decimal(answer, selection->sides[SIDE_CURRENT].self_sum));
     buf_puts(out, ", \"chain_total\": ");
     if (selection->has_chains)
-        decimal_print(out, engine_decimal(engine, selection->sides[SIDE_CURRENT].chain_sum));
+        decimal_print(out, answer_decimal(answer, selection->sides[SIDE_CURRENT].chain_sum));
     else
         buf_puts(out, "null");
-    if (selection_compares(selection)) {
+    if (answer_compares(answer)) {
         int64_t base = selection->sides[SIDE_BASE].self_sum;
 
         buf_puts(out, ", \"base_total\": ");
-        decimal_print(out, engine_decimal(engine, selection_scale_base(selection, base, FOR_SELF)));
+        decimal_print(out, answer_decimal(answer, answer_scale_base(answer, base, FOR_SELF)));
     }
     buf_puts(out, ",\n \"warnings\": [");
     for (size_t i = 0; i < warnings->lines.len; i++) {
@@ -208,7 +213,8 @@ void table_begin(struct table *t)
 bool table_wants_row(struct table *t)
 {
     if (!t->cancelled && t->rows % 1024 == 1023)
-        t->cancelled = !progress_report(t->engine->progress, "writing", t->rows, 0, t->err);
+        t->cancelled =
+            !progress_report(t->answer->catalog->progress, "writing", t->rows, 0, t->err);
     t->left_out += t->rows >= t->limit;
     return !t->cancelled && t->rows < t->limit;
 }
@@ -268,21 +274,21 @@ void table_weight(struct table *t, int64_t weight, int64_t whole)
     struct buf *cell = start_cell(t);
 
     if (t->form != FORM_TEXT)
-        decimal_print(cell, engine_decimal(t->engine, weight));
+        decimal_print(cell, answer_decimal(t->answer, weight));
     else if (t->columns[t->next_cell].type == COLUMN_SHARE)
         buf_puts(cell, human_share(weight, whole).text);
     else
         buf_printf(cell, "%s %*s", human_share(weight, whole).text, amount_width(t),
-                   describe_amount(t->engine, weight).text);
+                   describe_amount(t->answer, weight).text);
     end_cell(t, weight != NO_NUMBER);
 }
 
 void table_change(struct table *t, int64_t change)
 {
     if (t->form == FORM_TEXT)
-        buf_puts(start_cell(t), describe_change(t->engine, change).text);
+        buf_puts(start_cell(t), describe_change(t->answer, change).text);
     else
-        decimal_print(start_cell(t), engine_decimal(t->engine, change));
+        decimal_print(start_cell(t), answer_decimal(t->answer, change));
     end_cell(t, change != NO_NUMBER);
 }
 
@@ -295,5 +301,6 @@ bool table_end(struct table *t)
     for (size_t i = 0; i < t->column_count; i++)
         buf_free(&t->cells[i]);
     buf_free(&t->line);
+    counted_drop(t->answer);
     return !t->cancelled;
 }

@@ -29,6 +29,8 @@ struct table {
     FILE *out;
     enum form form;
     struct engine *engine;
+    const struct answer
+        *answer; /* that the rows are of. The report sets it, and the table drops it */
     const char *view;
     size_t limit; /* of rows */
     struct error *err;
@@ -41,9 +43,11 @@ struct table {
     bool cancelled;
 };
 
+/* Sets `answer`. */
+bool table_ask(struct table *table, const struct query *query);
 void table_column(struct table *table, const char *field, const char *heading,
                   enum column_type type);
-/* Writes what precedes the rows. The engine's latest run is the one that is described. */
+/* Writes what precedes the rows. */
 void table_begin(struct table *table);
 /* These two write in the text form only. */
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);

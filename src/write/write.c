@@ -45,7 +45,7 @@ void write_choose_by_extension(struct write_job *job)
 void item_columns(struct table *table)
 {
     enum { WIDEST_MODULE = 24 };
-    const struct profile *p = table->engine->profile;
+    const struct profile *p = table->answer->profile;
 
     for (size_t i = 0; i < p->functions.len && table->text_width < WIDEST_MODULE; i++) {
         const char *module = profile_module_name(p, p->functions.at[i].module);
@@ -58,7 +58,7 @@ void item_columns(struct table *table)
 
 const char *item_text(const struct table *table, uint32_t id)
 {
-    const struct item *item = id == NO_ID ? NULL : engine_item(table->engine, id);
+    const struct item *item = id == NO_ID ? NULL : answer_item(table->answer, id);
 
     return !item ? NULL : table->form == FORM_TEXT ? item->name : item->bare_name;
 }
@@ -66,7 +66,7 @@ const char *item_text(const struct table *table, uint32_t id)
 void item_cells(struct table *table, uint32_t item)
 {
     table_text(table, item_text(table, item));
-    table_text(table, engine_item_module(table->engine, item));
+    table_text(table, answer_item_module(table->answer, item));
 }
 
 void source_columns(struct table *table)
@@ -77,9 +77,9 @@ void source_columns(struct table *table)
 
 void source_cells(struct table *table, uint32_t id)
 {
-    const struct item *item = engine_item(table->engine, id);
+    const struct item *item = answer_item(table->answer, id);
 
-    table_text(table, item->merges ? NULL : item_file(table->engine->profile, item));
+    table_text(table, item->merges ? NULL : item_file(table->answer->profile, item));
     table_text(table, item->name != item->bare_name ? item->name : NULL);
 }
 
@@ -93,7 +93,7 @@ void measure_columns(struct table *table, enum measure measure)
     const char *const *name = names[measure];
 
     table_column(table, name[0], name[1], COLUMN_WEIGHT);
-    if (selection_compares(&table->engine->selection)) {
+    if (answer_compares(table->answer)) {
         table_column(table, name[2], name[3], COLUMN_WEIGHT);
         table_column(table, name[4], name[5], COLUMN_CHANGE);
     }
@@ -101,11 +101,11 @@ void measure_columns(struct table *table, enum measure measure)
 
 void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], enum bucket_use use)
 {
-    const struct engine *engine = table->engine;
+    const struct answer *answer = table->answer;
 
-    for (int s = 0; s < engine->selection.side_count; s++)
-        table_weight(table, weights ? weights[s] : NO_NUMBER, describe_whole(engine, s, use));
-    if (selection_compares(&engine->selection))
+    for (int s = 0; s < answer->selection->side_count; s++)
+        table_weight(table, weights ? weights[s] : NO_NUMBER, describe_whole(answer, s, use));
+    if (answer_compares(answer))
         table_change(table, weights ? weight_change(weights) : NO_NUMBER);
 }
 
@@ -125,6 +125,16 @@ static bool write_report(struct engine *engine, const struct query *query,
     return table_end(&table) && ok;
 }
 
+bool write_export(struct engine *engine, const struct query *query, const struct export *export,
+                  FILE *out, struct error *err)
+{
+    const struct answer *answer = engine_ask(engine, query, err);
+    bool ok = answer && export->write(engine, answer, out, err);
+
+    counted_drop(answer);
+    return ok;
+}
+
 bool write_answer(struct engine *engine, const struct query *query, const struct write_job *job,
                   struct error *err)
 {
@@ -138,6 +148,7 @@ bool write_answer(struct engine *engine, const struct query *query, const struct
     else if (job->export->is_binary && isatty(fileno(out.stream)))
         ok = fail_usage(err, "--export %s is binary; send it to a file with -o", job->export->name);
     else
-        ok = engine_run(engine, query, err) && job->export->write(engine, out.stream, err);
-    return output_close(&out, ok && progress_report(engine->progress, "writing", 1, 1, err), err);
+        ok = write_export(engine, query, job->export, out.stream, err);
+    return output_close(
+        &out, ok && progress_report(engine_catalog(engine)->progress, "writing", 1, 1, err), err);
 }

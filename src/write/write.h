@@ -7,17 +7,20 @@ struct write_job;
 
 struct report {
     const char *name;
-    /* Runs the query and gives the table its columns and rows. Fails before the first column. */
+    /* Asks the query, and gives the table its columns and rows. Fails before the first column. */
     bool (*write)(struct table *table, const struct query *query, const struct write_job *job);
 };
+
+/* Write errors are found afterwards, on the stream. The engine is there for further questions. */
+typedef bool exporter(struct engine *engine, const struct answer *answer, FILE *out,
+                      struct error *err);
 
 struct export
 {
     const char *name;
     const char *extensions; /* that `w` knows it by, parted by spaces */
     bool is_binary;
-    /* Of the engine's latest run. Write errors are found afterwards, on the stream. */
-    bool (*write)(struct engine * engine, FILE * out, struct error * err);
+    exporter *write;
 };
 
 #define ROWS_DEFAULT (-1)
@@ -38,5 +41,7 @@ extern const char *const report_names[], *const export_names[], *const form_name
 const struct report *report_named(const char *name);
 /* Sets the export, or else the form of the report, from the path's extension. */
 void write_choose_by_extension(struct write_job *job);
+bool write_export(struct engine *engine, const struct query *query, const struct export *export,
+                  FILE *out, struct error *err);
 bool write_answer(struct engine *engine, const struct query *query, const struct write_job *job,
                   struct error *err);

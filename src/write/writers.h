@@ -15,13 +15,12 @@
 
 #define DECLARE_REPORT(name)                                                                       \
     bool report_##name(struct table *table, const struct query *query, const struct write_job *job);
-#define DECLARE_EXPORT(name, extensions, is_binary)                                                \
-    bool export_##name(struct engine *engine, FILE *out, struct error *err);
+#define DECLARE_EXPORT(name, extensions, is_binary) exporter export_##name;
 
 REPORTS(DECLARE_REPORT)
 EXPORTS(DECLARE_EXPORT)
 
-/* The name and module of an item of the latest run. */
+/* The name and module of an item of the answer. */
 void item_columns(struct table *table);
 void item_cells(struct table *table, uint32_t item);
 /* Its file, and the name that tells it from its namesakes. */

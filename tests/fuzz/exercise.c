@@ -48,7 +48,12 @@ static void write_reports(FILE *out, struct engine *engine, const struct query *
     for (size_t i = 0; report_names[i]; i++) {
         struct error err = {0};
         struct write_job job = {&reports[i], .form = form, .top = MOST_ROWS, .chains = MOST_ROWS};
-        struct table table = {out, form, engine, report_names[i], MOST_ROWS, .err = &err};
+        struct table table = {.out = out,
+                              .form = form,
+                              .engine = engine,
+                              .view = report_names[i],
+                              .limit = MOST_ROWS,
+                              .err = &err};
         bool ok = reports[i].write(&table, query, &job);
 
         promise((table_end(&table) && ok) || *err.text, "a report that fails says why");
@@ -60,8 +65,7 @@ static void write_exports(FILE *out, struct engine *engine, const struct query *
     struct error err;
 
     for (size_t i = 0; export_names[i]; i++)
-        if (engine_run(engine, query, &err))
-            exports[i].write(engine, out, &err);
+        write_export(engine, query, &exports[i], out, &err);
 }
 
 static void write_all(struct engine *engine, const struct query *query, enum form form)

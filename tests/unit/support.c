@@ -75,11 +75,16 @@ static bool write_to(FILE *stream, struct engine *engine, const struct query *qu
                      const char *name, struct error *err)
 {
     struct write_job job = {.report = report_named(name), .chains = ROWS_DEFAULT};
-    struct table table = {stream, FORM_TSV, engine, name, SIZE_MAX, .err = err};
+    struct table table = {.out = stream,
+                          .form = FORM_TSV,
+                          .engine = engine,
+                          .view = name,
+                          .limit = SIZE_MAX,
+                          .err = err};
 
     for (size_t i = 0; export_names[i]; i++)
         if (strcmp(export_names[i], name) == 0)
-            return engine_run(engine, query, err) && exports[i].write(engine, stream, err);
+            return write_export(engine, query, &exports[i], stream, err);
     assert_non_null(job.report);
     bool ok = job.report->write(&table, query, &job);
     return table_end(&table) && ok;

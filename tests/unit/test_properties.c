@@ -1,4 +1,4 @@
-/* Every query, under random stacks of filters, against the reference. One engine serves a whole run
+/* Every query, under random stacks of filters, against the reference. One answer serves a whole run
  * of edits, so that a stale stage would show. */
 #include "reference.h"
 
@@ -17,6 +17,7 @@ struct trial {
     struct rules rules;
     struct profile *profile;
     struct engine *engine;
+    const struct answer *answer; /* to `query`, held while other questions are asked */
     struct query query;
     uint64_t seed;
 };
@@ -39,8 +40,8 @@ static void check_equal(const struct trial *t, const char *what, const char *nam
 
 static bool is_item(const struct trial *t, const struct shown_name *label, uint32_t item)
 {
-    return strcmp(label->name, engine_item(t->engine, item)->name) == 0 &&
-           strcmp(label->module, engine_item_module(t->engine, item)) == 0;
+    return strcmp(label->name, answer_item(t->answer, item)->name) == 0 &&
+           strcmp(label->module, answer_item_module(t->answer, item)) == 0;
 }
 
 /* Whether the chain has these items from `start` on, going towards the leaf or the root. */
@@ -66,9 +67,9 @@ static void check_flat(struct trial *t, int side)
     entry_vec rows = {0};
     int64_t listed = 0, sum = 0;
 
-    flat_rows(t->engine, SORT_SELF, &rows);
+    flat_rows(t->answer, SORT_SELF, &rows);
     for (size_t i = 0; i < rows.len; i++) {
-        const char *name = engine_item(t->engine, rows.at[i].id)->name;
+        const char *name = answer_item(t->answer, rows.at[i].id)->name;
         int64_t self = 0, total = 0;
 
         EACH_SEEN (t, side, s) {
@@ -80,12 +81,12 @@ static void check_flat(struct trial *t, int side)
         listed += self;
         assert_true(i == 0 || rows.at[i - 1].self[0] > rows.at[i].self[0] ||
                     (rows.at[i - 1].self[0] == rows.at[i].self[0] &&
-                     strcmp(engine_item(t->engine, rows.at[i - 1].id)->name, name) <= 0));
+                     strcmp(answer_item(t->answer, rows.at[i - 1].id)->name, name) <= 0));
     }
     EACH_SEEN (t, side, s)
         sum += s->self;
     check_equal(t, "sum", "the rows", listed, sum);
-    check_equal(t, "sum", "the selection", t->engine->selection.sides[side].self_sum, sum);
+    check_equal(t, "sum", "the selection", t->answer->selection->sides[side].self_sum, sum);
     vec_free(&rows);
 }
 
@@ -95,11 +96,11 @@ static void check_categories(struct trial *t, int side)
     struct error err;
     int64_t listed = 0;
 
-    assert_true(groups_build(t->engine, true, &groups, &err));
+    assert_true(groups_build(t->answer, true, &groups, &err));
     for (size_t i = 0; i < groups.rows.len; i++) {
         const struct group *group = &groups.rows.at[i];
         const char *category = group_name(
-            t->engine, &groups, group->is_member ? &groups.rows.at[group->parent] : group);
+            t->answer, &groups, group->is_member ? &groups.rows.at[group->parent] : group);
         int64_t self = 0;
 
         EACH_SEEN (t, side, s)
@@ -110,7 +111,7 @@ static void check_categories(struct trial *t, int side)
         listed += self;
     }
     check_equal(t, "sum", "categories and members", listed,
-                2 * t->engine->selection.sides[side].self_sum);
+                2 * t->answer->selection->sides[side].self_sum);
     groups_free(&groups);
 }
 
@@ -119,12 +120,12 @@ static void check_threads(struct trial *t, int side)
     thread_rows rows = {0};
     struct error err;
 
-    assert_true(threads_build(t->engine, &rows, &err));
+    assert_true(threads_build(t->answer, &rows, &err));
     EACH_SEEN (t, side, wanted) {
         int64_t got = 0, want = 0;
 
         for (size_t i = 0; i < rows.len; i++) {
-            const struct thread_group *group = thread_row_group(t->engine, &rows.at[i]);
+            const struct thread_group *group = thread_row_group(t->answer, &rows.at[i]);
 
             if (group->is_by_entry ? strcmp(group->name, wanted->thread) == 0
                                    : group->tid == wanted->thread[0] - '0')
@@ -166,7 +167,7 @@ static bool check_branch(void *context, const struct outline *outline, uint32_t 
         self += on_path && s->depth == (int)c->path.len ? s->in_chain : 0;
     }
 
-    const char *name = engine_item(c->trial->engine, branch->entry.id)->name;
+    const char *name = answer_item(c->trial->answer, branch->entry.id)->name;
     check_equal(c->trial, "branch", name, branch->entry.total[c->side], total);
     if (outline->kind == OUTLINE_TOP_DOWN)
         check_equal(c->trial, "branch's self", name, branch->entry.self[c->side], self);
@@ -183,7 +184,7 @@ static int64_t check_outline(struct trial *t, int side, enum outline_kind kind,
     struct outline outline;
 
     vec_push(&check.path, subject ? subject->entry.id : NO_ID);
-    outline_init(&outline, t->engine, kind, subject);
+    outline_init(&outline, t->answer, kind, subject);
     outline_walk(&outline, side == SIDE_CURRENT, check_branch, &check);
     outline_free(&outline);
     vec_free(&check.path);
@@ -231,11 +232,11 @@ static int64_t count_paths(const struct trial *t, const struct seen *s, uint32_t
 
 static void check_calls(struct trial *t, int side)
 {
-    uint32_t item = random_below(&t->seed, (uint32_t)t->engine->tree.names->items.len);
+    uint32_t item = random_below(&t->seed, (uint32_t)t->answer->tree->names->items.len);
     struct subject subject = {0};
     struct error err;
 
-    assert_true(subject_of(t->engine, BY_FUNCTION, item, &subject, &err));
+    assert_true(subject_of(t->answer, BY_FUNCTION, item, &subject, &err));
     for (int step = -1; step <= 1; step += 2) {
         int64_t paths = 0;
 
@@ -266,8 +267,9 @@ static void check_module_callers(struct trial *t, int side)
     int64_t listed = 0, in_module = 0;
 
     query.module = "lib";
-    assert_true(subject_run(t->engine, &query, &subject, &err));
-    outline_init(&outline, t->engine, OUTLINE_CALLERS, &subject);
+    const struct answer *answer = subject_ask(t->engine, &query, &subject, &err);
+    assert_non_null(answer);
+    outline_init(&outline, answer, OUTLINE_CALLERS, &subject);
     for (uint32_t i = 1; !subject.shown_blocked && i < outline.branches.len; i++) {
         const struct branch *branch = outline_branch(&outline, i);
         int64_t total = 0, through = 0;
@@ -280,9 +282,9 @@ static void check_module_callers(struct trial *t, int side)
             total += is_asked_by(t, s, s->depth - 1, branch->entry.id) ? s->in_chain : 0;
             through += passes ? s->in_chain : 0;
         }
-        check_equal(t, "module caller", engine_item(t->engine, branch->entry.id)->name,
+        check_equal(t, "module caller", answer_item(t->answer, branch->entry.id)->name,
                     branch->entry.total[side], total);
-        check_equal(t, "through", engine_item(t->engine, branch->entry.id)->name,
+        check_equal(t, "through", answer_item(t->answer, branch->entry.id)->name,
                     branch->through[side], through);
         listed += total;
     }
@@ -292,10 +294,19 @@ static void check_module_callers(struct trial *t, int side)
         check_equal(t, "sum", "module callers", listed, in_module);
     outline_free(&outline);
     subject_free(&subject);
-    assert_true(engine_run(t->engine, &t->query, &err));
+    counted_drop(answer);
 }
 
 /* ---- Time and comparison ---- */
+
+static const struct answer *ask(struct trial *t, const struct query *query)
+{
+    struct error err;
+    const struct answer *answer = engine_ask_threads(t->engine, query, &err);
+
+    assert_non_null(answer);
+    return answer;
+}
 
 /* Each cell holds what its own range selects, and together they hold everything. */
 static void check_adjacent_ranges(struct trial *t)
@@ -304,54 +315,71 @@ static void check_adjacent_ranges(struct trial *t)
     struct time_grid grid = {700, 7};
     struct query query = t->query;
     int64_t cells[CELLS] = {0}, sum = 0;
-    struct error err;
 
     query.range.is_set = query.swap = false;
-    assert_true(engine_run(t->engine, &query, &err));
-    grid_weigh(t->engine, grid, 0, CELLS, NULL, cells);
-    int64_t whole = t->engine->selection.sides[SIDE_CURRENT].self_sum;
+    const struct answer *whole = ask(t, &query);
+    grid_weigh(whole, grid, 0, CELLS, NULL, cells);
     for (int i = 0; i < CELLS; i++) {
         query.range =
             (struct time_range){true, grid_cell_start(grid, i), grid_cell_start(grid, i + 1)};
-        assert_true(engine_run(t->engine, &query, &err));
+        const struct answer *part = ask(t, &query);
         check_equal(t, "cell", "the heat map", cells[i],
-                    t->engine->selection.sides[SIDE_CURRENT].self_sum);
+                    part->selection->sides[SIDE_CURRENT].self_sum);
         sum += cells[i];
+        counted_drop(part);
     }
-    check_equal(t, "sum", "adjacent ranges", sum, whole);
+    check_equal(t, "sum", "adjacent ranges", sum, whole->selection->sides[SIDE_CURRENT].self_sum);
+    counted_drop(whole);
 }
 
 static void check_against_itself(struct trial *t)
 {
     struct query query = t->query;
     entry_vec rows = {0};
-    struct error err;
 
     query.base_range =
         query.range.is_set ? query.range : (struct time_range){true, INT64_MIN, INT64_MAX};
     query.base_threads.len = 0;
     query.normalize = true;
-    assert_true(engine_run(t->engine, &query, &err));
-    flat_rows(t->engine, SORT_CHANGE, &rows);
+    const struct answer *same = ask(t, &query);
+    query.vanished = true;
+    const struct answer *vanished = ask(t, &query);
+    flat_rows(same, SORT_CHANGE, &rows);
     for (size_t i = 0; i < rows.len; i++)
         check_equal(t, "change", "a capture against itself",
                     llabs(weight_change(rows.at[i].self)) + llabs(weight_change(rows.at[i].total)),
                     0);
-    query.vanished = true;
-    assert_true(engine_run(t->engine, &query, &err));
-    flat_rows(t->engine, SORT_CHANGE, &rows);
+    flat_rows(vanished, SORT_CHANGE, &rows);
     assert_int_equal(rows.len, 0);
     vec_free(&rows);
+    counted_drop(same);
+    counted_drop(vanished);
+}
+
+/* Other questions, answered or refused, leave an answer whole, and its stages are found again. */
+static void ask_others(struct trial *t)
+{
+    struct query other = {.by = BY_MODULE, .raw = !t->query.raw}, refused = {.metric = "none"};
+    struct error err;
+
+    counted_drop(ask(t, &other));
+    assert_null(engine_ask(t->engine, &refused, &err));
+
+    const struct answer *again = ask(t, &t->query);
+    assert_ptr_equal(again->selection, t->answer->selection);
+    counted_drop(again);
+    counted_drop(ask(t, &other));
 }
 
 /* Returns whether the query selected anything. */
 static bool check_query(struct trial *t)
 {
-    struct error err;
+    t->answer = ask(t, &t->query);
+    if (random_below(&t->seed, 4) == 0)
+        ask_others(t);
 
-    assert_true(engine_run(t->engine, &t->query, &err));
-    bool has_weight = t->engine->selection.sides[SIDE_CURRENT].self_sum > 0;
-    for (int side = 0; side < t->engine->selection.side_count; side++) {
+    bool has_weight = t->answer->selection->sides[SIDE_CURRENT].self_sum > 0;
+    for (int side = 0; side < t->answer->selection->side_count; side++) {
         for (int i = 0; i < t->capture.count; i++)
             t->seen[side][i] = see(&t->capture, i, &t->query, side);
         check_flat(t, side);
@@ -367,6 +395,7 @@ static bool check_query(struct trial *t)
         check_adjacent_ranges(t);
     if (random_below(&t->seed, 4) == 0 && !t->capture.has_base)
         check_against_itself(t);
+    counted_drop(t->answer);
     return has_weight;
 }
 

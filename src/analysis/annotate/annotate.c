@@ -4,44 +4,49 @@
 #include "base/sort.h"
 #include "names/tidy.h"
 
-bool annotate_subject(struct engine *engine, const struct query *query, struct subject *subject,
-                      struct error *err)
+const struct answer *annotate_ask(struct engine *engine, const struct query *query,
+                                  struct subject *subject, struct error *err)
 {
     struct query by_function = *query;
 
     by_function.by = BY_FUNCTION;
-    if (subject_run(engine, &by_function, subject, err))
-        return true;
-    if (err->kind == ERROR_CANCELLED || query->by == BY_FUNCTION || !query->symbol ||
-        !subject_run(engine, query, subject, err))
-        return false;
+    const struct answer *answer = subject_ask(engine, &by_function, subject, err);
+    if (answer || err->kind == ERROR_CANCELLED || query->by == BY_FUNCTION || !query->symbol)
+        return answer;
+    const struct answer *as_named = subject_ask(engine, query, subject, err);
+    if (!as_named)
+        return NULL;
 
     bool is_place = query->by == BY_ADDRESS || query->by == BY_LINE;
-    uint32_t item = subject->entry.id, frame = engine_item(engine, item)->frame;
-    by_function.exclude_blocked = engine->query.exclude_blocked;
-    if (!engine_run(engine, &by_function, err) ||
-        !subject_of(engine, is_place ? BY_FUNCTION : query->by,
-                    is_place ? engine->tree.names->of_frame[frame] : item, subject, err))
-        return false;
+    uint32_t item = subject->entry.id, frame = answer_item(as_named, item)->frame;
+    by_function.exclude_blocked = as_named->query.exclude_blocked;
+    counted_drop(as_named);
+    answer = engine_ask(engine, &by_function, err);
+    if (!answer ||
+        !subject_of(answer, is_place ? BY_FUNCTION : query->by,
+                    is_place ? answer->tree->names->of_frame[frame] : item, subject, err)) {
+        counted_drop(answer);
+        return NULL;
+    }
     subject->is_group = !is_place;
-    return true;
+    return answer;
 }
 
-struct annotator *annotator_new(struct engine *engine)
+struct annotator *annotator_new(const struct answer *answer)
 {
-    const struct profile *p = engine->profile;
-    const struct frame_names *names = engine->tree.names;
+    const struct profile *p = answer->profile;
+    const struct frame_names *names = answer->tree->names;
     struct annotator *a = NEW(struct annotator);
 
-    *a = (struct annotator){.engine = engine,
+    *a = (struct annotator){.answer = answer,
                             .profile = p,
                             .weights = mem_alloc(p->frames.len + 1, sizeof *a->weights),
                             .first_frame = mem_ids(names->items.len),
                             .next_frame = mem_ids(p->frames.len)};
-    for (int s = 0; s < engine->selection.side_count; s++)
+    for (int s = 0; s < answer->selection->side_count; s++)
         for (size_t i = 0; i < p->buckets.len; i++)
-            a->weights[engine->tree.leaf_of[i]][s] +=
-                selection_weight(&engine->selection.sides[s], i, FOR_SELF);
+            a->weights[answer->tree->leaf_of[i]][s] +=
+                selection_weight(&answer->selection->sides[s], i, FOR_SELF);
     for (uint32_t frame = (uint32_t)p->frames.len; frame-- > 0;) {
         a->next_frame[frame] = a->first_frame[names->of_frame[frame]];
         a->first_frame[names->of_frame[frame]] = frame;
@@ -123,7 +128,7 @@ void annotate_name(const struct annotator *a, struct buf *out, struct span symbo
     struct buf whole = {0};
 
     buf_add(&whole, symbol);
-    if (a->engine->query.raw || !tidy_name(out, buf_text(&whole)))
+    if (a->answer->query.raw || !tidy_name(out, buf_text(&whole)))
         buf_add(out, symbol);
     buf_free(&whole);
 }
@@ -218,7 +223,7 @@ static void collect_hits(struct annotator *a, uint32_t item)
 /* Each listing falls back on what there is. */
 static bool list_hits(struct annotator *a, struct error *err)
 {
-    enum listing listing = a->engine->query.listing;
+    enum listing listing = a->answer->query.listing;
 
     if (listing == LISTING_SOURCE)
         annotate_source(a);
@@ -247,7 +252,7 @@ static void sum_rows(struct annotator *a)
         if (self[SIDE_BASE] == 0)
             continue;
         base += self[SIDE_BASE];
-        int64_t scaled = selection_scale_base(&a->engine->selection, base, FOR_SELF);
+        int64_t scaled = answer_scale_base(a->answer, base, FOR_SELF);
         self[SIDE_BASE] = (int64_t)((uint64_t)scaled - (uint64_t)out->self[SIDE_BASE]);
         out->self[SIDE_BASE] = scaled;
     }
@@ -256,8 +261,8 @@ static void sum_rows(struct annotator *a)
 bool annotate(struct annotator *a, uint32_t item, struct annotation *out, struct error *err)
 {
     annotation_free(out);
-    out->name = engine_item(a->engine, item)->bare_name;
-    out->module = engine_item_module(a->engine, item);
+    out->name = answer_item(a->answer, item)->bare_name;
+    out->module = answer_item_module(a->answer, item);
     a->out = out;
     collect_hits(a, item);
     if (!list_hits(a, err))

@@ -41,17 +41,17 @@ struct annotation {
     struct arena arena;
 };
 
-/* Annotates functions of the engine's latest run, keeping the files that it opens. */
+/* Annotates functions of the answer, keeping the files that it opens. */
 struct annotator;
 
 /*
  * Runs the query by function, and finds its subject. An address or line stands for its function;
  * a file or package is a group, like a module.
  */
-bool annotate_subject(struct engine *engine, const struct query *query, struct subject *subject,
-                      struct error *err);
-/* The latest run must be by function. */
-struct annotator *annotator_new(struct engine *engine);
+const struct answer *annotate_ask(struct engine *engine, const struct query *query,
+                                  struct subject *subject, struct error *err);
+/* The answer must be by function. */
+struct annotator *annotator_new(const struct answer *answer);
 void annotator_free(struct annotator *annotator);
 /* Replaces the annotation with that of an item. False if cancelled. */
 bool annotate(struct annotator *annotator, uint32_t item, struct annotation *out,
@@ -64,5 +64,5 @@ static inline bool listing_row_is_hot(const struct listing_row *row)
 }
 
 /* The item that a row calls: the target of its instruction, else the hottest seen. Or NO_ID. */
-uint32_t annotation_callee(const struct engine *engine, const struct annotation *annotation,
+uint32_t annotation_callee(const struct answer *answer, const struct annotation *annotation,
                            size_t row);

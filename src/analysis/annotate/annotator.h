@@ -19,7 +19,7 @@ struct opened {
 };
 
 struct annotator {
-    struct engine *engine;
+    const struct answer *answer;
     const struct profile *profile;
     int64_t (*weights)[SIDE_COUNT];     /* for each frame */
     uint32_t *first_frame, *next_frame; /* the frames of each item, as lists */

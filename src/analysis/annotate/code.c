@@ -392,7 +392,7 @@ bool annotate_code(struct annotator *a, bool with_source, struct error *err)
     qsort(pieces, count, sizeof *pieces, compare_pieces);
     for (size_t i = 0; ok && i < count; i++) {
         list_piece(&l, &pieces[i]);
-        ok = progress_report(a->engine->progress, "disassembling", i, count, err);
+        ok = progress_report(a->answer->catalog->progress, "disassembling", i, count, err);
     }
     vec_free(&l.decoded);
     buf_free(&l.text);

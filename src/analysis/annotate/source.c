@@ -9,7 +9,7 @@ enum { CONTEXT = 4, LONGEST_BRIDGE = 30 }; /* lines around hot ones, and between
 static const struct srcfile *source_of(struct annotator *a, const char *path, uint32_t mapping)
 {
     const struct profile *p = a->profile;
-    struct words folders = a->engine->query.source_path;
+    struct words folders = a->answer->query.source_path;
     uint32_t *id = memo_slot(&a->source_ids, hash_digest(span_of(path)));
     struct stat binary;
 

@@ -1,0 +1,27 @@
+#include "engine/answer.h"
+
+#include "engine/match.h"
+
+bool answer_need_chains(const struct answer *answer, struct error *err)
+{
+    return answer->selection->has_chains ||
+           fail(err, "this capture has no call chains, so it cannot tell who calls what. %s",
+                profile_advice(answer->profile, LACK_CHAINS));
+}
+
+int64_t answer_scale_base(const struct answer *answer, int64_t weight, enum bucket_use use)
+{
+    const struct selection_side *current = &answer->selection->sides[SIDE_CURRENT],
+                                *base = &answer->selection->sides[SIDE_BASE];
+
+    if (!answer->query.normalize || weight == 0)
+        return weight;
+    return use == FOR_SELF ? decimal_proportion(weight, current->self_whole, base->self_whole)
+                           : decimal_proportion(weight, current->chain_whole, base->chain_whole);
+}
+
+uint8_t *answer_search(const struct answer *answer, const struct frame_names *names,
+                       struct error *err)
+{
+    return match_items(answer->catalog, names, answer->query.match, answer->query.raw, err);
+}

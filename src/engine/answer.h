@@ -1,0 +1,64 @@
+/*
+ * The answer to a query: which samples it selects, on which call tree. It never changes, and any
+ * number can be alive at once. Each holder drops it with counted_drop; none may be read once the
+ * engine is freed.
+ */
+#pragma once
+
+#include "base/counted.h"
+#include "base/decimal.h"
+#include "engine/selection.h"
+
+struct answer {
+    struct query query;
+    const struct profile *profile;
+    struct catalog *catalog;
+    const struct calltree *tree;
+    const struct selection *selection;
+    const struct thread_groups *threads; /* may be NULL unless they were asked for */
+};
+
+/* Fails, saying how to record them, unless the capture has chains. */
+bool answer_need_chains(const struct answer *answer, struct error *err);
+/* A base weight as it is shown: with --normalize, scaled to the current side's sum. */
+int64_t answer_scale_base(const struct answer *answer, int64_t weight, enum bucket_use use);
+/* Which of these names the query's search matches, as an array to free. NULL on failure. */
+uint8_t *answer_search(const struct answer *answer, const struct frame_names *names,
+                       struct error *err);
+
+static inline bool answer_compares(const struct answer *answer)
+{
+    return answer->selection->side_count > 1;
+}
+
+static inline const struct item *answer_item(const struct answer *answer, uint32_t item)
+{
+    return &answer->tree->names->items.at[item];
+}
+
+static inline const char *answer_item_module(const struct answer *answer, uint32_t item)
+{
+    return profile_module_name(answer->profile, answer_item(answer, item)->module);
+}
+
+/* These two need catalog_names(BY_CATEGORY) to have been made. */
+static inline uint32_t answer_item_category(const struct answer *answer, uint32_t item)
+{
+    return answer->catalog->categories->of_frame[answer_item(answer, item)->frame];
+}
+
+static inline uint32_t answer_bucket_category(const struct answer *answer, size_t bucket)
+{
+    const struct classes *classes = &answer->catalog->classes;
+    uint32_t leaf = answer->tree->leaf_of[bucket];
+
+    return classes->bucket_rule && classes->bucket_rule[bucket] < classes->frame_rule[leaf]
+               ? classes->bucket_category[bucket]
+               : answer->catalog->categories->of_frame[leaf];
+}
+
+/* A weight of the selected metric, with its scale. */
+static inline struct decimal answer_decimal(const struct answer *answer, int64_t weight)
+{
+    return (struct decimal){weight, answer->selection->metric->scale};
+}

@@ -1,0 +1,49 @@
+#include "engine/catalog.h"
+
+void catalog_init(struct catalog *catalog, const struct profile *profile, const struct rules *rules,
+                  const struct progress *progress)
+{
+    *catalog = (struct catalog){.profile = profile, .rules = rules, .progress = progress};
+    catalog->leaf_frames = NEW_ARRAY(uint32_t, profile->buckets.len);
+    for (size_t i = 0; i < profile->buckets.len; i++)
+        catalog->leaf_frames[i] = catalog_leaf_frame(catalog, profile->buckets.at[i].stack);
+    catalog->in_main = catalog_frame_marks(catalog);
+    for (uint32_t i = 0; i < profile->frames.len; i++)
+        catalog->in_main[i] = profile->modules.at[profile_frame_module(profile, i)].is_main;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    for (int by = 0; by < BY_COUNT; by++) {
+        frame_names_free(catalog->names[false][by]);
+        frame_names_free(catalog->names[true][by]);
+    }
+    frame_names_free(catalog->categories);
+    classes_free(&catalog->classes);
+    free(catalog->leaf_frames);
+    free(catalog->in_main);
+}
+
+struct frame_names *catalog_names(struct catalog *catalog, enum grouping by, bool raw,
+                                  struct error *err)
+{
+    struct frame_names **names = catalog->names[raw];
+
+    if (by == BY_CATEGORY) {
+        if (!catalog->categories)
+            catalog->categories = classify_categories(catalog, err);
+        return catalog->categories;
+    }
+    if (!names[BY_FUNCTION])
+        names[BY_FUNCTION] =
+            frame_names_build(catalog->profile, BY_FUNCTION, raw, NULL, catalog->progress, err);
+    if (names[BY_FUNCTION] && !names[by])
+        names[by] = frame_names_build(catalog->profile, by, raw, names[BY_FUNCTION],
+                                      catalog->progress, err);
+    return names[by];
+}
+
+uint8_t *catalog_frame_marks(const struct catalog *catalog)
+{
+    return NEW_ARRAY(uint8_t, no_stack_frame(catalog->profile) + 1);
+}

@@ -1,0 +1,37 @@
+/*
+ * What depends only on the profile and the rules: the names of frames under each grouping, and how
+ * the rules class them. Each part is made on first use, and never changes after that.
+ */
+#pragma once
+
+#include "engine/classify.h"
+#include "query/rules.h"
+
+struct catalog {
+    const struct profile *profile;
+    const struct rules *rules;
+    const struct progress *progress; /* may be NULL */
+
+    uint32_t *leaf_frames;                  /* for each bucket, before anything is hidden */
+    uint8_t *in_main;                       /* for each frame: it is in the main program */
+    struct frame_names *names[2][BY_COUNT]; /* tidied, and raw */
+    struct frame_names *categories;
+    struct classes classes;
+};
+
+/* Borrows all three. */
+void catalog_init(struct catalog *catalog, const struct profile *profile, const struct rules *rules,
+                  const struct progress *progress);
+void catalog_free(struct catalog *catalog);
+
+/* NULL if making them is cancelled, or a rule fails. */
+struct frame_names *catalog_names(struct catalog *catalog, enum grouping by, bool raw,
+                                  struct error *err);
+/* A zeroed array over frames, to free. */
+uint8_t *catalog_frame_marks(const struct catalog *catalog);
+
+static inline uint32_t catalog_leaf_frame(const struct catalog *catalog, uint32_t stack)
+{
+    return stack == EMPTY_STACK ? no_stack_frame(catalog->profile)
+                                : profile_leaf_frame(catalog->profile, stack);
+}

@@ -1,0 +1,14 @@
+/* Which frames and items a selector matches. A pattern runs once for each name. */
+#pragma once
+
+#include "engine/catalog.h"
+
+/* Sets marks[frame] to `value` for the frames that match. */
+bool match_frames(struct catalog *catalog, const char *selector, bool raw, uint8_t *marks,
+                  uint8_t value, struct error *err);
+/*
+ * For a search: which items match, as an array to free. A bare pattern matches their own names;
+ * one with @ matches the items that have such a frame. NULL on failure.
+ */
+uint8_t *match_items(struct catalog *catalog, const struct frame_names *names, const char *selector,
+                     bool raw, struct error *err);
