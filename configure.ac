@@ -20,6 +20,8 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 dnl 10.34 brought PCRE2_MATCH_INVALID_UTF.
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
+dnl Only the header is used. 0.8 fixed the values of XXH3.
+PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 
 dnl PROFNAV_OPTIONAL(name, MACRO, what it gives, test that sets found=yes)
 dnl The library is used if it is there, unless --without-name. --with-name insists on it.

@@ -6,7 +6,7 @@
 __extension__ typedef unsigned __int128 uint128;
 __extension__ typedef __int128 int128;
 
-/* Wide enough that equal digests are taken for equal texts, which then need not be kept. */
+/* XXH3 of 128 bits. Equal digests are taken for equal texts, which then need not be kept. */
 struct digest {
     uint64_t low, high;
 };
@@ -28,3 +28,9 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 
 uint64_t hash_text(uint64_t hash, const char *text);
 struct digest hash_digest(struct span bytes);
+
+/* The digest of an array or struct, which must have no padding. */
+static inline struct digest hash_record(const void *record, size_t size)
+{
+    return hash_digest((struct span){record, size});
+}

@@ -202,8 +202,7 @@ uint32_t builder_add_thread(struct builder *b, int64_t pid, int64_t tid)
 uint32_t builder_thread(struct builder *b, int64_t pid, int64_t tid)
 {
     const int64_t ids[] = {pid, tid};
-    uint32_t *thread =
-        memo_slot(&b->threads, hash_digest((struct span){(const char *)ids, sizeof ids}));
+    uint32_t *thread = memo_slot(&b->threads, hash_record(ids, sizeof ids));
 
     if (*thread == NO_ID)
         *thread = builder_add_thread(b, pid, tid);

@@ -185,8 +185,7 @@ uint32_t builder_frame(struct builder *b, uint32_t mapping, uint64_t offset,
     struct frame row = frame_of(b, mapping, &text);
     const uint64_t key[] = {offset, idmap_pair(mapping, row.function),
                             idmap_pair(row.file, row.line), idmap_pair(row.category, row.flags)};
-    uint32_t *location =
-        memo_slot(&b->named_frames, hash_digest((struct span){(const char *)key, sizeof key}));
+    uint32_t *location = memo_slot(&b->named_frames, hash_record(key, sizeof key));
 
     if (*location == NO_ID) {
         *location = builder_add_address(b, mapping, offset, false);

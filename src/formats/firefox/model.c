@@ -120,8 +120,7 @@ static uint32_t mapping_of(struct modeller *m, const struct firefox_lib *lib)
 {
     struct builder *b = m->builder;
     const struct strtab *strings = &m->f->strings;
-    uint32_t *mapping =
-        memo_slot(&m->mappings, hash_digest((struct span){(const char *)lib, sizeof *lib}));
+    uint32_t *mapping = memo_slot(&m->mappings, hash_record(lib, sizeof *lib));
 
     if (*mapping == NO_ID) {
         struct span path = text_of(strings, lib->path ? lib->path : lib->name);
@@ -142,8 +141,7 @@ static uint32_t address_of(struct modeller *m, uint32_t mapping, uint64_t offset
 {
     uint32_t category = builder_text(m->builder, frame->category);
     const uint64_t key[] = {offset, idmap_pair(mapping, category)};
-    uint32_t *location =
-        memo_slot(&m->addresses, hash_digest((struct span){(const char *)key, sizeof key}));
+    uint32_t *location = memo_slot(&m->addresses, hash_record(key, sizeof key));
 
     if (*location == NO_ID) {
         *location = builder_add_address(m->builder, mapping, offset, false);

@@ -130,8 +130,7 @@ static uint32_t take_thread(struct folded *f, struct span *stack)
     struct folded_owner owner = folded_take_owner(stack);
     uint32_t name = owner.name.len ? builder_text(f->b, owner.name) : 0;
     const int64_t key[] = {owner.pid, owner.tid, owner.tid == NO_NUMBER ? name : 0};
-    uint32_t *id =
-        memo_slot(&f->threads, hash_digest((struct span){(const char *)key, sizeof key}));
+    uint32_t *id = memo_slot(&f->threads, hash_record(key, sizeof key));
 
     if (owner.is_austin)
         f->dialect = FOLDED_AUSTIN;

@@ -25,8 +25,7 @@ static uint32_t location_in(struct perf_locator *locator, uint32_t mapping, uint
 {
     struct builder *b = locator->machine->builder;
     const uint64_t key[] = {offset, idmap_pair(mapping, (uint32_t)flags << 1 | is_return)};
-    uint32_t *location =
-        memo_slot(&locator->locations, hash_digest((struct span){(const char *)key, sizeof key}));
+    uint32_t *location = memo_slot(&locator->locations, hash_record(key, sizeof key));
 
     if (*location == NO_ID) {
         *location = builder_add_address(b, mapping, offset, is_return);

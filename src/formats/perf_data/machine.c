@@ -135,7 +135,7 @@ static uint32_t *slot_of(struct memo *memo, enum image_kind kind, uint32_t path,
 {
     const uint32_t key[] = {kind, path, build_id};
 
-    return memo_slot(memo, hash_digest((struct span){(const char *)key, sizeof key}));
+    return memo_slot(memo, hash_record(key, sizeof key));
 }
 
 static uint32_t image_of(struct perf_machine *m, enum image_kind kind, struct span path,

@@ -168,8 +168,7 @@ static void add_counters(struct perf_samples *t, struct perf_task *task, struct 
         uint64_t value = fields_u64(&counter), id = fields_u64(&at_id);
         /* Each thread that inherits a counter starts one of its own, with the same id. */
         const uint64_t key[] = {id, sample->event->flags & EVENT_INHERIT ? task->index : 0};
-        uint32_t *slot =
-            memo_slot(&t->counter_ids, hash_digest((struct span){(const char *)key, sizeof key}));
+        uint32_t *slot = memo_slot(&t->counter_ids, hash_record(key, sizeof key));
 
         if (*slot == NO_ID) {
             *slot = (uint32_t)t->counters.len;

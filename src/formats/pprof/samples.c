@@ -222,7 +222,7 @@ static uint32_t thread_in_hand(struct sampler *s)
     if (key.tid != NO_NUMBER) /* it stays one thread when it is renamed */
         key.name = key.process = 0;
     uint32_t *id = memo_slot(&s->threads[s->is_base ? SIDE_BASE : SIDE_CURRENT],
-                             hash_digest((struct span){(const char *)&key, sizeof key}));
+                             hash_record(&key, sizeof key));
     if (*id == NO_ID)
         *id = builder_add_thread(s->p->b, key.pid, key.tid);
 

@@ -40,11 +40,6 @@ void trace_free(struct trace *trace)
 
 /* ---- Threads and labels ---- */
 
-static struct digest digest_of(const void *record, size_t size)
-{
-    return hash_digest((struct span){record, size});
-}
-
 static struct trace_id take_id(struct trace *t)
 {
     struct trace_id id = no_id;
@@ -59,7 +54,7 @@ static struct trace_id take_id(struct trace *t)
 
 static uint32_t process_of(struct trace *t, struct trace_id pid)
 {
-    uint32_t *process = memo_slot(&t->process_ids, digest_of(&pid, sizeof pid));
+    uint32_t *process = memo_slot(&t->process_ids, hash_record(&pid, sizeof pid));
 
     if (*process == NO_ID) {
         *process = (uint32_t)t->process_names.len;
@@ -80,7 +75,7 @@ static uint32_t thread_of(struct trace *t, struct trace_id pid, struct trace_id 
         return t->last_thread;
 
     const struct trace_id key[] = {pid, tid};
-    uint32_t *thread = memo_slot(&t->thread_ids, digest_of(key, sizeof key));
+    uint32_t *thread = memo_slot(&t->thread_ids, hash_record(key, sizeof key));
     if (*thread == NO_ID) {
         *thread = (uint32_t)t->threads.len;
         vec_push(&t->threads, (struct trace_thread){.pid = pid,
@@ -143,7 +138,7 @@ static bool label_is(const struct trace *t, enum label_part part, const char *te
 static uint32_t end_label(struct trace *t, struct trace_place place)
 {
     if (place.file || place.start_line)
-        t->label_key.low += digest_of(&place, sizeof place).low;
+        t->label_key.low += hash_record(&place, sizeof place).low;
     if (t->label[LABEL_ARGS].len)
         settle_args(t);
 
