@@ -192,17 +192,6 @@ void input_fail(struct input *in, const char *format, ...)
     in->next = in->end;
 }
 
-/* UTF-16 without a mark shows as ASCII with a zero after, or before, every character. */
-static bool looks_like_utf16(struct span head, size_t zero_at)
-{
-    if (head.len < 16)
-        return false;
-    for (size_t i = 0; i + 1 < MIN(head.len, SNIFF); i += 2)
-        if (head.at[i + zero_at] != 0 || (uint8_t)head.at[i + 1 - zero_at] < '\t')
-            return false;
-    return true;
-}
-
 static bool starts_zstd(struct span head)
 {
     bool skippable = head.len >= 4 && (head.at[0] & 0xf0) == 0x50 &&
@@ -221,9 +210,9 @@ static bool choose_decoder(struct input *in, struct source **decoder, struct err
         *decoder = starts_zstd(head) ? source_zstd(in, err) : source_gzip(in, err);
         return *decoder != NULL;
     }
-    if (span_starts(head, "\xff\xfe") || looks_like_utf16(head, 1))
+    if (span_starts(head, "\xff\xfe"))
         *decoder = source_utf16(in, false);
-    else if (span_starts(head, "\xfe\xff") || looks_like_utf16(head, 0))
+    else if (span_starts(head, "\xfe\xff"))
         *decoder = source_utf16(in, true);
     else
         *decoder = source_lone_cr(in);

@@ -93,13 +93,12 @@ static void the_window_grows_skips_and_stays_padded(void **state)
     free(bytes);
 }
 
-static void utf16_is_known_with_or_without_a_mark(void **state)
+static void utf16_is_known_by_its_mark(void **state)
 {
     (void)state;
     assert_gives(SPAN("\xff\xfez\0\xe9\0\xac\x20"), SPAN("zé€"), NULL);
     assert_gives(SPAN("\xfe\xff\0z\0\xe9\x20\xac"), SPAN("zé€"), NULL);
-    assert_gives(SPAN("m\0a\0i\0n\0;\0f\0 \0x\0"), SPAN("main;f x"), NULL);
-    assert_gives(SPAN("\0m\0a\0i\0n\0;\0f\0 \0x"), SPAN("main;f x"), NULL);
+    assert_gives(SPAN("m\0a\0i\0n\0;\0f\0 \0x\0"), SPAN("m\0a\0i\0n\0;\0f\0 \0x\0"), NULL);
     assert_gives(SPAN("\xff\xfez\0y"), SPAN("z"), "cut short");
 }
 
@@ -254,7 +253,7 @@ int main(void)
 
     TEST_ONE(&tests, lines_lose_their_ends);
     TEST_ONE(&tests, the_window_grows_skips_and_stays_padded);
-    TEST_ONE(&tests, utf16_is_known_with_or_without_a_mark);
+    TEST_ONE(&tests, utf16_is_known_by_its_mark);
     TEST_ONE(&tests, surrogates_pair_up_or_are_replaced);
     for (const struct packer *packer = packers; packer->name; packer++) {
         TEST_ROW(&tests, members_are_joined, packer);
