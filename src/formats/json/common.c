@@ -1,5 +1,7 @@
 #include "formats/json/common.h"
 
+#include "names/position.h"
+
 void take_numbers(struct json *j, int scale, i64_vec *numbers)
 {
     if (!json_array(j))
@@ -12,26 +14,23 @@ void take_numbers(struct json *j, int scale, i64_vec *numbers)
     }
 }
 
-static bool strip_position(struct span *place, uint32_t *position)
+/* As position_strip, but a converter may have left -1 for a line or column that it did not know. */
+static bool strip_position(struct span *place, uint32_t *line)
 {
-    struct span before, digits;
-    int64_t number;
+    bool has_unknown = false;
 
-    if (!span_split_last(*place, ':', &before, &digits) || !span_to_i64(digits, &number))
-        return false;
-    *place = before;
-    *position = position_of(number);
-    return true;
+    while (span_strip_suffix(place, ":-1"))
+        has_unknown = true;
+    return position_strip(place, line) || has_unknown;
 }
 
 void frame_split_place(struct frame_text *frame)
 {
     struct span place = frame->name, name, file;
-    uint32_t line;
+    uint32_t line = 0;
 
     if (!span_strip_suffix(&place, ")") || !strip_position(&place, &line))
         return;
-    strip_position(&place, &line); /* the first was the column */
 
     size_t open = place.len;
     for (size_t depth = 1; depth && open--;) /* a path may hold "(x86)" */
@@ -47,7 +46,7 @@ void frame_split_place(struct frame_text *frame)
     if (name.len && (is_file || span_starts(file, "<") || span_find(file, "/"))) {
         frame->name = name;
         frame->file = frame->file.len ? frame->file : file;
-        frame->line = line;
+        frame->line = position_of(line);
     }
 }
 
