@@ -300,7 +300,7 @@ static bool check_summable(const struct capture *first, const struct capture *ad
 /* False, with the reason, if the capture is of no use. */
 static bool run_reader(struct load *ld, const struct found *found)
 {
-    struct warnings *warnings = &ld->builder->profile->warnings;
+    struct warnings *warnings = ld->warnings;
     size_t warned = warnings->lines.len;
     bool ok = found->reader->read(ld), is_empty = !builder_has_samples(ld->builder);
 
@@ -343,6 +343,7 @@ static bool read_capture(struct loader *l, struct found *found)
                       .request = l->request,
                       .progress = l->progress,
                       .err = l->err,
+                      .warnings = &l->builder.profile->warnings,
                       .jitlogs = l->jitlogs[side].at,
                       .jitlog_count = l->jitlogs[side].len,
                       .symbol_files = l->symbol_files[side].at,
@@ -350,7 +351,7 @@ static bool read_capture(struct loader *l, struct found *found)
     const struct profile *p = l->builder.profile;
     uint64_t damage = p->warnings.damage_count;
 
-    ld.in->warnings = &l->builder.profile->warnings;
+    ld.in->warnings = ld.warnings;
     builder_begin_capture(ld.builder, ld.in->name, found->reader->name, found->file.is_base);
     if (!run_reader(&ld, found))
         return drop_capture(l, found);

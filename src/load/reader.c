@@ -10,8 +10,7 @@ void load_skip(struct load *ld, const char *format, ...)
 
     ld->skipped_lines++;
     va_start(args, format);
-    warnings_vadd(&ld->builder->profile->warnings, WARN_DAMAGE, ld->in->name, ld->in->line, format,
-                  args);
+    warnings_vadd(ld->warnings, WARN_DAMAGE, ld->in->name, ld->in->line, format, args);
     va_end(args);
 }
 
@@ -20,7 +19,7 @@ void load_damage(struct load *ld, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    warnings_vadd(&ld->builder->profile->warnings, WARN_DAMAGE, ld->in->name, 0, format, args);
+    warnings_vadd(ld->warnings, WARN_DAMAGE, ld->in->name, 0, format, args);
     va_end(args);
 }
 
@@ -29,7 +28,7 @@ void load_notice(struct load *ld, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    warnings_vadd(&ld->builder->profile->warnings, WARN_NOTICE, ld->in->name, 0, format, args);
+    warnings_vadd(ld->warnings, WARN_NOTICE, ld->in->name, 0, format, args);
     va_end(args);
 }
 

@@ -17,6 +17,7 @@ struct load {
     const struct load_request *request;
     const struct progress *progress;
     struct error *err;
+    struct warnings *warnings; /* for those about other files than `in` */
     /* The logs of generated code that were given with the capture. */
     struct jitlog *const *jitlogs;
     size_t jitlog_count;

@@ -13,6 +13,7 @@ struct first_bucket {
     uint32_t owner; /* its thread and flags */
 };
 
+/* Readers use the functions below, and none of these fields. */
 struct builder {
     struct profile *profile;
     struct idmap modules, functions, buckets;
@@ -46,8 +47,7 @@ static inline bool builder_has_samples(const struct builder *b)
     return b->profile->samples.bucket.len > b->first_sample;
 }
 
-/* A reader may set `kind`, `format`, `advice`, `taken`, `run`, and a `start` and `end` that it
- * knows. */
+/* A reader may set `kind`, `format`, `advice`, `taken`, `run`, `start` and `end`. */
 static inline struct capture *builder_capture(struct builder *b)
 {
     return &vec_last(&b->profile->captures);
@@ -69,7 +69,20 @@ static inline uint32_t builder_text(struct builder *b, struct span text)
     return strtab_add(&b->profile->strings, text);
 }
 
+static inline const char *builder_text_of(const struct builder *b, uint32_t text)
+{
+    return profile_text(b->profile, text);
+}
+
 uint32_t builder_module(struct builder *b, struct span name);
+/* The same, but from the second capture on, a known name that differs only in case will do. */
+uint32_t builder_module_nocase(struct builder *b, struct span name);
+
+static inline const char *builder_module_name(const struct builder *b, uint32_t module)
+{
+    return profile_module_name(b->profile, module);
+}
+
 /* Always a new mapping. */
 uint32_t builder_add_mapping(struct builder *b, uint32_t module, struct span path);
 /* This capture's one mapping for a path. Its module is the path's last part; "" is NO_MAPPING. */
@@ -82,9 +95,22 @@ static inline struct mapping *builder_edit_mapping(struct builder *b, uint32_t m
 
 /* Says that the mapping's module is the program that was profiled. */
 void builder_set_main(struct builder *b, uint32_t mapping);
+/* Keeps a copy of the generated code that the mapping stands for. */
+void builder_set_code(struct builder *b, uint32_t mapping, struct span code);
 
 /* Always a new location, without frames. Symbols name it after reading, or it stays an offset. */
 uint32_t builder_add_address(struct builder *b, uint32_t mapping, uint64_t offset, bool is_return);
+
+/* Locations are numbered in the order of their adding. This is the number of the next. */
+static inline uint32_t builder_next_location(const struct builder *b)
+{
+    return (uint32_t)b->profile->locations.len;
+}
+
+static inline const struct location *builder_location(const struct builder *b, uint32_t location)
+{
+    return &b->profile->locations.at[location];
+}
 
 static inline struct location *builder_edit_location(struct builder *b, uint32_t location)
 {
@@ -136,6 +162,17 @@ static inline uint32_t builder_stack(struct builder *b, uint32_t caller, uint32_
     return trie_child(&b->profile->stacks, caller, location);
 }
 
+/* The two that builder_stack was given, for any stack but the empty one. */
+static inline uint32_t builder_caller(const struct builder *b, uint32_t stack)
+{
+    return b->profile->stacks.nodes.at[stack].parent;
+}
+
+static inline uint32_t builder_leaf(const struct builder *b, uint32_t stack)
+{
+    return b->profile->stacks.nodes.at[stack].key;
+}
+
 /* ---- Threads, metrics and samples ---- */
 
 /* This capture's thread with these ids, either of which may be NO_NUMBER. */
@@ -158,6 +195,23 @@ enum metric_kind { METRIC_AT_START, METRIC_SPREAD };
 uint32_t builder_metric(struct builder *b, struct span name, struct span unit,
                         enum metric_kind kind);
 void builder_default_metric(struct builder *b, uint32_t metric);
+
+static inline const char *builder_metric_name(const struct builder *b, uint32_t metric)
+{
+    return b->profile->metrics.at[metric].name;
+}
+
+/* How many metrics this capture has. */
+static inline size_t builder_metric_count(const struct builder *b)
+{
+    return b->metrics.len;
+}
+
+/* Samples are numbered in the order of their adding. This is the number of the next. */
+static inline uint32_t builder_next_sample(const struct builder *b)
+{
+    return (uint32_t)b->profile->samples.bucket.len;
+}
 
 /* Adds a sample with no time and no weight, and returns its index. `flags` are sample_flags. */
 uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags);

@@ -14,6 +14,17 @@ uint32_t builder_module(struct builder *b, struct span name)
     return *module;
 }
 
+uint32_t builder_module_nocase(struct builder *b, struct span name)
+{
+    enum { MOST_COMPARED = 1000 };
+    const struct profile *p = b->profile;
+
+    for (uint32_t i = 0; p->captures.len > 1 && i < MIN(p->modules.len, MOST_COMPARED); i++)
+        if (span_equal_nocase(span_of(profile_module_name(p, i)), name))
+            return i;
+    return builder_module(b, name);
+}
+
 uint32_t builder_add_mapping(struct builder *b, uint32_t module, struct span path)
 {
     struct profile *p = b->profile;
@@ -41,6 +52,14 @@ void builder_set_main(struct builder *b, uint32_t mapping)
 {
     if (mapping != NO_MAPPING)
         b->profile->modules.at[b->profile->mappings.at[mapping].module].is_main = true;
+}
+
+void builder_set_code(struct builder *b, uint32_t mapping, struct span code)
+{
+    struct mapping *to = builder_edit_mapping(b, mapping);
+
+    to->code = memcpy(arena_alloc(&b->profile->arena, code.len), code.at, code.len);
+    to->code_size = (uint32_t)code.len;
 }
 
 static uint32_t build_of(struct builder *b, const struct mapping *mapping,

@@ -254,7 +254,7 @@ static bool add_hit_counts(struct modeller *m, const struct v8_run *run, const s
 
 static bool add_run(struct modeller *m, const struct v8_run *run)
 {
-    uint32_t first_sample = (uint32_t)m->ld->builder->profile->samples.bucket.len;
+    uint32_t first_sample = builder_next_sample(m->ld->builder);
     bool is_listed = v8_total_length(run, V8_SAMPLES) > 0; /* hitCount often disagrees */
 
     for (size_t p = 0; p < run->part_count; p++)
@@ -262,7 +262,7 @@ static bool add_run(struct modeller *m, const struct v8_run *run)
             return false;
     if (run->times.len)
         return time_samples(m, run, first_sample);
-    if (m->time != NO_ID && m->ld->builder->profile->samples.bucket.len > first_sample)
+    if (m->time != NO_ID && builder_next_sample(m->ld->builder) > first_sample)
         load_notice(m->ld, "a profile has no times, and counts only in the metric 'samples'");
     return true;
 }
@@ -280,7 +280,7 @@ static void sort_parts(struct v8 *v8)
     for (size_t i = 0; i < v8->parts.len; i++) {
         const struct v8_part *part = &v8->parts.at[order[i].id];
 
-        order[i].key = (uint64_t)part->profile * 2 + part->is_chunk;
+        order[i].key = (uint64_t)part->run * 2 + part->is_chunk;
     }
     sort_keyed(order, v8->parts.len);
     sort_apply(v8->parts.at, sizeof *v8->parts.at, order, v8->parts.len);
@@ -293,11 +293,11 @@ static struct v8_run *gather_runs(struct v8 *v8)
 
     sort_parts(v8);
     for (size_t i = 0; i < v8->parts.len; i++) {
-        struct v8_run *run = &runs[v8->parts.at[i].profile];
+        struct v8_run *run = &runs[v8->parts.at[i].run];
 
         if (run->part_count++ == 0)
             run->parts = &v8->parts.at[i];
-        run->thread = v8->threads.at[v8->parts.at[i].profile];
+        run->thread = v8->threads.at[v8->parts.at[i].run];
     }
     v8_time_runs(v8, runs);
     for (size_t i = 0; i < v8->threads.len; i++) {

@@ -282,7 +282,7 @@ void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t written)
     for (size_t i = 0; i < V8_COLUMN_COUNT; i++)
         end.columns[i] = v8->columns[i].len;
     v8->open.to = end;
-    v8->open.profile = profile;
+    v8->open.run = profile;
     v8->open.written = written;
     vec_push(&v8->parts, v8->open);
     v8->open = (struct v8_part){.from = end};

@@ -46,7 +46,7 @@ struct v8_part {
     bool has_start, has_end, has_head, has_nodes;
     bool is_chunk; /* it continues a profile that another part began */
     enum v8_source source;
-    uint32_t profile;
+    uint32_t run;    /* the number of its profile */
     int64_t written; /* when, or NO_TIME */
 };
 

@@ -396,7 +396,7 @@ bool firefox_build(struct firefox *f)
                     f->version, NEWEST_VERSION);
 
     struct modeller m = {.f = f, .builder = f->ld->builder};
-    uint32_t first_location = (uint32_t)m.builder->profile->locations.len;
+    uint32_t first_location = builder_next_location(m.builder);
     survey(&m);
     bool ok = build_stacks(&m, &f->shared, &m.shared);
     for (size_t i = 0; ok && i < f->threads.len; i++)

@@ -141,9 +141,9 @@ static uint32_t stack_of_addresses(struct perf_chains *chains, const struct perf
 
 static void count_leaf(struct perf_chains *chains)
 {
-    const struct profile *p = chains->machine->builder->profile;
+    const struct builder *b = chains->machine->builder;
     const struct location *leaf =
-        chains->locations.len ? &p->locations.at[chains->locations.at[0]] : NULL;
+        chains->locations.len ? builder_location(b, chains->locations.at[0]) : NULL;
 
     chains->unmapped += !leaf || leaf->mapping == NO_MAPPING;
     chains->unnamed_jit += leaf && leaf->flags & FRAME_JIT && !leaf->frame_count;
@@ -152,12 +152,12 @@ static void count_leaf(struct perf_chains *chains)
 /* Without a frame pointer the kernel finds no caller, or junk in place of one. */
 static bool looks_broken(const struct perf_chains *chains)
 {
-    const struct profile *p = chains->machine->builder->profile;
+    const struct builder *b = chains->machine->builder;
     size_t leaf = first_in_user(&chains->addresses), count = chains->addresses.len;
 
     if (leaf + 1 >= count)
         return leaf + 1 == count;
-    return p->locations.at[chains->locations.at[leaf + 1]].mapping == NO_MAPPING;
+    return builder_location(b, chains->locations.at[leaf + 1])->mapping == NO_MAPPING;
 }
 
 struct perf_chain perf_chain_of_sample(struct perf_chains *chains, const struct perf_task *task,
@@ -208,15 +208,14 @@ uint32_t perf_chain_of_deferred(struct perf_chains *chains, const struct perf_ta
 uint32_t perf_chain_graft(struct perf_chains *chains, uint32_t callers, uint32_t stack)
 {
     struct builder *b = chains->machine->builder;
-    const struct trie *stacks = &b->profile->stacks;
     id_vec *inner = &chains->locations;
 
-    for (inner->len = 0; stack != EMPTY_STACK; stack = stacks->nodes.at[stack].parent)
-        vec_push(inner, stacks->nodes.at[stack].key);
+    for (inner->len = 0; stack != EMPTY_STACK; stack = builder_caller(b, stack))
+        vec_push(inner, builder_leaf(b, stack));
     /* A sample in user code has its own address, which the later record repeats. */
     if (inner->len && callers != EMPTY_STACK &&
-        !(b->profile->locations.at[vec_last(inner)].flags & FRAME_KERNEL))
-        callers = stacks->nodes.at[callers].parent;
+        !(builder_location(b, vec_last(inner))->flags & FRAME_KERNEL))
+        callers = builder_caller(b, callers);
     while (inner->len)
         callers = builder_stack(b, callers, inner->at[--inner->len]);
     return callers;

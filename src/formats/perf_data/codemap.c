@@ -158,11 +158,8 @@ uint32_t codemap_mapping(struct codemap *map, struct builder *b, uint32_t id)
 
     struct mapping *mapping = builder_edit_mapping(b, state->mapping);
     mapping->start = code->start;
-    if (code->bytes) {
-        mapping->code =
-            memcpy(arena_alloc(&b->profile->arena, code->size), code->bytes, code->size);
-        mapping->code_size = (uint32_t)code->size;
-    }
+    if (code->bytes)
+        builder_set_code(b, state->mapping, (struct span){code->bytes, code->size});
     return state->mapping;
 }
 

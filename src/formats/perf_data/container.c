@@ -298,8 +298,8 @@ bool perf_container_learn(struct perf_container *c, const struct perf_record *re
 static bool check_input(struct load *ld, const struct input *in)
 {
     if (in->state == INPUT_DAMAGED)
-        warnings_add(&ld->builder->profile->warnings, WARN_DAMAGE, in->name, 0,
-                     "%s; what came before is kept", in->error.text);
+        warnings_add(ld->warnings, WARN_DAMAGE, in->name, 0, "%s; what came before is kept",
+                     in->error.text);
     if (in->state == INPUT_FAILED) {
         *ld->err = in->error;
         error_locate(ld->err, "%s", in->name);

@@ -108,7 +108,6 @@ static void offer_given(struct perf_jit *jit, struct perf_process *process)
 
 static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_kind kind)
 {
-    struct warnings *warnings = &ld->builder->profile->warnings;
     uint64_t max_size = ld->request->symbols.max_size;
     struct error err;
     struct jitlog *log = NULL;
@@ -126,7 +125,7 @@ static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_
             input_close(in);
             return NULL;
         }
-        log = jitlog_read(kind, in, max_size, warnings, &err);
+        log = jitlog_read(kind, in, max_size, ld->warnings, &err);
     }
     if (!log)
         load_notice(ld, "no names for JIT code from %s", err.text);
@@ -229,7 +228,7 @@ static bool search_once(struct perf_jit *jit, struct perf_process *process)
     size_t known = state->sources.len;
 
     if (state->tried_jitdump != process->jitdump) {
-        const char *path = profile_text(jit->machine->builder->profile, process->jitdump);
+        const char *path = builder_text_of(jit->machine->builder, process->jitdump);
 
         state->tried_jitdump = process->jitdump;
         if (!try_recorded_path(jit, process, path, JITLOG_DUMP))
@@ -430,7 +429,7 @@ void perf_jit_finish(struct perf_jit *jit)
         builder_fact(b, "JIT names from", "%s (%s%s%s, for process %" PRId32 ")", log->name,
                      jitlog_summary(log->kind), log->architecture ? ", " : "",
                      log->architecture ? log->architecture : "", source->process->pid);
-        warn_of_doubts(&b->profile->warnings, source);
+        warn_of_doubts(jit->machine->recording->ld->warnings, source);
     }
     if (known) {
         builder_fact(b, "JIT symbols known", "%s", human_count((int64_t)known).text);

@@ -36,7 +36,7 @@ static uint32_t location_in(struct perf_locator *locator, uint32_t mapping, uint
 
 static bool is_unnamed(const struct builder *b, uint32_t location)
 {
-    return b->profile->locations.at[location].frame_count == 0;
+    return builder_location(b, location)->frame_count == 0;
 }
 
 static uint32_t location_in_range(struct perf_locator *locator, const struct range *range,
@@ -55,7 +55,7 @@ static uint32_t find_in_kernel(struct perf_locator *locator, struct perf_address
     uint32_t location = location_in_range(locator, range, at, FRAME_KERNEL);
 
     if (range && m->images.at[range->id].kind == IMAGE_BPF && is_unnamed(m->builder, location)) {
-        const char *name = profile_text(m->builder->profile, m->images.at[range->id].path);
+        const char *name = builder_text_of(m->builder, m->images.at[range->id].path);
 
         builder_name_location(m->builder, location, &(struct frame_text){span_of(name)}, 1);
     }

@@ -31,7 +31,7 @@ void perf_machine_free(struct perf_machine *m)
 
 static struct span text_of(const struct perf_machine *m, uint32_t text)
 {
-    return span_of(profile_text(m->builder->profile, text));
+    return span_of(builder_text_of(m->builder, text));
 }
 
 /* ---- Tasks ---- */

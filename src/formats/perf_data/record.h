@@ -86,5 +86,5 @@ bool perf_parse_sample(const struct perf_recording *r, const struct perf_record 
                        struct perf_sample *sample);
 /* Warns of damage: "FILE: byte N: what". Each `what` must be a literal. */
 #define perf_damage(ld, record, what)                                                              \
-    warnings_add(&(ld)->builder->profile->warnings, WARN_DAMAGE, (record)->file, 0,                \
-                 "byte %llu: " what, (unsigned long long)(record)->offset)
+    warnings_add((ld)->warnings, WARN_DAMAGE, (record)->file, 0, "byte %llu: " what,               \
+                 (unsigned long long)(record)->offset)

@@ -307,7 +307,7 @@ static bool add_to_model(struct load *ld, const struct metrics *m,
 static bool check_size(const struct perf_samples *t)
 {
     struct load *ld = t->machine->recording->ld;
-    uint64_t limit = ld->request->symbols.max_size, count = ld->builder->metrics.len;
+    uint64_t limit = ld->request->symbols.max_size, count = builder_metric_count(ld->builder);
 
     return count <= FEW_EVENTS || count * t->pending.len * sizeof(int64_t) <= limit ||
            load_fail(ld,

@@ -198,8 +198,7 @@ static void find_programs(struct script_model *m)
 
     for (size_t i = 0; i < m->mappings.len; i++) {
         uint32_t mapping = m->mappings.at[i];
-        const char *name =
-            profile_module_name(b->profile, builder_edit_mapping(b, mapping)->module);
+        const char *name = builder_module_name(b, builder_edit_mapping(b, mapping)->module);
 
         if (idmap_get(&m->module_kind, mapping) == 0 &&
             idmap_get(&m->commands, builder_text(b, span_head(span_of(name), 15))) != NO_ID)

@@ -76,7 +76,7 @@ static void remember_chain(struct script *s)
 
     recall_keep(&s->recall, record->paragraph.key, chain);
     if (record->has_lone_leaf) {
-        chain.stack = s->ld->builder->profile->stacks.nodes.at[chain.stack].parent;
+        chain.stack = builder_caller(s->ld->builder, chain.stack);
         chain.lines--;
         recall_keep(&s->recall, record->paragraph.callers_key, chain);
     }

@@ -300,7 +300,7 @@ static uint64_t read_location(struct pprof *p, struct span message, struct pprof
     size_t first = apply_dropping(code, place);
     place->frame_count = (uint16_t)MAX(code->lines.len - first, 1);
     if (code->lines.len == 1 && code->lines.at[0].function->is_address) {
-        const char *name = profile_text(p->b->profile, code->lines.at[0].function->name);
+        const char *name = builder_text_of(p->b, code->lines.at[0].function->name);
 
         place->location =
             builder_frame(p->b, NO_MAPPING, NO_OFFSET, &(struct frame_text){.name = span_of(name)});

@@ -83,7 +83,7 @@ static int restore_unit(struct pprof *p, struct span name, struct span *unit)
 static bool has_column(const struct sampler *s, const char *name)
 {
     for (size_t i = 0; i < s->columns.len; i++)
-        if (strcmp(s->p->b->profile->metrics.at[s->columns.at[i].metric].name, name) == 0)
+        if (strcmp(builder_metric_name(s->p->b, s->columns.at[i].metric), name) == 0)
             return true;
     return false;
 }

@@ -8,7 +8,7 @@ typedef int128 fine;
 
 /* A profile whose members are still coming. */
 struct draft {
-    struct speedscope_profile profile;
+    struct speedscope_profile header;
     struct decimal start, end;
     bool has_end;
     id_vec samples;
@@ -113,12 +113,12 @@ static void end_samples(struct speedscope *s, struct draft *draft)
     size_t samples = draft->samples.len, weights = draft->weights.len;
     fine start = fine_of(draft->start);
 
-    draft->profile.is_sampled = samples > 0;
-    draft->profile.is_unweighted = !weights && !draft->has_events;
+    draft->header.is_sampled = samples > 0;
+    draft->header.is_unweighted = !weights && !draft->has_events;
     if (samples != weights)
         load_skip(s->ld, "a profile has %zu samples and %zu weights; %s", samples, weights,
                   weights ? "what has no partner is skipped" : "its samples are only counted");
-    for (size_t i = 0; i < samples && (i < weights || draft->profile.is_unweighted); i++) {
+    for (size_t i = 0; i < samples && (i < weights || draft->header.is_unweighted); i++) {
         struct decimal weight = weights ? draft->weights.at[i] : decimal_whole(1);
 
         vec_push(&s->rows,
@@ -219,16 +219,16 @@ static void end_events(struct speedscope *s, struct draft *draft)
 static void read_profile(struct speedscope *s)
 {
     struct json *j = s->json;
-    struct draft draft = {.profile.first_row = s->rows.len};
+    struct draft draft = {.header.first_row = s->rows.len};
     struct span key;
 
     if (!s->stacks.nodes.len)
         trie_init(&s->stacks);
     while (json_member(j, &key)) {
         if (span_is(key, "name"))
-            draft.profile.name = take_text(j, &s->strings);
+            draft.header.name = take_text(j, &s->strings);
         else if (span_is(key, "unit"))
-            draft.profile.unit = take_text(j, &s->strings);
+            draft.header.unit = take_text(j, &s->strings);
         else if (span_is(key, "startValue"))
             json_decimal(j, &draft.start);
         else if (span_is(key, "endValue"))
@@ -245,10 +245,10 @@ static void read_profile(struct speedscope *s)
     }
     end_samples(s, &draft);
     end_events(s, &draft);
-    draft.profile.end_row = s->rows.len;
-    if (draft.profile.end_row > draft.profile.first_row)
-        vec_push(&s->profiles, draft.profile);
-    s->has_profiles |= draft.profile.unit || s->rows.len;
+    draft.header.end_row = s->rows.len;
+    if (draft.header.end_row > draft.header.first_row)
+        vec_push(&s->profiles, draft.header);
+    s->has_profiles |= draft.header.unit || s->rows.len;
     vec_free(&draft.samples);
     vec_free(&draft.weights);
     idmap_free(&draft.open_counts);

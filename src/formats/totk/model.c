@@ -1,6 +1,5 @@
 /* From the lines of a totk-prof file to the model: modules, threads, samples and what was lost. */
 #include "base/human.h"
-#include "base/sort.h"
 #include "formats/totk/totk.h"
 
 /* The writers keep this many lines of each list, and nothing marks the cut. */
@@ -25,24 +24,15 @@ bool totk_chains_fall_short(const struct totk *t, int64_t extra)
 
 /* ---- Modules ---- */
 
-/* Windows spells one DLL in several cases, even between two runs. */
-static uint32_t module_named(struct builder *b, struct span name)
-{
-    enum { MOST_COMPARED = 1000 };
-    const struct profile *p = b->profile;
-
-    for (uint32_t i = 0; p->captures.len > 1 && i < MIN(p->modules.len, MOST_COMPARED); i++)
-        if (span_equal_nocase(span_of(profile_module_name(p, i)), name))
-            return i;
-    return builder_module(b, name);
-}
-
 static uint32_t add_mapping(struct totk *t, struct span path, uint64_t start, uint64_t size)
 {
-    uint32_t mapping = builder_add_mapping(t->b, module_named(t->b, span_basename(path)), path);
+    /* Windows spells one DLL in several cases, even between two runs. */
+    uint32_t module = builder_module_nocase(t->b, span_basename(path));
+    uint32_t mapping = builder_add_mapping(t->b, module, path);
 
     builder_edit_mapping(t->b, mapping)->start = start;
     builder_edit_mapping(t->b, mapping)->size = size;
+    vec_push(&t->mappings, (struct keyed){.key = start, .id = mapping});
     return mapping;
 }
 
@@ -70,8 +60,8 @@ static void add_mappings(struct totk *t)
 
     for (size_t i = 0; i < t->modules.len; i++) {
         struct totk_module module = t->modules.at[i];
-        uint32_t mapping = add_mapping(t, span_of(profile_text(t->b->profile, module.path)),
-                                       module.start, module.size);
+        uint32_t mapping =
+            add_mapping(t, span_of(builder_text_of(t->b, module.path)), module.start, module.size);
 
         if (has_text ? t->text_start - module.start < module.size
                      : t->has_base && module.start == t->base)
@@ -81,41 +71,32 @@ static void add_mappings(struct totk *t)
         exe = place_console_exe(t, exe);
     if (exe != NO_ID)
         builder_set_main(t->b, exe);
-    else if (t->leaves.lines.len || t->chains.lines.len || t->timed_count)
+    else if (t->leaves.lines.len || t->chains.lines.len || t->timed.len)
         load_damage(t->ld, "no module starts at the exe's base address, so none is the exe");
 }
 
-static uint32_t mapping_holding(const struct profile *p, const struct keyed *by_start, size_t count,
-                                uint64_t address)
+/* Generated code and unloaded DLLs are in no module. */
+static uint32_t mapping_holding(struct totk *t, uint64_t address)
 {
-    if (count == 0)
-        return NO_ID;
-    for (; count > 1; count -= count / 2)
-        by_start += by_start[count / 2].key <= address ? count / 2 : 0;
-    return address - by_start->key < p->mappings.at[by_start->id].size ? by_start->id : NO_ID;
+    const struct keyed *nearest = t->mappings.at;
+
+    for (size_t count = t->mappings.len; count > 1; count -= count / 2)
+        nearest += nearest[count / 2].key <= address ? count / 2 : 0;
+    if (nearest && address - nearest->key < builder_edit_mapping(t->b, nearest->id)->size)
+        return nearest->id;
+    return builder_mapping(t->b, SPAN("unknown"));
 }
 
 static void place_locations(struct totk *t)
 {
-    const struct profile *p = t->b->profile;
-    uint32_t first = (uint32_t)p->mappings.len;
-
     add_mappings(t);
-
-    size_t count = p->mappings.len - first;
-    struct keyed *by_start = NEW_ARRAY(struct keyed, count);
-    for (uint32_t i = 0; i < count; i++)
-        by_start[i] = (struct keyed){p->mappings.at[first + i].start, first + i};
-    sort_keyed(by_start, count);
-    for (uint32_t i = t->first_location; i < p->locations.len; i++) {
+    sort_keyed(t->mappings.at, t->mappings.len);
+    for (uint32_t i = t->first_location; i < builder_next_location(t->b); i++) {
         struct location *location = builder_edit_location(t->b, i);
-        uint32_t mapping = mapping_holding(p, by_start, count, location->offset);
 
-        /* Generated code and unloaded DLLs are in no module. */
-        location->mapping = mapping == NO_ID ? builder_mapping(t->b, SPAN("unknown")) : mapping;
-        location->offset -= p->mappings.at[location->mapping].start;
+        location->mapping = mapping_holding(t, location->offset);
+        location->offset -= builder_edit_mapping(t->b, location->mapping)->start;
     }
-    free(by_start);
 }
 
 /* ---- Run profiles ---- */
@@ -124,7 +105,7 @@ static void place_locations(struct totk *t)
 static bool can_trust_in_exe(const struct totk *t)
 {
     for (size_t i = 0; i < t->modules.len && t->chains.lines.len && !t->is_console; i++)
-        if (strpbrk(profile_text(t->b->profile, t->modules.at[i].path), "\\/"))
+        if (strpbrk(builder_text_of(t->b, t->modules.at[i].path), "\\/"))
             return false;
     return true;
 }
@@ -203,20 +184,21 @@ static bool add_untimed_samples(struct totk *t, uint32_t metric)
 /* ---- Dumps ---- */
 
 struct thread_clock {
-    uint32_t last; /* its latest sample so far, or NO_ID */
+    const struct totk_timed *last; /* its latest sample so far, or NULL */
     int64_t longest_gap;
 };
 
-static bool set_length(struct totk *t, uint32_t sample, uint32_t wall, int64_t length)
+static bool set_length(struct totk *t, const struct totk_timed *timed, uint32_t wall,
+                       int64_t length)
 {
-    builder_time(t->b, sample, t->b->profile->samples.start.at[sample], length);
-    return load_weigh(t->ld, sample, wall, (struct decimal){length, 6});
+    builder_time(t->b, timed->sample, timed->time, length);
+    return load_weigh(t->ld, timed->sample, wall, (struct decimal){length, 6});
 }
 
 /* A thread's last sample lasts to the window's end, unless the thread seems to have ended. */
 static int64_t last_length(const struct totk *t, const struct thread_clock *clock)
 {
-    int64_t left = t->frame_length + TOTK_LEAD_IN - t->b->profile->samples.start.at[clock->last];
+    int64_t left = t->frame_length + TOTK_LEAD_IN - clock->last->time;
 
     if (t->frame_length && left > 0)
         return clock->longest_gap ? MIN(left, clock->longest_gap) : left;
@@ -226,34 +208,33 @@ static int64_t last_length(const struct totk *t, const struct thread_clock *cloc
 /* Ticks are uneven, so in `wall` a sample lasts until its thread's next. */
 static bool add_wall_time(struct totk *t)
 {
-    const struct profile *p = t->b->profile;
     uint32_t wall = builder_metric(t->b, SPAN("wall"), SPAN("milliseconds"), METRIC_SPREAD);
-    size_t count = (size_t)t->timed_count;
-    struct keyed *order = NEW_ARRAY(struct keyed, count);
-    struct thread_clock *clocks = NEW_ARRAY(struct thread_clock, p->threads.len);
+    struct keyed *order = NEW_ARRAY(struct keyed, t->timed.len);
+    VEC(struct thread_clock) clocks = {0}; /* by thread */
     bool ok = true;
 
-    for (uint32_t i = 0, sample = (uint32_t)t->b->first_sample; i < count; i++, sample++)
-        order[i] = (struct keyed){sort_rising(p->samples.start.at[sample]), sample};
-    sort_keyed(order, count);
-    for (size_t i = 0; i < p->threads.len; i++)
-        clocks[i].last = NO_ID;
-    for (size_t i = 0; ok && i < count; i++) {
-        uint32_t sample = order[i].id;
-        struct thread_clock *clock = &clocks[p->buckets.at[p->samples.bucket.at[sample]].thread];
+    for (uint32_t i = 0; i < t->timed.len; i++)
+        order[i] = (struct keyed){.key = sort_rising(t->timed.at[i].time), .id = i};
+    sort_keyed(order, t->timed.len);
+    for (size_t i = 0; ok && i < t->timed.len; i++) {
+        const struct totk_timed *timed = &t->timed.at[order[i].id];
 
-        if (clock->last != NO_ID) {
-            int64_t gap = p->samples.start.at[sample] - p->samples.start.at[clock->last];
+        if (timed->thread >= clocks.len)
+            vec_resize(&clocks, timed->thread + 1);
+
+        struct thread_clock *clock = &clocks.at[timed->thread];
+        if (clock->last) {
+            int64_t gap = timed->time - clock->last->time;
 
             clock->longest_gap = MAX(clock->longest_gap, gap);
             ok = set_length(t, clock->last, wall, gap);
         }
-        clock->last = sample;
+        clock->last = timed;
     }
-    for (size_t i = 0; ok && i < p->threads.len; i++)
-        if (clocks[i].last != NO_ID)
-            ok = set_length(t, clocks[i].last, wall, last_length(t, &clocks[i]));
-    free(clocks);
+    for (size_t i = 0; ok && i < clocks.len; i++)
+        if (clocks.at[i].last)
+            ok = set_length(t, clocks.at[i].last, wall, last_length(t, &clocks.at[i]));
+    vec_free(&clocks);
     free(order);
     return ok;
 }
@@ -263,15 +244,15 @@ static bool weigh_timed_samples(struct totk *t, uint32_t metric)
 {
     struct builder *b = t->b;
 
-    if (t->timed_count < t->chains.sum)
+    if ((int64_t)t->timed.len < t->chains.sum)
         load_damage(t->ld, "it has %s tstack lines for %s samples: the rest are missing or cut off",
-                    human_count(t->timed_count).text, human_count(t->chains.sum).text);
+                    human_count((int64_t)t->timed.len).text, human_count(t->chains.sum).text);
     builder_origin(b, 0);
     builder_capture(b)->start = 0;
     if (t->frame_length)
         builder_capture(b)->end = t->frame_length + TOTK_LEAD_IN;
-    for (size_t i = b->first_sample; i < b->profile->samples.bucket.len; i++)
-        if (!load_weigh(t->ld, (uint32_t)i, metric, decimal_whole(1)))
+    for (size_t i = 0; i < t->timed.len; i++)
+        if (!load_weigh(t->ld, t->timed.at[i].sample, metric, decimal_whole(1)))
             return false;
     return add_wall_time(t);
 }
@@ -319,8 +300,8 @@ bool totk_make_model(struct totk *t)
 {
     uint32_t metric = builder_metric(t->b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
 
-    t->is_dump |= t->timed_count > 0;
+    t->is_dump |= t->timed.len > 0;
     describe_capture(t);
     place_locations(t);
-    return t->timed_count ? weigh_timed_samples(t, metric) : add_untimed_samples(t, metric);
+    return t->timed.len ? weigh_timed_samples(t, metric) : add_untimed_samples(t, metric);
 }

@@ -82,14 +82,16 @@ static enum outcome on_tstack(struct totk *t, struct span rest)
 
     if (!take_count(&rest, &tid) || !take_time(&rest, &time))
         return LINE_BAD;
-    if (t->ld->in->unterminated && t->timed_count + 1 < t->chains.sum)
+    if (t->ld->in->unterminated && (int64_t)t->timed.len + 1 < t->chains.sum)
         return LINE_CUT;
     enum outcome outcome = totk_parse_chain(t, rest, &stack);
     if (outcome == LINE_OK) {
         uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
+        uint32_t sample = builder_sample(t->b, stack, thread, 0);
 
-        builder_time(t->b, builder_sample(t->b, stack, thread, 0), time, 0);
-        t->timed_count++;
+        vec_push(&t->timed, (struct totk_timed){.time = MAX(MIN(time, LIMIT_TIME), -LIMIT_TIME),
+                                                .sample = sample,
+                                                .thread = thread});
     }
     return outcome;
 }
@@ -344,14 +346,16 @@ static bool totk_read(struct load *ld)
         .b = ld->builder,
         .samples = NO_NUMBER,
         .period_us = NO_NUMBER,
-        .first_location = (uint32_t)ld->builder->profile->locations.len,
+        .first_location = builder_next_location(ld->builder),
     };
     bool ok = read_lines(&t);
 
     totk_chains_free(&t.known);
     ok = ok && totk_make_model(&t);
     vec_free(&t.modules);
+    vec_free(&t.mappings);
     vec_free(&t.threads);
+    vec_free(&t.timed);
     vec_free(&t.leaves.lines);
     vec_free(&t.chains.lines);
     return ok;

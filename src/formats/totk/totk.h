@@ -1,9 +1,10 @@
 /*
  * The state of the totk-prof reader. Its lines come in any order, so totk.c only collects them,
- * and totk_model.c makes the model from what there was.
+ * and model.c makes the model from what there was.
  */
 #pragma once
 
+#include "base/sort.h"
 #include "load/reader.h"
 
 struct totk_module {
@@ -24,6 +25,12 @@ struct totk_count {
 struct totk_list {
     VEC(struct totk_count) lines;
     int64_t sum, dropped;
+};
+
+/* A `tstack` line. It becomes a sample at once, but its length is known only at the end. */
+struct totk_timed {
+    int64_t time;
+    uint32_t sample, thread;
 };
 
 struct totk_step {
@@ -53,11 +60,12 @@ struct totk {
     VEC(struct totk_module) modules;
     VEC(struct totk_thread) threads;
     struct totk_list leaves, chains;
-    int64_t timed_count; /* `tstack` lines, which become samples at once */
+    VEC(struct totk_timed) timed;
     uint64_t unknown_lines;
 
     /* Until the modules are known, a location's offset is its run-time address. */
     uint32_t first_location;
+    VEC(struct keyed) mappings; /* by start */
     struct totk_chains known;
 };
 

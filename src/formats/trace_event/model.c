@@ -209,8 +209,7 @@ bool trace_build(struct trace *t)
         .time = builder_metric(t->ld->builder, SPAN("time"), SPAN("microseconds"), METRIC_SPREAD),
         .cpu = NO_ID,
     };
-    const id_vec *samples = &t->ld->builder->profile->samples.bucket;
-    size_t before = samples->len;
+    const struct builder *b = t->ld->builder;
     bool ok = true;
 
     for (size_t i = 0; i < t->labels.len; i++)
@@ -218,9 +217,9 @@ bool trace_build(struct trace *t)
     for (uint32_t i = 0; ok && i < t->threads.len; i++)
         ok = !t->threads.at[i].slices.len || trace_add_slices(&m, i);
     if (ok && t->samples.len)
-        ok = add_samples(&m, samples->len > before);
+        ok = add_samples(&m, builder_has_samples(b));
     describe_capture(&m);
-    if (ok && samples->len == before && t->other_events)
+    if (ok && !builder_has_samples(b) && t->other_events)
         ok = load_fail(t->ld, "this trace has no slice with a duration: only B, E and X events "
                               "give time, not instants, counters or async spans");
     scripts_free(&m.scripts);
