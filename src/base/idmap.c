@@ -49,7 +49,8 @@ uint32_t *idmap_slot(struct idmap *map, uint64_t key)
         idmap_reserve(map, map->len);
     struct idmap_entry *entry = idmap_probe(map, key);
     if (entry->id == NO_ID) {
-        *entry = (struct idmap_entry){(uint32_t)key, (uint32_t)(key >> 32), NO_ID};
+        *entry =
+            (struct idmap_entry){.low = (uint32_t)key, .high = (uint32_t)(key >> 32), .id = NO_ID};
         map->len++;
     }
     return &entry->id;
@@ -97,7 +98,7 @@ uint32_t *memo_slot(struct memo *memo, struct digest key)
         memo_reserve(memo, memo->len);
     struct memo_entry *entry = memo_probe(memo, key.low, (uint32_t)key.high);
     if (entry->id == NO_ID) {
-        *entry = (struct memo_entry){key.low, (uint32_t)key.high, NO_ID};
+        *entry = (struct memo_entry){.low = key.low, .high = (uint32_t)key.high, .id = NO_ID};
         memo->len++;
     }
     return &entry->id;

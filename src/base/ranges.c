@@ -87,7 +87,9 @@ static void insert(struct range_pool *pool, struct ranges *map, struct range ran
         link = range.start < (*link)->range.start ? &(*link)->left : &(*link)->right;
     }
     struct halves below = split(edit, *link, range.start);
-    *link = add_node(edit, (struct range_node){range, below.low, below.high, .priority = priority});
+    *link = add_node(
+        edit, (struct range_node){
+                  .range = range, .left = below.low, .right = below.high, .priority = priority});
 }
 
 static const struct range *find_overlap(const struct ranges *map, uint64_t first, uint64_t last)
@@ -128,11 +130,17 @@ bool ranges_cover(struct range_pool *pool, struct ranges *map, struct range rang
     bool overlaps = ranges_evict(pool, map, range);
 
     if (first)
-        insert(pool, map, (struct range){first->start, range.start, first->offset, first->id});
+        insert(pool, map,
+               (struct range){.start = first->start,
+                              .end = range.start,
+                              .offset = first->offset,
+                              .id = first->id});
     if (last)
         insert(pool, map,
-               (struct range){range.end, last->end, last->offset + (range.end - last->start),
-                              last->id});
+               (struct range){.start = range.end,
+                              .end = last->end,
+                              .offset = last->offset + (range.end - last->start),
+                              .id = last->id});
     insert(pool, map, range);
     return overlaps;
 }

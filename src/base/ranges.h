@@ -27,7 +27,8 @@ struct ranges {
 /* A range that would pass the end of the address space stops there. */
 static inline struct range range_of(uint64_t start, uint64_t size, uint64_t offset, uint32_t id)
 {
-    return (struct range){start, start + MIN(size, UINT64_MAX - start), offset, id};
+    return (struct range){
+        .start = start, .end = start + MIN(size, UINT64_MAX - start), .offset = offset, .id = id};
 }
 
 /* The range that holds the address, or NULL. */

@@ -89,7 +89,7 @@ void sort_texts(struct keyed *items, size_t count, const char *const *texts)
     enum { AHEAD = 8 };
     VEC(struct run) waiting = {0};
 
-    vec_push(&waiting, (struct run){items, count, 0});
+    vec_push(&waiting, (struct run){.items = items, .count = count, .depth = 0});
     while (waiting.len) {
         struct run run = waiting.at[--waiting.len];
 
@@ -103,7 +103,9 @@ void sort_texts(struct keyed *items, size_t count, const char *const *texts)
             while (end < run.count && run.items[end].key == run.items[start].key)
                 end++;
             if (end - start > 1 && run.items[start].key & 0xff)
-                vec_push(&waiting, (struct run){run.items + start, end - start, run.depth + 8});
+                vec_push(&waiting, (struct run){.items = run.items + start,
+                                                .count = end - start,
+                                                .depth = run.depth + 8});
         }
     }
     vec_free(&waiting);

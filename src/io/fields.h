@@ -95,11 +95,11 @@ static inline struct span fields_string(struct fields *f)
 /* The text in a field of `size` bytes that is padded with NULs. */
 static inline struct span fields_padded(struct fields *f, uint64_t size)
 {
-    return fields_string(&(struct fields){fields_bytes(f, size)});
+    return fields_string(&(struct fields){.rest = fields_bytes(f, size)});
 }
 
 /* What follows the first `offset` bytes, to read without moving `f`. */
 static inline struct fields fields_at(const struct fields *f, size_t offset)
 {
-    return (struct fields){span_from(f->rest, offset), f->swapped};
+    return (struct fields){.rest = span_from(f->rest, offset), .swapped = f->swapped};
 }

@@ -97,7 +97,7 @@ struct source *source_file(const char *path, const struct progress *progress, bo
 
     struct file_source *file = NEW(struct file_source);
     *file = (struct file_source){
-        .source = {file_read, file_close},
+        .source = {.read = file_read, .close = file_close},
         .name = file_display_name(path),
         .progress = progress,
         .fd = fd,
@@ -135,7 +135,9 @@ struct source *source_bytes(struct span bytes, size_t chunk)
 {
     struct bytes_source *source = NEW(struct bytes_source);
 
-    *source = (struct bytes_source){{bytes_read, bytes_close}, bytes, chunk ? chunk : SIZE_MAX};
+    *source = (struct bytes_source){.source = {.read = bytes_read, .close = bytes_close},
+                                    .rest = bytes,
+                                    .chunk = chunk ? chunk : SIZE_MAX};
     return &source->source;
 }
 

@@ -67,7 +67,8 @@ struct source *source_gzip(struct input *below, struct error *err)
     struct gzip_source *gzip = NEW(struct gzip_source);
 
     (void)err;
-    *gzip = (struct gzip_source){.source = {gzip_read, gzip_close}, .below = below};
+    *gzip =
+        (struct gzip_source){.source = {.read = gzip_read, .close = gzip_close}, .below = below};
     if (inflateInit2(&gzip->stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
         mem_exhausted();
     return &gzip->source;

@@ -43,6 +43,7 @@ struct source *source_lone_cr(struct input *below)
         return NULL;
 
     struct lone_cr_source *lone_cr = NEW(struct lone_cr_source);
-    *lone_cr = (struct lone_cr_source){{lone_cr_read, lone_cr_close}, below};
+    *lone_cr = (struct lone_cr_source){.source = {.read = lone_cr_read, .close = lone_cr_close},
+                                       .below = below};
     return &lone_cr->source;
 }

@@ -53,6 +53,8 @@ struct source *source_utf16(struct input *below, bool big_endian)
 {
     struct utf16_source *utf16 = NEW(struct utf16_source);
 
-    *utf16 = (struct utf16_source){{utf16_read, utf16_close}, below, big_endian};
+    *utf16 = (struct utf16_source){.source = {.read = utf16_read, .close = utf16_close},
+                                   .below = below,
+                                   .big_endian = big_endian};
     return &utf16->source;
 }

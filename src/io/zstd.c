@@ -46,7 +46,9 @@ struct source *source_zstd(struct input *below, struct error *err)
     struct zstd_source *zstd = NEW(struct zstd_source);
 
     (void)err;
-    *zstd = (struct zstd_source){{zstd_read, zstd_close}, below, ZSTD_createDStream(), false};
+    *zstd = (struct zstd_source){.source = {.read = zstd_read, .close = zstd_close},
+                                 .below = below,
+                                 .stream = ZSTD_createDStream()};
     if (!zstd->stream)
         mem_exhausted();
     /* As `zstd --long=31` needs. Memory is only touched as it is filled. */

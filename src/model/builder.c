@@ -173,8 +173,9 @@ void builder_fact(struct builder *b, const char *name, const char *format, ...)
     va_start(args, format);
     buf_vprintf(&value, format, args);
     va_end(args);
-    vec_push(&p->facts, (struct fact){capture_id(b), arena_copy(&p->arena, span_of(name)),
-                                      arena_copy(&p->arena, buf_span(&value))});
+    vec_push(&p->facts, (struct fact){.capture = capture_id(b),
+                                      .name = arena_copy(&p->arena, span_of(name)),
+                                      .value = arena_copy(&p->arena, buf_span(&value))});
     buf_free(&value);
 }
 

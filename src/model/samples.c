@@ -122,7 +122,8 @@ uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint
 {
     id_vec *buckets = &b->profile->samples.bucket;
 
-    vec_push(buckets, bucket_of(b, (struct bucket){stack, thread, flags}));
+    vec_push(buckets,
+             bucket_of(b, (struct bucket){.stack = stack, .thread = thread, .flags = flags}));
     return (uint32_t)buckets->len - 1;
 }
 

@@ -174,7 +174,11 @@ static void share_within_runs(const struct chooser *c)
 bool choose_given(struct profile *profile, const struct given_symbols *given, size_t count,
                   struct choice *choices, struct error *err)
 {
-    struct chooser c = {profile, given, count, NEW_ARRAY(id_vec, count), choices};
+    struct chooser c = {.profile = profile,
+                        .given = given,
+                        .count = count,
+                        .claimed = NEW_ARRAY(id_vec, count),
+                        .choices = choices};
     bool ok = true;
 
     for (size_t i = 0; i < count; i++)

@@ -299,8 +299,10 @@ static struct binary *open_found(struct symbol_search *s, uint32_t mapping,
                                  const struct wanted_elf *wanted, const struct located *found)
 {
     struct kept_file *kept = look_at(s, buf_text(&found->path));
-    struct binary_request request = {kept->path, wanted->path, NULL, s->options,
-                                     &s->builder->profile->warnings};
+    struct binary_request request = {.path = kept->path,
+                                     .recorded = wanted->path,
+                                     .options = s->options,
+                                     .warnings = &s->builder->profile->warnings};
     struct error err;
 
     if (!kept->was_opened) {
@@ -337,7 +339,8 @@ static struct binary *search_elf(struct symbol_search *s, uint32_t id, const cha
     const struct mapping *mapping = &p->mappings.at[id];
     const char *build_id = profile_text(p, mapping->build_id);
     const char *doubt = build_id_is_known(build_id) ? NULL : doubt_about(p, mapping);
-    struct wanted_elf wanted = {path, build_id, doubt != NULL};
+    struct wanted_elf wanted = {
+        .path = path, .build_id = build_id, .is_from_elsewhere = doubt != NULL};
     struct binary *binary = NULL;
     struct located found;
 

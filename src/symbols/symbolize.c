@@ -149,8 +149,12 @@ static bool name_mappings(struct symbolizer *s, struct error *err)
             vec_push(&unnamed[p->locations.at[i].mapping], i);
     for (size_t next = NO_MAPPING + 1; ok && next < count; next++) {
         uint32_t i = by_module[next].id;
-        struct naming job = {s->builder,    s->search.options, i,
-                             unnamed[i].at, unnamed[i].len,    s->search.progress};
+        struct naming job = {.builder = s->builder,
+                             .options = s->search.options,
+                             .mapping = i,
+                             .locations = unnamed[i].at,
+                             .count = unnamed[i].len,
+                             .progress = s->search.progress};
         int64_t start = clock_ms();
         size_t warned = p->warnings.lines.len;
 
@@ -214,14 +218,18 @@ static void add_facts(struct symbolizer *s, uint32_t capture)
     const struct tally *tally = &s->tallies[capture];
 
     if (tally->known)
-        vec_push(&p->facts, (struct fact){capture, "symbols",
-                                          arena_printf(&p->arena, "%s known, %s used",
-                                                       human_count((int64_t)tally->known).text,
-                                                       human_count((int64_t)tally->used).text)});
+        vec_push(&p->facts,
+                 (struct fact){.capture = capture,
+                               .name = "symbols",
+                               .value = arena_printf(&p->arena, "%s known, %s used",
+                                                     human_count((int64_t)tally->known).text,
+                                                     human_count((int64_t)tally->used).text)});
     if (tally->is_native)
-        vec_push(&p->facts, (struct fact){capture, "time on symbols",
-                                          arena_printf(&p->arena, "%s ms",
-                                                       human_count(tally->milliseconds).text)});
+        vec_push(&p->facts,
+                 (struct fact){.capture = capture,
+                               .name = "time on symbols",
+                               .value = arena_printf(&p->arena, "%s ms",
+                                                     human_count(tally->milliseconds).text)});
 }
 
 bool symbolize(struct builder *b, const struct given_symbols *given, size_t count,

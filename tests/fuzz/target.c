@@ -89,7 +89,8 @@ void targets_init(struct fuzz_targets *targets)
     for (enum jitlog_kind kind = 0; kind < JITLOG_KINDS; kind++)
         add(targets, "fixtures/symbols", jitlog_name(kind), (struct fuzz_target){.run = run_load});
     add(targets, "fixtures/settings", "config", (struct fuzz_target){.run = run_config});
-    vec_push(&targets->list, (struct fuzz_target){"detect", "fixtures/formats", run_detect});
+    vec_push(&targets->list, (struct fuzz_target){
+                                 .name = "detect", .seeds = "fixtures/formats", .run = run_detect});
 }
 
 void targets_free(struct fuzz_targets *targets)

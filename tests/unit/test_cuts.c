@@ -308,7 +308,10 @@ static void describe_reading(struct buf *out, const struct reader *reader, struc
     struct load_request request = {.symbols.max_size = LIMIT_HELD};
     struct builder builder;
     struct error err;
-    struct load ld = {input_of_bytes("file", bytes, chunk, &err), &builder, &request, .err = &err};
+    struct load ld = {.in = input_of_bytes("file", bytes, chunk, &err),
+                      .builder = &builder,
+                      .request = &request,
+                      .err = &err};
 
     builder_init(&builder);
     builder_begin_capture(&builder, "file", reader->name, false);

@@ -20,7 +20,7 @@ static int write_file(void **state)
     struct sample_file *file = *state = NEW(struct sample_file);
     uint64_t seed = 6;
 
-    *file = (struct sample_file){"/tmp/profnav-test-XXXXXX"};
+    *file = (struct sample_file){.path = "/tmp/profnav-test-XXXXXX"};
     while (file->text.len < SIZE) {
         uint32_t kind = random_below(&seed, 400);
         uint32_t most = kind == 0 ? 1500000 : kind < 20 ? 2 * SOURCE_MARGIN : 200;
@@ -92,7 +92,7 @@ static bool stop_halfway(void *context, const char *what, uint64_t done, uint64_
 static void it_can_be_cancelled(void **state)
 {
     const struct sample_file *file = *state;
-    const struct progress progress = {stop_halfway};
+    const struct progress progress = {.report = stop_halfway};
     struct error err;
     struct input *in = input_open(file->path, &progress, &err);
 

@@ -277,7 +277,7 @@ void v8_add_sample(struct v8 *v8)
 
 void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t written)
 {
-    struct v8_extent end = {v8->nodes.len, v8->children.len, {0}};
+    struct v8_extent end = {.nodes = v8->nodes.len, .children = v8->children.len};
 
     for (size_t i = 0; i < V8_COLUMN_COUNT; i++)
         end.columns[i] = v8->columns[i].len;

@@ -239,7 +239,9 @@ static bool build_stacks(struct modeller *m, const struct firefox_tables *tables
     struct idmap locations = {0};
 
     m->own = tables;
-    *stacks = (struct stacks){NEW_ARRAY(uint32_t, count), NEW_ARRAY(uint32_t, count), count};
+    *stacks = (struct stacks){.ids = NEW_ARRAY(uint32_t, count),
+                              .categories = NEW_ARRAY(uint32_t, count),
+                              .count = count};
     for (uint32_t i = 0; i < count; i++)
         parents[i] = parent_of(m, i, count);
     uint32_t *order = order_by_ancestry(m->f->ld, parents, count);

@@ -234,7 +234,9 @@ static bool on_stack(struct folded *f, struct span text, struct decimal count)
     }
     if (may_be_pair) {
         leaf.at = memcpy(arena_alloc(&f->leaves, leaf.len), leaf.at, leaf.len);
-        vec_push(&f->waiting, (struct waiting_line){leaf, count, caller, thread});
+        vec_push(&f->waiting,
+                 (struct waiting_line){
+                     .leaf = leaf, .count = count, .caller = caller, .thread = thread});
         return true;
     }
     f->has_single_count = true;

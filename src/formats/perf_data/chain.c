@@ -48,7 +48,8 @@ static uint64_t add_entries(struct perf_chains *chains, struct span entries, enu
         if (entry == CONTEXT_USER_DEFERRED)
             return fields_u64(&f);
         if (entry < FIRST_CONTEXT)
-            vec_push(&chains->addresses, (struct perf_address){entry, mode, is_return});
+            vec_push(&chains->addresses,
+                     (struct perf_address){.address = entry, .mode = mode, .is_return = is_return});
         else
             mode = entry == CONTEXT_KERNEL ? MODE_KERNEL
                    : entry == CONTEXT_USER ? MODE_USER
@@ -75,7 +76,7 @@ static void add_branches(struct perf_chains *chains, struct span branches)
 
     addresses->len = MIN(addresses->len, leaf + 1);
     for (struct fields f = perf_fields(chains->machine->recording, branches); f.rest.len;) {
-        vec_push(addresses, (struct perf_address){fields_u64(&f), MODE_USER, false});
+        vec_push(addresses, (struct perf_address){.address = fields_u64(&f), .mode = MODE_USER});
         fields_bytes(&f, 16); /* target, flags */
     }
 }
@@ -101,7 +102,8 @@ static void add_leaf_caller(struct perf_chains *chains, const struct perf_task *
     uint64_t caller = perf_user_stack_leaf_caller(&chains->user_stack, task, sample,
                                                   addresses->at[leaf].address, next);
     if (caller)
-        insert(addresses, leaf + 1, (struct perf_address){caller, MODE_USER, true});
+        insert(addresses, leaf + 1,
+               (struct perf_address){.address = caller, .mode = MODE_USER, .is_return = true});
 }
 
 /* Self weight goes to the sample's own address, which a precise event's chain may have skidded
@@ -182,7 +184,7 @@ struct perf_chain perf_chain_of_sample(struct perf_chains *chains, const struct 
     }
     /* A wait's address is the first of its chain, and 0 if that is empty. */
     if (event->fields & FIELD_IP && (sample->ip || event->kind != EVENT_KIND_WAIT))
-        put_first(&chains->addresses, (struct perf_address){sample->ip, mode, false});
+        put_first(&chains->addresses, (struct perf_address){.address = sample->ip, .mode = mode});
     if (sample->branches.len)
         add_branches(chains, sample->branches);
     chain.stack = stack_of_addresses(chains, task);

@@ -46,7 +46,10 @@ static bool create(struct codemap *map, uint32_t id, const struct snapshot_names
     bool repeats = old && old->start == range.start && old->end == range.end;
     uint32_t tied = idmap_get(&map->snapshot_ties, code->start);
 
-    *state = (struct code_state){code->name, NO_MAPPING, (uint32_t)map->before.len, NO_ID};
+    *state = (struct code_state){.name = code->name,
+                                 .mapping = NO_MAPPING,
+                                 .collections = (uint32_t)map->before.len,
+                                 .next_alias = NO_ID};
     if (snapshot && tied != NO_ID) {
         state->name = snapshot->log->codes.at[tied].name;
         state->is_from_snapshot = true;
@@ -115,7 +118,8 @@ static bool take_step(struct codemap *map, const struct snapshot_names *snapshot
 void codemap_init(struct codemap *map, struct jitlog *log, bool is_timed,
                   const struct snapshot_names *snapshot)
 {
-    *map = (struct codemap){log, is_timed, .states = NEW_ARRAY(struct code_state, log->codes.len)};
+    *map = (struct codemap){
+        .log = log, .is_timed = is_timed, .states = NEW_ARRAY(struct code_state, log->codes.len)};
     while (!is_timed && map->next_step < log->steps.len)
         take_step(map, snapshot);
 }
@@ -188,7 +192,7 @@ void codemap_name(const struct codemap *map, struct builder *b, uint32_t code, u
     struct location *location = builder_edit_location(b, id);
     const struct jit_line *line =
         jitlog_line(map->log, &map->log->codes.at[code], location->offset - location->is_return);
-    struct frame_text frame = {state->name.len ? state->name : SPAN("(unnamed code)")};
+    struct frame_text frame = {.name = state->name.len ? state->name : SPAN("(unnamed code)")};
     struct buf name = {0};
 
     location->flags = FRAME_JIT;

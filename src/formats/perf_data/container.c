@@ -156,7 +156,8 @@ static void read_features(struct perf_container *c, const struct header *header)
 
 static void add_stream(struct perf_container *c, struct input *in, uint64_t end)
 {
-    vec_push(&c->streams, (struct perf_stream){c->recording, in, in->name, end});
+    vec_push(&c->streams, (struct perf_stream){
+                              .recording = c->recording, .in = in, .name = in->name, .end = end});
 }
 
 /* perf record --threads writes DIR/data, and the samples to DIR/data.0, DIR/data.1 and so on. */
@@ -219,7 +220,7 @@ bool perf_container_open(struct perf_container *c, struct perf_recording *r)
 {
     struct load *ld = r->ld;
     struct span head = input_peek(ld->in, FILE_HEADER);
-    struct fields f = {span_from(head, MAGIC_SIZE)};
+    struct fields f = {.rest = span_from(head, MAGIC_SIZE)};
     uint64_t size = fields_u64(&f);
 
     c->recording = r;

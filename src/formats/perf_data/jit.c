@@ -302,8 +302,9 @@ static struct jit_source *find_in_offered(struct perf_jit *jit, const struct per
         if (range) {
             best = source;
             best_merit = merit;
-            *hit =
-                (struct jit_hit){&source->map, range->id, address - range->start + range->offset};
+            *hit = (struct jit_hit){.map = &source->map,
+                                    .code = range->id,
+                                    .offset = address - range->start + range->offset};
         }
     }
     return best;

@@ -10,7 +10,7 @@ struct recent_place {
 
 void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit)
 {
-    *locator = (struct perf_locator){jit->machine, jit};
+    *locator = (struct perf_locator){.machine = jit->machine, .jit = jit};
 }
 
 void perf_locator_free(struct perf_locator *locator)
@@ -57,7 +57,7 @@ static uint32_t find_in_kernel(struct perf_locator *locator, struct perf_address
     if (range && m->images.at[range->id].kind == IMAGE_BPF && is_unnamed(m->builder, location)) {
         const char *name = builder_text_of(m->builder, m->images.at[range->id].path);
 
-        builder_name_location(m->builder, location, &(struct frame_text){span_of(name)}, 1);
+        builder_name_location(m->builder, location, &(struct frame_text){.name = span_of(name)}, 1);
     }
     return location;
 }

@@ -40,7 +40,8 @@ static struct perf_process *add_process(struct perf_machine *m, int32_t pid)
 {
     struct perf_process *process = arena_alloc(&m->arena, sizeof *process);
 
-    *process = (struct perf_process){(uint32_t)m->processes.len, pid, .program = NO_ID};
+    *process =
+        (struct perf_process){.index = (uint32_t)m->processes.len, .pid = pid, .program = NO_ID};
     perf_machine_touch(m, process);
     *idmap_slot(&m->process_of_pid, (uint32_t)pid) = process->index;
     vec_push(&m->processes, process);
@@ -58,7 +59,8 @@ static struct perf_task *add_task(struct perf_machine *m, struct perf_process *p
 {
     struct perf_task *task = arena_alloc(&m->arena, sizeof *task);
 
-    *task = (struct perf_task){(uint32_t)m->tasks.len, tid, .thread = NO_ID, .process = process};
+    *task = (struct perf_task){
+        .index = (uint32_t)m->tasks.len, .tid = tid, .thread = NO_ID, .process = process};
     if (tid == 0)
         task->name = builder_text(m->builder, SPAN("swapper"));
     *idmap_slot(&m->task_of_tid, (uint32_t)tid) = task->index;
@@ -141,7 +143,10 @@ static uint32_t *slot_of(struct memo *memo, enum image_kind kind, uint32_t path,
 static uint32_t image_of(struct perf_machine *m, enum image_kind kind, struct span path,
                          uint32_t build_id)
 {
-    struct perf_image image = {kind, builder_text(m->builder, path), build_id, NO_ID};
+    struct perf_image image = {.kind = kind,
+                               .path = builder_text(m->builder, path),
+                               .build_id = build_id,
+                               .mapping = NO_ID};
     uint32_t *id = slot_of(&m->image_ids, kind, image.path, build_id);
 
     if (*id == NO_ID) {
@@ -372,8 +377,9 @@ struct wanted_elf perf_machine_wanted(const struct perf_machine *m, uint32_t id)
 {
     const struct perf_image *image = &m->images.at[id];
 
-    return (struct wanted_elf){text_of(m, image->path).at, text_of(m, build_id_of(m, image)).at,
-                               perf_is_foreign(m->recording)};
+    return (struct wanted_elf){.path = text_of(m, image->path).at,
+                               .build_id = text_of(m, build_id_of(m, image)).at,
+                               .is_from_elsewhere = perf_is_foreign(m->recording)};
 }
 
 uint32_t perf_machine_mapping(struct perf_machine *m, uint32_t id)

@@ -80,7 +80,7 @@ static void find_in_trailer(const struct perf_recording *r, struct perf_record *
 
 void perf_find_origin(const struct perf_recording *r, struct perf_record *record)
 {
-    record->origin = (struct perf_origin){NO_ID, -1, -1, 0};
+    record->origin = (struct perf_origin){.event = NO_ID, .pid = -1, .tid = -1};
     if (r->events.len && record->type == RECORD_SAMPLE)
         find_in_sample(r, record);
     else if (r->events.len)

@@ -86,7 +86,7 @@ struct perf_recording {
 
 static inline struct fields perf_fields(const struct perf_recording *r, struct span bytes)
 {
-    return (struct fields){bytes, r->swapped};
+    return (struct fields){.rest = bytes, .swapped = r->swapped};
 }
 
 /* ---- events.c ---- */

@@ -28,7 +28,7 @@ struct timeline {
 
 void perf_samples_init(struct perf_samples *t, struct perf_chains *chains)
 {
-    *t = (struct perf_samples){chains->machine, chains};
+    *t = (struct perf_samples){.machine = chains->machine, .chains = chains};
 }
 
 void perf_samples_free(struct perf_samples *t)
@@ -112,13 +112,15 @@ static void end_wait(struct perf_samples *t, struct perf_task *task, struct time
 
     if (duration) {
         add_pending(t, task, line->leaving,
-                    (struct pending_sample){line->left_at, duration, .event = WALL_BLOCKED,
+                    (struct pending_sample){.time = line->left_at,
+                                            .weight = duration,
+                                            .event = WALL_BLOCKED,
                                             .is_preempted = line->was_preempted});
         t->waits++;
         t->waits_without_stack += line->leaving.stack == EMPTY_STACK;
     }
     line->left_at = 0;
-    line->leaving = (struct perf_chain){EMPTY_STACK};
+    line->leaving = (struct perf_chain){.stack = EMPTY_STACK};
 }
 
 void perf_samples_switch(struct perf_samples *t, const struct perf_record *record)
@@ -148,8 +150,9 @@ static void add_running(struct perf_samples *t, struct perf_task *task, struct p
     uint64_t duration = line->unsampled + since(t, line->running_since);
 
     if (duration)
-        add_pending(t, task, chain,
-                    (struct pending_sample){t->now, duration, .event = WALL_RUNNING});
+        add_pending(
+            t, task, chain,
+            (struct pending_sample){.time = t->now, .weight = duration, .event = WALL_RUNNING});
     line->unsampled = 0;
     line->running_since = t->now;
 }
@@ -179,7 +182,8 @@ static void add_counters(struct perf_samples *t, struct perf_task *task, struct 
         t->counters.at[*slot] = value;
         if (growth && event != NO_ID)
             add_pending(t, task, chain,
-                        (struct pending_sample){t->now, growth, .event = (uint16_t)event});
+                        (struct pending_sample){
+                            .time = t->now, .weight = growth, .event = (uint16_t)event});
     }
 }
 
@@ -196,9 +200,9 @@ void perf_samples_sample(struct perf_samples *t, const struct perf_record *recor
     if (sample->counters.len)
         add_counters(t, task, chain, sample);
     else
-        add_pending(
-            t, task, chain,
-            (struct pending_sample){is_summed ? 0 : t->now, sample->period, .event = event});
+        add_pending(t, task, chain,
+                    (struct pending_sample){
+                        .time = is_summed ? 0 : t->now, .weight = sample->period, .event = event});
     if (sample->event->kind == EVENT_KIND_SWITCH)
         timeline_of(t, task)->leaving = chain;
     else if (sample->event->kind == EVENT_KIND_HARDWARE && t->switches)
@@ -264,8 +268,9 @@ static void close_timelines(struct perf_samples *t, const struct metrics *m)
         if (!task->has_exited)
             end_wait(t, task, line);
         if (line->unsampled && m->clock == NO_ID && !m->has_hardware)
-            add_pending(t, task, (struct perf_chain){EMPTY_STACK},
-                        (struct pending_sample){t->now, line->unsampled, .event = WALL_RUNNING});
+            add_pending(t, task, (struct perf_chain){.stack = EMPTY_STACK},
+                        (struct pending_sample){
+                            .time = t->now, .weight = line->unsampled, .event = WALL_RUNNING});
         t->never_completed += line->incomplete.len;
     }
 }
@@ -284,7 +289,7 @@ static bool add_to_model(struct load *ld, const struct metrics *m,
         pending_sample.stack =
             builder_stack(b, pending_sample.stack,
                           builder_frame(b, NO_MAPPING, NO_OFFSET,
-                                        &(struct frame_text){SPAN("(waiting for a CPU)"),
+                                        &(struct frame_text){.name = SPAN("(waiting for a CPU)"),
                                                              .flags = FRAME_KERNEL}));
 
     bool is_event = pending_sample.event < WALL_RUNNING;

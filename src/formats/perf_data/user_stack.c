@@ -23,11 +23,43 @@ static const uint8_t x86_64_numbers[] = {
 };
 static const uint8_t i386_numbers[] = {0, 3, 1, 2, 6, 7, 5, 4, 8};
 
-static const struct register_set x86_64_set = {{8, 7, 6, true, UINT64_MAX}, 8, 24, x86_64_numbers};
-static const struct register_set i386_set = {{4, 4, 5, true, UINT32_MAX}, 8, 9, i386_numbers};
-static const struct register_set arm64_set = {{8, 31, 29, true, UINT64_MAX >> 16}, 32, 32, NULL};
-static const struct register_set arm_set = {{4, 13, 11, false, UINT32_MAX - 1}, 15, 16, NULL};
-static const struct register_set riscv64_set = {{8, 2, 8, false, UINT64_MAX}, 0, 32, NULL};
+static const struct register_set x86_64_set = {.abi = {.word = 8,
+                                                       .stack_pointer = 7,
+                                                       .frame_pointer = 6,
+                                                       .has_frame_chain = true,
+                                                       .address_mask = UINT64_MAX},
+                                               .pc = 8,
+                                               .count = 24,
+                                               .numbers = x86_64_numbers};
+static const struct register_set i386_set = {.abi = {.word = 4,
+                                                     .stack_pointer = 4,
+                                                     .frame_pointer = 5,
+                                                     .has_frame_chain = true,
+                                                     .address_mask = UINT32_MAX},
+                                             .pc = 8,
+                                             .count = 9,
+                                             .numbers = i386_numbers};
+static const struct register_set arm64_set = {.abi = {.word = 8,
+                                                      .stack_pointer = 31,
+                                                      .frame_pointer = 29,
+                                                      .has_frame_chain = true,
+                                                      .address_mask = UINT64_MAX >> 16},
+                                              .pc = 32,
+                                              .count = 32};
+static const struct register_set arm_set = {.abi = {.word = 4,
+                                                    .stack_pointer = 13,
+                                                    .frame_pointer = 11,
+                                                    .has_frame_chain = false,
+                                                    .address_mask = UINT32_MAX - 1},
+                                            .pc = 15,
+                                            .count = 16};
+static const struct register_set riscv64_set = {.abi = {.word = 8,
+                                                        .stack_pointer = 2,
+                                                        .frame_pointer = 8,
+                                                        .has_frame_chain = false,
+                                                        .address_mask = UINT64_MAX},
+                                                .pc = 0,
+                                                .count = 32};
 
 /* An unfinished file does not name its machine, but the registers that perf asks for give it away.
  */
@@ -51,7 +83,7 @@ static void load_frame(const struct perf_recording *r, const struct register_set
 {
     struct fields values = perf_fields(r, sample->registers);
 
-    *frame = (struct unwind_frame){&set->abi, .stack = perf_fields(r, sample->stack)};
+    *frame = (struct unwind_frame){.abi = &set->abi, .stack = perf_fields(r, sample->stack)};
     for (uint64_t mask = sample->event->user_registers; mask; mask &= mask - 1) {
         int bit = __builtin_ctzll(mask);
         int number = bit >= set->count ? NONE : set->numbers ? set->numbers[bit] : bit;
@@ -170,7 +202,9 @@ enum unwind_step perf_user_stack_unwind(struct perf_user_stack *user_stack,
         const struct range *range = code_of(user_stack->machine, task, &frame);
 
         if (range || depth == 0)
-            vec_push(chain, (struct perf_address){frame.pc, MODE_USER, frame.is_return});
+            vec_push(chain, (struct perf_address){.address = frame.pc,
+                                                  .mode = MODE_USER,
+                                                  .is_return = frame.is_return});
         step = range && depth < MOST_FRAMES ? step_out(user_stack, range, &frame) : UNWIND_LOST;
     }
     return step;

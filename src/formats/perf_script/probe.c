@@ -63,7 +63,7 @@ struct script_opening script_opening(struct span head)
 {
     enum { MOST_LINES = 100 };
     struct span line = next_content(&head);
-    struct script_opening bare = {PROBE_NO, LAYOUT_IDENTIFIED, NULL};
+    struct script_opening bare = {.certainty = PROBE_NO, .layout = LAYOUT_IDENTIFIED};
     struct script_header header;
 
     for (int i = 0; i < MOST_LINES && line.len; i++) {
@@ -71,11 +71,13 @@ struct script_opening script_opening(struct span head)
 
         if (!script_is_tabbed_frame(line) && script_header(line, &header) &&
             certainty_of(&header, next))
-            return (struct script_opening){certainty_of(&header, next), script_layout(&header),
-                                           line.at};
+            return (struct script_opening){.certainty = certainty_of(&header, next),
+                                           .layout = script_layout(&header),
+                                           .start = line.at};
         /* Only frames that name their module are believed below a banner. */
         if (!bare.certainty && (i == 0 || script_has_module(next)) && is_bare_record(line, next))
-            bare = (struct script_opening){PROBE_MAYBE, LAYOUT_BARE, line.at};
+            bare = (struct script_opening){
+                .certainty = PROBE_MAYBE, .layout = LAYOUT_BARE, .start = line.at};
         line = next;
     }
     return bare;

@@ -325,7 +325,9 @@ static bool read_sample(struct sampler *s, struct span message)
     if (s->is_base && builder_capture(p->b)->is_base)
         return true; /* a comparison that is itself a base stands for its current side */
 
-    struct bucket bucket = {stack, thread_in_hand(s), s->is_blocked ? SAMPLE_BLOCKED : s->flags};
+    struct bucket bucket = {.stack = stack,
+                            .thread = thread_in_hand(s),
+                            .flags = s->is_blocked ? SAMPLE_BLOCKED : s->flags};
     builder_expect_sample(p->b, bucket.stack, bucket.thread);
     vec_push(&s->batch, bucket);
     for (size_t i = 0; i < s->values.len; i++)

@@ -121,8 +121,9 @@ static void end_samples(struct speedscope *s, struct draft *draft)
     for (size_t i = 0; i < samples && (i < weights || draft->header.is_unweighted); i++) {
         struct decimal weight = weights ? draft->weights.at[i] : decimal_whole(1);
 
-        vec_push(&s->rows,
-                 (struct speedscope_row){draft->samples.at[i], decimal_of(start), weight});
+        vec_push(&s->rows, (struct speedscope_row){.stack = draft->samples.at[i],
+                                                   .start = decimal_of(start),
+                                                   .weight = weight});
         start += fine_of(weight);
     }
 }
@@ -137,7 +138,9 @@ static bool advance(struct speedscope *s, struct draft *draft, struct decimal un
     if (span < 0)
         return false;
     if (span && draft->depth)
-        vec_push(&s->rows, (struct speedscope_row){draft->stack, draft->now, decimal_of(span)});
+        vec_push(&s->rows, (struct speedscope_row){.stack = draft->stack,
+                                                   .start = draft->now,
+                                                   .weight = decimal_of(span)});
     draft->now = until;
     draft->has_events = true;
     return true;

@@ -21,8 +21,10 @@ bool held_map(struct held_file *held, int fd)
     if (at == MAP_FAILED)
         return false;
     uint64_t stamp = hash_mix((uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec);
-    *held = (struct held_file){at, (size_t)status.st_size, true,
-                               hash_mix(stamp, (uint64_t)status.st_mtim.tv_nsec)};
+    *held = (struct held_file){.at = at,
+                               .size = (size_t)status.st_size,
+                               .is_mapped = true,
+                               .stamp = hash_mix(stamp, (uint64_t)status.st_mtim.tv_nsec)};
     return true;
 }
 
@@ -240,7 +242,8 @@ static bool map_plain(const char *path, struct held_file *held)
 static struct symfile *open_input(struct input *in, const struct symbol_options *options,
                                   struct warnings *warnings, struct error *err)
 {
-    struct binary_request request = {in->name, in->name, NULL, options, warnings};
+    struct binary_request request = {
+        .path = in->name, .recorded = in->name, .options = options, .warnings = warnings};
     struct held_file held;
     struct span all;
 

@@ -62,7 +62,7 @@ struct disassembler *disassembler_open(enum machine machine, struct error *err)
     cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
 
     struct disassembler *d = NEW(struct disassembler);
-    *d = (struct disassembler){machine, handle, cs_malloc(handle)};
+    *d = (struct disassembler){.machine = machine, .handle = handle, .decoded = cs_malloc(handle)};
     if (!d->decoded)
         mem_exhausted();
     return d;

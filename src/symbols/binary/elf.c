@@ -83,9 +83,10 @@ static bool read_segments(struct binary *binary, Elf *elf, struct error *err)
         if (binary->segments.len == 0)
             binary->image_base = header.p_vaddr - header.p_vaddr % 4096;
         vec_push(&binary->segments,
-                 (struct segment){header.p_vaddr, header.p_offset,
-                                  binary->has_code ? header.p_filesz : header.p_memsz,
-                                  header.p_flags & PF_X});
+                 (struct segment){.address = header.p_vaddr,
+                                  .offset = header.p_offset,
+                                  .size = binary->has_code ? header.p_filesz : header.p_memsz,
+                                  .is_code = header.p_flags & PF_X});
     }
     return binary->segments.len || fail(err, "the ELF file has no segments; is it damaged or cut?");
 }
@@ -192,7 +193,7 @@ static void read_symbols(struct binary *binary, const struct binary_request *req
     Elf *holder = elf_section_of_type(parts->debug, SHT_SYMTAB) ? parts->debug : parts->own;
     Elf_Scn *whole = elf_section_of_type(holder, SHT_SYMTAB);
     Elf_Scn *exports = elf_section_of_type(parts->own, SHT_DYNSYM);
-    struct table table = {binary, holder, true, 0};
+    struct table table = {.binary = binary, .elf = holder, .is_whole = true};
 
     binary->has_all_symbols = whole != NULL;
     if (whole)

@@ -258,9 +258,10 @@ static bool read_sections(struct pe *pe, struct span table, struct error *err)
         return fail(err, "the PE file's section table is damaged or cut short");
     for (size_t i = 0; i < count; i++, table = span_from(table, SECTION_SIZE)) {
         uint32_t in_memory = u32_at(table, 8), in_file = u32_at(table, 16);
-        struct segment section = {binary->image_base + u32_at(table, 12), u32_at(table, 20),
-                                  in_memory ? MIN(in_memory, in_file) : in_file,
-                                  u32_at(table, 36) & (IS_CODE | IS_EXECUTABLE)};
+        struct segment section = {.address = binary->image_base + u32_at(table, 12),
+                                  .offset = u32_at(table, 20),
+                                  .size = in_memory ? MIN(in_memory, in_file) : in_file,
+                                  .is_code = u32_at(table, 36) & (IS_CODE | IS_EXECUTABLE)};
 
         if (section.size && section.offset + section.size > pe->file.len)
             note_damage(pe, "last part");

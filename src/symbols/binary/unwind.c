@@ -240,7 +240,7 @@ enum unwind_step unwind_by_rule(struct unwinder *unwinder, uint64_t offset,
     const struct rule *rule = rule_at(unwinder, offset - frame->is_return);
     const struct unwind_frame callee = *frame;
     const unsigned stack_pointer = frame->abi->stack_pointer;
-    struct evaluation e = {&callee};
+    struct evaluation e = {.frame = &callee};
 
     if (!rule->cfa.count)
         return UNWIND_NO_RULE;

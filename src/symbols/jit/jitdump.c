@@ -99,7 +99,9 @@ static void read_record(struct dump *d, uint32_t type, struct fields *body, uint
         uint64_t from = fields_u64(body), to = fields_u64(body);
 
         if (!body->overran)
-            vec_push(&d->log->steps, (struct jit_step){STEP_MOVE, 0, from, to, time});
+            vec_push(
+                &d->log->steps,
+                (struct jit_step){.action = STEP_MOVE, .address = from, .to = to, .time = time});
     } else if (type == RECORD_LINES) {
         *idmap_slot(&d->table_of_code, fields_u64(body)) = (uint32_t)d->tables.len;
         vec_push(&d->tables, *body);
@@ -123,15 +125,16 @@ static void read_header(struct dump *d, struct fields *f)
 
 static void parse_dump(struct jitlog *log, struct span content, struct warnings *warnings)
 {
-    struct dump d = {log};
-    struct fields f = {content};
+    struct dump d = {.log = log};
+    struct fields f = {.rest = content};
     size_t offset = 0;
 
     for (read_header(&d, &f); f.rest.len;) {
         offset = content.len - f.rest.len;
         uint32_t type = fields_u32(&f), size = fields_u32(&f);
         uint64_t time = fields_u64(&f);
-        struct fields body = {fields_bytes(&f, (uint64_t)size - RECORD_HEADER), f.swapped};
+        struct fields body = {.rest = fields_bytes(&f, (uint64_t)size - RECORD_HEADER),
+                              .swapped = f.swapped};
 
         if (!f.overran)
             read_record(&d, type, &body, time);
@@ -150,4 +153,5 @@ static void parse_dump(struct jitlog *log, struct span content, struct warnings 
     vec_free(&d.tables);
 }
 
-const struct jitlog_format jitlog_dump = {"jitdump", "jitdump", probe_dump, parse_dump};
+const struct jitlog_format jitlog_dump = {
+    .name = "jitdump", .summary = "jitdump", .probe = probe_dump, .parse = parse_dump};

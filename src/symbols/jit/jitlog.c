@@ -63,7 +63,8 @@ struct jitlog *jitlog_read(enum jitlog_kind kind, struct input *in, uint64_t max
                      in->error.text);
 
     struct jitlog *log = NEW(struct jitlog);
-    *log = (struct jitlog){kind, in->name, jitlog_pid_in_name(in->name), .in = in};
+    *log = (struct jitlog){
+        .kind = kind, .name = in->name, .pid = jitlog_pid_in_name(in->name), .in = in};
     formats[kind]->parse(log, content, warnings);
     return log;
 }
@@ -81,8 +82,10 @@ void jitlog_free(struct jitlog *log)
 
 void jitlog_create(struct jitlog *log, struct jit_code code, uint64_t time)
 {
-    vec_push(&log->steps,
-             (struct jit_step){STEP_CREATE, (uint32_t)log->codes.len, code.start, .time = time});
+    vec_push(&log->steps, (struct jit_step){.action = STEP_CREATE,
+                                            .id = (uint32_t)log->codes.len,
+                                            .address = code.start,
+                                            .time = time});
     vec_push(&log->codes, code);
 }
 

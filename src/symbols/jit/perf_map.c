@@ -53,5 +53,5 @@ static void parse_map(struct jitlog *log, struct span content, struct warnings *
     }
 }
 
-const struct jitlog_format jitlog_perf_map = {"perf-map", "perf map of JIT code", probe_map,
-                                              parse_map};
+const struct jitlog_format jitlog_perf_map = {
+    .name = "perf-map", .summary = "perf map of JIT code", .probe = probe_map, .parse = parse_map};

@@ -20,7 +20,7 @@ static const struct architecture {
 
 static const struct architecture *take_architecture(struct span *content)
 {
-    struct fields f = {span_head(*content, 16)};
+    struct fields f = {.rest = span_head(*content, 16)};
     struct span name = fields_string(&f);
 
     for (size_t i = 0; !f.overran && i < ARRAY_LEN(architectures); i++) {
@@ -68,18 +68,18 @@ static enum outcome take_record(struct fields *f, size_t pointer, struct jit_ste
         step->action = STEP_CREATE;
         return take_code(f, pointer, code);
     case 'M':
-        *step = (struct jit_step){STEP_MOVE, .address = fields_word(f, pointer)};
+        *step = (struct jit_step){.action = STEP_MOVE, .address = fields_word(f, pointer)};
         step->to = fields_word(f, pointer);
         break;
     case 'D':
-        *step = (struct jit_step){STEP_DELETE, .address = fields_word(f, pointer)};
+        *step = (struct jit_step){.action = STEP_DELETE, .address = fields_word(f, pointer)};
         break;
     case 'P':
-        *step = (struct jit_step){STEP_SNAPSHOT, .address = fields_word(f, pointer)};
+        *step = (struct jit_step){.action = STEP_SNAPSHOT, .address = fields_word(f, pointer)};
         step->id = take_padded_int(f, pointer);
         break;
     case 'G':
-        *step = (struct jit_step){STEP_COLLECT};
+        *step = (struct jit_step){.action = STEP_COLLECT};
         break;
     default:
         return RECORD_BAD;
@@ -90,7 +90,7 @@ static enum outcome take_record(struct fields *f, size_t pointer, struct jit_ste
 /* Takes whole records off the front, and adds them to `log` unless that is NULL. */
 static enum outcome take_records(struct span *rest, struct layout layout, struct jitlog *log)
 {
-    for (struct fields f = {*rest, layout.swapped}; f.rest.len; *rest = f.rest) {
+    for (struct fields f = {.rest = *rest, .swapped = layout.swapped}; f.rest.len; *rest = f.rest) {
         struct jit_step step = {0};
         struct jit_code code = {0};
         enum outcome outcome = take_record(&f, layout.pointer, &step, &code);
@@ -142,7 +142,8 @@ static void parse_log(struct jitlog *log, struct span content, struct warnings *
                                            : "no record can start like this");
 }
 
-const struct jitlog_format jitlog_v8 = {"v8-log", "V8 code log", probe_log, parse_log};
+const struct jitlog_format jitlog_v8 = {
+    .name = "v8-log", .summary = "V8 code log", .probe = probe_log, .parse = parse_log};
 
 /* ---- snapshot-code-name,POSITION,"NAME", among other lines ---- */
 
@@ -172,5 +173,7 @@ static void parse_snapshot(struct jitlog *log, struct span content, struct warni
     }
 }
 
-const struct jitlog_format jitlog_snapshot = {"v8-snapshot", "V8 snapshot log", probe_snapshot,
-                                              parse_snapshot};
+const struct jitlog_format jitlog_snapshot = {.name = "v8-snapshot",
+                                              .summary = "V8 snapshot log",
+                                              .probe = probe_snapshot,
+                                              .parse = parse_snapshot};

@@ -44,7 +44,7 @@ static const char *take_string(struct samply *s, struct json *j)
 
 static void read_frame(struct samply *s, struct json *j)
 {
-    struct inlined frame = {-1, -1, 0};
+    struct inlined frame = {.function = -1, .file = -1};
     struct span key;
 
     while (json_member(j, &key)) {
@@ -62,7 +62,8 @@ static void read_frame(struct samply *s, struct json *j)
 
 static void read_entry(struct samply *s, struct json *j, struct library *library)
 {
-    struct entry entry = {-1, 0, -1, s->frames.len, 0, -1};
+    struct entry entry = {
+        .rva = -1, .symbol = -1, .first_frame = s->frames.len, .first_address = -1};
     struct span key;
 
     for (bool is_object = json_object(j); is_object && json_member(j, &key);) {

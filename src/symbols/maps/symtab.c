@@ -5,8 +5,9 @@
 void symtab_add(struct symtab *table, uint64_t address, struct span name, enum symbol_rank rank)
 {
     table->unsorted |= table->symbols.len && vec_last(&table->symbols).address > address;
-    vec_push(&table->symbols,
-             (struct symbol){address, table->names.len & (SIZE_MAX >> 8), (uint8_t)rank});
+    vec_push(&table->symbols, (struct symbol){.address = address,
+                                              .name = table->names.len & (SIZE_MAX >> 8),
+                                              .rank = (uint8_t)rank});
     buf_add(&table->names, name);
     buf_putc(&table->names, '\0');
 }
