@@ -161,7 +161,9 @@ static void take_held_as_keys(struct dtrace *d)
     d->held.kind = HELD_NONE;
 }
 
-/* Above an empty stack, only its width tells a 32-bit key, alone or after a string, from a value.
+/*
+ * Above an empty stack, a line that ends in a number may hold a key or a value. DTrace pads a
+ * 32-bit key, alone or after a string, to a width of its own.
  */
 static bool holds_process_id(const struct dtrace *d)
 {

@@ -141,8 +141,10 @@ static bool index_field(struct nflx *n, const struct pb_field *field)
 {
     switch (field->number) {
     case START_TIME:
+        n->start = pb_double(field->value);
+        return field->wire == PB_FIXED64;
     case END_TIME:
-        *(field->number == START_TIME ? &n->start : &n->end) = pb_double(field->value);
+        n->end = pb_double(field->value);
         return field->wire == PB_FIXED64;
     case SAMPLES:
         return pb_repeated(field, PB_VARINT, &n->samples);
@@ -388,8 +390,10 @@ static uint32_t add_sample(struct nflx *n, size_t index)
 
     if (!node)
         node = &absent;
+    else if (node->stack == NO_ID && n->shape == BY_STACK)
+        read_whole_stack(n, node);
     else if (node->stack == NO_ID)
-        (n->shape == BY_STACK ? read_whole_stack : follow_parents)(n, node);
+        follow_parents(n, node);
     if (!load_check_depth(n->ld, node->depth))
         return NO_ID;
     return builder_sample(n->b, node->stack, thread_of(n, index, node), 0);

@@ -250,7 +250,7 @@ static ssize_t unpacker_read(struct source *source, char *to, size_t room, struc
         } else {
             struct slab *slab = &u->slabs.at[vec_last(&u->open)];
 
-            ok = (slab->type == SLAB_JSON ? unpack_json : unpack_numbers)(u, slab, err);
+            ok = slab->type == SLAB_JSON ? unpack_json(u, slab, err) : unpack_numbers(u, slab, err);
         }
     }
     ok = ok && progress_report(u->progress, "slabs", MIN(u->used, u->file.len), u->file.len, err);

@@ -8,7 +8,7 @@
 #include "io/input.h"
 #include "io/source.h"
 
-/* The consumer keeps its latest block and the one before. */
+/* A ring of blocks. The last two that were lent are still in use, and must not be refilled. */
 enum { BLOCK_SIZE = 512 * 1024, BLOCK_COUNT = 6, BLOCKS_KEPT = 2, THREAD_STACK = 256 * 1024 };
 
 struct block {
@@ -21,10 +21,10 @@ struct read_ahead {
     int fd;
     bool has_thread;
     pthread_t thread;
-    pthread_mutex_t lock; /* over the counts and `stops` */
+    pthread_mutex_t lock; /* over the counts and `is_stopped` */
     pthread_cond_t changed;
     uint64_t filled, taken; /* blocks; number n lies at n % BLOCK_COUNT */
-    bool stops;
+    bool is_stopped;
     struct block blocks[BLOCK_COUNT];
 };
 
@@ -37,76 +37,76 @@ static void fill(int fd, struct block *block)
     memset(block->bytes + SOURCE_MARGIN + MAX(block->got, 0), 0, INPUT_PADDING);
 }
 
-static void *keep_ahead(void *context)
+static void *fill_blocks(void *context)
 {
-    struct read_ahead *a = context;
+    struct read_ahead *reader = context;
 
-    pthread_mutex_lock(&a->lock);
-    while (!a->stops) {
-        struct block *block = &a->blocks[a->filled % BLOCK_COUNT];
+    pthread_mutex_lock(&reader->lock);
+    while (!reader->is_stopped) {
+        struct block *block = &reader->blocks[reader->filled % BLOCK_COUNT];
 
-        if (a->filled + BLOCKS_KEPT >= a->taken + BLOCK_COUNT) {
-            pthread_cond_wait(&a->changed, &a->lock);
+        if (reader->filled + BLOCKS_KEPT >= reader->taken + BLOCK_COUNT) {
+            pthread_cond_wait(&reader->changed, &reader->lock);
             continue;
         }
-        pthread_mutex_unlock(&a->lock);
-        fill(a->fd, block);
-        pthread_mutex_lock(&a->lock);
-        a->stops |= block->got <= 0;
-        a->filled++;
-        pthread_cond_signal(&a->changed);
+        pthread_mutex_unlock(&reader->lock);
+        fill(reader->fd, block);
+        pthread_mutex_lock(&reader->lock);
+        reader->is_stopped |= block->got <= 0;
+        reader->filled++;
+        pthread_cond_signal(&reader->changed);
     }
-    pthread_mutex_unlock(&a->lock);
+    pthread_mutex_unlock(&reader->lock);
     return NULL;
 }
 
 struct read_ahead *read_ahead_start(int fd)
 {
-    struct read_ahead *a = NEW(struct read_ahead);
+    struct read_ahead *reader = NEW(struct read_ahead);
     pthread_attr_t attributes;
     sigset_t all, before;
 
-    a->fd = fd;
-    pthread_mutex_init(&a->lock, NULL);
-    pthread_cond_init(&a->changed, NULL);
+    reader->fd = fd;
+    pthread_mutex_init(&reader->lock, NULL);
+    pthread_cond_init(&reader->changed, NULL);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK);
     sigfillset(&all); /* signals are for the main thread */
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    a->has_thread = pthread_create(&a->thread, &attributes, keep_ahead, a) == 0;
+    reader->has_thread = pthread_create(&reader->thread, &attributes, fill_blocks, reader) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
-    return a;
+    return reader;
 }
 
-ssize_t read_ahead_next(struct read_ahead *a, char **block)
+ssize_t read_ahead_next(struct read_ahead *reader, char **block)
 {
-    pthread_mutex_lock(&a->lock);
-    while (a->has_thread && a->filled == a->taken)
-        pthread_cond_wait(&a->changed, &a->lock);
+    pthread_mutex_lock(&reader->lock);
+    while (reader->has_thread && reader->filled == reader->taken)
+        pthread_cond_wait(&reader->changed, &reader->lock);
 
-    struct block *next = &a->blocks[a->taken++ % BLOCK_COUNT];
-    if (a->filled <= a->taken + 1) /* waking it for several blocks at once is cheaper */
-        pthread_cond_signal(&a->changed);
-    pthread_mutex_unlock(&a->lock);
-    if (!a->has_thread)
-        fill(a->fd, next);
+    struct block *next = &reader->blocks[reader->taken++ % BLOCK_COUNT];
+    if (reader->filled <= reader->taken + 1) /* wake the thread only when nearly out of blocks */
+        pthread_cond_signal(&reader->changed);
+    pthread_mutex_unlock(&reader->lock);
+    if (!reader->has_thread)
+        fill(reader->fd, next);
     *block = next->bytes + SOURCE_MARGIN;
     errno = next->error;
     return next->got;
 }
 
-void read_ahead_stop(struct read_ahead *a)
+void read_ahead_stop(struct read_ahead *reader)
 {
-    if (!a)
+    if (!reader)
         return;
-    pthread_mutex_lock(&a->lock);
-    a->stops = true;
-    pthread_cond_signal(&a->changed);
-    pthread_mutex_unlock(&a->lock);
-    if (a->has_thread)
-        pthread_join(a->thread, NULL);
-    pthread_cond_destroy(&a->changed);
-    pthread_mutex_destroy(&a->lock);
-    free(a);
+    pthread_mutex_lock(&reader->lock);
+    reader->is_stopped = true;
+    pthread_cond_signal(&reader->changed);
+    pthread_mutex_unlock(&reader->lock);
+    if (reader->has_thread)
+        pthread_join(reader->thread, NULL);
+    pthread_cond_destroy(&reader->changed);
+    pthread_mutex_destroy(&reader->lock);
+    free(reader);
 }

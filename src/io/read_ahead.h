@@ -8,9 +8,8 @@
 
 struct read_ahead;
 
-/* From the descriptor's present offset. Where no thread can be had, read_ahead_next itself reads.
- */
+/* Starts at the descriptor's offset. If no thread can be made, read_ahead_next does the reading. */
 struct read_ahead *read_ahead_start(int fd);
-/* As read, but it lends a block the way that a source does. Not to be called after 0 or -1. */
-ssize_t read_ahead_next(struct read_ahead *ahead, char **block);
-void read_ahead_stop(struct read_ahead *ahead);
+/* Returns what read() would, and lends the block as source.lend does. Stop after 0 or -1. */
+ssize_t read_ahead_next(struct read_ahead *reader, char **block);
+void read_ahead_stop(struct read_ahead *reader);

@@ -1,6 +1,6 @@
 /*
- * These tests run before any reader that is not sure of a file, so each must be one that no
- * readable file passes: folded stacks can start with any word, and pprof has no magic number.
+ * These tests overrule every probe that is less than sure, so no readable file may pass one.
+ * Take care: folded stacks can start with any word, and pprof has no magic number.
  */
 #include "load/unsupported.h"
 
@@ -59,30 +59,32 @@ static bool is_etl(struct span head)
            (has_at(head, 72, SPAN("\2\0\2\xc0")) || has_at(head, 72, SPAN("\2\0\1\xc0")));
 }
 
-/* Nothing but field 1, the packets; where pprof has its sample types, which hold no later field. */
+/* A trace is a list of field 1, as pprof's sample types are; but only packets have these fields. */
 static bool is_perfetto(struct span head)
 {
     enum { PACKET = 1, TIMESTAMP = 8, TRUSTED_UID = 3, SEQUENCE_ID = 10, ENOUGH = 8 };
     struct pb_scanner packets = pb_scan(head);
     struct pb_field packet, field;
-    size_t count = 0, stamped = 0;
+    size_t count = 0;
+    bool is_stamped = false;
 
     for (; count < ENOUGH && pb_next(&packets, &packet); count++) {
         struct pb_scanner fields = pb_scan(packet.bytes);
 
         while (pb_next(&fields, &field))
-            stamped += field.wire == PB_VARINT &&
-                       (field.number == TIMESTAMP || field.number == SEQUENCE_ID ||
-                        field.number == TRUSTED_UID);
+            if (field.wire == PB_VARINT &&
+                (field.number == TIMESTAMP || field.number == SEQUENCE_ID ||
+                 field.number == TRUSTED_UID))
+                is_stamped = true;
         if (packet.number != PACKET || packet.wire != PB_BYTES || fields.state != PB_OK)
             return false;
     }
-    return stamped && count > (packets.rest.len ? 1U : 0U) && packets.state != PB_MALFORMED;
+    return is_stamped && count > (packets.rest.len ? 1U : 0U) && packets.state != PB_MALFORMED;
 }
 
 /* ---- Text ---- */
 
-/* Whether one of the first lines starts so. */
+/* Whether one of the first lines begins with `start`. */
 static bool has_line(struct span head, const char *start)
 {
     enum { MOST_LINES = 60 };
@@ -157,12 +159,11 @@ static bool is_v8_log(struct span head)
 static bool is_text_profile(struct span head)
 {
     struct span first = span_field(&head, '\n');
-    const char *colon = span_find(first, " profile: total ");
 
     return span_starts(first, "heap profile: ") || span_starts(first, "--- contention:") ||
            span_starts(first, "--- mutex:") || span_starts(first, "--- heapz ") ||
            span_starts(first, "--- threadz ") || span_starts(first, "heap_v2/") ||
-           (colon && !memchr(first.at, ';', first.len));
+           (span_find(first, " profile: total ") && !memchr(first.at, ';', first.len));
 }
 
 static bool is_goroutine_dump(struct span head)
@@ -188,7 +189,7 @@ static bool is_macos_sample(struct span head)
 
 /* ---- Markup and JSON ---- */
 
-/* The name of the first element, or "html" for that doctype. */
+/* Whether the first element has this name. <!doctype html> counts as "html". */
 static bool has_root(struct span head, const char *name)
 {
     struct span rest = span_trim_left(head), skipped;

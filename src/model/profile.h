@@ -70,8 +70,7 @@ struct mapping {
     uint32_t code_size;
 };
 
-/* A function as a capture defines it. Which of those with one name are the same is settled later.
- */
+/* A function as a capture defines it. The engine decides which of one name are the same. */
 struct function {
     uint32_t module;
     uint32_t name;  /* text. 0 stands for all the module's addresses that have no symbol */
@@ -148,8 +147,7 @@ struct metric {
     i64_vec weights;   /* one for each sample */
 };
 
-/* Whether its weights stand for time, as samples and cycles do, and not for things such as bytes.
- */
+/* Whether its weights stand for time, as samples and cycles do and bytes do not. */
 bool metric_is_time(const struct metric *metric);
 
 /* Something that happened at a time, and is no sample. */

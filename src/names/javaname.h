@@ -1,5 +1,4 @@
-/* The JVM's names for methods, as Java spells them: Ljava/io/File;::write is java.io.File::write.
- */
+/* The JVM's method names in Java's form: Ljava/io/File;::write becomes java.io.File::write. */
 #pragma once
 
 #include "base/buf.h"

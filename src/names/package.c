@@ -1,5 +1,4 @@
-/* The package of a function, from its file where that tells, and else from the shape of its name.
- */
+/* The package of a function: from its file if possible, else from the shape of its name. */
 #include <ctype.h>
 
 #include "names/tidy.h"
@@ -97,8 +96,7 @@ static struct span go_package(struct span path)
     return span_between(path.at, package.at + package.len);
 }
 
-/* Given a class with its package: the parts in lower case, or if there are none, all but the last.
- */
+/* java.util of java.util.Map.Entry. If the first part has a capital: all but the last part. */
 static struct span class_package(struct span type)
 {
     struct span package = no_package, last;

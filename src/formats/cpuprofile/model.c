@@ -257,9 +257,13 @@ static bool add_run(struct modeller *m, const struct v8_run *run)
     uint32_t first_sample = builder_next_sample(m->ld->builder);
     bool is_listed = v8_total_length(run, V8_SAMPLES) > 0; /* hitCount often disagrees */
 
-    for (size_t p = 0; p < run->part_count; p++)
-        if (!(is_listed ? add_listed_samples : add_hit_counts)(m, run, &run->parts[p]))
+    for (size_t p = 0; p < run->part_count; p++) {
+        const struct v8_part *part = &run->parts[p];
+        bool ok = is_listed ? add_listed_samples(m, run, part) : add_hit_counts(m, run, part);
+
+        if (!ok)
             return false;
+    }
     if (run->times.len)
         return time_samples(m, run, first_sample);
     if (m->time != NO_ID && builder_next_sample(m->ld->builder) > first_sample)

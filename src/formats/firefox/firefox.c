@@ -102,14 +102,16 @@ static bool tables_member(struct firefox *f, struct firefox_tables *tables, stru
     for (size_t i = 0; i < FIREFOX_COLUMN_COUNT && !table; i++)
         table = span_is(key, columns[i].table) ? columns[i].table : NULL;
     if (table) {
-        for (bool is_object = json_object(j); is_object && json_member(j, &key);)
-            if (!column_member(f, tables, table, key))
-                json_skip(j);
+        if (json_object(j))
+            while (json_member(j, &key))
+                if (!column_member(f, tables, table, key))
+                    json_skip(j);
     } else if (span_is(key, "stringArray") || span_is(key, "stringTable")) {
         read_strings(f, &tables->strings);
     } else if (span_is(key, "libs")) {
-        for (bool is_array = json_array(j); is_array && json_element(j);)
-            read_lib(f, tables);
+        if (json_array(j))
+            while (json_element(j))
+                read_lib(f, tables);
     } else {
         return false;
     }
@@ -183,12 +185,13 @@ static void read_category(struct firefox *f)
     struct span key;
     uint32_t name = 0;
 
-    for (bool is_object = json_object(f->json); is_object && json_member(f->json, &key);) {
-        if (span_is(key, "name"))
-            name = take_text(f->json, &f->strings);
-        else
-            json_skip(f->json);
-    }
+    if (json_object(f->json))
+        while (json_member(f->json, &key)) {
+            if (span_is(key, "name"))
+                name = take_text(f->json, &f->strings);
+            else
+                json_skip(f->json);
+        }
     vec_push(&f->categories, name);
 }
 
@@ -196,12 +199,13 @@ static void read_units(struct firefox *f)
 {
     struct span key, unit;
 
-    for (bool is_object = json_object(f->json); is_object && json_member(f->json, &key);) {
-        if (span_is(key, "time"))
-            f->has_no_clock = json_text(f->json, &unit) && span_is(unit, "bytes");
-        else
-            json_skip(f->json);
-    }
+    if (json_object(f->json))
+        while (json_member(f->json, &key)) {
+            if (span_is(key, "time"))
+                f->has_no_clock = json_text(f->json, &unit) && span_is(unit, "bytes");
+            else
+                json_skip(f->json);
+        }
 }
 
 static void read_meta(struct firefox *f)

@@ -8,7 +8,6 @@
 enum decimal_syntax folded_strip_count(struct span *text, struct decimal *count);
 /* The same for Luau's "120 a.lua,leaf,3;a.lua,,1". */
 bool folded_strip_leading_count(struct span *line, struct decimal *count);
-/* Blank lines are too, but not a stack whose root is a private method of JavaScript: "#tick;f 7".
- */
+/* Blank lines count as comments. "#tick;f 7" does not: #tick is a private JavaScript method. */
 bool folded_is_comment(struct span line);
 enum probe folded_probe(struct span head);

@@ -106,8 +106,7 @@ static void add_leaf_caller(struct perf_chains *chains, const struct perf_task *
                (struct perf_address){.address = caller, .mode = MODE_USER, .is_return = true});
 }
 
-/* Self weight goes to the sample's own address, which a precise event's chain may have skidded
- * past. */
+/* The leaf is the sample's own address: a precise event's chain may start a little past it. */
 static void put_first(perf_address_vec *addresses, struct perf_address leaf)
 {
     if (!addresses->len || addresses->at[0].mode != leaf.mode)

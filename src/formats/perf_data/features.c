@@ -163,7 +163,7 @@ void perf_read_feature(struct perf_recording *r, uint64_t number, struct span co
         r->about[number] = text;
 }
 
-bool perf_is_foreign(const struct perf_recording *r)
+bool perf_is_from_elsewhere(const struct perf_recording *r)
 {
     struct utsname here;
 

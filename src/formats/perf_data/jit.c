@@ -177,7 +177,7 @@ static bool try_recorded_path(struct perf_jit *jit, struct perf_process *process
         return true;
     if (sysroot)
         return try_path(jit, process, arena_printf(&jit->arena, "%s%s", sysroot, path), kind);
-    return !perf_is_foreign(jit->machine->recording) && try_path(jit, process, path, kind);
+    return !perf_is_from_elsewhere(jit->machine->recording) && try_path(jit, process, path, kind);
 }
 
 static void list_v8_logs(struct perf_jit *jit)

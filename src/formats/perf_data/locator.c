@@ -2,7 +2,7 @@
 
 enum { LEAST_BITS = 8, MOST_BITS = 19, SLOTS_PER_LOCATION = 4 };
 
-struct recent_place {
+struct cached_address {
     uint64_t address;
     uint64_t context; /* all else that the answer depends on; never 0 */
     uint32_t location;
@@ -16,7 +16,7 @@ void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit)
 void perf_locator_free(struct perf_locator *locator)
 {
     memo_free(&locator->locations);
-    free(locator->recent);
+    free(locator->cache);
 }
 
 /* A location that is new has no frames yet. */
@@ -62,9 +62,9 @@ static uint32_t find_in_kernel(struct perf_locator *locator, struct perf_address
     return location;
 }
 
-/* Clears `is_lasting` if a log may yet name the address, although no mapping changes. */
+/* Clears `may_cache` if a JIT log may name the address later, with no change of mapping. */
 static uint32_t find_in_process(struct perf_locator *locator, const struct perf_task *task,
-                                struct perf_address at, bool *is_lasting)
+                                struct perf_address at, bool *may_cache)
 {
     struct perf_machine *m = locator->machine;
     const struct range *range = ranges_find(&task->process->space, at.address - at.is_return);
@@ -75,7 +75,7 @@ static uint32_t find_in_process(struct perf_locator *locator, const struct perf_
             : perf_jit_find(locator->jit, task, at.address, at.is_return);
 
     if (!hit.map) {
-        *is_lasting = kind == IMAGE_FILE || !perf_jit_may_grow(locator->jit, task->process);
+        *may_cache = kind == IMAGE_FILE || !perf_jit_may_grow(locator->jit, task->process);
         return location_in_range(locator, range, at, kind == IMAGE_GENERATED ? FRAME_JIT : 0);
     }
 
@@ -86,47 +86,46 @@ static uint32_t find_in_process(struct perf_locator *locator, const struct perf_
     return location;
 }
 
-/* It grows with the number of places, and starts empty each time. */
-static void size_recent(struct perf_locator *locator)
+/* The cache grows with the number of locations, and is emptied when it does. */
+static void resize_cache(struct perf_locator *locator)
 {
-    int bits = MAX(locator->recent_bits, LEAST_BITS);
+    int bits = MAX(locator->cache_bits, LEAST_BITS);
 
     while (bits < MOST_BITS && locator->locations.len * SLOTS_PER_LOCATION > (size_t)1 << bits)
         bits++;
-    if (bits == locator->recent_bits)
+    if (bits == locator->cache_bits)
         return;
-    free(locator->recent);
-    locator->recent = NEW_ARRAY(struct recent_place, (size_t)1 << bits);
-    locator->recent_bits = bits;
+    free(locator->cache);
+    locator->cache = NEW_ARRAY(struct cached_address, (size_t)1 << bits);
+    locator->cache_bits = bits;
 }
 
 void perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
                        const struct perf_address *addresses, size_t count, uint32_t *locations)
 {
-    uint32_t viewer = perf_jit_is_by_thread(locator->jit, task->process) ? task->index + 1 : 0;
-    const uint64_t in_process = idmap_pair(task->process->version, viewer << 1);
+    uint32_t thread = perf_jit_is_by_thread(locator->jit, task->process) ? task->index + 1 : 0;
+    const uint64_t in_process = idmap_pair(task->process->version, thread << 1);
     const uint64_t in_kernel = idmap_pair(locator->machine->kernel.version, 0);
 
-    size_recent(locator);
+    resize_cache(locator);
     for (size_t i = 0; i < count; i++) {
         struct perf_address at = addresses[i];
-        bool is_lasting = true;
+        bool may_cache = true;
 
         if (at.mode != MODE_USER && at.mode != MODE_KERNEL) { /* in a guest or a hypervisor */
             locations[i] = location_in_range(locator, NULL, at, 0);
             continue;
         }
         uint64_t context = (at.mode == MODE_USER ? in_process : in_kernel) | at.is_return;
-        struct recent_place *recent =
-            &locator->recent[(at.address ^ context) * 0x9e3779b97f4a7c15U >>
-                             (64 - locator->recent_bits)];
-        if (recent->address != at.address || recent->context != context) {
-            recent->location = at.mode == MODE_USER
-                                   ? find_in_process(locator, task, at, &is_lasting)
-                                   : find_in_kernel(locator, at);
-            recent->address = at.address;
-            recent->context = is_lasting ? context : 0;
+        struct cached_address *cached =
+            &locator->cache[(at.address ^ context) * 0x9e3779b97f4a7c15U >>
+                            (64 - locator->cache_bits)];
+        if (cached->address != at.address || cached->context != context) {
+            cached->location = at.mode == MODE_USER ? find_in_process(locator, task, at, &may_cache)
+                                                    : find_in_kernel(locator, at);
+            cached->address = at.address;
+            cached->context = may_cache ? context : 0;
         }
-        locations[i] = recent->location;
+        locations[i] = cached->location;
     }
 }

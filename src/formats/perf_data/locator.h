@@ -14,8 +14,8 @@ struct perf_locator {
     struct perf_machine *machine;
     struct perf_jit *jit;
     struct memo locations;
-    struct recent_place *recent; /* most addresses have been seen a moment ago */
-    int recent_bits;
+    struct cached_address *cache; /* direct-mapped */
+    int cache_bits;
 };
 
 void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit);

@@ -379,7 +379,7 @@ struct wanted_elf perf_machine_wanted(const struct perf_machine *m, uint32_t id)
 
     return (struct wanted_elf){.path = text_of(m, image->path).at,
                                .build_id = text_of(m, build_id_of(m, image)).at,
-                               .is_from_elsewhere = perf_is_foreign(m->recording)};
+                               .is_from_elsewhere = perf_is_from_elsewhere(m->recording)};
 }
 
 uint32_t perf_machine_mapping(struct perf_machine *m, uint32_t id)

@@ -36,7 +36,7 @@ enum perf_event_flag {
 /* What the samples of an event stand for. */
 enum perf_event_kind {
     EVENT_KIND_OTHER,
-    EVENT_KIND_DUMMY,    /* it has none */
+    EVENT_KIND_DUMMY,    /* it takes no samples */
     EVENT_KIND_CLOCK,    /* nanoseconds on a CPU */
     EVENT_KIND_HARDWARE, /* work on a CPU, in another unit */
     EVENT_KIND_SWITCH,   /* leaving a CPU */
@@ -108,6 +108,6 @@ void perf_read_build_id(struct perf_recording *r, uint16_t misc, struct fields *
 /* As text in hex; 0 if it is all zero. */
 uint32_t perf_build_id(struct perf_recording *r, struct span bytes);
 /* Whether the recording says that it was made on another machine. */
-bool perf_is_foreign(const struct perf_recording *r);
+bool perf_is_from_elsewhere(const struct perf_recording *r);
 void perf_state_features(const struct perf_recording *r);
 void perf_recording_free(struct perf_recording *r);

@@ -26,144 +26,144 @@ struct timeline {
     id_vec incomplete;
 };
 
-void perf_samples_init(struct perf_samples *t, struct perf_chains *chains)
+void perf_samples_init(struct perf_samples *s, struct perf_chains *chains)
 {
-    *t = (struct perf_samples){.machine = chains->machine, .chains = chains};
+    *s = (struct perf_samples){.machine = chains->machine, .chains = chains};
 }
 
-void perf_samples_free(struct perf_samples *t)
+void perf_samples_free(struct perf_samples *s)
 {
-    for (size_t i = 0; i < t->timelines.len; i++)
-        vec_free(&t->timelines.at[i].incomplete);
-    vec_free(&t->timelines);
-    vec_free(&t->pending);
-    memo_free(&t->counter_ids);
-    vec_free(&t->counters);
+    for (size_t i = 0; i < s->timelines.len; i++)
+        vec_free(&s->timelines.at[i].incomplete);
+    vec_free(&s->timelines);
+    vec_free(&s->pending);
+    memo_free(&s->counter_ids);
+    vec_free(&s->counters);
 }
 
-static struct timeline *timeline_of(struct perf_samples *t, const struct perf_task *task)
+static struct timeline *timeline_of(struct perf_samples *s, const struct perf_task *task)
 {
-    if (task->index >= t->timelines.len)
-        vec_resize(&t->timelines, t->machine->tasks.len);
-    return &t->timelines.at[task->index];
+    if (task->index >= s->timelines.len)
+        vec_resize(&s->timelines, s->machine->tasks.len);
+    return &s->timelines.at[task->index];
 }
 
 /* Moves the clock on, unless the record's time makes no sense. */
-static void advance(struct perf_samples *t, const struct perf_record *record)
+static void advance(struct perf_samples *s, const struct perf_record *record)
 {
     if (record->origin.time && record->origin.time <= LIMIT_TIME)
-        t->now = record->origin.time;
+        s->now = record->origin.time;
 }
 
-/* The record's task. Also moves the clock on. */
-static struct perf_task *arrive(struct perf_samples *t, const struct perf_record *record)
+/* Moves the clock on to the record, and returns its task. */
+static struct perf_task *advance_to_task(struct perf_samples *s, const struct perf_record *record)
 {
-    advance(t, record);
-    return perf_machine_task(t->machine, record->origin.pid, record->origin.tid);
+    advance(s, record);
+    return perf_machine_task(s->machine, record->origin.pid, record->origin.tid);
 }
 
-static void add_pending(struct perf_samples *t, struct perf_task *task, struct perf_chain chain,
-                        struct pending_sample pending_sample)
+static void add_pending(struct perf_samples *s, struct perf_task *task, struct perf_chain chain,
+                        struct pending_sample pending)
 {
-    pending_sample.stack = chain.stack;
-    pending_sample.thread = perf_machine_thread(t->machine, task);
+    pending.stack = chain.stack;
+    pending.thread = perf_machine_thread(s->machine, task);
     if (chain.cookie) {
-        struct timeline *line = timeline_of(t, task);
+        struct timeline *timeline = timeline_of(s, task);
 
-        if (line->cookie != chain.cookie) {
-            t->never_completed += line->incomplete.len;
-            line->incomplete.len = 0;
+        if (timeline->cookie != chain.cookie) {
+            s->never_completed += timeline->incomplete.len;
+            timeline->incomplete.len = 0;
         }
-        line->cookie = chain.cookie;
-        vec_push(&line->incomplete, (uint32_t)t->pending.len);
+        timeline->cookie = chain.cookie;
+        vec_push(&timeline->incomplete, (uint32_t)s->pending.len);
     }
-    vec_push(&t->pending, pending_sample);
+    vec_push(&s->pending, pending);
 }
 
-void perf_samples_complete(struct perf_samples *t, const struct perf_record *record,
+void perf_samples_complete(struct perf_samples *s, const struct perf_record *record,
                            struct fields *body)
 {
     uint64_t cookie = fields_u64(body);
     struct span entries = fields_array(body, fields_u64(body), sizeof(uint64_t));
-    struct perf_task *task = arrive(t, record);
-    struct timeline *line = timeline_of(t, task);
+    struct perf_task *task = advance_to_task(s, record);
+    struct timeline *timeline = timeline_of(s, task);
 
-    if (body->overran || cookie != line->cookie)
+    if (body->overran || cookie != timeline->cookie)
         return;
-    uint32_t callers = perf_chain_of_deferred(t->chains, task, entries);
-    while (line->incomplete.len) {
-        struct pending_sample *pending_sample =
-            &t->pending.at[line->incomplete.at[--line->incomplete.len]];
+    uint32_t callers = perf_chain_of_deferred(s->chains, task, entries);
+    while (timeline->incomplete.len) {
+        struct pending_sample *pending =
+            &s->pending.at[timeline->incomplete.at[--timeline->incomplete.len]];
 
-        pending_sample->stack = perf_chain_graft(t->chains, callers, pending_sample->stack);
+        pending->stack = perf_chain_graft(s->chains, callers, pending->stack);
     }
 }
 
 /* ---- Wall-clock time ---- */
 
-static uint64_t since(const struct perf_samples *t, uint64_t start)
+static uint64_t since(const struct perf_samples *s, uint64_t start)
 {
-    return start && start < t->now ? t->now - start : 0;
+    return start && start < s->now ? s->now - start : 0;
 }
 
-static void end_wait(struct perf_samples *t, struct perf_task *task, struct timeline *line)
+static void end_wait(struct perf_samples *s, struct perf_task *task, struct timeline *timeline)
 {
-    uint64_t duration = since(t, line->left_at);
+    uint64_t duration = since(s, timeline->left_at);
 
     if (duration) {
-        add_pending(t, task, line->leaving,
-                    (struct pending_sample){.time = line->left_at,
+        add_pending(s, task, timeline->leaving,
+                    (struct pending_sample){.time = timeline->left_at,
                                             .weight = duration,
                                             .event = WALL_BLOCKED,
-                                            .is_preempted = line->was_preempted});
-        t->waits++;
-        t->waits_without_stack += line->leaving.stack == EMPTY_STACK;
+                                            .is_preempted = timeline->was_preempted});
+        s->waits++;
+        s->waits_without_stack += timeline->leaving.stack == EMPTY_STACK;
     }
-    line->left_at = 0;
-    line->leaving = (struct perf_chain){.stack = EMPTY_STACK};
+    timeline->left_at = 0;
+    timeline->leaving = (struct perf_chain){.stack = EMPTY_STACK};
 }
 
-void perf_samples_switch(struct perf_samples *t, const struct perf_record *record)
+void perf_samples_switch(struct perf_samples *s, const struct perf_record *record)
 {
     enum { IS_OUT = 0x2000, IS_PREEMPTED = 0x4000 };
-    struct perf_task *task = arrive(t, record);
-    struct timeline *line = timeline_of(t, task);
+    struct perf_task *task = advance_to_task(s, record);
+    struct timeline *timeline = timeline_of(s, task);
 
     if (task->tid <= 0) /* each CPU has an idle task, and all have the id 0 */
         return;
-    t->switches++;
+    s->switches++;
     if (record->misc & IS_OUT) {
-        line->unsampled += since(t, line->running_since);
-        line->running_since = 0;
-        line->left_at = task->has_exited ? 0 : t->now;
-        line->was_preempted = record->misc & IS_PREEMPTED;
+        timeline->unsampled += since(s, timeline->running_since);
+        timeline->running_since = 0;
+        timeline->left_at = task->has_exited ? 0 : s->now;
+        timeline->was_preempted = record->misc & IS_PREEMPTED;
     } else {
-        end_wait(t, task, line);
-        line->running_since = t->now;
+        end_wait(s, task, timeline);
+        timeline->running_since = s->now;
     }
 }
 
 /* A sample that does not weigh time stands for its thread's time on a CPU since the last one. */
-static void add_running(struct perf_samples *t, struct perf_task *task, struct perf_chain chain)
+static void add_running(struct perf_samples *s, struct perf_task *task, struct perf_chain chain)
 {
-    struct timeline *line = timeline_of(t, task);
-    uint64_t duration = line->unsampled + since(t, line->running_since);
+    struct timeline *timeline = timeline_of(s, task);
+    uint64_t duration = timeline->unsampled + since(s, timeline->running_since);
 
     if (duration)
         add_pending(
-            t, task, chain,
-            (struct pending_sample){.time = t->now, .weight = duration, .event = WALL_RUNNING});
-    line->unsampled = 0;
-    line->running_since = t->now;
+            s, task, chain,
+            (struct pending_sample){.time = s->now, .weight = duration, .event = WALL_RUNNING});
+    timeline->unsampled = 0;
+    timeline->running_since = s->now;
 }
 
 /* ---- Samples ---- */
 
 /* A sample that reads counters stands for the growth of each since it was last read. */
-static void add_counters(struct perf_samples *t, struct perf_task *task, struct perf_chain chain,
+static void add_counters(struct perf_samples *s, struct perf_task *task, struct perf_chain chain,
                          const struct perf_sample *sample)
 {
-    const struct perf_recording *r = t->machine->recording;
+    const struct perf_recording *r = s->machine->recording;
 
     for (struct fields all = perf_fields(r, sample->counters); all.rest.len;) {
         struct fields counter = perf_fields(r, fields_bytes(&all, sample->counter_size));
@@ -171,48 +171,48 @@ static void add_counters(struct perf_samples *t, struct perf_task *task, struct 
         uint64_t value = fields_u64(&counter), id = fields_u64(&at_id);
         /* Each thread that inherits a counter starts one of its own, with the same id. */
         const uint64_t key[] = {id, sample->event->flags & EVENT_INHERIT ? task->index : 0};
-        uint32_t *slot = memo_slot(&t->counter_ids, hash_record(key, sizeof key));
+        uint32_t *slot = memo_slot(&s->counter_ids, hash_record(key, sizeof key));
 
         if (*slot == NO_ID) {
-            *slot = (uint32_t)t->counters.len;
-            vec_push(&t->counters, 0);
+            *slot = (uint32_t)s->counters.len;
+            vec_push(&s->counters, 0);
         }
-        uint64_t last = t->counters.at[*slot], growth = value >= last ? value - last : value;
+        uint64_t last = s->counters.at[*slot], growth = value >= last ? value - last : value;
         uint32_t event = perf_event_of(r, id);
-        t->counters.at[*slot] = value;
+        s->counters.at[*slot] = value;
         if (growth && event != NO_ID)
-            add_pending(t, task, chain,
+            add_pending(s, task, chain,
                         (struct pending_sample){
-                            .time = t->now, .weight = growth, .event = (uint16_t)event});
+                            .time = s->now, .weight = growth, .event = (uint16_t)event});
     }
 }
 
-void perf_samples_sample(struct perf_samples *t, const struct perf_record *record,
+void perf_samples_sample(struct perf_samples *s, const struct perf_record *record,
                          const struct perf_sample *sample)
 {
-    struct perf_task *task = perf_machine_task(t->machine, sample->pid, sample->tid);
+    struct perf_task *task = perf_machine_task(s->machine, sample->pid, sample->tid);
     uint16_t event = (uint16_t)record->origin.event;
     bool is_summed = record->origin.time >= PERF_TIME_AT_EXIT;
 
-    advance(t, record);
-    perf_jit_advance(t->chains->locator.jit, task->process, t->now);
-    struct perf_chain chain = perf_chain_of_sample(t->chains, task, sample);
+    advance(s, record);
+    perf_jit_advance(s->chains->locator.jit, task->process, s->now);
+    struct perf_chain chain = perf_chain_of_sample(s->chains, task, sample);
     if (sample->counters.len)
-        add_counters(t, task, chain, sample);
+        add_counters(s, task, chain, sample);
     else
-        add_pending(t, task, chain,
+        add_pending(s, task, chain,
                     (struct pending_sample){
-                        .time = is_summed ? 0 : t->now, .weight = sample->period, .event = event});
+                        .time = is_summed ? 0 : s->now, .weight = sample->period, .event = event});
     if (sample->event->kind == EVENT_KIND_SWITCH)
-        timeline_of(t, task)->leaving = chain;
-    else if (sample->event->kind == EVENT_KIND_HARDWARE && t->switches)
-        add_running(t, task, chain);
+        timeline_of(s, task)->leaving = chain;
+    else if (sample->event->kind == EVENT_KIND_HARDWARE && s->switches)
+        add_running(s, task, chain);
     if (task->process->program != NO_ID)
-        t->machine->images.at[task->process->program].samples++;
-    t->has_chains |= sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) ||
+        s->machine->images.at[task->process->program].samples++;
+    s->has_chains |= sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) ||
                      sample->chain.len || sample->branches.len;
-    t->summed_waits += is_summed;
-    t->samples++;
+    s->summed_waits += is_summed;
+    s->samples++;
 }
 
 /* ---- The model ---- */
@@ -226,16 +226,16 @@ struct metrics {
     bool has_hardware;
 };
 
-static struct metrics add_metrics(struct perf_samples *t)
+static struct metrics add_metrics(struct perf_samples *s)
 {
-    struct perf_recording *r = t->machine->recording;
-    struct builder *b = t->machine->builder;
+    struct perf_recording *r = s->machine->recording;
+    struct builder *b = s->machine->builder;
     struct metrics m = {.clock = NO_ID, .wall = NO_ID};
 
     vec_resize(&m.of_events.events, r->events.len);
-    for (size_t i = 0; i < t->pending.len; i++)
-        if (t->pending.at[i].event < WALL_RUNNING)
-            m.of_events.events.at[t->pending.at[i].event].has_samples = true;
+    for (size_t i = 0; i < s->pending.len; i++)
+        if (s->pending.at[i].event < WALL_RUNNING)
+            m.of_events.events.at[s->pending.at[i].event].has_samples = true;
     for (uint32_t i = 0; i < r->events.len; i++) {
         const struct perf_event *event = &r->events.at[i];
         struct perf_metric *metric = &m.of_events.events.at[i];
@@ -253,108 +253,108 @@ static struct metrics add_metrics(struct perf_samples *t)
     uint32_t preferred = perf_metrics_add(&m.of_events, b);
     if (preferred != NO_ID)
         builder_default_metric(b, preferred);
-    if (t->switches)
+    if (s->switches)
         m.wall = builder_metric(b, SPAN("wall"), SPAN("nanoseconds"), METRIC_SPREAD);
     return m;
 }
 
 /* Waits last to the end of the recording. Running time that no event samples has no stack. */
-static void close_timelines(struct perf_samples *t, const struct metrics *m)
+static void close_timelines(struct perf_samples *s, const struct metrics *m)
 {
-    for (size_t i = 0; i < t->timelines.len; i++) {
-        struct perf_task *task = t->machine->tasks.at[i];
-        struct timeline *line = &t->timelines.at[i];
+    for (size_t i = 0; i < s->timelines.len; i++) {
+        struct perf_task *task = s->machine->tasks.at[i];
+        struct timeline *timeline = &s->timelines.at[i];
 
         if (!task->has_exited)
-            end_wait(t, task, line);
-        if (line->unsampled && m->clock == NO_ID && !m->has_hardware)
-            add_pending(t, task, (struct perf_chain){.stack = EMPTY_STACK},
+            end_wait(s, task, timeline);
+        if (timeline->unsampled && m->clock == NO_ID && !m->has_hardware)
+            add_pending(s, task, (struct perf_chain){.stack = EMPTY_STACK},
                         (struct pending_sample){
-                            .time = t->now, .weight = line->unsampled, .event = WALL_RUNNING});
-        t->never_completed += line->incomplete.len;
+                            .time = s->now, .weight = timeline->unsampled, .event = WALL_RUNNING});
+        s->never_completed += timeline->incomplete.len;
     }
 }
 
-static bool add_to_model(struct load *ld, const struct metrics *m,
-                         struct pending_sample pending_sample, uint8_t flags)
+static bool add_to_model(struct load *ld, const struct metrics *m, struct pending_sample pending,
+                         uint8_t flags)
 {
     struct builder *b = ld->builder;
-    int64_t weight = (int64_t)pending_sample.weight;
+    int64_t weight = (int64_t)pending.weight;
 
-    if (pending_sample.weight > INT64_MAX)
+    if (pending.weight > INT64_MAX)
         return load_fail(ld, "a sample's period overflows the limit of 64 bits");
-    if (pending_sample.event == WALL_RUNNING && m->clock != NO_ID)
+    if (pending.event == WALL_RUNNING && m->clock != NO_ID)
         return true;
-    if (pending_sample.is_preempted)
-        pending_sample.stack =
-            builder_stack(b, pending_sample.stack,
+    if (pending.is_preempted)
+        pending.stack =
+            builder_stack(b, pending.stack,
                           builder_frame(b, NO_MAPPING, NO_OFFSET,
                                         &(struct frame_text){.name = SPAN("(waiting for a CPU)"),
                                                              .flags = FRAME_KERNEL}));
 
-    bool is_event = pending_sample.event < WALL_RUNNING;
-    bool is_wait = is_event ? m->of_events.events.at[pending_sample.event].is_wait
-                            : pending_sample.event == WALL_BLOCKED;
+    bool is_event = pending.event < WALL_RUNNING;
+    bool is_wait =
+        is_event ? m->of_events.events.at[pending.event].is_wait : pending.event == WALL_BLOCKED;
     int64_t duration = is_wait ? weight : 0;
-    uint32_t sample = builder_sample(b, pending_sample.stack, pending_sample.thread,
-                                     is_wait ? flags | SAMPLE_BLOCKED : flags);
+    uint32_t sample =
+        builder_sample(b, pending.stack, pending.thread, is_wait ? flags | SAMPLE_BLOCKED : flags);
 
-    if (pending_sample.time) /* an event reports a wait as it ends */
-        builder_time(b, sample, (int64_t)pending_sample.time - (is_event ? duration : 0), duration);
-    if (is_event && !perf_metrics_weigh(&m->of_events, ld, sample, pending_sample.event, weight))
+    if (pending.time) /* an event reports a wait as it ends */
+        builder_time(b, sample, (int64_t)pending.time - (is_event ? duration : 0), duration);
+    if (is_event && !perf_metrics_weigh(&m->of_events, ld, sample, pending.event, weight))
         return false;
-    if (m->wall == NO_ID || (is_event && pending_sample.event != m->clock))
+    if (m->wall == NO_ID || (is_event && pending.event != m->clock))
         return true;
     return load_weigh(ld, sample, m->wall, decimal_whole(weight));
 }
 
 /* The model has a weight for each sample in each metric. */
-static bool check_size(const struct perf_samples *t)
+static bool check_size(const struct perf_samples *s)
 {
-    struct load *ld = t->machine->recording->ld;
+    struct load *ld = s->machine->recording->ld;
     uint64_t limit = ld->request->symbols.max_size, count = builder_metric_count(ld->builder);
 
-    return count <= FEW_EVENTS || count * t->pending.len * sizeof(int64_t) <= limit ||
+    return count <= FEW_EVENTS || count * s->pending.len * sizeof(int64_t) <= limit ||
            load_fail(ld,
                      "the weights of its %" PRIu64 " metrics are larger than the limit of %" PRIu64
                      " bytes; --max-size raises it",
                      count, limit);
 }
 
-static void advise(const struct perf_samples *t, const struct metrics *m)
+static void advise(const struct perf_samples *s, const struct metrics *m)
 {
-    struct load *ld = t->machine->recording->ld;
+    struct load *ld = s->machine->recording->ld;
     struct capture *capture = builder_capture(ld->builder);
 
     capture->advice[LACK_CHAINS] = "Record with perf record -g, or with --call-graph dwarf.";
     capture->advice[LACK_TIMES] = "Record with perf record -T.";
     capture->advice[LACK_BLOCKED] =
-        t->switches ? "Time off the CPU counts in the metric wall alone."
+        s->switches ? "Time off the CPU counts in the metric wall alone."
                     : "perf samples a thread only while it runs. To see it wait, record with -g -e "
                       "cpu-clock -e context-switches/period=1/ --switch-events.";
-    perf_metrics_advise(&m->of_events, ld->builder, t->summed_waits);
-    if (t->switches)
+    perf_metrics_advise(&m->of_events, ld->builder, s->summed_waits);
+    if (s->switches)
         builder_fact(ld->builder, "context switch records", "%s",
-                     human_count((int64_t)t->switches).text);
-    if (t->waits_without_stack > t->waits / 2)
+                     human_count((int64_t)s->switches).text);
+    if (s->waits_without_stack > s->waits / 2)
         load_notice(ld, "time off the CPU has no stacks; to get them, record with -g -e "
                         "context-switches/period=1/ too");
-    if (t->never_completed)
+    if (s->never_completed)
         load_notice(ld, "%s samples lack the user part of their chain, which was to come later",
-                    human_count((int64_t)t->never_completed).text);
+                    human_count((int64_t)s->never_completed).text);
 }
 
-bool perf_samples_finish(struct perf_samples *t)
+bool perf_samples_finish(struct perf_samples *s)
 {
-    struct load *ld = t->machine->recording->ld;
-    struct metrics metrics = add_metrics(t);
-    uint8_t flags = t->has_chains ? 0 : SAMPLE_LEAF_ONLY;
+    struct load *ld = s->machine->recording->ld;
+    struct metrics metrics = add_metrics(s);
+    uint8_t flags = s->has_chains ? 0 : SAMPLE_LEAF_ONLY;
 
-    close_timelines(t, &metrics);
-    bool ok = check_size(t);
-    for (size_t i = 0; ok && i < t->pending.len; i++)
-        ok = add_to_model(ld, &metrics, t->pending.at[i], flags);
-    advise(t, &metrics);
+    close_timelines(s, &metrics);
+    bool ok = check_size(s);
+    for (size_t i = 0; ok && i < s->pending.len; i++)
+        ok = add_to_model(ld, &metrics, s->pending.at[i], flags);
+    advise(s, &metrics);
     vec_free(&metrics.of_events.events);
     return ok;
 }

@@ -18,14 +18,14 @@ struct perf_samples {
     uint64_t samples, switches, waits, waits_without_stack, never_completed, summed_waits;
 };
 
-void perf_samples_init(struct perf_samples *t, struct perf_chains *chains);
-void perf_samples_free(struct perf_samples *t);
+void perf_samples_init(struct perf_samples *s, struct perf_chains *chains);
+void perf_samples_free(struct perf_samples *s);
 
-void perf_samples_sample(struct perf_samples *t, const struct perf_record *record,
+void perf_samples_sample(struct perf_samples *s, const struct perf_record *record,
                          const struct perf_sample *sample);
-void perf_samples_switch(struct perf_samples *t, const struct perf_record *record);
+void perf_samples_switch(struct perf_samples *s, const struct perf_record *record);
 /* Gives the user part of their stacks to the samples that wait for it. */
-void perf_samples_complete(struct perf_samples *t, const struct perf_record *record,
+void perf_samples_complete(struct perf_samples *s, const struct perf_record *record,
                            struct fields *body);
 /* Adds the metrics and samples to the model. False after load_fail. */
-bool perf_samples_finish(struct perf_samples *t);
+bool perf_samples_finish(struct perf_samples *s);

@@ -61,8 +61,7 @@ static const struct register_set riscv64_set = {.abi = {.word = 8,
                                                 .pc = 0,
                                                 .count = 32};
 
-/* An unfinished file does not name its machine, but the registers that perf asks for give it away.
- */
+/* An unfinished file does not name its machine; then the mask of sampled registers tells it. */
 static const struct register_set *choose_set(const char *machine, const struct perf_sample *sample)
 {
     const uint64_t mask = sample->event->user_registers;
@@ -110,7 +109,7 @@ static void warn_once(struct perf_user_stack *user_stack, const char *why)
     user_stack->has_warned = true;
 }
 
-/* From a file on the command line that has the build id or, if none was recorded, the name. */
+/* Opens a file of the command line that has the build id or, if none was recorded, the name. */
 static struct unwinder *open_given(const struct load *ld, const struct wanted_elf *wanted)
 {
     struct unwinder *unwinder = NULL;
@@ -168,7 +167,7 @@ static enum unwind_step step_out(struct perf_user_stack *user_stack, const struc
         return UNWIND_LOST;
     enum unwind_step step =
         unwind_by_rule(unwinder, frame->pc - range->start + range->offset, frame);
-    /* As in V8's builtins: code without rules is seldom without a frame pointer too. */
+    /* Code without unwind rules, such as V8's builtins, usually keeps a frame pointer. */
     return step == UNWIND_NO_RULE ? unwind_by_frame_pointer(frame) : step;
 }
 

@@ -1,5 +1,4 @@
-/* Callers from a sample's user registers, and the stack that --call-graph dwarf copies with them.
- */
+/* Unwinds a sample's user registers, over the stack that --call-graph dwarf copies with them. */
 #pragma once
 
 #include "formats/perf_data/locator.h"

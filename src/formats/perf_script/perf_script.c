@@ -173,11 +173,16 @@ static bool on_frame(struct script *s, struct span line)
         chain_text_clear(&s->chain);
     bool joins = !record->frame_in_head && record->inlined && record->inlined < MOST_INLINED;
     record->frame_in_head = false;
-    record->inlined = span_ends(line, " (inlined)") ? (joins ? record->inlined : 0) + 1 : 0;
+    if (span_ends(line, " (inlined)"))
+        record->inlined = joins ? record->inlined + 1 : 1;
+    else
+        record->inlined = 0;
     s->has_chains = true;
     s->has_modules = s->has_modules || script_has_module(line);
     note_line(s);
-    return (joins ? chain_text_extend : chain_text_add)(&s->chain, s->ld, span_trim_left(line));
+    if (joins)
+        return chain_text_extend(&s->chain, s->ld, span_trim_left(line));
+    return chain_text_add(&s->chain, s->ld, span_trim_left(line));
 }
 
 static bool on_source(struct script *s, struct span line)

@@ -83,8 +83,7 @@ static bool can_be_program(struct span path)
            !frame_syntax_module_flags(path);
 }
 
-/* The first is meant to be the program's, but agents that list them as met may start with [vdso].
- */
+/* The first mapping should be the program's, but some profilers put [vdso] before it. */
 static void read_mappings(struct pprof *p)
 {
     bool found_main = false, whole_names = false;

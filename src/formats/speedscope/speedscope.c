@@ -205,7 +205,10 @@ static void read_event(struct speedscope *s, struct draft *draft)
     if (!advance(s, draft, at))
         load_skip(s->ld, "the event that ends at byte %" PRIu64 " goes back in time; it is delayed",
                   input_offset(s->ld->in));
-    (opens ? open_frame : close_frame)(s, draft, frame);
+    if (opens)
+        open_frame(s, draft, frame);
+    else
+        close_frame(s, draft, frame);
 }
 
 static void end_events(struct speedscope *s, struct draft *draft)

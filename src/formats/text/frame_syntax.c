@@ -116,8 +116,11 @@ void frame_syntax_add_generated(frame_text_vec *frames, struct frame_text frame)
     enum { MOST_FRAMES = 10000 }; /* a location holds only so many; the rest stay one name */
     struct span symbol = frame.name;
 
-    for (size_t end = frame_syntax_v8(&frame) ? 0 : symbol.len;
-         end > 2 && frames->len < MOST_FRAMES; end--) {
+    if (frame_syntax_v8(&frame)) { /* V8 does not list inlined functions in a name */
+        vec_push(frames, frame);
+        return;
+    }
+    for (size_t end = symbol.len; end > 2 && frames->len < MOST_FRAMES; end--) {
         struct span outer = span_head(symbol, end - 1), inner = span_from(frame.name, end - 1);
 
         if (!span_strip_suffix(&outer, "->") || !outer.len || !inner.len ||

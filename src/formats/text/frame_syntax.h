@@ -1,9 +1,9 @@
-/* The ways in which text formats spell a frame: offsets, modules, source positions, inlining. */
+/* Parses the parts of a frame in text formats: offsets, modules, source positions, inlining. */
 #pragma once
 
 #include "model/builder.h"
 
-/* Removes a final "+0x1f", and returns it; NO_ID if there is none, or it is nonsense. */
+/* Removes a final "+0x1f", and returns the offset; NO_ID if there is none, or it is too large. */
 uint32_t frame_syntax_strip_offset(struct span *symbol);
 /* "file:12" or "file:12:3". Sets the frame's file and line, or nothing. */
 bool frame_syntax_position(struct span text, struct frame_text *frame);
@@ -21,6 +21,6 @@ bool frame_syntax_is_library(struct span path);
 
 /* Appends the frames of generated code's symbol, innermost first: "outer->inner" is two. */
 void frame_syntax_add_generated(frame_text_vec *frames, struct frame_text frame);
-/* A location for these frames, innermost first, whose order it changes. */
+/* Adds a location for these frames, given innermost first. Reverses them in place. */
 uint32_t frame_syntax_location(struct builder *b, uint32_t mapping, uint64_t offset,
                                frame_text_vec *frames);

@@ -443,17 +443,20 @@ static bool recover(struct trace *t, uint32_t depth)
 void trace_read_events(struct trace *t)
 {
     struct json *j = t->json;
-    bool is_between = false;
+    bool is_between_events;
 
     if (!json_array(j))
         return;
     uint32_t depth = j->depth;
     do {
-        while ((is_between = !j->state) && json_element(j))
+        is_between_events = !j->state;
+        while (json_element(j)) {
             take_event(t);
+            is_between_events = !j->state;
+        }
     } while (recover(t, depth));
     /* A bare array need not be closed, and recover has said all there is to say of bad JSON. */
-    if (j->state == JSON_MALFORMED || (j->state == JSON_CUT && is_between && depth == 1))
+    if (j->state == JSON_MALFORMED || (j->state == JSON_CUT && is_between_events && depth == 1))
         j->state = JSON_FINISHED;
 }
 

@@ -204,7 +204,9 @@ static struct binary *read_held(struct held_file held, const struct binary_reque
         .is_pe = probe_pe((struct span){held.at, held.size}) != PROBE_NO,
     };
     binary->file.path = arena_copy(&binary->arena, span_of(request->path));
-    if (!(binary->is_pe ? pe_read : elf_read)(binary, request, err)) {
+
+    bool ok = binary->is_pe ? pe_read(binary, request, err) : elf_read(binary, request, err);
+    if (!ok) {
         binary_close(binary);
         return NULL;
     }

@@ -156,7 +156,8 @@ static void add_symbol(struct table *t, const GElf_Sym *symbol, const char *name
 
     uint64_t into = start - section.sh_addr, room = section.sh_size - into;
     if (into >= section.sh_size || symbol->st_size > room) {
-        t->damaged += type != STT_NOTYPE && symbol->st_size;
+        if (type != STT_NOTYPE && symbol->st_size)
+            t->damaged++;
         return;
     }
     uint64_t size = symbol->st_size ? symbol->st_size : t->is_whole ? room : MIN(room, SHORT_STUB);

@@ -1,5 +1,4 @@
-/* What the layouts of linker maps share: each parses lines into this, which then names addresses.
- */
+/* Each layout of linker map is parsed into a struct linkmap, which then names addresses. */
 #pragma once
 
 #include "symbols/maps/symtab.h"

@@ -65,8 +65,9 @@ static void read_entry(struct samply *s, struct json *j, struct library *library
     struct entry entry = {
         .rva = -1, .symbol = -1, .first_frame = s->frames.len, .first_address = -1};
     struct span key;
+    bool is_object = json_object(j);
 
-    for (bool is_object = json_object(j); is_object && json_member(j, &key);) {
+    while (is_object && json_member(j, &key)) {
         if (span_is(key, "rva"))
             json_integer(j, &entry.rva);
         else if (span_is(key, "size"))
@@ -88,9 +89,9 @@ static void read_entry(struct samply *s, struct json *j, struct library *library
 static void read_known(struct json *j, struct library *library)
 {
     int64_t pair[] = {-1, -1};
-    size_t count = 0;
+    bool is_array = json_array(j);
 
-    for (bool is_array = json_array(j); is_array && json_element(j); count++) {
+    for (size_t count = 0; is_array && json_element(j); count++) {
         if (count < ARRAY_LEN(pair))
             json_integer(j, &pair[count]);
         else
@@ -105,20 +106,30 @@ static void read_library(struct samply *s, struct json *j)
     struct span key;
 
     while (json_member(j, &key)) {
-        if (span_is(key, "debug_name"))
+        if (span_is(key, "debug_name")) {
             library.debug_name = take_string(s, j);
-        else if (span_is(key, "code_id"))
+        } else if (span_is(key, "code_id")) {
             library.code_id = take_string(s, j);
-        else if (span_is(key, "symbol_table"))
-            for (bool is_array = json_array(j); is_array && json_element(j);)
-                read_entry(s, j, &library);
-        else if (span_is(key, "known_addresses"))
-            for (bool is_array = json_array(j); is_array && json_element(j);)
-                read_known(j, &library);
-        else
+        } else if (span_is(key, "symbol_table")) {
+            if (json_array(j))
+                while (json_element(j))
+                    read_entry(s, j, &library);
+        } else if (span_is(key, "known_addresses")) {
+            if (json_array(j))
+                while (json_element(j))
+                    read_known(j, &library);
+        } else {
             json_skip(j);
+        }
     }
     vec_push(&s->libraries, library);
+}
+
+static void read_strings(struct samply *s, struct json *j)
+{
+    if (json_array(j))
+        while (json_element(j))
+            vec_push(&s->strings, take_string(s, j));
 }
 
 static void read_members(struct samply *s, struct json *j)
@@ -127,8 +138,7 @@ static void read_members(struct samply *s, struct json *j)
 
     while (json_member(j, &key)) {
         if (span_is(key, "string_table"))
-            for (bool is_array = json_array(j); is_array && json_element(j);)
-                vec_push(&s->strings, take_string(s, j));
+            read_strings(s, j);
         else if (!span_is(key, "data"))
             json_skip(j);
         else if (json_array(j))
