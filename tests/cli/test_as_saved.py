@@ -66,6 +66,11 @@ class AsSaved(Case):
     def test_text_in_every_form(self):
         self.check(TEXT_FORMS, is_text)
 
+    def test_utf16_without_a_mark_is_refused(self):
+        for encoding in "utf-16-le", "utf-16-be":
+            path = self.write("bare.folded", "main;parse;lex 42\n".encode(encoding) * 5)
+            self.assertIn("binary data of no known kind", self.run_profnav(path, status=1).err)
+
     def test_a_pipe(self):
         self.check({"plain": bytes}, piped=True)
 
