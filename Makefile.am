@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(PCRE2_CFLAGS) $(OPTIONAL_CFLAGS) \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(PCRE2_CFLAGS) $(XXHASH_CFLAGS) $(OPTIONAL_CFLAGS) \
 	$(NCURSES_CFLAGS) $(CMOCKA_CFLAGS)
 ARFLAGS = cr
 AM_CFLAGS = -std=c11 $(WARNINGS)

@@ -56,7 +56,7 @@ AC_PATH_PROG([PYTHON], [python3], [python3])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNINGS="-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
-WARNINGS="$WARNINGS -Wwrite-strings -Wcast-qual -Wformat=2 -Wvla -Wundef -Wno-missing-field-initializers"
+WARNINGS="$WARNINGS -Wwrite-strings -Wcast-qual -Wformat=2 -Wvla -Wundef"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 

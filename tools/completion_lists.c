@@ -1,7 +1,7 @@
 /* The options, as each shell's completion wants them. */
 #include "cli/args.h"
 #include "expand_template.h"
-#include "load/reader.h"
+#include "formats/readers.h"
 
 /* What follows an option. */
 enum value { VALUE_NONE, VALUE_TEXT, VALUE_CHOICE, VALUE_FILE, VALUE_FOLDER };

@@ -1,7 +1,7 @@
 /* The manual's lists. */
 #include "cli/args.h"
 #include "expand_template.h"
-#include "load/reader.h"
+#include "formats/readers.h"
 #include "tui/actions.h"
 
 void put_roff(const char *text)

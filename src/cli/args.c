@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "load/reader.h"
+#include "formats/readers.h"
 
 static bool add_base(void *owner, const char *value, struct error *err)
 {
@@ -34,7 +34,7 @@ static bool set_input_format(void *owner, const char *value, struct error *err)
     struct buf known = {0};
 
     args->load.format = value;
-    if (reader_named(value))
+    if (reader_named(readers, value))
         return true;
     for (size_t i = 0; readers[i]; i++)
         buf_printf(&known, "%s%s", i ? ", " : "", readers[i]->name);
@@ -134,7 +134,7 @@ const struct option_row *args_option_named(struct span name)
 void args_init(struct args *args)
 {
     *args = (struct args){.job = {.top = ROWS_DEFAULT, .chains = ROWS_DEFAULT},
-                          .load.symbols.max_size = LIMIT_HELD};
+                          .load = {.readers = readers, .symbols.max_size = LIMIT_HELD}};
 }
 
 void args_free(struct args *args)

@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include "cli/batch.h"
+#include "formats/readers.h"
 #include "io/file.h"
-#include "load/reader.h"
+#include "load/detect.h"
 
 /* Every rule runs over every name, so a stranger's file must not be endless. */
 enum { MOST_BYTES_BESIDE = 64 << 10 };
@@ -41,7 +42,7 @@ static bool add_rule(struct reading *r, const struct directive *line, struct err
             arena_printf(&rules->arena, "%s:%" PRIu64, r->in->name, r->in->line);
     }
     for (size_t i = 0; i < rules->formats.len; i++)
-        if (!reader_named(rules->formats.at[i]))
+        if (!reader_named(readers, rules->formats.at[i]))
             return fail(err, "'%s' is no format; profnav --help lists them", rules->formats.at[i]);
     return true;
 }
@@ -145,22 +146,6 @@ static const char *find_own_file(struct arena *arena)
     return path && access(path, F_OK) == 0 ? path : NULL;
 }
 
-/* Which files are captures is otherwise not known before they are loaded. */
-static bool is_capture(const char *path)
-{
-    struct error ignored;
-    struct input *in = file_is_regular(path) ? input_open(path, NULL, &ignored) : NULL;
-    enum probe as_capture, as_symbols;
-
-    if (!in)
-        return false;
-    struct span head = span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
-    reader_detect(head, &as_capture);
-    symfile_detect(head, &as_symbols);
-    input_dismiss(in);
-    return as_capture >= as_symbols;
-}
-
 static bool was_read(const struct rules *rules, const char *path)
 {
     for (size_t i = 0; i < rules->files.len; i++)
@@ -178,7 +163,7 @@ static bool read_beside(struct reading *r, const struct load_file *file, struct 
                                  : file_beside(&rules->arena, file->path, ".profnavrc");
 
     if (file->module || strcmp(file->path, "-") == 0 || access(path, F_OK) != 0 ||
-        was_read(rules, path) || !(is_folder || is_capture(file->path)))
+        was_read(rules, path) || !(is_folder || detect_is_capture(readers, file->path)))
         return true;
     if (!file_is_regular(path)) { /* a FIFO would never open */
         batch_say(arena_printf(&rules->arena, "%s: not read: it is no regular file", path));

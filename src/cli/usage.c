@@ -1,7 +1,7 @@
 #include "cli/usage.h"
 
 #include "cli/args.h"
-#include "load/reader.h"
+#include "formats/readers.h"
 
 enum { HELP_COLUMN = 24, LINE_WIDTH = 79 };
 

@@ -17,28 +17,3 @@ const struct reader *const readers[] = {
     NULL,
 };
 /* clang-format on */
-
-const struct reader *reader_named(const char *name)
-{
-    size_t i = 0;
-
-    while (readers[i] && strcmp(readers[i]->name, name) != 0)
-        i++;
-    return readers[i];
-}
-
-const struct reader *reader_detect(struct span head, enum probe *certainty)
-{
-    const struct reader *best = NULL;
-
-    *certainty = PROBE_NO;
-    for (size_t i = 0; readers[i] && *certainty < PROBE_SURE; i++) {
-        enum probe answer = readers[i]->probe(head);
-
-        if (answer > *certainty) {
-            *certainty = answer;
-            best = readers[i];
-        }
-    }
-    return best;
-}

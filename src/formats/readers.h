@@ -3,6 +3,9 @@
 
 #include "load/reader.h"
 
+/* All of those below, in the order that settles a tie between probes. Ends with NULL. */
+extern const struct reader *const readers[];
+
 extern const struct reader reader_totk;
 extern const struct reader reader_perf_data;
 extern const struct reader reader_perf_script;

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/span.h"
 #include "base/warnings.h"
+#include "io/probe.h"
 
 /* This many zero bytes follow the window, so that a scanner may read a word past its end. */
 enum { INPUT_PADDING = 64 };
@@ -86,3 +87,9 @@ bool input_line(struct input *in, struct span *line);
 bool input_peek_all(struct input *in, uint64_t limit, struct span *all);
 /* Ends the stream with INPUT_FAILED. */
 void input_fail(struct input *in, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* What a probe sees. Nothing is taken. */
+static inline struct span input_head(struct input *in)
+{
+    return span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
+}

@@ -45,7 +45,7 @@ void json_init(struct json *j, struct input *in)
     in->line = 1;
     if (opens_document(head))
         return;
-    head = span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
+    head = input_head(in);
     struct span document = json_below_banner(head);
     for (; document.len && in->next < document.at; input_take(in, 1))
         in->line += *in->next == '\n';

@@ -13,6 +13,7 @@ struct load_file {
 };
 
 struct load_request {
+    const struct reader *const *readers; /* the formats to know; ends with NULL */
     const struct load_file *files;
     size_t file_count;
     const char *format; /* of every capture, or NULL to tell by content */

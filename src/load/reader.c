@@ -4,6 +4,13 @@
 
 #include "base/limits.h"
 
+const struct reader *reader_named(const struct reader *const *table, const char *name)
+{
+    while (*table && strcmp((*table)->name, name) != 0)
+        table++;
+    return *table;
+}
+
 void load_skip(struct load *ld, const char *format, ...)
 {
     va_list args;

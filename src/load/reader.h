@@ -33,17 +33,13 @@ struct reader {
     enum probe (*probe)(struct span head);
     /* False after load_fail. A stream that fails or is cut is reported by the caller. */
     bool (*read)(struct load *ld);
-    /* A folder whose file of this name is in the format is one capture, read from there. Or NULL.
-     */
-    const char *folder_head;
+    /* A folder is one capture, read from its file of this name, if that is in the format. */
+    const char *folder_head;        /* or NULL */
+    const struct json_format *json; /* or NULL; see formats/json/document.h */
 };
 
-/* Ends with NULL. */
-extern const struct reader *const readers[];
-
-const struct reader *reader_named(const char *name);
-/* The most certain reader, or NULL. */
-const struct reader *reader_detect(struct span head, enum probe *certainty);
+/* The reader of this name in a table that ends with NULL; or NULL. */
+const struct reader *reader_named(const struct reader *const *table, const char *name);
 
 /* Damage at the current line, or in the file as a whole; and what is only worth knowing. */
 void load_skip(struct load *ld, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -115,7 +115,7 @@ static struct kept_file *look_at(struct symbol_search *s, const char *path)
     struct kept_file kept = {.path = arena_copy(&s->arena, span_of(path))};
     struct input *in = file_is_regular(path) ? input_open(path, s->progress, &ignored) : NULL;
     if (in)
-        kept.kind = symfile_detect(span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES), &certainty);
+        kept.kind = symfile_detect(input_head(in), &certainty);
     input_dismiss(in);
     vec_push(&s->kept, kept);
     return &vec_last(&s->kept);

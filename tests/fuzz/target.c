@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "cli/config.h"
-#include "load/reader.h"
+#include "formats/readers.h"
 
 /* Far below the default, so that a compressed seed cannot grow into the fuzzer's memory limit. */
 enum { MOST_HELD = 16 << 20 };

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/buf.h"
+#include "formats/readers.h"
 #include "io/file.h"
 
 static struct span read_whole(struct arena *arena, const char *path)
@@ -53,6 +54,7 @@ struct profile *fixtures_load(const struct fixtures *set, struct span bytes,
     files[0] = (struct load_file){FIXTURE_NAME, .bytes = bytes};
     for (size_t i = 0; i < set->beside.len; i++)
         files[1 + i] = (struct load_file){"/nowhere/capture", .bytes = set->beside.at[i].bytes};
+    request.readers = readers;
     request.files = files;
     request.file_count = 1 + set->beside.len;
 

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/readers.h"
 #include "query/options.h"
 
 /* ---- The host ---- */
@@ -27,8 +28,10 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
 static struct profile *load(void *context, struct error *err)
 {
     const struct stage *s = context;
-    struct load_request request = {
-        .files = s->files.at, .file_count = s->files.len, .symbols.max_size = LIMIT_HELD};
+    struct load_request request = {.readers = readers,
+                                   .files = s->files.at,
+                                   .file_count = s->files.len,
+                                   .symbols.max_size = LIMIT_HELD};
 
     return load_profile(&request, NULL, err);
 }

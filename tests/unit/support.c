@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "base/limits.h"
+#include "formats/readers.h"
 #include "query/options.h"
 
 uint64_t random_next(uint64_t *state)
@@ -39,8 +40,11 @@ void read_source_file(struct buf *out, const char *path)
 struct profile *try_load(struct span bytes, const char *format, struct error *err)
 {
     struct load_file file = {.path = "test", .bytes = bytes};
-    struct load_request request = {
-        .files = &file, .file_count = 1, .format = format, .symbols.max_size = LIMIT_HELD};
+    struct load_request request = {.readers = readers,
+                                   .files = &file,
+                                   .file_count = 1,
+                                   .format = format,
+                                   .symbols.max_size = LIMIT_HELD};
 
     return load_profile(&request, NULL, err);
 }

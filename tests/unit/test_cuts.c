@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "fixtures.h"
-#include "load/reader.h"
+#include "formats/readers.h"
 #include "rows.h"
 
 /* Fails the test, naming the fixture and the length, unless the claim holds. */
@@ -305,7 +305,7 @@ static void jit_logs_cut_at_every_length(void **state)
 static void describe_reading(struct buf *out, const struct reader *reader, struct span bytes,
                              size_t chunk)
 {
-    struct load_request request = {.symbols.max_size = LIMIT_HELD};
+    struct load_request request = {.readers = readers, .symbols.max_size = LIMIT_HELD};
     struct builder builder;
     struct error err;
     struct load ld = {.in = input_of_bytes("file", bytes, chunk, &err),
@@ -314,6 +314,7 @@ static void describe_reading(struct buf *out, const struct reader *reader, struc
                       .err = &err};
 
     builder_init(&builder);
+    ld.warnings = &builder.profile->warnings;
     builder_begin_capture(&builder, "file", reader->name, false);
     assert_true(reader->read(&ld));
     builder_settle_capture(&builder);

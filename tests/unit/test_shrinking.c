@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "formats/readers.h"
+
 enum { LINES = 100000, LINE_BYTES = sizeof "main;work 25\n" - 1 };
 
 struct shrinking {
@@ -24,8 +26,8 @@ static bool shrink(void *context, const char *what, uint64_t done, uint64_t tota
 static struct profile *load_shrinking(uint64_t when, off_t left, struct error *err)
 {
     struct shrinking file = {.path = "/tmp/profnav-test-XXXXXX", .when = when, .left = left};
-    struct load_request request = {.files = &(struct load_file){.path = file.path},
-                                   .file_count = 1};
+    struct load_request request = {
+        .readers = readers, .files = &(struct load_file){.path = file.path}, .file_count = 1};
     struct buf text = {0};
 
     file.fd = mkstemp(file.path);

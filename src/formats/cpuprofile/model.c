@@ -331,29 +331,6 @@ static void describe_capture(struct modeller *m, const struct v8_run *runs)
     builder_fact(b, "V8 profiles", "%zu", m->v8->threads.len);
 }
 
-/* node --cpu-prof writes a file for each thread: CPU.DATE.TIME.PID.THREAD.SEQUENCE.cpuprofile */
-uint32_t v8_file_thread(struct load *ld)
-{
-    enum { DATE, TIME, PID, THREAD, SEQUENCE, FIELD_COUNT };
-    struct span rest = span_basename(span_of(ld->in->name));
-    bool has_ids = span_strip_prefix(&rest, "CPU.");
-    int64_t fields[FIELD_COUNT];
-    struct builder *b = ld->builder;
-    struct buf name = {0};
-
-    for (size_t i = 0; has_ids && i < FIELD_COUNT; i++)
-        has_ids = span_to_i64(span_field(&rest, '.'), &fields[i]);
-    buf_puts(&name, "JavaScript");
-    if (has_ids && fields[THREAD])
-        buf_printf(&name, " worker %" PRId64, fields[THREAD]);
-
-    uint32_t thread = has_ids ? builder_add_thread(b, fields[PID], fields[THREAD])
-                              : builder_add_thread(b, NO_NUMBER, NO_NUMBER);
-    builder_edit_thread(b, thread)->name = builder_text(b, buf_span(&name));
-    buf_free(&name);
-    return thread;
-}
-
 bool v8_build(struct v8 *v8)
 {
     if (v8->is_heap)

@@ -78,8 +78,6 @@ void v8_add_sample(struct v8 *v8);
 void v8_keep_part(struct v8 *v8, uint32_t profile, int64_t written);
 void v8_drop_part(struct v8 *v8);
 
-/* Adds the model's thread for a file that is one profile. */
-uint32_t v8_file_thread(struct load *ld);
 bool v8_build(struct v8 *v8);
 
 /* ---- Between the files that build the model ---- */

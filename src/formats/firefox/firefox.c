@@ -1,6 +1,10 @@
 /* The syntax of processed Firefox Profiler files. */
 #include "formats/firefox/firefox.h"
 
+#include "formats/json/document.h"
+#include "formats/readers.h"
+#include "io/json_slabs.h"
+
 static const struct {
     const char *table, *key;
     int scale;
@@ -39,18 +43,6 @@ static void free_tables(struct firefox_tables *tables)
         vec_free(&tables->columns[i]);
     vec_free(&tables->strings);
     vec_free(&tables->libs);
-}
-
-void firefox_free(struct firefox *f)
-{
-    for (size_t i = 0; i < f->threads.len; i++) {
-        free_tables(&f->threads.at[i].tables);
-        vec_free(&f->threads.at[i].weights);
-    }
-    free_tables(&f->shared);
-    vec_free(&f->threads);
-    vec_free(&f->categories);
-    strtab_free(&f->strings);
 }
 
 /* ---- Tables ---- */
@@ -235,7 +227,7 @@ static void read_meta(struct firefox *f)
     f->has_threads |= f->version != 0;
 }
 
-bool firefox_member(struct firefox *f, struct span key)
+static bool document_member(struct firefox *f, struct span key)
 {
     if (span_is(key, "meta"))
         read_meta(f);
@@ -250,7 +242,93 @@ bool firefox_member(struct firefox *f, struct span key)
     return true;
 }
 
-bool firefox_shared_member(struct firefox *f, struct span key)
+/* ---- The reader ---- */
+
+static void *firefox_open(struct json_document *document)
 {
-    return tables_member(f, &f->shared, key);
+    struct firefox *state = NEW(struct firefox);
+
+    state->ld = document->ld;
+    state->json = &document->json;
+    return state;
 }
+
+static bool firefox_take(void *state, enum json_place place, struct span key)
+{
+    struct firefox *f = state;
+
+    if (place == JSON_IN_SHARED)
+        return tables_member(f, &f->shared, key);
+    return place == JSON_AT_TOP && document_member(f, key);
+}
+
+static enum probe firefox_claim(const void *state)
+{
+    const struct firefox *f = state;
+
+    return f->has_threads ? PROBE_LIKELY : PROBE_NO;
+}
+
+static void firefox_close(void *state)
+{
+    struct firefox *f = state;
+
+    for (size_t i = 0; i < f->threads.len; i++) {
+        free_tables(&f->threads.at[i].tables);
+        vec_free(&f->threads.at[i].weights);
+    }
+    free_tables(&f->shared);
+    vec_free(&f->threads);
+    vec_free(&f->categories);
+    strtab_free(&f->strings);
+    free(f);
+}
+
+/* Lines and bytes in messages are those of the unpacked text, so its name says that. */
+static bool firefox_read(struct load *ld)
+{
+    struct span file;
+
+    if (!json_slabs_recognise(input_peek(ld->in, PROBE_BYTES)))
+        return json_document_read(ld);
+    if (!input_peek_all(ld->in, ld->request->symbols.max_size, &file))
+        return false;
+
+    struct load unpacked = *ld;
+    struct buf name = {0};
+    buf_printf(&name, "%s (unpacked)", ld->in->name);
+    unpacked.in = json_slabs_open(name.at, file, ld->progress);
+    unpacked.in->rereadable = ld->in->rereadable;
+
+    bool ok = json_document_read(&unpacked);
+    if (unpacked.in->state == INPUT_FAILED) {
+        input_fail(ld->in, "%s", unpacked.in->error.text);
+        ld->in->error.kind = unpacked.in->error.kind;
+    }
+    input_close(unpacked.in);
+    buf_free(&name);
+    return ok;
+}
+
+static enum probe firefox_probe(struct span head)
+{
+    static const char *const sure[] = {"preprocessedProfileVersion", "funcTable", NULL};
+
+    return json_slabs_recognise(head) ? PROBE_SURE : json_document_probe(head, sure, "stackTable");
+}
+
+static const struct json_format firefox_json = {
+    .open = firefox_open,
+    .take = firefox_take,
+    .claim = firefox_claim,
+    .build = firefox_build,
+    .close = firefox_close,
+};
+
+const struct reader reader_firefox = {
+    .name = "firefox",
+    .summary = "processed Firefox Profiler JSON or .jslb, from samply, Firefox and Vernier",
+    .probe = firefox_probe,
+    .read = firefox_read,
+    .json = &firefox_json,
+};

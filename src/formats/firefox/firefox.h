@@ -68,10 +68,5 @@ struct firefox {
     uint32_t product, system, interval;
 };
 
-void firefox_free(struct firefox *f);
-
-/* Each reads a member of the document or of `shared`. False, taking nothing, for any other key. */
-bool firefox_member(struct firefox *f, struct span key);
-bool firefox_shared_member(struct firefox *f, struct span key);
-
-bool firefox_build(struct firefox *f);
+/* Makes the model from a struct firefox. */
+bool firefox_build(void *state);

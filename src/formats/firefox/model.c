@@ -386,8 +386,10 @@ static void describe_capture(const struct firefox *f)
         "samply and Firefox record each sample's CPU time, which tells when a thread waited.";
 }
 
-bool firefox_build(struct firefox *f)
+bool firefox_build(void *state)
 {
+    struct firefox *f = state;
+
     if (f->is_raw)
         return load_fail(f->ld, "this is a raw Gecko profile, which is not read; load it at "
                                 "profiler.firefox.com and download it from there");

@@ -119,7 +119,7 @@ static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_
 
     struct input *in = input_open(path, ld->progress, &err);
     if (in) {
-        struct span head = span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
+        struct span head = input_head(in);
 
         if (jitlog_detect(head, &certainty) != kind || certainty == PROBE_NO) {
             input_close(in);

@@ -259,7 +259,7 @@ static bool read_line(struct script *s, struct span line)
 static bool read_records(struct script *s)
 {
     struct input *in = s->ld->in;
-    struct span line, head = span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
+    struct span line, head = input_head(in);
     struct script_opening opening = script_opening(head);
     uint64_t start = input_offset(in) + (opening.start ? (size_t)(opening.start - head.at) : 0);
 

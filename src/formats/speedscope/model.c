@@ -195,8 +195,10 @@ static void describe_capture(const struct speedscope *s)
     capture->advice[LACK_BLOCKED] = "Only an empty stack says that a thread was idle.";
 }
 
-bool speedscope_build(struct speedscope *s)
+bool speedscope_build(void *state)
 {
+    struct speedscope *s = state;
+
     if (s->is_too_deep)
         return load_check_depth(s->ld, LIMIT_CHAIN + 1);
 

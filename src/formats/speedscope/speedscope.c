@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#include "formats/json/document.h"
+#include "formats/readers.h"
+
 /* Values in any unit, with DECIMAL_MAX_SCALE decimals: sums and differences are exact. */
 typedef int128 fine;
 
@@ -19,15 +22,6 @@ struct draft {
     struct decimal now;
     bool has_events;
 };
-
-void speedscope_free(struct speedscope *s)
-{
-    strtab_free(&s->strings);
-    trie_free(&s->stacks);
-    vec_free(&s->frames);
-    vec_free(&s->rows);
-    vec_free(&s->profiles);
-}
 
 static fine fine_of(struct decimal value)
 {
@@ -260,7 +254,7 @@ static void read_profile(struct speedscope *s)
     idmap_free(&draft.open_counts);
 }
 
-bool speedscope_member(struct speedscope *s, struct span key)
+static bool document_member(struct speedscope *s, struct span key)
 {
     if (span_is(key, "name"))
         s->title = take_text(s->json, &s->strings);
@@ -301,7 +295,7 @@ static void read_frame(struct speedscope *s)
         vec_push(&s->frames, frame);
 }
 
-bool speedscope_shared_member(struct speedscope *s, struct span key)
+static bool shared_member(struct speedscope *s, struct span key)
 {
     if (!span_is(key, "frames"))
         return false;
@@ -311,3 +305,61 @@ bool speedscope_shared_member(struct speedscope *s, struct span key)
             read_frame(s);
     return true;
 }
+
+/* ---- The reader ---- */
+
+static void *speedscope_open(struct json_document *document)
+{
+    struct speedscope *state = NEW(struct speedscope);
+
+    state->ld = document->ld;
+    state->json = &document->json;
+    return state;
+}
+
+static bool speedscope_take(void *state, enum json_place place, struct span key)
+{
+    if (place == JSON_IN_SHARED)
+        return shared_member(state, key);
+    return place == JSON_AT_TOP && document_member(state, key);
+}
+
+static enum probe speedscope_claim(const void *state)
+{
+    const struct speedscope *s = state;
+
+    return s->has_profiles ? PROBE_MAYBE : PROBE_NO;
+}
+
+static void speedscope_close(void *state)
+{
+    struct speedscope *s = state;
+
+    strtab_free(&s->strings);
+    trie_free(&s->stacks);
+    vec_free(&s->frames);
+    vec_free(&s->rows);
+    vec_free(&s->profiles);
+    free(s);
+}
+
+static enum probe speedscope_probe(struct span head)
+{
+    return json_document_probe(head, (const char *const[]){"startValue", NULL}, "profiles");
+}
+
+static const struct json_format speedscope_json = {
+    .open = speedscope_open,
+    .take = speedscope_take,
+    .claim = speedscope_claim,
+    .build = speedscope_build,
+    .close = speedscope_close,
+};
+
+const struct reader reader_speedscope = {
+    .name = "speedscope",
+    .summary = "speedscope JSON, from py-spy, rbspy, dotnet-trace and others",
+    .probe = speedscope_probe,
+    .read = json_document_read,
+    .json = &speedscope_json,
+};

@@ -33,10 +33,5 @@ struct speedscope {
     VEC(struct speedscope_profile) profiles;
 };
 
-void speedscope_free(struct speedscope *s);
-
-/* Each reads a member of the document or of `shared`. False, taking nothing, for any other key. */
-bool speedscope_member(struct speedscope *s, struct span key);
-bool speedscope_shared_member(struct speedscope *s, struct span key);
-
-bool speedscope_build(struct speedscope *s);
+/* Makes the model from a struct speedscope. */
+bool speedscope_build(void *state);

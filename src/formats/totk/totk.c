@@ -89,9 +89,7 @@ static enum outcome on_tstack(struct totk *t, struct span rest)
         uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
         uint32_t sample = builder_sample(t->b, stack, thread, 0);
 
-        vec_push(&t->timed, (struct totk_timed){.time = MAX(MIN(time, LIMIT_TIME), -LIMIT_TIME),
-                                                .sample = sample,
-                                                .thread = thread});
+        vec_push(&t->timed, (struct totk_timed){.time = time, .sample = sample, .thread = thread});
     }
     return outcome;
 }

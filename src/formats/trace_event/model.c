@@ -199,8 +199,9 @@ static void describe_capture(const struct trace_modeller *m)
         "Slices are wall time; where events have tts or tdur, the metric 'cpu' leaves out waiting.";
 }
 
-bool trace_build(struct trace *t)
+bool trace_build(void *state)
 {
+    struct trace *t = state;
     struct trace_modeller m = {
         .trace = t,
         .locations = mem_ids(t->labels.len),

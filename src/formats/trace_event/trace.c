@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#include "formats/json/document.h"
+#include "formats/readers.h"
+
 enum { MOST_ARGS = 2000, MOST_CPU_TIMES = (1 << 30) - 1 };
 
 struct event {
@@ -14,29 +17,6 @@ struct event {
 };
 
 static const struct trace_id no_id = {NO_NUMBER, 0};
-
-void trace_free(struct trace *trace)
-{
-    for (size_t i = 0; i < trace->threads.len; i++)
-        vec_free(&trace->threads.at[i].slices);
-    strtab_free(&trace->strings);
-    memo_free(&trace->thread_ids);
-    memo_free(&trace->process_ids);
-    memo_free(&trace->label_ids);
-    memo_free(&trace->profile_ids);
-    vec_free(&trace->threads);
-    vec_free(&trace->process_names);
-    vec_free(&trace->labels);
-    vec_free(&trace->cpu_times);
-    vec_free(&trace->profile_threads);
-    vec_free(&trace->frames);
-    vec_free(&trace->samples);
-    for (size_t i = 0; i < LABEL_PART_COUNT; i++)
-        buf_free(&trace->label[i]);
-    for (size_t i = 0; i < ARGUMENT_COUNT; i++)
-        buf_free(&trace->arguments[i]);
-    buf_free(&trace->id);
-}
 
 /* ---- Threads and labels ---- */
 
@@ -219,9 +199,9 @@ static void read_data(struct trace *t, struct event *event)
                          span_is(key, "startTime") || span_is(key, "endTime");
 
         if (span_is(key, "cpuProfile"))
-            v8_read_object(t->v8);
+            v8_read_object(&t->v8);
         else if (is_timing && may_be_profile)
-            v8_member(t->v8, key);
+            v8_member(&t->v8, key);
         else if (span_is(key, "source") && may_be_profile)
             keep_argument(t, "source", ARGUMENT_SOURCE);
         else
@@ -372,11 +352,11 @@ static void add_profile_part(struct trace *t, const struct event *event, struct 
     if (span_is(name, "Profile"))
         t->profile_threads.at[profile] = thread;
     if (span_is(source, "Internal"))
-        t->v8->open.source = V8_INTERNAL;
+        t->v8.open.source = V8_INTERNAL;
     else if (span_is(source, "Inspector"))
-        t->v8->open.source = V8_INSPECTOR;
-    t->v8->open.is_chunk = span_is(name, "ProfileChunk");
-    v8_keep_part(t->v8, profile, event->ts);
+        t->v8.open.source = V8_INSPECTOR;
+    t->v8.open.is_chunk = span_is(name, "ProfileChunk");
+    v8_keep_part(&t->v8, profile, event->ts);
 }
 
 static void add_event(struct trace *t, const struct event *event)
@@ -425,7 +405,7 @@ static void take_event(struct trace *t)
     if (event.is_whole)
         add_event(t, &event);
     if (event.has_data)
-        v8_drop_part(t->v8);
+        v8_drop_part(&t->v8);
 }
 
 /* Warns of bad JSON among the events, and goes on with the next of them if there is one. */
@@ -440,7 +420,7 @@ static bool recover(struct trace *t, uint32_t depth)
     return json_resume(t->json, depth);
 }
 
-void trace_read_events(struct trace *t)
+static void read_events(struct trace *t)
 {
     struct json *j = t->json;
     bool is_between_events;
@@ -462,7 +442,7 @@ void trace_read_events(struct trace *t)
 
 /* ---- Sampled stacks, as Hermes writes them ---- */
 
-void trace_read_frames(struct trace *t)
+static void read_frames(struct trace *t)
 {
     struct json *j = t->json;
     struct span key;
@@ -496,7 +476,7 @@ void trace_read_frames(struct trace *t)
     }
 }
 
-void trace_read_sample(struct trace *t)
+static void read_sample(struct trace *t)
 {
     struct json *j = t->json;
     struct trace_sample sample = {.time = NO_TIME, .weight = decimal_whole(1)};
@@ -523,3 +503,97 @@ void trace_read_sample(struct trace *t)
     if (!j->state)
         vec_push(&t->samples, sample);
 }
+
+/* ---- The reader ---- */
+
+static void *trace_open(struct json_document *document)
+{
+    struct trace *state = NEW(struct trace);
+
+    state->ld = state->v8.ld = document->ld;
+    state->json = state->v8.json = &document->json;
+    return state;
+}
+
+static bool trace_take(void *state, enum json_place place, struct span key)
+{
+    struct trace *t = state;
+
+    if (place == JSON_IN_SAMPLES && json_peek(t->json) == JSON_OBJECT) { /* V8's are numbers */
+        read_sample(t);
+    } else if (place == JSON_BARE_ARRAY) {
+        read_events(t);
+    } else if (place == JSON_AT_TOP && span_is(key, "traceEvents")) {
+        t->has_events = true;
+        read_events(t);
+    } else if (place == JSON_AT_TOP && span_is(key, "stackFrames")) {
+        t->has_events = true;
+        read_frames(t);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Not sure, so that the CPU profiles in a trace count for more than its slices. */
+static enum probe trace_claim(const void *state)
+{
+    const struct trace *t = state;
+
+    return t->has_events ? PROBE_LIKELY : PROBE_NO;
+}
+
+static void trace_close(void *state)
+{
+    struct trace *trace = state;
+
+    for (size_t i = 0; i < trace->threads.len; i++)
+        vec_free(&trace->threads.at[i].slices);
+    strtab_free(&trace->strings);
+    memo_free(&trace->thread_ids);
+    memo_free(&trace->process_ids);
+    memo_free(&trace->label_ids);
+    memo_free(&trace->profile_ids);
+    vec_free(&trace->threads);
+    vec_free(&trace->process_names);
+    vec_free(&trace->labels);
+    vec_free(&trace->cpu_times);
+    vec_free(&trace->profile_threads);
+    vec_free(&trace->frames);
+    vec_free(&trace->samples);
+    for (size_t i = 0; i < LABEL_PART_COUNT; i++)
+        buf_free(&trace->label[i]);
+    for (size_t i = 0; i < ARGUMENT_COUNT; i++)
+        buf_free(&trace->arguments[i]);
+    buf_free(&trace->id);
+    v8_free(&trace->v8);
+    free(trace);
+}
+
+static enum probe trace_probe(struct span head)
+{
+    static const char *const sure[] = {"traceEvents", "ph", NULL};
+    enum probe answer = json_document_probe(head, sure, "sf");
+    struct span text = json_below_banner(head);
+
+    /* Long JSON of any format may have shown no telling key yet, and some reader must take it. */
+    if (!answer && head.len == PROBE_BYTES && text.len)
+        return text.len == span_trim_left(head).len ? PROBE_LIKELY : PROBE_MAYBE;
+    return answer;
+}
+
+static const struct json_format trace_json = {
+    .open = trace_open,
+    .take = trace_take,
+    .claim = trace_claim,
+    .build = trace_build,
+    .close = trace_close,
+};
+
+const struct reader reader_trace_event = {
+    .name = "trace-event",
+    .summary = "Trace Event JSON, from Chrome, clang -ftime-trace, Bazel, VizTracer and others",
+    .probe = trace_probe,
+    .read = json_document_read,
+    .json = &trace_json,
+};

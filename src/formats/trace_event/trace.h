@@ -61,7 +61,7 @@ struct trace_sample {
 struct trace {
     struct load *ld;
     struct json *json;
-    struct v8 *v8; /* takes the CPU profiles of a DevTools trace */
+    struct v8 v8; /* takes the CPU profiles of a DevTools trace */
     bool has_events;
     struct strtab strings;
     struct memo thread_ids, process_ids, label_ids, profile_ids;
@@ -81,16 +81,10 @@ struct trace {
     struct digest label_key;
 };
 
-void trace_free(struct trace *trace);
-
-/* Each takes one value: the array of events, `stackFrames`, or an element of `samples`. */
-void trace_read_events(struct trace *trace);
-void trace_read_frames(struct trace *trace);
-void trace_read_sample(struct trace *trace);
-
 /* The model's thread for one of `threads`. */
 uint32_t trace_model_thread(struct trace *trace, uint32_t thread);
-bool trace_build(struct trace *trace);
+/* Makes the model from a struct trace. */
+bool trace_build(void *state);
 
 /* ---- Between the files that build the model ---- */
 

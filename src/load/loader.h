@@ -1,0 +1,58 @@
+/*
+ * One attempt at a load, between the files that make it: find.c lists and recognises the files,
+ * load.c reads them, and leave_out.c says which captures the profile can do without.
+ */
+#pragma once
+
+#include "load/detect.h"
+#include "symbols/symbolize.h"
+
+/* A file that has been recognised. */
+struct found {
+    struct load_file file;
+    struct detected as;
+    bool is_guess; /* nothing in the file says that it is in the reader's format */
+    bool is_left_out;
+    struct input *in; /* kept open if it cannot be opened again */
+};
+
+struct loader {
+    const struct load_request *request;
+    const struct progress *progress;
+    struct error *err;
+    struct builder builder;
+    struct warnings *warnings; /* the profile's */
+    struct arena arena;
+
+    VEC(struct found) found;
+    VEC(struct load_file) symbol_files[SIDE_COUNT];
+    struct idmap seen; /* files and folders, by identity and side */
+    bool has_pipe;
+
+    VEC(struct given_symbols) symbols;
+    VEC(struct jitlog *) jitlogs[SIDE_COUNT];
+
+    struct error first_loss[SIDE_COUNT]; /* why a capture was left out; or empty */
+    /* Damaged captures, by path, that whole ones could not be added to in an earlier attempt. */
+    struct idmap *misfits;
+};
+
+static inline enum side side_of(const struct load_file *file)
+{
+    return file->is_base ? SIDE_BASE : SIDE_CURRENT;
+}
+
+/* Each function that returns false or NULL has set `err`. */
+
+/* Fills `found` from the request, and checks that each side has a capture. */
+bool find_files(struct loader *l);
+struct input *find_open(struct loader *l, const struct load_file *file);
+
+/* Warns that the file is left out, for the reason in `err`. False if that is a cancellation. */
+bool leave_out_file(struct loader *l, const struct load_file *file);
+/* The same, and takes back the capture that is being built. */
+bool leave_out_capture(struct loader *l, struct found *found);
+/* Ends a settled capture. If it cannot be added to the others, leaves it out or fails. */
+bool leave_out_if_misfit(struct loader *l, struct found *found);
+/* False if all the captures of a side were left out. */
+bool leave_out_check(struct loader *l);
