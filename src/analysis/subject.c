@@ -69,8 +69,11 @@ void subject_of_entry(const struct answer *answer, enum grouping by, struct entr
     const struct frame_names *names = names_of(answer, by), *shown = answer->tree->names;
     uint32_t item = entry.id;
     uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
-    *subject = (struct subject){by, by == BY_MODULE || by == BY_CATEGORY,
-                                names->items.at[item].name, entry, items};
+    *subject = (struct subject){.by = by,
+                                .is_group = by == BY_MODULE || by == BY_CATEGORY,
+                                .name = names->items.at[item].name,
+                                .entry = entry,
+                                .items = items};
     if (names == shown)
         items[item] = true;
     for (uint32_t i = 0; names != shown && i <= no_stack_frame(answer->profile); i++)

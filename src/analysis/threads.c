@@ -123,7 +123,8 @@ static void use_stated(const struct answer *answer, struct thread_row *row)
 {
     const struct thread_group *group = thread_row_group(answer, row);
     const struct query *query = &answer->query;
-    bool is_whole = !query_filters(query) && !query->base_threads.len && !query->vanished;
+    bool is_whole =
+        !query_filters(query, STAGE_ALL) && !query->base_threads.len && !query->vanished;
     bool swapped = query->swap && answer_compares(answer);
 
     if (!group->has_samples) {

@@ -133,7 +133,12 @@ void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t firs
 
     window = clip(window, limit);
 
-    struct strip strip = {answer, grid, first, window, weights, NEW_ARRAY(int64_t, count)};
+    struct strip strip = {.answer = answer,
+                          .grid = grid,
+                          .first = first,
+                          .window = window,
+                          .weights = weights,
+                          .steps = NEW_ARRAY(int64_t, count)};
     for (samples_in_range(p, window, &sample, &last); sample < last; sample++) {
         uint32_t bucket = p->samples.bucket.at[sample];
         int64_t start = p->samples.start.at[sample];
@@ -303,7 +308,11 @@ static void add_sample(struct stretcher *s, size_t sample)
             is_instant ? s->extents.interval[group] : 0; /* intervals are never quite even */
 
         if (next.start > last->end + slack) {
-            struct stretch gap = {STRETCH_GAP, group, last->end, next.start, "(gap)"};
+            struct stretch gap = {.kind = STRETCH_GAP,
+                                  .group = group,
+                                  .start = last->end,
+                                  .end = next.start,
+                                  .name = "(gap)"};
 
             vec_push(s->stretches, gap);
         } else if (last->kind == next.kind && last->name == next.name) {
@@ -327,8 +336,11 @@ static void add_marks(struct stretcher *s)
             mark->thread == NO_ID ? NO_ID : s->answer->threads->of_thread[mark->thread];
 
         if (!p->captures.at[mark->capture].is_base && (group == NO_ID || s->latest[group] != NO_ID))
-            vec_push(s->stretches, (struct stretch){STRETCH_MARK, group, mark->start,
-                                                    mark->start + mark->duration, mark->kind});
+            vec_push(s->stretches, (struct stretch){.kind = STRETCH_MARK,
+                                                    .group = group,
+                                                    .start = mark->start,
+                                                    .end = mark->start + mark->duration,
+                                                    .name = mark->kind});
     }
 }
 
@@ -359,7 +371,7 @@ static void clip_and_sort(const struct answer *answer, stretch_vec *stretches)
 
 bool timeline_build(const struct answer *answer, stretch_vec *stretches, struct error *err)
 {
-    struct stretcher s = {answer, stretches, {0}, NULL};
+    struct stretcher s = {.answer = answer, .stretches = stretches};
     size_t sample, last;
 
     stretches->len = 0;

@@ -312,7 +312,7 @@ static bool apply_category_rule(struct catalog *catalog, uint32_t r, struct fram
     const struct profile *p = catalog->profile;
     const struct rule *rule = &catalog->rules->list.at[r];
     struct classes *classes = &catalog->classes;
-    struct category_namer namer = {p, names, rule->category, {0}};
+    struct category_namer namer = {.profile = p, .names = names, .template = rule->category};
     bool of_samples = rule->any_frame || rule->thread;
 
     if (of_samples && !classes->bucket_rule) {

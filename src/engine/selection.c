@@ -1,6 +1,7 @@
 #include "engine/selection.h"
 
 #include "base/counted.h"
+#include "query/options.h"
 
 /* ---- One side ---- */
 
@@ -41,8 +42,7 @@ static struct thread_uses *uses_by_thread(const struct catalog *catalog, const s
 {
     const struct profile *p = catalog->profile;
     struct thread_uses *uses = NEW_ARRAY(struct thread_uses, p->threads.len);
-    bool filters_chains = query->focus.len || query->ignore.len || query->hide.len ||
-                          query->mark_blocked.len || query->mark_running.len || query->vanished ||
+    bool filters_chains = query_filters(query, STAGE_ALL & ~STAGE_SELECTION) || query->vanished ||
                           classify_needs_chains(catalog);
 
     for (size_t i = 0; i < p->threads.len; i++) {

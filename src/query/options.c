@@ -100,13 +100,14 @@ const struct option_row query_options[] = {
 #define EACH_OPTION(option)                                                                        \
     for (const struct option_row *option = query_options; option->name; option++)
 
-bool query_filters(const struct query *query)
+bool query_filters(const struct query *query, unsigned stages)
 {
     struct arena scratch = {0};
     bool filters = false;
 
     EACH_OPTION (option)
-        filters = filters || (option->filters && option_values(option, query, &scratch).len);
+        if (option->filters && option->affects & stages)
+            filters = filters || option_values(option, query, &scratch).len;
     arena_free(&scratch);
     return filters;
 }

@@ -7,8 +7,8 @@ extern const struct option_row query_options[];
 /* Indexed by their enums, and ending with NULL. */
 extern const char *const view_names[], *const grouping_names[], *const sort_names[];
 
-/* Whether the query takes samples away, or changes what they count for. */
-bool query_filters(const struct query *query);
+/* Whether the query takes samples away, or changes what they count for, in these stages. */
+bool query_filters(const struct query *query, unsigned stages);
 void query_clear_filters(struct query *query);
 /* Equal for queries that agree in all that affects these stages. */
 uint64_t query_key(const struct query *query, unsigned stages);

@@ -2,7 +2,6 @@
 #include <strings.h>
 
 #include "analysis/threads.h"
-#include "analysis/timeline.h"
 #include "base/pattern.h"
 #include "engine/match.h"
 #include "query/options.h"
@@ -26,7 +25,7 @@ static void select_target(const struct explorer *x, const struct target *target,
     if (pattern_ignores_case(target->name) && has_other_case(x->answer->tree->names, target->name))
         buf_puts(out, "(?-i)");
     pattern_quote(out, target->name);
-    if (target->by == BY_PACKAGE && x->query.view == VIEW_CATEGORY) { /* with all inside it */
+    if (target->is_nested) { /* in place of the closing $ */
         buf_cut(out, out->len - 1);
         buf_puts(out, "($|[./])");
     }
@@ -194,18 +193,11 @@ void do_invert(struct explorer *x, int unused)
     struct query query = x->query;
 
     (void)unused;
-    if (query.view == VIEW_TIME) {
-        query.time_layout =
-            time_layout_of(&query, x->profile) == TIME_HEAT ? TIME_LANES : TIME_HEAT;
-    } else if (query.view == VIEW_ANNOTATE) {
-        query.listing = (query.listing + 1) % LISTING_COUNT;
-    } else if (query.view == VIEW_TREE || query.view == VIEW_FLAME) {
-        query.invert = !query.invert;
-        query.zoom.len = 0;
-    } else {
+    if (!view_table[query.view]->invert) {
         explorer_say(x, "only Tree and Flame turn bottom-up");
         return;
     }
+    view_table[query.view]->invert(&query, x->profile);
     explorer_ask(x, query);
 }
 
@@ -299,26 +291,22 @@ void do_metric(struct explorer *x, int unused)
 void do_sort(struct explorer *x, int unused)
 {
     struct query query = x->query;
-    bool is_tree = query.view == VIEW_TREE || query.view == VIEW_CALLS || query.view == VIEW_FLAME;
-    bool has_totals = is_tree || query.view == VIEW_FLAT;
+    const struct sorting *sorting = view_table[query.view]->sorting;
     bool compares = answer_compares(x->answer);
-    enum sort_order usual = is_tree ? SORT_TOTAL : SORT_SELF;
-    const bool offered[SORT_COUNT] = {
-        [SORT_SELF] = !(is_tree && compares) && query.view != VIEW_FLAME,
-        [SORT_TOTAL] = has_totals,
-        [SORT_NAME] = true,
-        [SORT_MODULE] = query.view == VIEW_FLAT && x->profile->modules.len > 1 && !compares,
-        [SORT_BASE] = compares && !is_tree,
-        [SORT_CHANGE] = compares && !is_tree,
-        [SORT_TOTAL_CHANGE] = compares && has_totals,
-    };
+    unsigned offered = compares ? sorting->compared : sorting->alone;
+    enum sort_order usual = !compares                      ? sorting->usual
+                            : sorting->usual == SORT_TOTAL ? SORT_TOTAL_CHANGE
+                                                           : SORT_CHANGE;
 
     (void)unused;
-    query.sort = has_totals ? entry_order(x->answer, usual) : entry_self_order(x->answer);
+    if (x->profile->modules.len <= 1)
+        offered &= ~ORDER(MODULE);
+    query.sort = offered & ORDER(TOTAL) ? entry_order(x->answer, sorting->usual)
+                                        : entry_self_order(x->answer);
     do
         query.sort = (query.sort + 1) % SORT_COUNT;
-    while (!offered[query.sort]);
-    if (query.sort == (!compares ? usual : is_tree ? SORT_TOTAL_CHANGE : SORT_CHANGE))
+    while (!(offered & 1U << query.sort));
+    if (query.sort == usual)
         query.sort = SORT_DEFAULT;
     explorer_ask(x, query);
 }
@@ -350,16 +338,10 @@ void do_base(struct explorer *x, int unused)
                                       : "no longer comparing");
 }
 
-void do_compare(struct explorer *x, int which)
+void do_compare(struct explorer *x, int field)
 {
-    static const int fields[] = {
-        [COMPARE_NORMALIZE] = offsetof(struct query, normalize),
-        [COMPARE_SWAP] = offsetof(struct query, swap),
-        [COMPARE_VANISHED] = offsetof(struct query, vanished),
-    };
-
     if (explorer_compares(x))
-        do_switch(x, fields[which]);
+        do_switch(x, field);
     else
         explorer_say(x, "nothing is being compared: = makes a range or thread the base, and "
                         "--base FILE another capture");

@@ -4,7 +4,6 @@
 #include "tui/explorer.h"
 
 enum filter_kind { FILTER_FOCUS, FILTER_IGNORE, FILTER_HIDE };
-enum compare_switch { COMPARE_NORMALIZE, COMPARE_SWAP, COMPARE_VANISHED };
 
 typedef void command(struct explorer *x, int argument);
 

@@ -1,7 +1,6 @@
 /* What is typed at the last line: a search, an option, or a file to write. */
 #include <unistd.h>
 
-#include "analysis/timeline.h"
 #include "base/pattern.h"
 #include "io/file.h"
 #include "io/inputs_read.h"
@@ -162,7 +161,8 @@ static void offer_values(struct explorer *x, struct completer *c, const struct o
 static void option_complete(struct explorer *x, const char *text, struct arena *arena,
                             text_vec *lines)
 {
-    struct completer c = {span_of(text), span_of(text), arena, lines, false};
+    struct completer c = {
+        .line = span_of(text), .stem = span_of(text), .arena = arena, .lines = lines};
     struct span name;
 
     span_strip_prefix(&c.stem, "--");
@@ -190,7 +190,8 @@ static void apply_option(struct explorer *x, const struct option_row *option, co
 
     if (option->names_subject && value) {
         query.symbol = query.module = query.category = NULL;
-        query.view = view_table[query.view]->has_subject ? query.view : VIEW_CALLS;
+        query.view =
+            view_table[query.view]->has_subject ? query.view : view_for_target(TARGET_FRAME);
     }
     if (!option_set(option, &query, value, &x->arena, &err))
         explorer_complain(x, "%s", err.text);
@@ -240,12 +241,10 @@ void do_prompt(struct explorer *x, int unused)
 
 static void write_file(struct explorer *x)
 {
-    const char *report = explorer_view(x)->ops->report;
+    const char *report = explorer_view(x)->report;
     struct write_job job = {.chains = ROWS_DEFAULT, .path = x->pending_path};
     struct error err;
 
-    if (x->query.view == VIEW_TIME && time_layout_of(&x->query, x->profile) == TIME_LANES)
-        report = "timeline";
     job.report = report_named(report);
     write_choose_by_extension(&job);
     bool ok = write_answer(x->engine, &x->query, &job, &err);

@@ -40,9 +40,10 @@ void explorer_complain(struct explorer *x, const char *format, ...)
 static void warn_about_times(struct explorer *x)
 {
     const struct profile *p = x->answer->profile;
-    const struct fact *doubt = doubt_about_times(p, &x->query, x->query.view == VIEW_TIME);
+    const struct fact *doubt =
+        doubt_about_times(p, &x->query, view_table[x->query.view]->shows_times);
 
-    if (doubt && !doubt_about_times(p, &x->good, x->good.view == VIEW_TIME))
+    if (doubt && !doubt_about_times(p, &x->good, view_table[x->good.view]->shows_times))
         explorer_complain(x, "%s", doubt->value);
 }
 
@@ -109,7 +110,7 @@ void explorer_settle(struct explorer *x)
 
 struct step explorer_step(const struct explorer *x)
 {
-    return (struct step){x->query, explorer_view(x)->place, x->anchor, false};
+    return (struct step){.query = x->query, .place = explorer_view(x)->place, .anchor = x->anchor};
 }
 
 void explorer_remember(struct explorer *x, struct step left)
@@ -149,7 +150,7 @@ struct target explorer_target(const struct explorer *x)
 
 void explorer_anchor(struct explorer *x)
 {
-    if (explorer_view(x)->ops->picks_moments)
+    if (explorer_view(x)->ops->shows_times)
         return;
     struct target target = explorer_target(x);
     if (target.kind != TARGET_FRAME ||

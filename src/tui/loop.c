@@ -192,7 +192,12 @@ static void take_keys(struct loop *loop)
 bool loop_run(const struct loop_setup *setup, struct error *err)
 {
     struct loop loop = {.setup = setup, .progress = {on_progress, &loop}};
-    struct host host = {&loop, loop.progress, reload, copy, set_mouse, repaint};
+    struct host host = {.context = &loop,
+                        .progress = loop.progress,
+                        .reload = reload,
+                        .copy = copy,
+                        .set_mouse = set_mouse,
+                        .repaint = repaint};
 
     start_work(&loop);
     struct profile *profile = load(&loop, err);

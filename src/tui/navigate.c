@@ -78,10 +78,9 @@ void do_view(struct explorer *x, int view)
         choose_subject(x, &query);
     else
         query.symbol = query.module = query.category = NULL;
-    if (view ==
-        VIEW_ANNOTATE) /* the search found the function; it should open on its hottest line */
+    if (view_table[view]->drops_search)
         query.match = NULL;
-    if (x->anchor.kind && view != VIEW_THREADS) /* the anchor decides, not where it was last time */
+    if (x->anchor.kind && !view_table[view]->keeps_place) /* the anchor decides where it opens */
         forget_place(x, query.view);
     explorer_show(x, query);
 }
@@ -122,7 +121,7 @@ static bool drill_query(struct explorer *x, struct query *query)
     if (view->ops->drill)
         return view->ops->drill(view, query, &x->arena);
     query->match = NULL;
-    query->view = target.kind == TARGET_THREAD ? VIEW_FLAT : VIEW_CALLS;
+    query->view = view_for_target(target.kind);
     if (target.kind == TARGET_THREAD)
         return query_set_thread(x, query, target.id);
     if (target.kind == TARGET_FRAME)
@@ -171,15 +170,12 @@ void do_back(struct explorer *x, int unused)
         query.match = back.query.match;
         query.zoom = back.query.zoom;
         query.by = back.query.by;
-        if (back.query.view == VIEW_THREADS)
-            query.threads = back.query.threads;
-        if (back.query.view == VIEW_TIME)
-            query.range = back.query.range;
+        if (view_table[query.view]->undrill)
+            view_table[query.view]->undrill(&query, &back.query);
         back.query = query;
         if (explorer_return(x, &back))
             explorer_remember(x, left);
-    } else if (x->query.view == VIEW_FLAME && x->query.zoom.len) {
-        left.query.zoom.len--;
+    } else if (view_step_out(&left.query)) {
         explorer_ask(x, left.query);
     } else {
         explorer_say(x, "there is nowhere to go back to; u undoes a filter");

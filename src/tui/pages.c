@@ -79,8 +79,10 @@ static struct info *open_page(struct explorer *x, enum role name_role)
 {
     struct page *page = NEW(struct page);
 
-    page->overlay =
-        (struct overlay){"down=scroll toggle=page Esc=close", page_draw, page_key, page_free};
+    page->overlay = (struct overlay){.hints = "down=scroll toggle=page Esc=close",
+                                     .draw = page_draw,
+                                     .key = page_key,
+                                     .free = page_free};
     page->name_role = name_role;
     x->overlay = &page->overlay;
     return &page->lines;

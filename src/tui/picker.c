@@ -137,7 +137,7 @@ static bool list_threads(struct explorer *x, struct picker *picker, struct error
             picker->rows.at[kept++] = picker->rows.at[i];
     }
     picker->rows.len = kept;
-    if (kept == 0 && query_filters(&all))
+    if (kept == 0 && query_filters(&all, STAGE_ALL))
         return fail(err, "the filters leave no thread to pick");
     if (kept == 0)
         thread_groups_explain_no_ids(x->profile, err);
@@ -150,8 +150,10 @@ void do_pick_threads(struct explorer *x, int unused)
     struct error err;
 
     (void)unused;
-    picker->overlay = (struct overlay){"Enter=apply toggle=tick a=all/none Esc=cancel", picker_draw,
-                                       picker_key, picker_free};
+    picker->overlay = (struct overlay){.hints = "Enter=apply toggle=tick a=all/none Esc=cancel",
+                                       .draw = picker_draw,
+                                       .key = picker_key,
+                                       .free = picker_free};
     if (list_threads(x, picker, &err)) {
         x->overlay = &picker->overlay;
     } else {

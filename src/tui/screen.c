@@ -145,13 +145,14 @@ static void draw_hints(const struct explorer *x, struct pen *pen, struct span hi
 static void draw_view_hints(const struct explorer *x, struct pen pen)
 {
     const struct view *view = explorer_view(x);
+    struct query outside = x->query;
     int reserved = (int)strlen("  ? help  q quit");
 
     pen.end -= reserved;
     if (x->query.match)
         draw_hints(x, &pen,
                    span_of(view->notice.len ? "cancel=clear" : "next-match=next cancel=clear"));
-    if (x->trail.len || (x->query.view == VIEW_FLAME && x->query.zoom.len))
+    if (x->trail.len || view_step_out(&outside))
         draw_hints(x, &pen, SPAN("back"));
     if (view->notice.len)
         draw_hints(x, &pen, span_of(x->undo.len ? "undo clear=unfilter flat info" : "flat info"));

@@ -336,11 +336,11 @@ static struct key translate(uint32_t code)
     };
 
     if (code >= KEY_F(1) && code <= KEY_F(12))
-        return (struct key){KEYCODE_F1 + code - KEY_F(1)};
+        return (struct key){.code = KEYCODE_F1 + code - KEY_F(1)};
     for (size_t i = 0; i < ARRAY_LEN(specials); i++)
         if (specials[i][0] == code)
-            return (struct key){specials[i][1]};
-    return (struct key){KEYCODE_IGNORED};
+            return (struct key){.code = specials[i][1]};
+    return (struct key){.code = KEYCODE_IGNORED};
 }
 
 static int read_within(int milliseconds)
@@ -362,12 +362,13 @@ static struct key mouse_key(int button, int column, int line)
 {
     enum { LEFT = 0, WHEEL_UP = 64, WHEEL_DOWN };
 
-    return (struct key){column < 1 || line < 1 ? KEYCODE_IGNORED
-                        : button == LEFT       ? KEYCODE_CLICK
-                        : button == WHEEL_UP   ? KEYCODE_WHEEL_UP
-                        : button == WHEEL_DOWN ? KEYCODE_WHEEL_DOWN
-                                               : KEYCODE_IGNORED,
-                        column - 1, line - 1};
+    return (struct key){.code = column < 1 || line < 1 ? KEYCODE_IGNORED
+                                : button == LEFT       ? KEYCODE_CLICK
+                                : button == WHEEL_UP   ? KEYCODE_WHEEL_UP
+                                : button == WHEEL_DOWN ? KEYCODE_WHEEL_DOWN
+                                                       : KEYCODE_IGNORED,
+                        .x = column - 1,
+                        .y = line - 1};
 }
 
 /* After ESC [ M: three bytes. A terminal may use it although the new encoding was asked for. */
@@ -390,7 +391,7 @@ static struct key read_new_mouse(void)
             numbers[i] = MIN(numbers[i] * 10 + code - '0', LARGEST_NUMBER);
     }
     return code == 'M' ? mouse_key(numbers[0], numbers[1], numbers[2])
-                       : (struct key){KEYCODE_IGNORED};
+                       : (struct key){.code = KEYCODE_IGNORED};
 }
 
 /* After ESC [ 200 ~. What curses takes for a special key is no text, and is left out. */
@@ -422,7 +423,7 @@ static struct key read_after_escape(struct terminal *t)
     if (first != '[' && first != 'O') {
         if (first != ERR)
             ungetch(first);
-        return (struct key){KEYCODE_ESCAPE};
+        return (struct key){.code = KEYCODE_ESCAPE};
     }
     int code = read_more();
     if (first == '[' && (code == 'M' || code == '<'))
@@ -432,7 +433,8 @@ static struct key read_after_escape(struct terminal *t)
                                             : LARGEST_NUMBER;
     if (code == KEYCODE_ESCAPE) /* this one was cut off, and the next begins */
         ungetch(code);
-    return code == '~' && number == PASTE_START ? read_paste(t) : (struct key){KEYCODE_IGNORED};
+    return code == '~' && number == PASTE_START ? read_paste(t)
+                                                : (struct key){.code = KEYCODE_IGNORED};
 }
 
 /* Not get_wch, which loses a character that arrives in two parts. */
@@ -454,7 +456,7 @@ static struct key read_utf8(int first)
     }
 
     uint32_t code = text_next(&text);
-    return (struct key){code == TEXT_INVALID ? KEYCODE_IGNORED : code};
+    return (struct key){.code = code == TEXT_INVALID ? KEYCODE_IGNORED : code};
 }
 
 static struct key read_key(struct terminal *t)
@@ -462,7 +464,7 @@ static struct key read_key(struct terminal *t)
     int code = getch();
 
     if (code == ERR)
-        return (struct key){KEYCODE_NONE};
+        return (struct key){.code = KEYCODE_NONE};
     t->empty_wakings = 0;
     if (code >= KEY_MIN || code == 0)
         return translate((uint32_t)code);
@@ -470,9 +472,9 @@ static struct key read_key(struct terminal *t)
         return read_utf8(code);
     if (code == KEYCODE_ESCAPE)
         return read_after_escape(t);
-    return (struct key){code == '\b'   ? KEYCODE_BACKSPACE
-                        : code == '\n' ? KEYCODE_ENTER
-                                       : (uint32_t)code};
+    return (struct key){.code = code == '\b'   ? KEYCODE_BACKSPACE
+                                : code == '\n' ? KEYCODE_ENTER
+                                               : (uint32_t)code};
 }
 
 struct key terminal_read(struct terminal *t)

@@ -385,14 +385,22 @@ static bool annotate_drill(struct view *view, struct query *query, struct arena 
     return true;
 }
 
-static const struct list_ops annotate_list = {annotate_row, annotate_draw_heading,
-                                              annotate_draw_row};
+static void annotate_invert(struct query *query, const struct profile *profile)
+{
+    (void)profile;
+    query->listing = (query->listing + 1) % LISTING_COUNT;
+}
+
+static const struct list_ops annotate_list = {
+    .row = annotate_row, .draw_heading = annotate_draw_heading, .draw_row = annotate_draw_row};
 
 const struct view_ops view_annotate = {
     .title = "Annotate",
     .hints = "next-hot=hot open=follow invert=source/code search",
     .report = "annotate",
     .size = sizeof(struct annotate_view),
+    .sorting = &sorting_by_self,
+    .drops_search = true,
     .has_subject = true,
     .build = annotate_build,
     .destroy = annotate_destroy,
@@ -404,4 +412,5 @@ const struct view_ops view_annotate = {
     .follow = annotate_follow,
     .drill = annotate_drill,
     .list = &annotate_list,
+    .invert = annotate_invert,
 };

@@ -73,14 +73,17 @@ static void calls_follow(struct view *view, const struct target *target)
 
 static const char *const when_empty[] = {"no caller: its chains start here",
                                          "no callee: its chains end here"};
-static const struct list_ops calls_list = {branches_row, calls_draw_heading, branches_draw_row,
-                                           when_empty};
+static const struct list_ops calls_list = {.row = branches_row,
+                                           .draw_heading = calls_draw_heading,
+                                           .draw_row = branches_draw_row,
+                                           .when_empty = when_empty};
 
 const struct view_ops view_calls = {
     .title = "Calls",
     .hints = "open=go right=open expand-hottest=hottest search focus blocked undo",
     .report = "callers",
     .size = sizeof(struct calls_view),
+    .sorting = &sorting_by_total,
     .has_subject = true,
     .build = calls_build,
     .destroy = calls_destroy,

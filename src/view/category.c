@@ -142,8 +142,12 @@ static struct row category_row(const struct list *list, size_t index)
     if (group->is_member)
         row.target = target_of_item(list->view.answer, group->entry.id);
     else
-        row.target = (struct target){TARGET_FRAME, c->groups.of_packages ? BY_PACKAGE : BY_CATEGORY,
-                                     group_name(list->view.answer, &c->groups, group), "", NO_ID};
+        row.target = (struct target){.kind = TARGET_FRAME,
+                                     .by = c->groups.of_packages ? BY_PACKAGE : BY_CATEGORY,
+                                     .name = group_name(list->view.answer, &c->groups, group),
+                                     .module = "",
+                                     .id = NO_ID,
+                                     .is_nested = c->groups.of_packages};
     return row;
 }
 
@@ -279,14 +283,15 @@ static void category_follow(struct view *view, const struct target *target)
             c->list.cursor = i;
 }
 
-static const struct list_ops category_list = {category_row, category_draw_heading,
-                                              category_draw_row};
+static const struct list_ops category_list = {
+    .row = category_row, .draw_heading = category_draw_heading, .draw_row = category_draw_row};
 
 const struct view_ops view_category = {
     .title = "Category",
     .hints = "open=callers right=functions search focus blocked undo threads",
     .report = "category",
     .size = sizeof(struct category_view),
+    .sorting = &sorting_by_self,
     .build = category_build,
     .destroy = category_destroy,
     .draw = list_draw,

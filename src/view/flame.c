@@ -305,11 +305,26 @@ static bool flame_drill(struct view *view, struct query *query, struct arena *ar
     return flame->selected != flame->zoom;
 }
 
+static bool flame_step_out(struct query *query)
+{
+    if (query->zoom.len == 0)
+        return false;
+    query->zoom.len--;
+    return true;
+}
+
+static const struct sorting flame_sorting = {
+    .usual = SORT_TOTAL,
+    .alone = ORDER(TOTAL) | ORDER(NAME),
+    .compared = ORDER(TOTAL) | ORDER(NAME) | ORDER(TOTAL_CHANGE),
+};
+
 const struct view_ops view_flame = {
     .title = "Flame",
     .hints = "open=zoom search invert focus calls blocked undo",
     .report = "tree",
     .size = sizeof(struct flame),
+    .sorting = &flame_sorting,
     .build = flame_build,
     .destroy = flame_destroy,
     .draw = flame_draw,
@@ -319,4 +334,6 @@ const struct view_ops view_flame = {
     .target = flame_target,
     .follow = flame_follow,
     .drill = flame_drill,
+    .step_out = flame_step_out,
+    .invert = view_invert_tree,
 };

@@ -63,9 +63,12 @@ static void lay_out_children(struct flame *flame, struct box parent)
         if (width == 0)
             continue;
         before += width;
-        add_child_box(
-            flame, &parent,
-            (struct box){id, id, at, parent.left + (int)(before + 0.5), width < least_width});
+        add_child_box(flame, &parent,
+                      (struct box){.first = id,
+                                   .last = id,
+                                   .left = at,
+                                   .right = parent.left + (int)(before + 0.5),
+                                   .is_narrow = width < least_width});
         at = vec_last(&flame->boxes).right;
     }
 }
@@ -75,10 +78,13 @@ static void lay_out(struct flame *flame, int width, int last_level)
     flame->boxes.len = 0;
     for (uint32_t id = flame->zoom; id != ROOT_BRANCH;) {
         id = outline_branch(&flame->outline, id)->parent;
-        vec_push(&flame->boxes, (struct box){id, id, 1, width - 1, false});
+        vec_push(&flame->boxes,
+                 (struct box){.first = id, .last = id, .left = 1, .right = width - 1});
     }
     size_t next = flame->boxes.len;
-    vec_push(&flame->boxes, (struct box){flame->zoom, flame->zoom, 1, width - 1, false});
+    vec_push(
+        &flame->boxes,
+        (struct box){.first = flame->zoom, .last = flame->zoom, .left = 1, .right = width - 1});
     for (; width > 2 && next < flame->boxes.len; next++)
         if (!flame->boxes.at[next].is_narrow &&
             flame_level(flame, flame->boxes.at[next].first) < last_level)
@@ -118,7 +124,7 @@ static struct style style_of(const struct flame *flame, const struct canvas *can
     bool is_match = id != ROOT_BRANCH && flame->matches && flame->matches[branch->entry.id];
 
     if (id == flame->selected)
-        return (struct style){ROLE_SELECTED, .attributes = ATTR_BOLD};
+        return (struct style){.role = ROLE_SELECTED, .attributes = ATTR_BOLD};
     if (flame_level(flame, id) < flame_level(flame, flame->zoom))
         return STYLE(ROLE_DIM);
     if (!canvas->colors)

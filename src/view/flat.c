@@ -115,13 +115,22 @@ static void flat_draw_detail(struct view *view, struct area pane)
         detail_entry(view->answer, &flat->rows.at[flat->list.cursor], pane);
 }
 
-static const struct list_ops flat_list = {flat_row, flat_draw_heading, flat_draw_row};
+static const struct list_ops flat_list = {
+    .row = flat_row, .draw_heading = flat_draw_heading, .draw_row = flat_draw_row};
+
+static const struct sorting flat_sorting = {
+    .usual = SORT_SELF,
+    .alone = ORDER(SELF) | ORDER(TOTAL) | ORDER(NAME) | ORDER(MODULE),
+    .compared = ORDER(SELF) | ORDER(TOTAL) | ORDER(NAME) | ORDER(BASE) | ORDER(CHANGE) |
+                ORDER(TOTAL_CHANGE),
+};
 
 const struct view_ops view_flat = {
     .title = "Flat",
     .hints = "open=calls search focus threads blocked undo sort group-by",
     .report = "flat",
     .size = sizeof(struct flat_view),
+    .sorting = &flat_sorting,
     .build = flat_build,
     .destroy = flat_destroy,
     .draw = list_draw,

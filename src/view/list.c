@@ -116,7 +116,7 @@ void list_explain_empty(struct list *list, const char *what)
     if (query->match)
         buf_printf(&list->view.notice, "No %s matches /%s. Esc clears the search.", what,
                    query->match);
-    else if (query_filters(query) || query->vanished)
+    else if (query_filters(query, STAGE_ALL) || query->vanished)
         buf_puts(&list->view.notice, "The filters leave nothing. u takes the last one back.");
     else
         buf_printf(&list->view.notice, "No %s has any weight in this metric.", what);

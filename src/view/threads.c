@@ -166,13 +166,21 @@ static void threads_follow(struct view *view, const struct target *target)
         t->list.cursor = t->list.split;
 }
 
-static const struct list_ops threads_list = {threads_row, threads_draw_heading, threads_draw_row};
+static void threads_undrill(struct query *query, const struct query *before)
+{
+    query->threads = before->threads;
+}
+
+static const struct list_ops threads_list = {
+    .row = threads_row, .draw_heading = threads_draw_heading, .draw_row = threads_draw_row};
 
 const struct view_ops view_threads = {
     .title = "Threads",
     .hints = "open=filter threads=pick search ignore blocked undo sort",
     .report = "threads",
     .size = sizeof(struct threads_view),
+    .sorting = &sorting_by_self,
+    .keeps_place = true,
     .build = threads_view_build,
     .destroy = threads_destroy,
     .draw = list_draw,
@@ -182,4 +190,5 @@ const struct view_ops view_threads = {
     .target = list_target,
     .follow = threads_follow,
     .list = &threads_list,
+    .undrill = threads_undrill,
 };

@@ -41,6 +41,8 @@ static bool time_build(struct view *view, struct error *err)
     enum time_layout layout = time_layout_of(&view->query, profile);
     bool is_first = t->ops == NULL;
 
+    if (layout == TIME_LANES)
+        view->report = "timeline";
     /* A query that may have a range that cannot be taken is asked as it is, to be refused. */
     if (!timeline_need_times(profile, err))
         return view_ask(view, &view->query, err) && view_cannot(view, err);
@@ -231,13 +233,24 @@ static bool time_drill(struct view *view, struct query *query, struct arena *are
     return true;
 }
 
+static void time_undrill(struct query *query, const struct query *before)
+{
+    query->range = before->range;
+}
+
+static void time_invert(struct query *query, const struct profile *profile)
+{
+    query->time_layout = time_layout_of(query, profile) == TIME_HEAT ? TIME_LANES : TIME_HEAT;
+}
+
 const struct view_ops view_time = {
     .title = "Time",
     .hints = "toggle=range open=apply invert=layout zoom-in=in zoom-out=out search blocked "
              "set-base=base",
     .report = "heatmap",
     .size = sizeof(struct time_view),
-    .picks_moments = true,
+    .sorting = &sorting_by_self,
+    .shows_times = true,
     .build = time_build,
     .destroy = time_destroy,
     .draw = time_draw,
@@ -247,4 +260,6 @@ const struct view_ops view_time = {
     .target = time_target,
     .follow = time_follow,
     .drill = time_drill,
+    .undrill = time_undrill,
+    .invert = time_invert,
 };

@@ -379,5 +379,10 @@ static bool heat_click(struct time_view *t, int x, int y)
     return cell >= 0;
 }
 
-const struct time_ops time_heat = {heat_build,       heat_arrange, heat_cell, heat_draw,
-                                   heat_draw_detail, heat_gesture, heat_click};
+const struct time_ops time_heat = {.build = heat_build,
+                                   .arrange = heat_arrange,
+                                   .cell = heat_cell,
+                                   .draw = heat_draw,
+                                   .draw_detail = heat_draw_detail,
+                                   .gesture = heat_gesture,
+                                   .click = heat_click};

@@ -62,9 +62,11 @@ static void sort_buckets_into_lanes(struct time_view *t)
         uint32_t group = answer->threads->of_bucket[i];
         bool counts = selection_counts(side, i, FOR_SELF);
 
-        l->buckets[i] = (struct lane_bucket){
-            counts && group != NO_ID ? lane_of[group] : NO_ID, answer->tree->item_of[i],
-            answer->selection->blocked[i], t->holding && t->holding[i]};
+        l->buckets[i] =
+            (struct lane_bucket){.lane = counts && group != NO_ID ? lane_of[group] : NO_ID,
+                                 .item = answer->tree->item_of[i],
+                                 .is_blocked = answer->selection->blocked[i],
+                                 .is_match = t->holding && t->holding[i]};
     }
     free(lane_of);
 }
@@ -381,5 +383,10 @@ static bool lanes_click(struct time_view *t, int x, int y)
     return true;
 }
 
-const struct time_ops time_lanes = {lanes_build,       lanes_arrange, lanes_cell, lanes_draw,
-                                    lanes_draw_detail, lanes_gesture, lanes_click};
+const struct time_ops time_lanes = {.build = lanes_build,
+                                    .arrange = lanes_arrange,
+                                    .cell = lanes_cell,
+                                    .draw = lanes_draw,
+                                    .draw_detail = lanes_draw_detail,
+                                    .gesture = lanes_gesture,
+                                    .click = lanes_click};

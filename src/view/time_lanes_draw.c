@@ -239,9 +239,9 @@ static void draw_cursor(const struct time_view *t, struct area body)
     if (applied.is_set)
         pen_restyle(
             pen_over(l, area_line(body, 0), MAX(applied.from, t->start), MIN(applied.to, t->end)),
-            (struct style){ROLE_FILTER, .attributes = ATTR_UNDERLINE});
+            (struct style){.role = ROLE_FILTER, .attributes = ATTR_UNDERLINE});
     pen_restyle(pen_over(l, area_line(body, 0), picked.from, picked.to), STYLE(ROLE_SELECTED));
-    cursor.style = (struct style){ROLE_SELECTED, .attributes = ATTR_BOLD};
+    cursor.style = (struct style){.role = ROLE_SELECTED, .attributes = ATTR_BOLD};
     pen_text(&cursor, canvas_glyph(body.canvas, "◆", "@"));
 }
 

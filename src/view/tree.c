@@ -56,13 +56,15 @@ static void tree_draw_heading(struct list *list, int section, struct pen *pen)
                          list->view.query.invert ? "Leaves, and their callers" : "Call tree");
 }
 
-static const struct list_ops tree_list = {branches_row, tree_draw_heading, branches_draw_row};
+static const struct list_ops tree_list = {
+    .row = branches_row, .draw_heading = tree_draw_heading, .draw_row = branches_draw_row};
 
 const struct view_ops view_tree = {
     .title = "Tree",
     .hints = "open=calls expand-hottest=hottest expand-all=all invert search focus undo recursion",
     .report = "tree",
     .size = sizeof(struct branch_list),
+    .sorting = &sorting_by_total,
     .build = tree_build,
     .destroy = branches_destroy,
     .draw = branches_draw,
@@ -72,4 +74,5 @@ const struct view_ops view_tree = {
     .target = list_target,
     .follow = tree_follow,
     .list = &tree_list,
+    .invert = view_invert_tree,
 };

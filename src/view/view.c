@@ -8,6 +8,18 @@ const struct view_ops *const view_table[VIEW_COUNT] = {
     [VIEW_TIME] = &view_time, [VIEW_ANNOTATE] = &view_annotate,
 };
 
+const struct sorting sorting_by_self = {
+    .usual = SORT_SELF,
+    .alone = ORDER(SELF) | ORDER(NAME),
+    .compared = ORDER(SELF) | ORDER(NAME) | ORDER(BASE) | ORDER(CHANGE),
+};
+
+const struct sorting sorting_by_total = {
+    .usual = SORT_TOTAL,
+    .alone = ORDER(SELF) | ORDER(TOTAL) | ORDER(NAME),
+    .compared = ORDER(TOTAL) | ORDER(NAME) | ORDER(TOTAL_CHANGE),
+};
+
 struct view *view_new(enum view_id id)
 {
     struct view *view = mem_alloc(1, view_table[id]->size);
@@ -32,6 +44,7 @@ bool view_build(struct view *view, struct engine *engine, const struct query *qu
 {
     view->engine = engine;
     view->query = *query;
+    view->report = view->ops->report;
     buf_clear(&view->status);
     buf_clear(&view->notice);
     return catalog_names(engine_catalog(engine), BY_CATEGORY, false, err) &&
@@ -56,16 +69,36 @@ bool view_cannot(struct view *view, const struct error *err)
 {
     buf_puts(&view->notice, err->text);
     if (err->text[0] >= 'a' && err->text[0] <= 'z')
-        view->notice.at[0] ^= 'a' ^ 'A';
+        view->notice.at[0] = (char)(err->text[0] - 'a' + 'A');
     return true;
+}
+
+enum view_id view_for_target(enum target_kind kind)
+{
+    return kind == TARGET_THREAD ? VIEW_FLAT : VIEW_CALLS;
+}
+
+bool view_step_out(struct query *query)
+{
+    return view_table[query->view]->step_out && view_table[query->view]->step_out(query);
+}
+
+void view_invert_tree(struct query *query, const struct profile *profile)
+{
+    (void)profile;
+    query->invert = !query->invert;
+    query->zoom.len = 0;
 }
 
 struct target target_of_item(const struct answer *answer, uint32_t item)
 {
     if (item == NO_ID || item == ITEM_NO_MAIN_FRAME || item == ITEM_NO_CALLER)
         return (struct target){0};
-    return (struct target){TARGET_FRAME, answer->query.by, answer_item(answer, item)->name,
-                           answer_item_module(answer, item), answer_item(answer, item)->frame};
+    return (struct target){.kind = TARGET_FRAME,
+                           .by = answer->query.by,
+                           .name = answer_item(answer, item)->name,
+                           .module = answer_item_module(answer, item),
+                           .id = answer_item(answer, item)->frame};
 }
 
 uint32_t target_item(const struct answer *answer, const struct target *target)

@@ -14,7 +14,8 @@ struct target {
     enum target_kind { TARGET_NONE, TARGET_FRAME, TARGET_THREAD } kind;
     enum grouping by; /* of a frame: what its name stands for. May be BY_CATEGORY */
     const char *name, *module;
-    uint32_t id; /* a frame that has this name, or a thread group */
+    uint32_t id;    /* a frame that has this name, or a thread group */
+    bool is_nested; /* a package that stands for those inside it too */
 };
 
 /* What a key can ask of a view without changing the query. */
@@ -60,16 +61,30 @@ struct view {
     /* Set by `build`: */
     struct buf status;  /* "2 of 888 functions, 6.1%" */
     struct buf notice;  /* why there is nothing to draw. No other operation is called then */
+    const char *report; /* that `w` writes; at first that of `ops` */
     const char *remark; /* set by a gesture, for the last line */
 };
+
+#define ORDER(name) (1U << SORT_##name)
+
+/* The orders that `s` steps through, as sets of ORDER(). */
+struct sorting {
+    enum sort_order usual;
+    unsigned alone, compared;
+};
+
+extern const struct sorting sorting_by_self, sorting_by_total;
 
 struct view_ops {
     const char *title;
     const char *hints;  /* the actions to offer on the last line, as "action=label action ..." */
     const char *report; /* that `w` writes here */
     size_t size;        /* of the view's struct, which starts zeroed */
-    bool has_subject;   /* it is about the function that was selected when it was opened */
-    bool picks_moments; /* so moving its cursor picks no function for the other views */
+    const struct sorting *sorting;
+    bool has_subject;  /* it is about the function that was selected when it was opened */
+    bool shows_times;  /* so its cursor picks moments, and no function for the other views */
+    bool drops_search; /* on opening: the search has found its subject, and is done */
+    bool keeps_place;  /* on opening: its rows are no functions, so it cannot follow one */
 
     /* Gets an answer, and makes the rows. What it made before is invalid, but not yet freed. */
     bool (*build)(struct view *view, struct error *err);
@@ -83,8 +98,14 @@ struct view_ops {
     struct target (*target)(const struct view *view);
     /* After a build: moves to `place`, or else to the target, which may be NULL. */
     void (*follow)(struct view *view, const struct target *target);
-    /* Edits the query for Enter, or returns false. NULL goes to the target's Calls. */
+
+    /* These edit the query, and each may be NULL. For Enter; without it, see view_for_target: */
     bool (*drill)(struct view *view, struct query *query, struct arena *arena);
+    /* For Backspace: takes back a filter that Enter set here; or, with no way back, zooms out. */
+    void (*undrill)(struct query *query, const struct query *before);
+    bool (*step_out)(struct query *query);
+    /* For `i`. */
+    void (*invert)(struct query *query, const struct profile *profile);
     const struct list_ops *list; /* for a view that is made of rows */
 };
 
@@ -101,6 +122,13 @@ bool view_take(struct view *view, const struct answer *answer);
 bool view_ask(struct view *view, const struct query *query, struct error *err);
 /* For `build`: turns the error into the view's notice, and returns true. */
 bool view_cannot(struct view *view, const struct error *err);
+
+/* The view that shows more of a target. */
+enum view_id view_for_target(enum target_kind kind);
+/* Edits the query by its view's `step_out`. False if there is nothing to step out of. */
+bool view_step_out(struct query *query);
+/* An `invert` for views of the call tree. */
+void view_invert_tree(struct query *query, const struct profile *profile);
 
 struct target target_of_item(const struct answer *answer, uint32_t item);
 /* The item of the answer that stands for a target of any grouping, or NO_ID. */

@@ -41,8 +41,10 @@ struct writer {
 static uint32_t row_of(struct writer *w, size_t bucket, int side)
 {
     const struct answer *answer = w->answer;
-    struct row row = {answer->tree->node_of[bucket], answer->profile->buckets.at[bucket].thread,
-                      answer->selection->blocked[bucket], side == SIDE_BASE};
+    struct row row = {.node = answer->tree->node_of[bucket],
+                      .thread = answer->profile->buckets.at[bucket].thread,
+                      .is_blocked = answer->selection->blocked[bucket],
+                      .is_base = side == SIDE_BASE};
     uint32_t *id =
         idmap_slot(&w->row_ids[side], idmap_pair(row.node, row.thread * 2 + row.is_blocked));
 

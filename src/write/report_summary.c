@@ -77,17 +77,18 @@ static void put_overview(struct summary *s)
     counted[SIDE_BASE] = answer_scale_base(s->answer, counted[SIDE_BASE], FOR_SELF);
     blocked[SIDE_BASE] = answer_scale_base(s->answer, blocked[SIDE_BASE], FOR_SELF);
     chains[SIDE_BASE] = answer_scale_base(s->answer, chains[SIDE_BASE], FOR_SELF);
-    if (p->captures.len == 1 && p->metrics.len == 1 && !query_filters(&s->answer->query) &&
-        !answer_compares(s->answer))
+    if (p->captures.len == 1 && p->metrics.len == 1 &&
+        !query_filters(&s->answer->query, STAGE_ALL) && !answer_compares(s->answer))
         taken[SIDE_CURRENT] = MAX(p->captures.at[0].taken, 0);
 
     start_section(s, "overview", NULL, NULL);
     if (taken[SIDE_CURRENT])
-        put_row(s, (struct summary_row){"taken by the sampler", taken, .use = FOR_SELF});
-    put_row(s, (struct summary_row){"counted", counted, .use = FOR_SELF});
-    put_row(s, (struct summary_row){"blocked", blocked, .use = FOR_SELF});
+        put_row(s, (struct summary_row){
+                       .name = "taken by the sampler", .weights = taken, .use = FOR_SELF});
+    put_row(s, (struct summary_row){.name = "counted", .weights = counted, .use = FOR_SELF});
+    put_row(s, (struct summary_row){.name = "blocked", .weights = blocked, .use = FOR_SELF});
     if (selection->has_chains)
-        put_row(s, (struct summary_row){"in chains", chains, .use = FOR_SELF});
+        put_row(s, (struct summary_row){.name = "in chains", .weights = chains, .use = FOR_SELF});
     for (size_t i = 0; p->captures.len == 1 && i < p->facts.len; i++)
         table_note(s->table, "%s: %s", p->facts.at[i].name, p->facts.at[i].value);
 }
@@ -102,8 +103,10 @@ static void put_categories(struct summary *s)
         const struct group *group = &s->categories.rows.at[i];
 
         if (group->depth == 0)
-            put_row(s, (struct summary_row){group_name(s->answer, &s->categories, group),
-                                            group->entry.self, FOR_SELF, group->running,
+            put_row(s, (struct summary_row){.name = group_name(s->answer, &s->categories, group),
+                                            .weights = group->entry.self,
+                                            .use = FOR_SELF,
+                                            .running = group->running,
                                             .running_of =
                                                 group->running ? side->kept - side->blocked : 0});
     }
@@ -127,7 +130,8 @@ static void put_functions(struct summary *s, bool totals)
 
         if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
             continue;
-        put_row(s, (struct summary_row){item_text(s->table, entry->id), weights,
+        put_row(s, (struct summary_row){.name = item_text(s->table, entry->id),
+                                        .weights = weights,
                                         .use = totals ? FOR_CHAIN : FOR_SELF});
         left--;
     }
@@ -152,10 +156,13 @@ static void put_threads(struct summary *s, bool by_entry)
                         by_entry ? "Chains by entry function" : "Threads");
         buf_clear(&name);
         thread_group_title(&name, group);
-        put_row(s, (struct summary_row){buf_text(&name), row->entry.self,
-                                        by_entry ? FOR_CHAIN : FOR_SELF, row->running,
-                                        row->running == NO_NUMBER ? 0 : row->kept, row->in_main,
-                                        row->in_main == NO_NUMBER ? 0 : row->kept});
+        put_row(s, (struct summary_row){.name = buf_text(&name),
+                                        .weights = row->entry.self,
+                                        .use = by_entry ? FOR_CHAIN : FOR_SELF,
+                                        .running = row->running,
+                                        .running_of = row->running == NO_NUMBER ? 0 : row->kept,
+                                        .in_main = row->in_main,
+                                        .in_main_of = row->in_main == NO_NUMBER ? 0 : row->kept});
     }
     buf_free(&name);
 }
@@ -179,7 +186,8 @@ static void put_callers(struct summary *s, const module_caller_vec *list, uint32
             buf_separate(&name, " < ");
             buf_puts(&name, item_text(s->table, caller->path[k]));
         }
-        put_row(s, (struct summary_row){buf_text(&name), caller->entry.total, .use = FOR_CHAIN});
+        put_row(s, (struct summary_row){
+                       .name = buf_text(&name), .weights = caller->entry.total, .use = FOR_CHAIN});
     }
     s->table->columns[AT_NAME].heading = "";
     buf_free(&name);

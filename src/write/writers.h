@@ -4,14 +4,18 @@
 #include "analysis/entry.h"
 #include "write/write.h"
 
-#define REPORTS(X)                                                                                 \
-    X(summary)                                                                                     \
-    X(flat)                                                                                        \
-    X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) X(timeline) X(annotate) X(info)
+/* clang-format off */
+#define REPORTS(X) \
+    X(summary) X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) \
+    X(timeline) X(annotate) X(info)
 
-#define EXPORTS(X)                                                                                 \
-    X(folded, ".folded .collapsed", false)                                                         \
-    X(pprof, ".pprof .pb.gz .pb", true) X(svg, ".svg", false) X(dot, ".dot .gv", false)
+/* Each with the extensions that `w` knows it by, and whether it is binary. */
+#define EXPORTS(X) \
+    X(folded, ".folded .collapsed", false) \
+    X(pprof, ".pprof .pb.gz .pb", true) \
+    X(svg, ".svg", false) \
+    X(dot, ".dot .gv", false)
+/* clang-format on */
 
 #define DECLARE_REPORT(name)                                                                       \
     bool report_##name(struct table *table, const struct query *query, const struct write_job *job);

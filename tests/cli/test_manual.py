@@ -52,7 +52,7 @@ class Manual(Case):
         for datadir in ("/deep-folder" * 20, "/" + "long" * 50 + "/share"):
             for page in ["profnav.1", "profnavrc.5"]:
                 filled = subprocess.run(
-                    [BUILD / "tools/fill", datadir], capture_output=True, check=True,
+                    [BUILD / "tools/expand_template", datadir], capture_output=True, check=True,
                     input=(ROOT / "man" / f"{page}.in").read_bytes(),
                 )
                 done = render(self.write(page, filled.stdout))
@@ -74,7 +74,7 @@ class Manual(Case):
 
     def test_every_key_is_there_and_can_be_bound_as_shown(self):
         table = (ROOT / "src/tui/actions.c").read_text()
-        actions = re.findall(r'(?m)^    \{"([a-z-]+)", "([^"]*)",', table)
+        actions = re.findall(r'(?m)^    \{\.name = "([a-z-]+)", \.keys = "([^"]*)",', table)
         text = render("profnav.1", 5000).stdout
         self.assertGreater(len(actions), 50)
         for name, keys in actions:

@@ -51,9 +51,10 @@ struct profile *fixtures_load(const struct fixtures *set, struct span bytes,
 {
     struct load_file *files = NEW_ARRAY(struct load_file, 1 + set->beside.len);
 
-    files[0] = (struct load_file){FIXTURE_NAME, .bytes = bytes};
+    files[0] = (struct load_file){.path = FIXTURE_NAME, .bytes = bytes};
     for (size_t i = 0; i < set->beside.len; i++)
-        files[1 + i] = (struct load_file){"/nowhere/capture", .bytes = set->beside.at[i].bytes};
+        files[1 + i] =
+            (struct load_file){.path = "/nowhere/capture", .bytes = set->beside.at[i].bytes};
     request.readers = readers;
     request.files = files;
     request.file_count = 1 + set->beside.len;

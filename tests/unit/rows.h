@@ -8,15 +8,16 @@ struct test_list {
     struct arena names;
 };
 
-#define TEST_ONE(list, function) vec_push(&(list)->tests, (struct CMUnitTest){#function, function})
+#define TEST_ONE(list, function)                                                                   \
+    vec_push(&(list)->tests, (struct CMUnitTest){.name = #function, .test_func = function})
 #define TEST_NAMED(list, function, name, row) test_list_add(list, function, #function, name, row)
 #define TEST_ROW(list, function, row) TEST_NAMED(list, function, (row)->name, row)
 
 static inline void test_list_add(struct test_list *list, CMUnitTestFunction function,
                                  const char *function_name, const char *row_name, const void *row)
 {
-    struct CMUnitTest test = {arena_printf(&list->names, "%s: %s", function_name, row_name),
-                              function};
+    struct CMUnitTest test = {.name = arena_printf(&list->names, "%s: %s", function_name, row_name),
+                              .test_func = function};
 
     memcpy(&test.initial_state, &row, sizeof row); /* cmocka has no const state */
     vec_push(&list->tests, test);

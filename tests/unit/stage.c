@@ -151,7 +151,7 @@ void stage_key(struct stage *s, struct key key)
 static void type_span(struct stage *s, struct span text)
 {
     while (text.len)
-        stage_key(s, (struct key){text_next(&text)});
+        stage_key(s, (struct key){.code = text_next(&text)});
 }
 
 void type(struct stage *s, const char *text)
@@ -165,7 +165,7 @@ void press(struct stage *s, const char *keys)
         struct span word = span_word(&rest);
 
         if (key_parse(word) != KEYCODE_NONE)
-            stage_key(s, (struct key){key_parse(word)});
+            stage_key(s, (struct key){.code = key_parse(word)});
         else
             type_span(s, word);
     }
@@ -201,7 +201,7 @@ void print_screen(const struct stage *s)
 
 struct key place_of(const struct stage *s, const char *text)
 {
-    struct key place = {KEYCODE_CLICK};
+    struct key place = {.code = KEYCODE_CLICK};
 
     for (struct span rest = buf_span(&s->screen); rest.len; place.y++) {
         struct span line = span_field(&rest, '\n');

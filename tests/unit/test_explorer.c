@@ -15,7 +15,7 @@ static void the_selection_follows_through_views_sorts_and_filters(void **state)
     press(s, "j");
     assert_selected(s, "write");
     for (const char *key = "46141sssrb"; *key; key++) {
-        stage_key(s, (struct key){(uint32_t)*key});
+        stage_key(s, (struct key){.code = (uint32_t)*key});
         assert_selected(s, "write");
     }
     ask(s, "ignore parse");
@@ -169,9 +169,9 @@ static void a_query_gives_way_to_the_next_key(void **state)
 
     (void)state;
     press(s, "/f");
-    s->waiting = (struct key){'9'};
+    s->waiting = (struct key){.code = '9'};
     s->waiting_for = 1;
-    explorer_key(s->x, (struct key){'9'});
+    explorer_key(s->x, (struct key){.code = '9'});
     assert_true(s->x->is_stale);
     press(s, "9");
     assert_shows(s, "11 of 1,001 functions");
@@ -186,12 +186,12 @@ static void a_key_that_needs_the_answer_waits_for_it_and_escape_cancels(void **s
 
     (void)state;
     press(s, ":focus Space f99");
-    s->waiting = (struct key){'f'};
+    s->waiting = (struct key){.code = 'f'};
     s->waiting_for = 1;
-    explorer_key(s->x, (struct key){KEYCODE_ENTER});
+    explorer_key(s->x, (struct key){.code = KEYCODE_ENTER});
     assert_int_equal(s->waiting_for, 0);
     assert_false(s->x->is_stale);
-    s->waiting = (struct key){KEYCODE_ESCAPE};
+    s->waiting = (struct key){.code = KEYCODE_ESCAPE};
     s->waiting_for = 1;
     ask(s, "ignore f990");
     assert_shows(s, "cancelled");
@@ -449,7 +449,7 @@ static void a_window_too_short_for_tabs_gives_their_line_to_the_list(void **stat
 
     (void)state;
     stage_resize(s, 80, 3);
-    stage_key(s, (struct key){KEYCODE_CLICK, 30, 1});
+    stage_key(s, (struct key){.code = KEYCODE_CLICK, .x = 30, .y = 1});
     assert_query(s, "");
     stage_close(s);
 }

@@ -180,7 +180,7 @@ static bool check_branch(void *context, const struct outline *outline, uint32_t 
 static int64_t check_outline(struct trial *t, int side, enum outline_kind kind,
                              const struct subject *subject)
 {
-    struct outline_check check = {t, side, .subject_len = subject != NULL};
+    struct outline_check check = {.trial = t, .side = side, .subject_len = subject != NULL};
     struct outline outline;
 
     vec_push(&check.path, subject ? subject->entry.id : NO_ID);

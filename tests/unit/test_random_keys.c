@@ -116,9 +116,9 @@ static void set_option(struct player *p)
 static void interrupt(struct player *p)
 {
     struct stage *s = p->s;
-    struct key first = {bound_key(p)};
+    struct key first = {.code = bound_key(p)};
 
-    s->waiting = (struct key){roll(p, 3) ? bound_key(p) : KEYCODE_ESCAPE};
+    s->waiting = (struct key){.code = roll(p, 3) ? bound_key(p) : KEYCODE_ESCAPE};
     s->waiting_for = 1;
     explorer_key(s->x, first);
     s->waiting_for = 0;
@@ -129,7 +129,7 @@ static void point(struct player *p)
 {
     static const uint32_t codes[] = {KEYCODE_CLICK, KEYCODE_CLICK, KEYCODE_WHEEL_UP,
                                      KEYCODE_WHEEL_DOWN};
-    struct key key = {PICK(p, codes)};
+    struct key key = {.code = PICK(p, codes)};
 
     key.x = (int)roll(p, (size_t)p->s->canvas.width + 1);
     key.y = (int)roll(p, (size_t)p->s->canvas.height + 1);
@@ -151,7 +151,7 @@ static void play_one(struct player *p, enum view_id view)
     uint32_t kind = roll(p, 40);
 
     if (kind >= 20) {
-        stage_key(s, (struct key){bound_key(p)});
+        stage_key(s, (struct key){.code = bound_key(p)});
     } else if (kind >= 15) {
         press(s, PICK(p, walks));
     } else if (kind >= 12) {

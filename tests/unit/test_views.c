@@ -56,7 +56,7 @@ static void an_empty_list_says_why(void **state)
     press(s, "Esc");
     ask(s, "ignore main");
     for (const char *key = "12346"; *key; key++) {
-        stage_key(s, (struct key){(uint32_t)*key});
+        stage_key(s, (struct key){.code = (uint32_t)*key});
         assert_shows(s, "The filters leave nothing");
     }
     stage_close(s);
@@ -348,7 +348,7 @@ static void hostile_names_stay_text_in_every_view(void **state)
 
     (void)state;
     for (const char *key = "146"; *key; key++) {
-        stage_key(s, (struct key){(uint32_t)*key});
+        stage_key(s, (struct key){.code = (uint32_t)*key});
         assert_shows(s, "esc\\x1b[2J");
         assert_shows(s, "bidi\\u202ex");
         assert_shows(s, "bad\\xe6\\x97z");

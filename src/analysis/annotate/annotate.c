@@ -211,7 +211,9 @@ static void collect_hits(struct annotator *a, uint32_t item)
 
     a->hits.len = 0;
     for (uint32_t frame = a->first_frame[item]; frame != NO_ID; frame = a->next_frame[frame]) {
-        struct hit hit = {frame, a->weights[frame][SIDE_CURRENT] || a->weights[frame][SIDE_BASE]};
+        struct hit hit = {.frame = frame,
+                          .is_wanted =
+                              a->weights[frame][SIDE_CURRENT] || a->weights[frame][SIDE_BASE]};
 
         vec_push(&a->hits, hit);
         any |= hit.is_wanted;

@@ -85,8 +85,11 @@ static bool find_site(struct annotator *a, struct hit *hit, struct site *site)
     if (location->offset == NO_OFFSET)
         return false;
     if (mapping->code) {
-        *site = (struct site){
-            idmap_pair(location->mapping, 0), 0, mapping->code_size, offset, NULL, hit};
+        *site = (struct site){.origin = idmap_pair(location->mapping, 0),
+                              .start = 0,
+                              .end = mapping->code_size,
+                              .address = offset,
+                              .hit = hit};
         return offset < mapping->code_size;
     }
     if (!mapping->binary && hit->is_wanted && location->mapping != NO_MAPPING)
@@ -360,7 +363,7 @@ static size_t group_sites(const struct annotator *a, const struct site *sites, s
     size_t kept = 0;
 
     for (size_t first = 0, end; first < count; first = end) {
-        struct piece piece = {&sites[first]};
+        struct piece piece = {.sites = &sites[first]};
         bool is_wanted = false;
 
         for (end = first; end < count && sites[end].origin == sites[first].origin &&
