@@ -34,8 +34,12 @@ static void offer_option(const struct option_row *option, offer_printer *print)
         buf_printf(&choices, "%s%s", i ? " " : "", option->choices[i]);
     for (size_t i = 0; strcmp(option->name, "input-format") == 0 && readers[i]; i++)
         buf_printf(&choices, "%s%s", i ? " " : "", readers[i]->name);
-    print(&(struct completion){option->name, option->argument, option->help, option->letter,
-                               value_of(option, choices.len > 0), buf_text(&choices)});
+    print(&(struct completion){.name = option->name,
+                               .argument = option->argument,
+                               .help = option->help,
+                               .letter = option->letter,
+                               .value = value_of(option, choices.len > 0),
+                               .choices = buf_text(&choices)});
     buf_free(&choices);
 }
 
