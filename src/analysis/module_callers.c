@@ -11,8 +11,7 @@ static uint32_t module_at(const struct answer *answer, uint32_t node)
     return answer_item(answer, answer->tree->item[node])->module;
 }
 
-/* For each node, the nearest above it that is in the main program; without one, in another module.
- */
+/* For each node, its nearest ancestor in the main program; or else in another module. */
 static uint32_t *find_callers(const struct answer *answer, bool has_main)
 {
     const struct calltree *tree = answer->tree;

@@ -179,7 +179,7 @@ static bool is_blocked(const struct answer *answer, const struct subject *subjec
     if (subject->entry.self[SIDE_CURRENT] || subject->entry.self[SIDE_BASE])
         return false;
     for (size_t i = 0; i < answer->profile->buckets.len; i++)
-        if (side->uses[i] && !(side->uses[i] & COUNTED) && side->weight[i] &&
+        if (side->uses[i] && !(side->uses[i] & INCLUDED) && side->weight[i] &&
             subject_has_leaf(answer, subject, i))
             return true;
     return entry_is_empty(&subject->entry);

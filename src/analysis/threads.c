@@ -54,7 +54,7 @@ uint32_t threads_waiting_item(const struct answer *answer, uint32_t node)
 }
 
 /* A group by entry function has only chains to count. */
-static int use_of(const struct answer *answer, uint32_t group)
+static enum bucket_use use_of(const struct answer *answer, uint32_t group)
 {
     return answer->threads->list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
 }

@@ -29,15 +29,14 @@ int64_t grid_cell_start(struct time_grid grid, int64_t cell);
  */
 void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
                 const uint8_t *holding, int64_t *weights);
-/* The items with the most self weight in a range, of one thread group or NO_ID. Returns their sum.
- */
+/* The hottest items of a range, for one thread group or NO_ID. Returns their self weight. */
 int64_t timeline_hottest(const struct answer *answer, struct time_range range, uint32_t group,
                          entry_vec *rows);
 
 /* How long a sample covers on its thread's lane. */
 struct extents {
-    int64_t *interval; /* by thread group: the usual time between its samples, for those without a
-                          duration */
+    /* By thread group: the usual time between its samples, for those without a duration. */
+    int64_t *interval;
     int64_t longest;
 };
 

@@ -40,7 +40,7 @@ const char *item_file(const struct profile *profile, const struct item *item);
 
 /* With only the first items, and no frame named. */
 struct frame_names *frame_names_new(const struct profile *profile);
-/* Any grouping but BY_CATEGORY. `functions`, by function and as raw, may be NULL for itself. */
+/* Any grouping but BY_CATEGORY. It builds on `functions`: the names BY_FUNCTION, NULL for those. */
 struct frame_names *frame_names_build(const struct profile *profile, enum grouping by, bool raw,
                                       const struct frame_names *functions,
                                       const struct progress *progress, struct error *err);

@@ -31,7 +31,7 @@ static bool check_side(const struct profile *p, const struct side_query *wanted,
     return true;
 }
 
-/* The uses of a thread's samples; all 0 for a thread of the other side. */
+/* What each kind of a thread's samples counts for; nothing, if it is of the other side. */
 struct thread_uses {
     uint8_t whole, leaf_only, chain_only;
 };
@@ -61,9 +61,9 @@ static struct thread_uses *uses_by_thread(const struct catalog *catalog, const s
     return uses;
 }
 
-/* A thread's id would leave nothing of a side that has none, as if that thread had not run. */
-static bool can_divide(const struct thread_groups *groups, const uint8_t *kept,
-                       const struct side_query *wanted)
+/* False if threads are picked by id on a side without ids: it would seem that they had not run. */
+static bool can_pick_threads(const struct thread_groups *groups, const uint8_t *kept,
+                             const struct side_query *wanted)
 {
     if (!groups->entry_of_bucket ||
         wanted->of_base_captures != (groups->side_without_ids == SIDE_BASE))
@@ -84,7 +84,7 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
 
     if (wanted->threads.len && !(kept = thread_groups_select(groups, p, wanted->threads, err)))
         return false;
-    if (kept && !can_divide(groups, kept, wanted)) {
+    if (kept && !can_pick_threads(groups, kept, wanted)) {
         free(kept);
         return fail(err, "the samples of the %s carry no thread id; pick an entry function instead",
                     wanted->of_base_captures ? "base" : "current side");
@@ -104,7 +104,7 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
         if (!s->inputs.passes[i] || (kept && (group == NO_ID || !kept[group])))
             use = 0;
         s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && use & FOR_SELF;
-        side->uses[i] = use && !(query->exclude_blocked && s->blocked[i]) ? use | COUNTED : use;
+        side->uses[i] = use && !(query->exclude_blocked && s->blocked[i]) ? use | INCLUDED : use;
     }
     free(uses);
     free(kept);

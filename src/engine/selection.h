@@ -1,6 +1,6 @@
 /*
- * Which samples a query keeps, and their weights on the call tree. A comparison is two selections
- * of one profile, so everything comes in two sides; without a base the second is empty.
+ * Which samples a query keeps, and their weights on the call tree. It has two sides, for a
+ * comparison; without a base the second is empty.
  */
 #pragma once
 
@@ -11,11 +11,11 @@
 enum bucket_use {
     FOR_SELF = 1 << 0,  /* counts for self weights and categories */
     FOR_CHAIN = 1 << 1, /* counts for totals and trees */
-    COUNTED = 1 << 2,   /* not left out for being blocked */
+    INCLUDED = 1 << 2,  /* not left out for being blocked */
 };
 
 struct selection_side {
-    /* For each bucket: its weight in the metric and range, and its uses (0 if filtered out). */
+    /* For each bucket: its weight in the metric and range, and its bucket_use flags. */
     const int64_t *weight;
     uint8_t *uses;
     struct time_range range;
@@ -57,10 +57,10 @@ const struct selection *selection_build(const struct catalog *catalog, const str
 static inline bool selection_counts(const struct selection_side *side, size_t bucket,
                                     enum bucket_use use)
 {
-    return (side->uses[bucket] & (use | COUNTED)) == (use | COUNTED);
+    return (side->uses[bucket] & (use | INCLUDED)) == (use | INCLUDED);
 }
 
-/* A bucket's weight in a use (FOR_SELF or FOR_CHAIN), or 0 if it does not count. */
+/* A bucket's weight FOR_SELF or FOR_CHAIN, or 0 if it does not count for that. */
 static inline int64_t selection_weight(const struct selection_side *side, size_t bucket,
                                        enum bucket_use use)
 {

@@ -13,7 +13,7 @@ struct thread_group {
     const char *process;        /* or "" */
     bool is_by_entry;           /* its samples name no thread */
     bool has_samples;           /* else the file only states a total, and it cannot be a filter */
-    bool shares_tid;            /* with a thread group of another process */
+    bool shares_tid;            /* with a group of another process */
     int64_t base_pid, base_tid; /* of the base's thread that it is compared with, or NO_NUMBER */
     bool is_base;               /* only the base has it */
     int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */

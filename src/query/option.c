@@ -103,8 +103,8 @@ static bool set_number(const struct option_row *option, int *field, const char *
     return true;
 }
 
-static bool set_rows(const struct option_row *option, int64_t *field, const char *value,
-                     struct error *err)
+static bool set_limit(const struct option_row *option, int64_t *field, const char *value,
+                      struct error *err)
 {
     return (span_to_i64(span_of(value), field) && *field >= 0) ||
            fail_usage(err, "--%s takes a number of rows, or 0 for all; not '%s'", option->name,
@@ -130,8 +130,8 @@ bool option_set(const struct option_row *option, void *owner, const char *value,
         return set_choice(option, field, value ? value : "on", err);
     case OPTION_NUMBER:
         return set_number(option, field, value, err);
-    case OPTION_ROWS:
-        return set_rows(option, field, value, err);
+    case OPTION_LIMIT:
+        return set_limit(option, field, value, err);
     case OPTION_PATH:
     case OPTION_TEXT:
     case OPTION_PATTERN:
@@ -159,7 +159,7 @@ void option_clear(const struct option_row *option, void *owner)
         [OPTION_EITHER] = sizeof(bool),
         [OPTION_CHOICE] = sizeof(unsigned),
         [OPTION_NUMBER] = sizeof(int),
-        [OPTION_ROWS] = sizeof(int64_t),
+        [OPTION_LIMIT] = sizeof(int64_t),
         [OPTION_PATH] = sizeof(char *),
         [OPTION_TEXT] = sizeof(char *),
         [OPTION_PATTERN] = sizeof(char *),

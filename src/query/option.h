@@ -14,7 +14,7 @@ enum option_type {
     OPTION_EITHER,   /* bool, by the names of its two choices */
     OPTION_CHOICE,   /* an enum, by the names of its values */
     OPTION_NUMBER,   /* int, from 1 to 1000; 0 when not given */
-    OPTION_ROWS,     /* int64_t, 0 or more */
+    OPTION_LIMIT,    /* int64_t, 0 or more */
     OPTION_PATH,     /* const char * */
     OPTION_TEXT,     /* the same; an empty one is NULL */
     OPTION_PATTERN,  /* the same, checked */
@@ -24,7 +24,10 @@ enum option_type {
     OPTION_CUSTOM,   /* no field: `apply` does it */
 };
 
-/* The stages of an answer. Each is made anew when an option that affects it changes. */
+/*
+ * The first stage of an answer that reads an option. That one and those after it are made anew when
+ * the option changes. For weights and thread groups, say STAGE_SELECTION.
+ */
 enum stage_flag {
     STAGE_TREE = 1 << 0,
     STAGE_CHAIN_FILTER = 1 << 1,
@@ -76,7 +79,7 @@ struct option_row {
 #define AS_EITHER(member, names) OPTION_FIELD(EITHER, bool, member), .choices = names
 #define AS_CHOICE(member, names) OPTION_FIELD(CHOICE, unsigned, member), .choices = names
 #define AS_NUMBER(member) OPTION_FIELD(NUMBER, int, member)
-#define AS_ROWS(member) OPTION_FIELD(ROWS, int64_t, member)
+#define AS_LIMIT(member) OPTION_FIELD(LIMIT, int64_t, member)
 #define AS_PATH(member) OPTION_FIELD(PATH, const char *, member)
 #define AS_TEXT(member) OPTION_FIELD(TEXT, const char *, member)
 #define AS_PATTERN(member) OPTION_FIELD(PATTERN, const char *, member)

@@ -127,20 +127,23 @@ static bool is_blocked(struct explorer *x, const char *selector)
     const struct answer *answer = x->answer;
     const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
     uint8_t *frames = catalog_frame_marks(answer->catalog);
-    bool own[2] = {false}, through[2] = {false}; /* has running weight, has blocked weight */
+    enum { RUNS = 1, WAITS = 2 };
+    int own = 0, through = 0;
     struct error ignored;
 
     match_frames(answer->catalog, selector, x->query.raw, frames, 1, &ignored);
     uint8_t *holding = classify_chains(answer->catalog, frames, x->query.raw);
     for (size_t i = 0; i < x->profile->buckets.len; i++) {
-        if (side->uses[i] && side->weight[i]) {
-            own[answer->selection->blocked[i]] |= frames[answer->tree->leaf_of[i]];
-            through[answer->selection->blocked[i]] |= holding[i];
-        }
+        int state = answer->selection->blocked[i] ? WAITS : RUNS;
+
+        if (!side->uses[i] || !side->weight[i])
+            continue;
+        own |= frames[answer->tree->leaf_of[i]] ? state : 0;
+        through |= holding[i] ? state : 0;
     }
     free(holding);
     free(frames);
-    return own[false] || own[true] ? !own[false] : through[true] && !through[false];
+    return (own ? own : through) == WAITS;
 }
 
 void do_mark(struct explorer *x, int unused)

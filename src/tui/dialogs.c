@@ -19,8 +19,10 @@ static const char *close_brackets(struct explorer *x, const char *text)
     bool in_class = false;
 
     for (size_t i = 0; i < len; i++) {
-        if (text[i] == '\\')
-            len -= ++i == len;
+        if (text[i] == '\\' && i + 1 == len)
+            len--; /* it escapes nothing yet */
+        else if (text[i] == '\\')
+            i++;
         else if (in_class || text[i] == '[')
             in_class = text[i] != ']';
         else if (text[i] == '(' || (text[i] == ')' && groups))

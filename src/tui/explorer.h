@@ -60,10 +60,11 @@ struct explorer {
     struct query good;           /* the latest that was shown */
     const struct answer *answer; /* that its view showed */
     bool is_stale;               /* the view was interrupted before it showed `query` */
-    /* Only while work is going on that may be interrupted, rather than cancelled. */
+    /* Work that another key interrupts is taken up again later; work that Esc cancels is not. */
     bool may_interrupt, was_interrupted;
     struct target anchor; /* what the user picked last, which every view tries to select */
-    step_vec undo, redo, trail;
+    step_vec undo, redo;
+    step_vec trail; /* the screens that were drilled in from, for going back */
 
     struct prompt prompt;
     struct step before_search;
@@ -93,7 +94,7 @@ static inline struct view *explorer_view(const struct explorer *x)
     return x->views[x->query.view];
 }
 
-/* The answer cannot tell, because Time asks without the base. */
+/* Unlike answer_compares, this holds in Time too, whose answer leaves the base out. */
 static inline bool explorer_compares(const struct explorer *x)
 {
     return query_has_base(&x->query) || profile_has_base(x->profile);

@@ -22,12 +22,14 @@ static int draw_lines(const struct page *page, struct area area, int first)
         const struct info_row *row = &page->lines.rows.at[i];
         bool is_warning = strcmp(row->name, "warning") == 0;
 
-        line += !row->value && i > 0;
+        if (!row->value && i > 0) /* a blank line before a heading */
+            line++;
         struct pen pen = area_line(area, line);
         pen.x = row->value ? 3 : 1;
         pen.style = STYLE(!row->value ? ROLE_HEADING : is_warning ? ROLE_WARNING : page->name_role);
         pen_clipped(&pen, row->name);
-        line += row->value && (int)MIN(strlen(row->name), 1000) + 4 > margin;
+        if (row->value && strlen(row->name) + 4 > (size_t)margin)
+            line++;
         line =
             MAX(area_paragraph(area, line, margin, STYLE(ROLE_PLAIN), row->value ? row->value : ""),
                 line + 1);

@@ -219,13 +219,14 @@ void pen_printf(struct pen *pen, enum role role, const char *format, ...)
 
 void pen_clipped(struct pen *pen, const char *text)
 {
-    bool fits = pen_measure(pen, text) <= pen_room(pen);
-
-    pen->end -= !fits;
+    if (pen_measure(pen, text) <= pen_room(pen)) {
+        pen_text(pen, text);
+        return;
+    }
+    pen->end--; /* room for the ellipsis */
     pen_text(pen, text);
-    pen->end += !fits;
-    if (!fits)
-        pen_text(pen, canvas_glyph(pen->canvas, "…", "~"));
+    pen->end++;
+    pen_text(pen, canvas_glyph(pen->canvas, "…", "~"));
 }
 
 void pen_right(struct pen *pen, int width, enum role role, const char *text)

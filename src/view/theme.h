@@ -51,5 +51,5 @@ struct theme {
 bool theme_init(struct theme *theme, struct error *err);
 /* A directive_handler for `color` lines, whose context is a struct theme. */
 bool theme_set(void *context, const struct directive *line, struct error *err);
-/* The colour of an item of the labels BY_CATEGORY; `shade` asks for its second fill. */
+/* The colour of an item of the names BY_CATEGORY; `shade` asks for its second fill. */
 enum role theme_category_role(uint32_t category, bool shade);

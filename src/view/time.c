@@ -28,10 +28,12 @@ static bool ask_whole(struct time_view *t, enum time_layout layout, struct error
     whole.match = NULL;
     free(t->holding);
     t->holding = NULL;
-    return view_take(view, (layout == TIME_LANES ? engine_ask_threads : engine_ask)(view->engine,
-                                                                                    &whole, err)) &&
-           (!view->query.match ||
-            (t->holding = timeline_search(view->answer, view->query.match, err)));
+    if (!view_take(view, layout == TIME_LANES ? engine_ask_threads(view->engine, &whole, err)
+                                              : engine_ask(view->engine, &whole, err)))
+        return false;
+    if (view->query.match)
+        t->holding = timeline_search(view->answer, view->query.match, err);
+    return t->holding || !view->query.match;
 }
 
 static bool time_build(struct view *view, struct error *err)

@@ -36,7 +36,7 @@ static uint32_t shown_node(const struct answer *answer, uint32_t bucket)
 
 uint32_t lanes_cell_node(const struct time_view *t, const struct lane_cell *cell)
 {
-    bool kind = !lanes_cell_runs(cell);
+    enum cell_kind kind = lanes_cell_runs(cell) ? CELL_RUNNING : CELL_BLOCKED;
 
     return cell->time[kind] ? shown_node(t->view.answer, cell->bucket[kind]) : ROOT_NODE;
 }
@@ -186,7 +186,7 @@ static int64_t step_start(const struct lanes *l, int64_t time)
 static void add_to_cell(struct lane_cell *cell, const struct lane_bucket *bucket, uint32_t id,
                         int64_t time)
 {
-    int kind = bucket->is_blocked;
+    enum cell_kind kind = bucket->is_blocked ? CELL_BLOCKED : CELL_RUNNING;
     bool agrees = cell->item[kind] == bucket->item;
 
     if (cell->time[kind] == 0 || (!agrees && time > cell->votes[kind])) {
@@ -285,7 +285,7 @@ void lanes_fill(struct time_view *t)
     l->cells_key = key;
 
     const struct lane_cell *cell = &lanes_row(l, l->cursor)[lanes_cursor_column(t)];
-    bool kind = !lanes_cell_runs(cell);
+    enum cell_kind kind = lanes_cell_runs(cell) ? CELL_RUNNING : CELL_BLOCKED;
     l->cursor_leaf = cell->time[kind] ? cell->item[kind] : NO_ID;
 }
 

@@ -145,7 +145,7 @@ static struct run run_of(const struct time_view *t, size_t lane, int line, int c
     if (run.item == NO_ID)
         return (struct run){NO_ID, ROLE_DIM, RUN_EMPTY};
     if (lanes_cell_runs(cell)) {
-        run.state = cell->time[false] >= l->step / 2 ? RUN_FULL : RUN_PARTLY;
+        run.state = cell->time[CELL_RUNNING] >= l->step / 2 ? RUN_FULL : RUN_PARTLY;
         run.role = view_item_role(answer, run.item, false);
         if (t->holding ||
             (t->view.query.range.is_set && !time_in(t->view.query.range, from, from + l->step)))
@@ -306,10 +306,10 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
     struct time_range range = time_draw_picked(t, &pen);
     thread_group_title(&name, &answer->threads->list.at[group]);
     pen_printf(&pen, ROLE_PLAIN, "%s %s", buf_text(&name),
-               t->mark.is_set          ? ""
-               : lanes_cell_runs(cell) ? "runs"
-               : cell->time[true]      ? "is blocked"
-                                       : "has no sample");
+               t->mark.is_set             ? ""
+               : lanes_cell_runs(cell)    ? "runs"
+               : cell->time[CELL_BLOCKED] ? "is blocked"
+                                          : "has no sample");
     buf_free(&name);
     if (t->mark.is_set) {
         time_draw_hottest(t, range, group, pane, 1);
@@ -324,6 +324,6 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
             pen_printf(&pen, ROLE_WARNING, "   %s %s", mark->kind,
                        human_duration(mark->duration).text);
     }
-    if (cell->time[false] || cell->time[true])
-        draw_chain(answer, cell->bucket[!lanes_cell_runs(cell)], pane);
+    if (cell->time[CELL_RUNNING] || cell->time[CELL_BLOCKED])
+        draw_chain(answer, cell->bucket[lanes_cell_runs(cell) ? CELL_RUNNING : CELL_BLOCKED], pane);
 }

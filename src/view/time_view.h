@@ -19,9 +19,13 @@ struct heat {
     int halves; /* cells to a line: 2 with half-blocks, else 1 */
 };
 
+enum cell_kind { CELL_RUNNING, CELL_BLOCKED, CELL_KINDS };
+
 struct lane_cell {
-    int64_t time[2], votes[2];   /* running, blocked */
-    uint32_t item[2], bucket[2]; /* the function that took most of that, and a chain of it */
+    int64_t time[CELL_KINDS];
+    /* The function that took most of that time, by a majority vote, and a chain of it. */
+    int64_t votes[CELL_KINDS];
+    uint32_t item[CELL_KINDS], bucket[CELL_KINDS];
     bool is_match;
 };
 
@@ -105,7 +109,7 @@ static inline const struct lane_cell *lanes_row(const struct lanes *lanes, size_
 /* A short burst between waits still shows. */
 static inline bool lanes_cell_runs(const struct lane_cell *cell)
 {
-    return cell->time[false] > 0 && cell->time[false] >= cell->time[true] / 8;
+    return cell->time[CELL_RUNNING] > 0 && cell->time[CELL_RUNNING] >= cell->time[CELL_BLOCKED] / 8;
 }
 
 static inline int lanes_cursor_column(const struct time_view *t)

@@ -6,7 +6,7 @@ static void update_outline(struct branch_list *b)
 {
     struct view *view = &b->list.view;
     const struct query *query = &view->query;
-    uint64_t basis = hash_mix(query->sort, 2U * query->invert + query->normalize);
+    uint64_t basis = hash_mix(hash_mix(query->sort, query->invert), query->normalize);
 
     b->outlines[0].answer = view->answer;
     if (basis == view->basis && query->match)

@@ -1,6 +1,6 @@
 /*
  * A view draws the answer to a query, and keeps a cursor in it. It never changes the query itself:
- * the explorer asks it what is selected. A view is one file and one line in `view_table`.
+ * the explorer asks it what is selected.
  */
 #pragma once
 
@@ -57,7 +57,7 @@ struct view {
     struct query query;
     const struct answer *answer; /* perhaps to a query of its own making; NULL while hidden */
     struct place place;
-    uint64_t basis; /* of what a view keeps from one build to the next; 0 after a new selection */
+    uint64_t basis; /* the key of what it keeps between builds; reset to 0 by a new selection */
     /* Set by `build`: */
     struct buf status;  /* "2 of 888 functions, 6.1%" */
     struct buf notice;  /* why there is nothing to draw. No other operation is called then */
