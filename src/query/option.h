@@ -47,28 +47,28 @@ enum offer {
 };
 
 struct option_row {
-    const char *name; /* NULL ends a table */
-    char letter;
+    const char *name;     /* NULL ends a table */
     const char *argument; /* NULL for a switch */
     const char *help;
     const char *const *choices; /* ends with NULL */
-    enum option_type type;
-    size_t field;
     bool (*apply)(void *owner, const char *value, struct error *err);
-
-    /* Of the question: */
-    unsigned affects;   /* stages */
-    bool filters;       /* it takes samples away, or changes what they count for */
-    bool is_cleared;    /* along with the filters */
-    bool names_subject; /* of Calls and Annotate */
-    bool needs_base;    /* it means nothing outside a comparison */
-    const char *phrase; /* for the line of filters, in front of its values */
-    int place;          /* in that line */
-    enum offer offers;
+    size_t field;
+    enum option_type type;
+    char letter;
 
     /* Of the program: */
     bool reopens;    /* it belongs in the command line that opens the same screen */
     bool is_per_run; /* it cannot be a default */
+
+    /* Of the question: */
+    const char *phrase; /* for the line of filters, in front of its values */
+    int place;          /* in that line */
+    unsigned affects;   /* stages */
+    enum offer offers;
+    bool filters;       /* it takes samples away, or changes what they count for */
+    bool is_cleared;    /* along with the filters */
+    bool names_subject; /* of Calls and Annotate */
+    bool needs_base;    /* it means nothing outside a comparison */
 };
 
 /* For a table that defines OPTION_OWNER. A field of another type does not compile. */
