@@ -213,6 +213,17 @@ static inline uint32_t builder_next_sample(const struct builder *b)
     return (uint32_t)b->profile->samples.bucket.len;
 }
 
+static inline uint32_t builder_sample_thread(const struct builder *b, uint32_t sample)
+{
+    return b->profile->buckets.at[b->profile->samples.bucket.at[sample]].thread;
+}
+
+/* Of a sample that has been given a time. */
+static inline int64_t builder_sample_start(const struct builder *b, uint32_t sample)
+{
+    return b->profile->samples.start.at[sample];
+}
+
 /* Adds a sample with no time and no weight, and returns its index. `flags` are sample_flags. */
 uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags);
 /* Starts fetching what builder_sample will need, for a reader that has other work to do first. */

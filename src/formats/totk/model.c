@@ -71,7 +71,7 @@ static void add_mappings(struct totk *t)
         exe = place_console_exe(t, exe);
     if (exe != NO_ID)
         builder_set_main(t->b, exe);
-    else if (t->leaves.lines.len || t->chains.lines.len || t->timed.len)
+    else if (t->leaves.lines.len || t->chains.lines.len || t->timed_count)
         load_damage(t->ld, "no module starts at the exe's base address, so none is the exe");
 }
 
@@ -183,22 +183,27 @@ static bool add_untimed_samples(struct totk *t, uint32_t metric)
 
 /* ---- Dumps ---- */
 
+static uint32_t first_timed(const struct totk *t)
+{
+    return builder_next_sample(t->b) - (uint32_t)t->timed_count;
+}
+
 struct thread_clock {
-    const struct totk_timed *last; /* its latest sample so far, or NULL */
+    bool has_last;
+    uint32_t last; /* its latest sample so far */
     int64_t longest_gap;
 };
 
-static bool set_length(struct totk *t, const struct totk_timed *timed, uint32_t wall,
-                       int64_t length)
+static bool set_length(struct totk *t, uint32_t sample, uint32_t wall, int64_t length)
 {
-    builder_time(t->b, timed->sample, timed->time, length);
-    return load_weigh(t->ld, timed->sample, wall, (struct decimal){length, 6});
+    builder_time(t->b, sample, builder_sample_start(t->b, sample), length);
+    return load_weigh(t->ld, sample, wall, (struct decimal){length, 6});
 }
 
 /* A thread's last sample lasts to the window's end, unless the thread seems to have ended. */
 static int64_t last_length(const struct totk *t, const struct thread_clock *clock)
 {
-    int64_t left = t->frame_length + TOTK_LEAD_IN - clock->last->time;
+    int64_t left = t->frame_length + TOTK_LEAD_IN - builder_sample_start(t->b, clock->last);
 
     if (t->frame_length && left > 0)
         return clock->longest_gap ? MIN(left, clock->longest_gap) : left;
@@ -209,30 +214,32 @@ static int64_t last_length(const struct totk *t, const struct thread_clock *cloc
 static bool add_wall_time(struct totk *t)
 {
     uint32_t wall = builder_metric(t->b, SPAN("wall"), SPAN("milliseconds"), METRIC_SPREAD);
-    struct keyed *order = NEW_ARRAY(struct keyed, t->timed.len);
+    struct keyed *order = NEW_ARRAY(struct keyed, t->timed_count);
     VEC(struct thread_clock) clocks = {0}; /* by thread */
     bool ok = true;
 
-    for (uint32_t i = 0; i < t->timed.len; i++)
-        order[i] = (struct keyed){.key = sort_rising(t->timed.at[i].time), .id = i};
-    sort_keyed(order, t->timed.len);
-    for (size_t i = 0; ok && i < t->timed.len; i++) {
-        const struct totk_timed *timed = &t->timed.at[order[i].id];
+    for (uint32_t i = 0, sample = first_timed(t); i < t->timed_count; i++, sample++)
+        order[i] = (struct keyed){sort_rising(builder_sample_start(t->b, sample)), sample};
+    sort_keyed(order, t->timed_count);
+    for (size_t i = 0; ok && i < t->timed_count; i++) {
+        uint32_t sample = order[i].id, thread = builder_sample_thread(t->b, sample);
 
-        if (timed->thread >= clocks.len)
-            vec_resize(&clocks, timed->thread + 1);
+        if (thread >= clocks.len)
+            vec_resize(&clocks, thread + 1);
 
-        struct thread_clock *clock = &clocks.at[timed->thread];
-        if (clock->last) {
-            int64_t gap = timed->time - clock->last->time;
+        struct thread_clock *clock = &clocks.at[thread];
+        if (clock->has_last) {
+            int64_t gap =
+                builder_sample_start(t->b, sample) - builder_sample_start(t->b, clock->last);
 
             clock->longest_gap = MAX(clock->longest_gap, gap);
             ok = set_length(t, clock->last, wall, gap);
         }
-        clock->last = timed;
+        clock->last = sample;
+        clock->has_last = true;
     }
     for (size_t i = 0; ok && i < clocks.len; i++)
-        if (clocks.at[i].last)
+        if (clocks.at[i].has_last)
             ok = set_length(t, clocks.at[i].last, wall, last_length(t, &clocks.at[i]));
     vec_free(&clocks);
     free(order);
@@ -244,15 +251,15 @@ static bool weigh_timed_samples(struct totk *t, uint32_t metric)
 {
     struct builder *b = t->b;
 
-    if ((int64_t)t->timed.len < t->chains.sum)
+    if ((int64_t)t->timed_count < t->chains.sum)
         load_damage(t->ld, "it has %s tstack lines for %s samples: the rest are missing or cut off",
-                    human_count((int64_t)t->timed.len).text, human_count(t->chains.sum).text);
+                    human_count((int64_t)t->timed_count).text, human_count(t->chains.sum).text);
     builder_origin(b, 0);
     builder_capture(b)->start = 0;
     if (t->frame_length)
         builder_capture(b)->end = t->frame_length + TOTK_LEAD_IN;
-    for (size_t i = 0; i < t->timed.len; i++)
-        if (!load_weigh(t->ld, t->timed.at[i].sample, metric, decimal_whole(1)))
+    for (uint32_t i = 0; i < t->timed_count; i++)
+        if (!load_weigh(t->ld, first_timed(t) + i, metric, decimal_whole(1)))
             return false;
     return add_wall_time(t);
 }
@@ -300,8 +307,8 @@ bool totk_make_model(struct totk *t)
 {
     uint32_t metric = builder_metric(t->b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
 
-    t->is_dump |= t->timed.len > 0;
+    t->is_dump |= t->timed_count > 0;
     describe_capture(t);
     place_locations(t);
-    return t->timed.len ? weigh_timed_samples(t, metric) : add_untimed_samples(t, metric);
+    return t->timed_count ? weigh_timed_samples(t, metric) : add_untimed_samples(t, metric);
 }

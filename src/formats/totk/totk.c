@@ -82,14 +82,14 @@ static enum outcome on_tstack(struct totk *t, struct span rest)
 
     if (!take_count(&rest, &tid) || !take_time(&rest, &time))
         return LINE_BAD;
-    if (t->ld->in->unterminated && (int64_t)t->timed.len + 1 < t->chains.sum)
+    if (t->ld->in->unterminated && (int64_t)t->timed_count + 1 < t->chains.sum)
         return LINE_CUT;
     enum outcome outcome = totk_parse_chain(t, rest, &stack);
     if (outcome == LINE_OK) {
         uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
-        uint32_t sample = builder_sample(t->b, stack, thread, 0);
 
-        vec_push(&t->timed, (struct totk_timed){.time = time, .sample = sample, .thread = thread});
+        builder_time(t->b, builder_sample(t->b, stack, thread, 0), time, 0);
+        t->timed_count++;
     }
     return outcome;
 }
@@ -353,7 +353,6 @@ static bool totk_read(struct load *ld)
     vec_free(&t.modules);
     vec_free(&t.mappings);
     vec_free(&t.threads);
-    vec_free(&t.timed);
     vec_free(&t.leaves.lines);
     vec_free(&t.chains.lines);
     return ok;

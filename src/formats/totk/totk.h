@@ -27,12 +27,6 @@ struct totk_list {
     int64_t sum, dropped;
 };
 
-/* A `tstack` line. It becomes a sample at once, but its length is known only at the end. */
-struct totk_timed {
-    int64_t time;
-    uint32_t sample, thread;
-};
-
 struct totk_step {
     uint64_t address;
     size_t tail_len;
@@ -60,7 +54,7 @@ struct totk {
     VEC(struct totk_module) modules;
     VEC(struct totk_thread) threads;
     struct totk_list leaves, chains;
-    VEC(struct totk_timed) timed;
+    size_t timed_count; /* `tstack` lines become samples at once, and get their lengths later */
     uint64_t unknown_lines;
 
     /* Until the modules are known, a location's offset is its run-time address. */
