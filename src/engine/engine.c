@@ -65,13 +65,20 @@ static const void *remember(struct engine *engine, enum stage_kind kind, uint64_
 #define CACHED(engine, kind, key, make)                                                            \
     (recall(engine, kind, key) ? recall(engine, kind, key) : remember(engine, kind, key, make))
 
+/* One set of weights is spared, since a range costs a pass over samples and often comes back. */
 static void forget_unused(struct engine *engine)
 {
+    bool has_spared = false;
+
     for (size_t i = engine->cache.len; i--;) {
         struct cached *at = &engine->cache.at[i];
 
         if (counted_is_shared(at->stage))
             continue;
+        if (at->kind == WEIGHTS && !has_spared) {
+            has_spared = true;
+            continue;
+        }
         counted_drop(at->stage);
         memmove(at, at + 1, (--engine->cache.len - i) * sizeof *at);
     }
