@@ -27,7 +27,7 @@ static uint32_t leaf_item(const struct answer *answer, enum grouping by, size_t 
 inline bool subject_has_leaf(const struct answer *answer, const struct subject *subject,
                              size_t bucket)
 {
-    if (!subject->items[answer->tree->item_of[bucket]] && !subject->has_any_leaf)
+    if (!subject->items[answer->tree->item_of[bucket]] && !subject->looks_beyond_leaf)
         return false;
     return leaf_item(answer, subject->by, bucket) == subject->entry.id;
 }
@@ -68,13 +68,13 @@ void subject_of_entry(const struct answer *answer, enum grouping by, struct entr
     const struct frame_names *names = names_of(answer, by), *shown = answer->tree->names;
     uint32_t item = entry.id;
     uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
-    *subject =
-        (struct subject){.by = by,
-                         .is_group = by == BY_MODULE || by == BY_CATEGORY,
-                         .has_any_leaf = by == BY_CATEGORY && answer->catalog->classes.bucket_rule,
-                         .name = names->items.at[item].name,
-                         .entry = entry,
-                         .items = items};
+    *subject = (struct subject){.by = by,
+                                .is_group = by == BY_MODULE || by == BY_CATEGORY,
+                                .looks_beyond_leaf =
+                                    by == BY_CATEGORY && answer->catalog->classes.bucket_rule,
+                                .name = names->items.at[item].name,
+                                .entry = entry,
+                                .items = items};
     if (names == shown)
         items[item] = true;
     for (uint32_t i = 0; names != shown && i <= no_stack_frame(answer->profile); i++)
