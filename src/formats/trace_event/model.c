@@ -1,4 +1,4 @@
-/* Turns a trace's threads, labels and sampled stacks into the model. */
+/* Turns a trace's threads, titles and sampled stacks into the model. */
 #include <inttypes.h>
 
 #include "base/sort.h"
@@ -18,14 +18,14 @@ uint32_t trace_model_thread(struct trace *t, uint32_t thread)
     return from->in_model;
 }
 
-static struct frame_text frame_of(const struct trace *t, const struct trace_label *label)
+static struct frame_text frame_of(const struct trace *t, const struct trace_title *title)
 {
     struct frame_text frame = {
-        .name = label->name ? text_of(&t->strings, label->name) : SPAN("(unnamed)"),
-        .category = text_of(&t->strings, label->category),
-        .file = text_of(&t->strings, label->place.file),
-        .line = label->place.line,
-        .start = source_start(label->place.start_line, label->place.start_column),
+        .name = title->name ? text_of(&t->strings, title->name) : SPAN("(unnamed)"),
+        .category = text_of(&t->strings, title->category),
+        .file = text_of(&t->strings, title->place.file),
+        .line = title->place.line,
+        .start = source_start(title->place.start_line, title->place.start_column),
     };
 
     frame_split_place(&frame);
@@ -80,13 +80,13 @@ uint32_t trace_location(struct trace_modeller *m, uint32_t id)
 
     const struct trace *t = m->trace;
     struct builder *b = t->ld->builder;
-    struct frame_text frame = frame_of(t, &t->labels.at[id]);
+    struct frame_text frame = frame_of(t, &t->titles.at[id]);
     uint32_t mapping = scripts_mapping(&m->scripts, b, note_summary(m, &frame));
 
-    if (t->labels.at[id].args) {
+    if (t->titles.at[id].args) {
         buf_clear(&m->name);
         buf_add(&m->name, frame.name);
-        buf_printf(&m->name, " [%s]", strtab_text(&t->strings, t->labels.at[id].args));
+        buf_printf(&m->name, " [%s]", strtab_text(&t->strings, t->titles.at[id].args));
         frame.name = buf_span(&m->name);
     }
     return m->locations[id] = builder_frame(b, mapping, NO_OFFSET, &frame);
@@ -118,7 +118,7 @@ static bool build_stacks(struct trace_modeller *m, uint32_t *stacks)
         const struct trace_frame *frame = &t->frames.at[order[i]];
         uint32_t caller = parents[order[i]] == NO_ID ? EMPTY_STACK : stacks[frame->parent];
 
-        stacks[frame->id] = builder_stack(t->ld->builder, caller, trace_location(m, frame->label));
+        stacks[frame->id] = builder_stack(t->ld->builder, caller, trace_location(m, frame->title));
     }
     stacks[0] = EMPTY_STACK;
     free(order);
@@ -204,7 +204,7 @@ bool trace_build(void *state)
     struct trace *t = state;
     struct trace_modeller m = {
         .trace = t,
-        .locations = mem_ids(t->labels.len),
+        .locations = mem_ids(t->titles.len),
         .open_counts = NEW_ARRAY(uint32_t, t->strings.texts.len + 1),
         .early_counts = NEW_ARRAY(uint32_t, t->strings.texts.len + 1),
         .time = builder_metric(t->ld->builder, SPAN("time"), SPAN("microseconds"), METRIC_SPREAD),
@@ -213,8 +213,8 @@ bool trace_build(void *state)
     const struct builder *b = t->ld->builder;
     bool ok = true;
 
-    for (size_t i = 0; i < t->labels.len; i++)
-        scripts_announce(&m.scripts, frame_of(t, &t->labels.at[i]).file);
+    for (size_t i = 0; i < t->titles.len; i++)
+        scripts_announce(&m.scripts, frame_of(t, &t->titles.at[i]).file);
     for (uint32_t i = 0; ok && i < t->threads.len; i++)
         ok = !t->threads.at[i].slices.len || trace_add_slices(&m, i);
     if (ok && t->samples.len)

@@ -59,7 +59,7 @@ static void put_parents_first(struct slice *slices, size_t count)
 static uint32_t close_slice(struct trace_modeller *m, struct slice *begin, struct slice end)
 {
     int64_t *cpu_times = m->trace->cpu_times.at;
-    uint32_t name = m->trace->labels.at[begin->label].name;
+    uint32_t name = m->trace->titles.at[begin->title].name;
 
     begin->duration = end.start - begin->start;
     if (begin->cpu && end.cpu)
@@ -77,7 +77,7 @@ static uint32_t close_slice(struct trace_modeller *m, struct slice *begin, struc
 static bool apply_end(struct trace_modeller *m, struct slice *slices, id_vec *open,
                       struct slice end)
 {
-    uint32_t name = m->trace->labels.at[end.label].name;
+    uint32_t name = m->trace->titles.at[end.title].name;
 
     if (!open->len || (name && !m->open_counts[name]))
         return false;
@@ -96,7 +96,7 @@ static size_t pair_slices(struct trace_modeller *m, struct slice *slices, size_t
 
     for (size_t i = 0; i < count; i++) {
         struct slice slice = slices[i];
-        uint32_t name = slice.phase == SLICE_WHOLE ? 0 : m->trace->labels.at[slice.label].name;
+        uint32_t name = slice.phase == SLICE_WHOLE ? 0 : m->trace->titles.at[slice.title].name;
 
         latest = MAX(latest, end_of(&slice));
         if (slice.phase == SLICE_WHOLE) {
@@ -104,7 +104,7 @@ static size_t pair_slices(struct trace_modeller *m, struct slice *slices, size_t
         } else if (slice.phase == SLICE_BEGIN && name && m->early_counts[name]) {
             m->early_counts[name]--; /* an empty slice, written backwards */
             m->stray_ends--;
-            slices[kept++] = (struct slice){.start = slice.start, .label = slice.label};
+            slices[kept++] = (struct slice){.start = slice.start, .title = slice.title};
         } else if (slice.phase == SLICE_BEGIN) {
             m->open_counts[name]++;
             vec_push(&open, kept);
@@ -292,7 +292,7 @@ static bool enter_slice(struct nester *n, const struct slice *slice)
     push_slice(n, (struct open_slice){
                       .start = slice->start,
                       .end = end_of(slice),
-                      .location = trace_location(m, slice->label),
+                      .location = trace_location(m, slice->title),
                       .cpu = slice->cpu ? m->trace->cpu_times.at[slice->cpu - 1] : NO_TIME,
                   });
     return load_check_depth(n->ld, n->open.len);

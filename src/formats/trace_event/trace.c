@@ -18,7 +18,7 @@ struct event {
 
 static const struct trace_id no_id = {NO_NUMBER, 0};
 
-/* ---- Threads and labels ---- */
+/* ---- Threads and titles ---- */
 
 static struct trace_id take_id(struct trace *t)
 {
@@ -67,41 +67,41 @@ static uint32_t thread_of(struct trace *t, struct trace_id pid, struct trace_id 
     return t->last_thread = *thread;
 }
 
-/* Starts fetching the label's entry, which arrives while the rest of the event is scanned. */
-static void take_label_part(struct trace *t, enum label_part part)
+/* Starts fetching the title's entry, which arrives while the rest of the event is scanned. */
+static void take_title_part(struct trace *t, enum title_part part)
 {
     struct span text;
 
     if (!json_text(t->json, &text))
         return;
     struct digest digest = hash_digest(text);
-    t->label_key.low += hash_mix(part, digest.low);
-    t->label_key.high += digest.high >> part;
-    memo_prefetch(&t->label_ids, t->label_key);
-    buf_add(&t->label[part], text);
+    t->title_key.low += hash_mix(part, digest.low);
+    t->title_key.high += digest.high >> part;
+    memo_prefetch(&t->title_ids, t->title_key);
+    buf_add(&t->title[part], text);
 }
 
-static void begin_label(struct trace *t)
+static void begin_title(struct trace *t)
 {
-    for (size_t i = 0; i < LABEL_PART_COUNT; i++)
-        if (t->label[i].len)
-            buf_clear(&t->label[i]);
-    t->label_key = (struct digest){0};
+    for (size_t i = 0; i < TITLE_PART_COUNT; i++)
+        if (t->title[i].len)
+            buf_clear(&t->title[i]);
+    t->title_key = (struct digest){0};
 }
 
-static uint32_t intern_part(struct trace *t, enum label_part part)
+static uint32_t intern_part(struct trace *t, enum title_part part)
 {
-    return strtab_add(&t->strings, buf_span(&t->label[part]));
+    return strtab_add(&t->strings, buf_span(&t->title[part]));
 }
 
 /* Arguments can be megabytes long. A digest of the whole keeps apart those that start alike. */
 static void settle_args(struct trace *t)
 {
-    struct buf *args = &t->label[LABEL_ARGS];
+    struct buf *args = &t->title[TITLE_ARGS];
     uint64_t digest = hash_digest(buf_span(args)).low;
     size_t kept = MOST_ARGS;
 
-    t->label_key.low += hash_mix(LABEL_ARGS, digest);
+    t->title_key.low += hash_mix(TITLE_ARGS, digest);
     if (args->len <= kept)
         return;
     while (kept && (args->at[kept] & 0xc0) == 0x80)
@@ -110,24 +110,24 @@ static void settle_args(struct trace *t)
     buf_printf(args, "... #%016" PRIx64, digest);
 }
 
-static bool label_is(const struct trace *t, enum label_part part, const char *text)
+static bool title_is(const struct trace *t, enum title_part part, const char *text)
 {
-    return span_is(buf_span(&t->label[part]), text);
+    return span_is(buf_span(&t->title[part]), text);
 }
 
-static uint32_t end_label(struct trace *t, struct trace_place place)
+static uint32_t end_title(struct trace *t, struct trace_place place)
 {
     if (place.file || place.start_line)
-        t->label_key.low += hash_record(&place, sizeof place).low;
-    if (t->label[LABEL_ARGS].len)
+        t->title_key.low += hash_record(&place, sizeof place).low;
+    if (t->title[TITLE_ARGS].len)
         settle_args(t);
 
-    uint32_t *id = memo_slot(&t->label_ids, t->label_key);
+    uint32_t *id = memo_slot(&t->title_ids, t->title_key);
     if (*id == NO_ID) {
-        *id = (uint32_t)t->labels.len;
-        vec_push(&t->labels, (struct trace_label){.name = intern_part(t, LABEL_NAME),
-                                                  .category = intern_part(t, LABEL_CATEGORY),
-                                                  .args = intern_part(t, LABEL_ARGS),
+        *id = (uint32_t)t->titles.len;
+        vec_push(&t->titles, (struct trace_title){.name = intern_part(t, TITLE_NAME),
+                                                  .category = intern_part(t, TITLE_CATEGORY),
+                                                  .args = intern_part(t, TITLE_ARGS),
                                                   .place = place});
     }
     return *id;
@@ -138,14 +138,14 @@ static uint32_t end_label(struct trace *t, struct trace_place place)
 /* Skips an argument, and spells it out if slices are told apart by them. */
 static void note_argument(struct trace *t, struct span key)
 {
-    struct buf *args = &t->label[LABEL_ARGS];
+    struct buf *args = &t->title[TITLE_ARGS];
 
     if (!t->ld->request->trace_args) {
         json_skip(t->json);
         return;
     }
     buf_separate(args, ", ");
-    if (!span_is(key, "detail")) { /* Clang's subject of a slice needs no label */
+    if (!span_is(key, "detail")) { /* Clang's subject of a slice needs no key */
         buf_add(args, key);
         buf_putc(args, '=');
     }
@@ -155,7 +155,7 @@ static void note_argument(struct trace *t, struct span key)
 /* The same, and keeps its value until the event ends. */
 static void keep_argument(struct trace *t, const char *key, enum argument argument)
 {
-    struct buf *args = &t->label[LABEL_ARGS], *value = &t->arguments[argument];
+    struct buf *args = &t->title[TITLE_ARGS], *value = &t->arguments[argument];
 
     t->has_arguments = true;
     buf_clear(value);
@@ -177,7 +177,7 @@ static struct trace_place place_in_arguments(struct trace *t)
 {
     int64_t line;
 
-    if (!t->arguments[ARGUMENT_FILENAME].len || !label_is(t, LABEL_CATEGORY, "py-spy"))
+    if (!t->arguments[ARGUMENT_FILENAME].len || !title_is(t, TITLE_CATEGORY, "py-spy"))
         return (struct trace_place){0};
     return (struct trace_place){
         .file = intern_argument(t, ARGUMENT_FILENAME),
@@ -241,9 +241,9 @@ static void read_event(struct trace *t, struct event *event)
 
     while (json_member(j, &key)) {
         if (span_is(key, "name")) {
-            take_label_part(t, LABEL_NAME);
+            take_title_part(t, TITLE_NAME);
         } else if (span_is(key, "cat")) {
-            take_label_part(t, LABEL_CATEGORY);
+            take_title_part(t, TITLE_CATEGORY);
         } else if (span_is(key, "ph")) {
             if (json_text(j, &text) && text.len == 1)
                 event->phase = text.at[0];
@@ -283,7 +283,7 @@ static void add_slice(struct trace *t, const struct event *event, enum slice_pha
                   input_offset(t->ld->in));
         return;
     }
-    slice.label = end_label(t, place_in_arguments(t));
+    slice.title = end_title(t, place_in_arguments(t));
     if (event->phase == 'X')
         slice.duration = event->dur != NO_TIME ? event->dur : MAX(event->tdur, 0);
     if (slice.duration < 0) {
@@ -311,10 +311,10 @@ static void add_header_event(struct trace *t, const struct event *event)
     struct slice *last = thread->slices.len ? &vec_last(&thread->slices) : NULL;
 
     if (event->phase == 'e' && last && last->phase == SLICE_BEGIN && last->start <= event->ts &&
-        t->labels.at[last->label].name == intern_part(t, LABEL_NAME))
+        t->titles.at[last->title].name == intern_part(t, TITLE_NAME))
         *last = (struct slice){.start = last->start,
                                .duration = event->ts - last->start,
-                               .label = last->label,
+                               .title = last->title,
                                .phase = SLICE_WHOLE};
     else
         add_slice(t, event, event->phase == 'b' ? SLICE_BEGIN : SLICE_END);
@@ -361,14 +361,14 @@ static void add_profile_part(struct trace *t, const struct event *event, struct 
 
 static void add_event(struct trace *t, const struct event *event)
 {
-    struct span name = buf_span(&t->label[LABEL_NAME]);
+    struct span name = buf_span(&t->title[TITLE_NAME]);
 
     if (event->phase == 'X')
         add_slice(t, event, SLICE_WHOLE);
     else if (event->phase == 'B' || event->phase == 'E')
         add_slice(t, event, event->phase == 'B' ? SLICE_BEGIN : SLICE_END);
     else if ((event->phase == 'b' || event->phase == 'e') && span_is(name, "Source") &&
-             label_is(t, LABEL_CATEGORY, "Source"))
+             title_is(t, TITLE_CATEGORY, "Source"))
         add_header_event(t, event);
     else if (event->phase == 'M')
         add_metadata(t, event, name);
@@ -388,7 +388,7 @@ static void take_event(struct trace *t)
     struct event event = {.pid = no_id, .tid = no_id};
 
     event.ts = event.dur = event.tts = event.tdur = NO_TIME;
-    begin_label(t);
+    begin_title(t);
     if (t->id.len)
         buf_clear(&t->id);
     for (size_t i = 0; t->has_arguments && i < ARGUMENT_COUNT; i++)
@@ -455,12 +455,12 @@ static void read_frames(struct trace *t)
 
         if (!json_object(j))
             continue;
-        begin_label(t);
+        begin_title(t);
         while (json_member(j, &key)) {
             if (span_is(key, "name"))
-                take_label_part(t, LABEL_NAME);
+                take_title_part(t, TITLE_NAME);
             else if (span_is(key, "category"))
-                take_label_part(t, LABEL_CATEGORY);
+                take_title_part(t, TITLE_CATEGORY);
             else if (span_is(key, "parent"))
                 frame.parent = take_text(j, &t->strings);
             else if (span_is(key, "funcLine"))
@@ -470,7 +470,7 @@ static void read_frames(struct trace *t)
             else
                 json_skip(j);
         }
-        frame.label = end_label(t, place);
+        frame.title = end_title(t, place);
         if (!j->state)
             vec_push(&t->frames, frame);
     }
@@ -552,17 +552,17 @@ static void trace_close(void *state)
     strtab_free(&trace->strings);
     memo_free(&trace->thread_ids);
     memo_free(&trace->process_ids);
-    memo_free(&trace->label_ids);
+    memo_free(&trace->title_ids);
     memo_free(&trace->profile_ids);
     vec_free(&trace->threads);
     vec_free(&trace->process_names);
-    vec_free(&trace->labels);
+    vec_free(&trace->titles);
     vec_free(&trace->cpu_times);
     vec_free(&trace->profile_threads);
     vec_free(&trace->frames);
     vec_free(&trace->samples);
-    for (size_t i = 0; i < LABEL_PART_COUNT; i++)
-        buf_free(&trace->label[i]);
+    for (size_t i = 0; i < TITLE_PART_COUNT; i++)
+        buf_free(&trace->title[i]);
     for (size_t i = 0; i < ARGUMENT_COUNT; i++)
         buf_free(&trace->arguments[i]);
     buf_free(&trace->id);

@@ -12,12 +12,12 @@ enum slice_phase { SLICE_WHOLE, SLICE_BEGIN, SLICE_END };
 /* An X, B or E event. */
 struct slice {
     int64_t start, duration;
-    uint32_t label;
+    uint32_t title;
     unsigned phase : 2;
     unsigned cpu : 30; /* 0, or 1 + the index in `cpu_times` of its tdur; for B and E, its tts */
 };
 
-enum label_part { LABEL_NAME, LABEL_CATEGORY, LABEL_ARGS, LABEL_PART_COUNT };
+enum title_part { TITLE_NAME, TITLE_CATEGORY, TITLE_ARGS, TITLE_PART_COUNT };
 
 /* The arguments that mean something in some events, which may say only later what they are. */
 enum argument { ARGUMENT_NAME, ARGUMENT_FILENAME, ARGUMENT_LINE, ARGUMENT_SOURCE, ARGUMENT_COUNT };
@@ -30,7 +30,7 @@ struct trace_place {
 };
 
 /* What a slice is called. The texts are in `strings`. */
-struct trace_label {
+struct trace_title {
     uint32_t name, category, args;
     struct trace_place place;
 };
@@ -49,7 +49,7 @@ struct trace_thread {
 
 /* A row of `stackFrames`, and one of `samples`. Their ids are texts. */
 struct trace_frame {
-    uint32_t id, parent, label;
+    uint32_t id, parent, title;
 };
 
 struct trace_sample {
@@ -64,21 +64,21 @@ struct trace {
     struct v8 v8; /* takes the CPU profiles of a DevTools trace */
     bool has_events;
     struct strtab strings;
-    struct memo thread_ids, process_ids, label_ids, profile_ids;
+    struct memo thread_ids, process_ids, title_ids, profile_ids;
     VEC(struct trace_thread) threads;
     uint32_t last_thread;
     id_vec process_names;
-    VEC(struct trace_label) labels;
+    VEC(struct trace_title) titles;
     i64_vec cpu_times;
     id_vec profile_threads; /* for each V8 profile */
     VEC(struct trace_frame) frames;
     VEC(struct trace_sample) samples;
     uint64_t other_events;
     /* Of the event being read: */
-    struct buf label[LABEL_PART_COUNT], id;
+    struct buf title[TITLE_PART_COUNT], id;
     struct buf arguments[ARGUMENT_COUNT];
     bool has_arguments;
-    struct digest label_key;
+    struct digest title_key;
 };
 
 /* The model's thread for one of `threads`. */
@@ -91,7 +91,7 @@ bool trace_build(void *state);
 struct trace_modeller {
     struct trace *trace;
     struct scripts scripts;
-    uint32_t *locations;    /* of each label, or NO_ID */
+    uint32_t *locations;    /* of each title, or NO_ID */
     uint32_t *open_counts;  /* for each name, its B events that are open */
     uint32_t *early_counts; /* for each name, its E events of this instant that matched nothing */
     uint32_t time, cpu;     /* metrics, or NO_ID */
@@ -100,6 +100,6 @@ struct trace_modeller {
     struct buf name;
 };
 
-uint32_t trace_location(struct trace_modeller *m, uint32_t label);
+uint32_t trace_location(struct trace_modeller *m, uint32_t title);
 /* Turns a thread's slices into samples, and frees them. */
 bool trace_add_slices(struct trace_modeller *m, uint32_t thread);
