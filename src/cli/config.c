@@ -94,14 +94,15 @@ static bool set_default(struct reading *r, const struct directive *line, struct 
 
 static bool obey(void *context, const struct directive *line, struct error *err)
 {
-    static const char *const harmless[] = {"for", "category", "blocked", "running", NULL};
+    static const char *const harmless[] = {"for",  "category", "blocked", "running",
+                                           "idle", "own",      "library", NULL};
     struct reading *r = context;
     const char *keyword = line->words[0];
 
     if (r->is_beside && !is_among(keyword, harmless))
         return fail(err,
-                    "beside a capture only for, category, blocked and running are allowed; "
-                    "not '%.40s'",
+                    "beside a capture only for, category, blocked, running, idle, own and "
+                    "library are allowed; not '%.40s'",
                     keyword);
     if (rules_know(keyword))
         return add_rule(r, line, err);

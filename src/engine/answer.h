@@ -49,12 +49,7 @@ static inline uint32_t answer_item_category(const struct answer *answer, uint32_
 
 static inline uint32_t answer_bucket_category(const struct answer *answer, size_t bucket)
 {
-    const struct classes *classes = &answer->catalog->classes;
-    uint32_t leaf = answer->tree->leaf_of[bucket];
-
-    return classes->bucket_rule && classes->bucket_rule[bucket] < classes->frame_rule[leaf]
-               ? classes->bucket_category[bucket]
-               : answer->catalog->categories->of_frame[leaf];
+    return catalog_category(answer->catalog, bucket, answer->tree->leaf_of[bucket]);
 }
 
 /* A weight of the selected metric, with its scale. */

@@ -6,7 +6,14 @@
 
 enum { MOST_LISTED = 6, AHEAD = 16 };
 
-enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_HIDDEN };
+/* All but the first take the frame out. */
+enum frame_fate {
+    FRAME_SHOWN,
+    FRAME_SKIPPED,
+    FRAME_HIDDEN,
+    FRAME_TAKES_CALLERS,
+    FRAME_TAKES_CALLEES
+};
 
 /* TRIE_ROOT stands for none. */
 struct kin {
@@ -22,6 +29,8 @@ struct deriver {
     struct cycles cycles;
     VEC(struct kin) kin; /* for each node */
     uint32_t *node_of;   /* for each stack */
+    uint8_t *has_ended;  /* for each stack: a frame on it takes its callees */
+    uint8_t *starts_thread;
 };
 
 /*
@@ -72,6 +81,36 @@ static uint32_t *plain_items(const struct deriver *d)
     return items;
 }
 
+/* Adds the frames of a stack's last location to its parent's node. */
+static uint32_t push_frames(struct deriver *d, size_t stack, uint32_t node, bool after_startup)
+{
+    const struct profile *p = d->catalog->profile;
+    const struct location *location = &p->locations.at[p->stacks.nodes.at[stack].key];
+
+    for (uint32_t k = 0; k < location->frame_count && !d->has_ended[stack]; k++) {
+        uint32_t frame = location->first_frame + k, item = d->names->of_frame[frame];
+
+        d->has_ended[stack] = d->fate[frame] == FRAME_TAKES_CALLEES;
+        if (d->fate[frame] == FRAME_TAKES_CALLERS) {
+            node = TRIE_ROOT;
+            after_startup = true;
+        } else if (d->fate[frame] == FRAME_SHOWN) {
+            d->starts_thread[item] |= after_startup && node == TRIE_ROOT;
+            node = push(d, node, item);
+        }
+    }
+    return node;
+}
+
+static bool follows_startup(const struct deriver *d, struct trie_node stack)
+{
+    const struct classes *classes = &d->catalog->classes;
+
+    return stack.parent != EMPTY_STACK &&
+           classes->frame_tidy[profile_leaf_frame(d->catalog->profile, stack.parent)] &
+               (TIDY_STARTUP | TIDY_CALLERS);
+}
+
 static bool map_stacks(struct deriver *d, struct error *err)
 {
     const struct profile *p = d->catalog->profile;
@@ -91,26 +130,28 @@ static bool map_stacks(struct deriver *d, struct error *err)
         ok = progress_step(d->catalog->progress, "deriving chains", i, count, err);
         if (trimmed && trimmed[i])
             continue;
-        if (plain[stack.key] != NO_ID) {
-            d->node_of[i] = push(d, node, plain[stack.key]);
-            continue;
-        }
-        const struct location *location = &p->locations.at[stack.key];
-        for (uint32_t k = 0, frame = location->first_frame; k < location->frame_count; k++, frame++)
-            if (d->fate[frame] == FRAME_SHOWN)
-                node = push(d, node, d->names->of_frame[frame]);
-        d->node_of[i] = node;
+        d->has_ended[i] = d->has_ended[stack.parent];
+        d->node_of[i] =
+            plain[stack.key] != NO_ID && node != TRIE_ROOT && !d->has_ended[i]
+                ? push(d, node, plain[stack.key])
+                : push_frames(d, i, node,
+                              trimmed && node == TRIE_ROOT && follows_startup(d, stack));
     }
     free(plain);
     return ok;
 }
 
-static uint32_t last_shown(const struct deriver *d, const struct location *location)
+/* Of the frames that a stack adds to its parent. */
+static uint32_t last_shown(const struct deriver *d, struct trie_node stack)
 {
-    for (uint32_t k = location->frame_count; k--;)
-        if (d->fate[location->first_frame + k] == FRAME_SHOWN)
-            return location->first_frame + k;
-    return NO_ID;
+    const struct location *location = &d->catalog->profile->locations.at[stack.key];
+    uint32_t last = NO_ID, frame = location->first_frame, end = frame + location->frame_count;
+
+    if (d->has_ended[stack.parent])
+        return NO_ID;
+    for (; frame < end && d->fate[frame] != FRAME_TAKES_CALLEES; frame++)
+        last = d->fate[frame] == FRAME_SHOWN ? frame : last;
+    return last;
 }
 
 /* The innermost frame that is shown, of a stack that has one. `known` keeps it by stack. */
@@ -120,8 +161,7 @@ static uint32_t shown_leaf(const struct deriver *d, uint32_t *known, uint32_t st
     const struct trie_node *stacks = p->stacks.nodes.at;
     uint32_t top = stack;
 
-    while (known[top] == NO_ID &&
-           (known[top] = last_shown(d, &p->locations.at[stacks[top].key])) == NO_ID)
+    while (known[top] == NO_ID && (known[top] = last_shown(d, stacks[top])) == NO_ID)
         top = stacks[top].parent;
     for (; stack != top; stack = stacks[stack].parent)
         known[stack] = known[top];
@@ -143,7 +183,7 @@ static void map_buckets(struct deriver *d, struct calltree *tree)
         if (node == TRIE_ROOT) { /* tidying never takes a chain's last frame, but hiding does */
             leaf = d->fate[leaf] == FRAME_HIDDEN ? no_stack_frame(p) : leaf;
             node = child_of(d, TRIE_ROOT, d->names->of_frame[leaf]);
-        } else if (d->fate[leaf] != FRAME_SHOWN) {
+        } else if (d->fate[leaf] != FRAME_SHOWN || d->has_ended[stack]) {
             shown = shown ? shown : mem_ids(p->stacks.nodes.len);
             leaf = shown_leaf(d, shown, stack);
         }
@@ -191,12 +231,22 @@ static bool decide_fates(struct deriver *d, struct error *err)
 {
     const struct query *query = d->query;
 
-    for (size_t i = 0; !query->raw && i < d->catalog->profile->frames.len; i++)
-        if (d->catalog->classes.frame_tidy[i] & TIDY_SKIP)
-            d->fate[i] = FRAME_SKIPPED;
+    if (query->own && !classify_ownership(d->catalog, err))
+        return false;
     for (size_t i = 0; i < query->hide.len; i++)
         if (!match_frames(d->catalog, query->hide.at[i], query->raw, d->fate, FRAME_HIDDEN, err))
             return false;
+    for (size_t i = 0; i < d->catalog->profile->frames.len; i++) {
+        uint8_t tidy = query->raw ? 0 : d->catalog->classes.frame_tidy[i];
+        uint8_t owner = query->own ? d->catalog->classes.ownership[i] : OWNED;
+
+        if (tidy & TIDY_CALLERS)
+            d->fate[i] = FRAME_TAKES_CALLERS;
+        else if (owner == OF_LIBRARY_WITH_CALLEES)
+            d->fate[i] = FRAME_TAKES_CALLEES;
+        else if (d->fate[i] == FRAME_SHOWN && (tidy & TIDY_SKIP || owner == OF_LIBRARY))
+            d->fate[i] = FRAME_SKIPPED;
+    }
     return true;
 }
 
@@ -208,6 +258,7 @@ static void release(void *block)
     free(tree->end);
     free(tree->item);
     free(tree->recurs);
+    free(tree->starts_thread);
     free(tree->node_of);
     free(tree->leaf_of);
     free(tree->item_of);
@@ -227,12 +278,16 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
                         .query = query,
                         .names = names,
                         .fate = catalog_frame_marks(catalog),
+                        .has_ended = NEW_ARRAY(uint8_t, p->stacks.nodes.len),
+                        .starts_thread = NEW_ARRAY(uint8_t, names->items.len),
                         .node_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len)};
     trie_init(&d.trie);
     d.cycles.trie = &d.trie;
     if (decide_fates(&d, err) && map_stacks(&d, err)) {
         tree = NEW_COUNTED(struct calltree, release);
         tree->names = names;
+        tree->starts_thread = d.starts_thread;
+        d.starts_thread = NULL;
         map_buckets(&d, tree);
         uint32_t *place = lay_out(&d.trie, tree);
         for (size_t i = 0; i < p->buckets.len; i++)
@@ -244,6 +299,8 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
     cycles_free(&d.cycles);
     vec_free(&d.kin);
     free(d.node_of);
+    free(d.has_ended);
+    free(d.starts_thread);
     free(d.fate);
     return tree;
 }

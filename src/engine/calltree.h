@@ -20,7 +20,8 @@ struct calltree {
     struct frame_names *names; /* borrowed from the catalog */
     uint32_t count;
     uint32_t *parent, *end, *item;
-    uint8_t *recurs; /* an ancestor has the same item */
+    uint8_t *recurs;        /* an ancestor has the same item */
+    uint8_t *starts_thread; /* for each item: it is a root that start-up frames called */
     /* For each bucket: where its chain ends, its innermost frame that is not hidden, and that one's
      * item. */
     uint32_t *node_of, *leaf_of, *item_of;

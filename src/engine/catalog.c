@@ -47,3 +47,14 @@ uint8_t *catalog_frame_marks(const struct catalog *catalog)
 {
     return NEW_ARRAY(uint8_t, no_stack_frame(catalog->profile) + 1);
 }
+
+uint32_t catalog_tidy_leaf(const struct catalog *catalog, size_t bucket, bool raw)
+{
+    const struct profile *p = catalog->profile;
+    uint32_t leaf = catalog->leaf_frames[bucket], stack = p->buckets.at[bucket].stack;
+
+    while (!raw && catalog->classes.frame_tidy[leaf] & TIDY_SKIP &&
+           (stack = p->stacks.nodes.at[stack].parent) != EMPTY_STACK)
+        leaf = profile_leaf_frame(p, stack);
+    return leaf;
+}

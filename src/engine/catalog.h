@@ -30,6 +30,19 @@ struct frame_names *catalog_names(struct catalog *catalog, enum grouping by, boo
 /* A zeroed array over frames, to free. */
 uint8_t *catalog_frame_marks(const struct catalog *catalog);
 
+/* A bucket's innermost frame that tidying does not skip. */
+uint32_t catalog_tidy_leaf(const struct catalog *catalog, size_t bucket, bool raw);
+
+/* The category of a bucket with this leaf. The names BY_CATEGORY must have been made. */
+static inline uint32_t catalog_category(const struct catalog *catalog, size_t bucket, uint32_t leaf)
+{
+    const struct classes *classes = &catalog->classes;
+
+    return classes->bucket_rule && classes->bucket_rule[bucket] < classes->frame_rule[leaf]
+               ? classes->bucket_category[bucket]
+               : catalog->categories->of_frame[leaf];
+}
+
 static inline uint32_t catalog_leaf_frame(const struct catalog *catalog, uint32_t stack)
 {
     return stack == EMPTY_STACK ? no_stack_frame(catalog->profile)

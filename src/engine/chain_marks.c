@@ -36,12 +36,13 @@ const uint8_t *chains_passing(struct catalog *catalog, const struct query *query
     return NULL;
 }
 
-static bool apply_marks(struct catalog *catalog, const struct query *query, uint8_t *blocked,
+enum marking { UNMARKED, MARK_BLOCKED, MARK_RUNNING };
+
+static bool mark_chains(struct catalog *catalog, const struct query *query, uint8_t *blocked,
                         struct error *err)
 {
-    enum { MARK_BLOCKED = 1, MARK_RUNNING };
     uint8_t *frames = catalog_frame_marks(catalog);
-    bool ok = query->raw || classify_tidying(catalog, err);
+    bool ok = true;
 
     for (size_t i = 0; ok && i < query->mark_blocked.len; i++)
         ok =
@@ -59,15 +60,64 @@ static bool apply_marks(struct catalog *catalog, const struct query *query, uint
     return ok;
 }
 
+/* Marks the items that have one of these names, in any case. */
+static bool mark_named(const struct frame_names *names, struct words wanted, const char *what,
+                       uint8_t *items, enum marking mark, struct error *err)
+{
+    for (size_t w = 0; w < wanted.len; w++) {
+        bool found = false;
+
+        for (size_t i = 0; i < names->items.len; i++) {
+            if (span_equal_nocase(span_of(names->items.at[i].name), span_of(wanted.at[w]))) {
+                items[i] = (uint8_t)mark;
+                found = true;
+            }
+        }
+        if (!found)
+            return fail(err, "no %s is named '%s'", what, wanted.at[w]);
+    }
+    return true;
+}
+
+static bool mark_leaves(struct catalog *catalog, const struct query *query, enum grouping by,
+                        uint8_t *blocked, struct error *err)
+{
+    const char *what = by == BY_MODULE ? "module" : "category";
+    struct words waiting = by == BY_MODULE ? query->blocked_modules : query->blocked_categories;
+    struct words running = by == BY_MODULE ? query->running_modules : query->running_categories;
+
+    if (!waiting.len && !running.len)
+        return true;
+    const struct frame_names *names = catalog_names(catalog, by, query->raw, err);
+    if (!names)
+        return false;
+    uint8_t *items = NEW_ARRAY(uint8_t, names->items.len);
+    bool ok = mark_named(names, waiting, what, items, MARK_BLOCKED, err) &&
+              mark_named(names, running, what, items, MARK_RUNNING, err);
+    for (size_t i = 0; ok && i < catalog->profile->buckets.len; i++) {
+        uint32_t leaf = catalog_tidy_leaf(catalog, i, query->raw);
+        uint8_t mark =
+            items[by == BY_MODULE ? names->of_frame[leaf] : catalog_category(catalog, i, leaf)];
+
+        blocked[i] = mark ? mark == MARK_BLOCKED : blocked[i];
+    }
+    free(items);
+    return ok;
+}
+
 const uint8_t *chains_blocked(struct catalog *catalog, const struct query *query, struct error *err)
 {
     size_t count = catalog->profile->buckets.len;
 
-    if (!classify_blocked(catalog, err))
+    if (!classify_blocked(catalog, err) || !(query->raw || classify_tidying(catalog, err)))
         return NULL;
-    uint8_t *blocked = memcpy(counted_alloc(count, NULL), catalog->classes.blocked, count);
-    if ((!query->mark_blocked.len && !query->mark_running.len) ||
-        apply_marks(catalog, query, blocked, err))
+    uint8_t *blocked = counted_alloc(count, NULL);
+    for (size_t i = 0; i < count; i++)
+        blocked[i] = catalog->classes.state[i] != RULE_RUNNING;
+    if (mark_leaves(catalog, query, BY_CATEGORY, blocked, err) &&
+        mark_leaves(catalog, query, BY_MODULE, blocked, err) &&
+        (!(query->mark_blocked.len + query->mark_running.len) ||
+         mark_chains(catalog, query, blocked, err)))
         return blocked;
     counted_drop(blocked);
     return NULL;

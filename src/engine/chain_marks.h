@@ -6,6 +6,6 @@
 /* Whether --focus and --ignore keep it. */
 const uint8_t *chains_passing(struct catalog *catalog, const struct query *query,
                               struct error *err);
-/* Whether it is blocked: by its innermost mark, or else by the rules. */
+/* Whether it is blocked: by its innermost mark, else by its leaf's, else by the rules. */
 const uint8_t *chains_blocked(struct catalog *catalog, const struct query *query,
                               struct error *err);

@@ -11,7 +11,8 @@ void classes_free(struct classes *classes)
     free(classes->frame_rule);
     free(classes->bucket_rule);
     free(classes->bucket_category);
-    free(classes->blocked);
+    free(classes->ownership);
+    free(classes->state);
     *classes = (struct classes){0};
 }
 
@@ -253,8 +254,11 @@ bool classify_tidying(struct catalog *catalog, struct error *err)
             free(tidy);
             return false;
         }
+        uint8_t flag = rule->kind == RULE_SKIP ? TIDY_SKIP
+                       : rule->takes_rest      ? TIDY_CALLERS
+                                               : TIDY_STARTUP;
         for (size_t i = 0; i < p->frames.len; i++)
-            tidy[i] |= !frames[i] ? 0 : rule->kind == RULE_SKIP ? TIDY_SKIP : TIDY_STARTUP;
+            tidy[i] |= frames[i] ? flag : 0;
         free(frames);
     }
     catalog->classes.frame_tidy = tidy;
@@ -359,32 +363,63 @@ struct frame_names *classify_categories(struct catalog *catalog, struct error *e
     return names;
 }
 
-/* ---- Blocked ---- */
+uint32_t classify_category_module(const struct catalog *catalog, uint32_t category)
+{
+    uint32_t frame = catalog->categories->items.at[category].frame;
+
+    return catalog->categories->of_frame[frame] == category &&
+                   frame != no_stack_frame(catalog->profile) &&
+                   strstr(catalog->rules->list.at[catalog->classes.frame_rule[frame]].category,
+                          "{module}")
+               ? profile_frame_module(catalog->profile, frame)
+               : NO_MODULE;
+}
+
+/* ---- Blocked, and own code ---- */
+
+/* Gives each bucket or frame the verdict of the first rule, of these kinds, that it meets. */
+static bool judge(struct catalog *catalog, enum rule_kind first, enum rule_kind last,
+                  uint8_t **verdicts, struct error *err)
+{
+    bool of_buckets = last <= RULE_CATEGORY;
+    size_t count = of_buckets ? catalog->profile->buckets.len : catalog->profile->frames.len;
+
+    for (size_t r = catalog->rules->list.len; r--;) {
+        const struct rule *rule = &catalog->rules->list.at[r];
+        uint8_t verdict = (uint8_t)(rule->kind - first + rule->takes_rest);
+
+        if (rule->kind < first || rule->kind > last || !applies(catalog, rule))
+            continue;
+        uint8_t *meets = meeting(catalog, rule, of_buckets, err);
+        if (!meets) {
+            free(*verdicts);
+            *verdicts = NULL;
+            return false;
+        }
+        bool any = memchr(meets, 1, count);
+        for (size_t i = 0; any && i < count; i++)
+            (*verdicts)[i] = meets[i] ? verdict : (*verdicts)[i];
+        free(meets);
+    }
+    return true;
+}
 
 bool classify_blocked(struct catalog *catalog, struct error *err)
 {
     const struct profile *p = catalog->profile;
 
-    if (catalog->classes.blocked)
+    if (catalog->classes.state)
         return true;
-    uint8_t *blocked = NEW_ARRAY(uint8_t, p->buckets.len);
+    uint8_t *state = catalog->classes.state = NEW_ARRAY(uint8_t, p->buckets.len);
     for (size_t i = 0; i < p->buckets.len; i++)
-        blocked[i] = (p->buckets.at[i].flags & SAMPLE_BLOCKED) != 0;
-    for (size_t r = catalog->rules->list.len; r--;) { /* backwards, so that the first rule wins */
-        const struct rule *rule = &catalog->rules->list.at[r];
+        state[i] = p->buckets.at[i].flags & SAMPLE_BLOCKED ? RULE_BLOCKED : RULE_RUNNING;
+    return judge(catalog, RULE_RUNNING, RULE_IDLE, &catalog->classes.state, err);
+}
 
-        if ((rule->kind != RULE_BLOCKED && rule->kind != RULE_RUNNING) || !applies(catalog, rule))
-            continue;
-        uint8_t *meets = meeting(catalog, rule, true, err);
-        if (!meets) {
-            free(blocked);
-            return false;
-        }
-        bool any = memchr(meets, 1, p->buckets.len);
-        for (size_t i = 0; any && i < p->buckets.len; i++)
-            blocked[i] = meets[i] ? rule->kind == RULE_BLOCKED : blocked[i];
-        free(meets);
-    }
-    catalog->classes.blocked = blocked;
-    return true;
+bool classify_ownership(struct catalog *catalog, struct error *err)
+{
+    if (catalog->classes.ownership)
+        return true;
+    catalog->classes.ownership = catalog_frame_marks(catalog);
+    return judge(catalog, RULE_OWN, RULE_LIBRARY, &catalog->classes.ownership, err);
 }

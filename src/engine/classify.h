@@ -8,7 +8,10 @@ struct catalog;
 enum tidy_flag {
     TIDY_STARTUP = 1 << 0, /* goes when only such frames are rootward of it */
     TIDY_SKIP = 1 << 1,    /* goes wherever it is */
+    TIDY_CALLERS = 1 << 2, /* goes, and takes its callers along */
 };
+
+enum ownership { OWNED, OF_LIBRARY, OF_LIBRARY_WITH_CALLEES };
 
 struct classes {
     uint8_t *frame_tidy;  /* tidy_flags */
@@ -16,16 +19,20 @@ struct classes {
     uint32_t *frame_rule; /* the rule that gave each frame its category */
     /* From rules that look beyond the leaf; NULL when there are none. For each bucket: */
     uint32_t *bucket_rule, *bucket_category;
-    uint8_t *blocked; /* for each bucket */
+    uint8_t *ownership; /* for each frame */
+    uint8_t *state;     /* for each bucket: RULE_RUNNING, RULE_BLOCKED or RULE_IDLE */
     /* Rules from beside a capture have only so much processor time between them. */
     int64_t spent_ms;
     int64_t deadline; /* while one is being applied; else 0 */
 };
 
 bool classify_tidying(struct catalog *catalog, struct error *err);
+bool classify_ownership(struct catalog *catalog, struct error *err);
 /* The names BY_CATEGORY. NULL on failure. */
 struct frame_names *classify_categories(struct catalog *catalog, struct error *err);
 bool classify_blocked(struct catalog *catalog, struct error *err);
+/* The module that a rule names a category after; NO_MODULE for any other category. */
+uint32_t classify_category_module(const struct catalog *catalog, uint32_t category);
 /* Whether a configured rule looks beyond the leaf, and so cannot be put to a bare one. */
 bool classify_needs_chains(const struct catalog *catalog);
 void classes_free(struct classes *classes);

@@ -126,7 +126,7 @@ static const struct selection *make_selection(struct engine *engine, const struc
 {
     struct catalog *catalog = &engine->catalog;
     uint64_t tree = query_key(query, STAGE_TREE), passes = query_key(query, STAGE_CHAIN_FILTER),
-             blocked = query_key(query, STAGE_BLOCKED);
+             blocked = query_key(query, STAGE_BLOCKED | STAGE_BLOCKED_LEAVES);
     bool picks_threads = query->threads.len || query->base_threads.len;
     struct selection_inputs in = {0};
     const struct metric *metric;

@@ -42,8 +42,8 @@ static struct thread_uses *uses_by_thread(const struct catalog *catalog, const s
 {
     const struct profile *p = catalog->profile;
     struct thread_uses *uses = NEW_ARRAY(struct thread_uses, p->threads.len);
-    bool filters_chains = query_filters(query, STAGE_ALL & ~STAGE_SELECTION) || query->vanished ||
-                          classify_needs_chains(catalog);
+    bool filters_chains = query_filters(query, STAGE_TREE | STAGE_CHAIN_FILTER | STAGE_BLOCKED) ||
+                          query->vanished || classify_needs_chains(catalog);
 
     for (size_t i = 0; i < p->threads.len; i++) {
         const struct thread *thread = &p->threads.at[i];
@@ -219,6 +219,17 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
     return true;
 }
 
+static bool sees_waits(const struct catalog *catalog, const struct selection_inputs *in)
+{
+    const uint8_t *at = in->blocked, *end = at + catalog->profile->buckets.len;
+
+    for (; (at = memchr(at, true, (size_t)(end - at))); at++)
+        if (catalog->classes.state[at - in->blocked] != RULE_IDLE &&
+            in->whole->of_bucket[at - in->blocked])
+            return true;
+    return false;
+}
+
 static void hold_inputs(const struct selection_inputs *in, bool hold)
 {
     const void *stages[] = {in->tree,  in->threads,  in->passes,       in->blocked,
@@ -254,6 +265,7 @@ const struct selection *selection_build(const struct catalog *catalog, const str
     *s = (struct selection){.inputs = *inputs,
                             .metric = inputs->whole->metric,
                             .has_chains = profile_has_chains(catalog->profile),
+                            .sees_waits = sees_waits(catalog, inputs),
                             .blocked = inputs->blocked};
     if (select_sides(catalog, query, s, err))
         return s;

@@ -45,6 +45,7 @@ struct selection {
     int side_count;
     struct selection_side sides[SIDE_COUNT];
     bool has_chains;        /* else totals are unknown, and there are no trees */
+    bool sees_waits;        /* else no thread is ever seen to wait, whether it did or not */
     bool self_from_chains;  /* although the capture lists leaves apart */
     const uint8_t *blocked; /* for each bucket, after the query's marks */
     uint8_t *live;          /* for each node; 0 unless a selected chain passes through */

@@ -32,8 +32,9 @@ enum stage_flag {
     STAGE_TREE = 1 << 0,
     STAGE_CHAIN_FILTER = 1 << 1,
     STAGE_BLOCKED = 1 << 2,
-    STAGE_SELECTION = 1 << 3,
-    STAGE_ALL = (1 << 4) - 1,
+    STAGE_BLOCKED_LEAVES = 1 << 3,
+    STAGE_SELECTION = 1 << 4,
+    STAGE_ALL = (1 << 5) - 1,
 };
 
 /* What Tab offers at the prompt, for an option that has no choices. */
@@ -62,7 +63,7 @@ struct option_row {
 
     /* Of the question: */
     const char *phrase; /* for the line of filters, in front of its values */
-    int place;          /* in that line */
+    int place;          /* in that line; equals come in the table's order */
     unsigned affects;   /* stages */
     enum offer offers;
     bool filters;       /* it takes samples away, or changes what they count for */

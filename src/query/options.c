@@ -13,6 +13,7 @@ const char *const sort_names[] = {"default", "self",   "total",        "name", "
                                   "base",    "change", "total-change", NULL};
 static const char *const layout_names[] = {"auto", "heat", "lanes", NULL};
 static const char *const listing_names[] = {"both", "source", "code", NULL};
+static const char *const callers_names[] = {"auto", "program", "direct", "none", NULL};
 static const char *const blocked_names[] = {"include", "exclude", NULL};
 
 _Static_assert(ARRAY_LEN(view_names) == VIEW_COUNT + 1, "a name for each view");
@@ -59,6 +60,26 @@ const struct option_row query_options[] = {
     {.name = "mark-running", .argument = "RE", AS_PATTERNS(mark_running), .affects = STAGE_BLOCKED,
      .filters = true, .phrase = "marked running ", .place = 7, .offers = OFFER_FUNCTIONS,
      .help = "Count them as running; the innermost mark wins. Repeats"},
+    {.name = "blocked-module", .argument = "NAME", AS_TEXTS(blocked_modules),
+     .affects = STAGE_BLOCKED_LEAVES, .filters = true, .phrase = "blocked in ", .place = 7,
+     .offers = OFFER_MODULES,
+     .help = "Count samples whose leaf is in this module as blocked. Repeats"},
+    {.name = "running-module", .argument = "NAME", AS_TEXTS(running_modules),
+     .affects = STAGE_BLOCKED_LEAVES, .filters = true, .phrase = "running in ", .place = 7,
+     .offers = OFFER_MODULES,
+     .help = "Count them as running. Repeats"},
+    {.name = "blocked-category", .argument = "NAME", AS_TEXTS(blocked_categories),
+     .affects = STAGE_BLOCKED_LEAVES, .filters = true, .phrase = "blocked in ", .place = 7,
+     .offers = OFFER_CATEGORIES,
+     .help = "Count the samples of this category as blocked. Repeats"},
+    {.name = "running-category", .argument = "NAME", AS_TEXTS(running_categories),
+     .affects = STAGE_BLOCKED_LEAVES, .filters = true, .phrase = "running in ", .place = 7,
+     .offers = OFFER_CATEGORIES,
+     .help = "Count them as running. Repeats"},
+    {.name = "own", AS_SWITCH(own), .affects = STAGE_TREE, .filters = true, .phrase = "own code",
+     .place = 5, .help = "Charge kernel, library and runtime frames to your function that called them"},
+    {.name = "callers", .argument = "WHO", AS_CHOICE(callers, callers_names),
+     .help = "A caller is the main program's innermost frame, or the direct one"},
     {.name = "by", .argument = "WHAT", AS_CHOICE(by, grouping_names), .affects = STAGE_TREE,
      .phrase = "by ", .place = 16, .help = "What a row or frame stands for"},
     {.name = "metric", .argument = "NAME", AS_TEXT(metric), .affects = STAGE_SELECTION,

@@ -50,6 +50,9 @@ enum time_layout { TIME_AUTO, TIME_HEAT, TIME_LANES };
 
 enum listing { LISTING_BOTH, LISTING_SOURCE, LISTING_CODE, LISTING_COUNT };
 
+/* Who counts as a caller. Unless one is asked for, the program's for a module, else the direct. */
+enum callers { CALLERS_AUTO, CALLERS_PROGRAM, CALLERS_DIRECT, CALLERS_NONE };
+
 struct words {
     const char *const *at;
     size_t len;
@@ -69,12 +72,15 @@ struct query {
     struct words focus, ignore, hide, threads;
     struct time_range range;
     bool exclude_blocked;
+    /* What overrides the rules: marks on chains, and before those on leaves. */
     struct words mark_blocked, mark_running;
+    struct words blocked_modules, running_modules, blocked_categories, running_categories;
 
     enum grouping by;
     const char *metric; /* NULL for the default */
     enum sort_order sort;
-    bool invert, collapse, raw;
+    bool invert, collapse, raw, own;
+    enum callers callers;
     struct words zoom; /* the path to the frame that fills the flame graph */
     enum time_layout time_layout;
     int heat_rows; /* 0 for what suits the screen or report */

@@ -3,7 +3,8 @@
 #include "base/embedded.h"
 #include "query/selector.h"
 
-static const char *const kind_names[] = {"blocked", "running", "category", "startup", "skip"};
+static const char *const kind_names[] = {"running", "blocked", "idle", "category",
+                                         "startup", "skip",    "own",  "library"};
 static const char *const code_names[] = {"any", "kernel", "jit", "main"};
 
 static int index_of(const char *const *names, size_t count, const char *word)
@@ -21,8 +22,12 @@ bool rules_know(const char *keyword)
 
 static const char **pattern_field(struct rule *rule, const char *test)
 {
-    bool of_samples = rule->kind != RULE_STARTUP && rule->kind != RULE_SKIP;
+    bool of_samples = rule->kind <= RULE_CATEGORY;
 
+    if (strcmp(test, rule->kind == RULE_STARTUP ? "through" : "from") == 0) {
+        rule->takes_rest = true;
+        return rule->kind == RULE_STARTUP || rule->kind == RULE_LIBRARY ? &rule->name : NULL;
+    }
     if (strcmp(test, "name") == 0 || strcmp(test, "leaf") == 0)
         return &rule->name;
     if (strcmp(test, "module") == 0)

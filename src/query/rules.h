@@ -1,6 +1,7 @@
 /*
- * Ordered rules that say what is blocked, what category a sample has, and which frames tidying
- * removes. Their syntax is in profnavrc(5), and the defaults are in data/. A zeroed set is empty.
+ * Ordered rules that say what is blocked, what category a sample has, which frames tidying removes,
+ * and which are the program's own. Their syntax is in profnavrc(5), and the defaults are in data/.
+ * A zeroed set is empty.
  */
 #pragma once
 
@@ -8,7 +9,18 @@
 #include "io/directives.h"
 #include "query/query.h"
 
-enum rule_kind { RULE_BLOCKED, RULE_RUNNING, RULE_CATEGORY, RULE_STARTUP, RULE_SKIP };
+enum rule_kind {
+    /* Of samples: */
+    RULE_RUNNING,
+    RULE_BLOCKED,
+    RULE_IDLE, /* blocked, but it is a CPU that has nothing to run, and no thread that waits */
+    RULE_CATEGORY,
+    /* Of frames: */
+    RULE_STARTUP,
+    RULE_SKIP,
+    RULE_OWN,
+    RULE_LIBRARY,
+};
 
 enum code_kind { CODE_ANY, CODE_KERNEL, CODE_JIT, CODE_MAIN };
 
@@ -23,6 +35,7 @@ struct rule {
     /* Of one frame, which for a sample is its leaf: */
     const char *name, *module, *file;
     enum code_kind code;
+    bool takes_rest; /* of the chain: the callers of a start-up frame, the callees of a library's */
     /* Of a sample: */
     const char *any_frame, *thread;
     const char *unless; /* undoes `any_frame` if it matches nearer the leaf */

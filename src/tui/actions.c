@@ -97,6 +97,8 @@ const struct action actions[] = {
      .interrupts = true, .help = "Bottom-up; heat map or lanes; source, code or both"},
     {.name = "recursion", .keys = "r", .run = do_switch, .argument = FIELD(collapse),
      .interrupts = true, .help = "Collapse recursion"},
+    {.name = "own", .keys = "o", .run = do_switch, .argument = FIELD(own),
+     .interrupts = true, .help = "Own code only: libraries count for their callers"},
     {.name = "group-by", .keys = "v", .run = do_group,
      .interrupts = true, .help = "Group by function, address, line, file, module or package"},
     {.name = "metric", .keys = "m", .run = do_metric, .interrupts = true, .help = "Next metric"},

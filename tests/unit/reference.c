@@ -5,6 +5,9 @@
 
 const char reference_rules[] = "startup name ^start$\n"
                                "skip name ^tramp$\n"
+                               "own name ^a$\n"
+                               "library module ^lib$ from ^c$\n"
+                               "library module ^lib\n"
                                "running leaf ^d$\n"
                                "blocked module ^libwait$\n"
                                "blocked thread ^idle$ frame ^c$\n"
@@ -125,6 +128,8 @@ void random_edit(uint64_t *seed, struct query *query, struct arena *arena)
         {"by", "function"},
         {"collapse-recursion", "on"},
         {"collapse-recursion", "off"},
+        {"own", "on"},
+        {"own", "off"},
         {"swap", "on"},
         {"swap", "off"},
     };
@@ -229,7 +234,12 @@ static void show_chain(const struct plain_sample *original, const struct plain_s
     bool merges;
 
     for (int k = 0; k < sample->depth; k++) {
-        if (matches_any(query->hide, &sample->frames[k]))
+        const struct plain_frame *frame = &sample->frames[k];
+
+        if (query->own && same(frame->module, "lib") && same(frame->name, "c"))
+            break;
+        if (matches_any(query->hide, frame) ||
+            (query->own && !same(frame->module, "app") && !same(frame->name, "a")))
             continue;
         leaf = &sample->frames[k];
         struct shown_name label = label_of(leaf, query->by, query->raw, &merges);
@@ -332,7 +342,7 @@ struct seen see(const struct plain_capture *capture, int index, const struct que
                          ? weight_before(original, range.to) - weight_before(original, range.from)
                          : original->weight;
     bool self_from_chains = query->focus.len || query->ignore.len || query->hide.len ||
-                            query->mark_blocked.len || query->mark_running.len ||
+                            query->own || query->mark_blocked.len || query->mark_running.len ||
                             (threads.len && !original->tid);
     if (kept && !(original->flags & SAMPLE_LEAF_ONLY))
         seen.in_chain = weight;
