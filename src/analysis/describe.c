@@ -57,6 +57,8 @@ void describe_blocked(struct buf *out, const struct answer *answer)
     const struct selection_side *current = &answer->selection->sides[SIDE_CURRENT],
                                 *base = &answer->selection->sides[SIDE_BASE];
 
+    if (!answer->selection->sees_waits && metric_is_time(answer->selection->metric))
+        buf_puts(out, "blocked ?");
     if (!current->blocked && !base->blocked)
         return;
     buf_printf(out, "blocked %s", human_share(current->blocked, current->kept).text);
@@ -84,11 +86,11 @@ void describe_coverage(struct buf *out, const struct answer *answer)
     }
 }
 
-int64_t describe_whole(const struct answer *answer, int side, enum bucket_use use)
+int64_t describe_whole(const struct answer *answer, int side)
 {
     const struct selection *selection = answer->selection;
     const struct selection_side *of =
         &selection->sides[answer->query.normalize ? SIDE_CURRENT : side];
 
-    return use == FOR_SELF ? of->self_whole : of->chain_whole;
+    return MAX(of->self_whole, of->chain_whole);
 }

@@ -8,7 +8,7 @@
 void describe_files(struct buf *out, const struct answer *answer);
 /* 9,860 running of 74,336 samples */
 void describe_weight(struct buf *out, const struct answer *answer);
-/* blocked 86.7% hidden; nothing if no sample is blocked */
+/* blocked 86.7% hidden; "blocked ?" if waits cannot be seen; nothing if there are none */
 void describe_blocked(struct buf *out, const struct answer *answer);
 /* chains cover 85.9%; nothing unless the capture lists leaves and chains apart, and they differ */
 void describe_coverage(struct buf *out, const struct answer *answer);
@@ -23,5 +23,8 @@ static inline struct human describe_change(const struct answer *answer, int64_t 
     return human_change(answer_decimal(answer, change), answer->selection->metric->unit);
 }
 
-/* What the weights of a side are shares of, after --normalize. `use` is FOR_SELF or FOR_CHAIN. */
-int64_t describe_whole(const struct answer *answer, int side, enum bucket_use use);
+/*
+ * What the weights of a side are shares of, after --normalize. Where only some chains were kept it
+ * is still all the samples, so that one count has one share.
+ */
+int64_t describe_whole(const struct answer *answer, int side);

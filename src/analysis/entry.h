@@ -6,6 +6,8 @@
 struct entry {
     uint32_t id; /* an item, unless the result says otherwise */
     int64_t self[SIDE_COUNT], total[SIDE_COUNT];
+    int64_t
+        blocked; /* the part of the current self, or in a tree of the total, where it is known */
 };
 
 typedef VEC(struct entry) entry_vec;
@@ -13,6 +15,8 @@ typedef VEC(struct entry) entry_vec;
 bool entry_is_empty(const struct entry *entry);
 /* Whether the total is below the self weight, because the list of chains was cut. */
 bool entry_total_is_cut(const struct entry *entry, const struct answer *answer);
+/* The current total; or the self weight, which is its lower bound, if it is cut. */
+int64_t entry_least_total(const struct entry *entry, const struct answer *answer);
 /* Applies --normalize. `self_use` is where the self weights came from. */
 void entry_scale_base(struct entry *entry, const struct answer *answer, enum bucket_use self_use);
 /* Current minus base. */
@@ -24,6 +28,6 @@ enum sort_order entry_order(const struct answer *answer, enum sort_order usual);
 enum sort_order entry_self_order(const struct answer *answer);
 /* What sort_keyed orders an entry by. Orders by name all give 0. */
 uint64_t entry_sort_key(const struct entry *entry, enum sort_order order);
-/* Sorts rows that are `size` bytes long and start with an entry of these names. Ties by name. */
+/* Sorts rows that are `size` bytes long and start with an entry of these names. */
 void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order);

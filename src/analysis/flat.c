@@ -1,5 +1,7 @@
 #include "analysis/flat.h"
 
+#include "base/sort.h"
+
 struct entry *flat_weights(const struct answer *answer)
 {
     const struct calltree *tree = answer->tree;
@@ -14,6 +16,9 @@ struct entry *flat_weights(const struct answer *answer)
         for (uint32_t node = 1; node < tree->count; node++)
             entries[tree->item[node]].total[s] += side->total[node] * !tree->recurs[node];
     }
+    for (size_t i = 0; answer_counts_waits(answer) && i < answer->profile->buckets.len; i++)
+        entries[tree->item_of[i]].blocked +=
+            selection_weight(&selection->sides[SIDE_CURRENT], i, FOR_SELF) * selection->blocked[i];
     for (uint32_t i = 0; i < tree->names->items.len; i++) {
         entries[i].id = i;
         entry_scale_base(&entries[i], answer, FOR_SELF);
@@ -32,6 +37,17 @@ void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *ro
         if (!entry_is_empty(&rows->at[i]))
             rows->at[rows->len++] = rows->at[i];
     entries_sort(answer, names, rows->at, rows->len, sizeof *rows->at, order);
+}
+
+void flat_sort_by_least_total(const struct answer *answer, entry_vec *rows)
+{
+    struct keyed *keys = NEW_ARRAY(struct keyed, rows->len);
+
+    for (uint32_t i = 0; i < rows->len; i++)
+        keys[i] = (struct keyed){sort_falling(entry_least_total(&rows->at[i], answer)), i};
+    sort_keyed(keys, rows->len);
+    sort_apply(rows->at, sizeof *rows->at, keys, rows->len);
+    free(keys);
 }
 
 bool flat_search(const struct answer *answer, const struct frame_names *names, entry_vec *rows,

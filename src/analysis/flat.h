@@ -7,6 +7,7 @@
 struct entry *flat_weights(const struct answer *answer);
 /* Replaces `rows` with the items that have any weight, in this order. */
 void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows);
+void flat_sort_by_least_total(const struct answer *answer, entry_vec *rows);
 /* Drops the rows whose item, of these names, the query's search does not match. */
 bool flat_search(const struct answer *answer, const struct frame_names *names, entry_vec *rows,
                  struct error *err);

@@ -1,5 +1,6 @@
 #include "analysis/groups.h"
 
+#include "analysis/module_callers.h"
 #include "base/sort.h"
 
 /* While they are built, groups lie in the order of a trie's nodes, with a dummy for its root. */
@@ -79,11 +80,107 @@ static void add_buckets(struct nesting *n, bool members)
 
             struct group *group = &n->nodes.at[latest[item].node];
             group->entry.self[s] += weight;
-            group->running += s == SIDE_CURRENT && !selection->blocked[i] ? weight : 0;
+            group->entry.blocked += s == SIDE_CURRENT && selection->blocked[i] ? weight : 0;
         }
     }
     free(latest);
 }
+
+/* ---- Callers ---- */
+
+struct caller_finder {
+    struct nesting *nesting;
+    uint32_t *caller_of; /* by node of the call tree */
+    struct trie chains;  /* by caller's row, and its node */
+    i64_vec weights;     /* of those */
+};
+
+/* Callers have keys of their own, apart from the functions beside them. */
+static uint32_t caller_row(struct nesting *n, uint32_t category_node, uint32_t item)
+{
+    uint32_t row = child_of(n, category_node, ~item - 1, true);
+
+    n->nodes.at[row].entry.id = item;
+    n->nodes.at[row].is_caller = true;
+    return row;
+}
+
+static uint32_t caller_item(const struct caller_finder *f, uint32_t node)
+{
+    const struct answer *answer = f->nesting->answer;
+    const struct calltree *tree = answer->tree;
+    uint32_t module = answer_item(answer, tree->item[node])->module;
+
+    if (f->caller_of[node] != ROOT_NODE)
+        return tree->item[f->caller_of[node]];
+    for (; tree->parent[node] != ROOT_NODE; node = tree->parent[node])
+        if (answer_item(answer, tree->item[tree->parent[node]])->module != module)
+            return ITEM_NO_MAIN_FRAME;
+    return calltree_start(tree, node);
+}
+
+static void add_caller(struct caller_finder *f, uint32_t category_node, size_t bucket)
+{
+    struct nesting *n = f->nesting;
+    const struct selection *selection = n->answer->selection;
+    uint32_t node = n->answer->tree->node_of[bucket];
+
+    for (int s = 0; s < selection->side_count; s++) {
+        int64_t weight = selection_weight(&selection->sides[s], bucket, FOR_CHAIN);
+        int64_t missing = selection_weight(&selection->sides[s], bucket, FOR_SELF) - weight;
+        int64_t waits = s == SIDE_CURRENT && selection->blocked[bucket];
+
+        if (missing) {
+            uint32_t row = caller_row(n, category_node, ITEM_NOT_RECORDED);
+
+            n->nodes.at[row].entry.self[s] += missing;
+            n->nodes.at[row].entry.blocked += missing * waits;
+        }
+        if (weight == 0)
+            continue;
+        uint32_t row = caller_row(n, category_node, caller_item(f, node));
+        uint32_t chain = trie_child(&f->chains, row, f->caller_of[node]);
+        struct group *caller = &n->nodes.at[row];
+        caller->entry.self[s] += weight;
+        caller->entry.blocked += weight * waits;
+        vec_resize(&f->weights, f->chains.nodes.len);
+        if (s == SIDE_CURRENT && (f->weights.at[chain] += weight) > caller->chain_weight) {
+            caller->chain = f->caller_of[node];
+            caller->chain_weight = f->weights.at[chain];
+        }
+    }
+}
+
+static void add_callers(struct nesting *n)
+{
+    const struct answer *answer = n->answer;
+    uint32_t *node_of = NEW_ARRAY(uint32_t, n->groups->names->items.len); /* of each library */
+    struct caller_finder f = {.nesting = n};
+
+    for (uint32_t i = 1; i < n->nodes.len; i++) {
+        uint32_t id = n->nodes.at[i].entry.id;
+        uint32_t module =
+            n->nodes.at[i].is_member ? NO_MODULE : classify_category_module(answer->catalog, id);
+
+        if (module == NO_MODULE || answer->profile->modules.at[module].is_main)
+            continue;
+        node_of[id] = i;
+        if (!f.caller_of)
+            f.caller_of =
+                module_callers_by_node(answer, profile_has_main(answer->profile) &&
+                                                   answer->query.callers != CALLERS_DIRECT);
+    }
+    trie_init(&f.chains);
+    for (size_t i = 0; f.caller_of && i < answer->profile->buckets.len; i++)
+        if (node_of[answer_bucket_category(answer, i)])
+            add_caller(&f, node_of[answer_bucket_category(answer, i)], i);
+    trie_free(&f.chains);
+    vec_free(&f.weights);
+    free(f.caller_of);
+    free(node_of);
+}
+
+/* ---- Order ---- */
 
 /* Also counts each node's descendants, in `end`. */
 static void sum_up(struct nesting *n)
@@ -91,9 +188,9 @@ static void sum_up(struct nesting *n)
     for (size_t i = n->nodes.len - 1; i > 0; i--) {
         struct group *node = &n->nodes.at[i], *parent = &n->nodes.at[node->parent];
 
-        for (int s = 0; s < SIDE_COUNT; s++)
+        for (int s = 0; s < SIDE_COUNT && !node->is_caller; s++)
             parent->entry.self[s] += node->entry.self[s];
-        parent->running += node->running;
+        parent->entry.blocked += node->is_caller ? 0 : node->entry.blocked;
         parent->end += node->end + 1;
         entry_scale_base(&node->entry, n->answer, FOR_SELF);
     }
@@ -160,6 +257,9 @@ bool groups_build(const struct answer *answer, bool members, struct groups *grou
     trie_init(&n.trie);
     vec_push(&n.nodes, (struct group){.depth = -1});
     add_buckets(&n, members);
+    if (members && answer->selection->has_chains && answer->query.by <= BY_LINE &&
+        answer->query.callers != CALLERS_NONE)
+        add_callers(&n);
     sum_up(&n);
     lay_out(&n);
     trie_free(&n.trie);

@@ -1,6 +1,6 @@
 /*
  * Self weight split into nested groups: categories with their functions inside, or, by package,
- * packages inside packages.
+ * packages inside packages. A library's category also holds its callers, which add up to it too.
  */
 #pragma once
 
@@ -9,11 +9,14 @@
 struct group {
     /* `self` is the weight of all in the group. The id is one of `names`, or of the answer. */
     struct entry entry;
-    int64_t running; /* the part of its current weight that is not blocked */
     uint32_t parent; /* NO_ID at the top */
     uint32_t end;    /* groups lie depth first, so its descendants reach up to here */
     int depth;
     bool is_member; /* a function in a category, rather than a group of them */
+    /* A member that calls the module which its category stands for, in chains that end there: */
+    bool is_caller;
+    uint32_t chain;       /* its node on the commonest of them, or ROOT_NODE */
+    int64_t chain_weight; /* that came by that one */
 };
 
 struct groups {
@@ -26,6 +29,11 @@ struct groups {
 bool groups_build(const struct answer *answer, bool members, struct groups *groups,
                   struct error *err);
 void groups_free(struct groups *groups);
+
+static inline int64_t group_running(const struct group *group)
+{
+    return group->entry.self[SIDE_CURRENT] - group->entry.blocked;
+}
 
 static inline const char *group_name(const struct answer *answer, const struct groups *groups,
                                      const struct group *group)

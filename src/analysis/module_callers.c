@@ -11,16 +11,15 @@ static uint32_t module_at(const struct answer *answer, uint32_t node)
     return answer_item(answer, answer->tree->item[node])->module;
 }
 
-/* For each node, its nearest ancestor in the main program; or else in another module. */
-static uint32_t *find_callers(const struct answer *answer, bool has_main)
+uint32_t *module_callers_by_node(const struct answer *answer, bool in_main)
 {
     const struct calltree *tree = answer->tree;
     uint32_t *callers = NEW_ARRAY(uint32_t, tree->count);
 
     for (uint32_t node = 1; node < tree->count; node++) {
         uint32_t parent = tree->parent[node], module = module_at(answer, parent);
-        bool is_caller = has_main ? answer->profile->modules.at[module].is_main
-                                  : module != module_at(answer, node);
+        bool is_caller = in_main ? answer->profile->modules.at[module].is_main
+                                 : module != module_at(answer, node);
 
         callers[node] = is_caller ? parent : callers[parent];
     }
@@ -70,7 +69,7 @@ static void list_paths(struct paths *paths, struct module_callers *e)
         struct module_caller passing = caller_at(paths, path, weights->total);
         if (passing.length <= 1)
             vec_push(passing.length ? &e->callers : &e->modules, passing);
-        if (weights->self[SIDE_CURRENT] && passing.entry.id > ITEM_NO_CALLER)
+        if (weights->self[SIDE_CURRENT] && passing.entry.id >= FIRST_NAMED_ITEM)
             vec_push(&e->chains, caller_at(paths, path, weights->self));
     }
 }
@@ -86,7 +85,7 @@ void module_callers_build(const struct answer *answer, struct module_callers *e)
 {
     const struct selection *selection = answer->selection;
     bool has_main = profile_has_main(answer->profile);
-    uint32_t *callers = find_callers(answer, has_main);
+    uint32_t *callers = module_callers_by_node(answer, has_main);
     struct paths paths = {0};
 
     trie_init(&paths.trie);

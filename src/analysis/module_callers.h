@@ -23,5 +23,10 @@ struct module_callers {
     module_caller_vec chains; /* whole, or their innermost CALLER_PATH_LENGTH callers */
 };
 
+/*
+ * For each node, its nearest ancestor in the main program, or else in another module; ROOT_NODE
+ * if it has none. An array to free.
+ */
+uint32_t *module_callers_by_node(const struct answer *answer, bool in_main);
 void module_callers_build(const struct answer *answer, struct module_callers *found);
 void module_callers_free(struct module_callers *found);

@@ -1,5 +1,6 @@
 #include "analysis/outline.h"
 
+#include "analysis/describe.h"
 #include "base/sort.h"
 
 /* Cursors on their way into a branch's children: the key's top half is the child's item. */
@@ -37,9 +38,10 @@ static int64_t sum_chains(const struct outline *o, const struct branch *branch,
     return sum;
 }
 
-static bool counts_leaves(const struct outline *o)
+static int64_t sum_total(const struct outline *o, const struct branch *branch, const int64_t *leaf,
+                         const int64_t *total)
 {
-    return o->kind == OUTLINE_INVERTED || o->of_group;
+    return o->counts_leaves ? sum_leaves(branch, leaf) : sum_chains(o, branch, total);
 }
 
 static void weigh(const struct outline *o, struct branch *branch)
@@ -47,19 +49,12 @@ static void weigh(const struct outline *o, struct branch *branch)
     const struct selection *selection = o->answer->selection;
 
     for (int s = 0; s < selection->side_count; s++) {
-        int64_t leaves = sum_leaves(branch, o->leaf[s]);
-
-        if (o->kind != OUTLINE_INVERTED)
-            branch->through[s] = sum_chains(o, branch, selection->sides[s].total);
-        branch->entry.total[s] = counts_leaves(o) ? leaves : branch->through[s];
-        branch->entry.self[s] = o->kind == OUTLINE_INVERTED && branch->depth > 0 ? 0 : leaves;
+        branch->entry.total[s] = sum_total(o, branch, o->leaf[s], selection->sides[s].total);
+        if (o->kind != OUTLINE_INVERTED || branch->depth == 0)
+            branch->entry.self[s] = sum_leaves(branch, o->leaf[s]);
     }
-    branch->running = !o->running        ? branch->entry.total[SIDE_CURRENT]
-                      : counts_leaves(o) ? sum_leaves(branch, o->running)
-                                         : sum_chains(o, branch, o->running);
+    branch->entry.blocked = o->blocked ? sum_total(o, branch, o->blocked, o->blocked) : 0;
     entry_scale_base(&branch->entry, o->answer, FOR_CHAIN);
-    branch->through[SIDE_BASE] =
-        answer_scale_base(o->answer, branch->through[SIDE_BASE], FOR_CHAIN);
 }
 
 /* ---- Growing ---- */
@@ -76,16 +71,19 @@ static bool can_move(const struct outline *o, const struct branch *branch)
     return false;
 }
 
-static void add_child(struct outline *o, uint32_t parent, const struct keyed *moves, size_t count)
+static void add_child(struct outline *o, uint32_t parent, const struct keyed *moves, size_t count,
+                      bool is_only)
 {
     uint32_t item = (uint32_t)(moves->key >> 32);
     const struct branch *above = outline_branch(o, parent);
+    bool goes_straight = is_only && outline_branch(o, above->parent)->child_count == 1;
     struct branch child = {
         .entry.id = item,
         .key = hash_mix(above->key, answer_item(o->answer, item)->key),
         .parent = parent,
         .first_child = NO_ID,
         .depth = above->depth + 1,
+        .indent = parent == ROOT_BRANCH ? 0 : above->indent + !goes_straight,
         .cursor_count = (uint32_t)count,
         .cursors = mem_resize(NULL, count, sizeof(struct cursor)),
     };
@@ -107,7 +105,7 @@ static void add_children(struct outline *o, uint32_t parent, move_vec *moves)
     for (size_t start = 0, end = 0; start < moves->len; start = end) {
         while (end < moves->len && moves->at[end].key >> 32 == moves->at[start].key >> 32)
             end++;
-        add_child(o, parent, moves->at + start, end - start);
+        add_child(o, parent, moves->at + start, end - start, end - start == moves->len);
     }
     o->moves += moves->len;
     vec_free(moves);
@@ -181,6 +179,12 @@ static bool ends_chains(const struct outline *o, uint32_t node)
     return o->leaf[0][node] || o->leaf[o->answer->selection->side_count - 1][node];
 }
 
+bool outline_asks_program(const struct answer *answer, const struct subject *subject)
+{
+    return answer->query.callers == CALLERS_PROGRAM ||
+           (answer->query.callers != CALLERS_DIRECT && subject->is_group);
+}
+
 /* Which items answer "who asked for it?": those of the main program, if any are outside it. */
 static uint8_t *find_askers(const struct answer *answer, const struct subject *subject,
                             uint32_t *nobody)
@@ -190,7 +194,7 @@ static uint8_t *find_askers(const struct answer *answer, const struct subject *s
     bool any = false;
 
     *nobody = ITEM_NO_MAIN_FRAME;
-    for (size_t i = 0; i < names->items.len; i++) {
+    for (size_t i = 0; outline_asks_program(answer, subject) && i < names->items.len; i++) {
         bool is_main = answer->profile->modules.at[names->items.at[i].module].is_main;
 
         askers[i] = is_main && !subject->items[i];
@@ -204,7 +208,7 @@ static uint8_t *find_askers(const struct answer *answer, const struct subject *s
     return askers;
 }
 
-static void start_group_callers(struct outline *o, const struct subject *subject, move_vec *moves)
+static void start_from_askers(struct outline *o, const struct subject *subject, move_vec *moves)
 {
     const struct calltree *tree = o->answer->tree;
     uint32_t nobody;
@@ -212,19 +216,22 @@ static void start_group_callers(struct outline *o, const struct subject *subject
     uint32_t *asker_of = NEW_ARRAY(uint32_t, tree->count);   /* at or above each node */
     uint32_t *entered_at = NEW_ARRAY(uint32_t, tree->count); /* the top of a run in the subject */
 
-    weigh_group_leaves(o, subject);
+    if (subject->is_group)
+        weigh_group_leaves(o, subject);
     for (uint32_t node = 1; node < tree->count; node++) {
         uint32_t parent = tree->parent[node], asker = asker_of[parent];
 
         asker_of[node] = askers[tree->item[node]] ? node : asker;
         if (!o->answer->selection->live[node] ||
-            !(subject->items[tree->item[node]] || ends_chains(o, node)))
+            !(subject->items[tree->item[node]] || (subject->is_of_samples && ends_chains(o, node))))
             continue;
-        entered_at[node] = entered_at[parent] ? entered_at[parent] : node;
+        uint32_t top = entered_at[node] = entered_at[parent] ? entered_at[parent] : node;
         if (asker != ROOT_NODE)
             add_move(moves, tree->item[asker], (struct cursor){node, asker});
+        else if (o->extras & OUTLINE_WHOLE && tree->parent[top] == ROOT_NODE)
+            add_move(moves, calltree_start(tree, top), (struct cursor){node, top});
         else /* opening this row leads to whatever did call it */
-            add_move(moves, nobody, (struct cursor){node, entered_at[node]});
+            add_move(moves, nobody, (struct cursor){node, top});
     }
     free(entered_at);
     free(asker_of);
@@ -240,74 +247,130 @@ static void start_from_leaves(const struct outline *o, move_vec *moves)
             add_move(moves, tree->item[node], (struct cursor){node, node});
 }
 
+/* Also adds up the chains that end in the subject. */
 static void start_from_subject(const struct outline *o, const struct subject *subject,
-                               move_vec *moves)
+                               move_vec *moves, struct entry *own)
 {
     const struct calltree *tree = o->answer->tree;
+    const struct selection *selection = o->answer->selection;
 
     for (uint32_t node = 1; (node = calltree_find(tree, subject->items, node)) < tree->count;
          node++) {
-        if (!o->answer->selection->live[node])
+        if (!selection->live[node])
             continue;
-        if (o->kind == OUTLINE_CALLERS)
-            move_up(o, (struct cursor){node, node}, moves);
-        else
+        for (int s = 0; s < selection->side_count; s++)
+            own->total[s] += selection->sides[s].leaf[node];
+        if (o->kind == OUTLINE_CALLEES)
             move_down(o, node, subject->is_group ? subject->items : NULL, moves);
+        else if (tree->parent[node] != ROOT_NODE)
+            move_up(o, (struct cursor){node, node}, moves);
+        else if (o->extras & OUTLINE_WHOLE)
+            add_move(moves, calltree_start(tree, node), (struct cursor){node, node});
     }
+    entry_scale_base(own, o->answer, FOR_CHAIN);
 }
 
-/* By node: the running weight that a branch's total is made of. NULL if that is all of it. */
-static int64_t *running_weights(const struct outline *o)
+/* By node: the blocked weight that a branch's total is made of. */
+static int64_t *blocked_weights(const struct outline *o)
 {
     const struct answer *answer = o->answer;
-    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
-
-    if (answer_compares(answer) || answer->query.exclude_blocked ||
-        !memchr(answer->selection->blocked, true, answer->profile->buckets.len))
-        return NULL;
     int64_t *weights = NEW_ARRAY(int64_t, answer->tree->count);
+
     for (size_t i = 0; i < answer->profile->buckets.len; i++)
-        if (!answer->selection->blocked[i] && o->leaf[SIDE_CURRENT][answer->tree->node_of[i]])
-            weights[answer->tree->node_of[i]] += selection_weight(side, i, FOR_CHAIN);
-    if (!counts_leaves(o))
+        if (answer->selection->blocked[i])
+            weights[answer->tree->node_of[i]] +=
+                selection_weight(&answer->selection->sides[SIDE_CURRENT], i, FOR_CHAIN);
+    if (!o->counts_leaves)
         selection_sum_up(answer->tree, weights);
     return weights;
 }
 
-static void start(struct outline *o, const struct answer *answer, enum outline_kind kind,
-                  const struct subject *subject, bool is_ranked)
+/* After the first level, unless it is empty. */
+static void add_placeholder(struct outline *o, struct entry entry)
 {
+    if (entry_is_empty(&entry))
+        return;
+    uint64_t key = hash_mix(outline_branch(o, ROOT_BRANCH)->key, entry.id);
+    vec_push(&o->branches, (struct branch){.entry = entry, .key = key, .first_child = NO_ID});
+    outline_branch(o, ROOT_BRANCH)->child_count++;
+}
+
+static void complete_tree(struct outline *o)
+{
+    const struct answer *answer = o->answer;
+    struct entry missing = {.id = ITEM_NOT_RECORDED};
+
+    for (int s = 0; s < answer->selection->side_count && !answer->query.vanished; s++)
+        missing.total[s] = missing.self[s] =
+            o->whole[s] -
+            answer->selection->sides[answer->query.normalize ? SIDE_CURRENT : s].chain_whole;
+    add_placeholder(o, missing);
+}
+
+/* `own` is the weight of the chains that end in the subject. */
+static void complete_neighbours(struct outline *o, const struct entry *subject, struct entry own)
+{
+    struct entry twice = {.id = ITEM_COUNTED_TWICE}, missing = {.id = ITEM_NOT_RECORDED};
+    int64_t count = (int64_t)o->branches.len, self = subject->self[SIDE_CURRENT];
+
+    if (o->kind == OUTLINE_CALLEES) {
+        own.id = own.total[SIDE_CURRENT] == self ? ITEM_SELF : ITEM_RECORDED_SELF;
+        own.self[SIDE_CURRENT] = own.total[SIDE_CURRENT];
+        add_placeholder(o, own);
+    }
+    memcpy(twice.total, subject->total, sizeof twice.total);
+    for (uint32_t i = ROOT_BRANCH + 1; i < o->branches.len; i++) {
+        for (int s = 0; s < SIDE_COUNT; s++)
+            twice.total[s] -= outline_branch(o, i)->entry.total[s];
+        self -= outline_branch(o, i)->entry.self[SIDE_CURRENT];
+    }
+    if (o->answer->query.normalize && llabs(twice.total[SIDE_BASE]) <= count)
+        twice.total[SIDE_BASE] = 0; /* each row was rounded */
+    missing.total[SIDE_CURRENT] = o->whole[SIDE_CURRENT] - subject->total[SIDE_CURRENT];
+    missing.self[SIDE_CURRENT] =
+        o->kind == OUTLINE_CALLERS && !answer_compares(o->answer) ? MAX(self, 0) : 0;
+    add_placeholder(o, missing);
+    add_placeholder(o, twice);
+}
+
+void outline_init(struct outline *o, const struct answer *answer, enum outline_kind kind,
+                  const struct subject *subject, unsigned extras)
+{
+    bool is_of_samples = subject && subject->is_of_samples;
+    struct entry own = {0};
     move_vec moves = {0};
 
     *o = (struct outline){.answer = answer,
                           .kind = kind,
+                          .subject = subject ? subject->name : NULL,
                           .order = entry_order(answer, SORT_TOTAL),
-                          .of_group = kind == OUTLINE_CALLERS && subject->is_group};
-    for (int s = 0; s < answer->selection->side_count; s++)
+                          .extras = extras,
+                          .counts_leaves = kind == OUTLINE_INVERTED || (is_of_samples && extras)};
+    for (int s = 0; s < answer->selection->side_count; s++) {
         o->leaf[s] = answer->selection->sides[s].leaf;
+        o->whole[s] = subject ? subject->entry.total[s] : describe_whole(answer, s);
+    }
+    if (subject)
+        o->whole[SIDE_CURRENT] = entry_least_total(&subject->entry, answer);
     vec_push(&o->branches, (struct branch){.entry.id = NO_ID, .key = kind, .depth = -1});
     if (kind == OUTLINE_TOP_DOWN)
         move_down(o, ROOT_NODE, NULL, &moves);
-    else if (o->of_group)
-        start_group_callers(o, subject, &moves);
-    else if (kind == OUTLINE_INVERTED)
+    else if (!subject)
         start_from_leaves(o, &moves);
+    else if (kind == OUTLINE_CALLERS &&
+             (subject->is_group || outline_asks_program(answer, subject)))
+        start_from_askers(o, subject, &moves);
+    else if (o->counts_leaves)
+        own = subject->entry;
     else
-        start_from_subject(o, subject, &moves);
-    o->running = is_ranked ? running_weights(o) : NULL;
+        start_from_subject(o, subject, &moves, &own);
+    if (extras & OUTLINE_BLOCKED && answer_counts_waits(answer))
+        o->blocked = blocked_weights(o);
     add_children(o, ROOT_BRANCH, &moves);
-}
-
-void outline_init(struct outline *o, const struct answer *answer, enum outline_kind kind,
-                  const struct subject *subject)
-{
-    start(o, answer, kind, subject, false);
-}
-
-void outline_init_ranked(struct outline *o, const struct answer *answer, enum outline_kind kind,
-                         const struct subject *subject)
-{
-    start(o, answer, kind, subject, true);
+    if (extras & OUTLINE_WHOLE && subject)
+        complete_neighbours(o, &subject->entry, own);
+    else if (extras & OUTLINE_WHOLE)
+        complete_tree(o);
 }
 
 static void drop_branches(struct outline *o, size_t first)
@@ -319,7 +382,7 @@ static void drop_branches(struct outline *o, size_t first)
 void outline_free(struct outline *o)
 {
     drop_branches(o, 0);
-    free(o->running);
+    free(o->blocked);
     vec_free(&o->branches);
     free(o->own_leaf[SIDE_CURRENT]);
     free(o->own_leaf[SIDE_BASE]);
@@ -359,35 +422,51 @@ uint32_t outline_locate(struct outline *o, uint32_t item)
     return best ? branch : NO_ID;
 }
 
-static uint32_t hottest_child(const struct outline *o, const struct branch *parent)
+static int64_t weight_of(const struct branch *branch)
 {
-    uint32_t best = NO_ID;
-    int64_t best_heat = 0, best_total = 0;
-
-    for (uint32_t i = parent->first_child; i < parent->first_child + parent->child_count; i++) {
-        const struct branch *child = outline_branch(o, i);
-        int64_t total = MAX(child->entry.total[SIDE_CURRENT], child->entry.total[SIDE_BASE]);
-        int64_t heat =
-            answer_compares(o->answer) ? llabs(weight_change(child->entry.total)) : child->running;
-
-        if (best == NO_ID || heat > best_heat || (heat == best_heat && total > best_total)) {
-            best = i;
-            best_heat = heat;
-            best_total = total;
-        }
-    }
-    return best;
+    return MAX(llabs(branch->entry.total[SIDE_CURRENT]), llabs(branch->entry.total[SIDE_BASE]));
 }
 
-uint32_t outline_follow_hottest(struct outline *o, uint32_t branch)
+static int64_t heat_of(const struct outline *o, const struct branch *branch)
 {
-    for (size_t since = o->moves; !outline_is_tired(o, since);) {
-        outline_expand(o, branch);
-        if (outline_branch(o, branch)->child_count == 0)
-            break;
-        branch = hottest_child(o, outline_branch(o, branch));
+    return llabs(answer_compares(o->answer)
+                     ? weight_change(branch->entry.total)
+                     : branch->entry.total[SIDE_CURRENT] - branch->entry.blocked);
+}
+
+/* Or NO_ID. */
+static uint32_t hottest_child(struct outline *o, uint32_t id)
+{
+    const struct branch *best = NULL;
+
+    outline_expand(o, id);
+    for (uint32_t i = 0; i < outline_branch(o, id)->child_count; i++) {
+        const struct branch *child = outline_branch(o, outline_branch(o, id)->first_child + i);
+
+        if (child->entry.id != ITEM_NOT_RECORDED &&
+            (!best || heat_of(o, child) > heat_of(o, best) ||
+             (heat_of(o, child) == heat_of(o, best) && weight_of(child) > weight_of(best))))
+            best = child;
     }
-    return branch;
+    return best ? (uint32_t)(best - o->branches.at) : NO_ID;
+}
+
+uint32_t outline_follow_hottest(struct outline *o, uint32_t id)
+{
+    enum { FRACTION = 10 };
+    uint32_t next = id == ROOT_BRANCH ? hottest_child(o, id) : id;
+
+    if (next == NO_ID)
+        return id;
+    int64_t heat = heat_of(o, outline_branch(o, next)), weight = weight_of(outline_branch(o, next));
+    for (size_t since = o->moves; next != NO_ID; next = hottest_child(o, id)) {
+        const struct branch *branch = outline_branch(o, id = next);
+
+        if (outline_is_tired(o, since) || (heat ? heat_of(o, branch) <= (heat - 1) / FRACTION
+                                                : weight_of(branch) <= (weight - 1) / FRACTION))
+            break;
+    }
+    return id;
 }
 
 void outline_walk(struct outline *o, bool forget, branch_visitor *visit, void *context)

@@ -28,13 +28,11 @@ struct cursor {
 
 struct branch {
     struct entry entry;
-    /* For callers of a module or category, `total` counts leaves in it, and this all chains. */
-    int64_t through[SIDE_COUNT];
-    int64_t running; /* the part of the current total that is not blocked */
-    uint64_t key;    /* of the names on its path, so that it survives a rebuild */
+    uint64_t key; /* of the names on its path, so that it survives a rebuild */
     uint32_t parent;
     uint32_t first_child, child_count; /* NO_ID and 0 until it is expanded */
     int depth;                         /* the root's children have 0 */
+    int indent;                        /* as depth, but a chain that does not branch keeps it */
     bool has_children;
     uint32_t cursor_count;
     struct cursor *cursors; /* by anchor */
@@ -43,21 +41,29 @@ struct branch {
 struct outline {
     const struct answer *answer;
     enum outline_kind kind;
+    const char *subject; /* its name, or NULL */
     enum sort_order order;
-    bool of_group; /* callers of a module or category */
+    unsigned extras;
+    bool counts_leaves;        /* a total is of the chains that end at its anchors, not pass them */
+    int64_t whole[SIDE_COUNT]; /* what its shares are of */
     VEC(struct branch) branches;
     const int64_t *leaf[SIDE_COUNT]; /* by node */
     int64_t *own_leaf[SIDE_COUNT];   /* those, if they are not the selection's */
-    int64_t *running;                /* by node; NULL if no row needs it */
+    int64_t *blocked;                /* by node; NULL if no row needs it */
     size_t moves;                    /* of cursors so far: a measure of work */
+};
+
+enum outline_extra {
+    OUTLINE_BLOCKED = 1 << 0, /* each entry knows its blocked part */
+    OUTLINE_WHOLE = 1 << 1,   /* placeholders make the first level add up to the whole */
 };
 
 /* Of the answer, with the root expanded. Only callers and callees take a subject. */
 void outline_init(struct outline *outline, const struct answer *answer, enum outline_kind kind,
-                  const struct subject *subject);
-/* The same, ready for outline_follow_hottest. */
-void outline_init_ranked(struct outline *outline, const struct answer *answer,
-                         enum outline_kind kind, const struct subject *subject);
+                  const struct subject *subject, unsigned extras);
+/* Whether the subject's callers are the main program's innermost frames, or else the direct ones.
+ */
+bool outline_asks_program(const struct answer *answer, const struct subject *subject);
 void outline_free(struct outline *outline);
 
 static inline struct branch *outline_branch(const struct outline *outline, uint32_t branch)
@@ -83,8 +89,9 @@ uint32_t outline_child(struct outline *outline, uint32_t branch, uint32_t item);
 /* The heaviest branch that is this item; going up, only the first level is looked at. Or NO_ID. */
 uint32_t outline_locate(struct outline *outline, uint32_t item);
 /*
- * Follows the heaviest child down from a branch, and returns where that ends. Running weight
- * decides while there is any; in a comparison, the change does. Stops early if it gets tired.
+ * Follows the heaviest child down from a branch, and returns the first that has under a tenth of
+ * what it started with, or the last. Running weight decides while there is any; in a comparison,
+ * the change does. Stops early if it gets tired.
  */
 uint32_t outline_follow_hottest(struct outline *outline, uint32_t branch);
 /*

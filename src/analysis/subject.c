@@ -27,7 +27,7 @@ static uint32_t leaf_item(const struct answer *answer, enum grouping by, size_t 
 inline bool subject_has_leaf(const struct answer *answer, const struct subject *subject,
                              size_t bucket)
 {
-    if (!subject->items[answer->tree->item_of[bucket]] && !subject->looks_beyond_leaf)
+    if (!subject->items[answer->tree->item_of[bucket]] && !subject->is_of_samples)
         return false;
     return leaf_item(answer, subject->by, bucket) == subject->entry.id;
 }
@@ -57,9 +57,21 @@ static void weigh(const struct answer *answer, struct subject *subject)
         const struct selection_side *side = &answer->selection->sides[s];
 
         subject->entry.self[s] = self_weight(answer, subject, side);
-        subject->entry.total[s] = calltree_sum(answer->tree, subject->items, side->total);
+        subject->entry.total[s] = subject->is_of_samples
+                                      ? subject->entry.self[s]
+                                      : calltree_sum(answer->tree, subject->items, side->total);
     }
     entry_scale_base(&subject->entry, answer, FOR_SELF);
+}
+
+static bool is_of_samples(const struct answer *answer, uint32_t category)
+{
+    const uint32_t *given = answer->catalog->classes.bucket_category;
+
+    for (size_t i = 0; given && i < answer->profile->buckets.len; i++)
+        if (given[i] == category)
+            return true;
+    return false;
 }
 
 void subject_of_entry(const struct answer *answer, enum grouping by, struct entry entry,
@@ -70,8 +82,7 @@ void subject_of_entry(const struct answer *answer, enum grouping by, struct entr
     uint8_t *items = memset(mem_resize(subject->items, shown->items.len, 1), 0, shown->items.len);
     *subject = (struct subject){.by = by,
                                 .is_group = by == BY_MODULE || by == BY_CATEGORY,
-                                .looks_beyond_leaf =
-                                    by == BY_CATEGORY && answer->catalog->classes.bucket_rule,
+                                .is_of_samples = by == BY_CATEGORY && is_of_samples(answer, item),
                                 .name = names->items.at[item].name,
                                 .entry = entry,
                                 .items = items};
@@ -128,7 +139,7 @@ static uint32_t hottest(const struct answer *answer, enum grouping by, const uin
     for (uint32_t i = 0; i < names->items.len; i++) {
         const struct item *item = &names->items.at[i];
 
-        if (!candidates[i] || i == ITEM_NO_MAIN_FRAME || i == ITEM_NO_CALLER ||
+        if (!candidates[i] || item_is_placeholder(i) ||
             (module && !span_equal_nocase(span_of(module), span_of(profile_module_name(
                                                                answer->profile, item->module)))))
             continue;

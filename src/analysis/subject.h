@@ -5,9 +5,9 @@
 #include "engine/engine.h"
 
 struct subject {
-    enum grouping by;       /* BY_MODULE, BY_CATEGORY, or for one item the grouping of the answer */
-    bool is_group;          /* a module or category */
-    bool looks_beyond_leaf; /* a category, where some rule tests the thread or any frame */
+    enum grouping by;   /* BY_MODULE, BY_CATEGORY, or for one item the grouping of the answer */
+    bool is_group;      /* a module or category */
+    bool is_of_samples; /* a category by thread or any frame, which no chain passes through */
     const char *name;
     struct entry entry; /* the id is an item of the names `by` */
     uint8_t *items;     /* which items of the answer are in it */

@@ -3,38 +3,6 @@
 #include "base/pattern.h"
 #include "query/options.h"
 
-/* Finds the item with the most weight. */
-struct contest {
-    int64_t *sums; /* by item; all 0 between contests */
-    id_vec entered;
-};
-
-static void contest_add(struct contest *c, uint32_t item, int64_t weight)
-{
-    if (c->sums[item] == 0)
-        vec_push(&c->entered, item);
-    c->sums[item] += weight;
-}
-
-/* Ends the contest. NO_ID if nothing had weight. */
-static uint32_t contest_winner(struct contest *c)
-{
-    uint32_t winner = NO_ID;
-    int64_t most = 0;
-
-    for (size_t i = 0; i < c->entered.len; i++) {
-        uint32_t item = c->entered.at[i];
-
-        if (c->sums[item] > most) {
-            most = c->sums[item];
-            winner = item;
-        }
-        c->sums[item] = 0;
-    }
-    c->entered.len = 0;
-    return winner;
-}
-
 static bool is_main_item(const struct answer *answer, uint32_t item)
 {
     return answer->profile->modules.at[answer_item(answer, item)->module].is_main;
@@ -59,35 +27,41 @@ static enum bucket_use use_of(const struct answer *answer, uint32_t group)
     return answer->threads->list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
 }
 
-static void find_activity(const struct answer *answer, struct thread_row *row, struct contest *c)
+void threads_tally(const struct answer *answer, uint32_t group, bool waits, struct tally *items)
 {
     const struct thread_groups *groups = answer->threads;
-    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
-    const uint32_t *first = groups->buckets + groups->first_bucket[row->entry.id];
-    const uint32_t *end = groups->buckets + groups->first_bucket[row->entry.id + 1];
-    enum bucket_use use = use_of(answer, row->entry.id);
+    const struct selection *selection = answer->selection;
+    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+    enum bucket_use use = !waits                  ? use_of(answer, group)
+                          : selection->has_chains ? FOR_CHAIN
+                                                  : FOR_SELF;
 
-    for (const uint32_t *i = first; row->running && i < end; i++)
-        if (side->uses[*i] & use && !answer->selection->blocked[*i])
-            contest_add(c, answer->tree->item_of[*i], side->weight[*i]);
-    row->runs_in = contest_winner(c);
+    for (uint32_t at = groups->first_bucket[group]; at < groups->first_bucket[group + 1]; at++) {
+        uint32_t i = groups->buckets[at];
 
-    use = answer->selection->has_chains ? FOR_CHAIN : FOR_SELF;
-    for (const uint32_t *i = first; row->running != row->kept && i < end; i++)
-        if (answer->selection->blocked[*i] && side->uses[*i] & use)
-            contest_add(c, threads_waiting_item(answer, answer->tree->node_of[*i]),
-                        side->weight[*i]);
-    row->waits_in = contest_winner(c);
+        if (side->uses[i] & use && (selection->blocked[i] != 0) == waits)
+            tally_add(items,
+                      waits ? threads_waiting_item(answer, answer->tree->node_of[i])
+                            : answer->tree->item_of[i],
+                      side->weight[i]);
+    }
 }
 
 void threads_find_activity(const struct answer *answer, thread_rows *rows)
 {
-    struct contest contest = {NEW_ARRAY(int64_t, answer->tree->names->items.len), {0}};
+    struct tally items = tally_new(answer->tree->names->items.len);
 
-    for (size_t i = 0; i < rows->len; i++)
-        find_activity(answer, &rows->at[i], &contest);
-    free(contest.sums);
-    vec_free(&contest.entered);
+    for (size_t i = 0; i < rows->len; i++) {
+        struct thread_row *row = &rows->at[i];
+
+        if (row->running)
+            threads_tally(answer, row->entry.id, false, &items);
+        row->runs_in = tally_winner(&items);
+        if (row->running != row->kept)
+            threads_tally(answer, row->entry.id, true, &items);
+        row->waits_in = tally_winner(&items);
+    }
+    tally_free(&items);
 }
 
 static inline void add_bucket(const struct answer *answer, size_t i, uint32_t group,

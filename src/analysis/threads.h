@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/entry.h"
+#include "analysis/tally.h"
 
 struct thread_row {
     struct entry entry; /* the id is a thread group; only `self` is used */
@@ -20,6 +21,14 @@ bool threads_build(const struct answer *answer, thread_rows *rows, struct error 
 bool threads_build_lanes(const struct answer *answer, thread_rows *rows, struct error *err);
 /* Fills in `runs_in` and `waits_in`, which cost as much again. */
 void threads_find_activity(const struct answer *answer, thread_rows *rows);
+/* Adds the items that a thread group runs in, or else those that it waits in. */
+void threads_tally(const struct answer *answer, uint32_t group, bool waits, struct tally *items);
+
+/* The running weight to show people: NO_NUMBER where a wait would not have been seen. */
+static inline int64_t thread_row_running(const struct answer *answer, const struct thread_row *row)
+{
+    return answer->selection->sees_waits ? row->running : NO_NUMBER;
+}
 
 static inline const struct thread_group *thread_row_group(const struct answer *answer,
                                                           const struct thread_row *row)

@@ -25,20 +25,32 @@ bool timeline_need_times(const struct profile *profile, struct error *err)
                 profile_advice(profile, LACK_TIMES));
 }
 
-uint8_t *timeline_search(const struct answer *answer, const char *selector, struct error *err)
+void timeline_mark_chains(const struct answer *answer, const uint8_t *items, uint8_t *buckets)
 {
     const struct calltree *tree = answer->tree;
-    uint8_t *items = match_items(answer->catalog, tree->names, selector, answer->query.raw, err);
+    const uint32_t *node_of = tree->node_of;
+    uint8_t *nodes = NEW_ARRAY(uint8_t, tree->count);
+
+    for (uint32_t node = 1; node < tree->count; node++) {
+        if (items[tree->item[node]]) {
+            memset(nodes + node, 1, tree->end[node] - node);
+            node = tree->end[node] - 1;
+        }
+    }
+    for (size_t i = 0, count = answer->profile->buckets.len; i < count; i++)
+        buckets[i] = nodes[node_of[i]];
+    free(nodes);
+}
+
+uint8_t *timeline_search(const struct answer *answer, const char *selector, struct error *err)
+{
+    uint8_t *items =
+        match_items(answer->catalog, answer->tree->names, selector, answer->query.raw, err);
 
     if (!items)
         return NULL;
-    uint8_t *nodes = NEW_ARRAY(uint8_t, tree->count);
     uint8_t *buckets = NEW_ARRAY(uint8_t, answer->profile->buckets.len);
-    for (uint32_t node = 1; node < tree->count; node++)
-        nodes[node] = nodes[tree->parent[node]] | items[tree->item[node]];
-    for (size_t i = 0; i < answer->profile->buckets.len; i++)
-        buckets[i] = nodes[tree->node_of[i]];
-    free(nodes);
+    timeline_mark_chains(answer, items, buckets);
     free(items);
     return buckets;
 }

@@ -7,6 +7,8 @@
 enum time_layout time_layout_of(const struct query *query, const struct profile *profile);
 /* Fails, saying how to record them, unless the capture has times. */
 bool timeline_need_times(const struct profile *profile, struct error *err);
+/* Sets, for each bucket, whether its chain holds one of the items. */
+void timeline_mark_chains(const struct answer *answer, const uint8_t *items, uint8_t *buckets);
 /* Which buckets' chains hold a match, as an array to free. NULL on failure. */
 uint8_t *timeline_search(const struct answer *answer, const char *selector, struct error *err);
 /* The first FACT_TIMES_IN_DOUBT, if times are shown or the query picks by them; else NULL. */

@@ -31,6 +31,12 @@ static inline bool answer_compares(const struct answer *answer)
     return answer->selection->side_count > 1;
 }
 
+/* Whether blocked samples are among those that count on the current side. */
+static inline bool answer_counts_waits(const struct answer *answer)
+{
+    return !answer->query.exclude_blocked && answer->selection->sides[SIDE_CURRENT].blocked;
+}
+
 static inline const struct item *answer_item(const struct answer *answer, uint32_t item)
 {
     return &answer->tree->names->items.at[item];

@@ -35,6 +35,12 @@ void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
 /* The weight of the chains that hold a marked item, each once, from the totals by node. */
 int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total);
 
+/* What stands in for the caller of a root. */
+static inline uint32_t calltree_start(const struct calltree *tree, uint32_t root)
+{
+    return tree->starts_thread[tree->item[root]] ? ITEM_THREAD_START : ITEM_CHAIN_START;
+}
+
 /* The first node from this one on whose item is marked, or the count of nodes. */
 static inline uint32_t calltree_find(const struct calltree *tree, const uint8_t *items,
                                      uint32_t node)

@@ -53,13 +53,26 @@ const char *item_file(const struct profile *p, const struct item *item)
 
 struct frame_names *frame_names_new(const struct profile *profile)
 {
+    static const char *const placeholders[FIRST_NAMED_ITEM] = {
+        [ITEM_NO_MAIN_FRAME] = "(no exe frame)",
+        [ITEM_NO_CALLER] = "(no caller)",
+        [ITEM_THREAD_START] = "(thread starts here)",
+        [ITEM_CHAIN_START] = "(chain starts here)",
+        [ITEM_SELF] = "(self)",
+        [ITEM_RECORDED_SELF] = "(self, with a chain)",
+        [ITEM_NOT_RECORDED] = "(chain not recorded)",
+        [ITEM_COUNTED_TWICE] = "(recursion counted twice)",
+    };
     struct frame_names *names = NEW(struct frame_names);
     uint32_t none = no_stack_frame(profile);
 
     names->of_frame = NEW_ARRAY(uint32_t, none + 1);
     frame_names_add(names, SPAN("(no stack)"), NO_MODULE, none);
-    frame_names_add(names, SPAN("(no exe frame)"), NO_MODULE, none);
-    frame_names_add(names, SPAN("(no caller)"), NO_MODULE, none);
+    for (size_t i = ITEM_NO_STACK + 1; i < FIRST_NAMED_ITEM; i++) /* no name finds these */
+        vec_push(&names->items, (struct item){.name = placeholders[i],
+                                              .bare_name = placeholders[i],
+                                              .key = i,
+                                              .frame = none});
     return names;
 }
 
@@ -264,6 +277,18 @@ static void split_namesakes(struct namer *s)
     arena_free(&arena);
 }
 
+static void find_inlined(const struct profile *p, struct frame_names *names)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < p->frames.len; i++)
+        if (p->frames.at[i].flags & FRAME_INLINED)
+            any = names->items.at[names->of_frame[i]].is_inlined = true;
+    for (size_t i = 0; any && i < p->frames.len; i++)
+        if (!(p->frames.at[i].flags & FRAME_INLINED))
+            names->items.at[names->of_frame[i]].is_inlined = false;
+}
+
 struct frame_names *frame_names_build(const struct profile *p, enum grouping by, bool raw,
                                       const struct frame_names *functions,
                                       const struct progress *progress, struct error *err)
@@ -293,6 +318,8 @@ struct frame_names *frame_names_build(const struct profile *p, enum grouping by,
     }
     if (s.names && s.may_have_namesakes)
         split_namesakes(&s);
+    if (s.names && by <= BY_LINE)
+        find_inlined(p, s.names);
     free(s.of_function);
     buf_free(&s.text);
     return s.names;

@@ -10,15 +10,34 @@
 #include "query/query.h"
 
 /* Every set of names starts with these. */
-enum { ITEM_NO_STACK, ITEM_NO_MAIN_FRAME, ITEM_NO_CALLER };
+enum {
+    ITEM_NO_STACK,
+    /* Placeholders, which no frame has. In place of a caller: */
+    ITEM_NO_MAIN_FRAME,
+    ITEM_NO_CALLER,
+    ITEM_THREAD_START,
+    ITEM_CHAIN_START,
+    /* For what else makes rows add up to their whole: */
+    ITEM_SELF,
+    ITEM_RECORDED_SELF,
+    ITEM_NOT_RECORDED,
+    ITEM_COUNTED_TWICE,
+    FIRST_NAMED_ITEM,
+};
+
+static inline bool item_is_placeholder(uint32_t item)
+{
+    return item > ITEM_NO_STACK && item < FIRST_NAMED_ITEM;
+}
 
 struct item {
     const char *name;      /* unique in its module: "run (cart.py)" where there is another run */
     const char *bare_name; /* what patterns match, and data and exports hold */
     uint64_t key; /* of its name and module: the same in every run, for folds and cursors */
     uint32_t module;
-    uint32_t frame; /* the first that has this name */
-    bool merges;    /* neighbours in a chain that have this name are one frame */
+    uint32_t frame;  /* the first that has this name */
+    bool merges;     /* neighbours in a chain that have this name are one frame */
+    bool is_inlined; /* wherever it occurs */
 };
 
 struct frame_names {

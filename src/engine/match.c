@@ -16,7 +16,9 @@ static uint8_t *match_names(struct catalog *catalog, const struct frame_names *n
     pattern_unquote(&literal, text + (span_starts(span_of(text), "(?-i)") ? strlen("(?-i)") : 0));
     for (size_t i = 0; ok && i < count; i++) {
         const struct item *item = &names->items.at[i];
-        enum match match = pattern_match(pattern, item->bare_name, err);
+        enum match match = item_is_placeholder((uint32_t)i)
+                               ? MATCH_NO
+                               : pattern_match(pattern, item->bare_name, err);
 
         matches[i] = match == MATCH_YES ||
                      (item->name != item->bare_name && span_is(buf_span(&literal), item->name));

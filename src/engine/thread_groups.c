@@ -87,8 +87,14 @@ static void find_shared_tids(struct thread_groups *groups)
     idmap_free(&first);
 }
 
-/* For each bucket, the function that its chain starts in once start-up frames are trimmed. */
-static uint32_t *find_entries(const struct catalog *catalog, const struct frame_names *functions)
+enum { IS_CALLED = 1, IS_STARTED = 2 };
+
+/*
+ * For each bucket, the function that its chain starts in once start-up frames are trimmed. Also
+ * marks the functions that another one calls, and those that start-up frames do.
+ */
+static uint32_t *find_entries(const struct catalog *catalog, const struct frame_names *functions,
+                              uint8_t *marks)
 {
     const struct profile *p = catalog->profile;
     const uint8_t *all_startup = catalog->classes.all_startup;
@@ -97,13 +103,16 @@ static uint32_t *find_entries(const struct catalog *catalog, const struct frame_
 
     for (size_t i = 1; i < p->stacks.nodes.len; i++) {
         struct trie_node stack = p->stacks.nodes.at[i];
+        uint32_t item = functions->of_frame[p->locations.at[stack.key].first_frame];
 
         root_of[i] = root_of[stack.parent];
         if (all_startup[stack.parent]) { /* --thread goes by name, so namesakes are one group */
-            const struct item *root =
-                &functions->items.at[functions->of_frame[p->locations.at[stack.key].first_frame]];
+            const struct item *root = &functions->items.at[item];
 
             root_of[i] = frame_names_find(functions, root->bare_name, root->module);
+            marks[root_of[i]] |= stack.parent != EMPTY_STACK ? IS_STARTED : 0;
+        } else if (item != root_of[i]) {
+            marks[item] |= IS_CALLED;
         }
     }
     for (size_t i = 0; i < p->buckets.len; i++)
@@ -161,7 +170,8 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
                           const struct frame_names *functions)
 {
     const struct profile *p = catalog->profile;
-    uint32_t *entries = find_entries(catalog, functions);
+    uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
+    uint32_t *entries = find_entries(catalog, functions, marks);
     struct idmap by_entry = {0};
 
     groups->of_bucket = mem_ids(p->buckets.len);
@@ -179,6 +189,7 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
                                                 .name = functions->items.at[entries[i]].bare_name,
                                                 .process = "",
                                                 .is_by_entry = true,
+                                                .is_cut = marks[entries[i]] == IS_CALLED,
                                                 .has_samples = true});
 
             group = group == NO_ID ? entry : group;
@@ -191,6 +202,7 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
     }
     name_by_entry(catalog, groups, functions, entries);
     idmap_free(&by_entry);
+    free(marks);
     free(entries);
 }
 

@@ -128,7 +128,7 @@ static void offer_names(struct explorer *x, struct completer *c, enum grouping b
     struct error ignored;
     const struct frame_names *names = catalog_names(x->answer->catalog, by, x->query.raw, &ignored);
 
-    for (size_t i = ITEM_NO_CALLER + 1; names && i < names->items.len; i++)
+    for (size_t i = FIRST_NAMED_ITEM; names && i < names->items.len; i++)
         offer(c, names->items.at[i].name, "");
 }
 

@@ -183,7 +183,7 @@ static void annotate_draw(struct view *view, struct area body)
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, annotation->name);
     pen.x = name.x + 3;
-    detail_weight(view->answer, &pen, "self", annotation->self, FOR_SELF);
+    detail_weight(view->answer, &pen, "self", annotation->self);
     pen_styled(&pen, ROLE_DIM, annotation->module);
     for (size_t i = 0; i < MIN(annotation->notes.len, MOST_NOTES) && line + 6 < body.height; i++)
         line = area_paragraph(body, line, 1, STYLE(ROLE_WARNING), annotation->notes.at[i]);
@@ -257,14 +257,12 @@ static void draw_text(struct pen *pen, const struct listing_row *row, size_t shi
     pen_clipped(pen, text.at);
 }
 
-static struct pen annotate_draw_row(struct list *list, size_t index, struct pen *pen)
+static void annotate_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct annotate_view *v = (struct annotate_view *)list;
     const struct listing_row *row = row_at(v, index);
 
     draw_weights(v, index, pen);
-
-    struct pen line = *pen;
     if (row->kind == ROW_SOURCE)
         pen_printf(pen, ROLE_DIM, "%*" PRIu32 " ", v->line_width, row->line);
     else if (row->address != NO_OFFSET)
@@ -272,7 +270,6 @@ static struct pen annotate_draw_row(struct list *list, size_t index, struct pen 
                    row->address);
     pen->style = STYLE(role_of(v, index));
     draw_text(pen, row, v->shift);
-    return line;
 }
 
 static void annotate_draw_detail(struct view *view, struct area pane)
@@ -287,7 +284,7 @@ static void annotate_draw_detail(struct view *view, struct area pane)
     pen = area_line(pane, 1);
     pen.x = 1;
     if (listing_row_is_hot(row))
-        detail_weight(view->answer, &pen, "self", row->self, FOR_SELF);
+        detail_weight(view->answer, &pen, "self", row->self);
     if (row->line)
         pen_printf(&pen, ROLE_DIM, "%s:%" PRIu32,
                    row->file && *row->file ? span_basename(span_of(row->file)).at : "line",
@@ -394,8 +391,18 @@ static void annotate_invert(struct query *query, const struct profile *profile)
 static const struct list_ops annotate_list = {
     .row = annotate_row, .draw_heading = annotate_draw_heading, .draw_row = annotate_draw_row};
 
+static const struct guide annotate_guide[] = {
+    {"Share", "The line's part of the function's self"},
+    {"next-hot", "The next hot line, hottest first"},
+    {"invert", "Source, code or both"},
+    {"open", "Follow the call on this line"},
+    {"right", "Scroll sideways"},
+    {0},
+};
+
 const struct view_ops view_annotate = {
     .title = "Annotate",
+    .guide = annotate_guide,
     .hints = "next-hot=hot open=follow invert=source/code search",
     .report = "annotate",
     .size = sizeof(struct annotate_view),

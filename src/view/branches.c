@@ -37,6 +37,20 @@ static bool add_row(void *context, const struct outline *outline, uint32_t id, b
     return true;
 }
 
+static struct cells cells_of(const struct branch_list *b, size_t row)
+{
+    const struct branch *branch = branch_at(b, row);
+    struct cells cells = cells_of_item(b->list.view.answer, branch->entry.id);
+
+    cells.weights = branch->entry.total;
+    cells.blocked = branch->entry.blocked;
+    cells.second = branch->entry.self[SIDE_CURRENT];
+    cells.fold = fold_of(branch->has_children, is_open(b, branch));
+    cells.depth = branch->indent;
+    cells.is_match = b->matches && b->matches[branch->entry.id];
+    return cells;
+}
+
 static void list_rows(struct branch_list *b)
 {
     b->rows.len = 0;
@@ -45,6 +59,12 @@ static void list_rows(struct branch_list *b)
     if (b->outlines[1].answer)
         outline_walk(&b->outlines[1], false, add_row, b);
     b->list.count = b->rows.len;
+    b->columns.fitted = (struct fitted){0};
+    for (size_t i = 0; i < b->rows.len; i++) {
+        struct cells cells = cells_of(b, i);
+
+        columns_fit(&b->columns, &cells);
+    }
 }
 
 /* Opens the branches above this one, up to but not including `top`'s parent. */
@@ -91,31 +111,7 @@ static bool open_matches(struct branch_list *b, int section, size_t *count)
     return all;
 }
 
-static void set_columns(struct branch_list *b, int section)
-{
-    const struct outline *outline = &b->outlines[section];
-    const struct answer *answer = outline->answer;
-    const struct branch *root = outline_branch(outline, ROOT_BRANCH);
-    struct columns *columns = &b->columns[section];
-
-    *columns = (struct columns){
-        .answer = answer,
-        .main = outline->of_group || outline->kind == OUTLINE_INVERTED ? "Self via" : "Total",
-        .main_use = FOR_CHAIN,
-        .main_order = SORT_TOTAL,
-        .second = outline->of_group                   ? "Through"
-                  : outline->kind == OUTLINE_INVERTED ? NULL
-                  : outline->kind == OUTLINE_CALLERS  ? "Self via"
-                                                      : "Self",
-        .second_order = outline->of_group ? SORT_COUNT : SORT_SELF,
-        .order = outline->order,
-        .has_modules = answer->profile->modules.len > 1 && answer->query.by <= BY_LINE,
-    };
-    for (uint32_t i = 0; i < root->child_count; i++)
-        columns_fit(columns, outline_branch(outline, root->first_child + i)->entry.total);
-}
-
-bool branches_finish(struct branch_list *b, bool open_hottest, struct error *err)
+bool branches_finish(struct branch_list *b, bool suggests, struct error *err)
 {
     struct view *view = &b->list.view;
     size_t match_count = 0;
@@ -123,19 +119,17 @@ bool branches_finish(struct branch_list *b, bool open_hottest, struct error *err
 
     if (!view_match_items(view, &b->matches, err))
         return false;
-    for (int s = 0; s < 2 && b->outlines[s].answer; s++) {
-        set_columns(b, s);
-        if (b->matches)
-            all &= open_matches(b, s, &match_count);
-    }
-    if (b->outlines[1].answer)
-        b->columns[0].longest = b->columns[1].longest =
-            MAX(b->columns[0].longest, b->columns[1].longest);
+    memcpy(b->columns.whole, b->outlines[0].whole, sizeof b->columns.whole);
+    b->columns.second_whole = b->columns.whole[SIDE_CURRENT];
+    b->columns.second_order = SORT_SELF;
+    b->columns.has_modules = view->answer->profile->modules.len > 1 && view->query.by <= BY_LINE;
+    for (int s = 0; b->matches && s < 2 && b->outlines[s].answer; s++)
+        all &= open_matches(b, s, &match_count);
     if (b->matches)
         buf_printf(&view->status, "%s match%s%s", human_count((int64_t)match_count).text,
                    match_count == 1 ? "" : "es", all ? "" : ", and more on lighter paths");
     b->has_matches = match_count > 0;
-    if (open_hottest && !match_count && b->suggested_for != query_key(&view->query, STAGE_ALL))
+    if (suggests && !match_count && b->suggested_for != query_key(&view->query, STAGE_ALL))
         open_way(b, &b->suggested, 0, outline_follow_hottest(&b->outlines[0], ROOT_BRANCH),
                  ROOT_BRANCH);
     list_rows(b);
@@ -165,30 +159,13 @@ struct row branches_row(const struct list *list, size_t index)
                         b->matches && b->matches[branch->entry.id]};
 }
 
-struct pen branches_draw_row(struct list *list, size_t index, struct pen *pen)
+void branches_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct branch_list *b = (struct branch_list *)list;
-    const struct answer *answer = list->view.answer;
-    const struct branch *branch = branch_at(b, index);
-    int section = section_of(b, index);
-    const struct columns *columns = &b->columns[section];
-    struct name_cell name = {
-        .name = answer_item(answer, branch->entry.id)->name,
-        .module = answer_item_module(answer, branch->entry.id),
-        .role = view_item_role(answer, branch->entry.id, false),
-        .fold = is_open(b, branch)     ? FOLD_OPEN
-                : branch->has_children ? FOLD_CLOSED
-                                       : FOLD_LEAF,
-        .depth = branch->depth,
-        .shift = section == section_of(b, list->cursor) ? b->shift : 0,
-        .is_match = b->matches && b->matches[branch->entry.id],
-    };
+    struct cells cells = cells_of(b, index);
 
-    columns_draw_main(columns, pen, branch->entry.total, name.role);
-    columns_draw_second(columns, pen,
-                        (b->outlines[section].of_group ? branch->through : branch->entry.self)[0],
-                        describe_whole(answer, SIDE_CURRENT, FOR_CHAIN), false);
-    return columns_draw_name(columns, pen, &name);
+    cells.shift = section_of(b, index) == section_of(b, list->cursor) ? b->shift : 0;
+    columns_draw_row(&b->columns, list, pen, &cells);
 }
 
 /* Scrolls sideways, in steps, so that the rows around the cursor keep room for their names. */
@@ -196,7 +173,7 @@ void branches_draw(struct view *view, struct area body)
 {
     enum { STEP = 6 };
     struct branch_list *b = (struct branch_list *)view;
-    int depth = b->list.count ? branch_at(b, b->list.cursor)->depth : 0;
+    int depth = b->list.count ? branch_at(b, b->list.cursor)->indent : 0;
     int levels = MAX(body.canvas->width / 5, STEP + 2);
 
     if (depth < b->shift + 1 || depth > b->shift + levels)
@@ -271,6 +248,18 @@ static void open_everything(struct branch_list *b, int section, uint32_t top)
     vec_free(&queue);
 }
 
+/* The hottest chain below each branch from `first` up to `end`. */
+static void open_hottest(struct branch_list *b, int section, uint32_t first, uint32_t end)
+{
+    struct outline *outline = &b->outlines[section];
+    size_t since = outline->moves;
+
+    for (uint32_t id = first; id < end && !outline_is_tired(outline, since); id++)
+        open_way(b, &b->folds, section, outline_follow_hottest(outline, id), id);
+    if (outline_is_tired(outline, since))
+        b->list.view.remark = "opened the first levels; e goes on";
+}
+
 /* If every one of them has been folded away. The cursor stays on this branch. */
 static void reopen_matches(struct branch_list *b, int section, uint32_t id)
 {
@@ -305,11 +294,10 @@ bool branches_gesture(struct view *view, enum gesture gesture)
             return false;
         *idmap_slot(&b->folds, key_of(b, branch)) = !open;
     } else if (gesture == GESTURE_EXPAND_HOTTEST) {
-        uint32_t end = outline_follow_hottest(outline, id);
-
-        open_way(b, &b->folds, section, end, id);
-        if (outline_branch(outline, end)->has_children)
-            view->remark = "opened the first levels; e goes on";
+        open_hottest(b, section, id, id + 1);
+    } else if (gesture == GESTURE_EXPAND_EACH) {
+        open_hottest(b, section, ROOT_BRANCH + 1,
+                     ROOT_BRANCH + 1 + outline_branch(outline, ROOT_BRANCH)->child_count);
     } else if (gesture == GESTURE_EXPAND_ALL) {
         open_everything(b, section, id);
     } else if (gesture == GESTURE_COLLAPSE_ALL) {

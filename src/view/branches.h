@@ -11,7 +11,7 @@
 struct branch_list {
     struct list list;
     struct outline outlines[2]; /* one for each section; the second may be unused */
-    struct columns columns[2];
+    struct columns columns;
     uint64_t salt; /* tells the folds of one subject from another's */
     id_vec rows;
     uint8_t *matches;       /* by item, or NULL */
@@ -24,12 +24,13 @@ struct branch_list {
 
 /* Drops the rows, before the caller brings the outlines up to date. */
 void branches_reset(struct branch_list *b);
-/* Then searches them, opens the hottest chain if asked, and lists the rows. */
-bool branches_finish(struct branch_list *b, bool open_hottest, struct error *err);
+/* Then, with the columns set, searches them, opens the hottest chain if asked, and lists the rows.
+ */
+bool branches_finish(struct branch_list *b, bool suggests, struct error *err);
 void branches_destroy(struct view *view);
 
 struct row branches_row(const struct list *list, size_t index);
-struct pen branches_draw_row(struct list *list, size_t index, struct pen *pen);
+void branches_draw_row(struct list *list, size_t index, struct pen *pen);
 void branches_draw(struct view *view, struct area body);
 void branches_draw_detail(struct view *view, struct area pane);
 bool branches_gesture(struct view *view, enum gesture gesture);

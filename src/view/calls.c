@@ -8,10 +8,27 @@ struct calls_view {
     struct subject subject;
 };
 
+static const char callers_second[] = "In itself";
+
+/* Then every row would be marked as blocked, and none would have a bar. */
+static bool mostly_waits(const struct outline *callers)
+{
+    int64_t balance = 0;
+
+    for (uint32_t i = ROOT_BRANCH + 1; i < callers->branches.len; i++) {
+        const struct entry *entry = &outline_branch(callers, i)->entry;
+
+        if (entry->id != ITEM_NOT_RECORDED)
+            balance += entry->blocked - (entry->total[SIDE_CURRENT] - entry->blocked);
+    }
+    return balance > 0;
+}
+
 static bool calls_build(struct view *view, struct error *err)
 {
     struct calls_view *calls = (struct calls_view *)view;
     struct branch_list *b = &calls->branches;
+    const unsigned extras = OUTLINE_BLOCKED | OUTLINE_WHOLE;
 
     branches_reset(b);
     outline_free(&b->outlines[0]);
@@ -21,8 +38,11 @@ static bool calls_build(struct view *view, struct error *err)
     if (!answer_need_chains(view->answer, err))
         return view_cannot(view, err);
     b->salt = hash_text(calls->subject.by, calls->subject.name);
-    outline_init_ranked(&b->outlines[0], view->answer, OUTLINE_CALLERS, &calls->subject);
-    outline_init_ranked(&b->outlines[1], view->answer, OUTLINE_CALLEES, &calls->subject);
+    outline_init(&b->outlines[0], view->answer, OUTLINE_CALLERS, &calls->subject, extras);
+    outline_init(&b->outlines[1], view->answer, OUTLINE_CALLEES, &calls->subject, extras);
+    b->columns = columns_of(view->answer, "Total", SORT_TOTAL);
+    b->columns.second = callers_second;
+    b->columns.marks_blocked &= !mostly_waits(&b->outlines[0]);
     if (!branches_finish(b, false, err))
         return false;
     if (calls->subject.shown_blocked) {
@@ -41,6 +61,7 @@ static void calls_destroy(struct view *view)
 static void calls_draw(struct view *view, struct area body)
 {
     enum { COUNTS_ROOM = 32 };
+    static const char note[] = "shares below are of this";
     const struct subject *subject = &((struct calls_view *)view)->subject;
     const struct answer *answer = view->answer;
     struct pen pen = area_line(body, 0), name = pen;
@@ -51,18 +72,42 @@ static void calls_draw(struct view *view, struct area body)
     pen_name(&name, subject->name);
     pen.x = name.x + 3;
     detail_counts(answer, &pen, &subject->entry);
+    if (!answer_compares(answer) && pen_room(&pen) > (int)strlen(note))
+        pen_styled(&pen, ROLE_DIM, note);
     branches_draw(view, (struct area){body.canvas, body.top + 1, body.height - 1});
 }
 
 static void calls_draw_heading(struct list *list, int section, struct pen *pen)
 {
-    const struct branch_list *b = (struct branch_list *)list;
+    const struct calls_view *calls = (struct calls_view *)list;
+    const struct outline *outline = &calls->branches.outlines[section];
+    struct columns columns = calls->branches.columns;
     struct buf title = {0};
+    uint32_t count = 0;
 
-    buf_printf(&title, "%s (%u)", section ? "Callees" : "Callers",
-               outline_branch(&b->outlines[section], ROOT_BRANCH)->child_count);
-    columns_draw_heading(&b->columns[section], pen, buf_text(&title));
+    for (uint32_t i = 1; i <= outline_branch(outline, ROOT_BRANCH)->child_count; i++)
+        count += !item_is_placeholder(outline_branch(outline, i)->entry.id);
+    buf_printf(&title, "%s (%u)",
+               section ? "Callees"
+               : outline_asks_program(list->view.answer, &calls->subject) &&
+                       profile_has_main(list->view.answer->profile)
+                   ? "Callers in the program"
+                   : "Callers",
+               count);
+    columns.least_second = (int)strlen(callers_second);
+    columns.second = section ? "Self" : callers_second;
+    columns_draw_heading(&columns, pen, buf_text(&title));
     buf_free(&title);
+}
+
+static void calls_switch_callers(struct view *view, struct query *query)
+{
+    const struct subject *subject = &((struct calls_view *)view)->subject;
+    bool to_program = !outline_asks_program(view->answer, subject);
+
+    query->callers = to_program == subject->is_group ? CALLERS_AUTO
+                     : to_program                    ? CALLERS_PROGRAM
+                                                     : CALLERS_DIRECT;
 }
 
 static void calls_follow(struct view *view, const struct target *target)
@@ -78,9 +123,23 @@ static const struct list_ops calls_list = {.row = branches_row,
                                            .draw_row = branches_draw_row,
                                            .when_empty = when_empty};
 
+static const struct guide calls_guide[] = {
+    {"Total", "The part of the subject's total that comes by this caller, or goes to this callee"},
+    {"In itself", "Of a caller's, the part that ends in the subject"},
+    {"Self", "Of a callee's, the part that ends in the callee"},
+    {"(rows)", "Rows in brackets hold what else it takes to add up to 100%"},
+    {"open", "Make the row the subject"},
+    {"right", "Open a row: its own callers, or callees"},
+    {"expand-each", "Open every row's hottest chain"},
+    {"callers", "Direct callers, or the program's innermost frames"},
+    {0},
+};
+
 const struct view_ops view_calls = {
     .title = "Calls",
-    .hints = "open=go right=open expand-hottest=hottest search focus blocked undo",
+    .guide = calls_guide,
+    .switch_callers = calls_switch_callers,
+    .hints = "open=go right=open expand-each=chains callers search focus blocked undo",
     .report = "callers",
     .size = sizeof(struct calls_view),
     .sorting = &sorting_by_total,

@@ -4,7 +4,7 @@
 
 void canvas_reset(struct canvas *canvas, int width, int height)
 {
-    canvas->width = MAX(width, 0);
+    canvas->width = canvas->stride = MAX(width, 0);
     canvas->height = MAX(height, 0);
     canvas->cursor_x = -1;
 
@@ -20,9 +20,14 @@ void canvas_free(struct canvas *canvas)
     canvas->cells = NULL;
 }
 
-static struct cell *cell_at(const struct canvas *canvas, int x, int y)
+struct canvas canvas_take_right(struct canvas *canvas, int width)
 {
-    return &canvas->cells[(size_t)y * (size_t)canvas->width + (size_t)x];
+    struct canvas part = *canvas;
+
+    part.width = MIN(width, canvas->width);
+    canvas->width -= part.width;
+    part.cells += canvas->width;
+    return part;
 }
 
 static void add_code(struct buf *out, uint32_t code)
@@ -38,12 +43,12 @@ void canvas_text(struct buf *out, const struct canvas *canvas)
     for (int y = 0; y < canvas->height; y++) {
         int end = canvas->width;
 
-        while (end && cell_at(canvas, end - 1, y)->code == ' ')
+        while (end && canvas_cell(canvas, end - 1, y)->code == ' ')
             end--;
         for (int x = 0; x < end; x++) {
-            add_code(out, cell_at(canvas, x, y)->code);
+            add_code(out, canvas_cell(canvas, x, y)->code);
             for (int i = 0; i < MOST_MARKS; i++)
-                add_code(out, cell_at(canvas, x, y)->marks[i]);
+                add_code(out, canvas_cell(canvas, x, y)->marks[i]);
         }
         buf_putc(out, '\n');
     }
@@ -100,7 +105,7 @@ int area_paragraph(struct area area, int line, int margin, struct style style, c
 /* Onto the character before the pen. */
 static void put_mark(const struct pen *pen, uint32_t code)
 {
-    struct cell *cell = cell_at(pen->canvas, pen->x - 1, pen->y);
+    struct cell *cell = canvas_cell(pen->canvas, pen->x - 1, pen->y);
     int free_slot = 0;
 
     cell -= cell->code == 0;
@@ -122,7 +127,7 @@ static bool put(struct pen *pen, uint32_t code)
             put_mark(pen, code);
         return true;
     }
-    struct cell *cell = cell_at(pen->canvas, pen->x, pen->y);
+    struct cell *cell = canvas_cell(pen->canvas, pen->x, pen->y);
     if (cell->code == 0 && pen->x > 0) /* half a wide character cannot stay */
         cell[-1].code = ' ';
     if (pen->x + width < pen->canvas->width && cell[width].code == 0)
@@ -272,5 +277,13 @@ struct pen pen_take_right(struct pen *pen, int width)
 void pen_restyle(struct pen pen, struct style style)
 {
     for (; pen.x < pen.end; pen.x++)
-        cell_at(pen.canvas, pen.x, pen.y)->style = style;
+        canvas_cell(pen.canvas, pen.x, pen.y)->style = style;
+}
+
+void pen_link(const struct pen *pen, int from, enum link link, uint32_t value)
+{
+    for (int x = from; x < MIN(pen->x, pen->end); x++) {
+        canvas_cell(pen->canvas, x, pen->y)->link = (uint8_t)link;
+        canvas_cell(pen->canvas, x, pen->y)->link_value = value;
+    }
 }

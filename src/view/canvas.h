@@ -17,14 +17,20 @@ struct style {
 
 enum { MOST_MARKS = 4 };
 
+/* What a click on a cell stands for, besides the row or frame that is there. */
+enum link { LINK_NONE, LINK_KEY, LINK_VIEW, LINK_SORT };
+
 struct cell {
     uint32_t code;              /* 0 for the right half of a wide character */
     uint32_t marks[MOST_MARKS]; /* combining characters, then zeros */
     struct style style;
+    uint8_t link;
+    uint32_t link_value; /* the key, view or order */
 };
 
 struct canvas {
     int width, height;
+    int stride; /* cells from one line to the next */
     bool ascii; /* the terminal does not take UTF-8 */
     int colors; /* 0, 8 or 256 */
     struct cell *cells;
@@ -34,6 +40,14 @@ struct canvas {
 /* Makes it this size, and blank. */
 void canvas_reset(struct canvas *canvas, int width, int height);
 void canvas_free(struct canvas *canvas);
+/* Splits off the last columns, as a canvas that shares their cells. */
+struct canvas canvas_take_right(struct canvas *canvas, int width);
+
+static inline struct cell *canvas_cell(const struct canvas *canvas, int x, int y)
+{
+    return &canvas->cells[(size_t)y * (size_t)canvas->stride + (size_t)x];
+}
+
 /* Appends the characters, a line to a row, without trailing blanks. */
 void canvas_text(struct buf *out, const struct canvas *canvas);
 
@@ -74,7 +88,7 @@ static inline int pen_room(const struct pen *pen)
 /* What the pen would write over next. It must have room. */
 static inline struct cell *pen_cell(const struct pen *pen)
 {
-    return &pen->canvas->cells[pen->y * pen->canvas->width + pen->x];
+    return canvas_cell(pen->canvas, pen->x, pen->y);
 }
 
 /* The same as canvas_measure. */
@@ -96,3 +110,5 @@ struct pen pen_take(struct pen *pen, int width);
 struct pen pen_take_right(struct pen *pen, int width);
 /* Gives what is already in the pen's cells another style. */
 void pen_restyle(struct pen pen, struct style style);
+/* Makes a link of what the pen has written since column `from`. */
+void pen_link(const struct pen *pen, int from, enum link link, uint32_t value);

@@ -1,4 +1,7 @@
-/* Category: each category's share of all and of running samples, and the functions in it. */
+/*
+ * Category: each category's share of all and of running samples, and the functions in it; or, of
+ * a library, those that call it.
+ */
 #include "analysis/groups.h"
 #include "view/columns.h"
 #include "view/detail.h"
@@ -27,7 +30,7 @@ static uint64_t key_of(const struct category_view *c, const struct group *group)
 
     if (!group->is_member)
         return key;
-    key = hash_text(key, answer_item_module(answer, group->entry.id));
+    key = hash_text(key + group->is_caller, answer_item_module(answer, group->entry.id));
     return hash_text(key, group_name(answer, &c->groups, &c->groups.rows.at[group->parent]));
 }
 
@@ -55,6 +58,28 @@ static void list_rows(struct category_view *c)
         i = c->found[i] && is_open(c, group) ? i + 1 : group->end;
     }
     c->list.count = c->list.split = c->rows.len;
+}
+
+static bool lists_callers(const struct category_view *c, uint32_t category)
+{
+    for (uint32_t i = category + 1; i < c->groups.rows.at[category].end; i++)
+        if (c->groups.rows.at[i].is_caller)
+            return true;
+    return false;
+}
+
+/* A library's own functions would count its samples again, so only a search shows them. */
+static void hide_beside_callers(struct category_view *c)
+{
+    for (uint32_t top = 0; top < c->groups.rows.len; top = c->groups.rows.at[top].end) {
+        for (uint32_t i = lists_callers(c, top) ? top + 1 : UINT32_MAX;
+             i < c->groups.rows.at[top].end; i++) {
+            const struct group *member = &c->groups.rows.at[i];
+
+            if (c->found[i] == SHOWN && (!member->is_caller || entry_is_empty(&member->entry)))
+                c->found[i] = 0;
+        }
+    }
 }
 
 /* A search keeps what it matches, all inside that, and the way to it. */
@@ -86,6 +111,30 @@ static bool search(struct category_view *c, struct error *err)
     return ok;
 }
 
+static struct cells cells_of(const struct category_view *c, const struct group *group)
+{
+    const struct answer *answer = c->list.view.answer;
+    const struct group *owner = group->is_member ? &c->groups.rows.at[group->parent] : group;
+    uint32_t category = c->groups.of_packages
+                            ? answer->catalog->categories
+                                  ->of_frame[c->groups.names->items.at[group->entry.id].frame]
+                            : owner->entry.id;
+    struct cells cells = group->is_member
+                             ? cells_of_item(answer, group->entry.id)
+                             : (struct cells){.name = group_name(answer, &c->groups, group)};
+
+    cells.weights = group->entry.self;
+    cells.blocked = group->entry.blocked;
+    cells.second = group_running(group) ? group_running(group) : NO_NUMBER;
+    cells.role = theme_category_role(category, false);
+    cells.fold = group->is_caller && !cells.is_placeholder
+                     ? FOLD_CALLER
+                     : fold_of(has_children(c, group), is_open(c, group));
+    cells.depth = 2 * group->depth;
+    cells.is_match = c->found[group - c->groups.rows.at] == MATCHES;
+    return cells;
+}
+
 static bool category_build(struct view *view, struct error *err)
 {
     struct category_view *c = (struct category_view *)view;
@@ -95,21 +144,21 @@ static bool category_build(struct view *view, struct error *err)
         !search(c, err))
         return false;
     const struct answer *answer = view->answer;
-    c->columns = (struct columns){
-        .answer = answer,
-        .main = answer_compares(answer) ? "Self" : "Of all",
-        .main_use = FOR_SELF,
-        .main_order = SORT_SELF,
-        .second = view->query.exclude_blocked || !answer->selection->sides[SIDE_CURRENT].blocked
-                      ? NULL
-                      : "Of running",
-        .second_order = SORT_COUNT,
-        .order = entry_self_order(answer),
-    };
-    if (view->query.exclude_blocked && !answer_compares(answer))
-        c->columns.main = "Of running";
-    for (uint32_t i = 0; i < c->groups.rows.len; i = c->groups.rows.at[i].end, top_count++) {
-        columns_fit(&c->columns, c->groups.rows.at[i].entry.self);
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
+    hide_beside_callers(c);
+    c->columns = columns_of(answer,
+                            answer_compares(answer)       ? "Self"
+                            : view->query.exclude_blocked ? "Of running"
+                                                          : "Of all",
+                            SORT_SELF);
+    c->columns.order = entry_self_order(answer);
+    c->columns.second = answer_counts_waits(answer) ? "Of running" : NULL;
+    c->columns.second_whole = side->kept - side->blocked;
+    for (uint32_t i = 0; i < c->groups.rows.len; i = c->groups.rows.at[i].end) {
+        struct cells cells = cells_of(c, &c->groups.rows.at[i]);
+
+        columns_fit(&c->columns, &cells);
+        top_count++;
         shown_count += c->found[i] != 0;
     }
     list_rows(c);
@@ -157,46 +206,59 @@ static void category_draw_heading(struct list *list, int section, struct pen *pe
 
     (void)section;
     columns_draw_heading(&c->columns, pen, c->groups.of_packages ? "Package" : "Category");
+    if (list->view.query.callers == CALLERS_DIRECT)
+        pen_styled(pen, ROLE_DIM, "  with direct callers");
 }
 
-static struct pen category_draw_row(struct list *list, size_t index, struct pen *pen)
+static void category_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct category_view *c = (struct category_view *)list;
     const struct answer *answer = list->view.answer;
-    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
     const struct group *group = group_at(c, index);
-    const struct group *owner = group->is_member ? &c->groups.rows.at[group->parent] : group;
-    uint32_t category = c->groups.of_packages
-                            ? answer->catalog->categories
-                                  ->of_frame[c->groups.names->items.at[group->entry.id].frame]
-                            : owner->entry.id;
-    struct name_cell name = {
-        .name = group_name(answer, &c->groups, group),
-        .module = "",
-        .role = theme_category_role(category, false),
-        .fold = is_open(c, group)        ? FOLD_OPEN
-                : has_children(c, group) ? FOLD_CLOSED
-                                         : FOLD_LEAF,
-        .depth = 2 * group->depth,
-        .is_match = c->found[c->rows.at[index]] == MATCHES,
-    };
+    struct cells cells = cells_of(c, group);
 
-    columns_draw_main(&c->columns, pen, group->entry.self, name.role);
-    columns_draw_second(&c->columns, pen, group->running ? group->running : NO_NUMBER,
-                        side->kept - side->blocked, false);
-    return columns_draw_name(&c->columns, pen, &name);
+    columns_draw_row(&c->columns, list, pen, &cells);
+    pen->x++;
+    pen->style = STYLE(ROLE_DIM);
+    if (group->chain != ROOT_NODE)
+        detail_chain(answer, pen, answer->tree->parent[group->chain], true);
+}
+
+static void draw_caller_detail(const struct category_view *c, const struct group *caller,
+                               struct area pane)
+{
+    const struct answer *answer = c->list.view.answer;
+    const struct group *library = &c->groups.rows.at[caller->parent];
+    int64_t weight = caller->entry.self[SIDE_CURRENT];
+    struct buf where = {0};
+
+    buf_printf(&where, "calls for %s of %s",
+               human_share(weight, library->entry.self[SIDE_CURRENT]).text,
+               group_name(answer, &c->groups, library));
+
+    struct pen pen = detail_name(pane, group_name(answer, &c->groups, caller), buf_text(&where));
+    if (caller->chain != ROOT_NODE && answer->tree->parent[caller->chain] != ROOT_NODE) {
+        pen_printf(&pen, ROLE_PLAIN, "%s of that by ",
+                   human_share(caller->chain_weight, weight).text);
+        detail_chain(answer, &pen, answer->tree->parent[caller->chain], false);
+    }
+    buf_free(&where);
 }
 
 static void category_draw_detail(struct view *view, struct area pane)
 {
     const struct category_view *c = (struct category_view *)view;
+    const struct group *group = group_at(c, c->list.cursor);
     struct target target = list_target(view);
 
-    if (c->groups.of_packages) {
+    if (group->is_member && item_is_placeholder(group->entry.id)) {
+        detail_placeholder(view->answer, group->entry.id, pane);
+    } else if (group->is_caller) {
+        draw_caller_detail(c, group, pane);
+    } else if (c->groups.of_packages) {
         struct pen pen = detail_name(pane, target.name, "");
 
-        detail_weight(view->answer, &pen, "self, with all inside it,",
-                      group_at(c, c->list.cursor)->entry.self, FOR_SELF);
+        detail_weight(view->answer, &pen, "self, with all inside it,", group->entry.self);
     } else {
         detail_draw(view->answer, &target, pane);
     }
@@ -235,6 +297,10 @@ static bool category_gesture(struct view *view, enum gesture gesture)
         set_open(c, id, id + 1, !open);
     } else if (gesture == GESTURE_EXPAND_ALL || gesture == GESTURE_EXPAND_HOTTEST) {
         set_open(c, id, gesture == GESTURE_EXPAND_ALL ? group->end : id + 1, true);
+    } else if (gesture == GESTURE_EXPAND_EACH) {
+        for (uint32_t top = 0; top < c->groups.rows.len; top = c->groups.rows.at[top].end)
+            set_open(c, top, top + 1, lists_callers(c, top));
+        id = group->is_member && !group->is_caller ? group->parent : id;
     } else if (gesture == GESTURE_COLLAPSE_ALL) {
         set_open(c, 0, (uint32_t)c->groups.rows.len, false);
         while (c->groups.rows.at[id].parent != NO_ID)
@@ -283,12 +349,37 @@ static void category_follow(struct view *view, const struct target *target)
             c->list.cursor = i;
 }
 
+static void category_switch_callers(struct view *view, struct query *query)
+{
+    bool asks_program =
+        query->callers <= CALLERS_PROGRAM && profile_has_main(view->answer->profile);
+
+    query->callers = query->callers == CALLERS_NONE ? CALLERS_AUTO
+                     : asks_program                 ? CALLERS_DIRECT
+                                                    : CALLERS_NONE;
+}
+
+static const struct guide category_guide[] = {
+    {"Of all", "Samples that end in the category, as a share of all that count"},
+    {"Of running", "Those that are not blocked, as a share of all such"},
+    {"right", "A category's functions; a library's callers, each with its commonest chain"},
+    {"expand-each", "The callers of every library"},
+    {"callers", "For a library: the program's callers, the direct ones, or its own functions"},
+    {"mark-blocked", "Count the category as blocked, or as running"},
+    {"modules", "Tick the modules that count as blocked"},
+    {"open", "Callers and callees, to follow further"},
+    {0},
+};
+
 static const struct list_ops category_list = {
     .row = category_row, .draw_heading = category_draw_heading, .draw_row = category_draw_row};
 
 const struct view_ops view_category = {
     .title = "Category",
-    .hints = "open=callers right=functions search focus blocked undo threads",
+    .guide = category_guide,
+    .has_preview = true,
+    .switch_callers = category_switch_callers,
+    .hints = "open=calls right=open expand-each=callers search blocked modules focus undo threads",
     .report = "category",
     .size = sizeof(struct category_view),
     .sorting = &sorting_by_self,

@@ -30,7 +30,7 @@ static int bar_width(const struct columns *c, const struct pen *pen)
 {
     int width = pen->canvas->width;
 
-    if (c->no_bar)
+    if (!c->has_bar)
         return 0;
     if (width >= WIDE)
         return width >= VERY_WIDE ? 20 : 12;
@@ -39,19 +39,24 @@ static int bar_width(const struct columns *c, const struct pen *pen)
 
 static int second_width(const struct columns *c, const struct pen *pen)
 {
-    if (!c->second || compares(c) || pen->canvas->width < NARROW - 14)
+    const struct fitted *seen = &c->fitted;
+    bool is_same = !seen->seconds_differ && (seen->rows > 1 || seen->second == NO_NUMBER);
+
+    if (!c->second || compares(c) || pen->canvas->width < NARROW - 14 ||
+        (is_same && c->order != c->second_order))
         return 0;
-    return MAX(SHARE_WIDTH, (int)strlen(c->second) + 1) +
+    return MAX(SHARE_WIDTH, MAX((int)strlen(c->second), c->least_second) + 1) +
            (pen->canvas->width >= WIDE ? amount_width(c) + 1 : 0);
 }
 
 static int module_width(const struct columns *c, const struct pen *pen)
 {
-    int width = pen->canvas->width;
+    int width = pen->canvas->width, most = width >= VERY_WIDE ? 26 : width >= WIDE ? 18 : 15;
 
-    if (!c->has_modules || width < (compares(c) ? WIDE : NARROW + 10))
+    if (!c->has_modules || width < (compares(c) ? WIDE : NARROW + 10) ||
+        (c->fitted.rows > 1 && !c->fitted.modules_differ && c->order != SORT_MODULE))
         return 0;
-    return width >= VERY_WIDE ? 26 : width >= WIDE ? 18 : 15;
+    return MIN(MAX(c->fitted.module_width, (int)strlen("Module") + 1) + 2, most);
 }
 
 const char *grouping_title(enum grouping by)
@@ -72,34 +77,82 @@ static int64_t bar_weight(const struct columns *c, const int64_t weights[SIDE_CO
     return llabs(compares(c) ? weight_change(weights) : weights[SIDE_CURRENT]);
 }
 
-void columns_fit(struct columns *c, const int64_t weights[SIDE_COUNT])
+static bool is_blocked(const struct columns *c, const struct cells *cells)
 {
-    c->longest = MAX(c->longest, bar_weight(c, weights));
+    return c->marks_blocked && cells->weights && cells->blocked > 0 &&
+           cells->blocked > cells->weights[SIDE_CURRENT] - cells->blocked;
+}
+
+struct columns columns_of(const struct answer *answer, const char *main, enum sort_order order)
+{
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
+
+    return (struct columns){
+        .answer = answer,
+        .main = main,
+        .main_order = order,
+        .order = entry_order(answer, order),
+        .whole = {describe_whole(answer, SIDE_CURRENT), describe_whole(answer, SIDE_BASE)},
+        .second_whole = describe_whole(answer, SIDE_CURRENT),
+        .has_bar = true,
+        .marks_blocked = !answer_compares(answer) && side->blocked != side->kept,
+    };
+}
+
+struct cells cells_of_item(const struct answer *answer, uint32_t item)
+{
+    return (struct cells){.name = answer_item(answer, item)->name,
+                          .module = answer_item(answer, item)->module,
+                          .role = view_item_role(answer, item, false),
+                          .is_inlined = answer_item(answer, item)->is_inlined,
+                          .is_placeholder = item_is_placeholder(item)};
+}
+
+void columns_fit(struct columns *c, const struct cells *cells)
+{
+    struct fitted *seen = &c->fitted;
+
+    if (cells->weights && !is_blocked(c, cells))
+        seen->longest = MAX(seen->longest, bar_weight(c, cells->weights));
+    seen->seconds_differ |= seen->rows++ && cells->second != seen->second;
+    seen->second = cells->second;
+    if (cells->is_placeholder || (seen->module_width && cells->module == seen->module))
+        return;
+    seen->modules_differ = seen->module_width > 0;
+    seen->module = cells->module;
+    seen->module_width =
+        MAX(seen->module_width,
+            MAX((int)strnlen(profile_module_name(c->answer->profile, cells->module), WIDE), 1));
 }
 
 /* ---- Headings ---- */
 
-void columns_draw_title(struct pen *pen, int width, const char *title, bool is_sorted)
+void columns_draw_title(const struct columns *c, struct pen *pen, int width, const char *title,
+                        enum sort_order order)
 {
     struct buf text = {0};
+    int from = pen->x;
 
-    buf_printf(&text, "%s%s", title, is_sorted ? canvas_glyph(pen->canvas, "▾", "v") : "");
+    buf_printf(&text, "%s%s", title, order == c->order ? canvas_glyph(pen->canvas, "▾", "v") : "");
     pen_right(pen, width, ROLE_HEADING, buf_text(&text));
+    pen_link(pen, from, LINK_SORT, order);
     buf_free(&text);
 }
 
 void columns_draw_weight_headings(const struct columns *c, struct pen *pen)
 {
     int width = SHARE_WIDTH + amount_width(c), bar = bar_width(c, pen);
+    bool of_total =
+        c->order >= SORT_CHANGE ? c->order == SORT_TOTAL_CHANGE : c->main_order == SORT_TOTAL;
 
     if (compares(c))
-        columns_draw_title(pen, width, "Base", c->order == SORT_BASE);
-    columns_draw_title(pen, width, c->main, c->order == c->main_order);
+        columns_draw_title(c, pen, width, "Base", SORT_BASE);
+    columns_draw_title(c, pen, width, c->main, c->main_order);
     if (compares(c))
-        columns_draw_title(pen, width + 2, "Change", c->order >= SORT_CHANGE);
+        columns_draw_title(c, pen, width + 2, "Change", of_total ? SORT_TOTAL_CHANGE : SORT_CHANGE);
     pen->x += bar + (bar > 0);
     if (second_width(c, pen))
-        columns_draw_title(pen, second_width(c, pen), c->second, c->order == c->second_order);
+        columns_draw_title(c, pen, second_width(c, pen), c->second, c->second_order);
 }
 
 void columns_draw_heading(const struct columns *c, struct pen *pen, const char *name)
@@ -108,28 +161,26 @@ void columns_draw_heading(const struct columns *c, struct pen *pen, const char *
 
     columns_draw_weight_headings(c, pen);
     pen->x += 2;
-    columns_draw_title(pen, 0, name, c->order == SORT_NAME);
+    columns_draw_title(c, pen, 0, name, SORT_NAME);
     module.x++;
-    columns_draw_title(&module, 0, "Module", c->order == SORT_MODULE);
+    columns_draw_title(c, &module, 0, "Module", SORT_MODULE);
 }
 
 /* ---- Rows ---- */
 
 static void draw_weight(const struct columns *c, struct pen *pen, const int64_t *weights, int side)
 {
-    int64_t whole = describe_whole(c->answer, side, c->main_use);
-    enum role role = weights && weights[side] ? ROLE_PLAIN : ROLE_DIM;
+    enum role role = weights && weights[side] ? pen->style.role : ROLE_DIM;
 
-    pen_right(pen, SHARE_WIDTH, role, weights ? human_share(weights[side], whole).text : "?");
+    pen_right(pen, SHARE_WIDTH, role,
+              weights ? human_share(weights[side], c->whole[side]).text : "?");
     pen_right(pen, amount_width(c), role,
               weights ? describe_amount(c->answer, weights[side]).text : "");
 }
 
 static double share_of(const struct columns *c, const int64_t *weights, int side)
 {
-    int64_t whole = describe_whole(c->answer, side, c->main_use);
-
-    return whole ? 100.0 * (double)weights[side] / (double)whole : 0;
+    return c->whole[side] ? 100.0 * (double)weights[side] / (double)c->whole[side] : 0;
 }
 
 static void draw_change(const struct columns *c, struct pen *pen, const int64_t *weights)
@@ -147,30 +198,13 @@ static void draw_change(const struct columns *c, struct pen *pen, const int64_t 
               weights ? describe_change(c->answer, change).text : "");
 }
 
-void columns_draw_main(const struct columns *c, struct pen *pen, const int64_t *weights,
-                       enum role role)
-{
-    int bar = bar_width(c, pen);
-
-    if (compares(c))
-        draw_weight(c, pen, weights, SIDE_BASE);
-    draw_weight(c, pen, weights, SIDE_CURRENT);
-    if (compares(c))
-        draw_change(c, pen, weights);
-    if (bar == 0)
-        return;
-    pen->x++;
-    pen_bar(pen, bar, weights && compares(c) ? change_role(weight_change(weights)) : role,
-            weights && c->longest ? (double)bar_weight(c, weights) / (double)c->longest : 0);
-}
-
-void columns_draw_second(const struct columns *c, struct pen *pen, int64_t weight, int64_t whole,
-                         bool at_least)
+static void draw_second(const struct columns *c, struct pen *pen, const struct cells *cells)
 {
     int width = second_width(c, pen), amount = pen->canvas->width >= WIDE ? amount_width(c) + 1 : 0;
-    const char *bound = at_least ? canvas_glyph(pen->canvas, "≥", ">") : "";
-    enum role role = weight && weight != NO_NUMBER ? ROLE_PLAIN : ROLE_DIM;
-    struct human share = human_share(weight, whole);
+    const char *bound = cells->second_is_least ? canvas_glyph(pen->canvas, "≥", ">") : "";
+    int64_t weight = cells->second;
+    enum role role = weight && weight != NO_NUMBER ? pen->style.role : ROLE_DIM;
+    struct human share = human_share(weight, c->second_whole);
     char text[64];
 
     if (width == 0)
@@ -182,36 +216,81 @@ void columns_draw_second(const struct columns *c, struct pen *pen, int64_t weigh
         pen_right(pen, amount, role, weight == NO_NUMBER ? "" : text);
 }
 
-/* A row that is too deep, or scrolled off to the left, gives its depth as a number. */
-static void draw_indent(struct pen *pen, const struct name_cell *name)
+static void draw_bar(const struct columns *c, struct pen pen, const struct cells *cells)
 {
-    static const char *const markers[][2] = {
-        [FOLD_LEAF] = {"  ", "  "}, [FOLD_CLOSED] = {"▸ ", "+ "}, [FOLD_OPEN] = {"▾ ", "- "}};
+    if (is_blocked(c, cells))
+        pen_text(&pen, "blocked");
+    else if (cells->weights && c->fitted.longest &&
+             (compares(c) || cells->weights[SIDE_CURRENT] > 0 || !cells->is_placeholder))
+        pen_bar(&pen, pen.end - pen.x,
+                compares(c)             ? change_role(weight_change(cells->weights))
+                : cells->is_placeholder ? ROLE_DIM
+                                        : cells->role,
+                (double)bar_weight(c, cells->weights) / (double)c->fitted.longest);
+}
+
+void columns_draw_weights(const struct columns *c, struct pen *pen, const struct cells *cells)
+{
+    pen->style = STYLE(is_blocked(c, cells) ? ROLE_DIM : ROLE_PLAIN);
+    if (compares(c))
+        draw_weight(c, pen, cells->weights, SIDE_BASE);
+    draw_weight(c, pen, cells->weights, SIDE_CURRENT);
+    if (compares(c))
+        draw_change(c, pen, cells->weights);
+    if (bar_width(c, pen)) {
+        pen->x++;
+        draw_bar(c, pen_take(pen, bar_width(c, pen)), cells);
+    }
+    draw_second(c, pen, cells);
+}
+
+void columns_draw_fold(struct pen *pen, enum fold fold)
+{
+    static const char *const markers[][2] = {[FOLD_NONE] = {"", ""},
+                                             [FOLD_LEAF] = {"  ", "  "},
+                                             [FOLD_CLOSED] = {"▸ ", "+ "},
+                                             [FOLD_OPEN] = {"▾ ", "- "},
+                                             [FOLD_CALLER] = {"‹ ", "< "}};
+
+    pen_text(pen, markers[fold][pen->canvas->ascii]);
+}
+
+/* A row that is too deep, or scrolled off to the left, gives its depth as a number. */
+static void draw_indent(struct pen *pen, const struct cells *cells)
+{
     int step = pen->canvas->width >= WIDE ? 2 : 1, most = MAX(pen_room(pen) - LEAST_NAME - 2, 0);
-    int indent = MIN(name->depth - name->shift, most + 1) * step;
+    int indent = MIN(cells->depth - cells->shift, most + 1) * step;
 
     if (indent < 0 || indent > most) {
         pen->x += indent < 0 ? 0 : MAX(most - 4, 0);
-        pen_printf(pen, ROLE_DIM, "%d ", name->depth);
+        pen_printf(pen, ROLE_DIM, "%d ", cells->depth);
     } else {
         pen->x += indent;
     }
-    pen_styled(pen, ROLE_PLAIN, markers[name->fold][pen->canvas->ascii]);
+    columns_draw_fold(pen, cells->fold);
 }
 
-struct pen columns_draw_name(const struct columns *c, struct pen *pen, const struct name_cell *name)
+void columns_draw_row(const struct columns *c, const struct list *list, struct pen *pen,
+                      const struct cells *cells)
 {
-    pen->x++;
+    struct pen module = pen_take_right(pen, module_width(c, pen));
+    bool is_dim = is_blocked(c, cells) || cells->is_placeholder;
+    const char *mark = is_blocked(c, cells) && !bar_width(c, pen) ? " blocked"
+                       : cells->is_inlined                        ? " [i]"
+                                                                  : "";
 
-    struct pen module = pen_take_right(pen, module_width(c, pen)), selected = *pen;
-    pen->x++;
-    if (name->fold != FOLD_NONE)
-        draw_indent(pen, name);
-    pen->style = STYLE(name->is_match ? ROLE_MATCH : ROLE_PLAIN);
-    pen_name(pen, name->name);
+    columns_draw_weights(c, pen, cells);
+    pen->x += 2;
+    draw_indent(pen, cells);
+    pen->style = STYLE(cells->is_match ? ROLE_MATCH : is_dim ? ROLE_DIM : ROLE_PLAIN);
+    pen->end -= (int)strlen(mark);
+    pen_name_among(pen, cells->name, list->names);
+    pen->end += (int)strlen(mark);
+    pen_styled(pen, ROLE_DIM, mark);
     module.x++;
-    if (!bar_width(c, pen) || compares(c)) /* else the bar has the category's colour */
-        module.style = STYLE(name->role == ROLE_NEUTRAL ? ROLE_DIM : name->role);
-    pen_clipped(&module, name->module);
-    return selected;
+    if (is_dim)
+        module.style = STYLE(ROLE_DIM);
+    else if (!bar_width(c, pen) || compares(c)) /* else the bar has the category's colour */
+        module.style = STYLE(cells->role == ROLE_NEUTRAL ? ROLE_DIM : cells->role);
+    pen_clipped(&module, profile_module_name(c->answer->profile, cells->module));
 }

@@ -25,40 +25,80 @@ struct pen detail_name(struct area pane, const char *name, const char *where)
     return second;
 }
 
+static void draw_amount(const struct answer *answer, struct pen *pen,
+                        const int64_t weights[SIDE_COUNT])
+{
+    if (answer_compares(answer))
+        pen_printf(pen, ROLE_PLAIN, "%s %s ", describe_amount(answer, weights[SIDE_BASE]).text,
+                   canvas_glyph(pen->canvas, "→", "->"));
+    pen_text(pen, describe_amount(answer, weights[SIDE_CURRENT]).text);
+    if (answer_compares(answer))
+        pen_printf(pen, change_role(weight_change(weights)), " (%s)",
+                   describe_change(answer, weight_change(weights)).text);
+}
+
 void detail_weight(const struct answer *answer, struct pen *pen, const char *label,
-                   const int64_t weights[SIDE_COUNT], enum bucket_use use)
+                   const int64_t weights[SIDE_COUNT])
 {
     pen_printf(pen, ROLE_PLAIN, "%s ", label);
-    if (answer_compares(answer)) {
-        pen_printf(pen, ROLE_PLAIN, "%s %s %s ", describe_amount(answer, weights[SIDE_BASE]).text,
-                   canvas_glyph(pen->canvas, "→", "->"),
-                   describe_amount(answer, weights[SIDE_CURRENT]).text);
-        pen_printf(pen, change_role(weight_change(weights)), "(%s)",
-                   describe_change(answer, weight_change(weights)).text);
-    } else {
-        pen_text(pen, describe_amount(answer, weights[SIDE_CURRENT]).text);
-        if (pen->canvas->width >= 100)
-            pen_printf(
-                pen, ROLE_DIM, " (%s)",
-                human_share(weights[SIDE_CURRENT], describe_whole(answer, SIDE_CURRENT, use)).text);
-    }
+    draw_amount(answer, pen, weights);
+    if (!answer_compares(answer) && pen->canvas->width >= 110)
+        pen_printf(pen, ROLE_DIM, " (%s of all)",
+                   human_share(weights[SIDE_CURRENT], describe_whole(answer, SIDE_CURRENT)).text);
     pen->x += 3;
+}
+
+/* Leaves `spare` cells for what follows. */
+static void draw_brief_name(struct pen *pen, const char *name, int spare)
+{
+    enum { WIDEST_NAME = 48 };
+    struct pen part = *pen;
+
+    part.end = MIN(pen->end - spare, pen->x + WIDEST_NAME);
+    pen_name(&part, name);
+    pen->x = part.x;
+}
+
+uint32_t detail_chain(const struct answer *answer, struct pen *pen, uint32_t node, bool continues)
+{
+    enum { LEAST_ROOM = 14 };
+
+    for (; node != ROOT_NODE && pen_room(pen) >= LEAST_ROOM; node = answer->tree->parent[node]) {
+        pen_styled(pen, ROLE_DIM, continues ? canvas_glyph(pen->canvas, "‹ ", "< ") : "");
+        draw_brief_name(pen, answer_item(answer, answer->tree->item[node])->name, 0);
+        pen->x++;
+        continues = true;
+    }
+    return node;
+}
+
+void detail_placeholder(const struct answer *answer, uint32_t item, struct area pane)
+{
+    static const char *const meanings[FIRST_NAMED_ITEM] = {
+        [ITEM_NO_MAIN_FRAME] = "No function of the program is on these chains.",
+        [ITEM_NO_CALLER] = "Nothing outside the subject is on these chains.",
+        [ITEM_THREAD_START] = "Only a thread's start-up code calls it here.",
+        [ITEM_CHAIN_START] = "No caller was recorded: a thread starts here, or the chain was cut.",
+        [ITEM_SELF] = "These samples end in the subject itself.",
+        [ITEM_RECORDED_SELF] = "The part of the subject's self whose chain the capture kept.",
+        [ITEM_NOT_RECORDED] = "The capture counts these samples, but did not keep their chains.",
+        [ITEM_COUNTED_TWICE] = "A chain that recurs is in several rows; this takes the excess off.",
+    };
+    struct pen pen = detail_name(pane, answer_item(answer, item)->name, "");
+
+    pen_clipped(&pen, meanings[item]);
 }
 
 /* As many as fit, each with its share of the subject. */
 static void draw_neighbours(const struct answer *answer, const struct subject *subject,
                             enum outline_kind kind, struct pen pen, uint32_t most)
 {
-    enum { LEAST_ROOM = 24, SHARE_ROOM = 7, COUNT_ROOM = 7, WIDEST_NAME = 48 };
+    enum { LEAST_ROOM = 24, SHARE_ROOM = 7, COUNT_ROOM = 7 };
     struct outline outline;
-    int64_t whole = 0;
 
     if (pen_room(&pen) < LEAST_ROOM)
         return;
-    outline_init(&outline, answer, kind, subject);
-    for (uint32_t i = 1; i < outline.branches.len; i++)
-        whole += outline.of_group ? outline_branch(&outline, i)->entry.total[SIDE_CURRENT] : 0;
-    whole = outline.of_group ? whole : subject->entry.total[SIDE_CURRENT];
+    outline_init(&outline, answer, kind, subject, 0);
     for (uint32_t i = 1, shown = 0; i < outline.branches.len && shown < most; i++) {
         const struct entry *entry = &outline_branch(&outline, i)->entry;
 
@@ -66,17 +106,15 @@ static void draw_neighbours(const struct answer *answer, const struct subject *s
             pen_printf(&pen, ROLE_DIM, " +%zu", outline.branches.len - i);
             break;
         }
-        bool tells_little =
-            subject->is_group ? entry->id == ITEM_NO_CALLER : entry->id == subject->entry.id;
-        if (entry->total[SIDE_CURRENT] == 0 || (tells_little && most == 1))
+        bool tells_little = !subject->is_group && entry->id == subject->entry.id;
+        if (entry->total[SIDE_CURRENT] == 0 || (tells_little && most == 1) ||
+            item_is_placeholder(entry->id))
             continue;
         pen_text(&pen, shown++ ? ", " : kind == OUTLINE_CALLERS ? "called by " : "calls ");
-
-        struct pen name = pen;
-        name.end = MIN(pen.end - SHARE_ROOM - (most > 1 ? COUNT_ROOM : 0), pen.x + WIDEST_NAME);
-        pen_name(&name, answer_item(answer, entry->id)->name);
-        pen.x = name.x;
-        pen_printf(&pen, ROLE_PLAIN, " %s", human_share(entry->total[SIDE_CURRENT], whole).text);
+        draw_brief_name(&pen, answer_item(answer, entry->id)->name,
+                        SHARE_ROOM + (most > 1 ? COUNT_ROOM : 0));
+        pen_printf(&pen, ROLE_PLAIN, " %s",
+                   human_share(entry->total[SIDE_CURRENT], outline.whole[SIDE_CURRENT]).text);
     }
     outline_free(&outline);
 }
@@ -97,22 +135,37 @@ static void draw_item_neighbours(const struct answer *answer, uint32_t item, str
     struct subject subject = {0};
     struct error ignored;
 
-    if (pane.height > NAME_LINES && item != NO_ID &&
-        subject_of(answer, answer->query.by, item, &subject, &ignored))
+    if (pane.height > NAME_LINES && subject_of(answer, answer->query.by, item, &subject, &ignored))
         draw_both_neighbours(answer, &subject, pane);
     subject_free(&subject);
 }
 
 void detail_counts(const struct answer *answer, struct pen *pen, const struct entry *entry)
 {
-    detail_weight(answer, pen, "self", entry->self, FOR_SELF);
+    detail_weight(answer, pen, "self", entry->self);
     if (!answer->selection->has_chains)
         pen_styled(pen, ROLE_DIM, "no chains were recorded, so its total and callers are unknown");
     else if (entry_total_is_cut(entry, answer))
         pen_printf(pen, ROLE_PLAIN, "total %s%s   ", canvas_glyph(pen->canvas, "≥", ">="),
                    describe_amount(answer, entry->self[SIDE_CURRENT]).text);
     else
-        detail_weight(answer, pen, "total", entry->total, FOR_CHAIN);
+        detail_weight(answer, pen, "total", entry->total);
+}
+
+void detail_place(struct buf *out, const struct answer *answer, uint32_t item)
+{
+    const struct profile *p = answer->profile;
+    uint32_t frame = answer_item(answer, item)->frame;
+
+    buf_puts(out, answer_item_module(answer, item));
+    if (frame != no_stack_frame(p) && p->frames.at[frame].file && answer->query.by <= BY_LINE) {
+        buf_separate(out, "   ");
+        buf_puts(out, span_basename(span_of(profile_text(p, p->frames.at[frame].file))).at);
+    }
+    if (answer_item(answer, item)->is_inlined) {
+        buf_separate(out, "   ");
+        buf_puts(out, "inlined");
+    }
 }
 
 static void draw_subject(const struct answer *answer, const struct subject *subject,
@@ -120,16 +173,8 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
 {
     struct buf where = {0};
 
-    if (!subject->is_group) {
-        const struct profile *p = answer->profile;
-        uint32_t frame = answer_item(answer, subject->entry.id)->frame;
-
-        buf_puts(&where, answer_item_module(answer, subject->entry.id));
-        if (frame != no_stack_frame(p) && p->frames.at[frame].file && subject->by <= BY_LINE) {
-            buf_separate(&where, "   ");
-            buf_puts(&where, span_basename(span_of(profile_text(p, p->frames.at[frame].file))).at);
-        }
-    }
+    if (!subject->is_group)
+        detail_place(&where, answer, subject->entry.id);
 
     struct pen pen = detail_name(pane, subject->name, buf_text(&where));
     detail_counts(answer, &pen, &subject->entry);
@@ -140,17 +185,24 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
     buf_free(&where);
 }
 
-void detail_draw(const struct answer *answer, const struct target *target, struct area pane)
+bool detail_subject(const struct answer *answer, const struct target *target,
+                    struct subject *subject)
 {
     bool is_category = target->kind == TARGET_FRAME && target->by == BY_CATEGORY;
     uint32_t item = is_category
                         ? frame_names_find(answer->catalog->categories, target->name, NO_MODULE)
                         : target_item(answer, target);
-    struct subject subject = {0};
     struct error ignored;
 
-    if (item != NO_ID &&
-        subject_of(answer, is_category ? BY_CATEGORY : answer->query.by, item, &subject, &ignored))
+    return item != NO_ID && subject_of(answer, is_category ? BY_CATEGORY : answer->query.by, item,
+                                       subject, &ignored);
+}
+
+void detail_draw(const struct answer *answer, const struct target *target, struct area pane)
+{
+    struct subject subject = {0};
+
+    if (detail_subject(answer, target, &subject))
         draw_subject(answer, &subject, pane);
     subject_free(&subject);
 }
@@ -164,22 +216,61 @@ void detail_entry(const struct answer *answer, const struct entry *entry, struct
     subject_free(&subject);
 }
 
+/* Of callers, whose weights are those of the function that they lead to. */
+static void describe_way_up(const struct outline *outline, const struct branch *branch,
+                            struct pen *pen)
+{
+    enum { SPARE = 34 };
+    const struct answer *answer = outline->answer;
+    const struct branch *leaf = branch;
+
+    while (leaf->depth > 0)
+        leaf = outline_branch(outline, leaf->parent);
+    draw_amount(answer, pen, branch->entry.total);
+    pen_text(pen, outline->subject ? " go from here to " : " go from here to end in ");
+    draw_brief_name(pen,
+                    outline->subject ? outline->subject : answer_item(answer, leaf->entry.id)->name,
+                    outline->subject && !answer_compares(answer) ? SPARE : 0);
+    if (outline->subject && !answer_compares(answer))
+        pen_printf(pen, ROLE_PLAIN, "; %s of them end in itself",
+                   describe_amount(answer, branch->entry.self[SIDE_CURRENT]).text);
+}
+
+static void describe_way_down(const struct outline *outline, const struct branch *branch,
+                              struct pen *pen)
+{
+    const struct answer *answer = outline->answer;
+
+    pen_text(pen, branch->depth > 0 || outline->subject ? "as called here: total " : "total ");
+    draw_amount(answer, pen, branch->entry.total);
+    pen_text(pen, "   self ");
+    draw_amount(answer, pen, branch->entry.self);
+    if (branch->depth > 0 && !answer_compares(answer))
+        pen_printf(pen, ROLE_PLAIN, "   %s of its caller",
+                   human_share(branch->entry.total[SIDE_CURRENT],
+                               outline_branch(outline, branch->parent)->entry.total[SIDE_CURRENT])
+                       .text);
+}
+
 void detail_branch(const struct answer *answer, const struct outline *outline, uint32_t id,
                    struct area pane)
 {
     const struct branch *branch = outline_branch(outline, id);
-    const struct branch *parent = outline_branch(outline, branch->parent);
-    struct pen pen = detail_name(pane, answer_item(answer, branch->entry.id)->name,
-                                 answer_item_module(answer, branch->entry.id));
+    struct buf where = {0};
 
-    detail_weight(answer, &pen, "on this path", branch->entry.total, FOR_CHAIN);
-    if (outline->of_group)
-        detail_weight(answer, &pen, "or through it", branch->through, FOR_CHAIN);
-    else if (!outline_goes_up(outline))
-        detail_weight(answer, &pen, "self", branch->entry.self, FOR_CHAIN);
-    if (branch->depth > 0 && !answer_compares(answer))
-        pen_printf(&pen, ROLE_PLAIN, "%s of its parent",
-                   human_share(branch->entry.total[0], parent->entry.total[0]).text);
-    draw_item_neighbours(answer, branch->entry.id > ITEM_NO_CALLER ? branch->entry.id : NO_ID,
-                         pane);
+    if (item_is_placeholder(branch->entry.id)) {
+        detail_placeholder(answer, branch->entry.id, pane);
+        return;
+    }
+    detail_place(&where, answer, branch->entry.id);
+    struct pen pen =
+        detail_name(pane, answer_item(answer, branch->entry.id)->name, buf_text(&where));
+    if (outline->kind == OUTLINE_INVERTED && branch->depth == 0)
+        detail_weight(answer, &pen, "self", branch->entry.self);
+    else if (outline_goes_up(outline))
+        describe_way_up(outline, branch, &pen);
+    else
+        describe_way_down(outline, branch, &pen);
+    draw_item_neighbours(answer, branch->entry.id, pane);
+    buf_free(&where);
 }

@@ -61,8 +61,8 @@ static void describe_matches(struct flame *flame)
     int side = answer->query.vanished ? SIDE_BASE : SIDE_CURRENT;
     int64_t sum = calltree_sum(answer->tree, flame->matches, answer->selection->sides[side].total);
 
-    buf_printf(&flame->view.status, "matches are in %s of the chains",
-               human_share(sum, answer->selection->sides[side].chain_whole).text);
+    buf_printf(&flame->view.status, "chains with a match hold %s",
+               human_share(sum, describe_whole(answer, side)).text);
 }
 
 static bool flame_build(struct view *view, struct error *err)
@@ -82,7 +82,7 @@ static bool flame_build(struct view *view, struct error *err)
     if (!view_match_items(view, &flame->matches, err))
         return false;
     outline_init(&flame->outline, view->answer, query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
-                 NULL);
+                 NULL, 0);
     flame->whole = flame_width(flame, ROOT_BRANCH);
     find_zoom(flame);
     flame->selected = flame->zoom;
@@ -91,7 +91,9 @@ static bool flame_build(struct view *view, struct error *err)
         describe_matches(flame);
     } else if (flame->zoom != ROOT_BRANCH) {
         buf_printf(&view->status, "zoomed to %s",
-                   human_share(flame_width(flame, flame->zoom), flame->whole).text);
+                   human_share(flame_width(flame, flame->zoom),
+                               flame->outline.whole[query.vanished ? SIDE_BASE : SIDE_CURRENT])
+                       .text);
     }
     if (flame->whole == 0)
         buf_puts(&view->notice, query.vanished
@@ -240,11 +242,13 @@ static bool flame_gesture(struct view *view, enum gesture gesture)
     switch (gesture) {
     case GESTURE_UP:
     case GESTURE_PAGE_UP:
-        ascend(flame, gesture == GESTURE_UP ? 1 : PAGE);
+    case GESTURE_HALF_UP:
+        ascend(flame, MAX(-gesture_pages(gesture, PAGE), 1));
         return true;
     case GESTURE_DOWN:
     case GESTURE_PAGE_DOWN:
-        descend(flame, gesture == GESTURE_DOWN ? 1 : PAGE);
+    case GESTURE_HALF_DOWN:
+        descend(flame, MAX(gesture_pages(gesture, PAGE), 1));
         return true;
     case GESTURE_FIRST:
         select_branch(flame, flame->zoom);
@@ -319,8 +323,20 @@ static const struct sorting flame_sorting = {
     .compared = ORDER(TOTAL) | ORDER(NAME) | ORDER(TOTAL_CHANGE),
 };
 
+static const struct guide flame_guide[] = {
+    {"(width)", "A frame is as wide as its total; its callees are below it"},
+    {"(colour)", "Its category; in a comparison, how much it grew or shrank"},
+    {"open", "Zoom in on the frame"},
+    {"back", "Zoom out"},
+    {"expand-hottest", "Down to the hottest leaf"},
+    {"invert", "Leaves first, with their callers below"},
+    {"search", "Colour the matches"},
+    {0},
+};
+
 const struct view_ops view_flame = {
     .title = "Flame",
+    .guide = flame_guide,
     .hints = "open=zoom search invert focus calls blocked undo",
     .report = "tree",
     .size = sizeof(struct flame),

@@ -154,10 +154,17 @@ static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
     struct human figure =
         answer_compares(answer)
             ? describe_change(answer, weight_change(total))
-            : human_share(total[SIDE_CURRENT], describe_whole(answer, SIDE_CURRENT, FOR_CHAIN));
+            : human_share(total[SIDE_CURRENT], describe_whole(answer, SIDE_CURRENT));
 
     if (pen_room(pen) > (int)strlen(figure.text) + 1)
         pen_printf(pen, pen->style.role, " %s ", figure.text);
+}
+
+static const char *root_name(const struct flame *flame)
+{
+    const struct selection_side *side = &flame->view.answer->selection->sides[SIDE_CURRENT];
+
+    return side->chain_whole == side->self_whole ? "all" : "all chains";
 }
 
 /* Without colour a frame is [name------], so that its ends can be seen. */
@@ -180,7 +187,7 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
     }
     if (pen_room(&pen) >= LEAST_LABEL) {
         pen_name(&pen, id == ROOT_BRANCH
-                           ? "all"
+                           ? root_name(flame)
                            : answer_item(flame->view.answer,
                                          outline_branch(&flame->outline, id)->entry.id)
                                  ->name);
@@ -254,12 +261,8 @@ void flame_draw_detail(struct view *view, struct area pane)
         detail_branch(view->answer, &flame->outline, flame->selected, pane);
         return;
     }
-    struct pen pen =
-        detail_name(pane, "all", view->query.invert ? "leaves first, callers below" : "");
+    struct pen pen = detail_name(pane, root_name(flame),
+                                 view->query.invert ? "leaves first, callers below" : "");
     pen_printf(&pen, ROLE_PLAIN, "%s in chains   ", describe_amount(answer, flame->whole).text);
-    if (answer_compares(answer)) {
-        pen_styled(&pen, ROLE_GROWTH, "red grew  ");
-        pen_styled(&pen, ROLE_SHRINKAGE, "blue shrank  ");
-    }
     pen_printf(&pen, ROLE_DIM, "%s frames too narrow to draw", canvas_glyph(pane.canvas, "░", ":"));
 }

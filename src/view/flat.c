@@ -10,12 +10,18 @@ struct flat_view {
     struct list list;
     struct columns columns;
     entry_vec rows;
-    bool leads_with_total;
 };
 
-static const int64_t *main_weights(const struct flat_view *flat, const struct entry *entry)
+static struct cells cells_of(const struct flat_view *flat, const struct entry *entry)
 {
-    return flat->leads_with_total ? entry->total : entry->self;
+    const struct answer *answer = flat->list.view.answer;
+    struct cells cells = cells_of_item(answer, entry->id);
+
+    cells.weights = flat->columns.main_order == SORT_TOTAL ? entry->total : entry->self;
+    cells.blocked = entry->blocked;
+    cells.second = answer->selection->has_chains ? entry_least_total(entry, answer) : NO_NUMBER;
+    cells.second_is_least = entry_total_is_cut(entry, answer);
+    return cells;
 }
 
 static void describe_matches(struct flat_view *flat, size_t all)
@@ -30,7 +36,7 @@ static void describe_matches(struct flat_view *flat, size_t all)
         self += flat->rows.at[i].self[SIDE_CURRENT];
     if (view->query.match)
         buf_printf(&view->status, ", %s",
-                   human_share(self, describe_whole(view->answer, SIDE_CURRENT, FOR_SELF)).text);
+                   human_share(self, describe_whole(view->answer, SIDE_CURRENT)).text);
 }
 
 static bool flat_build(struct view *view, struct error *err)
@@ -42,25 +48,25 @@ static bool flat_build(struct view *view, struct error *err)
     const struct answer *answer = view->answer;
     enum sort_order order = entry_order(answer, SORT_SELF);
     flat_rows(answer, order, &flat->rows);
+    if (order == SORT_TOTAL)
+        flat_sort_by_least_total(answer, &flat->rows);
     size_t all = flat->rows.len;
     if (!flat_search(answer, answer->tree->names, &flat->rows, err))
         return false;
 
     /* A comparison has room for one measure only. */
-    flat->leads_with_total =
-        answer_compares(answer) && (order == SORT_TOTAL || order == SORT_TOTAL_CHANGE);
-    flat->columns = (struct columns){
-        .answer = answer,
-        .main = flat->leads_with_total ? "Total" : "Self",
-        .main_use = flat->leads_with_total ? FOR_CHAIN : FOR_SELF,
-        .main_order = flat->leads_with_total ? SORT_TOTAL : SORT_SELF,
-        .second = "Total",
-        .second_order = SORT_TOTAL,
-        .order = order,
-        .has_modules = answer->profile->modules.len > 1 && view->query.by <= BY_LINE,
-    };
-    for (size_t i = 0; i < flat->rows.len; i++)
-        columns_fit(&flat->columns, main_weights(flat, &flat->rows.at[i]));
+    if (answer_compares(answer) && (order == SORT_TOTAL || order == SORT_TOTAL_CHANGE))
+        flat->columns = columns_of(answer, "Total", SORT_TOTAL);
+    else
+        flat->columns = columns_of(answer, "Self", SORT_SELF);
+    flat->columns.second = "Total";
+    flat->columns.second_order = SORT_TOTAL;
+    flat->columns.has_modules = answer->profile->modules.len > 1 && view->query.by <= BY_LINE;
+    for (size_t i = 0; i < flat->rows.len; i++) {
+        struct cells cells = cells_of(flat, &flat->rows.at[i]);
+
+        columns_fit(&flat->columns, &cells);
+    }
     flat->list.count = flat->list.split = flat->rows.len;
     describe_matches(flat, all);
     list_explain_empty(&flat->list, grouping_names[view->query.by]);
@@ -87,24 +93,12 @@ static void flat_draw_heading(struct list *list, int section, struct pen *pen)
                          grouping_title(list->view.query.by));
 }
 
-static struct pen flat_draw_row(struct list *list, size_t index, struct pen *pen)
+static void flat_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct flat_view *flat = (struct flat_view *)list;
-    const struct answer *answer = list->view.answer;
-    const struct entry *entry = &flat->rows.at[index];
-    bool is_cut = entry_total_is_cut(entry, answer);
-    struct name_cell name = {.name = answer_item(answer, entry->id)->name,
-                             .module = answer_item_module(answer, entry->id),
-                             .role = view_item_role(answer, entry->id, false)};
+    struct cells cells = cells_of(flat, &flat->rows.at[index]);
 
-    columns_draw_main(&flat->columns, pen, main_weights(flat, entry), name.role);
-    columns_draw_second(&flat->columns, pen,
-                        !answer->selection->has_chains ? NO_NUMBER
-                        : is_cut                       ? entry->self[SIDE_CURRENT]
-                                                       : entry->total[SIDE_CURRENT],
-                        describe_whole(answer, SIDE_CURRENT, is_cut ? FOR_SELF : FOR_CHAIN),
-                        is_cut);
-    return columns_draw_name(&flat->columns, pen, &name);
+    columns_draw_row(&flat->columns, list, pen, &cells);
 }
 
 static void flat_draw_detail(struct view *view, struct area pane)
@@ -125,9 +119,22 @@ static const struct sorting flat_sorting = {
                 ORDER(TOTAL_CHANGE),
 };
 
+static const struct guide flat_guide[] = {
+    {"Self", "Samples in the function itself, as a share of all that count"},
+    {"Total", "With all that it calls; at least this, where marked so"},
+    {"blocked", "Most of the row's samples are of threads that wait"},
+    {"[i]", "The function is inlined wherever it occurs"},
+    {"open", "Its callers and callees"},
+    {"own", "Count libraries for the function of yours that called them"},
+    {"sort", "Sort by the next column; or click a heading"},
+    {0},
+};
+
 const struct view_ops view_flat = {
     .title = "Flat",
-    .hints = "open=calls search focus threads blocked undo sort group-by",
+    .guide = flat_guide,
+    .has_preview = true,
+    .hints = "open=calls search focus threads blocked own undo sort group-by",
     .report = "flat",
     .size = sizeof(struct flat_view),
     .sorting = &flat_sorting,

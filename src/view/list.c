@@ -1,4 +1,5 @@
 #include "view/list.h"
+
 #include "query/options.h"
 
 enum { SCROLL_MARGIN = 2 };
@@ -90,21 +91,33 @@ static void draw_section(struct list *list, int section, struct canvas *canvas)
         size_t index = section_start(list, section) + top + (size_t)line - 1;
 
         pen = area_line(area, line);
-        struct pen name = ops->draw_row(list, index, &pen);
+        ops->draw_row(list, index, &pen);
         if (index == list->cursor)
-            pen_restyle(name, STYLE(ROLE_SELECTED));
+            pen_restyle(area_line(area, line), STYLE(ROLE_SELECTED));
     }
 }
 
 void list_draw(struct view *view, struct area body)
 {
     struct list *list = (struct list *)view;
+    VEC(const char *) names = {0};
 
     share_lines(list, body);
-    scroll(list, 0);
-    scroll(list, 1);
+    for (int s = 0; s < 2; s++) {
+        scroll(list, s);
+        for (size_t at = view->place.top[s], left = (size_t)MAX(list->sections[s].height, 0);
+             left && at < section_count(list, s); at++, left--) {
+            struct target target = row_at(list, section_start(list, s) + at).target;
+
+            if (target.kind)
+                vec_push(&names, target.name);
+        }
+    }
+    list->names = (struct words){names.at, names.len};
     draw_section(list, 0, body.canvas);
     draw_section(list, 1, body.canvas);
+    list->names = (struct words){0};
+    vec_free(&names);
 }
 
 void list_explain_empty(struct list *list, const char *what)
@@ -188,11 +201,12 @@ static bool go_to_match(struct list *list, size_t step)
     return true;
 }
 
-static void turn_page(struct list *list, bool down)
+static void turn_page(struct list *list, enum gesture gesture)
 {
-    int section = cursor_section(list);
-    size_t page = (size_t)MAX(list->sections[section].height - 1, 1);
-    size_t *top = &list->view.place.top[section];
+    int section = cursor_section(list),
+        lines = gesture_pages(gesture, list->sections[section].height - 1);
+    size_t page = (size_t)abs(lines), *top = &list->view.place.top[section];
+    bool down = lines > 0;
 
     *top = down ? *top + page : *top - MIN(*top, page);
     list_select(list, down ? list->cursor + page : list->cursor - MIN(list->cursor, page));
@@ -211,7 +225,9 @@ bool list_gesture(struct view *view, enum gesture gesture)
         return true;
     case GESTURE_PAGE_UP:
     case GESTURE_PAGE_DOWN:
-        turn_page(list, gesture == GESTURE_PAGE_DOWN);
+    case GESTURE_HALF_UP:
+    case GESTURE_HALF_DOWN:
+        turn_page(list, gesture);
         return true;
     case GESTURE_FIRST:
     case GESTURE_LAST:

@@ -24,13 +24,13 @@ struct list {
     struct section {
         int top, height;
     } sections[2];
+    struct words names; /* of the rows on screen, while they are being drawn */
 };
 
 struct list_ops {
     struct row (*row)(const struct list *list, size_t index);
     void (*draw_heading)(struct list *list, int section, struct pen *pen);
-    /* Returns the part of the line that shows it is selected. */
-    struct pen (*draw_row)(struct list *list, size_t index, struct pen *pen);
+    void (*draw_row)(struct list *list, size_t index, struct pen *pen);
     /* With this, both sections are always shown; it says what an empty one lacks. */
     const char *const *when_empty;
 };

@@ -124,3 +124,9 @@ void pen_name(struct pen *pen, const char *name)
     pen_clipped(pen, shown);
     buf_free(&shorter);
 }
+
+void pen_name_among(struct pen *pen, const char *name, struct words others)
+{
+    (void)others;
+    pen_name(pen, name);
+}

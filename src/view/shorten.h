@@ -1,6 +1,7 @@
 /* Fitting a long name into a column so that the function's own name survives. */
 #pragma once
 
+#include "query/query.h"
 #include "view/canvas.h"
 
 /*
@@ -8,3 +9,4 @@
  * start, of a name that ends in an address.
  */
 void pen_name(struct pen *pen, const char *name);
+void pen_name_among(struct pen *pen, const char *name, struct words others);

@@ -103,9 +103,9 @@ enum role theme_category_role(uint32_t category, bool shade)
 {
     enum { RESERVED = 2 }; /* the first rules' categories share their colour with no other */
 
-    if (category <= ITEM_NO_CALLER)
+    if (category < FIRST_NAMED_ITEM)
         return ROLE_NEUTRAL;
-    uint32_t index = category - ITEM_NO_CALLER - 1;
+    uint32_t index = category - FIRST_NAMED_ITEM;
     if (index >= CATEGORY_COLORS)
         index = RESERVED + (index - RESERVED) % (CATEGORY_COLORS - RESERVED);
     return (shade ? ROLE_SHADE : ROLE_CATEGORY) + index;

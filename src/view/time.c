@@ -12,7 +12,7 @@ static void describe_range(struct time_view *t)
 
     buf_printf(&t->view.status, "the range holds %s %s, %s", describe_amount(answer, weight).text,
                answer->selection->metric->name,
-               human_share(weight, describe_whole(answer, SIDE_CURRENT, FOR_SELF)).text);
+               human_share(weight, describe_whole(answer, SIDE_CURRENT)).text);
     vec_free(&rows);
 }
 
@@ -245,8 +245,23 @@ static void time_invert(struct query *query, const struct profile *profile)
     query->time_layout = time_layout_of(query, profile) == TIME_HEAT ? TIME_LANES : TIME_HEAT;
 }
 
+static const struct guide time_guide[] = {
+    {"(heat map)", "Time runs up each column, and then on; the brighter, the more samples"},
+    {"(lanes)",
+     "A thread each: coloured where it runs, dotted where it waits, ! where the sampler was late"},
+    {"invert", "Heat map or lanes"},
+    {"toggle", "Start a range"},
+    {"open", "Keep only the range, or the cell, in every view"},
+    {"zoom-in", "Zoom in"},
+    {"zoom-out", "Zoom out"},
+    {"next-hot", "The next hot cell, or change"},
+    {"set-base", "Make the range the base of a comparison"},
+    {0},
+};
+
 const struct view_ops view_time = {
     .title = "Time",
+    .guide = time_guide,
     .hints = "toggle=range open=apply invert=layout zoom-in=in zoom-out=out search blocked "
              "set-base=base",
     .report = "heatmap",

@@ -347,15 +347,15 @@ static void zoom(struct time_view *t, bool in)
 static bool heat_gesture(struct time_view *t, enum gesture gesture)
 {
     const struct heat *h = &t->heat;
-    int64_t page = h->grid.rows * MAX(plot_width(t) / h->cell_width / 2, 1);
+    int columns = gesture_pages(gesture, plot_width(t) / h->cell_width / 2);
     const int64_t steps[] = {[GESTURE_UP] = 1,
                              [GESTURE_DOWN] = -1,
                              [GESTURE_LEFT] = -h->grid.rows,
-                             [GESTURE_RIGHT] = h->grid.rows,
-                             [GESTURE_PAGE_UP] = -page,
-                             [GESTURE_PAGE_DOWN] = page};
+                             [GESTURE_RIGHT] = h->grid.rows};
 
-    if (gesture < ARRAY_LEN(steps))
+    if (columns)
+        go_to_cell(t, cursor_cell(t) + columns * h->grid.rows);
+    else if (gesture < ARRAY_LEN(steps))
         go_to_cell(t, cursor_cell(t) + steps[gesture]);
     else if (gesture == GESTURE_NEXT_HOT || gesture == GESTURE_PREVIOUS_HOT)
         seek(t, gesture == GESTURE_NEXT_HOT ? 1 : -1, HEAT_LEVELS - 1);

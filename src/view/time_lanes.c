@@ -354,8 +354,8 @@ static bool lanes_gesture(struct time_view *t, enum gesture gesture)
         select_lane(t, gesture == GESTURE_DOWN ? l->cursor + 1 : l->cursor - (l->cursor > 0));
     else if (gesture == GESTURE_LEFT || gesture == GESTURE_RIGHT)
         t->cursor += gesture == GESTURE_RIGHT ? l->step : -l->step;
-    else if (gesture == GESTURE_PAGE_UP || gesture == GESTURE_PAGE_DOWN)
-        t->cursor += (gesture == GESTURE_PAGE_DOWN ? l->step : -l->step) * MAX(l->columns / 4, 1);
+    else if (gesture_pages(gesture, 1))
+        t->cursor += l->step * gesture_pages(gesture, l->columns / 4);
     else if (gesture == GESTURE_NEXT_HOT || gesture == GESTURE_PREVIOUS_HOT)
         seek_change(t, gesture == GESTURE_NEXT_HOT ? 1 : -1);
     else if (gesture == GESTURE_NEXT_MATCH || gesture == GESTURE_PREVIOUS_MATCH)

@@ -1,4 +1,5 @@
 /* Drawing the lanes: each thread's running and waiting, with names where they fit, and marks. */
+#include "view/detail.h"
 #include "view/shorten.h"
 #include "view/time_view.h"
 
@@ -71,7 +72,7 @@ static void draw_point_mark(struct pen pen)
     } else if (cell->code != 0x2026) {
         bool on_bar = cell->code == 0x2588 || cell->code == '#';
 
-        pen.style = on_bar ? canvas_filled(pen.canvas, cell->style.role) : STYLE(ROLE_WARNING);
+        pen.style = on_bar ? canvas_filled(pen.canvas, cell->style.role) : STYLE(ROLE_DIM);
         pen_text(&pen, "!");
     }
 }
@@ -167,6 +168,8 @@ static void draw_run(const struct time_view *t, struct pen pen, struct run run)
         pen_text(&pen, glyph);
         if (run.state == RUN_FULL)
             pen.style = canvas_filled(pen.canvas, run.role);
+        else if (run.role == ROLE_DIM)
+            pen.style = STYLE(ROLE_TITLE);
         pen_name(&pen, answer_item(t->view.answer, run.item)->name);
         pen.style = STYLE(run.role);
     }
@@ -274,21 +277,13 @@ void lanes_draw(struct time_view *t, struct area body)
 
 static void draw_chain(const struct answer *answer, uint32_t bucket, struct area pane)
 {
-    enum { LEAST_ROOM = 14, WIDEST_NAME = 40 };
     uint32_t node = answer->tree->node_of[bucket], leaf = node;
 
     for (int line = 1; line < pane.height; line++) {
         struct pen pen = area_line(pane, line);
 
-        for (pen.x = 1; node != ROOT_NODE && pen_room(&pen) >= LEAST_ROOM;
-             node = answer->tree->parent[node]) {
-            pen_styled(&pen, ROLE_DIM, node == leaf ? "" : canvas_glyph(pen.canvas, "‹ ", "< "));
-
-            struct pen name = pen;
-            name.end = MIN(pen.end, pen.x + WIDEST_NAME);
-            pen_name(&name, answer_item(answer, answer->tree->item[node])->name);
-            pen.x = name.x + 1;
-        }
+        pen.x = 1;
+        node = detail_chain(answer, &pen, node, node != leaf);
     }
 }
 

@@ -13,8 +13,8 @@ static void update_outline(struct branch_list *b)
         return;
     view->basis = basis;
     outline_free(&b->outlines[0]);
-    outline_init_ranked(&b->outlines[0], view->answer,
-                        query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL);
+    outline_init(&b->outlines[0], view->answer, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
+                 NULL, OUTLINE_BLOCKED | OUTLINE_WHOLE);
 }
 
 static bool tree_build(struct view *view, struct error *err)
@@ -27,6 +27,8 @@ static bool tree_build(struct view *view, struct error *err)
     if (!answer_need_chains(view->answer, err))
         return view_cannot(view, err);
     update_outline(b);
+    b->columns = columns_of(view->answer, view->query.invert ? "Self" : "Total", SORT_TOTAL);
+    b->columns.second = view->query.invert ? NULL : "Self";
     if (!branches_finish(b, true, err))
         return false;
     list_explain_empty(&b->list, "chain");
@@ -52,15 +54,29 @@ static void tree_follow(struct view *view, const struct target *target)
 
 static void tree_draw_heading(struct list *list, int section, struct pen *pen)
 {
-    columns_draw_heading(&((struct branch_list *)list)->columns[section], pen,
+    (void)section;
+    columns_draw_heading(&((struct branch_list *)list)->columns, pen,
                          list->view.query.invert ? "Leaves, and their callers" : "Call tree");
 }
 
 static const struct list_ops tree_list = {
     .row = branches_row, .draw_heading = tree_draw_heading, .draw_row = branches_draw_row};
 
+static const struct guide tree_guide[] = {
+    {"Total", "Samples whose chain starts with the rows that lead to this one"},
+    {"Self", "Those that end here. Bottom-up: the leaf's, by these callers"},
+    {"right", "Open a row. A chain that does not branch is not indented"},
+    {"expand-hottest", "Open the hottest chain, as far as it holds a tenth of the row"},
+    {"expand-each", "The same for every root"},
+    {"invert", "Bottom-up: leaves, and their callers"},
+    {"open", "The function's callers and callees, over all its chains"},
+    {0},
+};
+
 const struct view_ops view_tree = {
     .title = "Tree",
+    .guide = tree_guide,
+    .has_preview = true,
     .hints = "open=calls expand-hottest=hottest expand-all=all invert search focus undo recursion",
     .report = "tree",
     .size = sizeof(struct branch_list),

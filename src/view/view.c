@@ -1,6 +1,7 @@
 #include "view/view.h"
 
 #include "query/options.h"
+#include "view/preview.h"
 
 const struct view_ops *const view_table[VIEW_COUNT] = {
     [VIEW_FLAT] = &view_flat, [VIEW_CATEGORY] = &view_category, [VIEW_THREADS] = &view_threads,
@@ -20,6 +21,15 @@ const struct sorting sorting_by_total = {
     .compared = ORDER(TOTAL) | ORDER(NAME) | ORDER(TOTAL_CHANGE),
 };
 
+int gesture_pages(enum gesture gesture, int page)
+{
+    if (gesture == GESTURE_PAGE_UP || gesture == GESTURE_PAGE_DOWN)
+        return (gesture == GESTURE_PAGE_UP ? -1 : 1) * MAX(page, 1);
+    if (gesture == GESTURE_HALF_UP || gesture == GESTURE_HALF_DOWN)
+        return (gesture == GESTURE_HALF_UP ? -1 : 1) * MAX((page + 1) / 2, 1);
+    return 0;
+}
+
 struct view *view_new(enum view_id id)
 {
     struct view *view = mem_alloc(1, view_table[id]->size);
@@ -33,7 +43,7 @@ void view_free(struct view *view)
     if (!view)
         return;
     view->ops->destroy(view);
-    counted_drop(view->answer);
+    view_take(view, NULL);
     buf_free(&view->status);
     buf_free(&view->notice);
     free(view);
@@ -53,8 +63,12 @@ bool view_build(struct view *view, struct engine *engine, const struct query *qu
 
 bool view_take(struct view *view, const struct answer *answer)
 {
-    if (!answer || !view->answer || answer->selection != view->answer->selection)
+    if (!answer || !view->answer || answer->selection != view->answer->selection) {
         view->basis = 0;
+        view->legend.len = 0;
+        preview_free(view->preview);
+        view->preview = NULL;
+    }
     counted_drop(view->answer);
     view->answer = answer;
     return answer != NULL;
@@ -92,13 +106,30 @@ void view_invert_tree(struct query *query, const struct profile *profile)
 
 struct target target_of_item(const struct answer *answer, uint32_t item)
 {
-    if (item == NO_ID || item == ITEM_NO_MAIN_FRAME || item == ITEM_NO_CALLER)
+    if (item == NO_ID || item_is_placeholder(item))
         return (struct target){0};
     return (struct target){.kind = TARGET_FRAME,
                            .by = answer->query.by,
                            .name = answer_item(answer, item)->name,
                            .module = answer_item_module(answer, item),
                            .id = answer_item(answer, item)->frame};
+}
+
+struct target target_widened(const struct answer *answer, struct target target)
+{
+    const struct frame_names *names = answer->tree->names;
+    struct span name = span_of(target.name ? target.name : "");
+    uint32_t item = target_item(answer, &target);
+
+    if (item == NO_ID || !span_strip_prefix(&name, "[") || !span_strip_suffix(&name, "]") ||
+        !span_is(name, target.module))
+        return target;
+    for (uint32_t i = FIRST_NAMED_ITEM; i < names->items.len; i++)
+        if (i != item && names->items.at[i].module == names->items.at[item].module)
+            return target;
+    target.by = BY_MODULE;
+    target.name = target.module;
+    return target;
 }
 
 uint32_t target_item(const struct answer *answer, const struct target *target)

@@ -6,6 +6,7 @@
 
 #include "analysis/describe.h"
 #include "analysis/entry.h"
+#include "analysis/tally.h"
 #include "engine/engine.h"
 #include "view/canvas.h"
 
@@ -26,10 +27,13 @@ enum gesture {
     GESTURE_RIGHT,
     GESTURE_PAGE_UP,
     GESTURE_PAGE_DOWN,
+    GESTURE_HALF_UP,
+    GESTURE_HALF_DOWN,
     GESTURE_FIRST,
     GESTURE_LAST,
     GESTURE_TOGGLE, /* open or close a node; in Time, start a range */
     GESTURE_EXPAND_HOTTEST,
+    GESTURE_EXPAND_EACH, /* the hottest chain of every row at the top level */
     GESTURE_EXPAND_ALL,
     GESTURE_COLLAPSE_ALL,
     GESTURE_NEXT_MATCH,
@@ -40,6 +44,9 @@ enum gesture {
     GESTURE_ZOOM_OUT,
     GESTURE_CANCEL,
 };
+
+/* How far a gesture that turns a page, or half of one, moves on; negative backwards. Else 0. */
+int gesture_pages(enum gesture gesture, int page);
 
 /* A click on what was already selected toggles it, or else drills in. */
 enum click { CLICK_MISSED, CLICK_SELECTED, CLICK_AGAIN, CLICK_DRILL };
@@ -58,6 +65,9 @@ struct view {
     const struct answer *answer; /* perhaps to a query of its own making; NULL while hidden */
     struct place place;
     uint64_t basis; /* the key of what it keeps between builds; reset to 0 by a new selection */
+    /* Kept for as long: */
+    struct leaders legend; /* categories */
+    struct preview *preview;
     /* Set by `build`: */
     struct buf status;  /* "2 of 888 functions, 6.1%" */
     struct buf notice;  /* why there is nothing to draw. No other operation is called then */
@@ -75,8 +85,14 @@ struct sorting {
 
 extern const struct sorting sorting_by_self, sorting_by_total;
 
+/* A line of help: on a column, or on the key of the action with this name. */
+struct guide {
+    const char *about, *text;
+};
+
 struct view_ops {
     const char *title;
+    const struct guide *guide; /* ends with an empty one */
     const char *hints;  /* the actions to offer on the last line, as "action=label action ..." */
     const char *report; /* that `w` writes here */
     size_t size;        /* of the view's struct, which starts zeroed */
@@ -84,6 +100,7 @@ struct view_ops {
     bool has_subject;  /* it is about the function that was selected when it was opened */
     bool shows_times;  /* so its cursor picks moments, and no function for the other views */
     bool drops_search; /* on opening: the search has found its subject, and is done */
+    bool has_preview;  /* of its target, where there is room */
     bool keeps_place;  /* on opening: its rows are no functions, so it cannot follow one */
 
     /* Gets an answer, and makes the rows. What it made before is invalid, but not yet freed. */
@@ -106,6 +123,8 @@ struct view_ops {
     bool (*step_out)(struct query *query);
     /* For `i`. */
     void (*invert)(struct query *query, const struct profile *profile);
+    /* For `d`; NULL where no callers are listed. */
+    void (*switch_callers)(struct view *view, struct query *query);
     const struct list_ops *list; /* for a view that is made of rows */
 };
 
@@ -131,6 +150,8 @@ bool view_step_out(struct query *query);
 void view_invert_tree(struct query *query, const struct profile *profile);
 
 struct target target_of_item(const struct answer *answer, uint32_t item);
+/* The module, if the target is all that is known of one, as [ntdll.dll] is; else the target. */
+struct target target_widened(const struct answer *answer, struct target target);
 /* The item of the answer that stands for a target of any grouping, or NO_ID. */
 uint32_t target_item(const struct answer *answer, const struct target *target);
 /* Sets `matches` to the items that the search matches, or to NULL without one. Frees the old. */

@@ -29,12 +29,12 @@ void caption_run(struct buf *out, const struct answer *answer)
 }
 
 void caption_weights(struct buf *out, const struct answer *answer,
-                     const int64_t weights[SIDE_COUNT], enum bucket_use use)
+                     const int64_t weights[SIDE_COUNT])
 {
     for (int s = 0; s < answer->selection->side_count; s++)
         buf_printf(out, "%s%s (%s)", s == SIDE_BASE ? ", base " : "",
                    describe_amount(answer, weights[s]).text,
-                   human_share(weights[s], describe_whole(answer, s, use)).text);
+                   human_share(weights[s], describe_whole(answer, s)).text);
     if (answer_compares(answer))
         buf_printf(out, ", change %s", describe_change(answer, weight_change(weights)).text);
 }

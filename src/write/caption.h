@@ -7,7 +7,7 @@
 void caption_run(struct buf *out, const struct answer *answer);
 /* 554 (5.6%); in a comparison also: base 72 (0.7%), change +482. `use` picks the whole. */
 void caption_weights(struct buf *out, const struct answer *answer,
-                     const int64_t weights[SIDE_COUNT], enum bucket_use use);
+                     const int64_t weights[SIDE_COUNT]);
 /* text_escape, which also spells out U+FFFE and U+FFFF: XML cannot hold them. */
 void caption_escape(struct buf *out, struct span text);
 /* The name, or if it has more bytes than `most`, its start and an ellipsis. */

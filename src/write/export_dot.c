@@ -44,7 +44,7 @@ static double share_of(const struct graph *g, int64_t weight)
     int64_t whole = 1;
 
     for (int s = 0; s < g->answer->selection->side_count; s++)
-        whole = MAX(whole, describe_whole(g->answer, s, FOR_CHAIN));
+        whole = MAX(whole, describe_whole(g->answer, s));
     return fmin(fabs((double)weight) / (double)whole, 1);
 }
 
@@ -152,13 +152,11 @@ static void put_text(struct graph *g)
     buf_clear(&g->text);
 }
 
-static void put_weights(struct graph *g, const char *before, const int64_t weights[SIDE_COUNT],
-                        enum bucket_use use)
+static void put_weights(struct graph *g, const char *before, const int64_t weights[SIDE_COUNT])
 {
     fputs(before, g->out);
-    buf_printf(
-        &g->text, "%s (%s)", describe_amount(g->answer, weights[SIDE_CURRENT]).text,
-        human_share(weights[SIDE_CURRENT], describe_whole(g->answer, SIDE_CURRENT, use)).text);
+    buf_printf(&g->text, "%s (%s)", describe_amount(g->answer, weights[SIDE_CURRENT]).text,
+               human_share(weights[SIDE_CURRENT], describe_whole(g->answer, SIDE_CURRENT)).text);
     if (answer_compares(g->answer))
         buf_printf(&g->text, " %s", describe_change(g->answer, weight_change(weights)).text);
     put_text(g);
@@ -196,8 +194,8 @@ static void put_box(struct graph *g, size_t box)
         put_text(g);
     }
     if (size_of(row->self))
-        put_weights(g, "\\nself ", row->self, FOR_SELF);
-    put_weights(g, "\\ntotal ", row->total, FOR_CHAIN);
+        put_weights(g, "\\nself ", row->self);
+    put_weights(g, "\\ntotal ", row->total);
     fputs("\", tooltip=\"", g->out);
     caption_cut(&g->text, span_of(name), TOOLTIP_BYTES);
     put_text(g);
@@ -236,7 +234,7 @@ static void put_omissions(struct graph *g)
                 "Dashed edges pass through them.\\l",
                 human_count((int64_t)(g->rows.len - g->boxes.len)).text,
                 human_count((int64_t)g->rows.len).text,
-                human_share(left_out, describe_whole(g->answer, side, FOR_SELF)).text);
+                human_share(left_out, describe_whole(g->answer, side)).text);
     if (g->edges_drawn < g->edges.len)
         fprintf(g->out, "Left out: the lightest %zu of the %zu edges between the nodes shown.\\l",
                 g->edges.len - g->edges_drawn, g->edges.len);

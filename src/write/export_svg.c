@@ -204,11 +204,11 @@ static void put_tooltip(struct flame *f, const struct branch *branch)
     caption_cut(&f->text, span_of(answer_item(answer, entry->id)->name), NAME_BYTES);
     put_text(f);
     fputs("\ntotal ", f->out);
-    caption_weights(&f->text, answer, entry->total, FOR_CHAIN);
+    caption_weights(&f->text, answer, entry->total);
     put_text(f);
     if (entry->self[SIDE_CURRENT] || entry->self[SIDE_BASE]) {
         fputs("\nself ", f->out);
-        caption_weights(&f->text, answer, entry->self, FOR_CHAIN);
+        caption_weights(&f->text, answer, entry->self);
         put_text(f);
     }
     fputc('\n', f->out);
@@ -327,7 +327,7 @@ bool export_svg(struct engine *engine, const struct answer *answer, FILE *out, s
         !catalog_names(answer->catalog, BY_CATEGORY, false, err))
         return false;
     outline_init(&f.outline, answer, answer->query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
-                 NULL);
+                 NULL, 0);
     lay_out(&f);
     choose_legend(&f);
     put_picture(&f);

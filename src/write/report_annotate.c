@@ -76,7 +76,7 @@ static void put_function(struct table *table, const struct annotation *annotatio
     table_note(table, "%s%s%s: self %s (%s); the shares below are of that", annotation->name,
                *annotation->module ? " in " : "", annotation->module,
                describe_amount(answer, self).text,
-               human_share(self, describe_whole(answer, SIDE_CURRENT, FOR_SELF)).text);
+               human_share(self, describe_whole(answer, SIDE_CURRENT)).text);
     for (size_t i = 0; i < annotation->notes.len; i++)
         table_note(table, "(%s)", annotation->notes.at[i]);
     table_headings(table);

@@ -31,8 +31,8 @@ static bool put_branch(void *context, const struct outline *outline, uint32_t id
     table->indent = 2 * MIN(branch->depth, DEEPEST_INDENT);
     table_number(table, branch->depth);
     item_cells(table, branch->entry.id);
-    measure_cells(table, branch->entry.self, FOR_CHAIN);
-    measure_cells(table, branch->entry.total, FOR_CHAIN);
+    measure_cells(table, branch->entry.self);
+    measure_cells(table, branch->entry.total);
     source_cells(table, branch->entry.id);
     *descend = !printer->shown || branch->first_child != NO_ID;
     return true;
@@ -63,8 +63,8 @@ bool report_tree(struct table *table, const struct query *query, const struct wr
     if (!table_ask(table, query) || !answer_need_chains(table->answer, table->err) ||
         !find_matches(table, query, &matches))
         return false;
-    outline_init(&outline, table->answer, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
-                 NULL);
+    outline_init(&outline, table->answer, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL,
+                 0);
     table_column(table, "depth", NULL, COLUMN_NUMBER);
     item_columns(table);
     measure_columns(table, MEASURE_SELF);
@@ -85,9 +85,13 @@ static void put_neighbours(struct table *table, const struct subject *subject,
                            enum outline_kind kind, const uint8_t *matches)
 {
     const struct answer *answer = table->answer;
+    bool leads_with_self = subject->is_group && kind == OUTLINE_CALLERS;
     struct outline outline;
 
-    outline_init(&outline, answer, kind, subject);
+    outline_init(&outline, answer, kind, subject, 0);
+    if (leads_with_self)
+        entries_sort(answer, answer->tree->names, outline.branches.at + 1, outline.branches.len - 1,
+                     sizeof(struct branch), entry_self_order(answer));
     item_columns(table);
     measure_columns(table, MEASURE_TOTAL);
     if (subject->is_group)
@@ -106,9 +110,9 @@ static void put_neighbours(struct table *table, const struct subject *subject,
         if ((matches && !matches[branch->entry.id]) || !table_wants_row(table))
             continue;
         item_cells(table, branch->entry.id);
-        measure_cells(table, branch->entry.total, FOR_CHAIN);
+        measure_cells(table, leads_with_self ? branch->entry.self : branch->entry.total);
         if (subject->is_group)
-            measure_cells(table, branch->through, FOR_CHAIN);
+            measure_cells(table, branch->entry.total);
         source_cells(table, branch->entry.id);
     }
     outline_free(&outline);

@@ -24,9 +24,8 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
     }
     for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
         item_cells(table, rows.at[i].id);
-        measure_cells(table, rows.at[i].self, FOR_SELF);
-        measure_cells(table, table->answer->selection->has_chains ? rows.at[i].total : NULL,
-                      FOR_CHAIN);
+        measure_cells(table, rows.at[i].self);
+        measure_cells(table, table->answer->selection->has_chains ? rows.at[i].total : NULL);
         source_cells(table, rows.at[i].id);
     }
     vec_free(&rows);
@@ -50,8 +49,9 @@ static void put_groups(struct table *table, const struct groups *groups, const u
             continue;
         table->indent = 2 * group->depth;
         table_text(table, group_name(table->answer, groups, group));
-        measure_cells(table, group->entry.self, FOR_SELF);
-        table_weight(table, group->running, group->running ? side->kept - side->blocked : 0);
+        measure_cells(table, group->entry.self);
+        table_weight(table, group_running(group),
+                     group_running(group) ? side->kept - side->blocked : 0);
         table_number(table, group->depth);
     }
 }
@@ -79,9 +79,9 @@ static void put_thread(struct table *table, const struct thread_row *row)
 
     table_number(table, group->tid);
     table_text(table, group->name);
-    measure_cells(table, row->is_known ? row->entry.self : NULL,
-                  group->is_by_entry ? FOR_CHAIN : FOR_SELF);
-    table_weight(table, row->running, row->kept);
+    measure_cells(table, row->is_known ? row->entry.self : NULL);
+    table_weight(table, table->form == FORM_TEXT ? thread_row_running(answer, row) : row->running,
+                 row->kept);
     table_weight(table, row->is_known ? row->in_main : NO_NUMBER, row->kept);
     table_number(table, group->pid);
     table_text(table, item_text(table, row->runs_in));

@@ -30,7 +30,6 @@ struct summary {
 struct summary_row {
     const char *name;
     const int64_t *weights;
-    enum bucket_use use;
     int64_t running, running_of, in_main, in_main_of;
 };
 
@@ -40,7 +39,7 @@ static void put_row(struct summary *s, struct summary_row row)
         return;
     table_text(s->table, buf_text(&s->section));
     table_text(s->table, row.name);
-    measure_cells(s->table, row.weights, row.use);
+    measure_cells(s->table, row.weights);
     table_weight(s->table, row.running_of ? row.running : NO_NUMBER, row.running_of);
     table_weight(s->table, row.in_main_of ? row.in_main : NO_NUMBER, row.in_main_of);
 }
@@ -83,12 +82,11 @@ static void put_overview(struct summary *s)
 
     start_section(s, "overview", NULL, NULL);
     if (taken[SIDE_CURRENT])
-        put_row(s, (struct summary_row){
-                       .name = "taken by the sampler", .weights = taken, .use = FOR_SELF});
-    put_row(s, (struct summary_row){.name = "counted", .weights = counted, .use = FOR_SELF});
-    put_row(s, (struct summary_row){.name = "blocked", .weights = blocked, .use = FOR_SELF});
+        put_row(s, (struct summary_row){.name = "taken by the sampler", .weights = taken});
+    put_row(s, (struct summary_row){.name = "counted", .weights = counted});
+    put_row(s, (struct summary_row){.name = "blocked", .weights = blocked});
     if (selection->has_chains)
-        put_row(s, (struct summary_row){.name = "in chains", .weights = chains, .use = FOR_SELF});
+        put_row(s, (struct summary_row){.name = "in chains", .weights = chains});
     for (size_t i = 0; p->captures.len == 1 && i < p->facts.len; i++)
         table_note(s->table, "%s: %s", p->facts.at[i].name, p->facts.at[i].value);
 }
@@ -103,12 +101,11 @@ static void put_categories(struct summary *s)
         const struct group *group = &s->categories.rows.at[i];
 
         if (group->depth == 0)
-            put_row(s, (struct summary_row){.name = group_name(s->answer, &s->categories, group),
-                                            .weights = group->entry.self,
-                                            .use = FOR_SELF,
-                                            .running = group->running,
-                                            .running_of =
-                                                group->running ? side->kept - side->blocked : 0});
+            put_row(s, (struct summary_row){
+                           .name = group_name(s->answer, &s->categories, group),
+                           .weights = group->entry.self,
+                           .running = group_running(group),
+                           .running_of = group_running(group) ? side->kept - side->blocked : 0});
     }
 }
 
@@ -130,9 +127,8 @@ static void put_functions(struct summary *s, bool totals)
 
         if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
             continue;
-        put_row(s, (struct summary_row){.name = item_text(s->table, entry->id),
-                                        .weights = weights,
-                                        .use = totals ? FOR_CHAIN : FOR_SELF});
+        put_row(s,
+                (struct summary_row){.name = item_text(s->table, entry->id), .weights = weights});
         left--;
     }
 }
@@ -158,7 +154,6 @@ static void put_threads(struct summary *s, bool by_entry)
         thread_group_title(&name, group);
         put_row(s, (struct summary_row){.name = buf_text(&name),
                                         .weights = row->entry.self,
-                                        .use = by_entry ? FOR_CHAIN : FOR_SELF,
                                         .running = row->running,
                                         .running_of = row->running == NO_NUMBER ? 0 : row->kept,
                                         .in_main = row->in_main,
@@ -186,8 +181,7 @@ static void put_callers(struct summary *s, const module_caller_vec *list, uint32
             buf_separate(&name, " < ");
             buf_puts(&name, item_text(s->table, caller->path[k]));
         }
-        put_row(s, (struct summary_row){
-                       .name = buf_text(&name), .weights = caller->entry.total, .use = FOR_CHAIN});
+        put_row(s, (struct summary_row){.name = buf_text(&name), .weights = caller->entry.total});
     }
     s->table->columns[AT_NAME].heading = "";
     buf_free(&name);
@@ -205,10 +199,10 @@ static void put_modules(struct summary *s)
 
         buf_clear(&title);
         text_escape(&title, span_of(name));
-        buf_printf(&title, " has %s of the chains; its callers",
-                   human_share(module->entry.total[SIDE_CURRENT],
-                               describe_whole(s->answer, SIDE_CURRENT, FOR_CHAIN))
-                       .text);
+        buf_printf(
+            &title, " has %s of the chains; its callers",
+            human_share(module->entry.total[SIDE_CURRENT], describe_whole(s->answer, SIDE_CURRENT))
+                .text);
         start_section(s, "callers: ", NULL, NULL);
         buf_puts(&s->section, name);
         put_callers(s, &found.callers, module->module, CALLER_ROWS, buf_text(&title));

@@ -41,7 +41,7 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
             continue;
         table_number(table, (first + i - row) / grid.rows);
         table_number(table, row);
-        table_weight(table, weights[i], describe_whole(table->answer, SIDE_CURRENT, FOR_SELF));
+        table_weight(table, weights[i], describe_whole(table->answer, SIDE_CURRENT));
     }
     free(weights);
     free(holding);

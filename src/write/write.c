@@ -99,12 +99,12 @@ void measure_columns(struct table *table, enum measure measure)
     }
 }
 
-void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], enum bucket_use use)
+void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT])
 {
     const struct answer *answer = table->answer;
 
     for (int s = 0; s < answer->selection->side_count; s++)
-        table_weight(table, weights ? weights[s] : NO_NUMBER, describe_whole(answer, s, use));
+        table_weight(table, weights ? weights[s] : NO_NUMBER, describe_whole(answer, s));
     if (answer_compares(answer))
         table_change(table, weights ? weight_change(weights) : NO_NUMBER);
 }

@@ -38,4 +38,4 @@ enum measure { MEASURE_SELF, MEASURE_TOTAL, MEASURE_THROUGH };
 
 void measure_columns(struct table *table, enum measure measure);
 /* `use` says which sum they are shares of. NULL weights are unknown. */
-void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT], enum bucket_use use);
+void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT]);

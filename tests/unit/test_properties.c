@@ -184,7 +184,7 @@ static int64_t check_outline(struct trial *t, int side, enum outline_kind kind,
     struct outline outline;
 
     vec_push(&check.path, subject ? subject->entry.id : NO_ID);
-    outline_init(&outline, t->answer, kind, subject);
+    outline_init(&outline, t->answer, kind, subject, 0);
     outline_walk(&outline, side == SIDE_CURRENT, check_branch, &check);
     outline_free(&outline);
     vec_free(&check.path);
@@ -269,7 +269,7 @@ static void check_module_callers(struct trial *t, int side)
     query.module = "lib";
     const struct answer *answer = subject_ask(t->engine, &query, &subject, &err);
     assert_non_null(answer);
-    outline_init(&outline, answer, OUTLINE_CALLERS, &subject);
+    outline_init(&outline, answer, OUTLINE_CALLERS, &subject, 0);
     for (uint32_t i = 1; !subject.shown_blocked && i < outline.branches.len; i++) {
         const struct branch *branch = outline_branch(&outline, i);
         int64_t total = 0, through = 0;
@@ -283,9 +283,9 @@ static void check_module_callers(struct trial *t, int side)
             through += passes ? s->in_chain : 0;
         }
         check_equal(t, "module caller", answer_item(t->answer, branch->entry.id)->name,
-                    branch->entry.total[side], total);
+                    branch->entry.self[side], total);
         check_equal(t, "through", answer_item(t->answer, branch->entry.id)->name,
-                    branch->through[side], through);
+                    branch->entry.total[side], through);
         listed += total;
     }
     EACH_SEEN (t, side, s)

@@ -235,9 +235,6 @@ static bool list_hits(struct annotator *a, struct error *err)
         return false;
     if (listing == LISTING_BOTH)
         annotate_source(a);
-    annotate_addresses(a);
-    annotate_source(a);
-    annotate_rest(a);
     return true;
 }
 
@@ -260,17 +257,38 @@ static void sum_rows(struct annotator *a)
     }
 }
 
-bool annotate(struct annotator *a, uint32_t item, struct annotation *out, struct error *err)
+static void start(struct annotator *a, uint32_t item, struct annotation *out)
 {
     annotation_free(out);
     out->name = answer_item(a->answer, item)->bare_name;
     out->module = answer_item_module(a->answer, item);
     a->out = out;
     collect_hits(a, item);
+}
+
+/* Lists whatever weight is on no row yet. */
+static void finish(struct annotator *a, uint32_t item)
+{
+    annotate_addresses(a);
+    annotate_source(a);
+    annotate_rest(a);
+    if (item == ITEM_NO_STACK)
+        add_weight(a, no_stack_frame(a->profile), annotate_row(a, ROW_ADDRESS, a->out->name));
+    sum_rows(a);
+}
+
+bool annotate(struct annotator *a, uint32_t item, struct annotation *out, struct error *err)
+{
+    start(a, item, out);
     if (!list_hits(a, err))
         return false;
-    if (item == ITEM_NO_STACK)
-        add_weight(a, no_stack_frame(a->profile), annotate_row(a, ROW_ADDRESS, out->name));
-    sum_rows(a);
+    finish(a, item);
     return true;
+}
+
+void annotate_briefly(struct annotator *a, uint32_t item, struct annotation *out)
+{
+    start(a, item, out);
+    annotate_source(a);
+    finish(a, item);
 }

@@ -1,0 +1,76 @@
+#include "view/legend.h"
+
+struct swatch {
+    enum role role;
+    const char *text;
+};
+
+static bool has_roles(struct area body, enum role first, enum role end)
+{
+    for (int y = body.top; y < body.top + body.height; y++) {
+        for (int x = 0; x < body.canvas->width; x++) {
+            struct style style = canvas_cell(body.canvas, x, y)->style;
+            enum role role = style.fill ? style.fill : style.role;
+
+            if (role >= first && role < end)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Of the whole selection and not of the rows on screen, so that scrolling leaves it alone. */
+static struct leaders busiest_categories(const struct answer *answer)
+{
+    const struct selection *selection = answer->selection;
+    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+    struct tally tally = tally_new(answer->catalog->categories->items.len);
+
+    for (size_t i = 0; i < answer->profile->buckets.len; i++)
+        if (!selection->blocked[i] || side->blocked == side->kept)
+            tally_add(&tally, answer_bucket_category(answer, i),
+                      selection_weight(side, i, FOR_SELF));
+
+    struct leaders leaders = tally_take(&tally);
+    tally_free(&tally);
+    return leaders;
+}
+
+static void draw_swatches(struct pen pen, const struct swatch *swatches, size_t count)
+{
+    enum { FRAME = 4 }; /* the swatch, and blanks */
+    int width = 0;
+    size_t shown = 0;
+
+    while (shown < count &&
+           width + FRAME + pen_measure(&pen, swatches[shown].text) <= pen_room(&pen))
+        width += FRAME + pen_measure(&pen, swatches[shown++].text);
+    pen.x = pen.end - width;
+    for (size_t i = 0; i < shown; i++) {
+        pen_printf(&pen, swatches[i].role, " %s ", canvas_glyph(pen.canvas, "■", "#"));
+        pen_printf(&pen, ROLE_DIM, "%s ", swatches[i].text);
+    }
+}
+
+void legend_draw(struct view *view, struct area body, struct pen pen)
+{
+    struct swatch swatches[2 + MOST_LEADERS];
+    size_t count = 0;
+
+    if (!body.canvas->colors)
+        return;
+    if (has_roles(body, ROLE_GROWTH, ROLE_SHRINKAGE + 1) ||
+        has_roles(body, ROLE_GREW, ROLE_COUNT)) {
+        swatches[count++] = (struct swatch){ROLE_GROWTH, "grew"};
+        swatches[count++] = (struct swatch){ROLE_SHRINKAGE, "shrank"};
+    }
+    if (has_roles(body, ROLE_CATEGORY, ROLE_HEAT)) {
+        if (view->legend.len == 0)
+            view->legend = busiest_categories(view->answer);
+        for (size_t i = 0; i < view->legend.len; i++)
+            swatches[count++] = (struct swatch){
+                theme_category_role(view->legend.id[i], false),
+                view->answer->catalog->categories->items.at[view->legend.id[i]].name};
+    }
+    draw_swatches(pen, swatches, count);
+}

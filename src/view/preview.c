@@ -1,0 +1,294 @@
+#include "view/preview.h"
+
+#include <inttypes.h>
+
+#include "analysis/annotate/annotate.h"
+#include "analysis/threads.h"
+#include "analysis/timeline.h"
+#include "query/options.h"
+#include "view/detail.h"
+#include "view/shorten.h"
+
+enum { MARGIN = 2, LABEL_WIDTH = 10, SHARE_WIDTH = 6, TITLE_LINES = 2, SECTIONS = 4 };
+
+struct preview {
+    const struct answer *answer; /* the view's, with its thread groups */
+    struct annotator *annotator;
+    uint8_t *holding; /* by bucket: it belongs to the target */
+};
+
+/* The drawing of one target. */
+struct sheet {
+    struct preview *preview;
+    const struct answer *answer;
+    struct area area;
+    int line;
+    size_t most; /* lines in a section */
+};
+
+void preview_free(struct preview *preview)
+{
+    if (!preview)
+        return;
+    if (preview->annotator)
+        annotator_free(preview->annotator);
+    counted_drop(preview->answer);
+    free(preview->holding);
+    free(preview);
+}
+
+/* ---- Sections ---- */
+
+/* The next line; with a label, the first of a section. */
+static struct pen next_line(struct sheet *s, const char *label)
+{
+    s->line += *label && s->most > 2;
+
+    struct pen pen = area_line(s->area, s->line++);
+    pen.x = MARGIN;
+    pen.end--;
+    pen_styled(&pen, ROLE_HEADING, label);
+    pen.x = MARGIN + LABEL_WIDTH;
+    return pen;
+}
+
+static struct pen next_share(struct sheet *s, const char *label, int64_t part, int64_t whole)
+{
+    struct pen pen = next_line(s, label);
+
+    pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN, human_share(part, whole).text);
+    pen.x += 2;
+    return pen;
+}
+
+/* Draws the leaders of a tally of items, and ends it. */
+static void draw_items(struct sheet *s, const char *label, struct tally *items)
+{
+    struct leaders leaders = tally_take(items);
+    const char *names[MOST_LEADERS];
+    size_t count = MIN(leaders.len, s->most);
+
+    for (size_t i = 0; i < count; i++)
+        names[i] = answer_item(s->answer, leaders.id[i])->name;
+    for (size_t i = 0; i < count; i++) {
+        struct pen pen = next_share(s, i ? "" : label, leaders.weight[i], leaders.whole);
+
+        pen.style = STYLE(item_is_placeholder(leaders.id[i]) ? ROLE_DIM : ROLE_PLAIN);
+        pen_name_among(&pen, names[i], (struct words){names, count});
+    }
+}
+
+static void draw_neighbours(struct sheet *s, const struct subject *subject, enum outline_kind kind,
+                            struct tally *items)
+{
+    struct outline outline;
+
+    outline_init(&outline, s->answer, kind, subject, OUTLINE_WHOLE);
+    for (uint32_t i = ROOT_BRANCH + 1; i < outline.branches.len; i++)
+        tally_add(items, outline_branch(&outline, i)->entry.id,
+                  outline_branch(&outline, i)->entry.total[SIDE_CURRENT]);
+    outline_free(&outline);
+    draw_items(s, kind == OUTLINE_CALLERS ? "Called by" : "Calls", items);
+}
+
+static void draw_hot_lines(struct sheet *s, uint32_t item)
+{
+    struct annotation annotation = {0};
+
+    if (!s->preview->annotator)
+        s->preview->annotator = annotator_new(s->answer);
+    annotate_briefly(s->preview->annotator, item, &annotation);
+
+    struct tally rows = tally_new(annotation.rows.len);
+    for (uint32_t i = 0; i < annotation.rows.len; i++)
+        tally_add(&rows, i, annotation.rows.at[i].self[SIDE_CURRENT]);
+
+    struct leaders leaders = tally_take(&rows);
+    for (size_t i = 0; i < MIN(leaders.len, s->most); i++) {
+        const struct listing_row *row = &annotation.rows.at[leaders.id[i]];
+
+        if (leaders.len == 1 && !row->line && row->address == NO_OFFSET)
+            break;
+        struct pen pen = next_share(s, i ? "" : "Hot at", leaders.weight[i], leaders.whole);
+        if (row->line)
+            pen_printf(&pen, ROLE_DIM, "%s:%" PRIu32 "  ",
+                       row->file && *row->file ? span_basename(span_of(row->file)).at : "line",
+                       row->line);
+        if (row->line)
+            pen_clipped(&pen, span_trim_left(span_of(row->text)).at);
+        else
+            pen_name(&pen, row->text);
+    }
+    tally_free(&rows);
+    annotation_free(&annotation);
+}
+
+static void draw_hot_items(struct sheet *s, struct tally *items)
+{
+    const struct selection_side *side = &s->answer->selection->sides[SIDE_CURRENT];
+
+    for (size_t i = 0; i < s->answer->profile->buckets.len; i++)
+        if (s->preview->holding[i])
+            tally_add(items, s->answer->tree->item_of[i], selection_weight(side, i, FOR_SELF));
+    draw_items(s, "Hot in", items);
+}
+
+static void draw_threads(struct sheet *s)
+{
+    const struct thread_groups *groups = s->answer->threads;
+    const struct selection *selection = s->answer->selection;
+    enum bucket_use use = selection->has_chains ? FOR_CHAIN : FOR_SELF;
+    struct tally tally = tally_new(groups->list.len);
+    struct buf title = {0};
+
+    for (size_t i = 0; groups->list.len > 1 && i < s->answer->profile->buckets.len; i++)
+        if (s->preview->holding[i] && groups->of_bucket[i] != NO_ID)
+            tally_add(&tally, groups->of_bucket[i],
+                      selection_weight(&selection->sides[SIDE_CURRENT], i, use));
+
+    struct leaders leaders = tally_take(&tally);
+    for (size_t i = 0; i < MIN(leaders.len, s->most); i++) {
+        const struct thread_group *group = &groups->list.at[leaders.id[i]];
+        struct pen pen = next_share(s,
+                                    i                    ? ""
+                                    : group->is_by_entry ? "Starts in"
+                                                         : "Threads",
+                                    leaders.weight[i], leaders.whole);
+
+        buf_clear(&title);
+        thread_group_title(&title, group);
+        pen_clipped(&pen, buf_text(&title));
+    }
+    buf_free(&title);
+    tally_free(&tally);
+}
+
+static void draw_when(struct sheet *s)
+{
+    static const char *const levels[][2] = {{"▁", "_"}, {"▂", "."}, {"▃", "-"}, {"▄", ":"},
+                                            {"▅", "="}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
+    int64_t start, end, most = 1;
+
+    if (!profile_times(s->answer->profile, &start, &end) || end <= start)
+        return;
+    struct pen pen = next_line(s, "When");
+    struct human length = human_duration(end - start);
+    struct pen after = pen_take_right(&pen, (int)strlen(length.text) + 1);
+    struct time_grid grid = {end - start, MAX(pen_room(&pen) - 1, 1)};
+    size_t count = (size_t)grid.rows + 1; /* the start need not be that of a cell */
+    int64_t *weights = NEW_ARRAY(int64_t, count);
+
+    grid_weigh(s->answer, grid, grid_cell_at(grid, start), count, s->preview->holding, weights);
+    for (size_t i = 0; i < count; i++)
+        most = MAX(most, weights[i]);
+    for (size_t i = 0; i < count; i++) {
+        double level = (double)weights[i] / (double)most * (ARRAY_LEN(levels) - 0.5);
+
+        pen_text(&pen, weights[i] > 0 ? levels[(size_t)level][pen.canvas->ascii] : " ");
+    }
+    pen_printf(&after, ROLE_DIM, " %s", length.text);
+    free(weights);
+}
+
+/* ---- Targets ---- */
+
+static void draw_title(struct sheet *s, const char *name, const char *where)
+{
+    struct pen pen = next_line(s, "");
+
+    pen.x = MARGIN;
+    pen.style = STYLE(ROLE_TITLE);
+    pen_name(&pen, name);
+    pen = next_line(s, "");
+    pen.x = MARGIN;
+    pen.style = STYLE(ROLE_DIM);
+    pen_clipped(&pen, where);
+}
+
+static void draw_subject(struct sheet *s, const struct subject *subject, struct tally *items)
+{
+    const struct answer *answer = s->answer;
+    struct buf where = {0};
+
+    if (subject->is_group)
+        for (size_t i = 0; i < answer->profile->buckets.len; i++)
+            s->preview->holding[i] = subject_has_leaf(answer, subject, i);
+    else
+        timeline_mark_chains(answer, subject->items, s->preview->holding);
+    if (!subject->is_group)
+        detail_place(&where, answer, subject->entry.id);
+    draw_title(s, subject->name, buf_text(&where));
+    buf_free(&where);
+    if (answer->selection->has_chains) {
+        draw_neighbours(s, subject, OUTLINE_CALLERS, items);
+        draw_neighbours(s, subject, OUTLINE_CALLEES, items);
+    }
+    if (subject->by == BY_FUNCTION)
+        draw_hot_lines(s, subject->entry.id);
+    else if (subject->by != answer->query.by)
+        draw_hot_items(s, items);
+    draw_threads(s);
+    draw_when(s);
+}
+
+static void draw_thread(struct sheet *s, uint32_t id, struct tally *items)
+{
+    const struct thread_groups *groups = s->answer->threads;
+    struct buf title = {0};
+
+    for (size_t i = 0; i < s->answer->profile->buckets.len; i++)
+        s->preview->holding[i] = groups->of_bucket[i] == id;
+    thread_group_title(&title, &groups->list.at[id]);
+    draw_title(s, buf_text(&title), groups->list.at[id].process);
+    buf_free(&title);
+    s->most = MIN(2 * s->most, MOST_LEADERS);
+    threads_tally(s->answer, id, false, items);
+    draw_items(s, "Runs", items);
+    threads_tally(s->answer, id, true, items);
+    draw_items(s, "Waits in", items);
+    draw_when(s);
+}
+
+/* False if it was cancelled. */
+static bool prepare(struct view *view)
+{
+    struct error ignored;
+
+    if (view->preview && query_equal(&view->preview->answer->query, &view->answer->query))
+        return true;
+    const struct answer *answer = engine_ask_threads(view->engine, &view->answer->query, &ignored);
+    if (!answer)
+        return false;
+    preview_free(view->preview);
+    view->preview = NEW(struct preview);
+    *view->preview = (struct preview){.answer = answer,
+                                      .holding = NEW_ARRAY(uint8_t, answer->profile->buckets.len)};
+    return true;
+}
+
+void preview_draw(struct view *view, struct area area)
+{
+    struct target target = view->ops->target(view);
+    int share = (area.height - TITLE_LINES - 1) / SECTIONS;
+
+    for (int i = 0; i < area.height; i++) {
+        struct pen edge = area_line(area, i);
+
+        pen_styled(&edge, ROLE_DIM, canvas_glyph(area.canvas, "│", "|"));
+    }
+    if (!target.kind || !prepare(view))
+        return;
+
+    struct sheet s = {.preview = view->preview,
+                      .answer = view->preview->answer,
+                      .area = area,
+                      .most = (size_t)MIN(MAX(share - (share > 2) - (share > 3), 1), MOST_LEADERS)};
+    struct tally items = tally_new(s.answer->tree->names->items.len);
+    struct subject subject = {0};
+    if (target.kind == TARGET_THREAD)
+        draw_thread(&s, target.id, &items);
+    else if (detail_subject(s.answer, &target, &subject))
+        draw_subject(&s, &subject, &items);
+    subject_free(&subject);
+    tally_free(&items);
+}
