@@ -140,21 +140,38 @@ void args_init(struct args *args)
 void args_free(struct args *args)
 {
     vec_free(&args->files);
-    buf_free(&args->command);
+    vec_free(&args->said);
     arena_free(&args->arena);
-}
-
-static void add_to_command(struct args *args, const char *word)
-{
-    buf_separate(&args->command, " ");
-    text_quote_shell(&args->command, word);
 }
 
 void args_add_file(struct args *args, const char *path)
 {
     vec_push(&args->files, (struct load_file){.path = path});
-    add_to_command(args,
-                   path[0] == '-' && path[1] ? arena_printf(&args->arena, "./%s", path) : path);
+    vec_push(&args->said, (struct said){.value = path});
+}
+
+const char *args_command(struct args *args)
+{
+    struct buf line = {0};
+
+    text_quote_shell(&line, args->program);
+    for (size_t i = 0; i < args->said.len; i++) {
+        const struct option_row *option = args->said.at[i].option;
+        const char *value = args->said.at[i].value;
+
+        if (option)
+            buf_printf(&line, " --%s", option->name);
+        else if (value[0] == '-' && value[1])
+            value = arena_printf(&args->arena, "./%s", value);
+        if (value) {
+            buf_putc(&line, ' ');
+            text_quote_shell(&line, value);
+        }
+    }
+
+    const char *command = arena_copy(&args->arena, buf_span(&line));
+    buf_free(&line);
+    return command;
 }
 
 bool args_apply(struct args *args, const struct option_row *option, const char *value,
@@ -171,11 +188,8 @@ bool args_apply(struct args *args, const struct option_row *option, const char *
         return !is_repeated || fail_usage(err, "--%s is given twice, once as off", option->name);
     if (!option->argument && value && strcmp(value, "on") != 0)
         return fail_usage(err, "--%s takes no value but on or off", option->name);
-    if (option->reopens) {
-        buf_printf(&args->command, " --%s", option->name);
-        if (option->argument)
-            add_to_command(args, value);
-    }
+    if (option->reopens)
+        vec_push(&args->said, (struct said){option, option->argument ? value : NULL});
     return option_set(option, args, value, &args->arena, err);
 }
 
@@ -261,7 +275,7 @@ bool args_parse(struct args *args, int argc, char *const *argv, struct error *er
 {
     struct syntax syntax = syntax_of_options();
 
-    add_to_command(args, argc ? argv[0] : "profnav");
+    args->program = argc ? argv[0] : "profnav";
     bool ok = parse_words(args, argc, argv, &syntax, err) && check_options(args, err);
     buf_free(&syntax.letters);
     vec_free(&syntax.names);

@@ -5,6 +5,12 @@
 #include "query/options.h"
 #include "write/write.h"
 
+/* A part of the command line that says what to load. */
+struct said {
+    const struct option_row *option; /* NULL for a file */
+    const char *value;               /* NULL for a switch */
+};
+
 struct args {
     struct query query;
     VEC(struct load_file) files;
@@ -16,7 +22,8 @@ struct args {
     struct words given; /* the names of the options applied so far */
     const char *config_path;
     bool no_config, no_defaults;
-    struct buf command; /* the program and all that says what to load, quoted for a shell */
+    const char *program;
+    VEC(struct said) said;
     struct arena arena;
 };
 
@@ -39,4 +46,6 @@ bool args_apply(struct args *args, const struct option_row *option, const char *
 void args_add_file(struct args *args, const char *path);
 /* Points the load request and the job at what has been collected. */
 void args_finish(struct args *args);
+/* The program and all that says what to load, quoted for a shell. */
+const char *args_command(struct args *args);
 void args_free(struct args *args);

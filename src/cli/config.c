@@ -191,7 +191,7 @@ bool config_load(struct config *config, struct args *args, struct error *err)
 
     /* `Y` leaves out an option that is off, which a default would turn on again. */
     if (r.has_defaults && !args->no_defaults)
-        buf_puts(&args->command, " --no-defaults");
+        vec_push(&args->said, (struct said){.option = args_option_named(SPAN("no-defaults"))});
 
     r.is_beside = true;
     for (size_t i = 0; !args->no_config && i < args->files.len; i++)

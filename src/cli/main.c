@@ -6,9 +6,8 @@
 
 #include "base/signals.h"
 #include "cli/batch.h"
-#include "cli/config.h"
+#include "cli/launch.h"
 #include "cli/usage.h"
-#include "io/file.h"
 #include "tui/loop.h"
 
 enum status { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE };
@@ -65,44 +64,21 @@ static bool wants_explorer(const struct args *args)
     return isatty(STDOUT_FILENO);
 }
 
-static struct profile *load(void *args, const struct progress *progress, struct error *err)
+static bool run(struct launch *launch, struct error *err)
 {
-    return load_profile(&((struct args *)args)->load, progress, err);
-}
-
-static bool explore(struct args *args, const struct config *config, struct error *err)
-{
-    struct loop_setup setup = {
-        .explorer = {.query = args->query,
-                     .given = args->given,
-                     .command = buf_text(&args->command),
-                     .rules = &config->rules,
-                     .keymap = &config->keymap},
-        .theme = &config->theme,
-        .load = load,
-        .context = args,
-        .can_reload = true,
-    };
-
-    for (size_t i = 0; i < args->files.len; i++) {
-        const char *path = args->files.at[i].path;
-
-        setup.can_reload &=
-            strcmp(path, "-") != 0 && (file_is_regular(path) || file_is_folder(path));
-    }
-    return loop_run(&setup, err);
-}
-
-static bool run(struct args *args, struct error *err)
-{
-    struct config config;
+    struct args *args = &launch->args;
     bool explores = wants_explorer(args); /* a default --top or --format asks for no report */
-    bool ok = config_load(&config, args, err);
 
-    args_finish(args);
-    ok = ok && (explores ? explore(args, &config, err) : batch_run(args, &config.rules, err));
-    config_free(&config);
-    return ok;
+    if (!launch_finish(launch, err))
+        return false;
+    if (!explores)
+        return batch_run(args, &launch->config.rules, err);
+
+    struct explorer_setup setup = {.query = args->query,
+                                   .given = args->given,
+                                   .origin = &launch->origin,
+                                   .keymap = &launch->config.keymap};
+    return loop_run(&setup, &launch->config.theme, err);
 }
 
 static bool print_about(const struct args *args, struct error *err)
@@ -116,24 +92,25 @@ static bool print_about(const struct args *args, struct error *err)
 
 int main(int argc, char **argv)
 {
-    struct args args;
     struct error err;
 
     mem_prepare();
     choose_locale();
     signal(SIGXFSZ, SIG_IGN); /* so that it is a failed write, which is cleaned up after */
-    args_init(&args);
-    bool ok = args_parse(&args, argc, argv, &err);
-    if (ok && (args.wants_help || args.wants_version)) {
-        ok = print_about(&args, &err);
-    } else if (ok && !choose_input(&args)) {
+
+    struct launch *launch = launch_new();
+    struct args *args = &launch->args;
+    bool ok = args_parse(args, argc, argv, &err);
+    if (ok && (args->wants_help || args->wants_version)) {
+        ok = print_about(args, &err);
+    } else if (ok && !choose_input(args)) {
         usage_brief(stderr);
-        args_free(&args);
+        counted_drop(launch);
         return STATUS_BAD_USAGE;
     } else if (ok) {
-        ok = run(&args, &err);
+        ok = run(launch, &err);
     }
-    args_free(&args);
+    counted_drop(launch);
     signals_obey();
     if (ok)
         return STATUS_DONE;

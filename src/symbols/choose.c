@@ -128,6 +128,8 @@ static bool choose_for(const struct chooser *c, size_t which, struct error *err)
         bool is_rival =
             same_ids(&c->claimed[i], claimed) && has_code(c->given[i].file) == has_code(file);
 
+        if (is_rival && c->given[i].module && !c->given[which].module && claimed->len == 1)
+            return true; /* --map has the last word */
         rivals += is_rival;
         rank += is_rival && i < which;
     }

@@ -7,6 +7,9 @@
 /* clang-format off */
 const struct action actions[] = {
     {.help = "Views"},
+    {.name = "next-view", .keys = "Tab", .run = do_step_view, .argument = 1, .help = "Next view"},
+    {.name = "previous-view", .keys = "Shift-Tab", .run = do_step_view, .argument = -1,
+     .help = "Previous view"},
     {.name = "flat", .keys = "1", .run = do_view, .argument = VIEW_FLAT,
      .interrupts = true, .help = "Flat: self and total for each function"},
     {.name = "category", .keys = "2", .run = do_view, .argument = VIEW_CATEGORY,
@@ -23,9 +26,6 @@ const struct action actions[] = {
      .interrupts = true, .help = "Time: a heat map, or a lane for each thread"},
     {.name = "annotate", .keys = "a", .run = do_view, .argument = VIEW_ANNOTATE,
      .help = "Annotate: the selection's source and instructions"},
-    {.name = "next-view", .keys = "Tab", .run = do_step_view, .argument = 1, .help = "Next view"},
-    {.name = "previous-view", .keys = "Shift-Tab", .run = do_step_view, .argument = -1,
-     .help = "Previous view"},
 
     {.help = "Moving"},
     {.name = "up", .keys = "Up k", .run = do_gesture, .argument = GESTURE_UP, .help = "Up"},
@@ -38,6 +38,10 @@ const struct action actions[] = {
      .help = "A page up; in Time, earlier"},
     {.name = "page-down", .keys = "PgDn Ctrl-F", .run = do_gesture, .argument = GESTURE_PAGE_DOWN,
      .help = "A page down; in Time, later"},
+    {.name = "half-page-up", .keys = "Ctrl-U", .run = do_gesture, .argument = GESTURE_HALF_UP,
+     .help = "Half a page up"},
+    {.name = "half-page-down", .keys = "Ctrl-D", .run = do_gesture, .argument = GESTURE_HALF_DOWN,
+     .help = "Half a page down"},
     {.name = "first", .keys = "Home g", .run = do_gesture, .argument = GESTURE_FIRST,
      .help = "To the start"},
     {.name = "last", .keys = "End G", .run = do_gesture, .argument = GESTURE_LAST,
@@ -50,6 +54,8 @@ const struct action actions[] = {
      .help = "Open or close a node; in Time, start a range"},
     {.name = "expand-hottest", .keys = "e", .run = do_gesture, .argument = GESTURE_EXPAND_HOTTEST,
      .help = "Expand the hottest chain"},
+    {.name = "expand-each", .keys = "*", .run = do_gesture, .argument = GESTURE_EXPAND_EACH,
+     .help = "Expand each row's hottest chain; in Category, each library"},
     {.name = "expand-all", .keys = "E", .run = do_gesture, .argument = GESTURE_EXPAND_ALL,
      .help = "Expand everything below"},
     {.name = "collapse-all", .keys = "C", .run = do_gesture, .argument = GESTURE_COLLAPSE_ALL,
@@ -83,6 +89,8 @@ const struct action actions[] = {
      .interrupts = true, .help = "Count blocked samples, or not"},
     {.name = "mark-blocked", .keys = "B", .run = do_mark,
      .help = "Mark or unmark the selection as blocked"},
+    {.name = "modules", .keys = "W", .run = do_pick_modules,
+     .help = "Pick the modules that count as blocked"},
     {.name = "undo", .keys = "u", .run = do_undo, .argument = false,
      .interrupts = true, .help = "Undo"},
     {.name = "redo", .keys = "U Ctrl-R", .run = do_undo, .argument = true,
@@ -90,7 +98,7 @@ const struct action actions[] = {
     {.name = "clear", .keys = "0", .run = do_clear,
      .interrupts = true, .help = "Clear all filters"},
     {.name = "prompt", .keys = ":", .run = do_prompt,
-     .help = "Any query option by its long name; Tab completes"},
+     .help = "Any query option by name, or open, base, map, symbol-path, inline"},
 
     {.help = "Changing what is shown"},
     {.name = "invert", .keys = "i", .run = do_invert,
@@ -99,10 +107,13 @@ const struct action actions[] = {
      .interrupts = true, .help = "Collapse recursion"},
     {.name = "own", .keys = "o", .run = do_switch, .argument = FIELD(own),
      .interrupts = true, .help = "Own code only: libraries count for their callers"},
+    {.name = "switch-callers", .keys = "d", .run = do_callers,
+     .help = "Callers: the program's innermost frames, or the direct ones"},
     {.name = "group-by", .keys = "v", .run = do_group,
      .interrupts = true, .help = "Group by function, address, line, file, module or package"},
     {.name = "metric", .keys = "m", .run = do_metric, .interrupts = true, .help = "Next metric"},
     {.name = "sort", .keys = "s", .run = do_sort, .help = "Sort by the next column"},
+    {.name = "preview", .keys = "P", .run = do_preview, .help = "Preview on or off, from 140 columns"},
 
     {.help = "Comparing"},
     {.name = "set-base", .keys = "=", .run = do_base,
@@ -180,6 +191,14 @@ const struct action *keymap_action(const struct keymap *keymap, uint32_t key)
         if (keymap->bindings.at[i].key == key)
             return keymap->bindings.at[i].action;
     return NULL;
+}
+
+uint32_t keymap_key(const struct keymap *keymap, const struct action *action)
+{
+    for (size_t i = 0; i < keymap->bindings.len; i++)
+        if (keymap->bindings.at[i].action == action)
+            return keymap->bindings.at[i].key;
+    return KEYCODE_NONE;
 }
 
 void keymap_print_keys(struct buf *out, const struct keymap *keymap, const struct action *action,

@@ -34,6 +34,8 @@ void keymap_init(struct keymap *keymap);
 /* A directive_handler for `bind KEY ACTION` lines, whose context is a struct keymap. */
 bool keymap_bind(void *context, const struct directive *line, struct error *err);
 const struct action *keymap_action(const struct keymap *keymap, uint32_t key);
+/* The first that is bound to it, or KEYCODE_NONE. */
+uint32_t keymap_key(const struct keymap *keymap, const struct action *action);
 /* Appends the names of up to `most` of an action's keys, parted by spaces. */
 void keymap_print_keys(struct buf *out, const struct keymap *keymap, const struct action *action,
                        size_t most);

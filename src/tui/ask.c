@@ -3,7 +3,6 @@
 
 #include "analysis/threads.h"
 #include "base/pattern.h"
-#include "engine/match.h"
 #include "query/options.h"
 #include "query/selector.h"
 #include "tui/commands.h"
@@ -31,8 +30,7 @@ static void select_target(const struct explorer *x, const struct target *target,
     }
 }
 
-/* The matches of the search if there is one, else the selection. NULL, with a message, if none. */
-static const char *current_selector(struct explorer *x)
+const char *current_selector(struct explorer *x)
 {
     struct target target = explorer_target(x);
     const char *match = x->query.match, *selector = NULL;
@@ -103,74 +101,6 @@ void do_filter(struct explorer *x, int kind)
     explorer_ask(x, query);
 }
 
-/* ---- Blocked ---- */
-
-void do_blocked(struct explorer *x, int unused)
-{
-    struct query query = x->query;
-
-    (void)unused;
-    query.exclude_blocked = !query.exclude_blocked;
-    if (explorer_ask(x, query) && !x->is_stale &&
-        !x->answer->selection->sides[SIDE_CURRENT].blocked &&
-        !x->answer->selection->sides[SIDE_BASE].blocked) {
-        const char *advice = profile_advice(x->profile, LACK_BLOCKED);
-
-        explorer_say(x, "nothing changes: no sample here is blocked. %s",
-                     *advice ? advice : "B marks a function as blocked.");
-    }
-}
-
-/* Whether all its own samples are blocked; or, if it has none, all that pass through it. */
-static bool is_blocked(struct explorer *x, const char *selector)
-{
-    const struct answer *answer = x->answer;
-    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
-    uint8_t *frames = catalog_frame_marks(answer->catalog);
-    enum { RUNS = 1, WAITS = 2 };
-    int own = 0, through = 0;
-    struct error ignored;
-
-    match_frames(answer->catalog, selector, x->query.raw, frames, 1, &ignored);
-    uint8_t *holding = classify_chains(answer->catalog, frames, x->query.raw);
-    for (size_t i = 0; i < x->profile->buckets.len; i++) {
-        int state = answer->selection->blocked[i] ? WAITS : RUNS;
-
-        if (!side->uses[i] || !side->weight[i])
-            continue;
-        own |= frames[answer->tree->leaf_of[i]] ? state : 0;
-        through |= holding[i] ? state : 0;
-    }
-    free(holding);
-    free(frames);
-    return (own ? own : through) == WAITS;
-}
-
-void do_mark(struct explorer *x, int unused)
-{
-    struct query query = x->query;
-    const char *selector = current_selector(x),
-               *outcome = "the mark is gone; the rules decide again";
-
-    (void)unused;
-    if (!selector)
-        return;
-    if (words_have(query.mark_blocked, selector) || words_have(query.mark_running, selector)) {
-        query.mark_blocked = words_without(&x->arena, query.mark_blocked, selector);
-        query.mark_running = words_without(&x->arena, query.mark_running, selector);
-    } else if (is_blocked(x, selector)) {
-        query.mark_running = words_with(&x->arena, query.mark_running, selector);
-        outcome = "its chains now count as running";
-    } else {
-        query.mark_blocked = words_with(&x->arena, query.mark_blocked, selector);
-        outcome = query.exclude_blocked ? "its chains now count as blocked"
-                                        : "its chains now count as blocked; b leaves them out";
-    }
-    explorer_anchor(x);
-    if (explorer_ask(x, query))
-        explorer_say(x, "%s", outcome);
-}
-
 /* ---- Switches and cycles ---- */
 
 void do_clear(struct explorer *x, int unused)
@@ -201,6 +131,17 @@ void do_invert(struct explorer *x, int unused)
         return;
     }
     view_table[query.view]->invert(&query, x->profile);
+    explorer_ask(x, query);
+}
+
+void do_callers(struct explorer *x, int unused)
+{
+    struct view *view = explorer_view(x);
+    struct query query = x->query;
+
+    (void)unused;
+    if (view->ops->switch_callers && !view->notice.len)
+        view->ops->switch_callers(view, &query);
     explorer_ask(x, query);
 }
 
@@ -291,27 +232,53 @@ void do_metric(struct explorer *x, int unused)
     explorer_ask(x, query);
 }
 
+static unsigned offered_orders(const struct explorer *x)
+{
+    const struct sorting *sorting = explorer_view(x)->ops->sorting;
+
+    if (!sorting)
+        return 0;
+    return (answer_compares(x->answer) ? sorting->compared : sorting->alone) &
+           ~(x->profile->modules.len <= 1 ? ORDER(MODULE) : 0);
+}
+
+/* A list then starts at its new top. */
+void do_sort_by(struct explorer *x, int order)
+{
+    struct view *view = explorer_view(x);
+    struct step before = explorer_step(x);
+    struct query query = x->query;
+
+    if (!(offered_orders(x) & 1U << order)) {
+        explorer_say(x, "%s cannot be sorted by that", view->ops->title);
+        return;
+    }
+    enum sort_order usual = !answer_compares(x->answer)               ? view->ops->sorting->usual
+                            : view->ops->sorting->usual == SORT_TOTAL ? SORT_TOTAL_CHANGE
+                                                                      : SORT_CHANGE;
+    query.sort = order == (int)usual ? SORT_DEFAULT : (enum sort_order)order;
+    if (view->ops->list) {
+        view->place = (struct place){0};
+        x->anchor = (struct target){0};
+    }
+    if (explorer_show(x, query))
+        explorer_remember(x, before);
+}
+
 void do_sort(struct explorer *x, int unused)
 {
-    struct query query = x->query;
-    const struct sorting *sorting = view_table[query.view]->sorting;
-    bool compares = answer_compares(x->answer);
-    unsigned offered = compares ? sorting->compared : sorting->alone;
-    enum sort_order usual = !compares                      ? sorting->usual
-                            : sorting->usual == SORT_TOTAL ? SORT_TOTAL_CHANGE
-                                                           : SORT_CHANGE;
+    unsigned offered = offered_orders(x);
 
     (void)unused;
-    if (x->profile->modules.len <= 1)
-        offered &= ~ORDER(MODULE);
-    query.sort = offered & ORDER(TOTAL) ? entry_order(x->answer, sorting->usual)
-                                        : entry_self_order(x->answer);
+    if (!offered)
+        return;
+    enum sort_order order = offered & ORDER(TOTAL)
+                                ? entry_order(x->answer, explorer_view(x)->ops->sorting->usual)
+                                : entry_self_order(x->answer);
     do
-        query.sort = (query.sort + 1) % SORT_COUNT;
-    while (!(offered & 1U << query.sort));
-    if (query.sort == usual)
-        query.sort = SORT_DEFAULT;
-    explorer_ask(x, query);
+        order = (order + 1) % SORT_COUNT;
+    while (!(offered & 1U << order));
+    do_sort_by(x, (int)order);
 }
 
 /* ---- Comparing ---- */

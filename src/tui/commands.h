@@ -10,16 +10,24 @@ typedef void command(struct explorer *x, int argument);
 /* navigate.c: moving about, and undoing */
 command do_view, do_step_view, do_gesture, do_drill, do_back, do_undo, do_cancel;
 /* ask.c: editing the query */
-command do_filter, do_blocked, do_mark, do_clear, do_switch, do_invert, do_group, do_metric,
-    do_sort, do_base, do_compare;
-/* dialogs.c: what is typed at the last line */
+command do_filter, do_clear, do_switch, do_invert, do_callers, do_group, do_metric, do_sort,
+    do_sort_by, do_base, do_compare;
+/* blocked.c: what counts as blocked */
+command do_blocked, do_mark, do_pick_modules;
+/* search.c and dialogs.c: what is typed at the last line */
 command do_search, do_prompt, do_write;
-/* picker.c and pages.c: what covers the view */
+/* pick_threads.c and pages.c: what covers the view */
 command do_pick_threads, do_info, do_help;
-/* session.c: the world outside */
-command do_copy_name, do_copy_command, do_reload, do_mouse, do_repaint, do_quit;
+/* screen.c */
+command do_preview;
+/* files.c and session.c: the world outside */
+command do_reload, do_copy_name, do_copy_command, do_mouse, do_repaint, do_quit;
 
 /* Points the query's subject at a target. */
-void query_set_subject(struct explorer *x, struct query *query, const struct target *target);
+void query_set_subject(struct explorer *x, struct query *query, const struct target *selected);
 /* Makes a thread group the only thread filter. False, with a message, if it cannot be one. */
 bool query_set_thread(struct explorer *x, struct query *query, uint32_t group);
+/* The matches of the search if there is one, else the selection. NULL, with a message, if none. */
+const char *current_selector(struct explorer *x);
+/* What was typed; or, if it is evidently a part of a name and no pattern, a pattern for that. */
+const char *typed_pattern(struct explorer *x, const char *text);

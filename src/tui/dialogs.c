@@ -1,97 +1,13 @@
-/* What is typed at the last line: a search, an option, or a file to write. */
+/* What is typed at the last line: an option, or a file to write. */
 #include <unistd.h>
 
 #include "base/pattern.h"
 #include "io/file.h"
 #include "io/inputs_read.h"
 #include "query/options.h"
-#include "query/selector.h"
 #include "tui/commands.h"
-#include "view/list.h"
+#include "tui/files.h"
 #include "write/write.h"
-
-/* ---- Search ---- */
-
-/* A group or class that is still being typed is closed, so that every key narrows the list. */
-static const char *close_brackets(struct explorer *x, const char *text)
-{
-    size_t len = strlen(text), groups = 0;
-    bool in_class = false;
-
-    for (size_t i = 0; i < len; i++) {
-        if (text[i] == '\\' && i + 1 == len)
-            len--; /* it escapes nothing yet */
-        else if (text[i] == '\\')
-            i++;
-        else if (in_class || text[i] == '[')
-            in_class = text[i] != ']';
-        else if (text[i] == '(' || (text[i] == ')' && groups))
-            groups = text[i] == '(' ? groups + 1 : groups - 1;
-    }
-    return arena_printf(&x->arena, "%.*s%s%.*s", (int)len, text, in_class ? "]" : "",
-                        (int)MIN(groups, 8), "))))))))");
-}
-
-static void search_changed(struct explorer *x, const char *text)
-{
-    struct query query = x->query;
-    struct error err, ignored;
-
-    query.match = *text ? arena_copy(&x->arena, span_of(text)) : NULL;
-    if (query.match && !selector_check(text, &err)) {
-        query.match = close_brackets(x, text);
-        if (!*query.match || !selector_check(query.match, &ignored)) {
-            explorer_complain(x, "%s", err.text);
-            return;
-        }
-    }
-    explorer_show(x, query);
-}
-
-/* What the search has found stays selected once it is cleared. */
-static void keep_selection(struct explorer *x)
-{
-    struct view *view = explorer_view(x);
-
-    if (view->ops->list && !view->notice.len)
-        list_select((struct list *)view, ((struct list *)view)->cursor);
-    explorer_anchor(x);
-}
-
-static void search_accept(struct explorer *x, const char *text)
-{
-    struct query query = x->query;
-    struct error err;
-
-    query.match = *text ? text : NULL;
-    if (*text && !selector_check(text, &err))
-        explorer_complain(x, "%s", err.text);
-    else if (!query_equal(&query, &x->query))
-        explorer_show(x, query);
-    if (x->query.match && !x->is_stale)
-        keep_selection(x);
-    explorer_remember(x, x->before_search);
-}
-
-static void search_abandon(struct explorer *x)
-{
-    explorer_return(x, &x->before_search);
-}
-
-void do_search(struct explorer *x, int unused)
-{
-    static const struct dialog search = {
-        .label = "/",
-        .history = HISTORY_SEARCH,
-        .changed = search_changed,
-        .accept = search_accept,
-        .abandon = search_abandon,
-    };
-
-    (void)unused;
-    x->before_search = explorer_step(x);
-    prompt_open(&x->prompt, &search, "");
-}
 
 /* ---- Options ---- */
 
@@ -101,6 +17,11 @@ struct completer {
     text_vec *lines;
     bool is_pattern; /* so names are offered with their brackets and dots escaped */
 };
+
+static bool takes_pattern(const struct option_row *option)
+{
+    return option->type == OPTION_PATTERN || option->type == OPTION_PATTERNS;
+}
 
 static bool has_stem(const struct completer *c, struct span word)
 {
@@ -136,7 +57,7 @@ static void offer_values(struct explorer *x, struct completer *c, const struct o
 {
     struct error ignored;
 
-    c->is_pattern = option->type == OPTION_PATTERN || option->type == OPTION_PATTERNS;
+    c->is_pattern = takes_pattern(option);
     if (option->choices) {
         for (size_t i = 0; option->choices[i]; i++)
             offer(c, option->choices[i], "");
@@ -172,6 +93,10 @@ static void option_complete(struct explorer *x, const char *text, struct arena *
         span_strip_prefix(&c.stem, "no-");
         for (const struct option_row *option = query_options; option->name; option++)
             offer(&c, option->name, option->argument ? " " : "");
+        for (const struct file_command *given = file_commands; given->name; given++)
+            offer(&c, given->name, given->change == CHANGE_NO_INLINE ? "" : " ");
+    } else if (file_command_named(name)) {
+        files_complete(text, c.stem.at, arena, lines);
     } else if (option_named(query_options, name)) {
         offer_values(x, &c, option_named(query_options, name));
     }
@@ -195,12 +120,17 @@ static void apply_option(struct explorer *x, const struct option_row *option, co
         query.view =
             view_table[query.view]->has_subject ? query.view : view_for_target(TARGET_FRAME);
     }
-    if (!option_set(option, &query, value, &x->arena, &err))
+    if (value && takes_pattern(option))
+        value = typed_pattern(x, value);
+    if (!option_set(option, &query, value, &x->arena, &err)) {
         explorer_complain(x, "%s", err.text);
-    else if (option->field == offsetof(struct query, view))
+        if (takes_pattern(option))
+            prompt_reopen(&x->prompt);
+    } else if (option->field == offsetof(struct query, view)) {
         do_view(x, (int)query.view);
-    else
+    } else {
         explorer_ask(x, query);
+    }
 }
 
 static void option_accept(struct explorer *x, const char *text)
@@ -216,6 +146,8 @@ static void option_accept(struct explorer *x, const char *text)
 
     if (action && !value.len && (!option || option->names_subject))
         action->run(x, action->argument);
+    else if (file_command_named(name))
+        files_change(x, file_command_named(name)->change, negated, arena_copy(&x->arena, value));
     else if (option && option->type == OPTION_SWITCH && !value.len)
         apply_option(x, option,
                      negated || option_values(option, &x->query, &x->arena).len ? "off" : "on");
@@ -229,7 +161,7 @@ void do_prompt(struct explorer *x, int unused)
 {
     static const struct dialog options = {
         .label = ":",
-        .help = "an option, as in: focus ^gfx::   Alone it is taken back. Tab completes.",
+        .help = "as in: focus ^gfx::  or: open FILE   Alone it is taken back. Tab completes.",
         .history = HISTORY_COMMAND,
         .complete = option_complete,
         .accept = option_accept,
@@ -275,15 +207,12 @@ static void write_accept(struct explorer *x, const char *text)
         .accept = replace_accept,
     };
     struct span path = span_trim(span_of(text));
-    const char *home = getenv("HOME");
 
     if (path.len == 0 || span_is(path, "-")) {
         explorer_say(x, "nothing was written");
         return;
     }
-    x->pending_path = home && span_strip_prefix(&path, "~/")
-                          ? arena_printf(&x->arena, "%s/%.*s", home, (int)path.len, path.at)
-                          : arena_copy(&x->arena, path);
+    x->pending_path = files_expand_home(&x->arena, path);
     if (access(x->pending_path, F_OK) != 0 || inputs_read_have(x->pending_path))
         write_file(x); /* which refuses an input, so there is nothing to ask */
     else if (!file_is_regular(x->pending_path)) /* a pipe could block, and a tty is the screen */
@@ -292,12 +221,20 @@ static void write_accept(struct explorer *x, const char *text)
         prompt_open(&x->prompt, &confirm, "");
 }
 
+static void write_complete(struct explorer *x, const char *text, struct arena *arena,
+                           text_vec *lines)
+{
+    (void)x;
+    files_complete(text, text, arena, lines);
+}
+
 void do_write(struct explorer *x, int unused)
 {
     static const struct dialog file = {
         .label = "Write to: ",
         .help = "this view as .txt .tsv .csv .json; the profile as .svg .dot .pb.gz .folded",
         .history = HISTORY_FILE,
+        .complete = write_complete,
         .accept = write_accept,
     };
 

@@ -4,7 +4,7 @@
 #include "query/options.h"
 #include "tui/commands.h"
 
-enum { WHEEL_STEP = 3, TABS_LINE = 1 };
+enum { WHEEL_STEP = 3 };
 
 /* ---- Messages ---- */
 
@@ -170,12 +170,13 @@ static void forget_frames(step_vec *steps)
 }
 
 /* Views keep their cursors and folds, which are by name. */
-bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *err)
+bool explorer_adopt(struct explorer *x, const struct origin *origin, struct profile *profile,
+                    struct error *err)
 {
     struct engine *old = x->engine;
 
     x->anchor.id = NO_ID;
-    x->engine = engine_new(profile, x->setup.rules, &x->host.progress);
+    x->engine = engine_new(profile, origin->rules, &x->host.progress);
     if (!build(x, err)) {
         engine_free(x->engine);
         profile_free(profile);
@@ -190,6 +191,9 @@ bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *e
     engine_free(old);
     profile_free(x->profile);
     x->profile = profile;
+    counted_keep(origin);
+    counted_drop(x->origin);
+    x->origin = origin;
     return true;
 }
 
@@ -226,7 +230,7 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
     struct explorer *x = NEW(struct explorer);
 
     *x = (struct explorer){.setup = *setup, .host = *host, .query = setup->query};
-    if (!explorer_adopt(x, profile, err)) {
+    if (!explorer_adopt(x, setup->origin, profile, err)) {
         explorer_free(x);
         return NULL;
     }
@@ -243,13 +247,13 @@ void explorer_free(struct explorer *x)
 {
     if (!x)
         return;
-    if (x->overlay)
-        x->overlay->free(x->overlay);
+    overlay_free(x->overlay);
     for (int i = 0; i < VIEW_COUNT; i++)
         view_free(x->views[i]);
     counted_drop(x->answer);
     engine_free(x->engine);
     profile_free(x->profile);
+    counted_drop(x->origin);
     vec_free(&x->undo);
     vec_free(&x->redo);
     vec_free(&x->trail);
@@ -270,17 +274,31 @@ bool explorer_yields_to(const struct explorer *x, struct key key)
     return !x->overlay && action && action->interrupts;
 }
 
+static struct cell clicked_cell(const struct explorer *x, struct key key)
+{
+    bool is_on_canvas = key.code == KEYCODE_CLICK && x->canvas && key.x >= 0 &&
+                        key.x < x->canvas->width && key.y >= 0 && key.y < x->canvas->height;
+
+    return is_on_canvas ? *canvas_cell(x->canvas, key.x, key.y) : (struct cell){0};
+}
+
+/* A cursor that stops at an edge needs no word. */
+static bool should_show(const struct action *action)
+{
+    if (action && action->run == do_gesture)
+        return action->argument > GESTURE_LAST || action->argument == GESTURE_LEFT ||
+               action->argument == GESTURE_RIGHT;
+    return !action || (action->run != do_repaint && action->run != do_cancel);
+}
+
 static void click(struct explorer *x, struct key key)
 {
     struct view *view = explorer_view(x);
 
-    if (key.y == TABS_LINE && x->tab_ends[0] > 0) {
-        for (int i = 0; i < VIEW_COUNT; i++) {
-            if (key.x < x->tab_ends[i]) {
-                do_view(x, i);
-                break;
-            }
-        }
+    struct cell cell = clicked_cell(x, key);
+
+    if (cell.link == LINK_VIEW || cell.link == LINK_SORT) {
+        (cell.link == LINK_VIEW ? do_view : do_sort_by)(x, (int)cell.link_value);
         return;
     }
     enum click hit = view->notice.len ? CLICK_MISSED : view->ops->click(view, key.x, key.y);
@@ -299,18 +317,21 @@ static void overlay_key(struct explorer *x, struct key key, const struct action 
         gesture = key.code == KEYCODE_WHEEL_UP ? GESTURE_UP : GESTURE_DOWN;
     if (!overlay->key(overlay, x, key, gesture)) {
         x->overlay = NULL;
-        overlay->free(overlay);
+        overlay_free(overlay);
     }
 }
 
 void explorer_key(struct explorer *x, struct key key)
 {
-    const struct action *action = keymap_action(x->setup.keymap, key.code);
+    if (clicked_cell(x, key).link == LINK_KEY)
+        key = (struct key){.code = clicked_cell(x, key).link_value};
 
+    const struct action *action = keymap_action(x->setup.keymap, key.code);
     if (key.code == KEYCODE_IGNORED)
         return;
     buf_clear(&x->message);
     x->message_is_error = false;
+    x->awaited_key = KEYCODE_NONE;
     if (!explorer_yields_to(x, key))
         explorer_settle(x);
     if (key.code == KEYCODE_PASTE && (!x->prompt.dialog || x->prompt.dialog->one_key)) {
@@ -319,12 +340,14 @@ void explorer_key(struct explorer *x, struct key key)
         prompt_key(x, key);
     } else if (x->overlay) {
         overlay_key(x, key, action);
-    } else if (action) {
-        action->run(x, action->argument);
     } else if (key.code == KEYCODE_CLICK) {
         click(x, key);
     } else if (key.code == KEYCODE_WHEEL_UP || key.code == KEYCODE_WHEEL_DOWN) {
         for (int i = 0; i < (explorer_view(x)->ops->list ? WHEEL_STEP : 1); i++)
             do_gesture(x, key.code == KEYCODE_WHEEL_UP ? GESTURE_UP : GESTURE_DOWN);
+    } else {
+        x->awaited_key = !x->is_stale && should_show(action) ? key.code : KEYCODE_NONE;
+        if (action)
+            action->run(x, action->argument);
     }
 }

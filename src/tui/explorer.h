@@ -8,14 +8,16 @@
 #pragma once
 
 #include "tui/actions.h"
+#include "tui/origin.h"
+#include "tui/overlay.h"
 #include "tui/prompt.h"
 #include "view/view.h"
 
 struct host {
     void *context;
     struct progress progress;
-    /* Reads the files again. NULL, with `err` set, on failure. */
-    struct profile *(*reload)(void *context, struct error *err);
+    /* Shows progress meanwhile. NULL, with `err` set, on failure. */
+    struct profile *(*load)(void *context, const struct origin *origin, struct error *err);
     void (*copy)(void *context, const char *text);
     void (*set_mouse)(void *context, bool on);
     void (*repaint)(void *context);
@@ -25,18 +27,8 @@ struct explorer_setup {
     struct query query;
     struct words
         given; /* the names of the options that the user chose; others may be chosen for them */
-    const char *command; /* the program and its files, quoted for a shell */
-    const struct rules *rules;
+    const struct origin *origin;
     const struct keymap *keymap;
-};
-
-/* What covers the view and takes the keys until it closes: help, info or the thread picker. */
-struct overlay {
-    const char *hints; /* as "key=label key=label" */
-    void (*draw)(struct overlay *overlay, struct explorer *x, struct area area);
-    /* Returns false to close. `gesture` is what the key is bound to, or -1. */
-    bool (*key)(struct overlay *overlay, struct explorer *x, struct key key, int gesture);
-    void (*free)(struct overlay *overlay);
 };
 
 /* A screen to come back to. */
@@ -52,6 +44,7 @@ typedef VEC(struct step) step_vec;
 struct explorer {
     struct explorer_setup setup;
     struct host host;
+    const struct origin *origin;
     struct profile *profile;
     struct engine *engine;
     struct view *views[VIEW_COUNT];
@@ -71,12 +64,15 @@ struct explorer {
     const char *pending_path; /* that `w` is asking about */
     struct overlay *overlay;
     struct buf message;
-    bool message_is_error, mouse_off, quitting;
-    int tab_ends[VIEW_COUNT]; /* as last drawn */
-    struct arena arena;       /* the strings of all queries and anchors */
+    bool message_is_error, mouse_off, preview_off, quitting;
+    /* As last drawn: */
+    const struct canvas *canvas;
+    uint64_t picture;     /* a hash of all but the last line */
+    uint32_t awaited_key; /* whose effect the next picture should show, or KEYCODE_NONE */
+    struct arena arena;   /* the strings of all queries and anchors */
 };
 
-/* Takes the profile, even if the query fails. */
+/* Takes the profile, even if the query fails. The latest canvas must last until the next key. */
 struct explorer *explorer_new(const struct explorer_setup *setup, const struct host *host,
                               struct profile *profile, struct error *err);
 void explorer_free(struct explorer *x);
@@ -110,7 +106,8 @@ bool explorer_return(struct explorer *x, const struct step *step);
 /* Makes a screen that has been left the next one for undo. */
 void explorer_remember(struct explorer *x, struct step left);
 /* Replaces the profile, which it takes. Keeps the old one if the query does not fit the new. */
-bool explorer_adopt(struct explorer *x, struct profile *profile, struct error *err);
+bool explorer_adopt(struct explorer *x, const struct origin *origin, struct profile *profile,
+                    struct error *err);
 
 /* What is selected; TARGET_NONE if the view shows nothing. */
 struct target explorer_target(const struct explorer *x);

@@ -62,3 +62,8 @@ void key_print(struct buf *out, uint32_t code)
     else if (code < KEYCODE_UP)
         buf_add(out, (struct span){bytes, text_encode(code, bytes)});
 }
+
+bool key_is_text(uint32_t code)
+{
+    return code < KEYCODE_UP && text_is_safe(code);
+}

@@ -39,3 +39,5 @@ struct key {
 /* "j", "Enter", "Ctrl-D", "F1". KEYCODE_NONE if the name is none. */
 uint32_t key_parse(struct span name);
 void key_print(struct buf *out, uint32_t code);
+/* Whether it types a character. */
+bool key_is_text(uint32_t code);

@@ -8,7 +8,7 @@
 enum { PATIENCE_MS = 60, SHOW_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
 
 struct loop {
-    const struct loop_setup *setup;
+    const struct theme *theme;
     struct terminal *terminal; /* NULL until there is something to show */
     struct error terminal_error;
     bool has_no_terminal;
@@ -17,14 +17,14 @@ struct loop {
     struct progress progress;
     VEC(struct key) typed; /* ahead, while work was going on */
     size_t next_typed;
-    bool is_loading;
+    const struct origin *loading; /* or NULL */
     int64_t started, next_look, next_draw;
 };
 
 static bool need_terminal(struct loop *loop)
 {
     if (!loop->terminal && !loop->has_no_terminal)
-        loop->terminal = terminal_open(loop->setup->theme, &loop->terminal_error);
+        loop->terminal = terminal_open(loop->theme, &loop->terminal_error);
     loop->has_no_terminal = !loop->terminal;
     return loop->terminal != NULL;
 }
@@ -50,11 +50,11 @@ static void show_progress(struct loop *loop, const char *what, uint64_t done, ui
     pen_repeat(&pen, " ", loop->canvas.width);
     pen.x = 1;
     pen_printf(&pen, ROLE_TITLE, "%s%s ",
-               loop->is_loading ? "Loading " : "Working: ", span_basename(span_of(what)).at);
+               loop->loading ? "Loading " : "Working: ", span_basename(span_of(what)).at);
     if (total) {
         pen_bar(&pen, BAR_WIDTH, ROLE_KEY, (double)done / (double)total);
         pen_printf(&pen, ROLE_PLAIN, " %s", human_share((int64_t)done, (int64_t)total).text);
-    } else if (loop->is_loading) {
+    } else if (loop->loading) {
         pen_text(&pen, human_weight(decimal_whole((int64_t)done), "bytes").text);
     }
     pen_styled(&pen, ROLE_KEY, "   Esc");
@@ -71,7 +71,7 @@ static bool keys_stop_work(struct loop *loop)
     for (struct key key; (key = terminal_read(loop->terminal)).code != KEYCODE_NONE;) {
         bool ends_search = x && x->may_interrupt && x->prompt.dialog;
 
-        if ((key.code == KEYCODE_ESCAPE && !ends_search) || (key.code == 'q' && loop->is_loading))
+        if ((key.code == KEYCODE_ESCAPE && !ends_search) || (key.code == 'q' && loop->loading))
             return true;
         if (key.code != KEYCODE_IGNORED)
             vec_push(&loop->typed, key);
@@ -84,7 +84,7 @@ static bool keys_stop_work(struct loop *loop)
 /* In `sudo perf script | profnav`, the keyboard is sudo's until the first byte comes. */
 static bool pipe_may_need_keys(const struct loop *loop, uint64_t done, uint64_t total)
 {
-    return !loop->terminal && loop->is_loading && !loop->setup->can_reload && !done && !total &&
+    return !loop->terminal && loop->loading && loop->loading->has_pipe && !done && !total &&
            (clock_ms() < loop->started + SILENCE_MS || terminal_is_taken());
 }
 
@@ -111,24 +111,16 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
 
 /* ---- The explorer's host ---- */
 
-static struct profile *load(struct loop *loop, struct error *err)
-{
-    loop->is_loading = true;
-    struct profile *profile = loop->setup->load(loop->setup->context, &loop->progress, err);
-    loop->is_loading = false;
-    if (loop->terminal) /* the other end of a pipe may have written to the screen */
-        terminal_repaint(loop->terminal);
-    return profile;
-}
-
-static struct profile *reload(void *context, struct error *err)
+static struct profile *load(void *context, const struct origin *origin, struct error *err)
 {
     struct loop *loop = context;
 
-    if (loop->setup->can_reload)
-        return load(loop, err);
-    error_set(err, ERROR_INPUT, "a pipe can be read only once");
-    return NULL;
+    loop->loading = origin;
+    struct profile *profile = origin->load(origin, &loop->progress, err);
+    loop->loading = NULL;
+    if (loop->terminal) /* the other end of a pipe may have written to the screen */
+        terminal_repaint(loop->terminal);
+    return profile;
 }
 
 static void copy(void *context, const char *text)
@@ -189,20 +181,20 @@ static void take_keys(struct loop *loop)
     }
 }
 
-bool loop_run(const struct loop_setup *setup, struct error *err)
+bool loop_run(const struct explorer_setup *setup, const struct theme *theme, struct error *err)
 {
-    struct loop loop = {.setup = setup, .progress = {on_progress, &loop}};
+    struct loop loop = {.theme = theme, .progress = {on_progress, &loop}};
     struct host host = {.context = &loop,
                         .progress = loop.progress,
-                        .reload = reload,
+                        .load = load,
                         .copy = copy,
                         .set_mouse = set_mouse,
                         .repaint = repaint};
 
     start_work(&loop);
-    struct profile *profile = load(&loop, err);
+    struct profile *profile = load(&loop, setup->origin, err);
     if (profile)
-        loop.explorer = explorer_new(&setup->explorer, &host, profile, err);
+        loop.explorer = explorer_new(setup, &host, profile, err);
 
     bool ok = loop.explorer && need_terminal(&loop);
     if (ok)

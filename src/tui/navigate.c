@@ -12,8 +12,10 @@ static bool has_namesake(const struct answer *answer, const struct target *targe
     return count > 1;
 }
 
-void query_set_subject(struct explorer *x, struct query *query, const struct target *target)
+void query_set_subject(struct explorer *x, struct query *query, const struct target *selected)
 {
+    struct target widened = target_widened(x->answer, *selected);
+    const struct target *target = view_table[query->view]->switch_callers ? &widened : selected;
     const char *name = arena_copy(&x->arena, span_of(target->name));
 
     query->symbol = query->module = query->category = NULL;
@@ -99,11 +101,8 @@ void do_gesture(struct explorer *x, int gesture)
         explorer_say(x, "there is no search; / starts one");
         return;
     }
-    if (view->notice.len || !view->ops->gesture(view, (enum gesture)gesture)) {
-        if (gesture > GESTURE_TOGGLE)
-            explorer_say(x, "that key does nothing in %s", view->ops->title);
+    if (view->notice.len || !view->ops->gesture(view, (enum gesture)gesture))
         return;
-    }
     explorer_anchor(x);
     if (view->remark)
         explorer_say(x, "%s", view->remark);
@@ -138,6 +137,8 @@ void do_drill(struct explorer *x, int unused)
     if (!drill_query(x, &query) || query_equal(&query, &x->query)) {
         if (view->remark)
             explorer_say(x, "%s", view->remark);
+        else if (!explorer_target(x).kind && view->ops->list)
+            do_gesture(x, GESTURE_TOGGLE);
         view->remark = NULL;
         return;
     }

@@ -9,6 +9,14 @@ struct page {
     int top, height, length; /* in lines of the screen, as last drawn */
 };
 
+/* A search keeps the lines that it finds, without headings. */
+static bool is_shown(const struct page *page, const struct info_row *row)
+{
+    return page->overlay.search.len == 0 ||
+           (row->value && (overlay_finds(&page->overlay, row->name) ||
+                           overlay_finds(&page->overlay, row->value)));
+}
+
 /* Draws from line `first` of the area, which may be above it. Returns the line after the last. */
 static int draw_lines(const struct page *page, struct area area, int first)
 {
@@ -22,6 +30,8 @@ static int draw_lines(const struct page *page, struct area area, int first)
         const struct info_row *row = &page->lines.rows.at[i];
         bool is_warning = strcmp(row->name, "warning") == 0;
 
+        if (!is_shown(page, row))
+            continue;
         if (!row->value && i > 0) /* a blank line before a heading */
             line++;
         struct pen pen = area_line(area, line);
@@ -37,17 +47,17 @@ static int draw_lines(const struct page *page, struct area area, int first)
     return line;
 }
 
-static void page_draw(struct overlay *overlay, struct explorer *x, struct area area)
+static void page_draw(struct overlay *overlay, struct area area)
 {
     struct page *page = (struct page *)overlay;
 
-    (void)x;
     page->height = MAX(area.height, 1);
     page->length = draw_lines(page, (struct area){area.canvas, 0, 0}, 0);
     page->top = MAX(MIN(page->top, page->length - page->height), 0);
     draw_lines(page, area, -page->top);
 
-    struct pen last = area_line(area, area.height - 1);
+    struct pen first = area_line(area, 0), last = area_line(area, area.height - 1);
+    pen_styled(&first, ROLE_DIM, page->length ? "" : " No line has that in it.");
     if (page->top + page->height < page->length)
         pen_styled(&last, ROLE_DIM, canvas_glyph(area.canvas, "↓", "v"));
 }
@@ -57,12 +67,14 @@ static bool page_key(struct overlay *overlay, struct explorer *x, struct key key
     struct page *page = (struct page *)overlay;
 
     (void)x;
-    (void)key;
-    if (gesture == GESTURE_UP || gesture == GESTURE_DOWN)
+    if (overlay_search_key(overlay, key) || (overlay->is_searching && key.code == KEYCODE_ENTER))
+        page->top = 0;
+    else if (gesture == GESTURE_UP || gesture == GESTURE_DOWN)
         page->top += gesture == GESTURE_UP ? -1 : 1;
-    else if (gesture == GESTURE_PAGE_UP || gesture == GESTURE_PAGE_DOWN ||
-             gesture == GESTURE_TOGGLE)
-        page->top += (gesture == GESTURE_PAGE_UP ? -1 : 1) * MAX(page->height - 1, 1);
+    else if (gesture == GESTURE_TOGGLE || gesture_pages((enum gesture)gesture, 1))
+        page->top +=
+            gesture_pages(gesture == GESTURE_TOGGLE ? GESTURE_PAGE_DOWN : (enum gesture)gesture,
+                          page->height - 1);
     else if (gesture == GESTURE_FIRST || gesture == GESTURE_LAST)
         page->top = gesture == GESTURE_FIRST ? 0 : INT32_MAX / 2;
     else
@@ -81,7 +93,8 @@ static struct info *open_page(struct explorer *x, enum role name_role)
 {
     struct page *page = NEW(struct page);
 
-    page->overlay = (struct overlay){.hints = "down=scroll toggle=page Esc=close",
+    page->overlay = (struct overlay){.hints = "down=scroll toggle=page /=search Esc=close",
+                                     .search_hints = "Esc=clear",
                                      .draw = page_draw,
                                      .key = page_key,
                                      .free = page_free};
@@ -90,22 +103,38 @@ static struct info *open_page(struct explorer *x, enum role name_role)
     return &page->lines;
 }
 
-void do_help(struct explorer *x, int unused)
+/* Nothing for an action without a key. */
+static void add_keys(const struct explorer *x, struct info *lines, const struct action *action,
+                     const char *text)
 {
-    struct info *lines = open_page(x, ROLE_KEY);
     struct buf keys = {0};
 
-    (void)unused;
-    for (const struct action *action = actions; action->help; action++) {
-        buf_clear(&keys);
-        keymap_print_keys(&keys, x->setup.keymap, action, SIZE_MAX);
-        if (!action->name)
-            vec_push(&lines->rows, (struct info_row){action->help, NULL});
-        else if (keys.len)
-            vec_push(&lines->rows,
-                     (struct info_row){arena_copy(&lines->arena, buf_span(&keys)), action->help});
-    }
+    keymap_print_keys(&keys, x->setup.keymap, action, SIZE_MAX);
+    if (keys.len)
+        vec_push(&lines->rows, (struct info_row){arena_copy(&lines->arena, buf_span(&keys)), text});
     buf_free(&keys);
+}
+
+void do_help(struct explorer *x, int unused)
+{
+    const struct view_ops *view = explorer_view(x)->ops;
+    struct info *lines = open_page(x, ROLE_KEY);
+
+    (void)unused;
+    vec_push(&lines->rows,
+             (struct info_row){arena_printf(&lines->arena, "In %s", view->title), NULL});
+    for (const struct guide *guide = view->guide; guide->about; guide++) {
+        if (action_named(span_of(guide->about)))
+            add_keys(x, lines, action_named(span_of(guide->about)), guide->text);
+        else
+            vec_push(&lines->rows, (struct info_row){guide->about, guide->text});
+    }
+    for (const struct action *action = actions; action->help; action++) {
+        if (action->name)
+            add_keys(x, lines, action, action->help);
+        else
+            vec_push(&lines->rows, (struct info_row){action->help, NULL});
+    }
 }
 
 void do_info(struct explorer *x, int unused)

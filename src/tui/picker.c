@@ -1,84 +1,79 @@
-/* The thread picker: every thread that can be a filter, each with a box to tick. */
-#include "analysis/threads.h"
-#include "query/options.h"
-#include "tui/commands.h"
+#include "tui/picker.h"
 
-struct picker {
-    struct overlay overlay;
-    const struct answer *answer; /* without the thread filter */
-    thread_rows rows;
-    uint8_t *ticked; /* by thread group */
-    bool has_ticked; /* else Enter picks the row under the cursor */
-    size_t cursor, top;
-    int first_line, height; /* as last drawn */
-};
+static struct pick *shown_row(const struct picker *picker, size_t index)
+{
+    return &picker->rows.at[picker->shown.at[index]];
+}
 
-static void picker_draw(struct overlay *overlay, struct explorer *x, struct area area)
+static void picker_draw(struct overlay *overlay, struct area area)
 {
     enum { AMOUNT_WIDTH = 14, SHARE_WIDTH = 9 };
     struct picker *picker = (struct picker *)overlay;
     struct pen pen = area_line(area, 0);
-    struct buf name = {0};
+    size_t height = (size_t)MAX(area.height - 1, 1);
 
-    (void)x;
     picker->first_line = area.top + 1;
-    picker->height = MAX(area.height - 1, 1);
-    picker->top =
-        MIN(MAX(picker->top + (size_t)picker->height, picker->cursor + 1) - (size_t)picker->height,
-            picker->cursor);
+    picker->height = (int)height;
+    picker->top = MIN(MAX(picker->top + height, picker->cursor + 1) - height, picker->cursor);
     pen.x = 4;
     pen_right(&pen, AMOUNT_WIDTH, ROLE_HEADING, "Weight");
     pen_right(&pen, SHARE_WIDTH, ROLE_HEADING, "Running");
-    pen_styled(&pen, ROLE_HEADING, "  Pick threads");
-    for (size_t i = picker->top; i < MIN(picker->rows.len, picker->top + (size_t)picker->height);
-         i++) {
-        const struct thread_row *row = &picker->rows.at[i];
+    pen_printf(&pen, ROLE_HEADING, "  %s", picker->title);
+    pen = area_line(area, 1);
+    pen_styled(&pen, ROLE_DIM, picker->shown.len ? "" : " No name has that in it.");
+    for (size_t i = picker->top; i < MIN(picker->shown.len, picker->top + height); i++) {
+        const struct pick *row = shown_row(picker, i);
+        struct pen line = pen = area_line(area, 1 + (int)(i - picker->top));
 
-        pen = area_line(area, 1 + (int)(i - picker->top));
-        pen_text(&pen, picker->ticked[row->entry.id] ? " [x]" : " [ ]");
-        pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN, describe_amount(picker->answer, row->kept).text);
-        pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN, human_share(row->running, row->kept).text);
-        pen.x++;
-
-        struct pen label = pen;
-        buf_clear(&name);
-        thread_group_title(&name, thread_row_group(picker->answer, row));
-        pen.x++;
-        pen_clipped(&pen, buf_text(&name));
-        pen_printf(&pen, ROLE_DIM, "  %s", thread_row_group(picker->answer, row)->process);
+        pen_text(&pen, row->is_ticked ? " [x]" : " [ ]");
+        pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN,
+                  describe_amount(picker->answer, row->weight).text);
+        pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN,
+                  row->running == NO_NUMBER ? "?" : human_share(row->running, row->weight).text);
+        pen.x += 2;
+        pen_clipped(&pen, row->name);
+        pen_printf(&pen, ROLE_DIM, "  %s", row->note);
         if (i == picker->cursor)
-            pen_restyle(label, STYLE(ROLE_SELECTED));
+            pen_restyle(line, STYLE(ROLE_SELECTED));
     }
-    buf_free(&name);
 }
 
-static void apply(struct picker *picker, struct explorer *x)
+static void list_matches(struct picker *picker)
 {
-    struct query query = x->query;
-    size_t count = 0;
+    picker->shown.len = picker->cursor = 0;
+    for (uint32_t i = 0; i < picker->rows.len; i++)
+        if (overlay_finds(&picker->overlay, picker->rows.at[i].name) ||
+            overlay_finds(&picker->overlay, picker->rows.at[i].note))
+            vec_push(&picker->shown, i);
+}
 
-    if (!picker->has_ticked) {
-        memset(picker->ticked, 0, picker->answer->threads->list.len);
-        picker->ticked[picker->rows.at[picker->cursor].entry.id] = true;
-    }
-    for (size_t i = 0; i < picker->rows.len; i++)
-        count += picker->ticked[picker->rows.at[i].entry.id];
-    query.threads = count == picker->rows.len && picker->has_ticked
-                        ? (struct words){0}
-                        : thread_groups_words(picker->answer->threads, picker->ticked, &x->arena);
-    explorer_ask(x, query);
+/* Any character that has no other use here starts a search. */
+static bool search_takes(struct picker *picker, struct key key, int gesture)
+{
+    bool moves = gesture == GESTURE_UP || gesture == GESTURE_DOWN || gesture == GESTURE_FIRST ||
+                 gesture == GESTURE_LAST || gesture_pages((enum gesture)gesture, 1);
+
+    if (key.code == ' ')
+        return false;
+    if (key_is_text(key.code) && !moves && gesture != GESTURE_TOGGLE &&
+        !(key.code < 128 && strchr("/aqt", (int)key.code)))
+        picker->overlay.is_searching = true;
+    if (!overlay_search_key(&picker->overlay, key))
+        return false;
+    list_matches(picker);
+    return true;
 }
 
 static void move(struct picker *picker, int gesture)
 {
-    size_t step = gesture == GESTURE_UP || gesture == GESTURE_DOWN      ? 1
-                  : gesture == GESTURE_FIRST || gesture == GESTURE_LAST ? picker->rows.len
-                                                                        : (size_t)picker->height;
+    int64_t last = (int64_t)picker->shown.len - 1;
+    int64_t step = gesture == GESTURE_UP      ? -1
+                   : gesture == GESTURE_DOWN  ? 1
+                   : gesture == GESTURE_FIRST ? -last
+                   : gesture == GESTURE_LAST  ? last
+                                             : gesture_pages((enum gesture)gesture, picker->height);
 
-    if (gesture == GESTURE_UP || gesture == GESTURE_PAGE_UP || gesture == GESTURE_FIRST)
-        picker->cursor -= MIN(step, picker->cursor);
-    else if (gesture == GESTURE_DOWN || gesture == GESTURE_PAGE_DOWN || gesture == GESTURE_LAST)
-        picker->cursor = MIN(picker->cursor + step, picker->rows.len - 1);
+    picker->cursor = (size_t)MAX(MIN((int64_t)picker->cursor + step, last), 0);
 }
 
 static bool picker_key(struct overlay *overlay, struct explorer *x, struct key key, int gesture)
@@ -86,21 +81,24 @@ static bool picker_key(struct overlay *overlay, struct explorer *x, struct key k
     struct picker *picker = (struct picker *)overlay;
     int line = key.y - picker->first_line;
 
+    if (search_takes(picker, key, gesture) || picker->shown.len == 0)
+        return true;
     if (key.code == KEYCODE_CLICK && line >= 0 && line < picker->height &&
-        picker->top + (size_t)line < picker->rows.len) {
+        picker->top + (size_t)line < picker->shown.len) {
         picker->cursor = picker->top + (size_t)line;
         gesture = GESTURE_TOGGLE;
     }
-    if (gesture == GESTURE_TOGGLE) {
-        picker->ticked[picker->rows.at[picker->cursor].entry.id] ^= 1;
-        picker->has_ticked = true;
-    } else if (key.code == 'a') {
-        bool tick = !picker->ticked[picker->rows.at[picker->cursor].entry.id];
 
-        memset(picker->ticked, tick, picker->answer->threads->list.len);
+    struct pick *row = shown_row(picker, picker->cursor);
+    if (gesture == GESTURE_TOGGLE || key.code == 'a') {
+        row->is_ticked = !row->is_ticked;
         picker->has_ticked = true;
+        for (size_t i = 0; key.code == 'a' && i < picker->rows.len; i++)
+            picker->rows.at[i].is_ticked = row->is_ticked;
     } else if (key.code == KEYCODE_ENTER) {
-        apply(picker, x);
+        for (size_t i = 0; picker->picks_one && !picker->has_ticked && i < picker->rows.len; i++)
+            picker->rows.at[i].is_ticked = &picker->rows.at[i] == row;
+        picker->apply(x, picker);
         return false;
     }
     move(picker, gesture);
@@ -113,51 +111,36 @@ static void picker_free(struct overlay *overlay)
 
     counted_drop(picker->answer);
     vec_free(&picker->rows);
-    free(picker->ticked);
+    vec_free(&picker->shown);
+    arena_free(&picker->arena);
     free(picker);
 }
 
-static bool list_threads(struct explorer *x, struct picker *picker, struct error *err)
-{
-    struct query all = x->query;
-    size_t kept = 0;
-
-    all.threads.len = 0;
-    all.match = NULL;
-    all.exclude_blocked = all.vanished = false;
-    if (!(picker->answer = engine_ask_threads(x->engine, &all, err)) ||
-        !threads_build(picker->answer, &picker->rows, err) ||
-        !(picker->ticked =
-              thread_groups_select(picker->answer->threads, x->profile, x->query.threads, err)))
-        return false;
-    for (size_t i = 0; i < picker->rows.len; i++) {
-        if (picker->ticked[picker->rows.at[i].entry.id] && !picker->cursor)
-            picker->cursor = kept;
-        if (thread_row_group(picker->answer, &picker->rows.at[i])->has_samples)
-            picker->rows.at[kept++] = picker->rows.at[i];
-    }
-    picker->rows.len = kept;
-    if (kept == 0 && query_filters(&all, STAGE_ALL))
-        return fail(err, "the filters leave no thread to pick");
-    if (kept == 0)
-        thread_groups_explain_no_ids(x->profile, err);
-    return kept > 0;
-}
-
-void do_pick_threads(struct explorer *x, int unused)
+struct picker *picker_new(const struct answer *answer, const char *title, picker_applier *apply)
 {
     struct picker *picker = NEW(struct picker);
-    struct error err;
 
-    (void)unused;
-    picker->overlay = (struct overlay){.hints = "Enter=apply toggle=tick a=all/none Esc=cancel",
-                                       .draw = picker_draw,
-                                       .key = picker_key,
-                                       .free = picker_free};
-    if (list_threads(x, picker, &err)) {
-        x->overlay = &picker->overlay;
-    } else {
-        explorer_complain(x, "%s", err.text);
+    *picker = (struct picker){
+        .overlay = {.hints = "Enter=apply toggle=tick a=all/none /=search Esc=cancel",
+                    .search_hints = "Enter=apply Space=tick Esc=clear",
+                    .draw = picker_draw,
+                    .key = picker_key,
+                    .free = picker_free},
+        .answer = answer,
+        .title = title,
+        .apply = apply};
+    return picker;
+}
+
+bool picker_open(struct explorer *x, struct picker *picker)
+{
+    if (picker->rows.len == 0) {
         picker_free(&picker->overlay);
+        return false;
     }
+    list_matches(picker);
+    for (size_t i = picker->rows.len; picker->picks_one && i--;)
+        picker->cursor = picker->rows.at[i].is_ticked ? i : picker->cursor;
+    x->overlay = &picker->overlay;
+    return true;
 }

@@ -19,6 +19,11 @@ void prompt_open(struct prompt *prompt, const struct dialog *dialog, const char 
     set_text(prompt, span_of(text));
 }
 
+void prompt_reopen(struct prompt *prompt)
+{
+    prompt->dialog = prompt->closed;
+}
+
 void prompt_free(struct prompt *prompt)
 {
     buf_free(&prompt->text);
@@ -95,7 +100,7 @@ static void edit(struct prompt *prompt, uint32_t code)
         replace(prompt, code == KEYCODE_CONTROL('u') ? 0 : word_before(prompt, at), at, SPAN(""));
     else if (code == KEYCODE_CONTROL('k'))
         replace(prompt, at, end, SPAN(""));
-    else if (code < KEYCODE_UP && text_is_safe(code))
+    else if (key_is_text(code))
         replace(prompt, at, at, (struct span){bytes, text_encode(code, bytes)});
 }
 
@@ -158,11 +163,16 @@ static void complete(struct explorer *x)
     text_vec lines = {0};
 
     prompt->dialog->complete(x, buf_text(&prompt->text), &arena, &lines);
-    list_completions(&x->message, &lines, word < prompt->text.len ? word + 1 : 0);
+    struct span shared = lines.len ? shared_start(&lines) : SPAN("");
+    const char *slash = memrchr(shared.at, '/', shared.len);
+    list_completions(&x->message, &lines,
+                     slash                     ? (size_t)(slash + 1 - shared.at)
+                     : word < prompt->text.len ? word + 1
+                                               : 0);
     if (lines.len == 0)
         explorer_say(x, "nothing completes this");
-    else if (shared_start(&lines).len > prompt->text.len)
-        set_text(prompt, shared_start(&lines));
+    else if (shared.len > prompt->text.len)
+        set_text(prompt, shared);
     vec_free(&lines);
     arena_free(&arena);
 }
@@ -174,6 +184,7 @@ static void close_prompt(struct explorer *x, bool accepted)
     text_vec *history = &prompt->history[dialog->history];
     const char *text = arena_copy(&x->arena, buf_span(&prompt->text));
 
+    prompt->closed = dialog;
     prompt->dialog = NULL;
     if (accepted && *text && !dialog->one_key &&
         (history->len == 0 || strcmp(vec_last(history), text) != 0))

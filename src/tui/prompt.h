@@ -27,6 +27,7 @@ struct dialog {
 
 struct prompt {
     const struct dialog *dialog; /* NULL while it is closed */
+    const struct dialog *closed;
     struct buf text;
     size_t cursor; /* a byte offset */
     text_vec history[HISTORY_COUNT];
@@ -34,6 +35,8 @@ struct prompt {
 };
 
 void prompt_open(struct prompt *prompt, const struct dialog *dialog, const char *text);
+/* For `accept`: gives the text back to be corrected. */
+void prompt_reopen(struct prompt *prompt);
 void prompt_key(struct explorer *x, struct key key);
 void prompt_draw(const struct prompt *prompt, struct pen pen);
 void prompt_free(struct prompt *prompt);

@@ -2,8 +2,10 @@
 #include "query/options.h"
 #include "tui/commands.h"
 #include "view/detail.h"
+#include "view/legend.h"
+#include "view/preview.h"
 
-enum { HEADER_LINES = 3, GAP = 3, TALL = 34, SHORT = 12, LONGEST_MESSAGE = 6 };
+enum { HEADER_LINES = 3, GAP = 3, TALL = 34, SHORT = 12, LONGEST_MESSAGE = 6, PREVIEW_FROM = 140 };
 
 /* ---- The header ---- */
 
@@ -51,7 +53,7 @@ static const struct action *action_for_view(int view)
     return action;
 }
 
-static void draw_tabs(struct explorer *x, struct pen pen)
+static void draw_tabs(const struct explorer *x, struct pen pen)
 {
     struct buf key = {0};
     int needed = 0;
@@ -61,6 +63,7 @@ static void draw_tabs(struct explorer *x, struct pen pen)
     pen.x = 1;
     for (int i = 0; i < VIEW_COUNT; i++) {
         bool is_current = i == (int)x->query.view;
+        int from = pen.x;
 
         buf_clear(&key);
         keymap_print_keys(&key, x->setup.keymap, action_for_view(i), 1);
@@ -71,10 +74,31 @@ static void draw_tabs(struct explorer *x, struct pen pen)
             pen_styled(&pen, ROLE_KEY, buf_text(&key));
             pen_printf(&pen, ROLE_PLAIN, " %s ", needed <= pen.end + 1 ? view_table[i]->title : "");
         }
+        pen_link(&pen, from, LINK_VIEW, (uint32_t)i);
         pen.x++;
-        x->tab_ends[i] = MIN(pen.x, pen.end);
     }
     buf_free(&key);
+}
+
+/* Where there is room for it. */
+static void offer_running_only(const struct explorer *x, struct pen pen)
+{
+    static const char words[] = " leaves the waits out";
+    const struct selection_side *side = &x->answer->selection->sides[SIDE_CURRENT];
+    uint32_t key = keymap_key(x->setup.keymap, action_named(SPAN("blocked")));
+    struct buf name = {0};
+
+    key_print(&name, key);
+    pen.x += GAP;
+    if (key && !x->query.exclude_blocked && answer_counts_waits(x->answer) &&
+        side->blocked != side->kept && (int)(name.len + strlen(words)) + 2 <= pen_room(&pen)) {
+        int from = pen.x;
+
+        pen_styled(&pen, ROLE_KEY, buf_text(&name));
+        pen_styled(&pen, ROLE_PLAIN, words);
+        pen_link(&pen, from, LINK_KEY, key);
+    }
+    buf_free(&name);
 }
 
 static void draw_filters(const struct explorer *x, struct pen pen)
@@ -111,6 +135,7 @@ static void draw_filters(const struct explorer *x, struct pen pen)
     }
     pen.style = STYLE(filters.len ? ROLE_FILTER : ROLE_DIM);
     pen_clipped(&pen, filters.len ? buf_text(&filters) : "no filters");
+    offer_running_only(x, pen);
     buf_free(&filters);
     buf_free(&status);
 }
@@ -126,16 +151,16 @@ static void draw_hints(const struct explorer *x, struct pen *pen, struct span hi
         struct span name = span_word(&hints), label = name;
 
         span_split(name, '=', &name, &label);
+        uint32_t code =
+            action_named(name) ? keymap_key(x->setup.keymap, action_named(name)) : key_parse(name);
         buf_clear(&key);
-        if (action_named(name))
-            keymap_print_keys(&key, x->setup.keymap, action_named(name), 1);
-        else
-            buf_add(&key, name);
-        if (key.len == 0 || (int)(key.len + label.len) + 2 > pen_room(pen))
+        key_print(&key, code);
+        if (code == KEYCODE_NONE || (int)(key.len + label.len) + 2 > pen_room(pen))
             continue;
-        pen->x++;
+        int from = ++pen->x;
         pen_styled(pen, ROLE_KEY, buf_text(&key));
         pen_printf(pen, ROLE_PLAIN, " %.*s", SPAN_BRIEF(label));
+        pen_link(pen, from, LINK_KEY, code);
         pen->x++;
     }
     buf_free(&key);
@@ -162,6 +187,19 @@ static void draw_view_hints(const struct explorer *x, struct pen pen)
         draw_hints(x, &pen, span_of(view->ops->hints));
     pen.end += reserved;
     draw_hints(x, &pen, SPAN("help quit"));
+}
+
+static void draw_overlay_hints(const struct explorer *x, struct pen pen)
+{
+    if (x->overlay->is_searching) {
+        pen.x = 1;
+        pen_styled(&pen, ROLE_KEY, "/");
+        pen_text(&pen, buf_text(&x->overlay->search));
+        pen.canvas->cursor_x = MIN(pen.x, pen.canvas->width - 1);
+        pen.x += GAP;
+    }
+    draw_hints(x, &pen,
+               span_of(x->overlay->is_searching ? x->overlay->search_hints : x->overlay->hints));
 }
 
 /* A message takes the lines that it needs, upwards from `bottom`. */
@@ -193,17 +231,48 @@ static void draw_last_line(const struct explorer *x, struct canvas *canvas)
     else if (dialog && dialog->help)
         draw_message(canvas, last - 1, ROLE_DIM, dialog->help);
     else if (!dialog && x->overlay)
-        draw_hints(x, &pen, span_of(x->overlay->hints));
+        draw_overlay_hints(x, pen);
     else if (!dialog)
         draw_view_hints(x, pen);
 }
 
 /* ---- All of it ---- */
 
+static bool can_preview(const struct explorer *x, const struct canvas *canvas)
+{
+    return explorer_view(x)->ops->has_preview && canvas->width >= PREVIEW_FROM;
+}
+
+void do_preview(struct explorer *x, int unused)
+{
+    (void)unused;
+    if (x->canvas && can_preview(x, x->canvas))
+        x->preview_off = !x->preview_off;
+    else if (explorer_view(x)->ops->has_preview)
+        explorer_say(x, "a preview needs %d columns", PREVIEW_FROM);
+}
+
+static void draw_body(struct view *view, struct area body, bool previews)
+{
+    enum { NARROWEST = 56, WIDEST = 90 };
+    struct canvas left = *body.canvas;
+
+    if (!previews) {
+        view->ops->draw(view, body);
+        return;
+    }
+    struct canvas right = canvas_take_right(&left, MIN(MAX(left.width * 2 / 5, NARROWEST), WIDEST));
+    view->ops->draw(view, (struct area){&left, body.top, body.height});
+    preview_draw(view, (struct area){&right, body.top, body.height});
+}
+
 static void draw_view(struct explorer *x, struct area rest)
 {
     struct view *view = explorer_view(x);
-    int height = rest.canvas->height, pane_height = height >= TALL ? 4 : height >= SHORT ? 2 : -1;
+    bool previews = !x->preview_off && can_preview(x, rest.canvas);
+    int height = rest.canvas->height, pane_height = height >= TALL && !previews ? 4
+                                                    : height >= SHORT           ? 2
+                                                                                : -1;
     struct area body = {rest.canvas, rest.top, rest.height - pane_height - 1};
     struct area pane = {rest.canvas, body.top + body.height + 1, pane_height};
     struct pen rule = area_line(rest, body.height);
@@ -216,7 +285,10 @@ static void draw_view(struct explorer *x, struct area rest)
                        buf_text(&view->notice));
         return;
     }
-    view->ops->draw(view, body);
+    draw_body(view, body, previews);
+    rule.x = 2;
+    rule.end -= 2;
+    legend_draw(view, body, rule);
     if (pane.height > 0 && view->ops->draw_detail) {
         view->ops->draw_detail(view, pane);
     } else if (pane.height > 0) {
@@ -224,6 +296,23 @@ static void draw_view(struct explorer *x, struct area rest)
 
         detail_draw(x->answer, &target, pane);
     }
+}
+
+/* Whatever the key and the view: if it left the screen as it was, and said nothing, say so. */
+static void answer_idle_key(struct explorer *x, const struct canvas *canvas)
+{
+    size_t size =
+        (size_t)canvas->stride * (size_t)MAX(canvas->height - 1, 0) * sizeof *canvas->cells;
+    uint64_t picture = hash_record(canvas->cells, size).low;
+    struct buf key = {0};
+
+    if (x->awaited_key && picture == x->picture && !x->message.len && !x->prompt.dialog) {
+        key_print(&key, x->awaited_key);
+        explorer_say(x, "%s does nothing here", buf_text(&key));
+        buf_free(&key);
+    }
+    x->awaited_key = KEYCODE_NONE;
+    x->picture = picture;
 }
 
 void explorer_draw(struct explorer *x, struct canvas *canvas)
@@ -236,8 +325,10 @@ void explorer_draw(struct explorer *x, struct canvas *canvas)
     draw_tabs(x, area_line(header, 1));
     draw_filters(x, area_line(header, 2));
     if (x->overlay)
-        x->overlay->draw(x->overlay, x, rest);
+        x->overlay->draw(x->overlay, rest);
     else
         draw_view(x, rest);
+    answer_idle_key(x, canvas);
     draw_last_line(x, canvas);
+    x->canvas = canvas;
 }

@@ -1,4 +1,4 @@
-/* Commands that reach outside: the clipboard, the files, the terminal, and the way out. */
+/* Commands that reach outside: the clipboard, the terminal, and the way out. */
 #include "base/text.h"
 #include "query/options.h"
 #include "tui/commands.h"
@@ -36,7 +36,7 @@ void do_copy_command(struct explorer *x, int unused)
     struct buf line = {0};
 
     (void)unused;
-    buf_puts(&line, x->setup.command);
+    buf_puts(&line, x->origin->command);
     query_print(&line, &x->query);
     if (explorer_compares(x) && !x->query.exclude_blocked)
         buf_puts(&line, " --blocked include"); /* a comparison may open without them */
@@ -44,20 +44,6 @@ void do_copy_command(struct explorer *x, int unused)
         buf_puts(&line, " --normalize=off");
     copy(x, buf_text(&line));
     buf_free(&line);
-}
-
-void do_reload(struct explorer *x, int unused)
-{
-    struct error err;
-    struct profile *profile = x->host.reload(x->host.context, &err);
-
-    (void)unused;
-    if (!profile || !explorer_adopt(x, profile, &err))
-        explorer_complain(x, "not reloaded: %s", err.text);
-    else if (profile->warnings.lines.len)
-        explorer_complain(x, "reloaded; %s", profile->warnings.lines.at[0]);
-    else
-        explorer_say(x, "reloaded");
 }
 
 void do_mouse(struct explorer *x, int unused)

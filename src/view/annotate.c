@@ -406,7 +406,6 @@ const struct view_ops view_annotate = {
     .hints = "next-hot=hot open=follow invert=source/code search",
     .report = "annotate",
     .size = sizeof(struct annotate_view),
-    .sorting = &sorting_by_self,
     .drops_search = true,
     .has_subject = true,
     .build = annotate_build,

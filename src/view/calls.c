@@ -131,7 +131,7 @@ static const struct guide calls_guide[] = {
     {"open", "Make the row the subject"},
     {"right", "Open a row: its own callers, or callees"},
     {"expand-each", "Open every row's hottest chain"},
-    {"callers", "Direct callers, or the program's innermost frames"},
+    {"switch-callers", "Direct callers, or the program's innermost frames"},
     {0},
 };
 
@@ -139,7 +139,8 @@ const struct view_ops view_calls = {
     .title = "Calls",
     .guide = calls_guide,
     .switch_callers = calls_switch_callers,
-    .hints = "open=go right=open expand-each=chains callers search focus blocked undo",
+    .hints =
+        "open=go right=open expand-each=chains switch-callers=direct search focus blocked undo",
     .report = "callers",
     .size = sizeof(struct calls_view),
     .sorting = &sorting_by_total,

@@ -6,8 +6,10 @@
 #include "view/columns.h"
 #include "view/detail.h"
 #include "view/list.h"
+#include "view/shorten.h"
 
 enum { SHOWN = 1, MATCHES = 2, HOLDS_MATCH = 4 };
+enum { LEAST_NAME = 14 };
 
 struct category_view {
     struct list list;
@@ -210,6 +212,34 @@ static void category_draw_heading(struct list *list, int section, struct pen *pe
         pen_styled(pen, ROLE_DIM, "  with direct callers");
 }
 
+/* Beside a library that is closed, so that one screen tells who calls each. */
+static void draw_callers(const struct category_view *c, const struct group *library,
+                         struct pen *pen)
+{
+    const char *separator = canvas_glyph(pen->canvas, " ‹ ", " < ");
+
+    for (const struct group *caller = library + 1; caller < c->groups.rows.at + library->end;
+         caller++) {
+        const char *name = group_name(c->list.view.answer, &c->groups, caller);
+        struct human share =
+            human_share(caller->entry.self[SIDE_CURRENT], library->entry.self[SIDE_CURRENT]);
+        struct pen room = *pen;
+
+        if (!caller->is_caller || item_is_placeholder(caller->entry.id))
+            continue;
+        room.x += pen_measure(pen, separator);
+        room.end -= (int)strlen(share.text) + 1;
+        if (pen_room(&room) < MIN(pen_measure(pen, name), LEAST_NAME))
+            return;
+        room.end = MIN(room.end, room.x + 3 * LEAST_NAME);
+        pen_text(pen, separator);
+        pen_name(&room, name);
+        pen->x = room.x + 1;
+        pen_text(pen, share.text);
+        separator = ", ";
+    }
+}
+
 static void category_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct category_view *c = (struct category_view *)list;
@@ -218,10 +248,13 @@ static void category_draw_row(struct list *list, size_t index, struct pen *pen)
     struct cells cells = cells_of(c, group);
 
     columns_draw_row(&c->columns, list, pen, &cells);
-    pen->x++;
     pen->style = STYLE(ROLE_DIM);
-    if (group->chain != ROOT_NODE)
+    if (group->chain != ROOT_NODE) {
+        pen->x++;
         detail_chain(answer, pen, answer->tree->parent[group->chain], true);
+    } else if (cells.fold == FOLD_CLOSED) {
+        draw_callers(c, group, pen);
+    }
 }
 
 static void draw_caller_detail(const struct category_view *c, const struct group *caller,
@@ -364,7 +397,8 @@ static const struct guide category_guide[] = {
     {"Of running", "Those that are not blocked, as a share of all such"},
     {"right", "A category's functions; a library's callers, each with its commonest chain"},
     {"expand-each", "The callers of every library"},
-    {"callers", "For a library: the program's callers, the direct ones, or its own functions"},
+    {"switch-callers",
+     "For a library: the program's callers, the direct ones, or its own functions"},
     {"mark-blocked", "Count the category as blocked, or as running"},
     {"modules", "Tick the modules that count as blocked"},
     {"open", "Callers and callees, to follow further"},

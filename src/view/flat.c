@@ -122,7 +122,7 @@ static const struct sorting flat_sorting = {
 static const struct guide flat_guide[] = {
     {"Self", "Samples in the function itself, as a share of all that count"},
     {"Total", "With all that it calls; at least this, where marked so"},
-    {"blocked", "Most of the row's samples are of threads that wait"},
+    {"(blocked)", "Most of the row's samples are of threads that wait"},
     {"[i]", "The function is inlined wherever it occurs"},
     {"open", "Its callers and callees"},
     {"own", "Count libraries for the function of yours that called them"},

@@ -10,9 +10,10 @@ enum { SHARE_WIDTH = 8, WIDEST_LABEL = 40, LEAST_LABEL = 16 };
 
 static const char cut_title[] = "(cut chains)";
 
-/* A column of shares, which is dropped if they are all the same. */
+/* A column of shares. It tells nothing if all are the same, or its only one is unknown. */
 struct shares {
     struct human first;
+    size_t rows;
     bool differ;
 };
 
@@ -22,8 +23,8 @@ struct threads_view {
     thread_rows rows;
     size_t fold; /* the row that sums up those after it, the roots of cut chains; or SIZE_MAX */
     bool is_open;
-    struct shares running, in_main;
-    int label_width, activity_width; /* that they would like */
+    struct shares running[2], in_main[2]; /* in each section */
+    int label_width, activity_width;      /* that they would like */
 };
 
 static struct human share_of(int64_t part, int64_t whole)
@@ -91,11 +92,16 @@ static void fold_cut_chains(struct threads_view *t)
     vec_free(&cut);
 }
 
-static void fit_share(struct shares *column, size_t index, struct human share)
+static void fit_share(struct shares *column, struct human share)
 {
-    if (index == 0)
-        *column = (struct shares){.first = share};
+    if (column->rows++ == 0)
+        column->first = share;
     column->differ |= strcmp(column->first.text, share.text) != 0;
+}
+
+static int share_width(const struct shares *column)
+{
+    return column->differ || (column->rows == 1 && column->first.text[0] != '?') ? SHARE_WIDTH : 0;
 }
 
 static void fit_columns(struct threads_view *t)
@@ -105,6 +111,7 @@ static void fit_columns(struct threads_view *t)
 
     t->label_width = LEAST_LABEL;
     t->activity_width = 0;
+    t->running[0] = t->running[1] = t->in_main[0] = t->in_main[1] = (struct shares){0};
     for (size_t i = 0; i < t->rows.len; i++) {
         const struct thread_row *row = &t->rows.at[i];
         uint32_t item = mostly_runs(answer, row) ? row->runs_in : row->waits_in;
@@ -118,12 +125,10 @@ static void fit_columns(struct threads_view *t)
                 MAX(t->activity_width,
                     (int)strlen("  waits in ") +
                         (int)strnlen(answer_item(answer, item)->name, WIDEST_LABEL / 2));
-        fit_share(&t->running, i, share_of(thread_row_running(answer, row), row->kept));
-        fit_share(&t->in_main, i, share_of(row->in_main, row->kept));
+        fit_share(&t->running[i >= t->list.split],
+                  share_of(thread_row_running(answer, row), row->kept));
+        fit_share(&t->in_main[i >= t->list.split], share_of(row->in_main, row->kept));
     }
-    /* Of one row, a figure is still news. */
-    t->running.differ |= t->rows.len == 1;
-    t->in_main.differ |= t->rows.len == 1 && t->rows.at[0].in_main != NO_NUMBER;
     buf_free(&title);
     t->columns = columns_of(answer, "Of all", SORT_SELF);
     t->columns.order = entry_self_order(answer);
@@ -176,18 +181,18 @@ struct layout {
 };
 
 /* Leaves the pen for what the thread does. That gives way last: first "In exe", then the label. */
-static struct layout lay_out(const struct threads_view *t, struct pen *pen)
+static struct layout lay_out(const struct threads_view *t, int section, struct pen *pen)
 {
-    int running = t->running.differ ? SHARE_WIDTH : 0,
-        in_main = t->in_main.differ ? SHARE_WIDTH : 0;
+    int running = share_width(&t->running[section]), in_main = share_width(&t->in_main[section]);
     struct layout layout;
 
     pen->x += 2;
     int room = pen_room(pen) - running - t->activity_width;
-    if (answer_compares(t->list.view.answer) || pen_room(pen) < 2 * LEAST_LABEL + running)
-        return (struct layout){.running = pen_take(pen, 0),
-                               .in_main = pen_take(pen, 0),
-                               .label = pen_take(pen, pen_room(pen))};
+    if (answer_compares(t->list.view.answer) || pen_room(pen) < 2 * LEAST_LABEL + running) {
+        layout.running = layout.in_main = pen_take(pen, 0);
+        layout.label = pen_take(pen, pen_room(pen));
+        return layout;
+    }
     if (room - in_main < MIN(t->label_width, LEAST_LABEL + LEAST_LABEL / 2))
         in_main = 0;
     layout.label = pen_take(pen, MIN(t->label_width, MAX(room - in_main, LEAST_LABEL)));
@@ -203,12 +208,12 @@ static void threads_draw_heading(struct list *list, int section, struct pen *pen
 
     columns_draw_weight_headings(&t->columns, pen);
 
-    struct layout layout = lay_out(t, pen);
+    struct layout layout = lay_out(t, section, pen);
     columns_draw_title(&t->columns, &layout.label, 0, section ? "Entry function" : "Thread",
                        SORT_NAME);
     pen_right(&layout.running, SHARE_WIDTH, ROLE_HEADING, "Running");
     pen_right(&layout.in_main, SHARE_WIDTH, ROLE_HEADING, "In exe");
-    pen_styled(pen, ROLE_HEADING, "Mostly");
+    pen_styled(pen, ROLE_HEADING, section || !list->first_is_minor ? "Mostly" : "");
 }
 
 static void draw_share(struct pen *pen, int64_t part, int64_t whole)
@@ -237,7 +242,7 @@ static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
     columns_draw_weights(&t->columns, pen,
                          &(struct cells){.weights = row->is_known ? row->entry.self : NULL});
 
-    struct layout layout = lay_out(t, pen);
+    struct layout layout = lay_out(t, index >= list->split, pen);
     if (index >= t->fold)
         columns_draw_fold(&layout.label, fold_of(index == t->fold, index == t->fold && t->is_open));
     add_title(&title, t, index);

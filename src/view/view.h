@@ -96,7 +96,7 @@ struct view_ops {
     const char *hints;  /* the actions to offer on the last line, as "action=label action ..." */
     const char *report; /* that `w` writes here */
     size_t size;        /* of the view's struct, which starts zeroed */
-    const struct sorting *sorting;
+    const struct sorting *sorting; /* NULL if its rows have one order */
     bool has_subject;  /* it is about the function that was selected when it was opened */
     bool shows_times;  /* so its cursor picks moments, and no function for the other views */
     bool drops_search; /* on opening: the search has found its subject, and is done */

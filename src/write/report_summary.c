@@ -152,10 +152,13 @@ static void put_threads(struct summary *s, bool by_entry)
                         by_entry ? "Chains by entry function" : "Threads");
         buf_clear(&name);
         thread_group_title(&name, group);
+
+        int64_t running =
+            s->table->form == FORM_TEXT ? thread_row_running(s->answer, row) : row->running;
         put_row(s, (struct summary_row){.name = buf_text(&name),
                                         .weights = row->entry.self,
-                                        .running = row->running,
-                                        .running_of = row->running == NO_NUMBER ? 0 : row->kept,
+                                        .running = running,
+                                        .running_of = running == NO_NUMBER ? 0 : row->kept,
                                         .in_main = row->in_main,
                                         .in_main_of = row->in_main == NO_NUMBER ? 0 : row->kept});
     }

@@ -25,15 +25,26 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
     return !s->x->was_interrupted;
 }
 
-static struct profile *load(void *context, struct error *err)
+static struct profile *load(void *context, const struct origin *origin, struct error *err)
 {
     const struct stage *s = context;
+    (void)origin;
     struct load_request request = {.readers = readers,
                                    .files = s->files.at,
                                    .file_count = s->files.len,
                                    .symbols.max_size = LIMIT_HELD};
 
     return load_profile(&request, NULL, err);
+}
+
+static const struct origin *change(const struct origin *origin, enum origin_change what,
+                                   struct words values, struct error *err)
+{
+    (void)origin;
+    (void)what;
+    (void)values;
+    error_set(err, ERROR_INPUT, "a stage has only its own files");
+    return NULL;
 }
 
 static void copy(void *context, const char *text)
@@ -58,10 +69,9 @@ static void repaint(void *context)
 
 static struct stage *start(struct stage *s, const char *options)
 {
-    struct explorer_setup setup = {.query = query_of(&s->rules.arena, options),
-                                   .command = "profnav",
-                                   .rules = &s->rules,
-                                   .keymap = &s->keymap};
+    struct origin *origin = NEW_COUNTED(struct origin, NULL);
+    struct explorer_setup setup = {
+        .query = query_of(&s->rules.arena, options), .origin = origin, .keymap = &s->keymap};
     struct host host = {s, {on_progress, s}, load, copy, set_mouse, repaint};
     struct error err;
 
@@ -69,8 +79,12 @@ static struct stage *start(struct stage *s, const char *options)
     assert_true(rules_add_defaults(&s->rules, &err));
     keymap_init(&s->keymap);
 
-    struct profile *profile = load(s, &err);
-    if (!profile || !(s->x = explorer_new(&setup, &host, profile, &err))) {
+    *origin = (struct origin){.command = "profnav", .rules = &s->rules, .change = change};
+
+    struct profile *profile = load(s, origin, &err);
+    s->x = profile ? explorer_new(&setup, &host, profile, &err) : NULL;
+    counted_drop(origin);
+    if (!s->x) {
         print_message("%s\n", err.text);
         stage_close(s);
         return NULL;

@@ -1,0 +1,107 @@
+#include "cli/launch.h"
+
+#include <unistd.h>
+
+#include "base/counted.h"
+#include "formats/readers.h"
+#include "io/file.h"
+#include "load/detect.h"
+
+static bool is_pipe(const char *path)
+{
+    return strcmp(path, "-") == 0 ||
+           (access(path, F_OK) == 0 && !file_is_regular(path) && !file_is_folder(path));
+}
+
+static bool is_capture(const char *path)
+{
+    return !file_is_regular(path) || is_pipe(path) || detect_is_capture(readers, path);
+}
+
+/* Whether a new value of a change takes the place of an old one. */
+static bool replaces(enum origin_change change, const char *value, const char *old)
+{
+    if (change == CHANGE_OPEN || change == CHANGE_BASE)
+        return is_capture(value) == is_capture(old);
+    if (change == CHANGE_MAP)
+        return strncmp(value, old, strcspn(old, "=") + 1) == 0;
+    return strcmp(value, old) == 0;
+}
+
+static bool say(struct args *args, const struct option_row *option, const char *value,
+                struct error *err)
+{
+    value = value ? arena_copy(&args->arena, span_of(value)) : NULL;
+    if (!option)
+        args_add_file(args, value);
+    return !option || args_apply(args, option, value, err);
+}
+
+static const struct origin *change_origin(const struct origin *origin, enum origin_change change,
+                                          struct words values, struct error *err)
+{
+    static const char *const names[] = {[CHANGE_OPEN] = "",
+                                        [CHANGE_BASE] = "base",
+                                        [CHANGE_MAP] = "map",
+                                        [CHANGE_SYMBOL_PATH] = "symbol-path",
+                                        [CHANGE_NO_INLINE] = "no-inline"};
+    const struct option_row *option = args_option_named(span_of(names[change]));
+    const struct args *old = &((const struct launch *)origin)->args;
+    struct launch *launch = launch_new();
+    bool ok = true;
+
+    launch->args.program = old->program;
+    for (size_t i = 0; ok && i < old->said.len; i++) {
+        const struct said *said = &old->said.at[i];
+        bool is_replaced = said->option == option && (values.len == 0 || !said->value);
+
+        for (size_t k = 0; said->option == option && !is_replaced && k < values.len; k++)
+            is_replaced = replaces(change, values.at[k], said->value);
+        ok = is_replaced || say(&launch->args, said->option, said->value, err);
+    }
+    for (size_t k = 0; ok && k < values.len; k++)
+        ok = say(&launch->args, option, values.at[k], err);
+    if (ok && launch_finish(launch, err))
+        return &launch->origin;
+    counted_drop(launch);
+    return NULL;
+}
+
+static struct profile *load(const struct origin *origin, const struct progress *progress,
+                            struct error *err)
+{
+    return load_profile(&((const struct launch *)origin)->args.load, progress, err);
+}
+
+static void release(void *block)
+{
+    struct launch *launch = block;
+
+    config_free(&launch->config);
+    args_free(&launch->args);
+}
+
+struct launch *launch_new(void)
+{
+    struct launch *launch = NEW_COUNTED(struct launch, release);
+
+    args_init(&launch->args);
+    return launch;
+}
+
+bool launch_finish(struct launch *launch, struct error *err)
+{
+    struct args *args = &launch->args;
+
+    if (!config_load(&launch->config, args, err))
+        return false;
+    args_finish(args);
+    launch->origin = (struct origin){.command = args_command(args),
+                                     .rules = &launch->config.rules,
+                                     .has_inline = !args->load.symbols.no_inline,
+                                     .load = load,
+                                     .change = change_origin};
+    for (size_t i = 0; i < args->files.len; i++)
+        launch->origin.has_pipe |= is_pipe(args->files.at[i].path);
+    return true;
+}

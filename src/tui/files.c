@@ -1,0 +1,167 @@
+#include "tui/files.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "io/file.h"
+#include "symbols/choose.h"
+#include "tui/commands.h"
+
+const struct file_command file_commands[] = {
+    {"open", CHANGE_OPEN},        {"base", CHANGE_BASE},
+    {"map", CHANGE_MAP},          {"symbol-path", CHANGE_SYMBOL_PATH},
+    {"inline", CHANGE_NO_INLINE}, {0},
+};
+
+const struct file_command *file_command_named(struct span name)
+{
+    for (const struct file_command *given = file_commands; given->name; given++)
+        if (span_is(name, given->name))
+            return given;
+    return NULL;
+}
+
+/* ---- Names ---- */
+
+const char *files_expand_home(struct arena *arena, struct span path)
+{
+    const char *home = getenv("HOME");
+
+    return home && span_strip_prefix(&path, "~/")
+               ? arena_printf(arena, "%s/%.*s", home, (int)path.len, path.at)
+               : arena_copy(arena, path);
+}
+
+/* Where the last part of a path starts. */
+static const char *last_part(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+/* What lies in the same folder. */
+static path_vec list_beside(struct arena *arena, const char *path)
+{
+    path_vec paths = {0};
+    struct error ignored;
+
+    file_list(files_expand_home(arena, span_between(path, last_part(path))), arena, &paths,
+              &ignored);
+    return paths;
+}
+
+/* A name may hold blanks, so the longest end of the line that starts a name is taken for it. */
+void files_complete(const char *line, const char *files, struct arena *arena, text_vec *lines)
+{
+    for (const char *path = files; path && lines->len == 0;) {
+        const char *stem = last_part(path), *gap = strpbrk(path, " =");
+        path_vec paths = list_beside(arena, path);
+
+        for (size_t i = 0; i < paths.len; i++)
+            if (span_starts(span_of(last_part(paths.at[i])), stem))
+                vec_push(lines, arena_printf(arena, "%.*s%s%s", (int)(stem - line), line,
+                                             last_part(paths.at[i]),
+                                             file_is_folder(paths.at[i]) ? "/" : ""));
+        vec_free(&paths);
+        path = gap ? gap + 1 : NULL;
+    }
+}
+
+/* One file if there is one of that name. Else each word is one, or a wildcard for some. */
+static struct words named_files(struct arena *arena, const char *text)
+{
+    const char *whole = files_expand_home(arena, span_of(text));
+    struct words files = {0};
+
+    if (access(whole, F_OK) == 0)
+        return words_append(arena, files, whole);
+    for (struct span rest = span_of(text); rest.len;) {
+        const char *path = files_expand_home(arena, span_word(&rest));
+        path_vec paths = strpbrk(last_part(path), "*?") ? list_beside(arena, path) : (path_vec){0};
+        size_t before = files.len;
+
+        for (size_t i = 0; i < paths.len; i++)
+            if (fnmatch(last_part(path), last_part(paths.at[i]), 0) == 0)
+                files = words_append(arena, files, paths.at[i]);
+        if (files.len == before)
+            files = words_append(arena, files, path);
+        vec_free(&paths);
+    }
+    return files;
+}
+
+/* MODULE=FILE. A file alone is for the module of its name, or else for the main program. */
+static const char *map_value(struct explorer *x, const char *text)
+{
+    const struct profile *p = x->profile;
+    const char *path = files_expand_home(&x->arena, span_of(text));
+    struct span module = stem_of(path), file;
+
+    if (access(path, F_OK) != 0 && span_split(span_of(text), '=', &module, &file))
+        return arena_printf(&x->arena, "%.*s=%s", (int)module.len, module.at,
+                            files_expand_home(&x->arena, file));
+    for (uint32_t i = 0; i < p->modules.len; i++) {
+        bool is_namesake = span_equal_nocase(stem_of(profile_module_name(p, i)), stem_of(path));
+
+        if (is_namesake || p->modules.at[i].is_main)
+            module = span_of(profile_module_name(p, i));
+        if (is_namesake)
+            break;
+    }
+    return arena_printf(&x->arena, "%.*s=%s", (int)module.len, module.at, path);
+}
+
+/* ---- Loading ---- */
+
+/* `origin` is NULL if `err` says why there is none. */
+static void load(struct explorer *x, const struct origin *origin, struct error *err,
+                 const char *done)
+{
+    struct profile *profile = NULL;
+
+    if (origin && origin->has_pipe)
+        error_set(err, ERROR_INPUT, "a pipe can be read only once");
+    else if (origin)
+        profile = x->host.load(x->host.context, origin, err);
+    if (!profile || !explorer_adopt(x, origin, profile, err))
+        explorer_complain(x, "not %s: %s", done, err->text);
+    else if (profile->warnings.lines.len)
+        explorer_complain(x, "%s; %s", done, profile->warnings.lines.at[0]);
+    else
+        explorer_say(x, "%s", done);
+}
+
+void do_reload(struct explorer *x, int unused)
+{
+    struct error err;
+
+    (void)unused;
+    load(x, x->origin, &err, "reloaded");
+}
+
+void files_change(struct explorer *x, enum origin_change change, bool negated, const char *text)
+{
+    const char *done = "loaded";
+    struct words values = {0};
+    struct error err;
+
+    if (change == CHANGE_NO_INLINE) {
+        bool is_off = negated || (*text ? strcmp(text, "off") == 0 : x->origin->has_inline);
+
+        if (*text && strcmp(text, "on") != 0 && strcmp(text, "off") != 0) {
+            explorer_complain(x, "inline takes no value but on or off");
+            return;
+        }
+        values = is_off ? words_append(&x->arena, values, "on") : values;
+        done = is_off ? "loaded without inlined frames" : "loaded with inlined frames";
+    } else if (change == CHANGE_OPEN && (negated || !*text)) {
+        explorer_complain(x, "open needs a file");
+        return;
+    } else if (*text && !negated) {
+        values = change == CHANGE_MAP ? words_append(&x->arena, values, map_value(x, text))
+                                      : named_files(&x->arena, text);
+    }
+
+    const struct origin *origin = x->origin->change(x->origin, change, values, &err);
+    load(x, origin, &err, done);
+    counted_drop(origin);
+}

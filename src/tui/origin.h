@@ -1,0 +1,26 @@
+/* What a profile is loaded from. It is counted, and never changes: another file makes another. */
+#pragma once
+
+#include "model/profile.h"
+#include "query/rules.h"
+
+/* Without values, each of the last four takes back what it gave. */
+enum origin_change {
+    CHANGE_OPEN, /* captures replace the captures, and symbol files the symbol files */
+    CHANGE_BASE, /* the same for the base */
+    CHANGE_MAP,
+    CHANGE_SYMBOL_PATH,
+    CHANGE_NO_INLINE,
+};
+
+struct origin {
+    const char *command; /* the program and its files, quoted for a shell */
+    const struct rules *rules;
+    bool has_pipe; /* so it can be loaded only once */
+    bool has_inline;
+    /* Each of these returns NULL, with `err` set, on failure. */
+    struct profile *(*load)(const struct origin *origin, const struct progress *progress,
+                            struct error *err);
+    const struct origin *(*change)(const struct origin *origin, enum origin_change change,
+                                   struct words values, struct error *err);
+};

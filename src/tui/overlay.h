@@ -1,0 +1,23 @@
+/* What covers the view and takes the keys until it closes: help, info or a picker. */
+#pragma once
+
+#include "tui/keys.h"
+#include "view/canvas.h"
+
+struct explorer;
+
+struct overlay {
+    const char *hints, *search_hints; /* as "key=label key=label" */
+    void (*draw)(struct overlay *overlay, struct area area);
+    /* Returns false to close. `gesture` is what the key is bound to, or -1. */
+    bool (*key)(struct overlay *overlay, struct explorer *x, struct key key, int gesture);
+    void (*free)(struct overlay *overlay);
+    bool is_searching; /* so that characters go to the search */
+    struct buf search;
+};
+
+/* Gives a key to the search, which `/` starts and Esc ends. Returns whether it took the key. */
+bool overlay_search_key(struct overlay *overlay, struct key key);
+/* Whether the search occurs in the text, in any case. */
+bool overlay_finds(const struct overlay *overlay, const char *text);
+void overlay_free(struct overlay *overlay);

@@ -1,0 +1,33 @@
+/* A list of weighed names, each with a box to tick, that is searched as you type. */
+#pragma once
+
+#include "tui/explorer.h"
+
+struct pick {
+    const char *name, *note;
+    uint32_t id;
+    int64_t weight, running; /* which may be NO_NUMBER */
+    bool is_ticked;
+};
+
+struct picker;
+typedef void picker_applier(struct explorer *x, const struct picker *picker);
+
+struct picker {
+    struct overlay overlay;
+    const struct answer *answer;
+    const char *title;
+    picker_applier *apply;
+    VEC(struct pick) rows;
+    bool picks_one;  /* unless a box was ticked, Enter takes the row under the cursor alone */
+    bool has_ticked; /* the user has */
+    struct arena arena;
+    id_vec shown;
+    size_t cursor, top;     /* among those */
+    int first_line, height; /* as last drawn */
+};
+
+/* Takes the answer. The caller adds the rows. */
+struct picker *picker_new(const struct answer *answer, const char *title, picker_applier *apply);
+/* Covers the view with it; or, if it has no rows, frees it and returns false. */
+bool picker_open(struct explorer *x, struct picker *picker);
