@@ -9,7 +9,7 @@
 #include "view/shorten.h"
 
 enum { SHOWN = 1, MATCHES = 2, HOLDS_MATCH = 4 };
-enum { LEAST_NAME = 14 };
+enum { LEAST_NAME = 14, LEAST_FIRST = 6 };
 
 struct category_view {
     struct list list;
@@ -229,7 +229,8 @@ static void draw_callers(const struct category_view *c, const struct group *libr
             continue;
         room.x += pen_measure(pen, separator);
         room.end -= (int)strlen(share.text) + 1;
-        if (pen_room(&room) < MIN(pen_measure(pen, name), LEAST_NAME))
+        if (pen_room(&room) <
+            MIN(pen_measure(pen, name), *separator == ',' ? LEAST_NAME : LEAST_FIRST))
             return;
         room.end = MIN(room.end, room.x + 3 * LEAST_NAME);
         pen_text(pen, separator);

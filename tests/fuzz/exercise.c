@@ -91,7 +91,7 @@ static void draw_all(struct explorer *x, struct query query)
     for (query.view = 0; query.view < VIEW_COUNT; query.view++) {
         if (!explorer_show(x, query))
             continue;
-        canvas_reset(&canvas, 80, 24);
+        canvas_reset(&canvas, 140, 24); /* with the preview */
         explorer_draw(x, &canvas);
     }
     canvas_free(&canvas);
@@ -101,9 +101,11 @@ void exercise(struct profile *profile, const struct rules *rules, uint64_t choic
 {
     enum { FORMS = FORM_JSON + 1, DRAW = FORMS, WAYS };
     struct keymap keymap;
-    struct explorer_setup setup = {.command = "profnav", .rules = rules, .keymap = &keymap};
+    struct origin *origin = NEW_COUNTED(struct origin, NULL);
+    struct explorer_setup setup = {.origin = origin, .keymap = &keymap};
     struct error err;
 
+    *origin = (struct origin){.command = "profnav", .rules = rules};
     keymap_init(&keymap);
     struct explorer *x = explorer_new(&setup, &(struct host){0}, profile, &err);
     for (size_t i = 0; x && i < ARRAY_LEN(queries); i++) {
@@ -118,5 +120,6 @@ void exercise(struct profile *profile, const struct rules *rules, uint64_t choic
             draw_all(x, query);
     }
     explorer_free(x);
+    counted_drop(origin);
     keymap_free(&keymap);
 }
