@@ -54,6 +54,7 @@ check_PROGRAMS = \
 	tests/unit/test_random_keys \
 	tests/unit/test_ranges \
 	tests/unit/test_read_ahead \
+	tests/unit/test_shorten \
 	tests/unit/test_shrinking \
 	tests/unit/test_symbolize \
 	tests/unit/test_tidy \

@@ -1,8 +1,6 @@
 /* The lists, trees and the flame graph: what they draw, and how one moves about in them. */
 #include "stage.h"
 
-#include "view/shorten.h"
-
 static const char stacks[] = "main;parse;lex 40\n"
                              "main;parse 5\n"
                              "main;emit;write 25\n"
@@ -392,40 +390,6 @@ static void a_message_wraps_by_cells_and_loses_nothing(void **state)
     stage_close(s);
 }
 
-static void assert_shortened(const char *name, int width, const char *expected)
-{
-    struct canvas canvas = {0};
-    struct buf text = {0};
-
-    canvas_reset(&canvas, width, 1);
-    struct pen pen = area_line((struct area){&canvas, 0, 1}, 0);
-    pen_name(&pen, name);
-    canvas_text(&text, &canvas);
-    buf_cut(&text, text.len - 1);
-    assert_string_equal(buf_text(&text), expected);
-    buf_free(&text);
-    canvas_free(&canvas);
-}
-
-static void a_long_name_loses_templates_then_parameters_then_scopes(void **state)
-{
-    const char *mix = "gfx::Mixer<float, std::less<int>>::mix(int, char const*)";
-
-    (void)state;
-    assert_shortened(mix, 60, mix);
-    assert_shortened(mix, 40, "gfx::Mixer<…>::mix(int, char const*)");
-    assert_shortened(mix, 22, "gfx::Mixer<…>::mix(…)");
-    assert_shortened(mix, 18, "…Mixer<…>::mix(…)");
-    assert_shortened(mix, 8, "…mix(…)");
-    assert_shortened("Vec<int>::operator<<(long long)", 22, "Vec<…>::operator<<(…)");
-    assert_shortened("(anonymous namespace)::run(int)", 12, "…run(…)");
-    assert_shortened("java.util.concurrent.Executor.run", 14, "…Executor.run");
-    assert_shortened("github.com/a/b.(*Server).Serve", 16, "…(*Server).Serve");
-    assert_shortened("a_plain_long_name", 8, "a_plain…");
-    assert_shortened("f_71000754c8", 6, "…754c8");
-    assert_shortened("demo.exe!+0x1dc4", 8, "…+0x1dc4");
-}
-
 static void an_ascii_screen_has_bars_and_folds_too(void **state)
 {
     struct stage *s = stage_text(stacks, "view tree");
@@ -465,7 +429,6 @@ int main(void)
         cmocka_unit_test(hostile_names_stay_text_in_every_view),
         cmocka_unit_test(wide_and_combining_characters_keep_columns_straight),
         cmocka_unit_test(a_message_wraps_by_cells_and_loses_nothing),
-        cmocka_unit_test(a_long_name_loses_templates_then_parameters_then_scopes),
         cmocka_unit_test(an_ascii_screen_has_bars_and_folds_too),
     };
 
