@@ -77,14 +77,6 @@ static const struct entry *entry_at(const void *rows, size_t size, size_t index)
     return (const void *)((const char *)rows + index * size);
 }
 
-static void sort_pass(const void *rows, size_t size, struct keyed *keys, size_t count,
-                      enum sort_order order)
-{
-    for (size_t i = 0; i < count; i++)
-        keys[i].key = entry_sort_key(entry_at(rows, size, keys[i].id), order);
-    sort_keyed(keys, count);
-}
-
 void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order)
 {
@@ -95,9 +87,12 @@ void entries_sort(const struct answer *answer, struct frame_names *names, void *
     for (uint32_t i = 0; i < count; i++)
         keys[i] = (struct keyed){names->rank[entry_at(rows, size, i)->id], i};
     sort_keyed(keys, count);
-    if (order == SORT_SELF || order == SORT_MODULE) /* ties go by total, and then by name */
-        sort_pass(rows, size, keys, count, SORT_TOTAL);
-    sort_pass(rows, size, keys, count, order == SORT_MODULE ? SORT_SELF : order);
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = entry_at(rows, size, keys[i].id);
+
+        keys[i].key = entry_sort_key(entry, order == SORT_MODULE ? SORT_SELF : order);
+    }
+    sort_keyed(keys, count);
     if (order == SORT_MODULE) {
         uint32_t *ranks = frame_names_rank_modules(answer->profile);
 

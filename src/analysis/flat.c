@@ -39,14 +39,29 @@ void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *ro
     entries_sort(answer, names, rows->at, rows->len, sizeof *rows->at, order);
 }
 
-void flat_sort_by_least_total(const struct answer *answer, entry_vec *rows)
+void flat_sort_as_shown(const struct answer *answer, enum sort_order order, entry_vec *rows)
 {
+    if (order != SORT_SELF && order != SORT_MODULE && order != SORT_TOTAL)
+        return;
     struct keyed *keys = NEW_ARRAY(struct keyed, rows->len);
+    uint32_t *tie = NEW_ARRAY(uint32_t, rows->len); /* the same for rows that may change places */
 
-    for (uint32_t i = 0; i < rows->len; i++)
-        keys[i] = (struct keyed){sort_falling(entry_least_total(&rows->at[i], answer)), i};
+    for (uint32_t i = 0; i < rows->len; i++) {
+        const struct entry *row = &rows->at[i];
+
+        keys[i] = (struct keyed){sort_falling(entry_least_total(row, answer)), i};
+        if (i > 0 && order != SORT_TOTAL)
+            tie[i] = tie[i - 1] +
+                     (row->self[SIDE_CURRENT] != row[-1].self[SIDE_CURRENT] ||
+                      (order == SORT_MODULE && answer_item(answer, row->id)->module !=
+                                                   answer_item(answer, row[-1].id)->module));
+    }
+    sort_keyed(keys, rows->len);
+    for (size_t i = 0; i < rows->len; i++)
+        keys[i].key = tie[keys[i].id];
     sort_keyed(keys, rows->len);
     sort_apply(rows->at, sizeof *rows->at, keys, rows->len);
+    free(tie);
     free(keys);
 }
 

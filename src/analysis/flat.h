@@ -7,7 +7,11 @@
 struct entry *flat_weights(const struct answer *answer);
 /* Replaces `rows` with the items that have any weight, in this order. */
 void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows);
-void flat_sort_by_least_total(const struct answer *answer, entry_vec *rows);
+/*
+ * Refines that order for a screen, which shows a total that was cut as its lower bound: such totals
+ * sort as they read, and break ties in self.
+ */
+void flat_sort_as_shown(const struct answer *answer, enum sort_order order, entry_vec *rows);
 /* Drops the rows whose item, of these names, the query's search does not match. */
 bool flat_search(const struct answer *answer, const struct frame_names *names, entry_vec *rows,
                  struct error *err);

@@ -108,7 +108,7 @@ static void draw_filters(const struct explorer *x, struct pen pen)
     bool compares = answer_compares(x->answer);
     struct query query = x->query;
 
-    if (compares) /* it leads, so that it is never cut off */
+    if (compares && x->answer->selection->sees_waits) /* it leads, so that it is never cut off */
         describe_blocked(&filters, x->answer);
     query.exclude_blocked &= filters.len == 0;
     query_describe(&status, &query, compares, separator);

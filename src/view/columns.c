@@ -6,6 +6,7 @@
 #include "view/shorten.h"
 
 enum { SHARE_WIDTH = 7, NARROW = 64, WIDE = 110, VERY_WIDE = 150, LEAST_NAME = 16 };
+enum { LONG_NAME = 36, FIRST_ROWS = 40 };
 
 static bool compares(const struct columns *c)
 {
@@ -53,8 +54,11 @@ static int module_width(const struct columns *c, const struct pen *pen)
 {
     int width = pen->canvas->width, most = width >= VERY_WIDE ? 26 : width >= WIDE ? 18 : 15;
 
+    bool is_same = c->fitted.rows > 1 && !c->fitted.modules_differ;
+    bool is_crowded = width < WIDE && 3 * c->fitted.long_names > MIN(c->fitted.rows, FIRST_ROWS);
+
     if (!c->has_modules || width < (compares(c) ? WIDE : NARROW + 10) ||
-        (c->fitted.rows > 1 && !c->fitted.modules_differ && c->order != SORT_MODULE))
+        ((is_same || is_crowded) && c->order != SORT_MODULE))
         return 0;
     return MIN(MAX(c->fitted.module_width, (int)strlen("Module") + 1) + 2, most);
 }
@@ -114,6 +118,7 @@ void columns_fit(struct columns *c, const struct cells *cells)
 
     if (cells->weights && !is_blocked(c, cells))
         seen->longest = MAX(seen->longest, bar_weight(c, cells->weights));
+    seen->long_names += seen->rows < FIRST_ROWS && strnlen(cells->name, LONG_NAME) == LONG_NAME;
     seen->seconds_differ |= seen->rows++ && cells->second != seen->second;
     seen->second = cells->second;
     if (cells->is_placeholder || (seen->module_width && cells->module == seen->module))

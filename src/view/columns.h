@@ -16,9 +16,9 @@ struct columns {
     bool has_modules, has_bar, marks_blocked;
     /* What columns_fit has seen: */
     struct fitted {
-        size_t rows;
-        int64_t longest; /* the weight, or change, whose bar is full */
-        int64_t second;  /* of the latest row, as is the module */
+        size_t rows, long_names; /* the latter among the first rows */
+        int64_t longest;         /* the weight, or change, whose bar is full */
+        int64_t second;          /* of the latest row, as is the module */
         uint32_t module;
         bool seconds_differ, modules_differ;
         int module_width;

@@ -232,7 +232,7 @@ static void describe_way_up(const struct outline *outline, const struct branch *
                     outline->subject ? outline->subject : answer_item(answer, leaf->entry.id)->name,
                     outline->subject && !answer_compares(answer) ? SPARE : 0);
     if (outline->subject && !answer_compares(answer))
-        pen_printf(pen, ROLE_PLAIN, "; %s of them end in itself",
+        pen_printf(pen, ROLE_PLAIN, "; %s of them end there",
                    describe_amount(answer, branch->entry.self[SIDE_CURRENT]).text);
 }
 

@@ -48,8 +48,7 @@ static bool flat_build(struct view *view, struct error *err)
     const struct answer *answer = view->answer;
     enum sort_order order = entry_order(answer, SORT_SELF);
     flat_rows(answer, order, &flat->rows);
-    if (order == SORT_TOTAL)
-        flat_sort_by_least_total(answer, &flat->rows);
+    flat_sort_as_shown(answer, order, &flat->rows);
     size_t all = flat->rows.len;
     if (!flat_search(answer, answer->tree->names, &flat->rows, err))
         return false;

@@ -346,9 +346,3 @@ void pen_name(struct pen *pen, const char *name)
 {
     pen_name_among(pen, name, (struct words){0});
 }
-
-void pen_name_among(struct pen *pen, const char *name, struct words others)
-{
-    (void)others;
-    pen_name(pen, name);
-}

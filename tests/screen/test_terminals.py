@@ -325,7 +325,7 @@ class Thrift(ExplorerCase):
         self.assertEqual(self.fall_asleep(), before)
 
     def test_scrolling_by_a_row_sends_little_more_than_the_row_and_the_pane(self):
-        self.send(DOWN * 60)
+        self.send("P" + DOWN * 60)  # a preview changes with each row
         self.fall_asleep()
         before = len(self.output)
         self.send(DOWN)

@@ -14,7 +14,7 @@ class WholeScreens(ScreenCase):
 
     def test_flat(self):
         self.check("", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | [1 Flat] 2 Category  3 Threads  4 Tree  5 Calls  6 Flame  7 Time  a Annotate
             | no filters                                                         8 functions
             |      Self▾          Total  Function                              Module
@@ -34,21 +34,21 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | heat   kiln   fire.c
             | self 40   total 44   called by fire 100%
-            | Enter calls  / search  f focus  t threads  b blocked  u undo  ? help  q quit
+            | Enter calls  / search  f focus  t threads  b blocked  o own  ? help  q quit
         """)
 
     def test_category(self):
         self.check("--view category", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat [2 Category] 3 Threads  4 Tree  5 Calls  6 Flame  7 Time  a Annotate
             | no filters                                                        5 categories
             |    Of all▾          Category
             |  59.0%  59 ███████  ▸ main program
-            |  20.0%  20 ██▍      ▸ outside: libclay.so
-            |  15.0%  15 █▊       ▸ outside: libc.so.6
+            |  20.0%  20 ██▍      ▸ outside: libclay.so ‹ glaze 100%
+            |  15.0%  15 █▊       ▸ outside: libc.so.6 ‹ main 100%
             |   4.0%   4 ▌        ▸ kernel
             |   2.0%   2 ▎        ▸ JIT
             |
@@ -62,20 +62,20 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | main program
             | self 59   total 100
-            | Enter callers  Right functions  / search  f focus  b blocked  ? help  q quit
+            | Enter calls  Right open  * callers  / search  b blocked  u undo  ? help  q quit
         """)
 
     def test_threads(self):
         self.check("--view threads", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat  2 Category [3 Threads] 4 Tree  5 Calls  6 Flame  7 Time  a Annotate
             | no filters                                                           2 threads
-            |    Of all▾  Thread                    Running  In exe  Mostly
-            |  56.0%  56  10 kiln                      100%   92.9%  runs heat
-            |  44.0%  44  11 wheel                     100%   15.9%  runs clay::mix
+            |    Of all▾  Thread            In exe  Mostly
+            |  56.0%  56  10 kiln            92.9%  runs heat
+            |  44.0%  44  11 wheel           15.9%  runs clay::mix
             |
             |
             |
@@ -90,7 +90,7 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | 10 kiln   kiln
             | runs heat
             | Enter filter  t pick  / search  x ignore  b blocked  u undo  ? help  q quit
@@ -98,7 +98,7 @@ class WholeScreens(ScreenCase):
 
     def test_tree(self):
         self.check("--view tree", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat  2 Category  3 Threads [4 Tree] 5 Calls  6 Flame  7 Time  a Annotate
             | no filters
             |     Total▾           Self  Call tree                             Module
@@ -118,43 +118,43 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
-            | main   kiln
-            | on this path 100   self 0
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
+            | main   kiln   main.c
+            | total 100   self 0
             | Enter calls  e hottest  E all  i invert  / search  f focus  ? help  q quit
         """)
 
     def test_calls(self):
         self.check("--view calls --symbol fire", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat  2 Category  3 Threads  4 Tree [5 Calls] 6 Flame  7 Time  a Annotate
             | no filters
-            | fire   self 12   total 56
-            |     Total▾         Self via  Callers (2)                         Module
-            |  56.0%  56 ███████     0.0%    main                              kiln
-            |  12.0%  12 █▌         12.0%  ▸ fire                              kiln
+            | fire   self 12   total 56   shares below are of this
+            |     Total▾         In itself  Callers (2)
+            |   100%  56 ███████      0.0%    main
+            |  21.4%  12 █▌          21.4%  ▸ fire
+            | -21.4% -12              0.0%    (recursion counted twice)
             |
-            |     Total▾           Self  Callees (2)                           Module
-            |  44.0%  44 █████▌   40.0%  ▸ heat                                kiln
-            |  12.0%  12 █▌       12.0%    fire                                kiln
-            |
-            |
-            |
-            |
-            |
+            |     Total▾              Self  Callees (2)
+            |  78.6%  44 █████▌      71.4%  ▸ heat
+            |  21.4%  12 █▌          21.4%    fire
+            |  21.4%  12 █▌          21.4%    (self)
+            | -21.4% -12              0.0%    (recursion counted twice)
             |
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
-            | main   kiln
-            | on this path 56
-            | Enter go  Right open  e hottest  / search  f focus  b blocked  ? help  q quit
+            |
+            |
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
+            | main   kiln   main.c
+            | 56 go from here to fire; 0 of them end there
+            | Enter go  Right open  * chains  d direct  / search  f focus  ? help  q quit
         """)
 
     def test_flame(self):
         self.check("--view flame", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls [6 Flame] 7 Time  a Annotate
             | no filters
             | ▸all 100%
@@ -174,7 +174,7 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | all
             | 100 in chains   ░ frames too narrow to draw
             | Enter zoom  / search  i invert  f focus  5 calls  b blocked  ? help  q quit
@@ -182,7 +182,7 @@ class WholeScreens(ScreenCase):
 
     def test_time_as_a_heat_map(self):
         self.check("--view time --time-layout heat", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls  6 Flame [7 Time] a Annotate
             | no filters                                                         2.60 s long
             |        │
@@ -210,7 +210,7 @@ class WholeScreens(ScreenCase):
 
     def test_time_as_lanes(self):
         self.check("--view time --time-layout lanes", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls  6 Flame [7 Time] a Annotate
             | no filters                                                         2.60 s long
             |          ┌0 s        ┌500 ms      ┌1 s        ┌1.5 s       ┌2 s        ┌2.5 s
@@ -230,7 +230,7 @@ class WholeScreens(ScreenCase):
             |
             |
             | █ running  ▄ partly  · blocked   a column is 40 ms
-            | ──────────────────────────────────────────────────────────────────────────────
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | 0 s to 40 ms   10 kiln runs
             | heat ‹ fire ‹ main
             | Space range  Enter apply  i layout  z in  Z out  / search  ? help  q quit
@@ -238,7 +238,7 @@ class WholeScreens(ScreenCase):
 
     def test_annotate(self):
         self.check("--view annotate --symbol heat", """
-            | kiln.txt   100 cycles
+            | kiln.txt   100 cycles   blocked ?
             | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls  6 Flame  7 Time [a Annotate]
             | no filters                                                 source, 2 hot lines
             | heat   self 40   kiln
@@ -258,7 +258,7 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
+            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | fire.c:20
             | self 30   fire.c:20
             | ] hot  Enter follow  i source/code  / search  ? help  q quit
@@ -286,7 +286,7 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            | ──────────────────────────────────────────────────────────────────────────────
+            | ─────────────────────────────────────────────────────────── ■ grew  ■ shrank ─
             | heat   kiln   fire.c
             | self 40 → 10 (-30)   total 40 → 14 (-26)   called by fire 100%
             | % normalize  ~ swap  Enter calls  / search  f focus  t threads  ? help  q quit

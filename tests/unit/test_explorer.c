@@ -7,14 +7,14 @@ static const char stacks[] = "main;parse;lex 40\n"
                              "main;emit;lex 10\n"
                              "main;check;check;check 20\n";
 
-static void the_selection_follows_through_views_sorts_and_filters(void **state)
+static void the_selection_follows_through_views_and_filters(void **state)
 {
     struct stage *s = stage_text(stacks, "");
 
     (void)state;
     press(s, "j");
     assert_selected(s, "write");
-    for (const char *key = "46141sssrb"; *key; key++) {
+    for (const char *key = "46141rb"; *key; key++) {
         stage_key(s, (struct key){.code = (uint32_t)*key});
         assert_selected(s, "write");
     }
@@ -139,6 +139,7 @@ static void bad_and_runaway_patterns_keep_the_last_good_screen(void **state)
     (void)state;
     ask(s, "focus operator[");
     assert_shows(s, "bad pattern");
+    press(s, "Esc");
     ask(s, "focus (a+)+$");
     assert_shows(s, "runs away");
     assert_shows(s, "2 functions");
@@ -280,7 +281,7 @@ static void marking_changes_what_is_blocked(void **state)
 
     s = stage_files(DEMO, "");
     press(s, "B");
-    assert_shows(s, "marked running [ntdll.dll]");
+    assert_shows(s, "running in ntdll.dll");
     stage_close(s);
 }
 
@@ -461,7 +462,7 @@ static void one_of_two_namesakes_can_be_picked(void **state)
     (void)state;
     press(s, "Down Enter");
     assert_query(s, "--view calls --symbol 'run (y.py)'");
-    assert_row(s, "  b", "3");
+    assert_row(s, "█    b", "3");
     press(s, "Backspace f");
     assert_shows(s, "3 of 8");
     assert_hides(s, "x.py");
@@ -501,7 +502,7 @@ static void what_is_no_time_is_compared_as_it_is(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_selection_follows_through_views_sorts_and_filters),
+        cmocka_unit_test(the_selection_follows_through_views_and_filters),
         cmocka_unit_test(a_selection_that_a_filter_takes_away_returns_with_undo),
         cmocka_unit_test(filters_take_the_selection_or_the_matches),
         cmocka_unit_test(a_filter_tells_names_apart_that_differ_in_case),

@@ -86,7 +86,7 @@ static void threads_that_cannot_be_filters_leave_the_lines_to_those_that_can(voi
 
     (void)state;
     assert_selected(s, "rt_worker_main");
-    assert_true(place_of(s, "Entry function").y < 9);
+    assert_shows(s, "(cut chains)"); /* the last row */
     press(s, "g Enter");
     assert_shows(s, "TOTK_PROFILE");
     assert_query(s, "--view threads");
@@ -133,7 +133,7 @@ static void a_search_in_a_tree_opens_the_way_to_every_match(void **state)
     (void)state;
     press(s, "C /lex Enter");
     assert_shows(s, "2 matches");
-    assert_shows(s, "on this path 40");
+    assert_shows(s, "as called here: total 40");
     press(s, "n");
     assert_shows(s, "on this path 10");
     press(s, "n N Esc");
@@ -185,12 +185,12 @@ static void calls_has_two_trees_and_shows_a_blocked_subject(void **state)
     assert_true(place_of(s, "main").y < place_of(s, "Callees (2)").y);
     press(s, "G Enter");
     assert_shows(s, "lex   self 50");
-    assert_shows(s, "no callee");
+    assert_row(s, "(self)", "100%");
     stage_close(s);
 
     s = stage_files(DEMO, "view calls|module ntdll.dll|blocked exclude");
     assert_shows(s, "it is blocked");
-    assert_row(s, "rt_worker_main", "26,638");
+    assert_row(s, "rt_worker_main", "26,639");
     stage_close(s);
 }
 
@@ -224,7 +224,7 @@ static void a_flame_graph_is_walked_and_zoomed(void **state)
     assert_shows(s, "parse");
     assert_selected(s, "emit");
     press(s, "/lex Enter");
-    assert_shows(s, "matches are in 50.0%");
+    assert_shows(s, "chains with a match hold 50.0%");
     assert_int_equal(style_at(s, "▏lex").fill, ROLE_HIGHLIGHT);
     press(s, "Esc i");
     assert_contains(line_at(s, 4), "lex 50.0%");
