@@ -164,21 +164,7 @@ void branches_draw_row(struct list *list, size_t index, struct pen *pen)
     const struct branch_list *b = (struct branch_list *)list;
     struct cells cells = cells_of(b, index);
 
-    cells.shift = section_of(b, index) == section_of(b, list->cursor) ? b->shift : 0;
     columns_draw_row(&b->columns, list, pen, &cells);
-}
-
-/* Scrolls sideways, in steps, so that the rows around the cursor keep room for their names. */
-void branches_draw(struct view *view, struct area body)
-{
-    enum { STEP = 6 };
-    struct branch_list *b = (struct branch_list *)view;
-    int depth = b->list.count ? branch_at(b, b->list.cursor)->indent : 0;
-    int levels = MAX(body.canvas->width / 5, STEP + 2);
-
-    if (depth < b->shift + 1 || depth > b->shift + levels)
-        b->shift = MAX(depth - levels + STEP + STEP / 2, 0) / STEP * STEP;
-    list_draw(view, body);
 }
 
 void branches_draw_detail(struct view *view, struct area pane)

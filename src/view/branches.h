@@ -19,7 +19,6 @@ struct branch_list {
     struct idmap folds;     /* by key: 1 where the user opened it, 0 where they closed it */
     struct idmap suggested; /* opened for now, on the way to a match or the hottest leaf */
     uint64_t suggested_for; /* the selection whose hottest chain the user has closed */
-    int shift;
 };
 
 /* Drops the rows, before the caller brings the outlines up to date. */
@@ -31,7 +30,6 @@ void branches_destroy(struct view *view);
 
 struct row branches_row(const struct list *list, size_t index);
 void branches_draw_row(struct list *list, size_t index, struct pen *pen);
-void branches_draw(struct view *view, struct area body);
 void branches_draw_detail(struct view *view, struct area pane);
 bool branches_gesture(struct view *view, enum gesture gesture);
 /* Moves to the view's place, or to a match. False if it is at neither. */

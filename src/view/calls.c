@@ -74,7 +74,7 @@ static void calls_draw(struct view *view, struct area body)
     detail_counts(answer, &pen, &subject->entry);
     if (!answer_compares(answer) && pen_room(&pen) > (int)strlen(note))
         pen_styled(&pen, ROLE_DIM, note);
-    branches_draw(view, (struct area){body.canvas, body.top + 1, body.height - 1});
+    list_draw(view, (struct area){body.canvas, body.top + 1, body.height - 1});
 }
 
 static void calls_draw_heading(struct list *list, int section, struct pen *pen)

@@ -5,7 +5,7 @@
 
 #include "view/shorten.h"
 
-enum { SHARE_WIDTH = 7, NARROW = 64, WIDE = 110, VERY_WIDE = 150, LEAST_NAME = 16 };
+enum { SHARE_WIDTH = 7, NARROW = 64, WIDE = 110, VERY_WIDE = 150 };
 enum { LONG_NAME = 36, FIRST_ROWS = 40 };
 
 static bool compares(const struct columns *c)
@@ -260,18 +260,15 @@ void columns_draw_fold(struct pen *pen, enum fold fold)
     pen_text(pen, markers[fold][pen->canvas->ascii]);
 }
 
-/* A row that is too deep, or scrolled off to the left, gives its depth as a number. */
+/* Indentation starts again after so many levels, behind the number of those left out. */
 static void draw_indent(struct pen *pen, const struct cells *cells)
 {
-    int step = pen->canvas->width >= WIDE ? 2 : 1, most = MAX(pen_room(pen) - LEAST_NAME - 2, 0);
-    int indent = MIN(cells->depth - cells->shift, most + 1) * step;
+    int width = pen->canvas->width, step = width >= WIDE ? 2 : 1,
+        levels = MAX(width / (width >= WIDE ? 8 : 6), 3);
 
-    if (indent < 0 || indent > most) {
-        pen->x += indent < 0 ? 0 : MAX(most - 4, 0);
-        pen_printf(pen, ROLE_DIM, "%d ", cells->depth);
-    } else {
-        pen->x += indent;
-    }
+    if (cells->depth >= levels)
+        pen_printf(pen, ROLE_DIM, "+%d ", cells->depth / levels * levels);
+    pen->x += cells->depth % levels * step;
     columns_draw_fold(pen, cells->fold);
 }
 

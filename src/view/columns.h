@@ -34,9 +34,9 @@ struct cells {
     bool second_is_least;   /* a lower bound */
     const char *name;
     uint32_t module;
-    enum role role;   /* its category's */
-    enum fold fold;   /* FOLD_NONE in a list that is no tree */
-    int depth, shift; /* `shift` levels are scrolled off to the left */
+    enum role role; /* its category's */
+    enum fold fold; /* FOLD_NONE in a list that is no tree */
+    int depth;
     bool is_match, is_inlined;
     bool is_placeholder; /* it stands for no function */
 };

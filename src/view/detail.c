@@ -25,6 +25,12 @@ struct pen detail_name(struct area pane, const char *name, const char *where)
     return second;
 }
 
+/* Beside the end of a long name in a narrow window, the counts are enough. */
+static bool is_crowded(const struct pen *fresh)
+{
+    return fresh->x > 1 && pen_room(fresh) < 80;
+}
+
 static void draw_amount(const struct answer *answer, struct pen *pen,
                         const int64_t weights[SIDE_COUNT])
 {
@@ -177,10 +183,12 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
         detail_place(&where, answer, subject->entry.id);
 
     struct pen pen = detail_name(pane, subject->name, buf_text(&where));
+    bool crowded = is_crowded(&pen);
     detail_counts(answer, &pen, &subject->entry);
     if (answer->selection->has_chains && pane.height > NAME_LINES)
         draw_both_neighbours(answer, subject, pane);
-    else if (answer->selection->has_chains && !subject->is_group) /* too dear for one name */
+    else if (answer->selection->has_chains && !subject->is_group &&
+             !crowded) /* too dear for one name */
         draw_neighbours(answer, subject, OUTLINE_CALLERS, pen, 1);
     buf_free(&where);
 }
@@ -226,7 +234,12 @@ static void describe_way_up(const struct outline *outline, const struct branch *
 
     while (leaf->depth > 0)
         leaf = outline_branch(outline, leaf->parent);
+    bool crowded = is_crowded(pen);
     draw_amount(answer, pen, branch->entry.total);
+    if (crowded) {
+        pen_text(pen, " go this way");
+        return;
+    }
     pen_text(pen, outline->subject ? " go from here to " : " go from here to end in ");
     draw_brief_name(pen,
                     outline->subject ? outline->subject : answer_item(answer, leaf->entry.id)->name,
@@ -240,12 +253,13 @@ static void describe_way_down(const struct outline *outline, const struct branch
                               struct pen *pen)
 {
     const struct answer *answer = outline->answer;
+    bool crowded = is_crowded(pen);
 
     pen_text(pen, branch->depth > 0 || outline->subject ? "as called here: total " : "total ");
     draw_amount(answer, pen, branch->entry.total);
     pen_text(pen, "   self ");
     draw_amount(answer, pen, branch->entry.self);
-    if (branch->depth > 0 && !answer_compares(answer))
+    if (branch->depth > 0 && !answer_compares(answer) && !crowded)
         pen_printf(pen, ROLE_PLAIN, "   %s of its caller",
                    human_share(branch->entry.total[SIDE_CURRENT],
                                outline_branch(outline, branch->parent)->entry.total[SIDE_CURRENT])

@@ -2,8 +2,6 @@
 
 #include "query/options.h"
 
-enum { SCROLL_MARGIN = 2 };
-
 static struct row row_at(const struct list *list, size_t index)
 {
     return list->view.ops->list->row(list, index);
@@ -45,6 +43,8 @@ static void share_lines(struct list *list, struct area body)
     list->sections[1] = (struct section){body.top + first + gap + 1, room - first - gap - 1};
 }
 
+/* Only once the cursor is at the edge: a step then sends two rows down a slow link, and not three.
+ */
 static void scroll(struct list *list, int section)
 {
     size_t height = (size_t)MAX(list->sections[section].height, 1);
@@ -52,12 +52,10 @@ static void scroll(struct list *list, int section)
 
     if (section == cursor_section(list)) {
         size_t at = list->cursor - section_start(list, section);
-        size_t margin = MIN(SCROLL_MARGIN, (height - 1) / 3);
 
         if (at + height < *top || at > *top + 2 * height) /* a jump lands in the middle */
             *top = at - MIN(at, height / 2);
-        *top = MIN(*top, at - MIN(at, margin));
-        *top = MAX(*top + height, at + margin + 1) - height;
+        *top = MAX(MIN(*top, at) + height, at + 1) - height;
     }
     *top = MIN(*top, count - MIN(count, height));
 }

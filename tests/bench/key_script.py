@@ -17,6 +17,7 @@ SEARCH = "mesh.*upd"
 
 class Kind(Enum):
     MOVE = "Cursor move"
+    PREVIEW = "Cursor move with the preview"
     PAGE = "Page"
     CHANGE = "Filter, toggle or view change"
     SEARCH = "Typed search character"
@@ -103,3 +104,10 @@ def steps_of(scene: Scene, seconds: float) -> Iterator[Step]:
 def script(seconds: float) -> list[Step]:
     """For a capture that lasts so long."""
     return [step for scene in SCENES for step in steps_of(scene, seconds)]
+
+
+def preview_script() -> list[Step]:
+    """For a window that is wide enough."""
+    scenes = [("Flat", "1"), ("Category", "2"), ("Threads", "3"), ("Tree", "4")]
+    return [step for view, key in scenes
+            for step in (Step(view, Kind.SETUP, key, key), *pressed(view, Kind.PREVIEW, LIST_MOVES))]

@@ -8,12 +8,13 @@ from statistics import median
 
 from context import Context
 from inputs import Input
-from key_script import Kind, Step, script
+from key_script import Kind, Step, preview_script, script
 from markdown import WRONG, at_most, figure, table
 from measure import Failed
 from pseudo_terminal import Terminal
 
 COLUMNS, LINES = 80, 24
+WIDE_COLUMNS, WIDE_LINES = 200, 50
 SAMPLES_PER_SECOND = 32_000  # the generator's
 IDLE_SECONDS = 2
 SLOWEST_LISTED = 12
@@ -29,6 +30,7 @@ class Target:
 
 TARGETS = {
     Kind.MOVE: Target(slowest_ms=5, most_bytes=400),
+    Kind.PREVIEW: Target(slowest_ms=16),
     Kind.PAGE: Target(most_bytes=2500),
     Kind.CHANGE: Target(median_ms=16, slowest_ms=100),
     Kind.SEARCH: Target(slowest_ms=30),
@@ -64,9 +66,13 @@ def press(terminal: Terminal, step: Step) -> Press:
 
 def walk(context: Context, input: Input) -> Walk:
     """Each walk has a process of its own, so that none finds what another has cached."""
-    with closing(Terminal([context.profnav, *input.files], COLUMNS, LINES)) as terminal:
+    command = [context.profnav, *input.files]
+    with closing(Terminal(command, WIDE_COLUMNS, WIDE_LINES)) as terminal:
         terminal.wait_for(b"Flat")
-        presses = [press(terminal, step) for step in script(context.samples / SAMPLES_PER_SECOND)]
+        presses = [press(terminal, step) for step in preview_script()]
+    with closing(Terminal(command, COLUMNS, LINES)) as terminal:
+        terminal.wait_for(b"Flat")
+        presses += [press(terminal, step) for step in script(context.samples / SAMPLES_PER_SECOND)]
         return Walk(presses, *terminal.idle(IDLE_SECONDS))
 
 
@@ -119,7 +125,8 @@ def run(context: Context) -> list[str]:
         return [WRONG]
     presses = best_presses(walks)
     return [
-        f"`totk-timed` with {context.size_note}, at {COLUMNS}x{LINES}.",
+        f"`totk-timed` with {context.size_note}, at {COLUMNS}x{LINES}; "
+        f"the preview at {WIDE_COLUMNS}x{WIDE_LINES}.",
         table(HEADER, [kind_row(kind, presses) for kind in TARGETS]),
         f"With nothing pressed for {IDLE_SECONDS} s: "
         f"bytes {at_most(max(w.idle_bytes for w in walks), 0)}, "

@@ -101,8 +101,17 @@ static void check_categories(struct trial *t, int side)
         const struct group *group = &groups.rows.at[i];
         const char *category = group_name(
             t->answer, &groups, group->is_member ? &groups.rows.at[group->parent] : group);
-        int64_t self = 0;
+        int64_t self = 0, of_callers = 0;
+        bool has_callers = false;
 
+        for (size_t k = i + 1; k < group->end; k++) {
+            has_callers |= groups.rows.at[k].is_caller;
+            of_callers += groups.rows.at[k].is_caller ? groups.rows.at[k].entry.self[side] : 0;
+        }
+        if (has_callers)
+            check_equal(t, "callers", category, of_callers, group->entry.self[side]);
+        if (group->is_caller)
+            continue;
         EACH_SEEN (t, side, s)
             if (strcmp(s->category, category) == 0 &&
                 (!group->is_member || is_item(t, &s->chain[s->depth - 1], group->entry.id)))
@@ -230,6 +239,21 @@ static int64_t count_paths(const struct trial *t, const struct seen *s, uint32_t
     return count;
 }
 
+/* As a screen shows them, with rows for what is missing. */
+static void check_rows_add_up(struct trial *t, int side, enum outline_kind kind,
+                              const struct subject *subject)
+{
+    struct outline outline;
+    int64_t sum = 0;
+
+    outline_init(&outline, t->answer, kind, subject, OUTLINE_WHOLE);
+    for (uint32_t i = ROOT_BRANCH + 1; i < outline.branches.len; i++)
+        sum += outline_branch(&outline, i)->entry.total[side];
+    if (!t->query.vanished)
+        check_equal(t, "rows", subject ? subject->name : "the tree", sum, outline.whole[side]);
+    outline_free(&outline);
+}
+
 static void check_calls(struct trial *t, int side)
 {
     uint32_t item = random_below(&t->seed, (uint32_t)t->answer->tree->names->items.len);
@@ -245,7 +269,10 @@ static void check_calls(struct trial *t, int side)
         check_equal(t, "paths", subject.name,
                     check_outline(t, side, step < 0 ? OUTLINE_CALLERS : OUTLINE_CALLEES, &subject),
                     paths);
+        check_rows_add_up(t, side, step < 0 ? OUTLINE_CALLERS : OUTLINE_CALLEES, &subject);
     }
+    check_rows_add_up(t, side, OUTLINE_TOP_DOWN, NULL);
+    check_rows_add_up(t, side, OUTLINE_INVERTED, NULL);
     subject_free(&subject);
 }
 

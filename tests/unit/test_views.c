@@ -135,9 +135,9 @@ static void a_search_in_a_tree_opens_the_way_to_every_match(void **state)
     assert_shows(s, "2 matches");
     assert_shows(s, "as called here: total 40");
     press(s, "n");
-    assert_shows(s, "on this path 10");
+    assert_shows(s, "as called here: total 10");
     press(s, "n N Esc");
-    assert_shows(s, "on this path 10");
+    assert_shows(s, "as called here: total 10");
     stage_close(s);
 }
 
