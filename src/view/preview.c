@@ -219,7 +219,7 @@ static void draw_subject(struct sheet *s, const struct subject *subject, struct 
         detail_place(&where, answer, subject->entry.id);
     draw_title(s, subject->name, buf_text(&where));
     buf_free(&where);
-    if (answer->selection->has_chains) {
+    if (answer->selection->has_chains && subject->by != BY_CATEGORY) { /* its rows have callers */
         draw_neighbours(s, subject, OUTLINE_CALLERS, items);
         draw_neighbours(s, subject, OUTLINE_CALLEES, items);
     }
