@@ -95,7 +95,11 @@ static uint32_t push_frames(struct deriver *d, size_t stack, uint32_t node, bool
             node = TRIE_ROOT;
             after_startup = true;
         } else if (d->fate[frame] == FRAME_SHOWN) {
-            d->starts_thread[item] |= after_startup && node == TRIE_ROOT;
+            bool is_first = after_startup && node == TRIE_ROOT;
+
+            if (is_first && d->catalog->classes.frame_tidy[frame] & TIDY_STARTUP)
+                continue;
+            d->starts_thread[item] |= is_first;
             node = push(d, node, item);
         }
     }

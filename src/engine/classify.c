@@ -18,6 +18,7 @@ void classes_free(struct classes *classes)
 
 uint8_t *classify_chains(const struct catalog *catalog, const uint8_t *frame_marks, bool raw)
 {
+    enum { ERASES = UINT8_MAX }; /* the marks of its callers, which tidying removes */
     const struct profile *p = catalog->profile;
     const struct classes *classes = &catalog->classes;
     const struct trie_node *stacks = p->stacks.nodes.at;
@@ -25,13 +26,18 @@ uint8_t *classify_chains(const struct catalog *catalog, const uint8_t *frame_mar
     uint8_t *of_stack = NEW_ARRAY(uint8_t, p->stacks.nodes.len);
     uint8_t *of_bucket = NEW_ARRAY(uint8_t, p->buckets.len);
 
-    for (size_t i = 0; i < p->frames.len; i++) /* a location's frames run inwards */
-        if (frame_marks[i] && (raw || !(classes->frame_tidy[i] & TIDY_SKIP)))
-            of_location[p->frames.at[i].location] = frame_marks[i];
-    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
-        uint8_t own = raw || !classes->all_startup[i] ? of_location[stacks[i].key] : 0;
+    for (size_t i = 0; i < p->frames.len; i++) { /* a location's frames run inwards */
+        uint8_t tidy = raw ? 0 : classes->frame_tidy[i];
 
-        of_stack[i] = own ? own : of_stack[stacks[i].parent];
+        if (tidy & TIDY_CALLERS)
+            of_location[p->frames.at[i].location] = ERASES;
+        else if (frame_marks[i] && !(tidy & TIDY_SKIP))
+            of_location[p->frames.at[i].location] = frame_marks[i];
+    }
+    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
+        uint8_t own = raw || !classes->all_startup[i] ? of_location[stacks[i].key] : ERASES;
+
+        of_stack[i] = own == ERASES ? 0 : own ? own : of_stack[stacks[i].parent];
     }
     for (size_t i = 0; i < p->buckets.len; i++) {
         uint32_t stack = p->buckets.at[i].stack;
@@ -224,15 +230,23 @@ static uint8_t *meeting(struct catalog *catalog, const struct rule *rule, bool o
 static uint8_t *find_startup_stacks(const struct profile *p, const uint8_t *frame_tidy)
 {
     uint8_t *all_startup = NEW_ARRAY(uint8_t, p->stacks.nodes.len);
+    bool restarts = false;
 
+    for (size_t i = 0; i < p->frames.len; i++)
+        restarts |= frame_tidy[i] & TIDY_CALLERS;
     all_startup[EMPTY_STACK] = true;
     for (size_t i = 1; i < p->stacks.nodes.len; i++) {
-        if (!all_startup[p->stacks.nodes.at[i].parent])
+        bool all = all_startup[p->stacks.nodes.at[i].parent];
+
+        if (!all && !restarts)
             continue;
         const struct location *location = &p->locations.at[p->stacks.nodes.at[i].key];
-        all_startup[i] = true;
-        for (uint32_t k = 0; k < location->frame_count; k++)
-            all_startup[i] &= frame_tidy[location->first_frame + k] != 0;
+        for (uint32_t k = 0; k < location->frame_count; k++) {
+            uint8_t tidy = frame_tidy[location->first_frame + k];
+
+            all = tidy & TIDY_CALLERS || (all && tidy);
+        }
+        all_startup[i] = all;
     }
     return all_startup;
 }
