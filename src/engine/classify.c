@@ -74,27 +74,65 @@ bool classify_needs_chains(const struct catalog *catalog)
     return false;
 }
 
-static bool is_code(const struct catalog *catalog, uint32_t frame, enum code_kind code)
+static bool is_bare(const struct function *function)
+{
+    return function->module == NO_MODULE && !function->file &&
+           (function->is_symbol || !function->start);
+}
+
+/* The frames of a kind of code, as an array to free. */
+static uint8_t *frames_of_code(const struct catalog *catalog, enum code_kind code)
 {
     const struct profile *p = catalog->profile;
+    const struct frame *at = p->frames.at;
+    size_t count = p->frames.len;
+    uint8_t *frames = catalog_frame_marks(catalog);
+    uint8_t flag = code == CODE_KERNEL ? FRAME_KERNEL : FRAME_JIT;
 
-    if (code == CODE_MAIN || frame == no_stack_frame(p))
-        return catalog->in_main[frame];
-    return p->frames.at[frame].flags & (code == CODE_KERNEL ? FRAME_KERNEL : FRAME_JIT);
+    if (code == CODE_ANY)
+        return memset(frames, 1, count + 1);
+    if (code == CODE_MAIN)
+        return memcpy(frames, catalog->in_main, count + 1);
+    for (size_t i = 0; i < count; i++)
+        frames[i] = code == CODE_BARE ? is_bare(&p->functions.at[at[i].function])
+                                      : (at[i].flags & flag) != 0;
+    return frames;
 }
 
 /* Clears the frames that the selector, if there is one, does not match. */
 static bool narrow_frames(struct catalog *catalog, const char *selector, uint8_t *frames,
                           struct error *err)
 {
-    if (!selector || !memchr(frames, 1, no_stack_frame(catalog->profile) + 1))
+    size_t count = no_stack_frame(catalog->profile) + 1;
+
+    if (!selector || !memchr(frames, 1, count))
         return true;
     uint8_t *matches = catalog_frame_marks(catalog);
     bool ok = match_frames(catalog, selector, false, matches, 1, err);
-    for (uint32_t i = 0; i <= no_stack_frame(catalog->profile); i++)
+    bool any = memchr(matches, 1, count);
+    if (!any)
+        memset(frames, 0, count);
+    for (size_t i = 0; any && i < count; i++)
         frames[i] &= matches[i];
     free(matches);
     return ok;
+}
+
+/*
+ * Where a module's inlined calls are unknown, their lines pass for those of the function that holds
+ * them. Its file then says nothing of whose that function is: this clears such frames.
+ */
+static void drop_doubtful_files(const struct profile *p, uint8_t *frames)
+{
+    uint8_t *shows_inlining = NEW_ARRAY(uint8_t, p->modules.len);
+
+    for (uint32_t i = 0; i < p->frames.len; i++)
+        if (p->frames.at[i].flags & FRAME_INLINED)
+            shows_inlining[profile_frame_module(p, i)] = true;
+    for (uint32_t i = 0; i < p->frames.len; i++)
+        if ((p->frames.at[i].flags & (FRAME_SYMBOL | FRAME_JIT)) == FRAME_SYMBOL)
+            frames[i] &= shows_inlining[profile_frame_module(p, i)];
+    free(shows_inlining);
 }
 
 /* The pattern runs once for each file, and a frame without one never matches. */
@@ -128,10 +166,10 @@ static bool narrow_by_file(const struct catalog *catalog, const char *text, uint
 /* The frames that meet a rule's conditions on one frame, as an array to free; NULL on failure. */
 static uint8_t *frames_meeting(struct catalog *catalog, const struct rule *rule, struct error *err)
 {
-    uint8_t *frames = catalog_frame_marks(catalog);
+    uint8_t *frames = frames_of_code(catalog, rule->code);
 
-    for (uint32_t i = 0; i <= no_stack_frame(catalog->profile); i++)
-        frames[i] = rule->code == CODE_ANY || is_code(catalog, i, rule->code);
+    if (rule->file && rule->kind >= RULE_OWN)
+        drop_doubtful_files(catalog->profile, frames);
     if ((!rule->file || narrow_by_file(catalog, rule->file, frames, err)) &&
         narrow_frames(catalog, rule->module, frames, err) &&
         narrow_frames(catalog, rule->name, frames, err))
@@ -172,8 +210,11 @@ static bool narrow_by_chain(struct catalog *catalog, const struct rule *rule, ui
     uint8_t *frames = catalog_frame_marks(catalog);
     bool ok = match_frames(catalog, rule->any_frame, false, frames, WANTED, err) &&
               (!rule->unless || match_frames(catalog, rule->unless, false, frames, EXCEPTED, err));
-    uint8_t *holding = classify_chains(catalog, frames, true);
-    for (size_t i = 0; i < count; i++)
+    bool any = memchr(frames, WANTED, no_stack_frame(catalog->profile) + 1);
+    uint8_t *holding = any ? classify_chains(catalog, frames, true) : NULL;
+    if (!any)
+        memset(buckets, 0, count);
+    for (size_t i = 0; any && i < count; i++)
         buckets[i] &= holding[i] == WANTED;
     free(holding);
     free(frames);
@@ -227,13 +268,13 @@ static uint8_t *meeting(struct catalog *catalog, const struct rule *rule, bool o
 
 /* ---- Tidying ---- */
 
-static uint8_t *find_startup_stacks(const struct profile *p, const uint8_t *frame_tidy)
+/* `restarts` if some frame takes its callers, so that a stack can qualify though its parent does
+ * not. */
+static uint8_t *find_startup_stacks(const struct profile *p, const uint8_t *frame_tidy,
+                                    bool restarts)
 {
     uint8_t *all_startup = NEW_ARRAY(uint8_t, p->stacks.nodes.len);
-    bool restarts = false;
 
-    for (size_t i = 0; i < p->frames.len; i++)
-        restarts |= frame_tidy[i] & TIDY_CALLERS;
     all_startup[EMPTY_STACK] = true;
     for (size_t i = 1; i < p->stacks.nodes.len; i++) {
         bool all = all_startup[p->stacks.nodes.at[i].parent];
@@ -258,6 +299,7 @@ bool classify_tidying(struct catalog *catalog, struct error *err)
     if (catalog->classes.frame_tidy)
         return true;
     uint8_t *tidy = catalog_frame_marks(catalog);
+    bool restarts = false;
     for (size_t r = 0; r < catalog->rules->list.len; r++) {
         const struct rule *rule = &catalog->rules->list.at[r];
 
@@ -271,12 +313,14 @@ bool classify_tidying(struct catalog *catalog, struct error *err)
         uint8_t flag = rule->kind == RULE_SKIP ? TIDY_SKIP
                        : rule->takes_rest      ? TIDY_CALLERS
                                                : TIDY_STARTUP;
-        for (size_t i = 0; i < p->frames.len; i++)
+        bool any = memchr(frames, 1, p->frames.len);
+        restarts |= any && rule->takes_rest;
+        for (size_t i = 0; any && i < p->frames.len; i++)
             tidy[i] |= frames[i] ? flag : 0;
         free(frames);
     }
     catalog->classes.frame_tidy = tidy;
-    catalog->classes.all_startup = find_startup_stacks(p, tidy);
+    catalog->classes.all_startup = find_startup_stacks(p, tidy, restarts);
     return true;
 }
 
@@ -333,18 +377,19 @@ static bool apply_category_rule(struct catalog *catalog, uint32_t r, struct fram
     struct category_namer namer = {.profile = p, .names = names, .template = rule->category};
     bool of_samples = rule->any_frame || rule->thread;
 
-    if (of_samples && !classes->bucket_rule) {
-        classes->bucket_rule = mem_ids(p->buckets.len);
-        classes->bucket_category = mem_ids(p->buckets.len);
-    }
     uint8_t *meets = meeting(catalog, rule, of_samples, err);
     if (!meets)
         return false;
 
     size_t count = of_samples ? p->buckets.len : p->frames.len;
+    bool any = memchr(meets, 1, count);
+    if (any && of_samples && !classes->bucket_rule) {
+        classes->bucket_rule = mem_ids(count);
+        classes->bucket_category = mem_ids(count);
+    }
     uint32_t *rules = of_samples ? classes->bucket_rule : classes->frame_rule;
     uint32_t *categories = of_samples ? classes->bucket_category : names->of_frame;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; any && i < count; i++) {
         if (!meets[i] || rules[i] != NO_ID)
             continue;
         categories[i] = category_for(&namer, of_samples ? catalog->leaf_frames[i] : i);

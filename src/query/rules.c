@@ -5,7 +5,7 @@
 
 static const char *const kind_names[] = {"running", "blocked", "idle", "category",
                                          "startup", "skip",    "own",  "library"};
-static const char *const code_names[] = {"any", "kernel", "jit", "main"};
+static const char *const code_names[] = {"any", "kernel", "jit", "main", "bare"};
 
 static int index_of(const char *const *names, size_t count, const char *word)
 {
@@ -48,7 +48,7 @@ static bool add_condition(struct rules *rules, struct rule *rule, const char *te
         int code = index_of(code_names, ARRAY_LEN(code_names), value);
 
         rule->code = (enum code_kind)MAX(code, 0);
-        return code >= 0 || fail(err, "code is kernel, jit or main; not '%s'", value);
+        return code >= 0 || fail(err, "code is bare, kernel, jit or main; not '%s'", value);
     }
 
     const char **field = pattern_field(rule, test);
@@ -59,7 +59,7 @@ static bool add_condition(struct rules *rules, struct rule *rule, const char *te
     *field = field == &rule->module ? arena_printf(&rules->arena, "@%s", value) : value;
     if (rule->kind == RULE_CATEGORY && span_starts(span_of(*field), "@category:"))
         return fail(err, "a category cannot depend on a category");
-    return selector_check(*field, err);
+    return rules->is_trusted || selector_check(*field, err);
 }
 
 static bool set_formats(struct rules *rules, const struct directive *line, struct error *err)
@@ -104,8 +104,12 @@ bool rules_add(void *context, const struct directive *line, struct error *err)
 bool rules_add_defaults(struct rules *rules, struct error *err)
 {
     rules->formats = (struct words){0};
-    return directives_parse("default.rules", embedded_default_rules, &rules->arena, rules_add,
-                            rules, err);
+    rules->is_trusted = true;
+
+    bool ok = directives_parse("default.rules", embedded_default_rules, &rules->arena, rules_add,
+                               rules, err);
+    rules->is_trusted = false;
+    return ok;
 }
 
 void rules_free(struct rules *rules)

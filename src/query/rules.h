@@ -22,7 +22,7 @@ enum rule_kind {
     RULE_LIBRARY,
 };
 
-enum code_kind { CODE_ANY, CODE_KERNEL, CODE_JIT, CODE_MAIN };
+enum code_kind { CODE_ANY, CODE_KERNEL, CODE_JIT, CODE_MAIN, CODE_BARE };
 
 /*
  * All the conditions that it has must hold. Patterns are NULL when absent, and are selectors but
@@ -47,6 +47,7 @@ struct rules {
     VEC(struct rule) list;
     struct words formats; /* from the latest `for` */
     struct words files;   /* the configuration files that were read */
+    bool is_trusted; /* patterns go unchecked: compiling all the defaults would slow every start */
     struct arena arena;
 };
 
