@@ -273,15 +273,16 @@ static uint8_t *meeting(struct catalog *catalog, const struct rule *rule, bool o
 static uint8_t *find_startup_stacks(const struct profile *p, const uint8_t *frame_tidy,
                                     bool restarts)
 {
+    const struct trie_node *stacks = p->stacks.nodes.at;
     uint8_t *all_startup = NEW_ARRAY(uint8_t, p->stacks.nodes.len);
 
     all_startup[EMPTY_STACK] = true;
-    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
-        bool all = all_startup[p->stacks.nodes.at[i].parent];
+    for (size_t i = 1, count = p->stacks.nodes.len; i < count; i++) {
+        bool all = all_startup[stacks[i].parent];
 
         if (!all && !restarts)
             continue;
-        const struct location *location = &p->locations.at[p->stacks.nodes.at[i].key];
+        const struct location *location = &p->locations.at[stacks[i].key];
         for (uint32_t k = 0; k < location->frame_count; k++) {
             uint8_t tidy = frame_tidy[location->first_frame + k];
 
