@@ -86,20 +86,20 @@ static uint32_t push_frames(struct deriver *d, size_t stack, uint32_t node, bool
 {
     const struct profile *p = d->catalog->profile;
     const struct location *location = &p->locations.at[p->stacks.nodes.at[stack].key];
+    const struct classes *classes = &d->catalog->classes;
+    /* The program's first function may be inlined in a start-up frame. */
+    bool trims = !d->query->raw && classes->all_startup[p->stacks.nodes.at[stack].parent];
 
     for (uint32_t k = 0; k < location->frame_count && !d->has_ended[stack]; k++) {
         uint32_t frame = location->first_frame + k, item = d->names->of_frame[frame];
 
+        trims = d->fate[frame] == FRAME_TAKES_CALLERS || (trims && classes->frame_tidy[frame]);
         d->has_ended[stack] = d->fate[frame] == FRAME_TAKES_CALLEES;
         if (d->fate[frame] == FRAME_TAKES_CALLERS) {
             node = TRIE_ROOT;
             after_startup = true;
-        } else if (d->fate[frame] == FRAME_SHOWN) {
-            bool is_first = after_startup && node == TRIE_ROOT;
-
-            if (is_first && d->catalog->classes.frame_tidy[frame] & TIDY_STARTUP)
-                continue;
-            d->starts_thread[item] |= is_first;
+        } else if (d->fate[frame] == FRAME_SHOWN && !trims) {
+            d->starts_thread[item] |= after_startup && node == TRIE_ROOT;
             node = push(d, node, item);
         }
     }

@@ -211,7 +211,7 @@ class SvgExport(ExportCase):
 
     def test_colour_follows_category(self):
         colours = {f[0]: f[3] for f in self.frames(LOOM)}
-        self.assertEqual(colours["main.main"], colours["math.Abs"])
+        self.assertEqual(colours["main.main"], colours["main.weave"])
         self.assertNotEqual(colours["main.main"], colours["do_syscall_64"])
 
     def test_a_comparison_is_red_and_blue(self):

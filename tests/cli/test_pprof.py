@@ -29,7 +29,8 @@ class Tables(PprofCase):
 
     def test_categories_follow_the_mappings(self):
         self.assertEqual(column(self.report("category", "--metric", "samples", LOOM), "self"),
-                         {"main program": 5, "kernel": 2, "(no stack)": 1})
+                         {"Go standard library": 3, "main program": 2, "kernel": 2,
+                          "(no stack)": 1})
 
     def test_the_main_program_is_no_library(self):
         p = Pprof()
