@@ -81,14 +81,16 @@ static uint32_t *plain_items(const struct deriver *d)
     return items;
 }
 
-/* Adds the frames of a stack's last location to its parent's node. */
-static uint32_t push_frames(struct deriver *d, size_t stack, uint32_t node, bool after_startup)
+/*
+ * Adds the frames of a stack's last location to its parent's node. `trims` if the parent is all
+ * start-up: the program's first function may be inlined in more of that.
+ */
+static uint32_t push_frames(struct deriver *d, size_t stack, uint32_t node, bool trims,
+                            bool after_startup)
 {
     const struct profile *p = d->catalog->profile;
     const struct location *location = &p->locations.at[p->stacks.nodes.at[stack].key];
     const struct classes *classes = &d->catalog->classes;
-    /* The program's first function may be inlined in a start-up frame. */
-    bool trims = !d->query->raw && classes->all_startup[p->stacks.nodes.at[stack].parent];
 
     for (uint32_t k = 0; k < location->frame_count && !d->has_ended[stack]; k++) {
         uint32_t frame = location->first_frame + k, item = d->names->of_frame[frame];
@@ -138,7 +140,7 @@ static bool map_stacks(struct deriver *d, struct error *err)
         d->node_of[i] =
             plain[stack.key] != NO_ID && node != TRIE_ROOT && !d->has_ended[i]
                 ? push(d, node, plain[stack.key])
-                : push_frames(d, i, node,
+                : push_frames(d, i, node, trimmed && trimmed[stack.parent],
                               trimmed && node == TRIE_ROOT && follows_startup(d, stack));
     }
     free(plain);
