@@ -93,6 +93,8 @@ struct caller_finder {
     uint32_t *caller_of; /* by node of the call tree */
     struct trie chains;  /* by caller's row, and its node */
     i64_vec weights;     /* of those */
+    /* Buckets lie by stack, so the next one most often has the same caller: */
+    uint32_t category_node, caller, row, chain;
 };
 
 /* Callers have keys of their own, apart from the functions beside them. */
@@ -138,15 +140,21 @@ static void add_caller(struct caller_finder *f, uint32_t category_node, size_t b
         }
         if (weight == 0)
             continue;
-        uint32_t row = caller_row(n, category_node, caller_item(f, node));
-        uint32_t chain = trie_child(&f->chains, row, f->caller_of[node]);
-        struct group *caller = &n->nodes.at[row];
+        if (f->category_node != category_node || f->caller != f->caller_of[node] ||
+            f->caller == ROOT_NODE) {
+            f->category_node = category_node;
+            f->caller = f->caller_of[node];
+            f->row = caller_row(n, category_node, caller_item(f, node));
+            f->chain = trie_child(&f->chains, f->row, f->caller);
+            vec_resize(&f->weights, f->chains.nodes.len);
+        }
+
+        struct group *caller = &n->nodes.at[f->row];
         caller->entry.self[s] += weight;
         caller->entry.blocked += weight * waits;
-        vec_resize(&f->weights, f->chains.nodes.len);
-        if (s == SIDE_CURRENT && (f->weights.at[chain] += weight) > caller->chain_weight) {
+        if (s == SIDE_CURRENT && (f->weights.at[f->chain] += weight) > caller->chain_weight) {
             caller->chain = f->caller_of[node];
-            caller->chain_weight = f->weights.at[chain];
+            caller->chain_weight = f->weights.at[f->chain];
         }
     }
 }

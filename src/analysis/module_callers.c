@@ -15,14 +15,18 @@ uint32_t *module_callers_by_node(const struct answer *answer, bool in_main)
 {
     const struct calltree *tree = answer->tree;
     uint32_t *callers = NEW_ARRAY(uint32_t, tree->count);
+    uint32_t *sort = NEW_ARRAY(uint32_t, tree->names->items.len); /* small enough for the cache */
 
+    for (uint32_t i = 0; i < tree->names->items.len; i++)
+        sort[i] = in_main ? answer->profile->modules.at[answer_item(answer, i)->module].is_main
+                          : answer_item(answer, i)->module;
     for (uint32_t node = 1; node < tree->count; node++) {
-        uint32_t parent = tree->parent[node], module = module_at(answer, parent);
-        bool is_caller = in_main ? answer->profile->modules.at[module].is_main
-                                 : module != module_at(answer, node);
+        uint32_t parent = tree->parent[node], above = parent ? sort[tree->item[parent]] : 0;
+        bool is_caller = in_main ? above : above != sort[tree->item[node]];
 
         callers[node] = is_caller ? parent : callers[parent];
     }
+    free(sort);
     return callers;
 }
 

@@ -51,17 +51,24 @@ static int64_t self_weight(const struct answer *answer, const struct subject *su
     return sum;
 }
 
+void subject_weigh_total(const struct answer *answer, struct subject *subject)
+{
+    struct entry sums = {0};
+
+    for (int s = 0; s < answer->selection->side_count && !subject->is_of_samples; s++)
+        sums.total[s] =
+            calltree_sum(answer->tree, subject->items, answer->selection->sides[s].total);
+    entry_scale_base(&sums, answer, FOR_SELF);
+    memcpy(subject->entry.total, subject->is_of_samples ? subject->entry.self : sums.total,
+           sizeof sums.total);
+}
+
 static void weigh(const struct answer *answer, struct subject *subject)
 {
-    for (int s = 0; s < answer->selection->side_count; s++) {
-        const struct selection_side *side = &answer->selection->sides[s];
-
-        subject->entry.self[s] = self_weight(answer, subject, side);
-        subject->entry.total[s] = subject->is_of_samples
-                                      ? subject->entry.self[s]
-                                      : calltree_sum(answer->tree, subject->items, side->total);
-    }
+    for (int s = 0; s < answer->selection->side_count; s++)
+        subject->entry.self[s] = self_weight(answer, subject, &answer->selection->sides[s]);
     entry_scale_base(&subject->entry, answer, FOR_SELF);
+    subject_weigh_total(answer, subject);
 }
 
 static bool is_of_samples(const struct answer *answer, uint32_t category)

@@ -26,6 +26,8 @@ bool subject_of(const struct answer *answer, enum grouping by, uint32_t item,
 /* The same where its weights are known, and so its names are made. */
 void subject_of_entry(const struct answer *answer, enum grouping by, struct entry entry,
                       struct subject *subject);
+/* Then, if only its self is known. */
+void subject_weigh_total(const struct answer *answer, struct subject *subject);
 /* Whether a bucket's leaf is in the subject. */
 bool subject_has_leaf(const struct answer *answer, const struct subject *subject, size_t bucket);
 void subject_free(struct subject *subject);

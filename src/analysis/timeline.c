@@ -133,50 +133,74 @@ static void spread(struct strip *s, size_t sample, int64_t from, int64_t to)
         s->weights[from - s->first] += weight_in_cells(s, sample, from, from + 1);
 }
 
+/* Samples that lie in one cell each, which is most of the work wherever there are many. */
+static void weigh_instants(const struct strip *s, const uint8_t *taken)
+{
+    const struct profile *p = s->answer->profile;
+    const int64_t *weights = s->answer->selection->metric->weights.at;
+    const uint32_t *buckets = p->samples.bucket.at;
+    size_t sample = samples_from(p, s->window.from), last = samples_from(p, s->window.to);
+
+    while (sample < last) {
+        int64_t cell = grid_cell_at(s->grid, p->samples.start.at[sample]), sum = 0;
+
+        for (size_t stop = MIN(samples_from(p, grid_cell_start(s->grid, cell + 1)), last);
+             sample < stop; sample++)
+            sum += weights[sample] * taken[buckets[sample]];
+        s->weights[cell - s->first] += sum;
+    }
+}
+
+static void weigh_slices(struct strip *s, size_t count, const uint8_t *taken)
+{
+    const struct profile *p = s->answer->profile;
+    struct time_range window = s->window;
+    int64_t cell = s->first, cell_end = grid_cell_start(s->grid, cell + 1);
+    size_t sample, last;
+
+    s->steps = NEW_ARRAY(int64_t, count);
+    for (samples_in_range(p, window, &sample, &last); sample < last; sample++) {
+        if (!taken[p->samples.bucket.at[sample]])
+            continue;
+        int64_t start = p->samples.start.at[sample], stop = start + p->samples.duration.at[sample];
+        if (start >= cell_end) { /* samples are in order, so this is rare */
+            cell = grid_cell_at(s->grid, start);
+            cell_end = grid_cell_start(s->grid, cell + 1);
+        }
+        if (start >= window.from && stop <= MIN(cell_end, window.to))
+            s->weights[cell - s->first] += s->answer->selection->metric->weights.at[sample];
+        else if (MAX(start, window.from) < MIN(stop, window.to))
+            spread(s, sample, grid_cell_at(s->grid, MAX(start, window.from)),
+                   grid_cell_at(s->grid, MIN(stop, window.to) - 1) + 1);
+    }
+    for (int64_t i = 0, level = 0; i < (int64_t)count; i++) {
+        level += s->steps[i];
+        s->weights[i] += level;
+    }
+    free(s->steps);
+}
+
 void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
                 const uint8_t *holding, int64_t *weights)
 {
     const struct profile *p = answer->profile;
-    const struct metric *metric = answer->selection->metric;
-    struct time_range limit = answer->selection->sides[SIDE_CURRENT].range;
-    int64_t end = first + (int64_t)count, cell = first, cell_end = grid_cell_start(grid, first + 1);
-    struct time_range window = {true, grid_cell_start(grid, first), grid_cell_start(grid, end)};
-    size_t sample, last;
-
-    window = clip(window, limit);
-
+    const struct selection_side side = answer->selection->sides[SIDE_CURRENT];
+    struct time_range window = {true, grid_cell_start(grid, first),
+                                grid_cell_start(grid, first + (int64_t)count)};
     struct strip strip = {.answer = answer,
                           .grid = grid,
                           .first = first,
-                          .window = window,
-                          .weights = weights,
-                          .steps = NEW_ARRAY(int64_t, count)};
-    for (samples_in_range(p, window, &sample, &last); sample < last; sample++) {
-        uint32_t bucket = p->samples.bucket.at[sample];
-        int64_t start = p->samples.start.at[sample];
-        int64_t stop =
-            start +
-            (metric->is_spread && p->samples.duration.len ? p->samples.duration.at[sample] : 0);
+                          .window = clip(window, side.range),
+                          .weights = weights};
+    uint8_t *taken = NEW_ARRAY(uint8_t, p->buckets.len);
 
-        if (!counts(answer, bucket) || (holding && !holding[bucket]))
-            continue;
-        if (start >= cell_end) { /* samples are in order, so this is rare */
-            cell = grid_cell_at(grid, start);
-            cell_end = grid_cell_start(grid, cell + 1);
-        }
-        if (start >= window.from && stop <= MIN(cell_end, window.to)) {
-            weights[cell - first] += metric->weights.at[sample];
-            continue;
-        }
-        if (MAX(start, window.from) < MIN(stop, window.to))
-            spread(&strip, sample, grid_cell_at(grid, MAX(start, window.from)),
-                   grid_cell_at(grid, MIN(stop, window.to) - 1) + 1);
-    }
-    for (int64_t i = 0, level = 0; i < (int64_t)count; i++) {
-        level += strip.steps[i];
-        weights[i] += level;
-    }
-    free(strip.steps);
+    for (size_t i = 0, buckets = p->buckets.len; i < buckets; i++)
+        taken[i] = selection_counts(&side, i, FOR_SELF) & (!holding || holding[i]);
+    if (answer->selection->metric->is_spread && p->samples.duration.len)
+        weigh_slices(&strip, count, taken);
+    else
+        weigh_instants(&strip, taken);
+    free(taken);
 }
 
 int64_t timeline_hottest(const struct answer *answer, struct time_range range, uint32_t group,

@@ -3,8 +3,9 @@
 #include "base/counted.h"
 #include "base/decimal.h"
 
-static size_t first_starting_at(const i64_vec *starts, int64_t time)
+size_t samples_from(const struct profile *p, int64_t time)
 {
+    const i64_vec *starts = &p->samples.start;
     size_t low = 0, high = starts->len;
 
     while (low < high) {
@@ -22,8 +23,8 @@ void samples_in_range(const struct profile *p, struct time_range range, size_t *
 {
     int64_t earliest = range.from == INT64_MIN ? NO_TIME + 1 : range.from - p->samples.longest;
 
-    *first = range.is_set ? first_starting_at(&p->samples.start, earliest) : 0;
-    *end = range.is_set ? first_starting_at(&p->samples.start, range.to) : p->samples.bucket.len;
+    *first = range.is_set ? samples_from(p, earliest) : 0;
+    *end = range.is_set ? samples_from(p, range.to) : p->samples.bucket.len;
 }
 
 int64_t sample_weight_in(const struct profile *p, const struct metric *metric, size_t sample,

@@ -137,13 +137,25 @@ static struct cells cells_of(const struct category_view *c, const struct group *
     return cells;
 }
 
+/* A search changes none of them. */
+static bool update_groups(struct category_view *c, struct error *err)
+{
+    struct view *view = &c->list.view;
+    uint64_t basis =
+        hash_mix(hash_mix(view->query.sort, view->query.callers), view->query.normalize);
+
+    if (basis != view->basis && !groups_build(view->answer, true, &c->groups, err))
+        return false;
+    view->basis = basis;
+    return true;
+}
+
 static bool category_build(struct view *view, struct error *err)
 {
     struct category_view *c = (struct category_view *)view;
     size_t top_count = 0, shown_count = 0;
 
-    if (!view_ask(view, &view->query, err) || !groups_build(view->answer, true, &c->groups, err) ||
-        !search(c, err))
+    if (!view_ask(view, &view->query, err) || !update_groups(c, err) || !search(c, err))
         return false;
     const struct answer *answer = view->answer;
     const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
@@ -220,13 +232,14 @@ static void draw_callers(const struct category_view *c, const struct group *libr
 
     for (const struct group *caller = library + 1; caller < c->groups.rows.at + library->end;
          caller++) {
+        if (!caller->is_caller || item_is_placeholder(caller->entry.id))
+            continue;
+
         const char *name = group_name(c->list.view.answer, &c->groups, caller);
         struct human share =
             human_share(caller->entry.self[SIDE_CURRENT], library->entry.self[SIDE_CURRENT]);
         struct pen room = *pen;
 
-        if (!caller->is_caller || item_is_placeholder(caller->entry.id))
-            continue;
         room.x += pen_measure(pen, separator);
         room.end -= (int)strlen(share.text) + 1;
         if (pen_room(&room) <
@@ -293,6 +306,8 @@ static void category_draw_detail(struct view *view, struct area pane)
         struct pen pen = detail_name(pane, target.name, "");
 
         detail_weight(view->answer, &pen, "self, with all inside it,", group->entry.self);
+    } else if (!group->is_member) {
+        detail_category(view->answer, &group->entry, pane);
     } else {
         detail_draw(view->answer, &target, pane);
     }

@@ -224,6 +224,16 @@ void detail_entry(const struct answer *answer, const struct entry *entry, struct
     subject_free(&subject);
 }
 
+void detail_category(const struct answer *answer, const struct entry *entry, struct area pane)
+{
+    struct subject subject = {0};
+
+    subject_of_entry(answer, BY_CATEGORY, *entry, &subject);
+    subject_weigh_total(answer, &subject);
+    draw_subject(answer, &subject, pane);
+    subject_free(&subject);
+}
+
 /* Of callers, whose weights are those of the function that they lead to. */
 static void describe_way_up(const struct outline *outline, const struct branch *branch,
                             struct pen *pen)

@@ -13,6 +13,8 @@ bool detail_subject(const struct answer *answer, const struct target *target,
 void detail_place(struct buf *out, const struct answer *answer, uint32_t item);
 /* As detail_draw, for a row of Flat, whose weights are known. */
 void detail_entry(const struct answer *answer, const struct entry *entry, struct area pane);
+/* The same for a category whose self is known. */
+void detail_category(const struct answer *answer, const struct entry *entry, struct area pane);
 /* Writes a name whole, over two lines if it must. Returns a pen for the counts, on the second. */
 struct pen detail_name(struct area pane, const char *name, const char *where);
 /* "self 554 (5.6% of all)"; in a comparison "self 554 > 1,036 (+482)". */

@@ -61,7 +61,8 @@ static bool flat_build(struct view *view, struct error *err)
     flat->columns.second = "Total";
     flat->columns.second_order = SORT_TOTAL;
     flat->columns.has_modules = answer->profile->modules.len > 1 && view->query.by <= BY_LINE;
-    for (size_t i = 0; i < flat->rows.len; i++) {
+    /* By self, the first rows have the longest bar, and speak for the rest. */
+    for (size_t i = 0; i < flat->rows.len && (order != SORT_SELF || i < 2000); i++) {
         struct cells cells = cells_of(flat, &flat->rows.at[i]);
 
         columns_fit(&flat->columns, &cells);

@@ -24,12 +24,21 @@ static struct leaders busiest_categories(const struct answer *answer)
 {
     const struct selection *selection = answer->selection;
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+    size_t count = answer->profile->buckets.len, run = 1 + count / 20000;
+    int64_t heavy = side->self_whole / 20000;
     struct tally tally = tally_new(answer->catalog->categories->items.len);
 
-    for (size_t i = 0; i < answer->profile->buckets.len; i++)
+    /* Only the order matters, so of very many light buckets one stands for a run of them. */
+    for (size_t i = 0, next = 0; i < count; i++) {
+        bool is_heavy = llabs(side->weight[i]) >= heavy;
+
+        if (!is_heavy && i < next)
+            continue;
+        next = is_heavy ? next : i + run;
         if (!selection->blocked[i] || side->blocked == side->kept)
             tally_add(&tally, answer_bucket_category(answer, i),
-                      selection_weight(side, i, FOR_SELF));
+                      selection_weight(side, i, FOR_SELF) / (int64_t)(is_heavy ? run : 1));
+    }
 
     struct leaders leaders = tally_take(&tally);
     tally_free(&tally);

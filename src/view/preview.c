@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/annotate/annotate.h"
+#include "analysis/neighbours.h"
 #include "analysis/threads.h"
 #include "analysis/timeline.h"
 #include "query/options.h"
@@ -61,10 +62,8 @@ static struct pen next_share(struct sheet *s, const char *label, int64_t part, i
     return pen;
 }
 
-/* Draws the leaders of a tally of items, and ends it. */
-static void draw_items(struct sheet *s, const char *label, struct tally *items)
+static void draw_items(struct sheet *s, const char *label, struct leaders leaders)
 {
-    struct leaders leaders = tally_take(items);
     const char *names[MOST_LEADERS];
     size_t count = MIN(leaders.len, s->most);
 
@@ -76,19 +75,6 @@ static void draw_items(struct sheet *s, const char *label, struct tally *items)
         pen.style = STYLE(item_is_placeholder(leaders.id[i]) ? ROLE_DIM : ROLE_PLAIN);
         pen_name_among(&pen, names[i], (struct words){names, count});
     }
-}
-
-static void draw_neighbours(struct sheet *s, const struct subject *subject, enum outline_kind kind,
-                            struct tally *items)
-{
-    struct outline outline;
-
-    outline_init(&outline, s->answer, kind, subject, OUTLINE_WHOLE);
-    for (uint32_t i = ROOT_BRANCH + 1; i < outline.branches.len; i++)
-        tally_add(items, outline_branch(&outline, i)->entry.id,
-                  outline_branch(&outline, i)->entry.total[SIDE_CURRENT]);
-    outline_free(&outline);
-    draw_items(s, kind == OUTLINE_CALLERS ? "Called by" : "Calls", items);
 }
 
 static void draw_hot_lines(struct sheet *s, uint32_t item)
@@ -121,16 +107,6 @@ static void draw_hot_lines(struct sheet *s, uint32_t item)
     }
     tally_free(&rows);
     annotation_free(&annotation);
-}
-
-static void draw_hot_items(struct sheet *s, struct tally *items)
-{
-    const struct selection_side *side = &s->answer->selection->sides[SIDE_CURRENT];
-
-    for (size_t i = 0; i < s->answer->profile->buckets.len; i++)
-        if (s->preview->holding[i])
-            tally_add(items, s->answer->tree->item_of[i], selection_weight(side, i, FOR_SELF));
-    draw_items(s, "Hot in", items);
 }
 
 static void draw_threads(struct sheet *s)
@@ -205,28 +181,42 @@ static void draw_title(struct sheet *s, const char *name, const char *where)
     pen_clipped(&pen, where);
 }
 
-static void draw_subject(struct sheet *s, const struct subject *subject, struct tally *items)
+static void draw_subject(struct sheet *s, const struct subject *subject)
 {
     const struct answer *answer = s->answer;
     struct buf where = {0};
 
-    if (subject->is_group)
-        for (size_t i = 0; i < answer->profile->buckets.len; i++)
-            s->preview->holding[i] = subject_has_leaf(answer, subject, i);
-    else
-        timeline_mark_chains(answer, subject->items, s->preview->holding);
-    if (!subject->is_group)
-        detail_place(&where, answer, subject->entry.id);
+    timeline_mark_chains(answer, subject->items, s->preview->holding);
+    detail_place(&where, answer, subject->entry.id);
     draw_title(s, subject->name, buf_text(&where));
     buf_free(&where);
-    if (answer->selection->has_chains && subject->by != BY_CATEGORY) { /* its rows have callers */
-        draw_neighbours(s, subject, OUTLINE_CALLERS, items);
-        draw_neighbours(s, subject, OUTLINE_CALLEES, items);
+    if (answer->selection->has_chains) {
+        struct neighbours neighbours = neighbours_of(answer, subject);
+
+        draw_items(s, "Called by", neighbours.callers);
+        draw_items(s, "Calls", neighbours.callees);
     }
     if (subject->by == BY_FUNCTION)
         draw_hot_lines(s, subject->entry.id);
-    else if (subject->by != answer->query.by)
-        draw_hot_items(s, items);
+    draw_threads(s);
+    draw_when(s);
+}
+
+/* Of the samples that end in it. Its callers are in its rows. */
+static void draw_category(struct sheet *s, const char *name, struct tally *items)
+{
+    const struct answer answer = *s->answer;
+    const struct selection_side side = answer.selection->sides[SIDE_CURRENT];
+    uint32_t category = frame_names_find(answer.catalog->categories, name, NO_MODULE);
+    uint8_t *restrict holding = s->preview->holding;
+
+    for (size_t i = 0, count = answer.profile->buckets.len; i < count; i++) {
+        holding[i] = answer_bucket_category(&answer, i) == category;
+        tally_add(items, answer.tree->item_of[i],
+                  holding[i] * selection_weight(&side, i, FOR_SELF));
+    }
+    draw_title(s, name, "");
+    draw_items(s, "Hot in", tally_take(items));
     draw_threads(s);
     draw_when(s);
 }
@@ -243,9 +233,9 @@ static void draw_thread(struct sheet *s, uint32_t id, struct tally *items)
     buf_free(&title);
     s->most = MIN(2 * s->most, MOST_LEADERS);
     threads_tally(s->answer, id, false, items);
-    draw_items(s, "Runs", items);
+    draw_items(s, "Runs", tally_take(items));
     threads_tally(s->answer, id, true, items);
-    draw_items(s, "Waits in", items);
+    draw_items(s, "Waits in", tally_take(items));
     draw_when(s);
 }
 
@@ -287,8 +277,10 @@ void preview_draw(struct view *view, struct area area)
     struct subject subject = {0};
     if (target.kind == TARGET_THREAD)
         draw_thread(&s, target.id, &items);
+    else if (target.by == BY_CATEGORY)
+        draw_category(&s, target.name, &items);
     else if (detail_subject(s.answer, &target, &subject))
-        draw_subject(&s, &subject, &items);
+        draw_subject(&s, &subject);
     subject_free(&subject);
     tally_free(&items);
 }

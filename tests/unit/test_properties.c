@@ -4,6 +4,7 @@
 
 #include "analysis/flat.h"
 #include "analysis/groups.h"
+#include "analysis/neighbours.h"
 #include "analysis/outline.h"
 #include "analysis/threads.h"
 #include "analysis/timeline.h"
@@ -251,6 +252,18 @@ static void check_rows_add_up(struct trial *t, int side, enum outline_kind kind,
         sum += outline_branch(&outline, i)->entry.total[side];
     if (!t->query.vanished)
         check_equal(t, "rows", subject ? subject->name : "the tree", sum, outline.whole[side]);
+    if (subject) {
+        struct neighbours both = neighbours_of(t->answer, subject);
+        struct leaders brief = kind == OUTLINE_CALLERS ? both.callers : both.callees;
+
+        for (size_t i = 0; i < brief.len; i++) {
+            uint32_t branch = outline_child(&outline, ROOT_BRANCH, brief.id[i]);
+
+            assert_int_not_equal(branch, NO_ID);
+            check_equal(t, "neighbour", subject->name, brief.weight[i],
+                        outline_branch(&outline, branch)->entry.total[SIDE_CURRENT]);
+        }
+    }
     outline_free(&outline);
 }
 
