@@ -98,6 +98,8 @@ script_tests = \
 	tests/screen/test_completions.py \
 	tests/screen/test_configured.py \
 	tests/screen/test_copying.py \
+	tests/screen/test_explaining.py \
+	tests/screen/test_other_files.py \
 	tests/screen/test_questions.py \
 	tests/screen/test_released_keys.py \
 	tests/screen/test_session.py \

@@ -179,7 +179,7 @@ static void annotate_draw(struct view *view, struct area body)
     int line = 1;
 
     name.x = 1;
-    name.end -= COUNTS_ROOM * view->answer->selection->side_count;
+    name.end -= MAX(COUNTS_ROOM * view->answer->selection->side_count, body.canvas->width / 3);
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, annotation->name);
     pen.x = name.x + 3;

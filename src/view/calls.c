@@ -67,7 +67,8 @@ static void calls_draw(struct view *view, struct area body)
     struct pen pen = area_line(body, 0), name = pen;
 
     name.x = 1;
-    name.end -= COUNTS_ROOM * answer->selection->side_count * 3 / 4 + 8;
+    name.end -= MAX(COUNTS_ROOM * answer->selection->side_count * 3 / 4 + 8,
+                    body.canvas->width >= 110 ? 2 * COUNTS_ROOM : 0);
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, subject->name);
     pen.x = name.x + 3;

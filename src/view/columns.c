@@ -6,7 +6,7 @@
 #include "view/shorten.h"
 
 enum { SHARE_WIDTH = 7, NARROW = 64, WIDE = 110, VERY_WIDE = 150 };
-enum { LONG_NAME = 36, FIRST_ROWS = 40 };
+enum { LONG_NAME = 36, LONGEST_NAME = 300, NAME_TRIMMINGS = 12, FIRST_ROWS = 40 };
 
 static bool compares(const struct columns *c)
 {
@@ -63,6 +63,17 @@ static int module_width(const struct columns *c, const struct pen *pen)
     return MIN(MAX(c->fitted.module_width, (int)strlen("Module") + 1) + 2, most);
 }
 
+/* From the room for names. In a wide window it stays near them. */
+static struct pen take_module(const struct columns *c, struct pen *pen)
+{
+    int width = module_width(c, pen);
+
+    if (width)
+        pen->end =
+            MIN(pen->end, pen->x + MAX(c->fitted.name_width, LONG_NAME) + NAME_TRIMMINGS + width);
+    return pen_take_right(pen, width);
+}
+
 const char *grouping_title(enum grouping by)
 {
     static const char *const titles[BY_CHOICES] = {"Function", "Address", "Line",
@@ -115,10 +126,12 @@ struct cells cells_of_item(const struct answer *answer, uint32_t item)
 void columns_fit(struct columns *c, const struct cells *cells)
 {
     struct fitted *seen = &c->fitted;
+    int length = (int)strnlen(cells->name, LONGEST_NAME);
 
     if (cells->weights && !is_blocked(c, cells))
         seen->longest = MAX(seen->longest, bar_weight(c, cells->weights));
-    seen->long_names += seen->rows < FIRST_ROWS && strnlen(cells->name, LONG_NAME) == LONG_NAME;
+    seen->long_names += seen->rows < FIRST_ROWS && length >= LONG_NAME;
+    seen->name_width = MAX(seen->name_width, length + 2 * MIN(cells->depth, LONGEST_NAME));
     seen->seconds_differ |= seen->rows++ && cells->second != seen->second;
     seen->second = cells->second;
     if (cells->is_placeholder || (seen->module_width && cells->module == seen->module))
@@ -162,9 +175,9 @@ void columns_draw_weight_headings(const struct columns *c, struct pen *pen)
 
 void columns_draw_heading(const struct columns *c, struct pen *pen, const char *name)
 {
-    struct pen module = pen_take_right(pen, module_width(c, pen));
-
     columns_draw_weight_headings(c, pen);
+
+    struct pen module = take_module(c, pen);
     pen->x += 2;
     columns_draw_title(c, pen, 0, name, SORT_NAME);
     module.x++;
@@ -275,13 +288,14 @@ static void draw_indent(struct pen *pen, const struct cells *cells)
 void columns_draw_row(const struct columns *c, const struct list *list, struct pen *pen,
                       const struct cells *cells)
 {
-    struct pen module = pen_take_right(pen, module_width(c, pen));
     bool is_dim = is_blocked(c, cells) || cells->is_placeholder;
     const char *mark = is_blocked(c, cells) && !bar_width(c, pen) ? " blocked"
                        : cells->is_inlined                        ? " [i]"
                                                                   : "";
 
     columns_draw_weights(c, pen, cells);
+
+    struct pen module = take_module(c, pen);
     pen->x += 2;
     draw_indent(pen, cells);
     pen->style = STYLE(cells->is_match ? ROLE_MATCH : is_dim ? ROLE_DIM : ROLE_PLAIN);

@@ -21,7 +21,7 @@ struct columns {
         int64_t second;          /* of the latest row, as is the module */
         uint32_t module;
         bool seconds_differ, modules_differ;
-        int module_width;
+        int name_width, module_width;
     } fitted;
 };
 
