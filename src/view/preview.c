@@ -141,8 +141,9 @@ static void draw_threads(struct sheet *s)
 
 static void draw_when(struct sheet *s)
 {
-    static const char *const levels[][2] = {{"▁", "_"}, {"▂", "."}, {"▃", "-"}, {"▄", ":"},
-                                            {"▅", "="}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
+    enum { LEVELS = 8 };
+    static const char *const levels[LEVELS][2] = {{"▁", "_"}, {"▂", "."}, {"▃", "-"}, {"▄", ":"},
+                                                  {"▅", "="}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
     int64_t start, end, most = 1;
 
     if (!profile_times(s->answer->profile, &start, &end) || end <= start)
@@ -158,7 +159,7 @@ static void draw_when(struct sheet *s)
     for (size_t i = 0; i < count; i++)
         most = MAX(most, weights[i]);
     for (size_t i = 0; i < count; i++) {
-        double level = (double)weights[i] / (double)most * (ARRAY_LEN(levels) - 0.5);
+        double level = (double)weights[i] / (double)most * (LEVELS - 0.5);
 
         pen_text(&pen, weights[i] > 0 ? levels[(size_t)level][pen.canvas->ascii] : " ");
     }

@@ -150,7 +150,7 @@ bool view_step_out(struct query *query);
 void view_invert_tree(struct query *query, const struct profile *profile);
 
 struct target target_of_item(const struct answer *answer, uint32_t item);
-/* The module, if the target is all that is known of one, as [ntdll.dll] is; else the target. */
+/* The module, if the target is all of one that has no symbols; else the target. */
 struct target target_widened(const struct answer *answer, struct target target);
 /* The item of the answer that stands for a target of any grouping, or NO_ID. */
 uint32_t target_item(const struct answer *answer, const struct target *target);

@@ -109,5 +109,5 @@ def script(seconds: float) -> list[Step]:
 def preview_script() -> list[Step]:
     """For a window that is wide enough."""
     scenes = [("Flat", "1"), ("Category", "2"), ("Threads", "3"), ("Tree", "4")]
-    return [step for view, key in scenes
-            for step in (Step(view, Kind.SETUP, key, key), *pressed(view, Kind.PREVIEW, LIST_MOVES))]
+    return [step for view, key in scenes for step in
+            (*pressed(view, Kind.SETUP, key), *pressed(view, Kind.PREVIEW, LIST_MOVES))]
