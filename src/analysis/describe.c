@@ -52,18 +52,25 @@ void describe_weight(struct buf *out, const struct answer *answer)
     buf_printf(out, " %s", selection->metric->name);
 }
 
+static struct human blocked_share(const struct selection_side *side)
+{
+    return side->blocked || side->sees_waits ? human_share(side->blocked, side->kept)
+                                             : (struct human){"?"};
+}
+
 void describe_blocked(struct buf *out, const struct answer *answer)
 {
     const struct selection_side *current = &answer->selection->sides[SIDE_CURRENT],
                                 *base = &answer->selection->sides[SIDE_BASE];
 
-    if (!answer->selection->sees_waits && metric_is_time(answer->selection->metric))
-        buf_puts(out, "blocked ?");
-    if (!current->blocked && !base->blocked)
+    if (!current->blocked && !base->blocked) {
+        if (!answer->selection->sees_waits && metric_is_time(answer->selection->metric))
+            buf_puts(out, "blocked ?");
         return;
-    buf_printf(out, "blocked %s", human_share(current->blocked, current->kept).text);
+    }
+    buf_printf(out, "blocked %s", blocked_share(current).text);
     if (answer_compares(answer))
-        buf_printf(out, " vs %s", human_share(base->blocked, base->kept).text);
+        buf_printf(out, " vs %s", blocked_share(base).text);
     if (answer->query.exclude_blocked)
         buf_puts(out, " hidden");
 }

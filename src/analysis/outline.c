@@ -311,24 +311,22 @@ static void complete_tree(struct outline *o)
 static void complete_neighbours(struct outline *o, const struct entry *subject, struct entry own)
 {
     struct entry twice = {.id = ITEM_COUNTED_TWICE}, missing = {.id = ITEM_NOT_RECORDED};
-    int64_t count = (int64_t)o->branches.len, self = subject->self[SIDE_CURRENT];
+    int64_t count = (int64_t)o->branches.len;
 
     if (o->kind == OUTLINE_CALLEES) {
-        own.id = own.total[SIDE_CURRENT] == self ? ITEM_SELF : ITEM_RECORDED_SELF;
+        own.id =
+            own.total[SIDE_CURRENT] == subject->self[SIDE_CURRENT] ? ITEM_SELF : ITEM_RECORDED_SELF;
         own.self[SIDE_CURRENT] = own.total[SIDE_CURRENT];
         add_placeholder(o, own);
     }
     memcpy(twice.total, subject->total, sizeof twice.total);
-    for (uint32_t i = ROOT_BRANCH + 1; i < o->branches.len; i++) {
+    for (uint32_t i = ROOT_BRANCH + 1; i < o->branches.len; i++)
         for (int s = 0; s < SIDE_COUNT; s++)
             twice.total[s] -= outline_branch(o, i)->entry.total[s];
-        self -= outline_branch(o, i)->entry.self[SIDE_CURRENT];
-    }
     if (o->answer->query.normalize && llabs(twice.total[SIDE_BASE]) <= count)
         twice.total[SIDE_BASE] = 0; /* each row was rounded */
     missing.total[SIDE_CURRENT] = o->whole[SIDE_CURRENT] - subject->total[SIDE_CURRENT];
-    missing.self[SIDE_CURRENT] =
-        o->kind == OUTLINE_CALLERS && !answer_compares(o->answer) ? MAX(self, 0) : 0;
+    missing.self[SIDE_CURRENT] = o->kind == OUTLINE_CALLERS ? missing.total[SIDE_CURRENT] : 0;
     add_placeholder(o, missing);
     add_placeholder(o, twice);
 }
@@ -340,12 +338,13 @@ void outline_init(struct outline *o, const struct answer *answer, enum outline_k
     struct entry own = {0};
     move_vec moves = {0};
 
-    *o = (struct outline){.answer = answer,
-                          .kind = kind,
-                          .subject = subject ? subject->name : NULL,
-                          .order = entry_order(answer, SORT_TOTAL),
-                          .extras = extras,
-                          .counts_leaves = kind == OUTLINE_INVERTED || (is_of_samples && extras)};
+    *o = (struct outline){
+        .answer = answer,
+        .kind = kind,
+        .subject = subject ? subject->name : NULL,
+        .order = extras & OUTLINE_BY_WEIGHT ? SORT_TOTAL : entry_order(answer, SORT_TOTAL),
+        .extras = extras,
+        .counts_leaves = kind == OUTLINE_INVERTED || (is_of_samples && extras & OUTLINE_WHOLE)};
     for (int s = 0; s < answer->selection->side_count; s++) {
         o->leaf[s] = answer->selection->sides[s].leaf;
         o->whole[s] = subject ? subject->entry.total[s] : describe_whole(answer, s);

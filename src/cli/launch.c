@@ -18,11 +18,14 @@ static bool is_capture(const char *path)
     return !file_is_regular(path) || is_pipe(path) || detect_is_capture(readers, path);
 }
 
-/* Whether a new value of a change takes the place of an old one. */
+/*
+ * Whether a new value of a change takes the place of an old one. Symbols go with their captures:
+ * a map of another build would name the new ones wrongly, and nothing would show it.
+ */
 static bool replaces(enum origin_change change, const char *value, const char *old)
 {
     if (change == CHANGE_OPEN || change == CHANGE_BASE)
-        return is_capture(value) == is_capture(old);
+        return is_capture(value) || !is_capture(old);
     if (change == CHANGE_MAP)
         return strncmp(value, old, strcspn(old, "=") + 1) == 0;
     return strcmp(value, old) == 0;
@@ -46,6 +49,7 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
                                         [CHANGE_SYMBOL_PATH] = "symbol-path",
                                         [CHANGE_NO_INLINE] = "no-inline"};
     const struct option_row *option = args_option_named(span_of(names[change]));
+    const struct option_row *map = args_option_named(SPAN("map"));
     const struct args *old = &((const struct launch *)origin)->args;
     struct launch *launch = launch_new();
     bool ok = true;
@@ -55,8 +59,10 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
         const struct said *said = &old->said.at[i];
         bool is_replaced = said->option == option && (values.len == 0 || !said->value);
 
-        for (size_t k = 0; said->option == option && !is_replaced && k < values.len; k++)
-            is_replaced = replaces(change, values.at[k], said->value);
+        for (size_t k = 0; !is_replaced && k < values.len; k++)
+            is_replaced = said->option == option ? replaces(change, values.at[k], said->value)
+                                                 : change == CHANGE_OPEN && said->option == map &&
+                                                       is_capture(values.at[k]);
         ok = is_replaced || say(&launch->args, said->option, said->value, err);
     }
     for (size_t k = 0; ok && k < values.len; k++)

@@ -182,6 +182,20 @@ static void keep_vanished(struct selection *s, size_t bucket_count)
     }
 }
 
+static bool sees_waits(const struct catalog *catalog, const struct selection_inputs *in,
+                       bool of_base)
+{
+    const struct profile *p = catalog->profile;
+    const uint8_t *at = in->blocked, *end = at + p->buckets.len;
+
+    for (; (at = memchr(at, true, (size_t)(end - at))); at++)
+        if (catalog->classes.state[at - in->blocked] != RULE_IDLE &&
+            in->whole->of_bucket[at - in->blocked] &&
+            p->threads.at[p->buckets.at[at - in->blocked].thread].is_base == of_base)
+            return true;
+    return false;
+}
+
 static bool select_sides(const struct catalog *catalog, const struct query *query,
                          struct selection *s, struct error *err)
 {
@@ -212,22 +226,13 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
         if (!assign_uses(catalog, query, side, s, &s->sides[i], err))
             return false;
         sum_side(s, p->buckets.len, &s->sides[i]);
+        s->sides[i].sees_waits = sees_waits(catalog, &s->inputs, side->of_base_captures);
+        s->sees_waits |= s->sides[i].sees_waits;
     }
     if (query->vanished)
         keep_vanished(s, p->buckets.len);
     mark_live(s, s->side_count);
     return true;
-}
-
-static bool sees_waits(const struct catalog *catalog, const struct selection_inputs *in)
-{
-    const uint8_t *at = in->blocked, *end = at + catalog->profile->buckets.len;
-
-    for (; (at = memchr(at, true, (size_t)(end - at))); at++)
-        if (catalog->classes.state[at - in->blocked] != RULE_IDLE &&
-            in->whole->of_bucket[at - in->blocked])
-            return true;
-    return false;
 }
 
 static void hold_inputs(const struct selection_inputs *in, bool hold)
@@ -265,7 +270,6 @@ const struct selection *selection_build(const struct catalog *catalog, const str
     *s = (struct selection){.inputs = *inputs,
                             .metric = inputs->whole->metric,
                             .has_chains = profile_has_chains(catalog->profile),
-                            .sees_waits = sees_waits(catalog, inputs),
                             .blocked = inputs->blocked};
     if (select_sides(catalog, query, s, err))
         return s;

@@ -26,7 +26,8 @@ struct selection_side {
     int64_t self_sum, chain_sum;
     int64_t self_whole, chain_whole; /* what shares are of: the sums, without signs */
     int64_t kept, blocked;           /* self weight that passes the filters; its blocked part */
-    int64_t all;                     /* self weight without any filter */
+    bool sees_waits; /* else no thread is ever seen to wait, whether it did or not */
+    int64_t all;     /* self weight without any filter */
 };
 
 enum liveness { NODE_ENDS_CHAINS = 1 << 0, NODE_HAS_LIVE_CHILD = 1 << 1 };
@@ -45,7 +46,7 @@ struct selection {
     int side_count;
     struct selection_side sides[SIDE_COUNT];
     bool has_chains;        /* else totals are unknown, and there are no trees */
-    bool sees_waits;        /* else no thread is ever seen to wait, whether it did or not */
+    bool sees_waits;        /* on either side */
     bool self_from_chains;  /* although the capture lists leaves apart */
     const uint8_t *blocked; /* for each bucket, after the query's marks */
     uint8_t *live;          /* for each node; 0 unless a selected chain passes through */

@@ -105,7 +105,7 @@ const struct action actions[] = {
      .interrupts = true, .help = "Bottom-up; heat map or lanes; source, code or both"},
     {.name = "recursion", .keys = "r", .run = do_switch, .argument = FIELD(collapse),
      .interrupts = true, .help = "Collapse recursion"},
-    {.name = "own", .keys = "o", .run = do_switch, .argument = FIELD(own),
+    {.name = "own", .keys = "o", .run = do_own,
      .interrupts = true, .help = "Own code only: libraries count for their callers"},
     {.name = "switch-callers", .keys = "d", .run = do_callers,
      .help = "Callers: the program's innermost frames, or the direct ones"},

@@ -121,6 +121,14 @@ void do_switch(struct explorer *x, int field)
     explorer_ask(x, query);
 }
 
+void do_own(struct explorer *x, int unused)
+{
+    (void)unused;
+    do_switch(x, offsetof(struct query, own));
+    if (x->query.own && !profile_has_chains(x->profile))
+        explorer_say(x, "nothing changes: without chains, a library's callers are unknown");
+}
+
 void do_invert(struct explorer *x, int unused)
 {
     struct query query = x->query;

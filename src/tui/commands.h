@@ -10,7 +10,7 @@ typedef void command(struct explorer *x, int argument);
 /* navigate.c: moving about, and undoing */
 command do_view, do_step_view, do_gesture, do_drill, do_back, do_undo, do_cancel;
 /* ask.c: editing the query */
-command do_filter, do_clear, do_switch, do_invert, do_callers, do_group, do_metric, do_sort,
+command do_filter, do_clear, do_switch, do_own, do_invert, do_callers, do_group, do_metric, do_sort,
     do_sort_by, do_base, do_compare;
 /* blocked.c: what counts as blocked */
 command do_blocked, do_mark, do_pick_modules;

@@ -96,7 +96,8 @@ static void option_complete(struct explorer *x, const char *text, struct arena *
         for (const struct file_command *given = file_commands; given->name; given++)
             offer(&c, given->name, given->change == CHANGE_NO_INLINE ? "" : " ");
     } else if (file_command_named(name)) {
-        files_complete(text, c.stem.at, arena, lines);
+        files_complete(text, c.stem.at, file_command_named(name)->change == CHANGE_SYMBOL_PATH,
+                       arena, lines);
     } else if (option_named(query_options, name)) {
         offer_values(x, &c, option_named(query_options, name));
     }
@@ -225,7 +226,7 @@ static void write_complete(struct explorer *x, const char *text, struct arena *a
                            text_vec *lines)
 {
     (void)x;
-    files_complete(text, text, arena, lines);
+    files_complete(text, text, false, arena, lines);
 }
 
 void do_write(struct explorer *x, int unused)

@@ -50,14 +50,16 @@ static path_vec list_beside(struct arena *arena, const char *path)
 }
 
 /* A name may hold blanks, so the longest end of the line that starts a name is taken for it. */
-void files_complete(const char *line, const char *files, struct arena *arena, text_vec *lines)
+void files_complete(const char *line, const char *files, bool only_folders, struct arena *arena,
+                    text_vec *lines)
 {
     for (const char *path = files; path && lines->len == 0;) {
         const char *stem = last_part(path), *gap = strpbrk(path, " =");
         path_vec paths = list_beside(arena, path);
 
         for (size_t i = 0; i < paths.len; i++)
-            if (span_starts(span_of(last_part(paths.at[i])), stem))
+            if (span_starts(span_of(last_part(paths.at[i])), stem) &&
+                (!only_folders || file_is_folder(paths.at[i])))
                 vec_push(lines, arena_printf(arena, "%.*s%s%s", (int)(stem - line), line,
                                              last_part(paths.at[i]),
                                              file_is_folder(paths.at[i]) ? "/" : ""));
@@ -122,8 +124,14 @@ static void load(struct explorer *x, const struct origin *origin, struct error *
         error_set(err, ERROR_INPUT, "a pipe can be read only once");
     else if (origin)
         profile = x->host.load(x->host.context, origin, err);
-    if (!profile || !explorer_adopt(x, origin, profile, err))
+    if (!profile)
         explorer_complain(x, "not %s: %s", done, err->text);
+    else if (!explorer_adopt(x, origin, profile, err))
+        explorer_complain(
+            x, "not %s: %s%s", done, err->text,
+            err->kind == ERROR_CANCELLED
+                ? ""
+                : ". To ask less of the new files, 0 clears the filters and 1 leaves a subject");
     else if (profile->warnings.lines.len)
         explorer_complain(x, "%s; %s", done, profile->warnings.lines.at[0]);
     else

@@ -15,5 +15,6 @@ const struct file_command *file_command_named(struct span name);
 /* Loads what results, under the same query. `negated` is for a "no-" before the command. */
 void files_change(struct explorer *x, enum origin_change change, bool negated, const char *text);
 /* Appends what the line could become; from `files` on, it names some. */
-void files_complete(const char *line, const char *files, struct arena *arena, text_vec *lines);
+void files_complete(const char *line, const char *files, bool only_folders, struct arena *arena,
+                    text_vec *lines);
 const char *files_expand_home(struct arena *arena, struct span path);

@@ -174,6 +174,8 @@ void do_back(struct explorer *x, int unused)
         if (view_table[query.view]->undrill)
             view_table[query.view]->undrill(&query, &back.query);
         back.query = query;
+        if (query_equal(&query, &x->query)) /* undo has come back already */
+            explorer_say(x, "this is where you drilled in from");
         if (explorer_return(x, &back))
             explorer_remember(x, left);
     } else if (view_step_out(&left.query)) {

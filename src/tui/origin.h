@@ -6,7 +6,7 @@
 
 /* Without values, each of the last four takes back what it gave. */
 enum origin_change {
-    CHANGE_OPEN, /* captures replace the captures, and symbol files the symbol files */
+    CHANGE_OPEN, /* captures replace all files; symbol files alone, the symbol files */
     CHANGE_BASE, /* the same for the base */
     CHANGE_MAP,
     CHANGE_SYMBOL_PATH,

@@ -67,8 +67,10 @@ static bool page_key(struct overlay *overlay, struct explorer *x, struct key key
     struct page *page = (struct page *)overlay;
 
     (void)x;
-    if (overlay_search_key(overlay, key) || (overlay->is_searching && key.code == KEYCODE_ENTER))
+    if (overlay_search_key(overlay, key))
         page->top = 0;
+    else if (overlay->is_searching && key.code == KEYCODE_ENTER)
+        overlay->is_searching = false;
     else if (gesture == GESTURE_UP || gesture == GESTURE_DOWN)
         page->top += gesture == GESTURE_UP ? -1 : 1;
     else if (gesture == GESTURE_TOGGLE || gesture_pages((enum gesture)gesture, 1))
@@ -94,7 +96,7 @@ static struct info *open_page(struct explorer *x, enum role name_role)
     struct page *page = NEW(struct page);
 
     page->overlay = (struct overlay){.hints = "down=scroll toggle=page /=search Esc=close",
-                                     .search_hints = "Esc=clear",
+                                     .search_hints = "Enter=keep Esc=clear",
                                      .draw = page_draw,
                                      .key = page_key,
                                      .free = page_free};

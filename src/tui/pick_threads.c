@@ -47,7 +47,7 @@ static void list_threads(struct explorer *x, struct picker *picker, struct error
                                    .note = group->process,
                                    .id = row->entry.id,
                                    .weight = row->kept,
-                                   .running = thread_row_running(answer, row),
+                                   .running = row->running,
                                    .is_ticked = ticked[row->entry.id]});
     }
     buf_free(&title);

@@ -29,7 +29,9 @@ static void picker_draw(struct overlay *overlay, struct area area)
         pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN,
                   describe_amount(picker->answer, row->weight).text);
         pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN,
-                  row->running == NO_NUMBER ? "?" : human_share(row->running, row->weight).text);
+                  row->running == NO_NUMBER || !picker->answer->selection->sees_waits
+                      ? "?"
+                      : human_share(row->running, row->weight).text);
         pen.x += 2;
         pen_clipped(&pen, row->name);
         pen_printf(&pen, ROLE_DIM, "  %s", row->note);
@@ -47,21 +49,58 @@ static void list_matches(struct picker *picker)
             vec_push(&picker->shown, i);
 }
 
+/* Letters such as a and k are keys here. If they were the start of a name, they are taken back. */
+static void start_search(struct picker *picker, struct key key)
+{
+    picker->overlay.is_searching = true;
+    for (const char *start = picker->letters; *start; start++) {
+        buf_puts(&picker->overlay.search, start);
+        overlay_search_key(&picker->overlay, key);
+        list_matches(picker);
+        if (picker->shown.len) {
+            for (size_t i = 0; i < picker->rows.len; i++)
+                picker->rows.at[i].is_ticked = picker->rows.at[i].was_ticked;
+            picker->has_ticked = picker->had_ticked;
+            return;
+        }
+        buf_clear(&picker->overlay.search);
+    }
+    overlay_search_key(&picker->overlay, key);
+}
+
+static void note_letter(struct picker *picker, char letter)
+{
+    size_t len = strlen(picker->letters) % (sizeof picker->letters - 1);
+
+    for (size_t i = 0; len == 0 && i < picker->rows.len; i++)
+        picker->rows.at[i].was_ticked = picker->rows.at[i].is_ticked;
+    picker->had_ticked = len ? picker->had_ticked : picker->has_ticked;
+    picker->letters[len] = letter;
+    picker->letters[len + 1] = 0;
+}
+
 /* Any character that has no other use here starts a search. */
 static bool search_takes(struct picker *picker, struct key key, int gesture)
 {
     bool moves = gesture == GESTURE_UP || gesture == GESTURE_DOWN || gesture == GESTURE_FIRST ||
-                 gesture == GESTURE_LAST || gesture_pages((enum gesture)gesture, 1);
+                 gesture == GESTURE_LAST || gesture == GESTURE_TOGGLE ||
+                 gesture_pages((enum gesture)gesture, 1);
+    bool starts = !picker->overlay.is_searching && key_is_text(key.code) && key.code != ' ' &&
+                  key.code != '/';
+    bool is_taken = true;
 
-    if (key.code == ' ')
+    if (starts && (moves || key.code == 'a' || key.code == 'q' || key.code == 't')) {
+        note_letter(picker, (char)key.code);
         return false;
-    if (key_is_text(key.code) && !moves && gesture != GESTURE_TOGGLE &&
-        !(key.code < 128 && strchr("/aqt", (int)key.code)))
-        picker->overlay.is_searching = true;
-    if (!overlay_search_key(&picker->overlay, key))
-        return false;
-    list_matches(picker);
-    return true;
+    }
+    if (starts)
+        start_search(picker, key);
+    else
+        is_taken = key.code != ' ' && overlay_search_key(&picker->overlay, key);
+    picker->letters[0] = 0;
+    if (is_taken)
+        list_matches(picker);
+    return is_taken;
 }
 
 static void move(struct picker *picker, int gesture)

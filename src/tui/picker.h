@@ -6,8 +6,8 @@
 struct pick {
     const char *name, *note;
     uint32_t id;
-    int64_t weight, running; /* which may be NO_NUMBER */
-    bool is_ticked;
+    int64_t weight, running;    /* which may be NO_NUMBER */
+    bool is_ticked, was_ticked; /* the latter before `letters` */
 };
 
 struct picker;
@@ -21,6 +21,8 @@ struct picker {
     VEC(struct pick) rows;
     bool picks_one;  /* unless a box was ticked, Enter takes the row under the cursor alone */
     bool has_ticked; /* the user has */
+    char letters[8]; /* the latest keys, while they may yet turn out to start a name */
+    bool had_ticked;
     struct arena arena;
     id_vec shown;
     size_t cursor, top;     /* among those */

@@ -72,7 +72,7 @@ static void calls_draw(struct view *view, struct area body)
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, subject->name);
     pen.x = name.x + 3;
-    detail_counts(answer, &pen, &subject->entry);
+    detail_counts(answer, &pen, subject);
     if (!answer_compares(answer) && pen_room(&pen) > (int)strlen(note))
         pen_styled(&pen, ROLE_DIM, note);
     list_draw(view, (struct area){body.canvas, body.top + 1, body.height - 1});

@@ -266,7 +266,7 @@ static void category_draw_row(struct list *list, size_t index, struct pen *pen)
     if (group->chain != ROOT_NODE) {
         pen->x++;
         detail_chain(answer, pen, answer->tree->parent[group->chain], true);
-    } else if (cells.fold == FOLD_CLOSED) {
+    } else if (cells.fold == FOLD_CLOSED && c->columns.order == SORT_SELF) {
         draw_callers(c, group, pen);
     }
 }

@@ -104,7 +104,7 @@ static void draw_neighbours(const struct answer *answer, const struct subject *s
 
     if (pen_room(&pen) < LEAST_ROOM)
         return;
-    outline_init(&outline, answer, kind, subject, 0);
+    outline_init(&outline, answer, kind, subject, OUTLINE_BY_WEIGHT);
     for (uint32_t i = 1, shown = 0; i < outline.branches.len && shown < most; i++) {
         const struct entry *entry = &outline_branch(&outline, i)->entry;
 
@@ -146,14 +146,22 @@ static void draw_item_neighbours(const struct answer *answer, uint32_t item, str
     subject_free(&subject);
 }
 
-void detail_counts(const struct answer *answer, struct pen *pen, const struct entry *entry)
+void detail_counts(const struct answer *answer, struct pen *pen, const struct subject *subject)
 {
+    const struct selection_side *sides = answer->selection->sides;
+    const struct entry *entry = &subject->entry;
+    bool lacks_chains = sides[SIDE_CURRENT].chain_whole < sides[SIDE_CURRENT].self_whole ||
+                        sides[SIDE_BASE].chain_whole < sides[SIDE_BASE].self_whole;
+
     detail_weight(answer, pen, "self", entry->self);
     if (!answer->selection->has_chains)
         pen_styled(pen, ROLE_DIM, "no chains were recorded, so its total and callers are unknown");
-    else if (entry_total_is_cut(entry, answer))
+    else if (lacks_chains && answer_compares(answer))
+        detail_weight(answer, pen, "in chains", entry->total);
+    else if (entry_total_is_cut(entry, answer) ||
+             (lacks_chains && subject->is_group && !subject->is_of_samples))
         pen_printf(pen, ROLE_PLAIN, "total %s%s   ", canvas_glyph(pen->canvas, "≥", ">="),
-                   describe_amount(answer, entry->self[SIDE_CURRENT]).text);
+                   describe_amount(answer, entry_least_total(entry, answer)).text);
     else
         detail_weight(answer, pen, "total", entry->total);
 }
@@ -184,7 +192,7 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
 
     struct pen pen = detail_name(pane, subject->name, buf_text(&where));
     bool crowded = is_crowded(&pen);
-    detail_counts(answer, &pen, &subject->entry);
+    detail_counts(answer, &pen, subject);
     if (answer->selection->has_chains && pane.height > NAME_LINES)
         draw_both_neighbours(answer, subject, pane);
     else if (answer->selection->has_chains && !subject->is_group &&

@@ -25,7 +25,7 @@ uint32_t detail_chain(const struct answer *answer, struct pen *pen, uint32_t nod
 /* What a placeholder stands for. */
 void detail_placeholder(const struct answer *answer, uint32_t item, struct area pane);
 /* Self and total. */
-void detail_counts(const struct answer *answer, struct pen *pen, const struct entry *entry);
+void detail_counts(const struct answer *answer, struct pen *pen, const struct subject *subject);
 /* Describes one path of an outline. */
 void detail_branch(const struct answer *answer, const struct outline *outline, uint32_t branch,
                    struct area pane);

@@ -66,6 +66,7 @@ static void draw_items(struct sheet *s, const char *label, struct leaders leader
 {
     const char *names[MOST_LEADERS];
     size_t count = MIN(leaders.len, s->most);
+    uint64_t sum = 0;
 
     for (size_t i = 0; i < count; i++)
         names[i] = answer_item(s->answer, leaders.id[i])->name;
@@ -74,6 +75,12 @@ static void draw_items(struct sheet *s, const char *label, struct leaders leader
 
         pen.style = STYLE(item_is_placeholder(leaders.id[i]) ? ROLE_DIM : ROLE_PLAIN);
         pen_name_among(&pen, names[i], (struct words){names, count});
+        sum += (uint64_t)leaders.weight[i];
+    }
+    if (leaders.whole > 0 && sum > (uint64_t)leaders.whole && s->most > 2) {
+        struct pen pen = next_line(s, "");
+
+        pen_styled(&pen, ROLE_DIM, "(recursion counts twice)");
     }
 }
 
@@ -96,10 +103,10 @@ static void draw_hot_lines(struct sheet *s, uint32_t item)
         if (leaders.len == 1 && !row->line && row->address == NO_OFFSET)
             break;
         struct pen pen = next_share(s, i ? "" : "Hot at", leaders.weight[i], leaders.whole);
-        if (row->line)
-            pen_printf(&pen, ROLE_DIM, "%s:%" PRIu32 "  ",
-                       row->file && *row->file ? span_basename(span_of(row->file)).at : "line",
-                       row->line);
+        const char *file = row->file && *row->file ? span_basename(span_of(row->file)).at : "line";
+        if (row->line &&
+            !span_starts(span_of(row->text), file)) /* it does if the source is missing */
+            pen_printf(&pen, ROLE_DIM, "%s:%" PRIu32 "  ", file, row->line);
         if (row->line)
             pen_clipped(&pen, span_trim_left(span_of(row->text)).at);
         else
@@ -189,6 +196,8 @@ static void draw_subject(struct sheet *s, const struct subject *subject)
 
     timeline_mark_chains(answer, subject->items, s->preview->holding);
     detail_place(&where, answer, subject->entry.id);
+    buf_separate(&where, "   ");
+    buf_puts(&where, "over all its chains");
     draw_title(s, subject->name, buf_text(&where));
     buf_free(&where);
     if (answer->selection->has_chains) {
@@ -234,7 +243,7 @@ static void draw_thread(struct sheet *s, uint32_t id, struct tally *items)
     buf_free(&title);
     s->most = MIN(2 * s->most, MOST_LEADERS);
     threads_tally(s->answer, id, false, items);
-    draw_items(s, "Runs", tally_take(items));
+    draw_items(s, s->answer->selection->sees_waits ? "Runs" : "Mostly in", tally_take(items));
     threads_tally(s->answer, id, true, items);
     draw_items(s, "Waits in", tally_take(items));
     draw_when(s);

@@ -227,7 +227,9 @@ static void draw_activity(const struct answer *answer, struct pen *pen, bool run
     if (item == NO_ID)
         return;
     pen_styled(pen, runs ? view_item_role(answer, item, false) : ROLE_DIM,
-               runs ? "runs " : "waits in ");
+               !runs                           ? "waits in "
+               : answer->selection->sees_waits ? "runs "
+                                               : "in ");
     pen_name(pen, answer_item(answer, item)->name);
 }
 

@@ -36,6 +36,18 @@ class Symbols(Compiled):
         [chain] = self.folded(self.profile({at["at_leaf"]: 1}), "prog", "--raw")
         self.assertRegex(chain, r"^_ZZ4main.*;_ZN1n4leafEv$")
 
+    def test_inlined_call_operators_without_linkage_names_stay_apart(self):
+        source = """#define ALWAYS inline __attribute__((always_inline))
+            namespace {
+            struct A { ALWAYS void operator()() { __asm__ volatile("at_a: nop"); } };
+            struct B { ALWAYS void operator()() { __asm__ volatile("at_b: nop"); } };
+            }
+            int main() { A()(); B()(); }"""
+        at = self.compile("prog", compiler="g++", source=source)
+        rows = self.report("flat", self.profile({at["at_a"]: 2, at["at_b"]: 1}), "prog")["rows"]
+        self.assertEqual([(row["name"], row["self"]) for row in rows[:2]],
+                         [("operator()", 2), ("operator()", 1)])
+
     def test_stubs_are_named_after_what_they_call(self):
         for flags in ([], ["-fcf-protection", "-Wl,-z,ibtplt"], ["-fuse-ld=lld"]):
             with self.subTest(flags=flags):

@@ -49,6 +49,14 @@ class Numbers(Explaining):
         self.start(*DEMO, "--blocked", "exclude")
         self.expect_row("5.6%", "554", "5.6%", "rt_anim_blend")
 
+    def test_the_pane_names_the_main_caller_in_any_order(self):
+        self.start_folded("a;f 1\nz;f 9\n", "--sort", "name", "--match", "f")
+        self.expect("called by z 90.0%")
+
+    def test_a_total_that_lacks_chains_is_a_lower_bound(self):
+        self.start(*DEMO, "--view", "calls", "--category", "guest")
+        self.expect("self 7,342   total ≥7,352")
+
     def test_totals_sort_as_they_read(self):
         self.start(*DEMO, "--sort", "total", size="80x120")
         totals = [float(re.findall(r"([\d.]+)%", line)[1])
@@ -76,9 +84,14 @@ class FirstScreen(Explaining):
 
     def test_a_capture_that_cannot_see_waits_says_so(self):
         self.start_folded("a;f 1\n", "--view", "threads")
-        self.expect("blocked ?", "runs f", without=["Running"])
+        self.expect("blocked ?", " in f", without=["Running", "runs"])
         self.press("t")
         self.expect_row("[ ]", " ?  a")
+
+    def test_so_does_one_side_of_a_comparison(self):
+        self.start_folded("a;f 1\na;nap 1\n", "--base", self.write("base.folded", "a;f 1\n"),
+                          "--mark-blocked", "nap")
+        self.expect("blocked 50.0% vs ?")
 
 
 class Modules(Explaining):
@@ -255,6 +268,13 @@ class NoSurprises(Explaining):
         self.expect("rt_render_main", without=["rt_worker_main"])
         self.press("Enter")
         self.expect("thread rt_render_main")
+
+    def test_keys_that_turn_out_to_start_a_name_are_taken_back(self):
+        self.start(*DEMO)
+        self.press("t", "j", "audio")
+        self.expect("/audio", "[ ]", without=["[x]"])
+        self.press("Enter")
+        self.expect("thread rt_audio_main", "9,286 of")
 
     def test_a_new_order_starts_at_its_top(self):
         self.start(*DEMO, "--blocked", "exclude")

@@ -37,13 +37,16 @@ class OtherFiles(ScreenCase):
         self.ask("open *.folded")
         self.expect_row(" 33 ", "parse")
 
-    def test_a_new_capture_keeps_the_symbols_and_reads_the_rules_beside_it(self):
+    def test_a_new_capture_drops_the_symbols_and_reads_the_rules_beside_it(self):
         (self.folder / "later").mkdir()
         shutil.move(self.folder / "render.prof", self.folder / "later")
         self.write("later/.profnavrc", "category drawing name .\n")
-        self.start("chains.prof", "demo.map", "--view", "category")
+        self.start("chains.prof", "demo.map", "--map", "gpudrv=gpudrv.map", "--view", "category")
         self.ask("open later/render.prof")
-        self.expect("render.prof + demo.map", "drawing")
+        self.expect("drawing", "has no names")
+        self.assertEqual(self.command(), "later/render.prof --view category")
+        self.ask("open demo.map")
+        self.expect("render.prof + demo.map")
 
     def test_a_base_comes_and_goes(self):
         self.start("first.folded")
@@ -67,6 +70,7 @@ class OtherFiles(ScreenCase):
     def test_a_folder_of_symbols(self):
         (self.folder / "symbols").mkdir()
         shutil.move(self.folder / "demo.map", self.folder / "symbols")
+        self.write("symbols.txt", "")
         self.start("chains.prof")
         self.expect("demo.exe", without=["rt_anim_blend"])
         self.press(":symbol-path sy", "Tab", "Enter")

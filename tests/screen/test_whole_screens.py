@@ -74,8 +74,8 @@ class WholeScreens(ScreenCase):
             | 1 Flat  2 Category [3 Threads] 4 Tree  5 Calls  6 Flame  7 Time  a Annotate
             | no filters                                                           2 threads
             |    Of all▾  Thread            In exe  Mostly
-            |  56.0%  56  10 kiln            92.9%  runs heat
-            |  44.0%  44  11 wheel           15.9%  runs clay::mix
+            |  56.0%  56  10 kiln            92.9%  in heat
+            |  44.0%  44  11 wheel           15.9%  in clay::mix
             |
             |
             |
@@ -92,7 +92,7 @@ class WholeScreens(ScreenCase):
             |
             | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | 10 kiln   kiln
-            | runs heat
+            | in heat
             | Enter filter  t pick  / search  x ignore  b blocked  u undo  ? help  q quit
         """)
 

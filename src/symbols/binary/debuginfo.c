@@ -15,6 +15,7 @@ struct scope {
     uint32_t parent, depth;
     const char *name, *call_file;
     uint32_t call_line;
+    int first_line; /* of its definition, or 0 */
 };
 
 struct unit {
@@ -203,6 +204,7 @@ static struct scope scope_for(const struct debuginfo *info, Dwarf_Die *unit, Dwa
         return scope;
     scope.depth = info->scopes.at[parent].depth + 1;
     scope.call_line = number_of(die, DW_AT_call_line, 0);
+    dwarf_decl_line(die, &scope.first_line);
     if (dwarf_getsrcfiles(unit, &files, NULL) == 0)
         scope.call_file =
             dwarf_filesrc(files, number_of(die, DW_AT_call_file, UINT32_MAX), NULL, NULL);
@@ -328,6 +330,11 @@ void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *fram
             .line = line,
             .flags = FRAME_SYMBOL | (i ? FRAME_INLINED : 0),
         };
+        /* With no linkage name, only its place tells one lambda or functor from another. */
+        if (i && span_is(frames->at[i].name, "operator()")) {
+            frames->at[i].flags = FRAME_INLINED;
+            frames->at[i].start = source_start((uint32_t)MAX(scope.first_line, 0), 0);
+        }
         file = scope.call_file;
         line = scope.call_line;
         id = scope.parent;
