@@ -29,30 +29,49 @@ static struct leaders finish(struct calls *calls, const struct answer *answer,
     return leaders;
 }
 
-struct neighbours neighbours_of(const struct answer *answer, const struct subject *subject)
+static struct calls start(const struct answer *answer, const struct subject *subject)
+{
+    size_t count = answer->tree->names->items.len;
+    struct calls calls = {tally_new(count), NEW_ARRAY(uint32_t, count)};
+
+    for (size_t i = 0; subject->is_group && i < count; i++) /* calls within it are none */
+        calls.covered[i] = subject->items[i] ? UINT32_MAX : 0;
+    return calls;
+}
+
+struct leaders neighbours_above(const struct answer *answer, const struct subject *subject)
 {
     const struct calltree *tree = answer->tree;
-    size_t items = tree->names->items.len;
-    struct calls up = {tally_new(items), NEW_ARRAY(uint32_t, items)},
-                 down = {tally_new(items), NEW_ARRAY(uint32_t, items)};
+    struct calls calls = start(answer, subject);
+
+    for (uint32_t node = 1; (node = calltree_find(tree, subject->items, node)) < tree->count;
+         node++) {
+        uint32_t parent = tree->parent[node];
+
+        add_call(&calls, answer,
+                 parent == ROOT_NODE ? calltree_start(tree, node) : tree->item[parent], node);
+    }
+    return finish(&calls, answer, &subject->entry);
+}
+
+struct leaders neighbours_below(const struct answer *answer, const struct subject *subject)
+{
+    const struct calltree *tree = answer->tree;
+    const int64_t *leaf = answer->selection->sides[SIDE_CURRENT].leaf;
+    struct calls calls = start(answer, subject);
     int64_t own = 0;
 
     for (uint32_t top = 1; (top = calltree_find(tree, subject->items, top)) < tree->count;
          top = tree->end[top]) {
-        for (uint32_t node = top, end = tree->end[top]; node < end; node++) {
-            uint32_t item = tree->item[node], parent = tree->parent[node];
-            uint32_t above = parent == ROOT_NODE ? calltree_start(tree, node) : tree->item[parent];
-
-            if (subject->items[item]) {
-                own += answer->selection->sides[SIDE_CURRENT].leaf[node];
-                add_call(&up, answer, above, node);
-            }
-            if (node > top && subject->items[above])
-                add_call(&down, answer, item, node);
+        own += leaf[top];
+        for (uint32_t node = top + 1, end = tree->end[top]; node < end; node++) {
+            if (subject->items[tree->item[node]])
+                own += leaf[node];
+            if (subject->items[tree->item[tree->parent[node]]])
+                add_call(&calls, answer, tree->item[node], node);
         }
     }
-    tally_add(&down.tally,
+    tally_add(&calls.tally,
               own == subject->entry.self[SIDE_CURRENT] ? ITEM_SELF : ITEM_RECORDED_SELF, own);
-    return (struct neighbours){finish(&up, answer, &subject->entry),
-                               finish(&down, answer, &subject->entry)};
+    return finish(&calls, answer, &subject->entry);
 }

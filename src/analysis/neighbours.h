@@ -1,13 +1,11 @@
-/* The direct callers and callees of a subject in one pass: an outline's first level, but cheaper.
+/*
+ * The heaviest direct callers or callees of a subject: an outline's first level, but cheaper. They
+ * are items, with placeholders for what is no call, and their whole is the subject's total.
  */
 #pragma once
 
 #include "analysis/subject.h"
 #include "analysis/tally.h"
 
-/* Items, with placeholders for what is no call. The whole of both is the subject's total. */
-struct neighbours {
-    struct leaders callers, callees;
-};
-
-struct neighbours neighbours_of(const struct answer *answer, const struct subject *subject);
+struct leaders neighbours_above(const struct answer *answer, const struct subject *subject);
+struct leaders neighbours_below(const struct answer *answer, const struct subject *subject);

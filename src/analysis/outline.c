@@ -338,13 +338,13 @@ void outline_init(struct outline *o, const struct answer *answer, enum outline_k
     struct entry own = {0};
     move_vec moves = {0};
 
-    *o = (struct outline){
-        .answer = answer,
-        .kind = kind,
-        .subject = subject ? subject->name : NULL,
-        .order = extras & OUTLINE_BY_WEIGHT ? SORT_TOTAL : entry_order(answer, SORT_TOTAL),
-        .extras = extras,
-        .counts_leaves = kind == OUTLINE_INVERTED || (is_of_samples && extras & OUTLINE_WHOLE)};
+    *o = (struct outline){.answer = answer,
+                          .kind = kind,
+                          .subject = subject ? subject->name : NULL,
+                          .order = entry_order(answer, SORT_TOTAL),
+                          .extras = extras,
+                          .counts_leaves = kind == OUTLINE_INVERTED ||
+                                           (is_of_samples && extras & OUTLINE_WHOLE)};
     for (int s = 0; s < answer->selection->side_count; s++) {
         o->leaf[s] = answer->selection->sides[s].leaf;
         o->whole[s] = subject ? subject->entry.total[s] : describe_whole(answer, s);

@@ -54,9 +54,8 @@ struct outline {
 };
 
 enum outline_extra {
-    OUTLINE_BLOCKED = 1 << 0,   /* each entry knows its blocked part */
-    OUTLINE_WHOLE = 1 << 1,     /* placeholders make the first level add up to the whole */
-    OUTLINE_BY_WEIGHT = 1 << 2, /* whatever order the query asks for */
+    OUTLINE_BLOCKED = 1 << 0, /* each entry knows its blocked part */
+    OUTLINE_WHOLE = 1 << 1,   /* placeholders make the first level add up to the whole */
 };
 
 /* Of the answer, with the root expanded. Only callers and callees take a subject. */

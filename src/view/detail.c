@@ -1,5 +1,6 @@
 #include "view/detail.h"
 
+#include "analysis/neighbours.h"
 #include "view/columns.h"
 #include "view/shorten.h"
 
@@ -96,33 +97,23 @@ void detail_placeholder(const struct answer *answer, uint32_t item, struct area 
 }
 
 /* As many as fit, each with its share of the subject. */
-static void draw_neighbours(const struct answer *answer, const struct subject *subject,
-                            enum outline_kind kind, struct pen pen, uint32_t most)
+static void draw_neighbours(const struct answer *answer, const struct subject *subject, bool above,
+                            struct pen pen, uint32_t most)
 {
-    enum { LEAST_ROOM = 24, SHARE_ROOM = 7, COUNT_ROOM = 7 };
-    struct outline outline;
+    enum { LEAST_ROOM = 24, SHARE_ROOM = 7 };
 
     if (pen_room(&pen) < LEAST_ROOM)
         return;
-    outline_init(&outline, answer, kind, subject, OUTLINE_BY_WEIGHT);
-    for (uint32_t i = 1, shown = 0; i < outline.branches.len && shown < most; i++) {
-        const struct entry *entry = &outline_branch(&outline, i)->entry;
-
-        if (pen_room(&pen) < LEAST_ROOM) {
-            pen_printf(&pen, ROLE_DIM, " +%zu", outline.branches.len - i);
-            break;
-        }
-        bool tells_little = !subject->is_group && entry->id == subject->entry.id;
-        if (entry->total[SIDE_CURRENT] == 0 || (tells_little && most == 1) ||
-            item_is_placeholder(entry->id))
+    struct leaders leaders =
+        above ? neighbours_above(answer, subject) : neighbours_below(answer, subject);
+    for (uint32_t i = 0, shown = 0; i < leaders.len && shown < most && pen_room(&pen) >= LEAST_ROOM;
+         i++) {
+        if (item_is_placeholder(leaders.id[i]) || (most == 1 && leaders.id[i] == subject->entry.id))
             continue;
-        pen_text(&pen, shown++ ? ", " : kind == OUTLINE_CALLERS ? "called by " : "calls ");
-        draw_brief_name(&pen, answer_item(answer, entry->id)->name,
-                        SHARE_ROOM + (most > 1 ? COUNT_ROOM : 0));
-        pen_printf(&pen, ROLE_PLAIN, " %s",
-                   human_share(entry->total[SIDE_CURRENT], outline.whole[SIDE_CURRENT]).text);
+        pen_text(&pen, shown++ ? ", " : above ? "called by " : "calls ");
+        draw_brief_name(&pen, answer_item(answer, leaders.id[i])->name, SHARE_ROOM);
+        pen_printf(&pen, ROLE_PLAIN, " %s", human_share(leaders.weight[i], leaders.whole).text);
     }
-    outline_free(&outline);
 }
 
 static void draw_both_neighbours(const struct answer *answer, const struct subject *subject,
@@ -132,7 +123,7 @@ static void draw_both_neighbours(const struct answer *answer, const struct subje
         struct pen pen = area_line(pane, NAME_LINES + i);
 
         pen.x = 1;
-        draw_neighbours(answer, subject, i ? OUTLINE_CALLEES : OUTLINE_CALLERS, pen, UINT32_MAX);
+        draw_neighbours(answer, subject, i == 0, pen, UINT32_MAX);
     }
 }
 
@@ -197,7 +188,7 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
         draw_both_neighbours(answer, subject, pane);
     else if (answer->selection->has_chains && !subject->is_group &&
              !crowded) /* too dear for one name */
-        draw_neighbours(answer, subject, OUTLINE_CALLERS, pen, 1);
+        draw_neighbours(answer, subject, true, pen, 1);
     buf_free(&where);
 }
 

@@ -84,13 +84,14 @@ static void draw_items(struct sheet *s, const char *label, struct leaders leader
     }
 }
 
-static void draw_hot_lines(struct sheet *s, uint32_t item)
+static void draw_hot_lines(struct sheet *s, const struct entry *function)
 {
+    int64_t self = function->self[SIDE_CURRENT];
     struct annotation annotation = {0};
 
     if (!s->preview->annotator)
         s->preview->annotator = annotator_new(s->answer);
-    annotate_briefly(s->preview->annotator, item, &annotation);
+    annotate_briefly(s->preview->annotator, function->id, self / 1000, &annotation);
 
     struct tally rows = tally_new(annotation.rows.len);
     for (uint32_t i = 0; i < annotation.rows.len; i++)
@@ -102,7 +103,7 @@ static void draw_hot_lines(struct sheet *s, uint32_t item)
 
         if (leaders.len == 1 && !row->line && row->address == NO_OFFSET)
             break;
-        struct pen pen = next_share(s, i ? "" : "Hot at", leaders.weight[i], leaders.whole);
+        struct pen pen = next_share(s, i ? "" : "Hot at", leaders.weight[i], self);
         const char *file = row->file && *row->file ? span_basename(span_of(row->file)).at : "line";
         if (row->line &&
             !span_starts(span_of(row->text), file)) /* it does if the source is missing */
@@ -120,14 +121,17 @@ static void draw_threads(struct sheet *s)
 {
     const struct thread_groups *groups = s->answer->threads;
     const struct selection *selection = s->answer->selection;
+    const struct selection_side side = selection->sides[SIDE_CURRENT];
+    const uint32_t *of_bucket = groups->of_bucket;
+    const uint8_t *holding = s->preview->holding;
     enum bucket_use use = selection->has_chains ? FOR_CHAIN : FOR_SELF;
     struct tally tally = tally_new(groups->list.len);
     struct buf title = {0};
 
-    for (size_t i = 0; groups->list.len > 1 && i < s->answer->profile->buckets.len; i++)
-        if (s->preview->holding[i] && groups->of_bucket[i] != NO_ID)
-            tally_add(&tally, groups->of_bucket[i],
-                      selection_weight(&selection->sides[SIDE_CURRENT], i, use));
+    for (size_t i = 0, count = groups->list.len > 1 ? s->answer->profile->buckets.len : 0;
+         i < count; i++)
+        if (holding[i] && of_bucket[i] != NO_ID)
+            tally_add(&tally, of_bucket[i], selection_weight(&side, i, use));
 
     struct leaders leaders = tally_take(&tally);
     for (size_t i = 0; i < MIN(leaders.len, s->most); i++) {
@@ -201,13 +205,12 @@ static void draw_subject(struct sheet *s, const struct subject *subject)
     draw_title(s, subject->name, buf_text(&where));
     buf_free(&where);
     if (answer->selection->has_chains) {
-        struct neighbours neighbours = neighbours_of(answer, subject);
 
-        draw_items(s, "Called by", neighbours.callers);
-        draw_items(s, "Calls", neighbours.callees);
+        draw_items(s, "Called by", neighbours_above(answer, subject));
+        draw_items(s, "Calls", neighbours_below(answer, subject));
     }
     if (subject->by == BY_FUNCTION)
-        draw_hot_lines(s, subject->entry.id);
+        draw_hot_lines(s, &subject->entry);
     draw_threads(s);
     draw_when(s);
 }

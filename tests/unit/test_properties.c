@@ -253,8 +253,8 @@ static void check_rows_add_up(struct trial *t, int side, enum outline_kind kind,
     if (!t->query.vanished)
         check_equal(t, "rows", subject ? subject->name : "the tree", sum, outline.whole[side]);
     if (subject) {
-        struct neighbours both = neighbours_of(t->answer, subject);
-        struct leaders brief = kind == OUTLINE_CALLERS ? both.callers : both.callees;
+        struct leaders brief = kind == OUTLINE_CALLERS ? neighbours_above(t->answer, subject)
+                                                       : neighbours_below(t->answer, subject);
 
         for (size_t i = 0; i < brief.len; i++) {
             uint32_t branch = outline_child(&outline, ROOT_BRANCH, brief.id[i]);

@@ -286,9 +286,15 @@ bool annotate(struct annotator *a, uint32_t item, struct annotation *out, struct
     return true;
 }
 
-void annotate_briefly(struct annotator *a, uint32_t item, struct annotation *out)
+void annotate_briefly(struct annotator *a, uint32_t item, int64_t least, struct annotation *out)
 {
     start(a, item, out);
+    for (size_t i = 0; i < a->hits.len; i++) {
+        uint32_t frame = a->hits.at[i].frame;
+
+        a->hits.at[i].is_wanted &=
+            a->weights[frame][SIDE_CURRENT] >= least || a->profile->frames.at[frame].line;
+    }
     annotate_source(a);
     finish(a, item);
 }

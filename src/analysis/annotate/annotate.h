@@ -56,8 +56,9 @@ void annotator_free(struct annotator *annotator);
 /* Replaces the annotation with that of an item. False if cancelled. */
 bool annotate(struct annotator *annotator, uint32_t item, struct annotation *out,
               struct error *err);
-/* The same by source lines, else by addresses: no code is read. */
-void annotate_briefly(struct annotator *annotator, uint32_t item, struct annotation *out);
+/* The same by source lines, else by the addresses that weigh `least`: no code is read. */
+void annotate_briefly(struct annotator *annotator, uint32_t item, int64_t least,
+                      struct annotation *out);
 void annotation_free(struct annotation *annotation);
 
 static inline bool listing_row_is_hot(const struct listing_row *row)
