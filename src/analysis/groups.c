@@ -91,7 +91,7 @@ static void add_buckets(struct nesting *n, bool members)
 struct caller_finder {
     struct nesting *nesting;
     uint32_t *caller_of; /* by node of the call tree */
-    struct trie chains;  /* by caller's row, and its node */
+    struct idmap chains; /* by caller's row, and its node */
     i64_vec weights;     /* of those */
     /* Buckets lie by stack, so the next one most often has the same caller: */
     uint32_t category_node, caller, row, chain;
@@ -145,8 +145,13 @@ static void add_caller(struct caller_finder *f, uint32_t category_node, size_t b
             f->category_node = category_node;
             f->caller = f->caller_of[node];
             f->row = caller_row(n, category_node, caller_item(f, node));
-            f->chain = trie_child(&f->chains, f->row, f->caller);
-            vec_resize(&f->weights, f->chains.nodes.len);
+
+            uint32_t *chain = idmap_slot(&f->chains, idmap_pair(f->row, f->caller));
+            if (*chain == NO_ID) {
+                *chain = (uint32_t)f->weights.len;
+                vec_push(&f->weights, 0);
+            }
+            f->chain = *chain;
         }
 
         struct group *caller = &n->nodes.at[f->row];
@@ -178,11 +183,10 @@ static void add_callers(struct nesting *n)
                 module_callers_by_node(answer, profile_has_main(answer->profile) &&
                                                    answer->query.callers != CALLERS_DIRECT);
     }
-    trie_init(&f.chains);
     for (size_t i = 0; f.caller_of && i < answer->profile->buckets.len; i++)
         if (node_of[answer_bucket_category(answer, i)])
             add_caller(&f, node_of[answer_bucket_category(answer, i)], i);
-    trie_free(&f.chains);
+    idmap_free(&f.chains);
     vec_free(&f.weights);
     free(f.caller_of);
     free(node_of);
