@@ -7,7 +7,7 @@ struct entry {
     uint32_t id; /* an item, unless the result says otherwise */
     int64_t self[SIDE_COUNT], total[SIDE_COUNT];
     int64_t
-        blocked; /* the part of the current self, or in a tree of the total, where it is known */
+        blocked; /* where it is known: the part of the current self, or in a tree of the total */
 };
 
 typedef VEC(struct entry) entry_vec;
@@ -28,6 +28,6 @@ enum sort_order entry_order(const struct answer *answer, enum sort_order usual);
 enum sort_order entry_self_order(const struct answer *answer);
 /* What sort_keyed orders an entry by. Orders by name all give 0. */
 uint64_t entry_sort_key(const struct entry *entry, enum sort_order order);
-/* Sorts rows that are `size` bytes long and start with an entry of these names. */
+/* Sorts rows that are `size` bytes long and start with an entry of these names. Ties by name. */
 void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order);

@@ -31,12 +31,9 @@ void timeline_mark_chains(const struct answer *answer, const uint8_t *items, uin
     const uint32_t *node_of = tree->node_of;
     uint8_t *nodes = NEW_ARRAY(uint8_t, tree->count);
 
-    for (uint32_t node = 1; node < tree->count; node++) {
-        if (items[tree->item[node]]) {
-            memset(nodes + node, 1, tree->end[node] - node);
-            node = tree->end[node] - 1;
-        }
-    }
+    for (uint32_t node = 1; (node = calltree_find(tree, items, node)) < tree->count;
+         node = tree->end[node])
+        memset(nodes + node, 1, tree->end[node] - node);
     for (size_t i = 0, count = answer->profile->buckets.len; i < count; i++)
         buckets[i] = nodes[node_of[i]];
     free(nodes);

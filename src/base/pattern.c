@@ -111,17 +111,16 @@ void pattern_free(struct pattern *pattern)
     free(pattern);
 }
 
-void pattern_quote(struct buf *out, const char *literal)
+bool pattern_escape(struct buf *out, const char *literal)
 {
     struct span rest = span_of(literal);
 
-    buf_putc(out, '^');
     while (rest.len) {
         const char *start = rest.at;
         uint32_t code = text_next(&rest);
 
         if (code == TEXT_INVALID) /* no pattern matches such a byte: settle for what precedes it */
-            return;
+            return false;
         if (strchr(special, *start))
             buf_putc(out, '\\');
         if (text_is_safe(code))
@@ -129,7 +128,14 @@ void pattern_quote(struct buf *out, const char *literal)
         else
             buf_printf(out, "\\x{%x}", code);
     }
-    buf_putc(out, '$');
+    return true;
+}
+
+void pattern_quote(struct buf *out, const char *literal)
+{
+    buf_putc(out, '^');
+    if (pattern_escape(out, literal))
+        buf_putc(out, '$');
 }
 
 bool pattern_unquote(struct buf *out, const char *pattern)

@@ -15,6 +15,8 @@ struct pattern *pattern_compile_until(const char *text, int64_t deadline, struct
 enum match pattern_match(struct pattern *pattern, const char *subject, struct error *err);
 void pattern_free(struct pattern *pattern);
 
+/* Appends a pattern that finds `literal` in a name. False if a bad byte made it stop short. */
+bool pattern_escape(struct buf *out, const char *literal);
 /* Appends a pattern that matches the whole of `literal`, and nothing longer. */
 void pattern_quote(struct buf *out, const char *literal);
 /* The opposite: appends the literal, or returns false if the pattern is not of that shape. */

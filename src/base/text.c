@@ -19,6 +19,13 @@ uint32_t text_next(struct span *rest)
     return valid ? code : TEXT_INVALID;
 }
 
+size_t text_last(struct span text)
+{
+    while (text.len && (text.at[--text.len] & 0xc0) == 0x80)
+        continue;
+    return text.len;
+}
+
 size_t text_encode(uint32_t code, char out[4])
 {
     static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};

@@ -7,6 +7,8 @@
 
 /* Takes one character off a span that is not empty. A bad byte is taken alone, as TEXT_INVALID. */
 uint32_t text_next(struct span *rest);
+/* Where the last character starts; 0 if there is none. */
+size_t text_last(struct span text);
 /* Writes a character as UTF-8, and returns its length. */
 size_t text_encode(uint32_t code, char out[4]);
 /* False for what a terminal might obey or reorder by: C0, DEL, C1, bidi controls, bad bytes. */

@@ -52,18 +52,6 @@ static bool takes(const struct option_row *option, const char *argument)
     return option->argument && strcmp(option->argument, argument) == 0;
 }
 
-/* No shell has seen a path in this file. */
-static const char *expand_home(struct arena *arena, const struct option_row *option,
-                               const char *value)
-{
-    const char *home = getenv("HOME");
-    bool is_path = takes(option, "DIR") || takes(option, "FILE");
-
-    return is_path && home && span_starts(span_of(value), "~/")
-               ? arena_printf(arena, "%s%s", home, value + 1)
-               : value;
-}
-
 static bool set_default(struct reading *r, const struct directive *line, struct error *err)
 {
     if (line->count < 2 || line->count > 3)
@@ -75,8 +63,8 @@ static bool set_default(struct reading *r, const struct directive *line, struct 
         return fail(err, "'%s' is no option; give its long name, without dashes", line->words[1]);
     if (option->is_per_run)
         return fail(err, "--%s can only be given on the command line", option->name);
-    if (value)
-        value = expand_home(&r->config->rules.arena, option, value);
+    if (value && (takes(option, "DIR") || takes(option, "FILE")))
+        value = file_expand_home(&r->config->rules.arena, span_of(value));
     r->has_defaults = true;
     if (!r->args->no_defaults && !words_have(r->typed, option->name)) {
         /* Loading would refuse it too, but could not tell where it was set. */

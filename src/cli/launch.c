@@ -18,17 +18,29 @@ static bool is_capture(const char *path)
     return !file_is_regular(path) || is_pipe(path) || detect_is_capture(readers, path);
 }
 
+struct change {
+    enum origin_change kind;
+    const struct option_row *option; /* NULL for files */
+    struct words values;
+    bool has_capture; /* among the files of CHANGE_OPEN or CHANGE_BASE */
+};
+
 /*
- * Whether a new value of a change takes the place of an old one. Symbols go with their captures:
- * a map of another build would name the new ones wrongly, and nothing would show it.
+ * Whether a change takes the place of what was said before. Symbols go with their captures: a map
+ * of another build would name the new ones wrongly, and nothing would show it.
  */
-static bool replaces(enum origin_change change, const char *value, const char *old)
+static bool replaces(const struct change *change, const struct said *old)
 {
-    if (change == CHANGE_OPEN || change == CHANGE_BASE)
-        return is_capture(value) || !is_capture(old);
-    if (change == CHANGE_MAP)
-        return strncmp(value, old, strcspn(old, "=") + 1) == 0;
-    return strcmp(value, old) == 0;
+    if (old->option != change->option)
+        return change->kind == CHANGE_OPEN && change->has_capture &&
+               old->option == args_option_named(SPAN("map"));
+    if (change->values.len == 0 || !old->value || change->has_capture)
+        return true;
+    if (change->kind == CHANGE_OPEN || change->kind == CHANGE_BASE)
+        return !is_capture(old->value);
+    if (change->kind == CHANGE_MAP) /* for the same module */
+        return strncmp(change->values.at[0], old->value, strcspn(old->value, "=") + 1) == 0;
+    return words_have(change->values, old->value);
 }
 
 static bool say(struct args *args, const struct option_row *option, const char *value,
@@ -40,7 +52,7 @@ static bool say(struct args *args, const struct option_row *option, const char *
     return !option || args_apply(args, option, value, err);
 }
 
-static const struct origin *change_origin(const struct origin *origin, enum origin_change change,
+static const struct origin *change_origin(const struct origin *origin, enum origin_change kind,
                                           struct words values, struct error *err)
 {
     static const char *const names[] = {[CHANGE_OPEN] = "",
@@ -48,25 +60,22 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
                                         [CHANGE_MAP] = "map",
                                         [CHANGE_SYMBOL_PATH] = "symbol-path",
                                         [CHANGE_NO_INLINE] = "no-inline"};
-    const struct option_row *option = args_option_named(span_of(names[change]));
-    const struct option_row *map = args_option_named(SPAN("map"));
+    struct change change = {
+        .kind = kind, .option = args_option_named(span_of(names[kind])), .values = values};
     const struct args *old = &((const struct launch *)origin)->args;
     struct launch *launch = launch_new();
     bool ok = true;
 
     launch->args.program = old->program;
+    for (size_t k = 0; (kind == CHANGE_OPEN || kind == CHANGE_BASE) && k < values.len; k++)
+        change.has_capture = change.has_capture || is_capture(values.at[k]);
     for (size_t i = 0; ok && i < old->said.len; i++) {
         const struct said *said = &old->said.at[i];
-        bool is_replaced = said->option == option && (values.len == 0 || !said->value);
 
-        for (size_t k = 0; !is_replaced && k < values.len; k++)
-            is_replaced = said->option == option ? replaces(change, values.at[k], said->value)
-                                                 : change == CHANGE_OPEN && said->option == map &&
-                                                       is_capture(values.at[k]);
-        ok = is_replaced || say(&launch->args, said->option, said->value, err);
+        ok = replaces(&change, said) || say(&launch->args, said->option, said->value, err);
     }
     for (size_t k = 0; ok && k < values.len; k++)
-        ok = say(&launch->args, option, values.at[k], err);
+        ok = say(&launch->args, change.option, values.at[k], err);
     if (ok && launch_finish(launch, err))
         return &launch->origin;
     counted_drop(launch);

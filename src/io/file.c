@@ -187,6 +187,15 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+const char *file_expand_home(struct arena *arena, struct span path)
+{
+    const char *home = getenv("HOME");
+
+    return home && span_strip_prefix(&path, "~/")
+               ? arena_printf(arena, "%s/%.*s", home, (int)path.len, path.at)
+               : arena_copy(arena, path);
+}
+
 bool file_list(const char *folder, struct arena *arena, path_vec *paths, struct error *err)
 {
     DIR *dir = opendir(*folder ? folder : ".");

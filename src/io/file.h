@@ -22,5 +22,7 @@ bool file_is_same(const char *a, const char *b);
 uint64_t file_identity(const char *path);
 /* The path of `name` in the folder that holds `path`. */
 const char *file_beside(struct arena *arena, const char *path, const char *name);
+/* A copy of a path that no shell has seen, with "~/" spelled out. */
+const char *file_expand_home(struct arena *arena, struct span path);
 /* Appends the paths of a folder's entries, sorted, without hidden ones. "" is this folder. */
 bool file_list(const char *folder, struct arena *arena, path_vec *paths, struct error *err);

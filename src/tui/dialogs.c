@@ -34,9 +34,8 @@ static void offer(struct completer *c, const char *name, const char *after)
     struct buf quoted = {0};
 
     if (c->is_pattern) {
-        pattern_quote(&quoted, name);
-        word = span_from(buf_span(&quoted), 1);
-        span_strip_suffix(&word, "$");
+        pattern_escape(&quoted, name);
+        word = buf_span(&quoted);
     }
     if (has_stem(c, word) || has_stem(c, span_of(name)))
         vec_push(c->lines, arena_printf(c->arena, "%.*s%.*s%s", (int)(c->line.len - c->stem.len),
@@ -213,7 +212,7 @@ static void write_accept(struct explorer *x, const char *text)
         explorer_say(x, "nothing was written");
         return;
     }
-    x->pending_path = files_expand_home(&x->arena, path);
+    x->pending_path = file_expand_home(&x->arena, path);
     if (access(x->pending_path, F_OK) != 0 || inputs_read_have(x->pending_path))
         write_file(x); /* which refuses an input, so there is nothing to ask */
     else if (!file_is_regular(x->pending_path)) /* a pipe could block, and a tty is the screen */

@@ -23,15 +23,6 @@ const struct file_command *file_command_named(struct span name)
 
 /* ---- Names ---- */
 
-const char *files_expand_home(struct arena *arena, struct span path)
-{
-    const char *home = getenv("HOME");
-
-    return home && span_strip_prefix(&path, "~/")
-               ? arena_printf(arena, "%s/%.*s", home, (int)path.len, path.at)
-               : arena_copy(arena, path);
-}
-
 /* Where the last part of a path starts. */
 static const char *last_part(const char *path)
 {
@@ -44,7 +35,7 @@ static path_vec list_beside(struct arena *arena, const char *path)
     path_vec paths = {0};
     struct error ignored;
 
-    file_list(files_expand_home(arena, span_between(path, last_part(path))), arena, &paths,
+    file_list(file_expand_home(arena, span_between(path, last_part(path))), arena, &paths,
               &ignored);
     return paths;
 }
@@ -71,13 +62,13 @@ void files_complete(const char *line, const char *files, bool only_folders, stru
 /* One file if there is one of that name. Else each word is one, or a wildcard for some. */
 static struct words named_files(struct arena *arena, const char *text)
 {
-    const char *whole = files_expand_home(arena, span_of(text));
+    const char *whole = file_expand_home(arena, span_of(text));
     struct words files = {0};
 
     if (access(whole, F_OK) == 0)
         return words_append(arena, files, whole);
     for (struct span rest = span_of(text); rest.len;) {
-        const char *path = files_expand_home(arena, span_word(&rest));
+        const char *path = file_expand_home(arena, span_word(&rest));
         path_vec paths = strpbrk(last_part(path), "*?") ? list_beside(arena, path) : (path_vec){0};
         size_t before = files.len;
 
@@ -95,12 +86,12 @@ static struct words named_files(struct arena *arena, const char *text)
 static const char *map_value(struct explorer *x, const char *text)
 {
     const struct profile *p = x->profile;
-    const char *path = files_expand_home(&x->arena, span_of(text));
+    const char *path = file_expand_home(&x->arena, span_of(text));
     struct span module = stem_of(path), file;
 
     if (access(path, F_OK) != 0 && span_split(span_of(text), '=', &module, &file))
         return arena_printf(&x->arena, "%.*s=%s", (int)module.len, module.at,
-                            files_expand_home(&x->arena, file));
+                            file_expand_home(&x->arena, file));
     for (uint32_t i = 0; i < p->modules.len; i++) {
         bool is_namesake = span_equal_nocase(stem_of(profile_module_name(p, i)), stem_of(path));
 

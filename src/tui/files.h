@@ -17,4 +17,3 @@ void files_change(struct explorer *x, enum origin_change change, bool negated, c
 /* Appends what the line could become; from `files` on, it names some. */
 void files_complete(const char *line, const char *files, bool only_folders, struct arena *arena,
                     text_vec *lines);
-const char *files_expand_home(struct arena *arena, struct span path);

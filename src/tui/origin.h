@@ -8,7 +8,7 @@
 enum origin_change {
     CHANGE_OPEN, /* captures replace all files; symbol files alone, the symbol files */
     CHANGE_BASE, /* the same for the base */
-    CHANGE_MAP,
+    CHANGE_MAP,  /* takes one MODULE=FILE */
     CHANGE_SYMBOL_PATH,
     CHANGE_NO_INLINE,
 };

@@ -10,12 +10,8 @@ bool overlay_search_key(struct overlay *overlay, struct key key)
     if (!overlay->is_searching)
         return overlay->is_searching = key.code == '/';
     if (key.code == KEYCODE_ESCAPE || key.code == KEYCODE_BACKSPACE) {
-        size_t len = key.code == KEYCODE_ESCAPE ? 0 : search->len;
-
-        overlay->is_searching = len > 0;
-        while (len && (search->at[--len] & 0xc0) == 0x80)
-            continue;
-        buf_cut(search, len);
+        overlay->is_searching = key.code == KEYCODE_BACKSPACE && search->len;
+        buf_cut(search, overlay->is_searching ? text_last(buf_span(search)) : 0);
         return true;
     }
     if (!key_is_text(key.code))

@@ -29,7 +29,7 @@ static void picker_draw(struct overlay *overlay, struct area area)
         pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN,
                   describe_amount(picker->answer, row->weight).text);
         pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN,
-                  row->running == NO_NUMBER || !picker->answer->selection->sees_waits
+                  !picker->answer->selection->sees_waits
                       ? "?"
                       : human_share(row->running, row->weight).text);
         pen.x += 2;

@@ -6,7 +6,7 @@
 struct pick {
     const char *name, *note;
     uint32_t id;
-    int64_t weight, running;    /* which may be NO_NUMBER */
+    int64_t weight, running;
     bool is_ticked, was_ticked; /* the latter before `letters` */
 };
 

@@ -35,9 +35,7 @@ void prompt_free(struct prompt *prompt)
 
 static size_t character_before(const struct prompt *prompt, size_t at)
 {
-    while (at && (prompt->text.at[--at] & 0xc0) == 0x80)
-        continue;
-    return at;
+    return text_last(span_head(buf_span(&prompt->text), at));
 }
 
 static size_t character_after(const struct prompt *prompt, size_t at)

@@ -5,21 +5,6 @@
 #include "tui/commands.h"
 #include "view/list.h"
 
-/* A pattern for the text anywhere in a name. */
-static const char *quoted_part(struct arena *arena, const char *text)
-{
-    struct buf quoted = {0};
-
-    pattern_quote(&quoted, text);
-
-    struct span inner = span_from(buf_span(&quoted), 1);
-    span_strip_suffix(&inner, "$");
-
-    const char *pattern = arena_copy(arena, inner);
-    buf_free(&quoted);
-    return pattern;
-}
-
 /* Evidently: it occurs in a name, and as a pattern it is wrong, misses that name, or is all of it.
  */
 const char *typed_pattern(struct explorer *x, const char *text)
@@ -39,7 +24,14 @@ const char *typed_pattern(struct explorer *x, const char *text)
                       pattern_match(pattern, name, &ignored) == MATCH_NO);
     }
     pattern_free(pattern);
-    return is_literal ? quoted_part(&x->arena, text) : text;
+    if (!is_literal)
+        return text;
+
+    struct buf escaped = {0};
+    pattern_escape(&escaped, text);
+    text = arena_copy(&x->arena, buf_span(&escaped));
+    buf_free(&escaped);
+    return text;
 }
 
 /* A group or class that is still being typed is closed, so that every key narrows the list. */

@@ -68,7 +68,7 @@ static void calls_draw(struct view *view, struct area body)
 
     name.x = 1;
     name.end -= MAX(COUNTS_ROOM * answer->selection->side_count * 3 / 4 + 8,
-                    body.canvas->width >= 110 ? 2 * COUNTS_ROOM : 0);
+                    body.canvas->width >= WIDE ? 2 * COUNTS_ROOM : 0);
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, subject->name);
     pen.x = name.x + 3;

@@ -5,7 +5,7 @@
 
 #include "view/shorten.h"
 
-enum { SHARE_WIDTH = 7, NARROW = 64, WIDE = 110, VERY_WIDE = 150 };
+enum { SHARE_WIDTH = 7, NARROW = 64, VERY_WIDE = 150 };
 enum { LONG_NAME = 36, LONGEST_NAME = 300, NAME_TRIMMINGS = 12, FIRST_ROWS = 40 };
 
 static bool compares(const struct columns *c)

@@ -7,6 +7,8 @@
 
 #include "view/list.h"
 
+enum { WIDE = 110 }; /* the columns from which a weight is given both as share and as amount */
+
 struct columns {
     const struct answer *answer;
     const char *main, *second; /* headings; `second` may be NULL */
@@ -52,8 +54,7 @@ void columns_draw_heading(const struct columns *columns, struct pen *pen, const 
 /* Leaves the pen after the name, with the room that is left there. */
 void columns_draw_row(const struct columns *columns, const struct list *list, struct pen *pen,
                       const struct cells *cells);
-/* The parts of those, for a view with columns of its own. SORT_DEFAULT is a column that no order
- * goes by. */
+/* The parts of those, for a view with columns of its own. */
 void columns_draw_weight_headings(const struct columns *columns, struct pen *pen);
 void columns_draw_title(const struct columns *columns, struct pen *pen, int width,
                         const char *title, enum sort_order order);

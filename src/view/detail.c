@@ -49,7 +49,7 @@ void detail_weight(const struct answer *answer, struct pen *pen, const char *lab
 {
     pen_printf(pen, ROLE_PLAIN, "%s ", label);
     draw_amount(answer, pen, weights);
-    if (!answer_compares(answer) && pen->canvas->width >= 110)
+    if (!answer_compares(answer) && pen->canvas->width >= WIDE)
         pen_printf(pen, ROLE_DIM, " (%s of all)",
                    human_share(weights[SIDE_CURRENT], describe_whole(answer, SIDE_CURRENT)).text);
     pen->x += 3;
@@ -192,24 +192,13 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
     buf_free(&where);
 }
 
-bool detail_subject(const struct answer *answer, const struct target *target,
-                    struct subject *subject)
-{
-    bool is_category = target->kind == TARGET_FRAME && target->by == BY_CATEGORY;
-    uint32_t item = is_category
-                        ? frame_names_find(answer->catalog->categories, target->name, NO_MODULE)
-                        : target_item(answer, target);
-    struct error ignored;
-
-    return item != NO_ID && subject_of(answer, is_category ? BY_CATEGORY : answer->query.by, item,
-                                       subject, &ignored);
-}
-
 void detail_draw(const struct answer *answer, const struct target *target, struct area pane)
 {
+    uint32_t item = target_item(answer, target);
     struct subject subject = {0};
+    struct error ignored;
 
-    if (detail_subject(answer, target, &subject))
+    if (item != NO_ID && subject_of(answer, answer->query.by, item, &subject, &ignored))
         draw_subject(answer, &subject, pane);
     subject_free(&subject);
 }

@@ -4,11 +4,8 @@
 #include "analysis/outline.h"
 #include "view/view.h"
 
-/* Describes a function, module or category over the whole selection. */
+/* Describes a function or module over the whole selection. */
 void detail_draw(const struct answer *answer, const struct target *target, struct area pane);
-/* The subject that a target stands for. False if it is none. */
-bool detail_subject(const struct answer *answer, const struct target *target,
-                    struct subject *subject);
 /* Appends an item's module and file. */
 void detail_place(struct buf *out, const struct answer *answer, uint32_t item);
 /* As detail_draw, for a row of Flat, whose weights are known. */

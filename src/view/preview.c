@@ -6,7 +6,6 @@
 #include "analysis/neighbours.h"
 #include "analysis/threads.h"
 #include "analysis/timeline.h"
-#include "query/options.h"
 #include "view/detail.h"
 #include "view/shorten.h"
 
@@ -193,49 +192,56 @@ static void draw_title(struct sheet *s, const char *name, const char *where)
     pen_clipped(&pen, where);
 }
 
-static void draw_subject(struct sheet *s, const struct subject *subject)
+static void draw_item(struct sheet *s, uint32_t item)
 {
     const struct answer *answer = s->answer;
+    struct subject subject = {0};
     struct buf where = {0};
+    struct error ignored;
 
-    timeline_mark_chains(answer, subject->items, s->preview->holding);
-    detail_place(&where, answer, subject->entry.id);
+    if (item == NO_ID || !subject_of(answer, answer->query.by, item, &subject, &ignored))
+        return;
+    timeline_mark_chains(answer, subject.items, s->preview->holding);
+    detail_place(&where, answer, subject.entry.id);
     buf_separate(&where, "   ");
     buf_puts(&where, "over all its chains");
-    draw_title(s, subject->name, buf_text(&where));
+    draw_title(s, subject.name, buf_text(&where));
     buf_free(&where);
     if (answer->selection->has_chains) {
-
-        draw_items(s, "Called by", neighbours_above(answer, subject));
-        draw_items(s, "Calls", neighbours_below(answer, subject));
+        draw_items(s, "Called by", neighbours_above(answer, &subject));
+        draw_items(s, "Calls", neighbours_below(answer, &subject));
     }
-    if (subject->by == BY_FUNCTION)
-        draw_hot_lines(s, &subject->entry);
+    if (subject.by == BY_FUNCTION)
+        draw_hot_lines(s, &subject.entry);
     draw_threads(s);
     draw_when(s);
+    subject_free(&subject);
 }
 
 /* Of the samples that end in it. Its callers are in its rows. */
-static void draw_category(struct sheet *s, const char *name, struct tally *items)
+static void draw_category(struct sheet *s, const char *name)
 {
     const struct answer answer = *s->answer;
     const struct selection_side side = answer.selection->sides[SIDE_CURRENT];
     uint32_t category = frame_names_find(answer.catalog->categories, name, NO_MODULE);
     uint8_t *restrict holding = s->preview->holding;
+    struct tally items = tally_new(answer.tree->names->items.len);
 
     for (size_t i = 0, count = answer.profile->buckets.len; i < count; i++) {
         holding[i] = answer_bucket_category(&answer, i) == category;
-        tally_add(items, answer.tree->item_of[i],
+        tally_add(&items, answer.tree->item_of[i],
                   holding[i] * selection_weight(&side, i, FOR_SELF));
     }
     draw_title(s, name, "");
-    draw_items(s, "Hot in", tally_take(items));
+    draw_items(s, "Hot in", tally_take(&items));
+    tally_free(&items);
     draw_threads(s);
     draw_when(s);
 }
 
-static void draw_thread(struct sheet *s, uint32_t id, struct tally *items)
+static void draw_thread(struct sheet *s, uint32_t id)
 {
+    struct tally items = tally_new(s->answer->tree->names->items.len);
     const struct thread_groups *groups = s->answer->threads;
     struct buf title = {0};
 
@@ -245,19 +251,21 @@ static void draw_thread(struct sheet *s, uint32_t id, struct tally *items)
     draw_title(s, buf_text(&title), groups->list.at[id].process);
     buf_free(&title);
     s->most = MIN(2 * s->most, MOST_LEADERS);
-    threads_tally(s->answer, id, false, items);
-    draw_items(s, s->answer->selection->sees_waits ? "Runs" : "Mostly in", tally_take(items));
-    threads_tally(s->answer, id, true, items);
-    draw_items(s, "Waits in", tally_take(items));
+    threads_tally(s->answer, id, false, &items);
+    draw_items(s, s->answer->selection->sees_waits ? "Runs" : "Mostly in", tally_take(&items));
+    threads_tally(s->answer, id, true, &items);
+    draw_items(s, "Waits in", tally_take(&items));
+    tally_free(&items);
     draw_when(s);
 }
 
-/* False if it was cancelled. */
+/* A new selection drops it; of the rest of a query, only --source matters. False if cancelled. */
 static bool prepare(struct view *view)
 {
     struct error ignored;
 
-    if (view->preview && query_equal(&view->preview->answer->query, &view->answer->query))
+    if (view->preview && words_hash(0, view->preview->answer->query.source_path) ==
+                             words_hash(0, view->query.source_path))
         return true;
     const struct answer *answer = engine_ask_threads(view->engine, &view->answer->query, &ignored);
     if (!answer)
@@ -286,14 +294,10 @@ void preview_draw(struct view *view, struct area area)
                       .answer = view->preview->answer,
                       .area = area,
                       .most = (size_t)MIN(MAX(share - (share > 2) - (share > 3), 1), MOST_LEADERS)};
-    struct tally items = tally_new(s.answer->tree->names->items.len);
-    struct subject subject = {0};
     if (target.kind == TARGET_THREAD)
-        draw_thread(&s, target.id, &items);
+        draw_thread(&s, target.id);
     else if (target.by == BY_CATEGORY)
-        draw_category(&s, target.name, &items);
-    else if (detail_subject(s.answer, &target, &subject))
-        draw_subject(&s, &subject);
-    subject_free(&subject);
-    tally_free(&items);
+        draw_category(&s, target.name);
+    else
+        draw_item(&s, target_item(s.answer, &target));
 }

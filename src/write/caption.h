@@ -5,7 +5,7 @@
 
 /* chains.prof + demo.map: 9,860 running of 74,336 samples, blocked 86.7% hidden, focus rt_frame */
 void caption_run(struct buf *out, const struct answer *answer);
-/* 554 (5.6%); in a comparison also: base 72 (0.7%), change +482. `use` picks the whole. */
+/* 554 (5.6%); in a comparison also: base 72 (0.7%), change +482. */
 void caption_weights(struct buf *out, const struct answer *answer,
                      const int64_t weights[SIDE_COUNT]);
 /* text_escape, which also spells out U+FFFE and U+FFFF: XML cannot hold them. */

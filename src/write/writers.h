@@ -37,5 +37,5 @@ const char *item_text(const struct table *table, uint32_t item);
 enum measure { MEASURE_SELF, MEASURE_TOTAL, MEASURE_THROUGH };
 
 void measure_columns(struct table *table, enum measure measure);
-/* `use` says which sum they are shares of. NULL weights are unknown. */
+/* NULL weights are unknown. */
 void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT]);
