@@ -45,13 +45,13 @@ static bool is_blocked(struct explorer *x, const char *selector)
     return (own ? own : through) == WAITS;
 }
 
-/* Takes a name out of a list, in any case. Returns whether it was there. */
-static bool unmark(struct explorer *x, struct words *marks, const char *name)
+/* Takes a mark out of a list: a name in any case, or a pattern. Returns whether it was there. */
+static bool unmark(struct explorer *x, struct words *marks, const char *mark, bool is_name)
 {
     struct words before = *marks;
 
     for (size_t i = 0; i < before.len; i++)
-        if (span_equal_nocase(span_of(before.at[i]), span_of(name)))
+        if ((is_name ? span_equal_nocase : span_equal)(span_of(before.at[i]), span_of(mark)))
             *marks = words_without(&x->arena, *marks, before.at[i]);
     return marks->len < before.len;
 }
@@ -67,14 +67,16 @@ void do_mark(struct explorer *x, int unused)
     (void)unused;
     if (!selector)
         return;
-    if (!query.match && (target.by == BY_MODULE || target.by == BY_CATEGORY)) {
+    bool is_name = !query.match && (target.by == BY_MODULE || target.by == BY_CATEGORY);
+    if (is_name) {
         blocked = target.by == BY_MODULE ? &query.blocked_modules : &query.blocked_categories;
         running = target.by == BY_MODULE ? &query.running_modules : &query.running_categories;
         mark = arena_copy(&x->arena, span_of(target.name));
         what = "the samples that end in it";
     }
 
-    bool was_marked = unmark(x, blocked, mark) || unmark(x, running, mark);
+    bool was_blocked = unmark(x, blocked, mark, is_name);
+    bool was_marked = unmark(x, running, mark, is_name) || was_blocked;
     bool runs = !was_marked && is_blocked(x, selector);
     if (!was_marked)
         *(runs ? running : blocked) = words_with(&x->arena, runs ? *running : *blocked, mark);
@@ -97,9 +99,9 @@ static void apply_modules(struct explorer *x, const struct picker *picker)
     for (size_t i = 0; i < picker->rows.len; i++) {
         const struct pick *row = &picker->rows.at[i];
         const char *name = arena_copy(&x->arena, span_of(row->name));
-        bool was_running = unmark(x, &query.running_modules, name);
+        bool was_running = unmark(x, &query.running_modules, name, true);
 
-        unmark(x, &query.blocked_modules, name);
+        unmark(x, &query.blocked_modules, name, true);
         if (row->is_ticked && row->running)
             query.blocked_modules = words_with(&x->arena, query.blocked_modules, name);
         if (!row->is_ticked && (!row->running || was_running))
@@ -135,8 +137,8 @@ void do_pick_modules(struct explorer *x, int unused)
                            .weight = entry->self[SIDE_CURRENT],
                            .running = entry->self[SIDE_CURRENT] - entry->blocked};
 
-        row.is_ticked =
-            !unmark(x, &running, row.name) && (unmark(x, &blocked, row.name) || !row.running);
+        row.is_ticked = !unmark(x, &running, row.name, true) &&
+                        (unmark(x, &blocked, row.name, true) || !row.running);
         if (row.weight && !item_is_placeholder(entry->id))
             vec_push(&picker->rows, row);
     }

@@ -285,6 +285,21 @@ static void marking_changes_what_is_blocked(void **state)
     stage_close(s);
 }
 
+static void marks_on_functions_tell_case_apart_and_go_from_both_lists(void **state)
+{
+    struct stage *s = stage_text("Wait 3\nWAIT 2\nwork 1\n", "");
+
+    (void)state;
+    press(s, "B Down B");
+    assert_query(s, "--mark-blocked '^Wait$' --mark-blocked '^WAIT$'");
+    stage_close(s);
+
+    s = stage_text("work 1\n", "mark-blocked ^work$|mark-running ^work$");
+    press(s, "B");
+    assert_query(s, "");
+    stage_close(s);
+}
+
 static void grouping_metric_and_sort_go_round(void **state)
 {
     struct stage *s = stage_files(DUMP, "");
@@ -517,6 +532,7 @@ int main(void)
         cmocka_unit_test(the_prompt_completes_options_and_values),
         cmocka_unit_test(the_prompt_edits_remembers_and_scrolls),
         cmocka_unit_test(marking_changes_what_is_blocked),
+        cmocka_unit_test(marks_on_functions_tell_case_apart_and_go_from_both_lists),
         cmocka_unit_test(grouping_metric_and_sort_go_round),
         cmocka_unit_test(threads_are_kept_or_dropped_from_their_list),
         cmocka_unit_test(one_thread_becomes_the_base_of_another),
