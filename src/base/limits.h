@@ -13,3 +13,6 @@ enum {
 #define LIMIT_HELD (UINT64_C(2) << 30)
 /* Times in nanoseconds stay within this of 0, so that their sums and differences fit. */
 #define LIMIT_TIME (INT64_MAX / 4)
+
+/* A label with more values is left out, with a warning. */
+enum { LIMIT_LABEL_VALUES = 10000 };

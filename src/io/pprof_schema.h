@@ -23,7 +23,7 @@ enum pprof_profile_field {
 /* Each list ends with a bound on its numbers. */
 enum { TYPE_NAME = 1, TYPE_UNIT, TYPE_FIELDS };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_FIELDS };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT, LABEL_FIELDS };
 enum {
     MAPPING_ID = 1,
     MAPPING_START,
@@ -64,3 +64,5 @@ enum {
 
 /* The comment of a file whose modules have names like "lexer/util.js", which are no paths. */
 #define PPROF_WHOLE_NAMES "profnav: each mapping's file name is a module's whole name"
+/* "true" or "false", beside a sample's own state, whose name may not tell. */
+#define PPROF_BLOCKED_LABEL "profnav::blocked"

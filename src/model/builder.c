@@ -1,4 +1,4 @@
-/* The builder's life, and its captures and threads. Code is in code.c, samples in samples.c. */
+/* The builder's life, and its captures and threads. The rest is in the files beside it. */
 #include "model/builder.h"
 
 #include "base/limits.h"
@@ -10,6 +10,7 @@ void builder_init(struct builder *b)
 {
     *b = (struct builder){.profile = NEW(struct profile)};
     trie_init(&b->profile->stacks);
+    trie_init(&b->profile->label_sets);
     b->profile->default_metric = NO_ID;
     vec_push(&b->profile->mappings,
              (struct mapping){.module = builder_module(b, SPAN("")), .capture = NO_ID});
@@ -31,6 +32,10 @@ void builder_free(struct builder *b)
     vec_free(&b->unit_factors);
     idmap_free(&b->modules);
     idmap_free(&b->functions);
+    idmap_free(&b->label_keys);
+    idmap_free(&b->labels);
+    idmap_free(&b->labelled_threads);
+    vec_free(&b->kept_keys);
     profile_free(b->profile);
     b->profile = NULL;
 }

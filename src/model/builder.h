@@ -10,13 +10,14 @@
 
 struct first_bucket {
     uint32_t bucket;
-    uint32_t owner; /* its thread and flags */
+    uint32_t owner; /* its thread, labels and flags */
 };
 
 /* Readers use the functions below, and none of these fields. */
 struct builder {
     struct profile *profile;
-    struct idmap modules, functions, buckets;
+    struct idmap modules, functions, buckets, label_keys, labels, labelled_threads;
+    id_vec kept_keys;                       /* texts */
     VEC(struct first_bucket) first_buckets; /* by stack */
     /* Of the capture being read: */
     struct memo mappings, named_frames, threads;
@@ -47,7 +48,8 @@ static inline bool builder_has_samples(const struct builder *b)
     return b->profile->samples.bucket.len > b->first_sample;
 }
 
-/* A reader may set `kind`, `format`, `advice`, `taken`, `run`, `start` and `end`. */
+/* A reader may set `kind`, `format`, `advice`, `taken`, `run`, `labels`, its times and its frames.
+ */
 static inline struct capture *builder_capture(struct builder *b)
 {
     return &vec_last(&b->profile->captures);
@@ -173,6 +175,19 @@ static inline uint32_t builder_leaf(const struct builder *b, uint32_t stack)
     return b->profile->stacks.nodes.at[stack].key;
 }
 
+/* ---- Labels ---- */
+
+/*
+ * A label, or NO_ID for an empty key or value. A key with more than LIMIT_LABEL_VALUES is left out,
+ * with a warning, since each value can multiply the buckets; from then on it gives NO_ID at once.
+ */
+uint32_t builder_label(struct builder *b, struct span key, struct span value);
+uint32_t builder_number_label(struct builder *b, struct span key, int64_t value, struct span unit);
+/* The set with one more label, which may be NO_ID. Sets start from NO_LABELS. */
+uint32_t builder_with_label(struct builder *b, uint32_t set, uint32_t label);
+/* Says that a key is never to be left out. */
+void builder_keep_label(struct builder *b, struct span key);
+
 /* ---- Threads, metrics and samples ---- */
 
 /* This capture's thread with these ids, either of which may be NO_NUMBER. */
@@ -195,6 +210,11 @@ enum metric_kind { METRIC_AT_START, METRIC_SPREAD };
 uint32_t builder_metric(struct builder *b, struct span name, struct span unit,
                         enum metric_kind kind);
 void builder_default_metric(struct builder *b, uint32_t metric);
+
+static inline void builder_group_metric(struct builder *b, uint32_t metric)
+{
+    b->profile->metrics.at[metric].is_grouped = true;
+}
 
 static inline const char *builder_metric_name(const struct builder *b, uint32_t metric)
 {
@@ -225,7 +245,15 @@ static inline int64_t builder_sample_start(const struct builder *b, uint32_t sam
 }
 
 /* Adds a sample with no time and no weight, and returns its index. `flags` are sample_flags. */
-uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags);
+uint32_t builder_labelled_sample(struct builder *b, uint32_t stack, uint32_t thread,
+                                 uint32_t labels, uint8_t flags);
+
+static inline uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread,
+                                      uint8_t flags)
+{
+    return builder_labelled_sample(b, stack, thread, NO_LABELS, flags);
+}
+
 /* Starts fetching what builder_sample will need, for a reader that has other work to do first. */
 void builder_expect_sample(const struct builder *b, uint32_t stack, uint32_t thread);
 /* After the last sample: says that the capture was recorded without call chains. */

@@ -23,6 +23,9 @@ void profile_free(struct profile *profile)
     vec_free(&profile->locations);
     trie_free(&profile->stacks);
     vec_free(&profile->threads);
+    vec_free(&profile->label_keys);
+    vec_free(&profile->labels);
+    trie_free(&profile->label_sets);
     vec_free(&profile->buckets);
     for (size_t i = 0; i < profile->metrics.len; i++)
         vec_free(&profile->metrics.at[i].weights);

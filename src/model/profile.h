@@ -2,6 +2,7 @@
  * The one model that every format becomes. It never changes once it is built.
  *
  *     sample -> bucket -> thread -> capture
+ *                      -> label set
  *                      -> stack -> location -> mapping -> module
  *                                           -> frames  -> function -> module
  *
@@ -21,6 +22,7 @@ enum {
     NO_MODULE = 0,  /* module 0 has the name "" */
     NO_MAPPING = 0, /* mapping 0 is of that module */
     EMPTY_STACK = TRIE_ROOT,
+    NO_LABELS = TRIE_ROOT,
 };
 
 /* What a capture may lack. Its reader says how to record one that has it. */
@@ -40,7 +42,16 @@ struct capture {
     int64_t taken;      /* samples that the file says were taken, or NO_NUMBER */
     const uint32_t *metrics;
     size_t metric_count;
-    uint32_t run; /* text: the same for captures that one run of a program wrote; or 0 */
+    uint32_t run;    /* text: the same for captures that one run of a program wrote; or 0 */
+    uint32_t labels; /* a label set that all its samples have */
+    /*
+     * A slow frame is a capture of its own, whose `frame_length` is not 0. The capture of a whole
+     * run is what they are compared with, if it names their kind; and it may know of some.
+     */
+    int64_t frame_length;
+    const char *frames_kind;     /* or NULL */
+    const uint32_t *frame_files; /* texts */
+    size_t frame_file_count;
 };
 
 /* A program or library, by the last part of its path. */
@@ -128,11 +139,38 @@ enum sample_flag {
     /* For files that list leaves and chains apart: counts for self only, or in trees only. */
     SAMPLE_LEAF_ONLY = 1 << 1,
     SAMPLE_CHAIN_ONLY = 1 << 2,
+    /* A blocked sample that is one whole wait, as long as its duration; for a CPU, or else. */
+    SAMPLE_WAIT = 1 << 3,
+    SAMPLE_CPU_WAIT = 1 << 4,
+    SAMPLE_FLAG_BITS = 5,
+};
+
+/* Keys that mean the same in every format. The first four need no label, unless it overrides. */
+#define LABEL_PROCESS "process" /* its name at the time */
+#define LABEL_PID "pid"
+#define LABEL_THREAD "thread"
+#define LABEL_CAPTURE "capture"
+#define LABEL_CPU "cpu"
+#define LABEL_FRAME "frame"
+#define LABEL_STATE "state"
+#define LABEL_WAKER "waker" /* the name of the thread that ended a wait */
+
+struct label {
+    uint32_t key;   /* in the profile's `label_keys` */
+    uint32_t value; /* text, never "" */
+    uint32_t unit;  /* text, or 0 */
+    bool is_number; /* the file has it as one */
+};
+
+struct label_key {
+    uint32_t name; /* text */
+    uint32_t value_count;
+    bool is_left_out; /* for having too many values: its labels mean nothing */
 };
 
 /* All the samples that differ only in time and weight. Queries work on these. */
 struct bucket {
-    uint32_t stack, thread;
+    uint32_t stack, thread, labels;
     uint8_t flags;
 };
 
@@ -140,8 +178,9 @@ enum side { SIDE_CURRENT, SIDE_BASE, SIDE_COUNT };
 
 struct metric {
     const char *name, *unit;
-    int scale;      /* weights are in units of 10^-scale */
-    bool is_spread; /* a weight accrues over its sample's duration, so a time range cuts it */
+    int scale;       /* weights are in units of 10^-scale */
+    bool is_spread;  /* a weight accrues over its sample's duration, so a time range cuts it */
+    bool is_grouped; /* it was recorded to be read beside the others that are */
     bool on_side[SIDE_COUNT];
     int64_t magnitude; /* the sum of absolute weights: no sum of weights can overflow */
     i64_vec weights;   /* one for each sample */
@@ -178,6 +217,9 @@ struct profile {
     VEC(struct location) locations;
     struct trie stacks; /* in depth-first order; a node's key is a location */
     VEC(struct thread) threads;
+    VEC(struct label_key) label_keys;
+    VEC(struct label) labels;
+    struct trie label_sets;     /* a node's key is a label, which overrides those above it */
     VEC(struct bucket) buckets; /* in order of stack */
     VEC(struct metric) metrics;
     uint32_t default_metric;

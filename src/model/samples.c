@@ -80,9 +80,17 @@ void builder_default_metric(struct builder *b, uint32_t metric)
 
 static uint32_t owner_key(uint32_t thread, uint8_t flags)
 {
-    enum { FLAG_BITS = 3 };
+    return thread << SAMPLE_FLAG_BITS | flags;
+}
 
-    return thread << FLAG_BITS | flags;
+/* A thread with a label set counts as one more thread, numbered from the top down. */
+static uint32_t labelled_thread(struct builder *b, struct bucket bucket)
+{
+    uint32_t *id = idmap_slot(&b->labelled_threads, idmap_pair(bucket.thread, bucket.labels));
+
+    if (*id == NO_ID)
+        *id = NO_ID - (uint32_t)b->labelled_threads.len;
+    return *id;
 }
 
 static uint32_t add_bucket(struct profile *p, struct bucket bucket)
@@ -94,7 +102,8 @@ static uint32_t add_bucket(struct profile *p, struct bucket bucket)
 /* Most stacks have one bucket, which is kept by stack; only further ones need the hash map. */
 static uint32_t bucket_of(struct builder *b, struct bucket bucket)
 {
-    uint32_t owner = owner_key(bucket.thread, bucket.flags);
+    uint32_t owner = owner_key(
+        bucket.labels == NO_LABELS ? bucket.thread : labelled_thread(b, bucket), bucket.flags);
 
     while (b->first_buckets.len <= bucket.stack)
         vec_push(&b->first_buckets, (struct first_bucket){NO_ID, NO_ID});
@@ -118,12 +127,14 @@ void builder_expect_sample(const struct builder *b, uint32_t stack, uint32_t thr
     idmap_prefetch(&b->buckets, idmap_pair(stack, owner_key(thread, 0)));
 }
 
-uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_t thread, uint8_t flags)
+uint32_t builder_labelled_sample(struct builder *b, uint32_t stack, uint32_t thread,
+                                 uint32_t labels, uint8_t flags)
 {
     id_vec *buckets = &b->profile->samples.bucket;
 
     vec_push(buckets,
-             bucket_of(b, (struct bucket){.stack = stack, .thread = thread, .flags = flags}));
+             bucket_of(b, (struct bucket){
+                              .stack = stack, .thread = thread, .labels = labels, .flags = flags}));
     return (uint32_t)buckets->len - 1;
 }
 
