@@ -93,6 +93,29 @@ void describe_coverage(struct buf *out, const struct answer *answer)
     }
 }
 
+struct human describe_extra(const struct answer *answer, int index, const int64_t *sums)
+{
+    enum { LONGEST = 9 };
+    const struct extras *extras = answer->extras;
+    const struct extra *column = &extras->columns[index];
+    const struct metric *over = extras->weights[column->over]->metric;
+    double ratio;
+
+    if (column->under < 0 && sums) {
+        struct human exact =
+            human_weight((struct decimal){sums[column->over], over->scale}, over->unit);
+
+        return strlen(exact.text) <= LONGEST
+                   ? exact
+                   : human_real((double)sums[column->over] / (double)decimal_power(over->scale),
+                                over->unit);
+    }
+    if (column->under < 0 || !extras_ratio(extras, index, sums, &ratio))
+        return (struct human){"-"};
+    return human_real(
+        ratio, human_names_unit(extras->weights[column->under]->metric->unit) ? "" : over->unit);
+}
+
 int64_t describe_whole(const struct answer *answer, int side)
 {
     const struct selection *selection = answer->selection;

@@ -23,6 +23,9 @@ static inline struct human describe_change(const struct answer *answer, int64_t 
     return human_change(answer_decimal(answer, change), answer->selection->metric->unit);
 }
 
+/* A row's figure in one of the answer's columns; "-" if it has none. */
+struct human describe_extra(const struct answer *answer, int column, const int64_t *sums);
+
 /*
  * What the weights of a side are shares of, after --normalize. Where only some chains were kept it
  * is still all the samples, so that one count has one share.

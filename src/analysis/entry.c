@@ -1,11 +1,20 @@
 #include "analysis/entry.h"
 
 #include "base/sort.h"
+#include "query/options.h"
 
 bool entry_is_empty(const struct entry *entry)
 {
     return !(entry->self[SIDE_CURRENT] | entry->self[SIDE_BASE] | entry->total[SIDE_CURRENT] |
              entry->total[SIDE_BASE]);
+}
+
+bool entry_is_listed(const struct entry *entry, const struct answer *answer)
+{
+    for (int m = 0; entry->sums && m < answer_measures(answer); m++)
+        if (entry->sums[m])
+            return true;
+    return !entry_is_empty(entry);
 }
 
 bool entry_total_is_cut(const struct entry *entry, const struct answer *answer)
@@ -37,10 +46,11 @@ int64_t weight_change(const int64_t weights[SIDE_COUNT])
 
 enum sort_order entry_order(const struct answer *answer, enum sort_order usual)
 {
-    enum sort_order order = answer->query.sort;
+    enum sort_order order = query_order(&answer->query);
     bool compares = answer_compares(answer);
 
-    if (order != SORT_DEFAULT && (compares || order < SORT_BASE))
+    if (order != SORT_DEFAULT && order != SORT_LENGTH &&
+        (compares || order < SORT_BASE || order >= SORT_COLUMN))
         return order;
     return !compares ? usual : usual == SORT_SELF ? SORT_CHANGE : SORT_TOTAL_CHANGE;
 }
@@ -54,7 +64,22 @@ enum sort_order entry_self_order(const struct answer *answer)
     return order == SORT_TOTAL_CHANGE ? SORT_CHANGE : order;
 }
 
-uint64_t entry_sort_key(const struct entry *entry, enum sort_order order)
+/* A ratio that has no value comes last. */
+static uint64_t column_key(const struct extras *extras, int column, const int64_t *sums)
+{
+    double ratio;
+    int64_t bits;
+
+    if (extras->columns[column].under < 0)
+        return sort_falling(sums ? sums[extras->columns[column].over] : 0);
+    if (!extras_ratio(extras, column, sums, &ratio))
+        return UINT64_MAX;
+    memcpy(&bits, &ratio, sizeof bits);
+    return sort_falling(bits < 0 ? -(bits & INT64_MAX) : bits);
+}
+
+uint64_t entry_sort_key(const struct answer *answer, const struct entry *entry,
+                        enum sort_order order)
 {
     switch (order) {
     case SORT_SELF:
@@ -68,7 +93,9 @@ uint64_t entry_sort_key(const struct entry *entry, enum sort_order order)
     case SORT_TOTAL_CHANGE:
         return sort_falling(llabs(weight_change(entry->total)));
     default:
-        return 0;
+        return order < SORT_COLUMN
+                   ? 0
+                   : column_key(answer->extras, (int)(order - SORT_COLUMN), entry->sums);
     }
 }
 
@@ -90,7 +117,7 @@ void entries_sort(const struct answer *answer, struct frame_names *names, void *
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = entry_at(rows, size, keys[i].id);
 
-        keys[i].key = entry_sort_key(entry, order == SORT_MODULE ? SORT_SELF : order);
+        keys[i].key = entry_sort_key(answer, entry, order == SORT_MODULE ? SORT_SELF : order);
     }
     sort_keyed(keys, count);
     if (order == SORT_MODULE) {

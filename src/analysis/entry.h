@@ -7,12 +7,15 @@ struct entry {
     uint32_t id; /* an item, unless the result says otherwise */
     int64_t self[SIDE_COUNT], total[SIDE_COUNT];
     int64_t
-        blocked; /* where it is known: the part of the current self, or in a tree of the total */
+        blocked;   /* where it is known: the part of the current self, or in a tree of the total */
+    int64_t *sums; /* for each measure of the answer's extras; or NULL */
 };
 
 typedef VEC(struct entry) entry_vec;
 
 bool entry_is_empty(const struct entry *entry);
+/* Unless it is, and has no weight in a column either. */
+bool entry_is_listed(const struct entry *entry, const struct answer *answer);
 /* Whether the total is below the self weight, because the list of chains was cut. */
 bool entry_total_is_cut(const struct entry *entry, const struct answer *answer);
 /* The current total; or the self weight, which is its lower bound, if it is cut. */
@@ -27,7 +30,8 @@ enum sort_order entry_order(const struct answer *answer, enum sort_order usual);
 /* The same for rows that have neither a total nor a module. */
 enum sort_order entry_self_order(const struct answer *answer);
 /* What sort_keyed orders an entry by. Orders by name all give 0. */
-uint64_t entry_sort_key(const struct entry *entry, enum sort_order order);
+uint64_t entry_sort_key(const struct answer *answer, const struct entry *entry,
+                        enum sort_order order);
 /* Sorts rows that are `size` bytes long and start with an entry of these names. Ties by name. */
 void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order);

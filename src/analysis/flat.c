@@ -21,6 +21,8 @@ struct entry *flat_weights(const struct answer *answer)
             selection_weight(&selection->sides[SIDE_CURRENT], i, FOR_SELF) * selection->blocked[i];
     for (uint32_t i = 0; i < tree->names->items.len; i++) {
         entries[i].id = i;
+        if (answer->extras)
+            entries[i].sums = &answer->extras->of_item[i * (size_t)answer_measures(answer)];
         entry_scale_base(&entries[i], answer, FOR_SELF);
     }
     return entries;
@@ -34,7 +36,7 @@ void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *ro
     rows->at = flat_weights(answer);
     rows->cap = names->items.len;
     for (size_t i = 0; i < names->items.len; i++)
-        if (!entry_is_empty(&rows->at[i]))
+        if (entry_is_listed(&rows->at[i], answer))
             rows->at[rows->len++] = rows->at[i];
     entries_sort(answer, names, rows->at, rows->len, sizeof *rows->at, order);
 }

@@ -225,7 +225,7 @@ static struct keyed *sorted_nodes(const struct nesting *n, size_t count)
     }
     sort_keyed(keys, count);
     for (size_t i = 0; i < count; i++)
-        keys[i].key = entry_sort_key(&n->nodes.at[keys[i].id].entry, order);
+        keys[i].key = entry_sort_key(answer, &n->nodes.at[keys[i].id].entry, order);
     sort_keyed(keys, count);
     for (size_t i = 0; i < count; i++)
         keys[i].key = (uint64_t)n->nodes.at[keys[i].id].depth;

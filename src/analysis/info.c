@@ -1,5 +1,6 @@
 #include "analysis/info.h"
 
+#include "analysis/opening.h"
 #include "base/human.h"
 #include "base/sort.h"
 
@@ -125,6 +126,11 @@ void info_build(const struct answer *answer, struct info *info)
 
     for (uint32_t i = 0; i < p->captures.len; i++)
         describe_capture(p, i, info);
+    if (opening_frames_beside(p))
+        add(info, "slow frames beside it",
+            arena_printf(
+                &info->arena, "%zu, such as %s; give them too, to compare them with the run",
+                opening_frames_beside(p), profile_text(p, p->captures.at[0].frame_files[0])));
     for (size_t i = 0; i < p->metrics.len; i++)
         if (p->metrics.at[i].on_side[SIDE_CURRENT])
             describe_metric(p, &p->metrics.at[i], info);

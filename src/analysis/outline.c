@@ -44,10 +44,30 @@ static int64_t sum_total(const struct outline *o, const struct branch *branch, c
     return o->counts_leaves ? sum_leaves(branch, leaf) : sum_chains(o, branch, total);
 }
 
-static void weigh(const struct outline *o, struct branch *branch)
+/* Indexed as `leaf` is. NULL for one that the answer lacks. */
+static const struct selection_side *side_at(const struct answer *answer, int index)
+{
+    if (index < SIDE_COUNT)
+        return index < answer->selection->side_count ? &answer->selection->sides[index] : NULL;
+    return &answer->extras->measures[index - SIDE_COUNT];
+}
+
+static int64_t *new_sums(struct outline *o)
+{
+    size_t size = (size_t)answer_measures(o->answer) * sizeof(int64_t);
+
+    return size ? memset(arena_alloc(&o->sums, size), 0, size) : NULL;
+}
+
+static void weigh(struct outline *o, struct branch *branch)
 {
     const struct selection *selection = o->answer->selection;
+    int64_t *sums = new_sums(o);
 
+    for (int m = 0; m < answer_measures(o->answer); m++)
+        sums[m] =
+            sum_total(o, branch, o->leaf[SIDE_COUNT + m], o->answer->extras->measures[m].total);
+    branch->entry.sums = sums;
     for (int s = 0; s < selection->side_count; s++) {
         branch->entry.total[s] = sum_total(o, branch, o->leaf[s], selection->sides[s].total);
         if (o->kind != OUTLINE_INVERTED || branch->depth == 0)
@@ -65,7 +85,7 @@ static bool can_move(const struct outline *o, const struct branch *branch)
         uint32_t at = branch->cursors[i].at;
 
         if (outline_goes_up(o) ? o->answer->tree->parent[at] != ROOT_NODE
-                               : o->answer->selection->live[at] & NODE_HAS_LIVE_CHILD)
+                               : o->answer->live[at] & NODE_HAS_LIVE_CHILD)
             return true;
     }
     return false;
@@ -127,7 +147,7 @@ static void move_down(const struct outline *o, uint32_t node, const uint8_t *exc
     const struct calltree *tree = o->answer->tree;
 
     for (uint32_t child = node + 1; child < tree->end[node]; child = tree->end[child])
-        if (o->answer->selection->live[child] && !(except && except[tree->item[child]]))
+        if (o->answer->live[child] && !(except && except[tree->item[child]]))
             add_move(moves, tree->item[child], (struct cursor){child, child});
 }
 
@@ -163,10 +183,14 @@ static void weigh_group_leaves(struct outline *o, const struct subject *subject)
 {
     const struct answer *answer = o->answer;
 
-    for (int s = 0; s < answer->selection->side_count; s++) {
+    for (int s = 0; s < SIDE_COUNT + answer_measures(answer); s++) {
+        const struct selection_side *side = side_at(answer, s);
+
+        if (!side)
+            continue;
         o->leaf[s] = o->own_leaf[s] = NEW_ARRAY(int64_t, answer->tree->count);
         for (size_t i = 0; i < answer->profile->buckets.len; i++) {
-            int64_t weight = selection_weight(&answer->selection->sides[s], i, FOR_CHAIN);
+            int64_t weight = selection_weight(side, i, FOR_CHAIN);
 
             if (weight && subject_has_leaf(answer, subject, i))
                 o->own_leaf[s][answer->tree->node_of[i]] += weight;
@@ -176,7 +200,10 @@ static void weigh_group_leaves(struct outline *o, const struct subject *subject)
 
 static bool ends_chains(const struct outline *o, uint32_t node)
 {
-    return o->leaf[0][node] || o->leaf[o->answer->selection->side_count - 1][node];
+    for (int s = 0; s < SIDE_COUNT + answer_measures(o->answer); s++)
+        if (o->leaf[s] && o->leaf[s][node])
+            return true;
+    return false;
 }
 
 bool outline_asks_program(const struct answer *answer, const struct subject *subject)
@@ -222,7 +249,7 @@ static void start_from_askers(struct outline *o, const struct subject *subject, 
         uint32_t parent = tree->parent[node], asker = asker_of[parent];
 
         asker_of[node] = askers[tree->item[node]] ? node : asker;
-        if (!o->answer->selection->live[node] ||
+        if (!o->answer->live[node] ||
             !(subject->items[tree->item[node]] || (subject->is_of_samples && ends_chains(o, node))))
             continue;
         uint32_t top = entered_at[node] = entered_at[parent] ? entered_at[parent] : node;
@@ -243,23 +270,27 @@ static void start_from_leaves(const struct outline *o, move_vec *moves)
     const struct calltree *tree = o->answer->tree;
 
     for (uint32_t node = 1; node < tree->count; node++)
-        if (o->answer->selection->live[node] & NODE_ENDS_CHAINS)
+        if (o->answer->live[node] & NODE_ENDS_CHAINS)
             add_move(moves, tree->item[node], (struct cursor){node, node});
 }
 
 /* Also adds up the chains that end in the subject. */
-static void start_from_subject(const struct outline *o, const struct subject *subject,
-                               move_vec *moves, struct entry *own)
+static void start_from_subject(struct outline *o, const struct subject *subject, move_vec *moves,
+                               struct entry *own)
 {
     const struct calltree *tree = o->answer->tree;
     const struct selection *selection = o->answer->selection;
+    int64_t *sums = new_sums(o);
 
+    own->sums = sums;
     for (uint32_t node = 1; (node = calltree_find(tree, subject->items, node)) < tree->count;
          node++) {
-        if (!selection->live[node])
+        if (!o->answer->live[node])
             continue;
         for (int s = 0; s < selection->side_count; s++)
             own->total[s] += selection->sides[s].leaf[node];
+        for (int m = 0; m < answer_measures(o->answer); m++)
+            sums[m] += o->answer->extras->measures[m].leaf[node];
         if (o->kind == OUTLINE_CALLEES)
             move_down(o, node, subject->is_group ? subject->items : NULL, moves);
         else if (tree->parent[node] != ROOT_NODE)
@@ -288,7 +319,7 @@ static int64_t *blocked_weights(const struct outline *o)
 /* After the first level, unless it is empty. */
 static void add_placeholder(struct outline *o, struct entry entry)
 {
-    if (entry_is_empty(&entry))
+    if (!entry_is_listed(&entry, o->answer))
         return;
     uint64_t key = hash_mix(outline_branch(o, ROOT_BRANCH)->key, entry.id);
     vec_push(&o->branches, (struct branch){.entry = entry, .key = key, .first_child = NO_ID});
@@ -349,6 +380,8 @@ void outline_init(struct outline *o, const struct answer *answer, enum outline_k
         o->leaf[s] = answer->selection->sides[s].leaf;
         o->whole[s] = subject ? subject->entry.total[s] : describe_whole(answer, s);
     }
+    for (int m = 0; m < answer_measures(answer); m++)
+        o->leaf[SIDE_COUNT + m] = answer->extras->measures[m].leaf;
     if (subject)
         o->whole[SIDE_CURRENT] = entry_least_total(&subject->entry, answer);
     vec_push(&o->branches, (struct branch){.entry.id = NO_ID, .key = kind, .depth = -1});
@@ -383,8 +416,9 @@ void outline_free(struct outline *o)
     drop_branches(o, 0);
     free(o->blocked);
     vec_free(&o->branches);
-    free(o->own_leaf[SIDE_CURRENT]);
-    free(o->own_leaf[SIDE_BASE]);
+    for (size_t i = 0; i < ARRAY_LEN(o->own_leaf); i++)
+        free(o->own_leaf[i]);
+    arena_free(&o->sums);
     *o = (struct outline){0};
 }
 

@@ -47,10 +47,12 @@ struct outline {
     bool counts_leaves;        /* a total is of the chains that end at its anchors, not pass them */
     int64_t whole[SIDE_COUNT]; /* what its shares are of */
     VEC(struct branch) branches;
-    const int64_t *leaf[SIDE_COUNT]; /* by node */
-    int64_t *own_leaf[SIDE_COUNT];   /* those, if they are not the selection's */
-    int64_t *blocked;                /* by node; NULL if no row needs it */
-    size_t moves;                    /* of cursors so far: a measure of work */
+    /* For each side, and then for each measure of the extras: */
+    const int64_t *leaf[SIDE_COUNT + MOST_MEASURES]; /* by node */
+    int64_t *own_leaf[SIDE_COUNT + MOST_MEASURES];   /* those, if they are not the selection's */
+    struct arena sums; /* of the branches' entries, which go with their totals */
+    int64_t *blocked;  /* by node; NULL if no row needs it */
+    size_t moves;      /* of cursors so far: a measure of work */
 };
 
 enum outline_extra {

@@ -48,7 +48,7 @@ static uint8_t *find_ways(const struct outline *o, const uint8_t *items)
         }
     } else {
         for (uint32_t node = tree->count - 1; node > ROOT_NODE; node--)
-            if (o->answer->selection->live[node])
+            if (o->answer->live[node])
                 ways[tree->parent[node]] |= ways[node] | items[tree->item[node]];
     }
     return ways;

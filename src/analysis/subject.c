@@ -13,6 +13,8 @@ void subject_free(struct subject *subject)
 
 static const struct frame_names *names_of(const struct answer *answer, enum grouping by)
 {
+    if (by == answer->query.by)
+        return answer->tree->names;
     return by == BY_CATEGORY ? answer->catalog->categories
                              : answer->catalog->names[answer->query.raw][by];
 }

@@ -1,6 +1,7 @@
 #include "analysis/threads.h"
 
 #include "base/pattern.h"
+#include "base/sort.h"
 #include "query/options.h"
 
 static bool is_main_item(const struct answer *answer, uint32_t item)
@@ -27,41 +28,30 @@ static enum bucket_use use_of(const struct answer *answer, uint32_t group)
     return answer->threads->list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
 }
 
+inline void threads_tally_bucket(const struct answer *answer, uint32_t i, bool by_entry, bool waits,
+                                 struct tally *items)
+{
+    const struct selection *selection = answer->selection;
+    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+    /* A thread whose leaves alone are known waits in those. */
+    bool needs_chain =
+        by_entry || (waits && selection->has_chains && !answer->threads->lacks_chains);
+
+    if (side->uses[i] & (needs_chain ? FOR_CHAIN : FOR_SELF) &&
+        (selection->blocked[i] != 0) == waits)
+        tally_add(items,
+                  waits ? threads_waiting_item(answer, answer->tree->node_of[i])
+                        : answer->tree->item_of[i],
+                  side->weight[i]);
+}
+
 void threads_tally(const struct answer *answer, uint32_t group, bool waits, struct tally *items)
 {
     const struct thread_groups *groups = answer->threads;
-    const struct selection *selection = answer->selection;
-    const struct selection_side *side = &selection->sides[SIDE_CURRENT];
-    enum bucket_use use = !waits                  ? use_of(answer, group)
-                          : selection->has_chains ? FOR_CHAIN
-                                                  : FOR_SELF;
 
-    for (uint32_t at = groups->first_bucket[group]; at < groups->first_bucket[group + 1]; at++) {
-        uint32_t i = groups->buckets[at];
-
-        if (side->uses[i] & use && (selection->blocked[i] != 0) == waits)
-            tally_add(items,
-                      waits ? threads_waiting_item(answer, answer->tree->node_of[i])
-                            : answer->tree->item_of[i],
-                      side->weight[i]);
-    }
-}
-
-void threads_find_activity(const struct answer *answer, thread_rows *rows)
-{
-    struct tally items = tally_new(answer->tree->names->items.len);
-
-    for (size_t i = 0; i < rows->len; i++) {
-        struct thread_row *row = &rows->at[i];
-
-        if (row->running)
-            threads_tally(answer, row->entry.id, false, &items);
-        row->runs_in = tally_winner(&items);
-        if (row->running != row->kept)
-            threads_tally(answer, row->entry.id, true, &items);
-        row->waits_in = tally_winner(&items);
-    }
-    tally_free(&items);
+    for (uint32_t at = groups->first_bucket[group]; at < groups->first_bucket[group + 1]; at++)
+        threads_tally_bucket(answer, groups->buckets[at], groups->list.at[group].is_by_entry, waits,
+                             items);
 }
 
 static inline void add_bucket(const struct answer *answer, size_t i, uint32_t group,
@@ -80,6 +70,27 @@ static inline void add_bucket(const struct answer *answer, size_t i, uint32_t gr
     row->in_main += answer->catalog->in_main[answer->tree->leaf_of[i]] ? kept : 0;
 }
 
+static void weigh_extras(const struct answer *answer, thread_rows *rows)
+{
+    const uint32_t *own = answer->threads->of_bucket, *entry = answer->threads->entry_of_bucket;
+    size_t count = (size_t)answer_measures(answer);
+
+    rows->sums = NEW_ARRAY(int64_t, rows->len * count);
+    for (size_t i = 0; i < rows->len; i++)
+        rows->at[i].entry.sums = &rows->sums[i * count];
+    for (size_t m = 0; m < count; m++) {
+        const struct selection_side *measure = &answer->extras->measures[m];
+
+        for (size_t i = 0; i < answer->profile->buckets.len; i++) {
+            if (own[i] != NO_ID)
+                rows->sums[own[i] * count + m] +=
+                    selection_weight(measure, i, use_of(answer, own[i]));
+            if (entry && entry[i] != NO_ID && entry[i] != own[i])
+                rows->sums[entry[i] * count + m] += selection_weight(measure, i, FOR_CHAIN);
+        }
+    }
+}
+
 static void weigh(const struct answer *answer, struct thread_row *rows)
 {
     const uint32_t *own = answer->threads->of_bucket, *entry = answer->threads->entry_of_bucket;
@@ -95,10 +106,10 @@ static void weigh(const struct answer *answer, struct thread_row *rows)
 /* A total that the file states is more complete than its lists, but no filter can divide it. */
 static void use_stated(const struct answer *answer, struct thread_row *row)
 {
-    const struct thread_group *group = thread_row_group(answer, row);
+    const struct thread_group *group = row->group;
     const struct query *query = &answer->query;
-    bool is_whole =
-        !query_filters(query, STAGE_ALL) && !query->base_threads.len && !query->vanished;
+    bool is_whole = !query_filters(query, STAGE_ALL) && !query->base_threads.len &&
+                    !query->base_labels.len && !query->vanished;
     bool swapped = query->swap && answer_compares(answer);
 
     if (!group->has_samples) {
@@ -106,6 +117,7 @@ static void use_stated(const struct answer *answer, struct thread_row *row)
         row->kept = group->stated[SIDE_CURRENT];
         row->in_main = group->stated_in_main;
         row->is_known = is_whole;
+        row->entry.sums = NULL;
     }
     for (int s = 0; is_whole && s < answer->selection->side_count; s++)
         if (group->stated[s ^ swapped] != NO_NUMBER)
@@ -114,14 +126,14 @@ static void use_stated(const struct answer *answer, struct thread_row *row)
 
 static bool is_listed(const struct answer *answer, const struct thread_row *row, bool for_lanes)
 {
-    const struct thread_group *group = thread_row_group(answer, row);
+    const struct thread_group *group = row->group;
 
     /* Against a side that cannot tell its threads, only entry functions compare. */
     if (answer->threads->entry_of_bucket &&
         group->is_by_entry == (for_lanes && answer->threads->side_without_ids == SIDE_BASE))
         return false;
     if (row->is_known)
-        return !entry_is_empty(&row->entry);
+        return entry_is_listed(&row->entry, answer);
     return group->stated[SIDE_CURRENT] != NO_NUMBER && answer->query.threads.len == 0;
 }
 
@@ -150,7 +162,7 @@ static bool keep_listed(const struct answer *answer, thread_rows *rows, bool for
 
     for (size_t i = 0; match != MATCH_FAILED && i < rows->len; i++) {
         if (pattern)
-            match = search_group(thread_row_group(answer, &rows->at[i]), pattern, err);
+            match = search_group(rows->at[i].group, pattern, err);
         if (match == MATCH_YES && is_listed(answer, &rows->at[i], for_lanes))
             rows->at[kept++] = rows->at[i];
     }
@@ -159,38 +171,71 @@ static bool keep_listed(const struct answer *answer, thread_rows *rows, bool for
     return match != MATCH_FAILED;
 }
 
+enum sort_order threads_order(const struct answer *answer)
+{
+    for (size_t i = 0; query_order(&answer->query) == SORT_LENGTH && i < answer->threads->list.len;
+         i++)
+        if (answer->threads->list.at[i].length)
+            return SORT_LENGTH;
+    return entry_self_order(answer);
+}
+
 struct ranked {
-    const struct thread_group *group;
+    const struct thread_row *row;
     uint64_t key;
-    struct thread_row row;
 };
+
+/* Threads, then entry functions, then the sum of cut chains. */
+static int section_of(const struct thread_row *row)
+{
+    return row->group->is_by_entry + (row->group->is_cut && row->entry.id == NO_ID);
+}
 
 static int compare_rows(const void *first, const void *second)
 {
-    const struct ranked *a = first, *b = second;
+    const struct ranked *x = first, *y = second;
+    const struct thread_row *a = x->row, *b = y->row;
+    bool are_values = a->group->labels.len && a->entry.id != NO_ID; /* which are in order */
 
-    if (a->group->is_by_entry != b->group->is_by_entry)
-        return a->group->is_by_entry ? 1 : -1;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    int by_name = strcmp(a->group->name, b->group->name);
-    if (a->group->tid != b->group->tid && (a->key || !by_name))
+    if (section_of(a) != section_of(b))
+        return section_of(a) - section_of(b);
+    if (x->key != y->key)
+        return x->key < y->key ? -1 : 1;
+    int by_name = are_values ? 0 : strcmp(a->group->name, b->group->name);
+    if (a->group->tid != b->group->tid && (x->key || !by_name))
         return a->group->tid < b->group->tid ? -1 : 1;
-    return by_name ? by_name : a->row.entry.id < b->row.entry.id ? -1 : 1;
+    return by_name                                                              ? by_name
+           : a->entry.id < b->entry.id || (a->entry.id == b->entry.id && a < b) ? -1
+                                                                                : 1;
 }
 
-static void sort_rows(const struct answer *answer, thread_rows *rows)
+void threads_sort(const struct answer *answer, void *rows, size_t count, size_t size)
 {
-    enum sort_order order = entry_self_order(answer);
-    struct ranked *ranked = NEW_ARRAY(struct ranked, rows->len);
+    enum sort_order order = threads_order(answer);
+    struct ranked *ranked = NEW_ARRAY(struct ranked, count);
+    struct keyed *places = NEW_ARRAY(struct keyed, count);
 
-    for (size_t i = 0; i < rows->len; i++)
-        ranked[i] = (struct ranked){thread_row_group(answer, &rows->at[i]),
-                                    entry_sort_key(&rows->at[i].entry, order), rows->at[i]};
-    qsort(ranked, rows->len, sizeof *ranked, compare_rows);
-    for (size_t i = 0; i < rows->len; i++)
-        rows->at[i] = ranked[i].row;
+    for (size_t i = 0; i < count; i++) {
+        const struct thread_row *row = (const void *)((const char *)rows + i * size);
+
+        ranked[i] =
+            (struct ranked){row, order == SORT_LENGTH ? sort_falling(row->group->length)
+                                                      : entry_sort_key(answer, &row->entry, order)};
+    }
+    qsort(ranked, count, sizeof *ranked, compare_rows);
+    for (size_t i = 0; i < count; i++)
+        places[i].id =
+            (uint32_t)((size_t)((const char *)ranked[i].row - (const char *)rows) / size);
+    sort_apply(rows, size, places, count);
+    free(places);
     free(ranked);
+}
+
+void thread_rows_free(thread_rows *rows)
+{
+    free(rows->at);
+    free(rows->sums);
+    *rows = (thread_rows){0};
 }
 
 static bool list_rows(const struct answer *answer, thread_rows *rows, bool for_lanes,
@@ -198,10 +243,17 @@ static bool list_rows(const struct answer *answer, thread_rows *rows, bool for_l
 {
     bool has_main = profile_has_main(answer->profile);
 
-    rows->len = 0;
-    for (uint32_t i = 0; i < answer->threads->list.len; i++)
-        vec_push(rows, (struct thread_row){
-                           .entry.id = i, .is_known = true, .runs_in = NO_ID, .waits_in = NO_ID});
+    thread_rows_free(rows);
+    rows->len = answer->threads->list.len;
+    rows->at = NEW_ARRAY(struct thread_row, rows->len);
+    for (uint32_t i = 0; i < rows->len; i++)
+        rows->at[i] = (struct thread_row){.entry.id = i,
+                                          .group = &answer->threads->list.at[i],
+                                          .is_known = true,
+                                          .runs_in = NO_ID,
+                                          .waits_in = NO_ID};
+    if (answer->extras)
+        weigh_extras(answer, rows);
     weigh(answer, rows->at);
     for (uint32_t i = 0; i < rows->len; i++) {
         use_stated(answer, &rows->at[i]);
@@ -211,7 +263,7 @@ static bool list_rows(const struct answer *answer, thread_rows *rows, bool for_l
     }
     if (!keep_listed(answer, rows, for_lanes, err))
         return false;
-    sort_rows(answer, rows);
+    threads_sort(answer, rows->at, rows->len, sizeof *rows->at);
     return true;
 }
 

@@ -5,24 +5,32 @@
 #include "analysis/tally.h"
 
 struct thread_row {
-    struct entry entry; /* the id is a thread group; only `self` is used */
+    struct entry entry; /* the id is a thread group, or NO_ID for a sum; `total` is not used */
+    const struct thread_group *group;
     /* Current weights, or NO_NUMBER where the capture cannot tell. */
     int64_t kept, running, in_main; /* with its blocked samples; without; with a leaf in the exe */
     bool is_known; /* false for a total that the file states and the filters cannot divide */
-    /* Where it runs most, and where it waits most: items, or NO_ID. See threads_find_activity. */
+    /* Where it runs most, and where it waits most: items, or NO_ID. Only thread_lines have them. */
     uint32_t runs_in, waits_in;
 };
 
-typedef VEC(struct thread_row) thread_rows;
+typedef struct {
+    struct thread_row *at;
+    size_t len;
+    int64_t *sums; /* of their entries */
+} thread_rows;
+
+void thread_rows_free(thread_rows *rows);
 
 /* Replaces `rows`: threads first, then groups by entry function. Applies the query's search. */
 bool threads_build(const struct answer *answer, thread_rows *rows, struct error *err);
 /* The same for a lane each: the current side's own threads, whatever the base can tell. */
 bool threads_build_lanes(const struct answer *answer, thread_rows *rows, struct error *err);
-/* Fills in `runs_in` and `waits_in`, which cost as much again. */
-void threads_find_activity(const struct answer *answer, thread_rows *rows);
 /* Adds the items that a thread group runs in, or else those that it waits in. */
 void threads_tally(const struct answer *answer, uint32_t group, bool waits, struct tally *items);
+/* The same for one bucket, of a group by entry function or not. */
+void threads_tally_bucket(const struct answer *answer, uint32_t bucket, bool by_entry, bool waits,
+                          struct tally *items);
 
 /* The running weight to show people: NO_NUMBER where a wait would not have been seen. */
 static inline int64_t thread_row_running(const struct answer *answer, const struct thread_row *row)
@@ -30,11 +38,10 @@ static inline int64_t thread_row_running(const struct answer *answer, const stru
     return answer->selection->sees_waits ? row->running : NO_NUMBER;
 }
 
-static inline const struct thread_group *thread_row_group(const struct answer *answer,
-                                                          const struct thread_row *row)
-{
-    return &answer->threads->list.at[row->entry.id];
-}
+/* The query's order, if rows of threads can have it. */
+enum sort_order threads_order(const struct answer *answer);
+/* Sorts rows that are `size` bytes long and start with a thread_row. */
+void threads_sort(const struct answer *answer, void *rows, size_t count, size_t size);
 
 /* Every wait ends in the same system call; this is the program's own innermost function there. */
 uint32_t threads_waiting_item(const struct answer *answer, uint32_t node);

@@ -1,5 +1,6 @@
 #include "analysis/timeline.h"
 
+#include "analysis/opening.h"
 #include "analysis/threads.h"
 #include "base/sort.h"
 #include "engine/match.h"
@@ -12,8 +13,10 @@ enum time_layout time_layout_of(const struct query *query, const struct profile 
 
     if (query->time_layout != TIME_AUTO)
         return query->time_layout;
-    return profile_times(profile, &start, &end) && end - start < 2 * SECOND ? TIME_LANES
-                                                                            : TIME_HEAT;
+    return query->split.len || opening_count_frames(profile) > 1 ||
+                   (profile_times(profile, &start, &end) && end - start < 2 * SECOND)
+               ? TIME_LANES
+               : TIME_HEAT;
 }
 
 bool timeline_need_times(const struct profile *profile, struct error *err)
@@ -23,6 +26,76 @@ bool timeline_need_times(const struct profile *profile, struct error *err)
     return profile_times(profile, &start, &end) ||
            fail(err, "this capture has no times, so it cannot tell when anything ran. %s",
                 profile_advice(profile, LACK_TIMES));
+}
+
+void timeline_span(const struct answer *answer, int64_t *start, int64_t *end)
+{
+    const struct profile *p = answer->profile;
+
+    *start = INT64_MAX;
+    *end = INT64_MIN;
+    for (size_t i = 0; i < p->captures.len; i++) {
+        if (answer_has_capture(answer, i)) {
+            *start = MIN(*start, p->captures.at[i].start);
+            *end = MAX(*end, p->captures.at[i].end);
+        }
+    }
+    if (*start > *end)
+        profile_times(p, start, end);
+}
+
+size_t timeline_count_frames(const struct answer *answer)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < answer->profile->captures.len; i++)
+        count += answer_has_capture(answer, i) && answer->profile->captures.at[i].frame_length;
+    return count;
+}
+
+/* By its number, unless another run has a frame of that number too. */
+static const char *frame_label(const struct answer *answer, size_t capture, struct arena *arena)
+{
+    struct error ignored;
+    const struct label_index *index = labels_index(answer->catalog, LABEL_FRAME, &ignored);
+    size_t alike = 0;
+
+    for (size_t i = 0; index && index->of_capture && i < answer->profile->captures.len; i++)
+        alike +=
+            answer_has_capture(answer, i) && index->of_capture[i] == index->of_capture[capture];
+    if (alike != 1)
+        index = labels_index(answer->catalog, LABEL_CAPTURE, &ignored);
+    return index && index->of_capture ? arena_printf(arena, "%s=%s", index->key,
+                                                     index->values.at[index->of_capture[capture]])
+                                      : NULL;
+}
+
+struct frame_choice timeline_choose_frame(struct engine *engine, struct query *query,
+                                          bool has_lanes, struct arena *arena)
+{
+    const struct profile *p = engine_catalog(engine)->profile;
+    struct frame_choice choice = {0};
+    struct error ignored;
+
+    if (opening_count_frames(p) < 2 || (has_lanes && (words_have(query->split, LABEL_FRAME) ||
+                                                      words_have(query->split, LABEL_CAPTURE))))
+        return choice;
+    const struct answer *answer = engine_ask(engine, query, &ignored);
+    choice.count = answer ? timeline_count_frames(answer) : 0;
+    for (size_t i = 0; choice.count > 1 && i < p->captures.len; i++)
+        if (answer_has_capture(answer, i) &&
+            (!choice.capture || p->captures.at[i].frame_length > choice.capture->frame_length))
+            choice.capture = &p->captures.at[i];
+    if (choice.capture)
+        choice.label = frame_label(answer, (size_t)(choice.capture - p->captures.at), arena);
+    if (choice.label) {
+        const char *key = label_has_key(choice.label, LABEL_FRAME) ? LABEL_FRAME : LABEL_CAPTURE;
+
+        query->labels =
+            words_append(arena, labels_without(arena, query->labels, key), choice.label);
+    }
+    counted_drop(answer);
+    return choice;
 }
 
 void timeline_mark_chains(const struct answer *answer, const uint8_t *items, uint8_t *buckets)
@@ -368,7 +441,8 @@ static void add_marks(struct stretcher *s)
         uint32_t group =
             mark->thread == NO_ID ? NO_ID : s->answer->threads->of_thread[mark->thread];
 
-        if (!p->captures.at[mark->capture].is_base && (group == NO_ID || s->latest[group] != NO_ID))
+        if (answer_has_capture(s->answer, mark->capture) &&
+            (group == NO_ID ? mark->thread == NO_ID : s->latest[group] != NO_ID))
             vec_push(s->stretches, (struct stretch){.kind = STRETCH_MARK,
                                                     .group = group,
                                                     .start = mark->start,

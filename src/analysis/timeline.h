@@ -2,11 +2,29 @@
 #pragma once
 
 #include "analysis/entry.h"
+#include "engine/engine.h"
 
 /* The query's layout, with TIME_AUTO decided. */
 enum time_layout time_layout_of(const struct query *query, const struct profile *profile);
 /* Fails, saying how to record them, unless the capture has times. */
 bool timeline_need_times(const struct profile *profile, struct error *err);
+/* The time that the answer's captures cover. They must have times. */
+void timeline_span(const struct answer *answer, int64_t *start, int64_t *end);
+/* How many slow frames it keeps. */
+size_t timeline_count_frames(const struct answer *answer);
+
+struct frame_choice {
+    const char *label; /* that was added, or NULL */
+    const struct capture *capture;
+    size_t count; /* that it was chosen from */
+};
+
+/*
+ * Each slow frame has times of its own. If the query keeps several, and does not give each a lane,
+ * this narrows it to the longest. It leaves a query that has no answer as it is.
+ */
+struct frame_choice timeline_choose_frame(struct engine *engine, struct query *query,
+                                          bool has_lanes, struct arena *arena);
 /* Sets, for each bucket, whether its chain holds one of the items. */
 void timeline_mark_chains(const struct answer *answer, const uint8_t *items, uint8_t *buckets);
 /* Which buckets' chains hold a match, as an array to free. NULL on failure. */

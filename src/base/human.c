@@ -87,16 +87,31 @@ bool human_names_unit(const char *unit)
     return human_unit_nanoseconds(unit) || strcmp(unit, "bytes") == 0;
 }
 
-struct human human_weight(struct decimal weight, const char *unit)
+struct human human_real(double value, const char *unit)
 {
     static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    double value = (double)weight.digits / (double)decimal_power(weight.scale);
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
     int64_t nanoseconds = human_unit_nanoseconds(unit);
+    struct human out;
 
     if (nanoseconds)
         return duration(value * (double)nanoseconds);
     if (strcmp(unit, "bytes") == 0)
         return in_steps(value, 1024, sizes, ARRAY_LEN(sizes));
+    if (fabs(value) >= 1e6)
+        return in_steps(value, 1000, prefixes, ARRAY_LEN(prefixes));
+    if (fabs(value) >= 99.95 || value == 0)
+        return human_count(llround(value));
+    snprintf(out.text, sizeof out.text, fabs(value) >= 1 ? "%#.3g" : "%#.2g", value);
+    return out;
+}
+
+struct human human_weight(struct decimal weight, const char *unit)
+{
+    double value = (double)weight.digits / (double)decimal_power(weight.scale);
+
+    if (human_names_unit(unit))
+        return human_real(value, unit);
     if (weight.scale > 3 && fabs(value) >= 1) {
         decimal_at_scale(weight, 3, &weight.digits);
         weight.scale = 3;

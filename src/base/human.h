@@ -17,6 +17,8 @@ struct human human_duration(int64_t nanoseconds);
 struct human human_date(uint64_t nanoseconds);
 /* Times and sizes in a fitting unit (12.3 ms, 4.50 MiB); any other unit as a bare number. */
 struct human human_weight(struct decimal weight, const char *unit);
+/* The same for a number that is not exact: 1.24, 56.7, 8,192, 12.3 M. */
+struct human human_real(double value, const char *unit);
 /* The same with "+" before a positive weight. */
 struct human human_change(struct decimal change, const char *unit);
 /* Whether human_weight spells this unit out. */

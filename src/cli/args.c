@@ -268,7 +268,7 @@ static bool check_options(const struct args *args, struct error *err)
         return fail_usage(err, "--config needs the name of a file");
     if (args_have(args, "export") && (args_have(args, "report") || args_have(args, "format")))
         return fail_usage(err, "--export goes with neither --report nor --format");
-    return true;
+    return query_check(&args->query, err);
 }
 
 bool args_parse(struct args *args, int argc, char *const *argv, struct error *err)
@@ -288,6 +288,12 @@ void args_finish(struct args *args)
         args->job.export = &exports[args->export];
     else
         args->job.report = &reports[args->report];
+    const struct words asked[] = {args->query.labels, args->query.base_labels, args->query.split};
+    for (size_t i = 0; i < ARRAY_LEN(asked); i++)
+        for (size_t k = 0; k < asked[i].len; k++)
+            args->kept_labels = words_with(&args->arena, args->kept_labels, asked[i].at[k]);
+    args->load.kept_labels = args->kept_labels.at;
+    args->load.kept_label_count = args->kept_labels.len;
     args->load.files = args->files.at;
     args->load.file_count = args->files.len;
     args->load.symbols.search_path = args->search_path.at;

@@ -14,7 +14,7 @@ struct said {
 struct args {
     struct query query;
     VEC(struct load_file) files;
-    struct words search_path;
+    struct words search_path, kept_labels;
     struct load_request load;
     struct write_job job;
     unsigned report, export; /* in their tables; the first report is the default */

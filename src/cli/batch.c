@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/opening.h"
 #include "analysis/timeline.h"
 #include "base/clock.h"
 #include "base/human.h"
@@ -44,15 +45,25 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
     return !signals_caught();
 }
 
-static void warn_about_times(struct profile *profile, const struct args *args)
+/* Fits the query to a report of times, and warns of what they cannot tell. */
+static void prepare_times(struct profile *profile, struct engine *engine,
+                          const struct report *report, struct query *query, struct arena *arena)
 {
-    const struct report *report = args->job.report;
-    bool shows_times = report == report_named("heatmap") || report == report_named("timeline");
-    const struct fact *doubt = doubt_about_times(profile, &args->query, shows_times);
+    bool has_lanes = report == report_named("timeline");
+    bool shows_times = has_lanes || report == report_named("heatmap");
+    const struct fact *doubt = doubt_about_times(profile, query, shows_times);
+    struct frame_choice choice = {0};
 
     if (doubt)
         warnings_add(&profile->warnings, WARN_NOTICE, profile->captures.at[doubt->capture].path, 0,
                      "%s", doubt->value);
+    if (shows_times)
+        choice = timeline_choose_frame(engine, query, has_lanes, arena);
+    if (choice.label)
+        warnings_add(&profile->warnings, WARN_NOTICE, choice.capture->path, 0,
+                     "only this, the longest of %zu slow frames, is shown, as each has its own "
+                     "times; --label %s picks it",
+                     choice.count, choice.label);
 }
 
 bool batch_run(const struct args *args, const struct rules *rules, struct error *err)
@@ -66,15 +77,20 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
     meter.enabled = false;
     if (!profile)
         return false;
-    warn_about_times(profile, args);
+
+    struct engine *engine = engine_new(profile, rules, &progress);
+    struct query query = args->query;
+    struct arena arena = {0};
+    opening_normalize(profile, args->given, &query);
+    prepare_times(profile, engine, args->job.report, &query, &arena);
     for (size_t i = 0; i < profile->warnings.lines.len; i++)
         batch_say(profile->warnings.lines.at[i]);
 
     if (args->job.path) /* there will be a temporary file to remove */
         signals_catch();
-    struct engine *engine = engine_new(profile, rules, &progress);
-    bool ok = write_answer(engine, &args->query, &args->job, err);
+    bool ok = write_answer(engine, &query, &args->job, err);
     engine_free(engine);
+    arena_free(&arena);
     profile_free(profile);
     return ok;
 }

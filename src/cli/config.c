@@ -70,12 +70,13 @@ static bool set_default(struct reading *r, const struct directive *line, struct 
         /* Loading would refuse it too, but could not tell where it was set. */
         if (value && option->reopens && takes(option, "DIR") && !file_is_folder(value))
             return fail(err, "%s: %s needs a folder", value, option->name);
-        return args_apply(r->args, option, value, err);
+        return args_apply(r->args, option, value, err) && query_check(&r->args->query, err);
     }
 
     struct args unused; /* a mistake is one whatever the command line says */
     args_init(&unused);
-    bool ok = args_apply(&unused, option, value, err);
+    unused.query.columns = r->args->query.columns;
+    bool ok = args_apply(&unused, option, value, err) && query_check(&unused.query, err);
     args_free(&unused);
     return ok;
 }

@@ -31,6 +31,8 @@ struct change {
  */
 static bool replaces(const struct change *change, const struct said *old)
 {
+    if (change->kind == CHANGE_ADD)
+        return false;
     if (old->option != change->option)
         return change->kind == CHANGE_OPEN && change->has_capture &&
                old->option == args_option_named(SPAN("map"));
@@ -55,7 +57,8 @@ static bool say(struct args *args, const struct option_row *option, const char *
 static const struct origin *change_origin(const struct origin *origin, enum origin_change kind,
                                           struct words values, struct error *err)
 {
-    static const char *const names[] = {[CHANGE_OPEN] = "",
+    static const char *const names[] = {[CHANGE_ADD] = "",
+                                        [CHANGE_OPEN] = "",
                                         [CHANGE_BASE] = "base",
                                         [CHANGE_MAP] = "map",
                                         [CHANGE_SYMBOL_PATH] = "symbol-path",
@@ -67,6 +70,9 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
     bool ok = true;
 
     launch->args.program = old->program;
+    for (size_t i = 0; i < old->kept_labels.len; i++)
+        launch->args.kept_labels =
+            words_append(&launch->args.arena, launch->args.kept_labels, old->kept_labels.at[i]);
     for (size_t k = 0; (kind == CHANGE_OPEN || kind == CHANGE_BASE) && k < values.len; k++)
         change.has_capture = change.has_capture || is_capture(values.at[k]);
     for (size_t i = 0; ok && i < old->said.len; i++) {

@@ -7,7 +7,7 @@
 
 #include "base/counted.h"
 #include "base/decimal.h"
-#include "engine/selection.h"
+#include "engine/extras.h"
 
 struct answer {
     struct query query;
@@ -16,6 +16,8 @@ struct answer {
     const struct calltree *tree;
     const struct selection *selection;
     const struct thread_groups *threads; /* may be NULL unless they were asked for */
+    const struct extras *extras;         /* NULL without columns */
+    const uint8_t *live;                 /* theirs, or else the selection's */
 };
 
 /* Fails, saying how to record them, unless the capture has chains. */
@@ -35,6 +37,20 @@ static inline bool answer_compares(const struct answer *answer)
 static inline bool answer_counts_waits(const struct answer *answer)
 {
     return !answer->query.exclude_blocked && answer->selection->sides[SIDE_CURRENT].blocked;
+}
+
+static inline int answer_measures(const struct answer *answer)
+{
+    return answer->extras ? answer->extras->measure_count : 0;
+}
+
+/* Whether a capture is a current one that no label of whole files drops. */
+static inline bool answer_has_capture(const struct answer *answer, size_t capture)
+{
+    const struct label_filter *labels = answer->selection->inputs.labels[SIDE_CURRENT];
+
+    return !answer->profile->captures.at[capture].is_base &&
+           (!labels || labels->of_capture[capture]);
 }
 
 static inline const struct item *answer_item(const struct answer *answer, uint32_t item)

@@ -256,16 +256,21 @@ static bool decide_fates(struct deriver *d, struct error *err)
     return true;
 }
 
-static void release(void *block)
+void calltree_free_nodes(struct calltree *tree)
 {
-    struct calltree *tree = block;
-
     free(tree->parent);
     free(tree->end);
     free(tree->item);
     free(tree->recurs);
     free(tree->starts_thread);
     free(tree->node_of);
+}
+
+static void release(void *block)
+{
+    struct calltree *tree = block;
+
+    calltree_free_nodes(tree);
     free(tree->leaf_of);
     free(tree->item_of);
 }

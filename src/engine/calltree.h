@@ -17,7 +17,8 @@
 enum { ROOT_NODE = 0 };
 
 struct calltree {
-    struct frame_names *names; /* borrowed from the catalog */
+    struct frame_names *names;    /* borrowed from the catalog, unless it is split */
+    const struct calltree *whole; /* that it is a split of, or NULL */
     uint32_t count;
     uint32_t *parent, *end, *item;
     uint8_t *recurs;        /* an ancestor has the same item */
@@ -30,6 +31,8 @@ struct calltree {
 /* Counted. NULL on failure. */
 const struct calltree *calltree_build(struct catalog *catalog, const struct query *query,
                                       struct error *err);
+/* All that a split tree does not share with the whole one. */
+void calltree_free_nodes(struct calltree *tree);
 /* Appends the items from the root down to a node. */
 void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
 /* The weight of the chains that hold a marked item, each once, from the totals by node. */

@@ -20,6 +20,7 @@ void catalog_free(struct catalog *catalog)
     }
     frame_names_free(catalog->categories);
     classes_free(&catalog->classes);
+    labels_free(&catalog->labels);
     free(catalog->leaf_frames);
     free(catalog->in_main);
 }

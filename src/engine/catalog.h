@@ -1,10 +1,12 @@
 /*
- * What depends only on the profile and the rules: the names of frames under each grouping, and how
- * the rules class them. Each part is made on first use, and never changes after that.
+ * What depends only on the profile and the rules: the names of frames under each grouping, how the
+ * rules class them, and the values of labels. Each part is made on first use, and never changes
+ * after that.
  */
 #pragma once
 
 #include "engine/classify.h"
+#include "engine/labels.h"
 #include "query/rules.h"
 
 struct catalog {
@@ -17,6 +19,7 @@ struct catalog {
     struct frame_names *names[2][BY_COUNT]; /* tidied, and raw */
     struct frame_names *categories;
     struct classes classes;
+    struct labels labels;
 };
 
 /* Borrows all three. */

@@ -1,9 +1,10 @@
 #include "engine/engine.h"
 
 #include "engine/chain_marks.h"
+#include "engine/split.h"
 #include "query/options.h"
 
-enum stage_kind { TREE, THREADS, PASSES, BLOCKED, WEIGHTS, SELECTION };
+enum stage_kind { TREE, THREADS, SPLIT, PASSES, BLOCKED, LABELS, WEIGHTS, SELECTION, EXTRAS };
 
 struct cached {
     enum stage_kind kind;
@@ -86,28 +87,10 @@ static void forget_unused(struct engine *engine)
 
 /* ---- The stages ---- */
 
-static const struct metric *find_metric(const struct profile *p, const char *name,
-                                        struct error *err)
-{
-    struct buf known = {0};
-
-    if (!name)
-        return &p->metrics.at[p->default_metric];
-    for (size_t i = 0; i < p->metrics.len; i++)
-        if (p->metrics.at[i].on_side[SIDE_CURRENT] && strcmp(p->metrics.at[i].name, name) == 0)
-            return &p->metrics.at[i];
-    for (size_t i = 0; i < p->metrics.len; i++)
-        if (p->metrics.at[i].on_side[SIDE_CURRENT])
-            buf_printf(&known, "%s%s", known.len ? ", " : "", p->metrics.at[i].name);
-    error_set(err, ERROR_INPUT, "this capture has no metric '%s'; it has %s", name,
-              buf_text(&known));
-    buf_free(&known);
-    return NULL;
-}
-
-static const struct weights *weights_of(struct engine *engine, const struct metric *metric,
+static const struct weights *weights_of(void *context, const struct metric *metric,
                                         struct time_range range)
 {
+    struct engine *engine = context;
     const struct profile *p = engine->catalog.profile;
     uint64_t key = (uint64_t)(metric - p->metrics.at);
 
@@ -121,20 +104,63 @@ static const struct thread_groups *threads_of(struct engine *engine, bool raw, s
     return CACHED(engine, THREADS, raw, thread_groups_build(&engine->catalog, raw, err));
 }
 
+static const struct thread_groups *split_of(struct engine *engine, struct words keys,
+                                            struct error *err)
+{
+    return CACHED(engine, SPLIT, words_hash(0, keys), split_groups(&engine->catalog, keys, err));
+}
+
+static const struct calltree *tree_of(struct engine *engine, const struct query *query,
+                                      struct words keys, struct error *err)
+{
+    uint64_t key = query_key(query, STAGE_TREE);
+    const struct calltree *whole =
+        CACHED(engine, TREE, key, calltree_build(&engine->catalog, query, err));
+
+    if (!whole || keys.len == 0)
+        return whole;
+    const struct thread_groups *groups = split_of(engine, keys, err);
+    return groups ? CACHED(engine, TREE, words_hash(key, keys),
+                           split_tree(engine->catalog.profile, whole, groups))
+                  : NULL;
+}
+
+static bool filter_labels(struct engine *engine, const struct query *query,
+                          struct selection_inputs *in, struct error *err)
+{
+    bool has_base = profile_has_base(engine->catalog.profile);
+
+    for (enum side s = 0; s < SIDE_COUNT; s++) {
+        struct words instead = s == SIDE_BASE ? query->base_labels : (struct words){0};
+        enum side files = has_base ? s : SIDE_CURRENT;
+        uint64_t key = words_hash(words_hash(files, query->labels), instead);
+
+        if (query->labels.len + instead.len &&
+            !(in->labels[s] =
+                  CACHED(engine, LABELS, key,
+                         label_filter_build(&engine->catalog, query->labels, instead, files, err))))
+            return false;
+    }
+    return true;
+}
+
+/* The tree is split by `keys`. */
 static const struct selection *make_selection(struct engine *engine, const struct query *query,
-                                              struct error *err)
+                                              struct words keys, struct error *err)
 {
     struct catalog *catalog = &engine->catalog;
-    uint64_t tree = query_key(query, STAGE_TREE), passes = query_key(query, STAGE_CHAIN_FILTER),
+    uint64_t passes = query_key(query, STAGE_CHAIN_FILTER),
              blocked = query_key(query, STAGE_BLOCKED | STAGE_BLOCKED_LEAVES);
     bool picks_threads = query->threads.len || query->base_threads.len;
     struct selection_inputs in = {0};
-    const struct metric *metric;
+    const struct profile *p = catalog->profile;
+    const struct metric *metric = &p->metrics.at[p->default_metric];
 
-    if (!(in.tree = CACHED(engine, TREE, tree, calltree_build(catalog, query, err))) ||
+    if (!(in.tree = tree_of(engine, query, keys, err)) ||
         !(in.passes = CACHED(engine, PASSES, passes, chains_passing(catalog, query, err))) ||
         !(in.blocked = CACHED(engine, BLOCKED, blocked, chains_blocked(catalog, query, err))) ||
-        !(metric = find_metric(catalog->profile, query->metric, err)) ||
+        (query->metric && !(metric = metric_named(p, span_of(query->metric), err))) ||
+        !filter_labels(engine, query, &in, err) ||
         (picks_threads && !(in.threads = threads_of(engine, query->raw, err))))
         return NULL;
     in.whole = weights_of(engine, metric, (struct time_range){0});
@@ -150,17 +176,35 @@ static void release_answer(void *block)
 
     counted_drop(answer->selection);
     counted_drop(answer->threads);
+    counted_drop(answer->extras);
 }
 
-static const struct answer *ask(struct engine *engine, const struct query *query, bool with_threads,
+enum asked { PLAIN, WITH_SPLIT_TREE, WITH_THREADS };
+
+static const struct answer *ask(struct engine *engine, const struct query *query, enum asked asked,
                                 struct error *err)
 {
-    uint64_t key = query_key(query, STAGE_ALL);
+    struct words keys = asked == WITH_SPLIT_TREE ? query->split : (struct words){0};
+    uint64_t key = words_hash(query_key(query, STAGE_ALL), keys);
+    const struct thread_groups *threads = NULL;
+    const struct extras *extras = NULL;
 
     forget_unused(engine);
+    for (size_t i = 0; i < query->split.len; i++)
+        if (!labels_index(&engine->catalog, query->split.at[i], err))
+            return NULL;
     const struct selection *selection =
-        CACHED(engine, SELECTION, key, make_selection(engine, query, err));
-    if (!selection || (with_threads && !threads_of(engine, query->raw, err)))
+        CACHED(engine, SELECTION, key, make_selection(engine, query, keys, err));
+    if (!selection)
+        return NULL;
+    if (asked != WITH_THREADS) /* held if they are there, to spare making them again */
+        threads = recall(engine, THREADS, query->raw);
+    else if (!(threads = query->split.len ? split_of(engine, query->split, err)
+                                          : threads_of(engine, query->raw, err)))
+        return NULL;
+    if (query->columns.len && !(extras = CACHED(engine, EXTRAS, words_hash(key, query->columns),
+                                                extras_build(engine->catalog.profile, query,
+                                                             selection, weights_of, engine, err))))
         return NULL;
 
     struct answer *answer = NEW_COUNTED(struct answer, release_answer);
@@ -169,7 +213,9 @@ static const struct answer *ask(struct engine *engine, const struct query *query
                               .catalog = &engine->catalog,
                               .tree = selection->inputs.tree,
                               .selection = counted_keep(selection),
-                              .threads = counted_keep(recall(engine, THREADS, query->raw))};
+                              .threads = counted_keep(threads),
+                              .extras = counted_keep(extras),
+                              .live = extras ? extras->live : selection->live};
     counted_drop(engine->latest);
     engine->latest = counted_keep(answer);
     return answer;
@@ -177,11 +223,17 @@ static const struct answer *ask(struct engine *engine, const struct query *query
 
 const struct answer *engine_ask(struct engine *engine, const struct query *query, struct error *err)
 {
-    return ask(engine, query, false, err);
+    return ask(engine, query, PLAIN, err);
+}
+
+const struct answer *engine_ask_split(struct engine *engine, const struct query *query,
+                                      struct error *err)
+{
+    return ask(engine, query, WITH_SPLIT_TREE, err);
 }
 
 const struct answer *engine_ask_threads(struct engine *engine, const struct query *query,
                                         struct error *err)
 {
-    return ask(engine, query, true, err);
+    return ask(engine, query, WITH_THREADS, err);
 }

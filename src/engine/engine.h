@@ -2,7 +2,8 @@
  * Answers queries about one profile. Each stage is a function of the catalog, the query and the
  * stages before it:
  *
- *     call tree, thread groups, chain marks, weights -> selection -> answer
+ *     call tree, thread groups, chain marks, label filters, weights -> selection -> extras ->
+ * answer
  *
  * The engine only caches. It finds again any stage that the latest answer, or one that is still
  * held, was made of.
@@ -22,6 +23,9 @@ struct catalog *engine_catalog(struct engine *engine);
 /* An answer to drop. NULL on failure, which leaves every other answer as it was. */
 const struct answer *engine_ask(struct engine *engine, const struct query *query,
                                 struct error *err);
-/* The same, with its thread groups. */
+/* The same, with its call tree split by the query's keys. */
+const struct answer *engine_ask_split(struct engine *engine, const struct query *query,
+                                      struct error *err);
+/* Or with its thread groups; under a split, those are the values of its keys. */
 const struct answer *engine_ask_threads(struct engine *engine, const struct query *query,
                                         struct error *err);

@@ -39,7 +39,27 @@ uint32_t frame_names_add(struct frame_names *names, struct span name, uint32_t m
 
 uint32_t frame_names_find(const struct frame_names *names, const char *name, uint32_t module)
 {
-    return memo_get(&names->ids, key_of(span_of(name), module));
+    return memo_get(&(names->base ? names->base : names)->ids, key_of(span_of(name), module));
+}
+
+struct frame_names *frame_names_extend(struct frame_names *base, const struct profile *profile)
+{
+    struct frame_names *names = NEW(struct frame_names);
+
+    frame_names_order(base, profile);
+    *names = (struct frame_names){.of_frame = base->of_frame, .base = base};
+    vec_resize(&names->items, base->items.len);
+    memcpy(names->items.at, base->items.at, base->items.len * sizeof *base->items.at);
+    return names;
+}
+
+uint32_t frame_names_add_label(struct frame_names *names, const char *label,
+                               const struct profile *profile)
+{
+    uint32_t item = frame_names_add(names, span_of(label), NO_MODULE, no_stack_frame(profile));
+
+    names->items.at[item].is_label = true;
+    return item;
 }
 
 const char *item_file(const struct profile *p, const struct item *item)
@@ -81,7 +101,7 @@ void frame_names_free(struct frame_names *names)
     if (!names)
         return;
     vec_free(&names->items);
-    free(names->of_frame);
+    free(names->base ? NULL : names->of_frame);
     free(names->rank);
     memo_free(&names->ids);
     arena_free(&names->arena);
@@ -351,6 +371,11 @@ void frame_names_order(struct frame_names *names, const struct profile *profile)
 
     if (names->rank)
         return;
+    names->rank = NEW_ARRAY(uint32_t, count);
+    for (uint32_t i = 0; names->base && i < count; i++)
+        names->rank[i] = i < names->base->items.len ? names->base->rank[i] : i;
+    if (names->base)
+        return;
     struct keyed *order = NEW_ARRAY(struct keyed, count);
     const char **texts = NEW_ARRAY(const char *, count);
     uint32_t *module_ranks = frame_names_rank_modules(profile);
@@ -360,7 +385,6 @@ void frame_names_order(struct frame_names *names, const struct profile *profile)
     }
     sort_keyed(order, count);
     sort_texts(order, count, texts);
-    names->rank = NEW_ARRAY(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         names->rank[order[i].id] = i;
     free(module_ranks);

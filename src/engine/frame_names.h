@@ -38,6 +38,7 @@ struct item {
     uint32_t frame;  /* the first that has this name */
     bool merges;     /* neighbours in a chain that have this name are one frame */
     bool is_inlined; /* wherever it occurs */
+    bool is_label;   /* KEY=value, at the root of a split tree */
 };
 
 struct frame_names {
@@ -47,6 +48,7 @@ struct frame_names {
     uint32_t *rank; /* each item's place by name, then module; NULL until frame_names_order */
     struct memo ids;
     struct arena arena;
+    const struct frame_names *base; /* that it extends, and borrows `of_frame` from; or NULL */
 };
 
 static inline uint32_t no_stack_frame(const struct profile *profile)
@@ -65,6 +67,10 @@ struct frame_names *frame_names_build(const struct profile *profile, enum groupi
                                       const struct progress *progress, struct error *err);
 uint32_t frame_names_add(struct frame_names *names, struct span name, uint32_t module,
                          uint32_t frame);
+/* The same items, to which labels can be added. Those come last by name, in their own order. */
+struct frame_names *frame_names_extend(struct frame_names *base, const struct profile *profile);
+uint32_t frame_names_add_label(struct frame_names *names, const char *label,
+                               const struct profile *profile);
 /* The item, or NO_ID. A bare name finds the first of its namesakes. */
 uint32_t frame_names_find(const struct frame_names *names, const char *name, uint32_t module);
 void frame_names_order(struct frame_names *names, const struct profile *profile);

@@ -10,6 +10,7 @@ struct side_query {
     bool of_base_captures;
     const struct weights *weights;
     struct words threads;
+    const struct label_filter *labels;
 };
 
 static bool check_side(const struct profile *p, const struct side_query *wanted, struct error *err)
@@ -36,21 +37,29 @@ struct thread_uses {
     uint8_t whole, leaf_only, chain_only;
 };
 
+static bool filters_chains(const struct catalog *catalog, const struct query *query)
+{
+    return query_filters(query, STAGE_TREE | STAGE_CHAIN_FILTER | STAGE_BLOCKED) ||
+           query->vanished || classify_needs_chains(catalog);
+}
+
 static struct thread_uses *uses_by_thread(const struct catalog *catalog, const struct query *query,
-                                          const struct thread_groups *groups,
+                                          const struct thread_groups *groups, const uint8_t *kept,
                                           const struct side_query *wanted)
 {
     const struct profile *p = catalog->profile;
     struct thread_uses *uses = NEW_ARRAY(struct thread_uses, p->threads.len);
-    bool filters_chains = query_filters(query, STAGE_TREE | STAGE_CHAIN_FILTER | STAGE_BLOCKED) ||
-                          query->vanished || classify_needs_chains(catalog);
+    uint8_t *keeps_thread = NEW_ARRAY(uint8_t, p->captures.len);
+    bool needs_chains = filters_chains(catalog, query);
 
+    for (size_t i = 0; kept && i < p->threads.len; i++)
+        keeps_thread[p->threads.at[i].capture] |=
+            groups->of_thread[i] != NO_ID && kept[groups->of_thread[i]];
     for (size_t i = 0; i < p->threads.len; i++) {
         const struct thread *thread = &p->threads.at[i];
-        /* A bare leaf does not tell what chain it was on. */
-        bool from_chains =
-            p->captures.at[thread->capture].has_chains &&
-            (filters_chains || (wanted->threads.len && groups->of_thread[i] == NO_ID));
+        /* A bare leaf does not tell what chain it was on, nor what function that starts in. */
+        bool from_chains = p->captures.at[thread->capture].has_chains &&
+                           (needs_chains || (kept && !keeps_thread[thread->capture]));
 
         if (thread->is_base != wanted->of_base_captures)
             continue;
@@ -58,6 +67,7 @@ static struct thread_uses *uses_by_thread(const struct catalog *catalog, const s
         uses[i].leaf_only = from_chains ? 0 : FOR_SELF;
         uses[i].chain_only = from_chains ? FOR_SELF | FOR_CHAIN : FOR_CHAIN;
     }
+    free(keeps_thread);
     return uses;
 }
 
@@ -90,8 +100,11 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
                     wanted->of_base_captures ? "base" : "current side");
     }
 
-    struct thread_uses *uses = uses_by_thread(catalog, query, groups, wanted);
+    struct thread_uses *uses = uses_by_thread(catalog, query, groups, kept, wanted);
     const uint32_t *entry_of = kept ? groups->entry_of_bucket : NULL;
+    const uint8_t *passes = s->inputs.passes;
+    const uint8_t *has_labels = wanted->labels ? wanted->labels->of_bucket : NULL;
+    unsigned kinds = 0; /* picked, as bits: bare leaves, and samples with chains */
     for (size_t i = 0; i < p->buckets.len; i++) {
         const struct bucket *bucket = &p->buckets.at[i];
         uint32_t group = kept ? groups->of_bucket[i] : NO_ID;
@@ -101,14 +114,18 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
 
         if (entry_of && entry_of[i] != NO_ID && kept[entry_of[i]])
             group = entry_of[i];
-        if (!s->inputs.passes[i] || (kept && (group == NO_ID || !kept[group])))
-            use = 0;
+        bool is_picked = !kept || (group != NO_ID && kept[group]);
+        is_picked &= !has_labels || has_labels[i];
+        kinds |= (unsigned)is_picked << !(bucket->flags & SAMPLE_LEAF_ONLY);
+        use = (uint8_t)(use * (is_picked & passes[i]));
         s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && use & FOR_SELF;
         side->uses[i] = use && !(query->exclude_blocked && s->blocked[i]) ? use | INCLUDED : use;
     }
     free(uses);
     free(kept);
-    return true;
+    return kinds != 1 || !s->has_chains || !filters_chains(catalog, query) ||
+           fail(err, "only the leaves of this capture name their threads, so a filter on those "
+                     "cannot be joined with one on chains");
 }
 
 void selection_sum_up(const struct calltree *tree, int64_t *weights)
@@ -117,7 +134,8 @@ void selection_sum_up(const struct calltree *tree, int64_t *weights)
         weights[tree->parent[node]] += weights[node];
 }
 
-static void sum_side(const struct selection *selection, size_t count, struct selection_side *side)
+void selection_sum_side(const struct selection *selection, size_t count,
+                        struct selection_side *side)
 {
     const struct calltree *tree = selection->inputs.tree;
     size_t bytes = tree->count * sizeof(int64_t);
@@ -147,17 +165,23 @@ static void sum_side(const struct selection *selection, size_t count, struct sel
 
 /* ---- Both sides ---- */
 
-static void mark_live(struct selection *s, int side_count)
+void selection_mark_live(const struct calltree *tree, const int64_t *first, const int64_t *second,
+                         uint8_t *live)
 {
-    const struct calltree *tree = s->inputs.tree;
-    uint8_t *live = s->live = memset(mem_resize(s->live, tree->count, 1), 0, tree->count);
-    const int64_t *first = s->sides[0].leaf, *last = s->sides[side_count - 1].leaf;
     const uint32_t *parent = tree->parent;
 
     for (uint32_t node = tree->count - 1; node > ROOT_NODE; node--) {
-        live[node] |= (uint8_t)(NODE_ENDS_CHAINS * ((first[node] | last[node]) != 0));
+        live[node] |= (uint8_t)(NODE_ENDS_CHAINS * ((first[node] | second[node]) != 0));
         live[parent[node]] |= (uint8_t)(NODE_HAS_LIVE_CHILD * (live[node] != 0));
     }
+}
+
+static void mark_live(struct selection *s, int side_count)
+{
+    const struct calltree *tree = s->inputs.tree;
+
+    s->live = memset(mem_resize(s->live, tree->count, 1), 0, tree->count);
+    selection_mark_live(tree, s->sides[0].leaf, s->sides[side_count - 1].leaf, s->live);
 }
 
 /*
@@ -175,7 +199,7 @@ static void keep_vanished(struct selection *s, size_t bucket_count)
     for (int i = 0; i < SIDE_COUNT; i++) {
         struct selection_side sums = s->sides[i];
 
-        sum_side(s, bucket_count, &s->sides[i]);
+        selection_sum_side(s, bucket_count, &s->sides[i]);
         sums.leaf = s->sides[i].leaf;
         sums.total = s->sides[i].total;
         s->sides[i] = sums;
@@ -202,10 +226,13 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
     const struct profile *p = catalog->profile;
     bool has_base = profile_has_base(p);
     struct side_query wanted[SIDE_COUNT] = {
-        [SIDE_CURRENT] = {.weights = s->inputs.in_range, .threads = query->threads},
+        [SIDE_CURRENT] = {.weights = s->inputs.in_range,
+                          .threads = query->threads,
+                          .labels = s->inputs.labels[SIDE_CURRENT]},
         [SIDE_BASE] = {.of_base_captures = has_base,
                        .weights = s->inputs.in_base_range,
-                       .threads = query->base_threads.len ? query->base_threads : query->threads},
+                       .threads = query->base_threads.len ? query->base_threads : query->threads,
+                       .labels = s->inputs.labels[SIDE_BASE]},
     };
 
     s->side_count = has_base || query_has_base(query) ? 2 : 1;
@@ -221,11 +248,12 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
             .weight = side->weights->of_bucket,
             .uses = mem_resize(NULL, p->buckets.len, 1),
             .range = side->weights->range,
+            .labels = side->labels,
             .all = s->inputs.whole->self_sums[side->of_base_captures],
         };
         if (!assign_uses(catalog, query, side, s, &s->sides[i], err))
             return false;
-        sum_side(s, p->buckets.len, &s->sides[i]);
+        selection_sum_side(s, p->buckets.len, &s->sides[i]);
         s->sides[i].sees_waits = sees_waits(catalog, &s->inputs, side->of_base_captures);
         s->sees_waits |= s->sides[i].sees_waits;
     }
@@ -237,8 +265,15 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
 
 static void hold_inputs(const struct selection_inputs *in, bool hold)
 {
-    const void *stages[] = {in->tree,  in->threads,  in->passes,       in->blocked,
-                            in->whole, in->in_range, in->in_base_range};
+    const void *stages[] = {in->tree,
+                            in->threads,
+                            in->passes,
+                            in->blocked,
+                            in->whole,
+                            in->in_range,
+                            in->in_base_range,
+                            in->labels[SIDE_CURRENT],
+                            in->labels[SIDE_BASE]};
 
     for (size_t i = 0; i < ARRAY_LEN(stages); i++) {
         if (hold)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/calltree.h"
+#include "engine/label_filter.h"
 #include "engine/thread_groups.h"
 #include "engine/weights.h"
 
@@ -19,6 +20,7 @@ struct selection_side {
     const int64_t *weight;
     uint8_t *uses;
     struct time_range range;
+    const struct label_filter *labels; /* or NULL */
 
     /* For each node: the weight of the chains that end there, and that pass through. */
     int64_t *leaf, *total;
@@ -35,8 +37,9 @@ enum liveness { NODE_ENDS_CHAINS = 1 << 0, NODE_HAS_LIVE_CHILD = 1 << 1 };
 /* The earlier stages, all counted. */
 struct selection_inputs {
     const struct calltree *tree;
-    const struct thread_groups *threads; /* only if the query picks any */
-    const uint8_t *passes, *blocked;     /* see chain_marks.h */
+    const struct thread_groups *threads;           /* only if the query picks any */
+    const uint8_t *passes, *blocked;               /* see chain_marks.h */
+    const struct label_filter *labels[SIDE_COUNT]; /* or NULL */
     const struct weights *whole, *in_range, *in_base_range;
 };
 
@@ -72,3 +75,9 @@ static inline int64_t selection_weight(const struct selection_side *side, size_t
 
 /* Adds every node's weight to all its ancestors. */
 void selection_sum_up(const struct calltree *tree, int64_t *weights);
+/* Works out a side's sums, and its weights on the tree, from its `weight` and `uses`. */
+void selection_sum_side(const struct selection *selection, size_t bucket_count,
+                        struct selection_side *side);
+/* Adds the liveness of the nodes at which either array has a weight, and of those above them. */
+void selection_mark_live(const struct calltree *tree, const int64_t *first, const int64_t *second,
+                         uint8_t *live);

@@ -16,20 +16,35 @@ static void release(void *block)
     free(groups->entry_of_bucket);
     free(groups->buckets);
     free(groups->first_bucket);
+    arena_free(&groups->arena);
+}
+
+struct thread_groups *thread_groups_new(void)
+{
+    return NEW_COUNTED(struct thread_groups, release);
+}
+
+struct thread_group thread_group_named(const char *name)
+{
+    return (struct thread_group){.pid = NO_NUMBER,
+                                 .tid = NO_NUMBER,
+                                 .name = name,
+                                 .process = "",
+                                 .base_pid = NO_NUMBER,
+                                 .base_tid = NO_NUMBER,
+                                 .stated = {NO_NUMBER, NO_NUMBER},
+                                 .stated_in_main = NO_NUMBER};
 }
 
 /* ---- Finding them ---- */
 
-static uint32_t group_for(struct thread_groups *groups, struct idmap *known, uint64_t key,
-                          struct thread_group fresh)
+static uint32_t group_for(struct thread_groups *groups, struct idmap *known, uint64_t key)
 {
     uint32_t *id = idmap_slot(known, key);
 
     if (*id == NO_ID) {
         *id = (uint32_t)groups->list.len;
-        fresh.stated[SIDE_CURRENT] = fresh.stated[SIDE_BASE] = fresh.stated_in_main = NO_NUMBER;
-        fresh.base_pid = fresh.base_tid = NO_NUMBER;
-        vec_push(&groups->list, fresh);
+        vec_push(&groups->list, thread_group_named(""));
     }
     return *id;
 }
@@ -53,14 +68,12 @@ static void add_threads(struct thread_groups *groups, const struct profile *p)
 
         if (thread->tid == NO_NUMBER && !thread->name)
             continue;
-        groups->of_thread[i] = group_for(groups, &known, key + thread->is_base,
-                                         (struct thread_group){.pid = thread->pid,
-                                                               .tid = thread->tid,
-                                                               .name = "",
-                                                               .process = "",
-                                                               .is_base = thread->is_base});
+        groups->of_thread[i] = group_for(groups, &known, key + thread->is_base);
 
         struct thread_group *group = &groups->list.at[groups->of_thread[i]];
+        group->pid = thread->pid;
+        group->tid = thread->tid;
+        group->is_base = thread->is_base;
         if (thread->name)
             group->name = profile_text(p, thread->name);
         if (thread->process)
@@ -173,6 +186,7 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
     uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
     uint32_t *entries = find_entries(catalog, functions, marks);
     struct idmap by_entry = {0};
+    bool has_leaves = false, has_loose_chains = false;
 
     groups->of_bucket = mem_ids(p->buckets.len);
     if (profile_has_base(p) && has_side_without_ids(p, groups))
@@ -182,16 +196,12 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
 
         if ((group == NO_ID || groups->entry_of_bucket) &&
             !(p->buckets.at[i].flags & SAMPLE_LEAF_ONLY)) {
-            uint32_t entry =
-                group_for(groups, &by_entry, entries[i],
-                          (struct thread_group){.pid = NO_NUMBER,
-                                                .tid = NO_NUMBER,
-                                                .name = functions->items.at[entries[i]].bare_name,
-                                                .process = "",
-                                                .is_by_entry = true,
-                                                .is_cut = marks[entries[i]] == IS_CALLED,
-                                                .has_samples = true});
+            uint32_t entry = group_for(groups, &by_entry, entries[i]);
+            struct thread_group *own = &groups->list.at[entry];
 
+            own->name = functions->items.at[entries[i]].bare_name;
+            own->is_by_entry = own->has_samples = true;
+            own->is_cut = marks[entries[i]] == IS_CALLED;
             group = group == NO_ID ? entry : group;
             if (groups->entry_of_bucket)
                 groups->entry_of_bucket[i] = entry;
@@ -199,7 +209,11 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
         groups->of_bucket[i] = group;
         if (group != NO_ID)
             groups->list.at[group].has_samples = true;
+        has_leaves |= group != NO_ID && p->buckets.at[i].flags & SAMPLE_LEAF_ONLY;
+        has_loose_chains |= groups->of_thread[p->buckets.at[i].thread] == NO_ID &&
+                            p->buckets.at[i].flags & SAMPLE_CHAIN_ONLY;
     }
+    groups->lacks_chains = has_leaves && has_loose_chains;
     name_by_entry(catalog, groups, functions, entries);
     idmap_free(&by_entry);
     free(marks);
@@ -289,7 +303,7 @@ static void join_sides(struct thread_groups *groups, const struct profile *p)
     free(partner);
 }
 
-static void index_buckets(struct thread_groups *groups, size_t count)
+void thread_groups_index(struct thread_groups *groups, size_t count)
 {
     uint32_t *next = groups->first_bucket = NEW_ARRAY(uint32_t, groups->list.len + 2);
 
@@ -311,13 +325,13 @@ const struct thread_groups *thread_groups_build(struct catalog *catalog, bool ra
 
     if (!functions || !classify_tidying(catalog, err))
         return NULL;
-    struct thread_groups *groups = NEW_COUNTED(struct thread_groups, release);
+    struct thread_groups *groups = thread_groups_new();
     add_threads(groups, catalog->profile);
     place_buckets(catalog, groups, functions);
     if (profile_has_base(catalog->profile))
         join_sides(groups, catalog->profile);
     find_shared_tids(groups);
-    index_buckets(groups, catalog->profile->buckets.len);
+    thread_groups_index(groups, catalog->profile->buckets.len);
     return groups;
 }
 

@@ -2,6 +2,7 @@
  * What users see as threads. A thread group is a thread, over all the captures that have it; or,
  * for samples that name no thread, all those that start in one entry function. In a comparison of
  * captures, whose ids are those of different runs, it is a thread of each side with one name.
+ * Under --split, it is the samples that have the same values.
  */
 #pragma once
 
@@ -18,6 +19,8 @@ struct thread_group {
     int64_t base_pid, base_tid; /* of the base's thread that it is compared with, or NO_NUMBER */
     bool is_base;               /* only the base has it */
     int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */
+    struct words labels;                        /* under --split: KEY=value for each key */
+    int64_t length;                             /* of the slow frame that it is, or 0 */
 };
 
 struct thread_groups {
@@ -32,7 +35,14 @@ struct thread_groups {
      */
     enum side side_without_ids;
     uint32_t *entry_of_bucket;
+    bool lacks_chains; /* a group has bare leaves, whose chains are listed without it */
+    struct arena arena;
 };
+
+/* For those who make them: none yet, counted; one with nothing else known; and the last step. */
+struct thread_groups *thread_groups_new(void);
+struct thread_group thread_group_named(const char *name);
+void thread_groups_index(struct thread_groups *groups, size_t bucket_count);
 
 /* Counted. NULL on failure. */
 const struct thread_groups *thread_groups_build(struct catalog *catalog, bool raw,

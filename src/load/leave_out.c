@@ -75,7 +75,8 @@ bool leave_out_if_misfit(struct loader *l, struct found *found)
     const struct capture *first = l->builder.profile->captures.at;
     bool is_known_misfit = idmap_get(l->misfits, hash_text(0, added->path)) != NO_ID;
 
-    while (first->is_base != added->is_base)
+    while (first->is_base != added->is_base ||
+           (!l->has_base && captures_are_run_and_frame(first, added)))
         first++;
     if (!is_known_misfit && check_summable(first, added, l->err)) {
         builder_end_capture(&l->builder);

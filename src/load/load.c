@@ -132,8 +132,18 @@ static bool load_all(struct loader *l)
 {
     const struct load_request *request = l->request;
 
-    if (!find_files(l) || !read_files(l) || !leave_out_check(l) ||
-        !symbolize(&l->builder, l->symbols.at, l->symbols.len, &request->symbols, l->progress,
+    for (size_t i = 0; i < request->file_count; i++)
+        l->has_base |= request->files[i].is_base;
+    for (size_t i = 0; i < request->kept_label_count; i++) {
+        struct span rest = span_of(request->kept_labels[i]), key = span_field(&rest, '=');
+
+        span_strip_suffix(&key, "!");
+        builder_keep_label(&l->builder, key);
+    }
+    if (!find_files(l) || !read_files(l) || !leave_out_check(l))
+        return false;
+    builder_make_run_base(&l->builder);
+    if (!symbolize(&l->builder, l->symbols.at, l->symbols.len, &request->symbols, l->progress,
                    l->err))
         return false;
 

@@ -27,7 +27,7 @@ struct loader {
     VEC(struct found) found;
     VEC(struct load_file) symbol_files[SIDE_COUNT];
     struct idmap seen; /* files and folders, by identity and side */
-    bool has_pipe;
+    bool has_pipe, has_base;
 
     VEC(struct given_symbols) symbols;
     VEC(struct jitlog *) jitlogs[SIDE_COUNT];

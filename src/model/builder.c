@@ -169,6 +169,29 @@ void builder_end_capture(struct builder *b)
     forget_capture(b);
 }
 
+void builder_make_run_base(struct builder *b)
+{
+    struct profile *p = b->profile;
+
+    if (profile_has_base(p))
+        return;
+    for (size_t i = 1; i < p->captures.len; i++)
+        p->base_is_run |= captures_are_run_and_frame(&p->captures.at[0], &p->captures.at[i]);
+    if (!p->base_is_run)
+        return;
+    for (size_t i = 0; i < p->metrics.len; i++)
+        p->metrics.at[i].on_side[SIDE_CURRENT] = false;
+    for (size_t i = 0; i < p->captures.len; i++) {
+        struct capture *capture = &p->captures.at[i];
+
+        capture->is_base = capture->frames_kind != NULL;
+        for (size_t k = 0; k < capture->metric_count; k++)
+            p->metrics.at[capture->metrics[k]].on_side[capture->is_base] = true;
+    }
+    for (size_t i = 0; i < p->threads.len; i++)
+        p->threads.at[i].is_base = p->captures.at[p->threads.at[i].capture].is_base;
+}
+
 void builder_fact(struct builder *b, const char *name, const char *format, ...)
 {
     struct profile *p = b->profile;

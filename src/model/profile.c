@@ -10,6 +10,12 @@ bool metric_is_time(const struct metric *metric)
            (strcmp(metric->name, "value") == 0 && strcmp(metric->unit, "count") == 0);
 }
 
+bool captures_are_run_and_frame(const struct capture *a, const struct capture *b)
+{
+    return (a->frames_kind && strcmp(a->frames_kind, b->kind) == 0) ||
+           (b->frames_kind && strcmp(b->frames_kind, a->kind) == 0);
+}
+
 void profile_free(struct profile *profile)
 {
     if (!profile)

@@ -54,6 +54,9 @@ struct capture {
     size_t frame_file_count;
 };
 
+/* In either order. */
+bool captures_are_run_and_frame(const struct capture *a, const struct capture *b);
+
 /* A program or library, by the last part of its path. */
 struct module {
     uint32_t name; /* text */
@@ -223,6 +226,8 @@ struct profile {
     VEC(struct bucket) buckets; /* in order of stack */
     VEC(struct metric) metrics;
     uint32_t default_metric;
+    bool base_is_run; /* nobody gave a base: it is the run that the slow frames are of */
+    bool has_waits;   /* some sample is a SAMPLE_WAIT or SAMPLE_CPU_WAIT */
 
     /* In order of start, those without one first. A column that no sample needs is empty. */
     struct {

@@ -96,6 +96,7 @@ static uint32_t labelled_thread(struct builder *b, struct bucket bucket)
 static uint32_t add_bucket(struct profile *p, struct bucket bucket)
 {
     vec_push(&p->buckets, bucket);
+    p->has_waits |= bucket.flags & (SAMPLE_WAIT | SAMPLE_CPU_WAIT);
     return (uint32_t)p->buckets.len - 1;
 }
 

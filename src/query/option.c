@@ -111,13 +111,21 @@ static bool set_limit(const struct option_row *option, int64_t *field, const cha
                       value);
 }
 
+static bool is_default(const struct option_row *option, const char *value)
+{
+    if (option->type == OPTION_TEXT && option->choices)
+        return strcmp(value, option->choices[0]) == 0;
+    return !*value && (option->type == OPTION_TEXT || option->type == OPTION_PATTERN ||
+                       option->type == OPTION_NAMES);
+}
+
 bool option_set(const struct option_row *option, void *owner, const char *value,
                 struct arena *arena, struct error *err)
 {
     void *field = (char *)owner + option->field;
     enum option_type type = option->type;
 
-    if (!value && type != OPTION_SWITCH) {
+    if (value ? is_default(option, value) : type != OPTION_SWITCH) {
         option_clear(option, owner);
         return true;
     }
@@ -135,12 +143,12 @@ bool option_set(const struct option_row *option, void *owner, const char *value,
     case OPTION_PATH:
     case OPTION_TEXT:
     case OPTION_PATTERN:
-        *(const char **)field =
-            *value || type == OPTION_PATH ? arena_copy(arena, span_of(value)) : NULL;
+        *(const char **)field = arena_copy(arena, span_of(value));
         break;
     case OPTION_TEXTS:
         *(struct words *)field = words_append(arena, *(struct words *)field, value);
         break;
+    case OPTION_NAMES:
     case OPTION_PATTERNS:
         *(struct words *)field = words_with(arena, *(struct words *)field, value);
         break;
@@ -164,6 +172,7 @@ void option_clear(const struct option_row *option, void *owner)
         [OPTION_TEXT] = sizeof(char *),
         [OPTION_PATTERN] = sizeof(char *),
         [OPTION_TEXTS] = sizeof(struct words),
+        [OPTION_NAMES] = sizeof(struct words),
         [OPTION_PATTERNS] = sizeof(struct words),
         [OPTION_RANGE] = sizeof(struct time_range),
         [OPTION_CUSTOM] = 0,
@@ -217,7 +226,8 @@ struct words option_values(const struct option_row *option, const void *owner, s
 {
     const void *field = (const char *)owner + option->field;
 
-    if (option->type == OPTION_TEXTS || option->type == OPTION_PATTERNS)
+    if (option->type == OPTION_TEXTS || option->type == OPTION_NAMES ||
+        option->type == OPTION_PATTERNS)
         return *(const struct words *)field;
 
     const char *value = single_value(option, field, arena);

@@ -16,9 +16,10 @@ enum option_type {
     OPTION_NUMBER,   /* int, from 1 to 1000; 0 when not given */
     OPTION_LIMIT,    /* int64_t, 0 or more */
     OPTION_PATH,     /* const char * */
-    OPTION_TEXT,     /* the same; an empty one is NULL */
+    OPTION_TEXT,     /* the same; an empty one is NULL, as is the first of any choices */
     OPTION_PATTERN,  /* the same, checked */
     OPTION_TEXTS,    /* struct words; repeats */
+    OPTION_NAMES,    /* the same, each once; an empty one takes back those before it */
     OPTION_PATTERNS, /* the same, checked */
     OPTION_RANGE,    /* struct time_range */
     OPTION_CUSTOM,   /* no field: `apply` does it */
@@ -44,7 +45,9 @@ enum offer {
     OFFER_MODULES,
     OFFER_CATEGORIES,
     OFFER_THREADS,
-    OFFER_METRICS
+    OFFER_METRICS,
+    OFFER_KEYS,
+    OFFER_LABELS,
 };
 
 struct option_row {
@@ -85,6 +88,7 @@ struct option_row {
 #define AS_TEXT(member) OPTION_FIELD(TEXT, const char *, member)
 #define AS_PATTERN(member) OPTION_FIELD(PATTERN, const char *, member)
 #define AS_TEXTS(member) OPTION_FIELD(TEXTS, struct words, member)
+#define AS_NAMES(member) OPTION_FIELD(NAMES, struct words, member)
 #define AS_PATTERNS(member) OPTION_FIELD(PATTERNS, struct words, member)
 #define AS_RANGE(member) OPTION_FIELD(RANGE, struct time_range, member)
 #define AS_CALL(function) .type = OPTION_CUSTOM, .apply = function

@@ -9,15 +9,15 @@ const char *const view_names[] = {"flat",  "category", "threads",  "tree", "call
                                   "flame", "time",     "annotate", NULL};
 const char *const grouping_names[] = {"function", "address", "line",           "file",
                                       "module",   "package", [BY_COUNT] = NULL};
-const char *const sort_names[] = {"default", "self",   "total",        "name", "module",
-                                  "base",    "change", "total-change", NULL};
+const char *const sort_names[] = {"default", "self",   "total",        "name",   "module",
+                                  "base",    "change", "total-change", "length", NULL};
 static const char *const layout_names[] = {"auto", "heat", "lanes", NULL};
 static const char *const listing_names[] = {"both", "source", "code", NULL};
 static const char *const callers_names[] = {"auto", "program", "direct", "none", NULL};
 static const char *const blocked_names[] = {"include", "exclude", NULL};
 
 _Static_assert(ARRAY_LEN(view_names) == VIEW_COUNT + 1, "a name for each view");
-_Static_assert(ARRAY_LEN(sort_names) == SORT_COUNT + 1, "a name for each order");
+_Static_assert(ARRAY_LEN(sort_names) == SORT_COLUMN + 1, "a name for each order");
 
 #define OPTION_OWNER struct query
 
@@ -48,6 +48,9 @@ const struct option_row query_options[] = {
     {.name = "thread", .argument = "ID|RE", AS_PATTERNS(threads), .affects = STAGE_SELECTION,
      .filters = true, .phrase = "thread ", .place = 1, .offers = OFFER_THREADS,
      .help = "Keep these threads: by id, PID/ID, name or entry function. Repeats"},
+    {.name = "label", .argument = "KEY=VALUE", AS_NAMES(labels), .affects = STAGE_SELECTION,
+     .filters = true, .phrase = "", .offers = OFFER_LABELS,
+     .help = "Keep samples by a label's value, pattern or A..B; != drops them. Repeats"},
     {.name = "range", .argument = "A:B", AS_RANGE(range), .affects = STAGE_SELECTION,
      .filters = true, .phrase = "range ", .place = 2,
      .help = "Keep times from A up to B: seconds, unless ms or us follows"},
@@ -84,8 +87,13 @@ const struct option_row query_options[] = {
      .phrase = "by ", .place = 16, .help = "What a row or frame stands for"},
     {.name = "metric", .argument = "NAME", AS_TEXT(metric), .affects = STAGE_SELECTION,
      .offers = OFFER_METRICS, .help = "What to measure; --report info lists a capture's metrics"},
-    {.name = "sort", .argument = "COLUMN", AS_CHOICE(sort, sort_names),
-     .help = "The order of rows"},
+    {.name = "column", .argument = "METRIC", AS_NAMES(columns), .offers = OFFER_METRICS,
+     .help = "Another metric, or a ratio 'A per B', as a column. Repeats"},
+    {.name = "split", .argument = "KEY", AS_NAMES(split), .is_cleared = true, .phrase = "split by ",
+     .place = 16, .offers = OFFER_KEYS,
+     .help = "A root frame, or a row of Threads, for each value of a label. Repeats"},
+    {.name = "sort", .argument = "COLUMN", AS_TEXT(sort), .choices = sort_names,
+     .help = "The order of rows; also by what --column adds"},
     {.name = "invert", AS_SWITCH(invert), .help = "Turn the tree or flame graph bottom-up"},
     {.name = "collapse-recursion", AS_SWITCH(collapse), .affects = STAGE_TREE,
      .phrase = "recursion collapsed", .place = 11,
@@ -107,6 +115,9 @@ const struct option_row query_options[] = {
     {.name = "base-thread", .argument = "ID|RE", AS_PATTERNS(base_threads),
      .affects = STAGE_SELECTION, .is_cleared = true, .phrase = "base thread ", .place = 8,
      .offers = OFFER_THREADS, .help = "Compare with these threads. Repeats"},
+    {.name = "base-label", .argument = "KEY=VALUE", AS_NAMES(base_labels),
+     .affects = STAGE_SELECTION, .is_cleared = true, .phrase = "base ", .place = 8,
+     .offers = OFFER_LABELS, .help = "Compare with the samples that have this label. Repeats"},
     {.name = "normalize", AS_SWITCH(normalize), .needs_base = true, .phrase = "normalized",
      .place = 12, .help = "Scale the base of a comparison to the current total"},
     {.name = "swap", AS_SWITCH(swap), .affects = STAGE_SELECTION, .needs_base = true,
@@ -120,6 +131,36 @@ const struct option_row query_options[] = {
 
 #define EACH_OPTION(option)                                                                        \
     for (const struct option_row *option = query_options; option->name; option++)
+
+const char *query_order_name(const struct query *query, enum sort_order order)
+{
+    if (order < SORT_COLUMN)
+        return sort_names[order];
+    return order - SORT_COLUMN < query->columns.len ? query->columns.at[order - SORT_COLUMN] : NULL;
+}
+
+enum sort_order query_order(const struct query *query)
+{
+    for (enum sort_order order = 0; query->sort && query_order_name(query, order); order++)
+        if (strcmp(query_order_name(query, order), query->sort) == 0)
+            return order;
+    return SORT_DEFAULT;
+}
+
+bool query_check(const struct query *query, struct error *err)
+{
+    struct buf names = {0};
+
+    if (query->columns.len > MOST_COLUMNS)
+        return fail_usage(err, "there are more columns than the limit of %d", MOST_COLUMNS);
+    if (!query->sort || query_order(query) != SORT_DEFAULT)
+        return true;
+    for (enum sort_order order = 0; query_order_name(query, order); order++)
+        buf_printf(&names, "%s%s", order ? ", " : "", query_order_name(query, order));
+    error_set(err, ERROR_USAGE, "--sort takes one of %s; not '%s'", buf_text(&names), query->sort);
+    buf_free(&names);
+    return false;
+}
 
 bool query_filters(const struct query *query, unsigned stages)
 {

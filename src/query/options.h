@@ -7,6 +7,11 @@ extern const struct option_row query_options[];
 /* Indexed by their enums, and ending with NULL. */
 extern const char *const view_names[], *const grouping_names[], *const sort_names[];
 
+/* What `sort` names; SORT_DEFAULT if that is no column any more. And the reverse, or NULL. */
+enum sort_order query_order(const struct query *query);
+const char *query_order_name(const struct query *query, enum sort_order order);
+/* What cannot be told of one option alone. */
+bool query_check(const struct query *query, struct error *err);
 /* Whether the query takes samples away, or changes what they count for, in these stages. */
 bool query_filters(const struct query *query, unsigned stages);
 void query_clear_filters(struct query *query);

@@ -44,5 +44,30 @@ uint64_t words_hash(uint64_t hash, struct words list)
 
 bool query_has_base(const struct query *query)
 {
-    return query->base_range.is_set || query->base_threads.len;
+    return query->base_range.is_set || query->base_threads.len || query->base_labels.len;
+}
+
+void query_drop_base(struct query *query)
+{
+    query->base_range = (struct time_range){0};
+    query->base_threads = query->base_labels = (struct words){0};
+    query->swap = query->vanished = false;
+}
+
+bool label_has_key(const char *filter, const char *key)
+{
+    struct span rest = span_of(filter);
+
+    return span_strip_prefix(&rest, key) && (span_starts(rest, "=") || span_starts(rest, "!="));
+}
+
+struct words labels_without(struct arena *arena, struct words filters, const char *key)
+{
+    const char **words = arena_alloc(arena, filters.len * sizeof *words);
+    size_t len = 0;
+
+    for (size_t i = 0; i < filters.len; i++)
+        if (!label_has_key(filters.at[i], key))
+            words[len++] = filters.at[i];
+    return (struct words){words, len};
 }

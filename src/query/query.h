@@ -42,8 +42,11 @@ enum sort_order {
     SORT_BASE,
     SORT_CHANGE, /* largest first, whether up or down */
     SORT_TOTAL_CHANGE,
-    SORT_COUNT,
+    SORT_LENGTH, /* of a slow frame */
+    SORT_COLUMN, /* the first of the query's columns; the others follow */
 };
+
+enum { MOST_COLUMNS = 8, SORT_COUNT = SORT_COLUMN + MOST_COLUMNS };
 
 /* Lanes for a capture shorter than two seconds, unless one is asked for. */
 enum time_layout { TIME_AUTO, TIME_HEAT, TIME_LANES };
@@ -70,6 +73,7 @@ struct query {
     const char *match;                      /* the search, or NULL */
 
     struct words focus, ignore, hide, threads;
+    struct words labels; /* KEY=VALUE, or KEY!=VALUE */
     struct time_range range;
     bool exclude_blocked;
     /* What overrides the rules: marks on chains, and before those on leaves. */
@@ -78,7 +82,8 @@ struct query {
 
     enum grouping by;
     const char *metric; /* NULL for the default */
-    enum sort_order sort;
+    struct words split, columns;
+    const char *sort; /* an order's name or a column's; NULL for the view's own */
     bool invert, collapse, raw, own;
     enum callers callers;
     struct words zoom; /* the path to the frame that fills the flame graph */
@@ -89,7 +94,7 @@ struct query {
 
     /* What sets the base of a comparison apart. It shares every filter that is not given here. */
     struct time_range base_range;
-    struct words base_threads;
+    struct words base_threads, base_labels;
     bool normalize, swap, vanished;
 };
 
@@ -102,3 +107,9 @@ uint64_t words_hash(uint64_t hash, struct words list);
 
 /* Whether it compares two selections of one capture. */
 bool query_has_base(const struct query *query);
+/* Makes it a question about the current side alone, as far as that is up to the query. */
+void query_drop_base(struct query *query);
+/* Whether a filter on labels is on this key. */
+bool label_has_key(const char *filter, const char *key);
+/* The filters on other keys. */
+struct words labels_without(struct arena *arena, struct words filters, const char *key);

@@ -28,7 +28,8 @@ static enum claim claim_of(const struct profile *p, const struct given_symbols *
 {
     struct span module = span_of(module_of(p, mapping));
 
-    if (p->captures.at[p->mappings.at[mapping].capture].is_base != given->is_base ||
+    if ((p->captures.at[p->mappings.at[mapping].capture].is_base != given->is_base &&
+         !p->base_is_run) ||
         fit == FIT_NO || p->mappings.at[mapping].code)
         return CLAIM_NONE;
     if (given->module) {

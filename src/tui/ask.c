@@ -77,7 +77,7 @@ static void filter_threads(struct explorer *x, bool keep)
         explorer_complain(x, "that would leave no thread");
     else if (can_filter)
         explorer_ask(x, query);
-    vec_free(&rows);
+    thread_rows_free(&rows);
     free(allowed);
     free(chosen);
 }
@@ -86,9 +86,14 @@ void do_filter(struct explorer *x, int kind)
 {
     struct query query = x->query;
     struct words *lists[] = {&query.focus, &query.ignore, &query.hide};
+    struct target target = explorer_target(x);
 
-    if (explorer_target(x).kind == TARGET_THREAD) {
+    if (target.kind == TARGET_THREAD) {
         filter_threads(x, kind == FILTER_FOCUS);
+        return;
+    }
+    if (target.kind == TARGET_LABEL && (!query.match || target.id != NO_ID)) {
+        filter_by_label(x, kind == FILTER_FOCUS);
         return;
     }
     const char *selector = current_selector(x);
@@ -223,14 +228,13 @@ void do_metric(struct explorer *x, int unused)
 {
     const struct profile *p = x->profile;
     struct query query = x->query;
-    size_t current = p->default_metric;
+    struct error ignored;
+    const struct metric *named =
+        query.metric ? metric_named(p, span_of(query.metric), &ignored) : NULL;
+    size_t current = named ? (size_t)(named - p->metrics.at) : p->default_metric;
+    size_t next = metric_after(p, current);
 
     (void)unused;
-    for (size_t i = p->metrics.len; query.metric && i--;)
-        if (strcmp(p->metrics.at[i].name, query.metric) == 0)
-            current = i;
-
-    size_t next = metric_after(p, current);
     if (next == current) {
         explorer_say(x, "%s is this capture's only metric", p->metrics.at[current].name);
         return;
@@ -246,7 +250,8 @@ static unsigned offered_orders(const struct explorer *x)
 
     if (!sorting)
         return 0;
-    return (answer_compares(x->answer) ? sorting->compared : sorting->alone) &
+    return ((answer_compares(x->answer) ? sorting->compared : sorting->alone) |
+            explorer_view(x)->more_orders) &
            ~(x->profile->modules.len <= 1 ? ORDER(MODULE) : 0);
 }
 
@@ -264,7 +269,7 @@ void do_sort_by(struct explorer *x, int order)
     enum sort_order usual = !answer_compares(x->answer)               ? view->ops->sorting->usual
                             : view->ops->sorting->usual == SORT_TOTAL ? SORT_TOTAL_CHANGE
                                                                       : SORT_CHANGE;
-    query.sort = order == (int)usual ? SORT_DEFAULT : (enum sort_order)order;
+    query.sort = order == (int)usual ? NULL : query_order_name(&query, (enum sort_order)order);
     if (view->ops->list) {
         view->place = (struct place){0};
         x->anchor = (struct target){0};
@@ -283,6 +288,8 @@ void do_sort(struct explorer *x, int unused)
     enum sort_order order = offered & ORDER(TOTAL)
                                 ? entry_order(x->answer, explorer_view(x)->ops->sorting->usual)
                                 : entry_self_order(x->answer);
+    if (explorer_view(x)->more_orders & 1U << query_order(&x->query))
+        order = query_order(&x->query);
     do
         order = (order + 1) % SORT_COUNT;
     while (!(offered & 1U << order));
@@ -294,7 +301,7 @@ void do_sort(struct explorer *x, int unused)
 void do_base(struct explorer *x, int unused)
 {
     struct query query = x->query;
-    bool has_selection = query.range.is_set || query.threads.len;
+    bool has_selection = query.range.is_set || query.threads.len || query.labels.len;
 
     (void)unused;
     if (profile_has_base(x->profile)) {
@@ -302,18 +309,20 @@ void do_base(struct explorer *x, int unused)
         return;
     }
     if (!has_selection && !query_has_base(&query)) {
-        explorer_say(x, "first pick a time range or a thread; = then makes it the base");
+        explorer_say(x, "first pick a time range, a thread or a label; = then makes it the base");
         return;
     }
     query.base_range = query.range;
     query.base_threads = query.threads;
     query.range = (struct time_range){0};
-    query.threads = (struct words){0};
+    query.base_labels = query.labels;
+    query.threads = query.labels = (struct words){0};
     query.swap = query.vanished = false;
     query.normalize &= has_selection;
     if (explorer_ask(x, query))
-        explorer_say(x, has_selection ? "that is the base; now pick the range or threads to compare"
-                                      : "no longer comparing");
+        explorer_say(x, has_selection
+                            ? "that is the base; now pick the range, threads or label to compare"
+                            : "no longer comparing");
 }
 
 void do_compare(struct explorer *x, int field)

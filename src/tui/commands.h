@@ -16,8 +16,10 @@ command do_filter, do_clear, do_switch, do_own, do_invert, do_callers, do_group,
 command do_blocked, do_mark, do_pick_modules;
 /* search.c and dialogs.c: what is typed at the last line */
 command do_search, do_prompt, do_write;
-/* pick_threads.c and pages.c: what covers the view */
-command do_pick_threads, do_info, do_help;
+/* labels.c */
+command do_step_label, do_frames;
+/* pick_*.c and pages.c: what covers the view */
+command do_pick_threads, do_pick_labels, do_pick_columns, do_info, do_help;
 /* screen.c */
 command do_preview;
 /* files.c and session.c: the world outside */
@@ -27,6 +29,12 @@ command do_reload, do_copy_name, do_copy_command, do_mouse, do_repaint, do_quit;
 void query_set_subject(struct explorer *x, struct query *query, const struct target *selected);
 /* Makes a thread group the only thread filter. False, with a message, if it cannot be one. */
 bool query_set_thread(struct explorer *x, struct query *query, uint32_t group);
+/* Makes these the only filters on their keys, and splits by those no more. */
+void query_set_labels(struct explorer *x, struct query *query, struct words labels);
+/* Keeps or drops the selected label, or the rows of values that the search matches. */
+void filter_by_label(struct explorer *x, bool keep);
+/* KEY!=value */
+const char *label_negated(struct explorer *x, const char *label);
 /* The matches of the search if there is one, else the selection. NULL, with a message, if none. */
 const char *current_selector(struct explorer *x);
 /* What was typed; or, if it is evidently a part of a name and no pattern, a pattern for that. */

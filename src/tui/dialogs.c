@@ -52,6 +52,28 @@ static void offer_names(struct explorer *x, struct completer *c, enum grouping b
         offer(c, names->items.at[i].name, "");
 }
 
+/* Keys; and with `after`, once one is typed, its values. */
+static void offer_labels(struct explorer *x, struct completer *c, const char *after)
+{
+    const char *typed = arena_copy(c->arena, c->stem);
+    struct words keys = {0};
+    struct error ignored;
+
+    labels_keys(x->answer->catalog, &keys, &ignored);
+    for (size_t i = 0; i < keys.len; i++) {
+        const struct label_index *index =
+            *after && label_has_key(typed, keys.at[i])
+                ? labels_index(x->answer->catalog, keys.at[i], &ignored)
+                : NULL;
+        int prefix = index ? (int)(strchr(typed + strlen(keys.at[i]), '=') - typed) : 0;
+
+        if (!index)
+            offer(c, keys.at[i], after);
+        for (size_t k = NO_VALUE + 1; index && k < index->values.len; k++)
+            offer(c, arena_printf(c->arena, "%.*s=%s", prefix, typed, index->values.at[k]), "");
+    }
+}
+
 static void offer_values(struct explorer *x, struct completer *c, const struct option_row *option)
 {
     struct error ignored;
@@ -60,11 +82,16 @@ static void offer_values(struct explorer *x, struct completer *c, const struct o
     if (option->choices) {
         for (size_t i = 0; option->choices[i]; i++)
             offer(c, option->choices[i], "");
+        for (size_t i = 0; option->choices == sort_names && i < x->query.columns.len; i++)
+            offer(c, x->query.columns.at[i], "");
+    } else if (option->offers == OFFER_KEYS || option->offers == OFFER_LABELS) {
+        offer_labels(x, c, option->offers == OFFER_LABELS ? "=" : "");
     } else if (option->offers == OFFER_METRICS) {
         for (size_t i = 0; i < x->profile->metrics.len; i++)
             offer(c, x->profile->metrics.at[i].name, "");
     } else if (option->offers == OFFER_THREADS) {
-        const struct answer *answer = engine_ask_threads(x->engine, &x->answer->query, &ignored);
+        const struct answer *answer =
+            engine_ask_threads(x->engine, &(struct query){.raw = x->query.raw}, &ignored);
 
         for (size_t i = 0; answer && i < answer->threads->list.len; i++)
             if (*answer->threads->list.at[i].name)
@@ -110,6 +137,16 @@ static struct span unquoted(struct span value)
     return is_quoted ? (struct span){value.at + 1, value.len - 2} : value;
 }
 
+/* Also in a view that does not show them, or the next one would refuse to open. */
+static bool check_columns(struct explorer *x, const struct query *query, struct error *err)
+{
+    if (query->columns.len <= x->query.columns.len)
+        return true;
+    const struct answer *answer = engine_ask(x->engine, query, err);
+    counted_drop(answer);
+    return answer != NULL;
+}
+
 static void apply_option(struct explorer *x, const struct option_row *option, const char *value)
 {
     struct query query = x->query;
@@ -122,13 +159,17 @@ static void apply_option(struct explorer *x, const struct option_row *option, co
     }
     if (value && takes_pattern(option))
         value = typed_pattern(x, value);
-    if (!option_set(option, &query, value, &x->arena, &err)) {
+    bool ok = option_set(option, &query, value, &x->arena, &err);
+    if (query.sort == x->query.sort && query_order(&query) == SORT_DEFAULT) /* its column is gone */
+        query.sort = NULL;
+    if (!ok || !query_check(&query, &err) || !check_columns(x, &query, &err)) {
         explorer_complain(x, "%s", err.text);
         if (takes_pattern(option))
             prompt_reopen(&x->prompt);
     } else if (option->field == offsetof(struct query, view)) {
         do_view(x, (int)query.view);
     } else {
+        view_show_split(&query, &x->query);
         explorer_ask(x, query);
     }
 }
@@ -176,12 +217,14 @@ void do_prompt(struct explorer *x, int unused)
 static void write_file(struct explorer *x)
 {
     const char *report = explorer_view(x)->report;
+    struct query query = x->query;
     struct write_job job = {.chains = ROWS_DEFAULT, .path = x->pending_path};
     struct error err;
 
     job.report = report_named(report);
     write_choose_by_extension(&job);
-    bool ok = write_answer(x->engine, &x->query, &job, &err);
+    query.labels = x->answer->query.labels; /* Time may have picked a frame by itself */
+    bool ok = write_answer(x->engine, &query, &job, &err);
     if (!ok)
         explorer_complain(x, "%s", err.text);
     else if (job.export)

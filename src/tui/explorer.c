@@ -1,5 +1,6 @@
 #include "tui/explorer.h"
 
+#include "analysis/opening.h"
 #include "analysis/timeline.h"
 #include "query/options.h"
 #include "tui/commands.h"
@@ -198,18 +199,24 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
 }
 
 /* Where time is measured, waits and the length of a recording would hide what changed. */
-static void open_comparison(struct explorer *x)
+void explorer_open_comparison(struct explorer *x)
 {
     const struct selection_side *sides = x->answer->selection->sides;
     struct query query = x->query;
 
     if (!answer_compares(x->answer) || !metric_is_time(x->answer->selection->metric))
         return;
+    opening_normalize(x->profile, x->setup.given, &query);
     if (!words_have(x->setup.given, "blocked") &&
-        sides[SIDE_CURRENT].blocked != sides[SIDE_CURRENT].kept) {
+        sides[SIDE_CURRENT].blocked != sides[SIDE_CURRENT].kept)
         query.exclude_blocked = true;
+    if (!query_equal(&query, &x->query))
         explorer_show(x, query);
-        sides = x->answer->selection->sides;
+    sides = x->answer->selection->sides;
+    if (x->profile->base_is_run && query.normalize) {
+        explorer_say(x, "slow frames against their run, which is scaled to them; F lists them, and "
+                        "> steps through them");
+        return;
     }
 
     int64_t less = MIN(sides[SIDE_CURRENT].self_whole, sides[SIDE_BASE].self_whole),
@@ -230,11 +237,17 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
     struct explorer *x = NEW(struct explorer);
 
     *x = (struct explorer){.setup = *setup, .host = *host, .query = setup->query};
+    opening_screen(profile, setup->given, &x->query, &x->arena);
     if (!explorer_adopt(x, setup->origin, profile, err)) {
         explorer_free(x);
         return NULL;
     }
-    open_comparison(x);
+    explorer_open_comparison(x);
+    if (opening_frames_beside(profile))
+        explorer_say(x, "slow frames lie beside this run; F opens %s",
+                     opening_frames_beside(profile) == 1
+                         ? "the one"
+                         : arena_printf(&x->arena, "all %zu", opening_frames_beside(profile)));
     if (profile->warnings.lines.len) {
         buf_separate(&x->message, ". ");
         buf_puts(&x->message, profile->warnings.lines.at[0]);

@@ -36,7 +36,8 @@ struct step {
     struct query query;
     struct place place;
     struct target anchor;
-    bool moved; /* leaving it changed the view or subject too */
+    bool moved;      /* leaving it changed the view or subject too */
+    bool took_label; /* drilling in from it made a label a filter */
 };
 
 typedef VEC(struct step) step_vec;
@@ -108,6 +109,9 @@ void explorer_remember(struct explorer *x, struct step left);
 /* Replaces the profile, which it takes. Keeps the old one if the query does not fit the new. */
 bool explorer_adopt(struct explorer *x, const struct origin *origin, struct profile *profile,
                     struct error *err);
+
+/* Gives a comparison that has just been loaded the settings that suit it. */
+void explorer_open_comparison(struct explorer *x);
 
 /* What is selected; TARGET_NONE if the view shows nothing. */
 struct target explorer_target(const struct explorer *x);

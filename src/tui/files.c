@@ -110,6 +110,7 @@ static void load(struct explorer *x, const struct origin *origin, struct error *
                  const char *done)
 {
     struct profile *profile = NULL;
+    bool had_run = x->profile->base_is_run;
 
     if (origin && origin->has_pipe)
         error_set(err, ERROR_INPUT, "a pipe can be read only once");
@@ -127,6 +128,17 @@ static void load(struct explorer *x, const struct origin *origin, struct error *
         explorer_complain(x, "%s; %s", done, profile->warnings.lines.at[0]);
     else
         explorer_say(x, "%s", done);
+    if (x->profile->base_is_run && !had_run)
+        explorer_open_comparison(x);
+}
+
+void files_add(struct explorer *x, struct words files)
+{
+    struct error err;
+    const struct origin *origin = x->origin->change(x->origin, CHANGE_ADD, files, &err);
+
+    load(x, origin, &err, "opened");
+    counted_drop(origin);
 }
 
 void do_reload(struct explorer *x, int unused)

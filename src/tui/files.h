@@ -14,6 +14,8 @@ extern const struct file_command file_commands[];
 const struct file_command *file_command_named(struct span name);
 /* Loads what results, under the same query. `negated` is for a "no-" before the command. */
 void files_change(struct explorer *x, enum origin_change change, bool negated, const char *text);
+/* The same with more files. */
+void files_add(struct explorer *x, struct words files);
 /* Appends what the line could become; from `files` on, it names some. */
 void files_complete(const char *line, const char *files, bool only_folders, struct arena *arena,
                     text_vec *lines);

@@ -72,6 +72,7 @@ static void forget_place(struct explorer *x, enum view_id view)
 void do_view(struct explorer *x, int view)
 {
     struct query query = x->query;
+    struct target target = explorer_view(x)->ops->list ? explorer_target(x) : (struct target){0};
 
     if (view == (int)query.view)
         return;
@@ -80,6 +81,12 @@ void do_view(struct explorer *x, int view)
         choose_subject(x, &query);
     else
         query.symbol = query.module = query.category = NULL;
+    if (view_table[view]->shows_times && target.labels.len == 1 &&
+        label_has_key(target.labels.at[0], LABEL_FRAME)) {
+        query_set_labels(x, &query, target.labels); /* the times of a slow frame are its own */
+        vec_push(&x->trail, explorer_step(x));
+        vec_last(&x->trail).took_label = true;
+    }
     if (view_table[view]->drops_search)
         query.match = NULL;
     if (x->anchor.kind && !view_table[view]->keeps_place) /* the anchor decides where it opens */
@@ -123,9 +130,11 @@ static bool drill_query(struct explorer *x, struct query *query)
     query->view = view_for_target(target.kind);
     if (target.kind == TARGET_THREAD)
         return query_set_thread(x, query, target.id);
+    if (target.kind == TARGET_LABEL)
+        query_set_labels(x, query, target.labels);
     if (target.kind == TARGET_FRAME)
         query_set_subject(x, query, &target);
-    return target.kind == TARGET_FRAME;
+    return target.kind != TARGET_NONE;
 }
 
 void do_drill(struct explorer *x, int unused)
@@ -142,11 +151,12 @@ void do_drill(struct explorer *x, int unused)
         view->remark = NULL;
         return;
     }
-    bool of_thread = explorer_target(x).kind == TARGET_THREAD && !view->ops->drill;
+    enum target_kind kind = view->ops->drill ? TARGET_NONE : explorer_target(x).kind;
     explorer_anchor(x);
 
     struct step from = explorer_step(x);
-    if (of_thread)
+    from.took_label = kind == TARGET_LABEL;
+    if (kind == TARGET_THREAD || kind == TARGET_LABEL)
         x->anchor = (struct target){0};
     if (!view->ops->drill)
         forget_place(x, query.view);
@@ -171,6 +181,11 @@ void do_back(struct explorer *x, int unused)
         query.match = back.query.match;
         query.zoom = back.query.zoom;
         query.by = back.query.by;
+        if (back.took_label) {
+            query.labels = back.query.labels;
+            query.split = back.query.split;
+            query.sort = back.query.sort;
+        }
         if (view_table[query.view]->undrill)
             view_table[query.view]->undrill(&query, &back.query);
         back.query = query;

@@ -6,6 +6,7 @@
 
 /* Without values, each of the last four takes back what it gave. */
 enum origin_change {
+    CHANGE_ADD,  /* more files */
     CHANGE_OPEN, /* captures replace all files; symbol files alone, the symbol files */
     CHANGE_BASE, /* the same for the base */
     CHANGE_MAP,  /* takes one MODULE=FILE */

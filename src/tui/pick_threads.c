@@ -37,7 +37,7 @@ static void list_threads(struct explorer *x, struct picker *picker, struct error
         threads_build(answer, &rows, err);
     for (size_t i = 0; ticked && i < rows.len; i++) {
         const struct thread_row *row = &rows.at[i];
-        const struct thread_group *group = thread_row_group(answer, row);
+        const struct thread_group *group = row->group;
 
         buf_clear(&title);
         thread_group_title(&title, group);
@@ -51,7 +51,7 @@ static void list_threads(struct explorer *x, struct picker *picker, struct error
                                    .is_ticked = ticked[row->entry.id]});
     }
     buf_free(&title);
-    vec_free(&rows);
+    thread_rows_free(&rows);
     free(ticked);
 }
 
@@ -61,7 +61,7 @@ void do_pick_threads(struct explorer *x, int unused)
     struct error err;
 
     (void)unused;
-    all.threads.len = 0;
+    all.threads.len = all.split.len = all.columns.len = 0;
     all.match = NULL;
     all.exclude_blocked = all.vanished = false;
 

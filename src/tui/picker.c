@@ -16,8 +16,10 @@ static void picker_draw(struct overlay *overlay, struct area area)
     picker->height = (int)height;
     picker->top = MIN(MAX(picker->top + height, picker->cursor + 1) - height, picker->cursor);
     pen.x = 4;
-    pen_right(&pen, AMOUNT_WIDTH, ROLE_HEADING, "Weight");
-    pen_right(&pen, SHARE_WIDTH, ROLE_HEADING, "Running");
+    if (!vec_last(&picker->rows).is_switch) {
+        pen_right(&pen, AMOUNT_WIDTH, ROLE_HEADING, "Weight");
+        pen_right(&pen, SHARE_WIDTH, ROLE_HEADING, "Running");
+    }
     pen_printf(&pen, ROLE_HEADING, "  %s", picker->title);
     pen = area_line(area, 1);
     pen_styled(&pen, ROLE_DIM, picker->shown.len ? "" : " No name has that in it.");
@@ -26,12 +28,14 @@ static void picker_draw(struct overlay *overlay, struct area area)
         struct pen line = pen = area_line(area, 1 + (int)(i - picker->top));
 
         pen_text(&pen, row->is_ticked ? " [x]" : " [ ]");
-        pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN,
-                  describe_amount(picker->answer, row->weight).text);
-        pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN,
-                  !picker->answer->selection->sees_waits
-                      ? "?"
-                      : human_share(row->running, row->weight).text);
+        if (!row->is_switch) {
+            pen_right(&pen, AMOUNT_WIDTH, ROLE_PLAIN,
+                      describe_amount(picker->answer, row->weight).text);
+            pen_right(&pen, SHARE_WIDTH, ROLE_PLAIN,
+                      !picker->answer->selection->sees_waits
+                          ? "?"
+                          : human_share(row->running, row->weight).text);
+        }
         pen.x += 2;
         pen_clipped(&pen, row->name);
         pen_printf(&pen, ROLE_DIM, "  %s", row->note);
@@ -43,10 +47,15 @@ static void picker_draw(struct overlay *overlay, struct area area)
 static void list_matches(struct picker *picker)
 {
     picker->shown.len = picker->cursor = 0;
-    for (uint32_t i = 0; i < picker->rows.len; i++)
-        if (overlay_finds(&picker->overlay, picker->rows.at[i].name) ||
-            overlay_finds(&picker->overlay, picker->rows.at[i].note))
+    for (uint32_t i = 0; i < picker->rows.len; i++) {
+        const struct pick *row = &picker->rows.at[i];
+
+        if (picker->overlay.search.len
+                ? overlay_finds(&picker->overlay, row->name) ||
+                      (!row->is_switch && overlay_finds(&picker->overlay, row->note))
+                : !row->is_minor || row->is_ticked)
             vec_push(&picker->shown, i);
+    }
 }
 
 /* Letters such as a and k are keys here. If they were the start of a name, they are taken back. */
@@ -115,6 +124,13 @@ static void move(struct picker *picker, int gesture)
     picker->cursor = (size_t)MAX(MIN((int64_t)picker->cursor + step, last), 0);
 }
 
+static void tick_alternatives(struct picker *picker, const struct pick *row, bool is_ticked)
+{
+    for (size_t i = 0; !row->is_switch && i < picker->rows.len; i++)
+        if (picker->rows.at[i].group == row->group && !picker->rows.at[i].is_switch)
+            picker->rows.at[i].is_ticked = is_ticked;
+}
+
 static bool picker_key(struct overlay *overlay, struct explorer *x, struct key key, int gesture)
 {
     struct picker *picker = (struct picker *)overlay;
@@ -132,11 +148,13 @@ static bool picker_key(struct overlay *overlay, struct explorer *x, struct key k
     if (gesture == GESTURE_TOGGLE || key.code == 'a') {
         row->is_ticked = !row->is_ticked;
         picker->has_ticked = true;
-        for (size_t i = 0; key.code == 'a' && i < picker->rows.len; i++)
-            picker->rows.at[i].is_ticked = row->is_ticked;
+        if (key.code == 'a')
+            tick_alternatives(picker, row, row->is_ticked);
     } else if (key.code == KEYCODE_ENTER) {
-        for (size_t i = 0; picker->picks_one && !picker->has_ticked && i < picker->rows.len; i++)
-            picker->rows.at[i].is_ticked = &picker->rows.at[i] == row;
+        if (picker->picks_one && !picker->has_ticked) {
+            tick_alternatives(picker, row, false);
+            row->is_ticked = !row->is_ticked;
+        }
         picker->apply(x, picker);
         return false;
     }
@@ -178,8 +196,10 @@ bool picker_open(struct explorer *x, struct picker *picker)
         return false;
     }
     list_matches(picker);
-    for (size_t i = picker->rows.len; picker->picks_one && i--;)
-        picker->cursor = picker->rows.at[i].is_ticked ? i : picker->cursor;
+    for (size_t i = 0; i < picker->rows.len; i++)
+        picker->rows.at[i].was_given = picker->rows.at[i].is_ticked;
+    for (size_t i = picker->shown.len; picker->picks_one && i--;)
+        picker->cursor = shown_row(picker, i)->is_ticked ? i : picker->cursor;
     x->overlay = &picker->overlay;
     return true;
 }

@@ -6,8 +6,12 @@
 struct pick {
     const char *name, *note;
     uint32_t id;
-    int64_t weight, running;
-    bool is_ticked, was_ticked; /* the latter before `letters` */
+    uint32_t group;            /* of the rows that are alternatives */
+    int64_t weight, running;   /* unless it is a switch */
+    bool is_switch;            /* it is no alternative: Enter turns it on or off, and no other */
+    bool is_minor;             /* it is listed only if it is ticked, or a search finds it */
+    bool is_ticked, was_given; /* the latter when the picker opened */
+    bool was_ticked;           /* before `letters` */
 };
 
 struct picker;

@@ -1,4 +1,5 @@
 /* The explorer's screen: three lines of state, the view, the detail pane, and the last line. */
+#include "analysis/opening.h"
 #include "query/options.h"
 #include "tui/commands.h"
 #include "view/detail.h"
@@ -171,6 +172,7 @@ static void draw_view_hints(const struct explorer *x, struct pen pen)
 {
     const struct view *view = explorer_view(x);
     struct query outside = x->query;
+    size_t frames = opening_count_frames(x->profile);
     int reserved = (int)strlen("  ? help  q quit");
 
     pen.end -= reserved;
@@ -183,6 +185,10 @@ static void draw_view_hints(const struct explorer *x, struct pen pen)
         draw_hints(x, &pen, span_of(x->undo.len ? "undo clear=unfilter flat info" : "flat info"));
     else if (answer_compares(x->answer) && !x->query.match)
         draw_hints(x, &pen, SPAN("normalize swap"));
+    if (opening_frames_beside(x->profile) || (frames > 1 && !x->query.split.len))
+        draw_hints(x, &pen, SPAN("frames"));
+    if (!x->query.split.len && (frames > 1 || x->query.labels.len))
+        draw_hints(x, &pen, SPAN("next-value=next"));
     if (!view->notice.len)
         draw_hints(x, &pen, span_of(view->ops->hints));
     pen.end += reserved;

@@ -1,4 +1,5 @@
 /* Commands that reach outside: the clipboard, the terminal, and the way out. */
+#include "analysis/opening.h"
 #include "base/text.h"
 #include "query/options.h"
 #include "tui/commands.h"
@@ -22,7 +23,7 @@ void do_copy_name(struct explorer *x, int unused)
     (void)unused;
     if (target.kind == TARGET_THREAD)
         thread_group_title(&name, &x->answer->threads->list.at[target.id]);
-    else if (target.kind == TARGET_FRAME)
+    else if (target.kind != TARGET_NONE)
         buf_puts(&name, target.name);
     if (name.len)
         copy(x, buf_text(&name));
@@ -33,11 +34,17 @@ void do_copy_name(struct explorer *x, int unused)
 
 void do_copy_command(struct explorer *x, int unused)
 {
+    struct query opened = x->query;
     struct buf line = {0};
 
     (void)unused;
     buf_puts(&line, x->origin->command);
     query_print(&line, &x->query);
+    opening_screen(x->profile, (struct words){0}, &opened, &x->arena);
+    if (opened.view && !x->query.view) /* what would otherwise be chosen for the user */
+        buf_printf(&line, " --view %s", view_names[x->query.view]);
+    if (opened.columns.len && !x->query.columns.len)
+        buf_puts(&line, " --column ''");
     if (explorer_compares(x) && !x->query.exclude_blocked)
         buf_puts(&line, " --blocked include"); /* a comparison may open without them */
     if (explorer_compares(x) && !x->query.normalize)

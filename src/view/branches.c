@@ -44,6 +44,7 @@ static struct cells cells_of(const struct branch_list *b, size_t row)
 
     cells.weights = branch->entry.total;
     cells.blocked = branch->entry.blocked;
+    cells.sums = branch->entry.sums;
     cells.second = branch->entry.self[SIDE_CURRENT];
     cells.fold = fold_of(branch->has_children, is_open(b, branch));
     cells.depth = branch->indent;

@@ -146,6 +146,7 @@ const struct view_ops view_calls = {
     .size = sizeof(struct calls_view),
     .sorting = &sorting_by_total,
     .has_subject = true,
+    .has_columns = true,
     .build = calls_build,
     .destroy = calls_destroy,
     .draw = calls_draw,

@@ -142,7 +142,7 @@ static bool update_groups(struct category_view *c, struct error *err)
 {
     struct view *view = &c->list.view;
     uint64_t basis =
-        hash_mix(hash_mix(view->query.sort, view->query.callers), view->query.normalize);
+        hash_mix(hash_text(view->query.callers, view->query.sort), view->query.normalize);
 
     if (basis != view->basis && !groups_build(view->answer, true, &c->groups, err))
         return false;

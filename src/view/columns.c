@@ -5,7 +5,14 @@
 
 #include "view/shorten.h"
 
-enum { SHARE_WIDTH = 7, NARROW = 64, VERY_WIDE = 150 };
+enum {
+    SHARE_WIDTH = 7,
+    EXTRA_WIDTH = 10,
+    WIDEST_EXTRA = 22,
+    LEAST_NAME = 26,
+    NARROW = 64,
+    VERY_WIDE = 150
+};
 enum { LONG_NAME = 36, LONGEST_NAME = 300, NAME_TRIMMINGS = 12, FIRST_ROWS = 40 };
 
 static bool compares(const struct columns *c)
@@ -27,9 +34,57 @@ static int amount_width(const struct columns *c)
            (selection->metric->scale ? 1 + MIN(selection->metric->scale, 3) : 0);
 }
 
+static struct human extra_title(const struct columns *c, int column)
+{
+    const char *name = c->answer->extras->columns[column].name, *per = strstr(name, " per ");
+    struct human title = {"IPC"};
+
+    if (!per)
+        snprintf(title.text, sizeof title.text, "%s", name);
+    else if (!span_starts(span_of(name), "instructions per ") ||
+             !span_ends(span_of(name), "cycles"))
+        snprintf(title.text, sizeof title.text, "%.*s/%s", (int)(per - name), name,
+                 per + strlen(" per "));
+    return title;
+}
+
+static int extra_width(const struct columns *c, int column)
+{
+    int title = (int)strlen(extra_title(c, column).text);
+
+    return MIN(MAX(title + 2, title <= 3 ? SHARE_WIDTH : EXTRA_WIDTH), WIDEST_EXTRA);
+}
+
+/* Which extras there is room for, as bits: the one that sorts, and then as many as fit in order. */
+static unsigned fit_extras(const struct columns *c, const struct pen *pen, int *width)
+{
+    int count = c->answer->extras ? c->answer->extras->column_count : 0,
+        sorting = (int)c->order - SORT_COLUMN;
+    int room = count ? pen->canvas->width - LEAST_NAME -
+                           (SHARE_WIDTH + amount_width(c)) * (compares(c) ? 3 : 1)
+                     : 0;
+    unsigned shown = sorting >= 0 ? 1U << sorting : 0;
+
+    *width = shown ? extra_width(c, sorting) : 0;
+    for (int i = 0; i < count && (i == sorting || *width + extra_width(c, i) <= room); i++) {
+        *width += i == sorting ? 0 : extra_width(c, i);
+        shown |= 1U << i;
+    }
+    return shown;
+}
+
+/* What the extras leave of the window; the other columns give way as in one so narrow. */
+static int spare_width(const struct columns *c, const struct pen *pen)
+{
+    int taken;
+
+    fit_extras(c, pen, &taken);
+    return pen->canvas->width - taken;
+}
+
 static int bar_width(const struct columns *c, const struct pen *pen)
 {
-    int width = pen->canvas->width;
+    int width = spare_width(c, pen);
 
     if (!c->has_bar)
         return 0;
@@ -43,16 +98,16 @@ static int second_width(const struct columns *c, const struct pen *pen)
     const struct fitted *seen = &c->fitted;
     bool is_same = !seen->seconds_differ && (seen->rows > 1 || seen->second == NO_NUMBER);
 
-    if (!c->second || compares(c) || pen->canvas->width < NARROW - 14 ||
+    if (!c->second || compares(c) || spare_width(c, pen) < NARROW - 14 ||
         (is_same && c->order != c->second_order))
         return 0;
     return MAX(SHARE_WIDTH, MAX((int)strlen(c->second), c->least_second) + 1) +
-           (pen->canvas->width >= WIDE ? amount_width(c) + 1 : 0);
+           (spare_width(c, pen) >= WIDE ? amount_width(c) + 1 : 0);
 }
 
 static int module_width(const struct columns *c, const struct pen *pen)
 {
-    int width = pen->canvas->width, most = width >= VERY_WIDE ? 26 : width >= WIDE ? 18 : 15;
+    int width = spare_width(c, pen), most = width >= VERY_WIDE ? 26 : width >= WIDE ? 18 : 15;
 
     bool is_same = c->fitted.rows > 1 && !c->fitted.modules_differ;
     bool is_crowded = width < WIDE && 3 * c->fitted.long_names > MIN(c->fitted.rows, FIRST_ROWS);
@@ -157,11 +212,30 @@ void columns_draw_title(const struct columns *c, struct pen *pen, int width, con
     buf_free(&text);
 }
 
+/* Ends with the number of those that do not fit. */
+static void draw_extra_titles(const struct columns *c, struct pen *pen)
+{
+    int width, count = c->answer->extras ? c->answer->extras->column_count : 0;
+    unsigned shown = fit_extras(c, pen, &width);
+
+    for (int i = 0; i < count; i++) {
+        struct human title = extra_title(c, i);
+
+        title.text[extra_width(c, i) - 2] = '\0';
+        if (shown & 1U << i)
+            columns_draw_title(c, pen, extra_width(c, i), title.text,
+                               (enum sort_order)(SORT_COLUMN + i));
+    }
+    if (__builtin_popcount(shown) < count)
+        pen_printf(pen, ROLE_DIM, " +%d", count - __builtin_popcount(shown));
+}
+
 void columns_draw_weight_headings(const struct columns *c, struct pen *pen)
 {
     int width = SHARE_WIDTH + amount_width(c), bar = bar_width(c, pen);
-    bool of_total =
-        c->order >= SORT_CHANGE ? c->order == SORT_TOTAL_CHANGE : c->main_order == SORT_TOTAL;
+    bool of_total = c->order == SORT_CHANGE || c->order == SORT_TOTAL_CHANGE
+                        ? c->order == SORT_TOTAL_CHANGE
+                        : c->main_order == SORT_TOTAL;
 
     if (compares(c))
         columns_draw_title(c, pen, width, "Base", SORT_BASE);
@@ -171,6 +245,7 @@ void columns_draw_weight_headings(const struct columns *c, struct pen *pen)
     pen->x += bar + (bar > 0);
     if (second_width(c, pen))
         columns_draw_title(c, pen, second_width(c, pen), c->second, c->second_order);
+    draw_extra_titles(c, pen);
 }
 
 void columns_draw_heading(const struct columns *c, struct pen *pen, const char *name)
@@ -218,7 +293,8 @@ static void draw_change(const struct columns *c, struct pen *pen, const int64_t 
 
 static void draw_second(const struct columns *c, struct pen *pen, const struct cells *cells)
 {
-    int width = second_width(c, pen), amount = pen->canvas->width >= WIDE ? amount_width(c) + 1 : 0;
+    int width = second_width(c, pen),
+        amount = spare_width(c, pen) >= WIDE ? amount_width(c) + 1 : 0;
     const char *bound = cells->second_is_least ? canvas_glyph(pen->canvas, "≥", ">") : "";
     int64_t weight = cells->second;
     enum role role = weight && weight != NO_NUMBER ? pen->style.role : ROLE_DIM;
@@ -232,6 +308,21 @@ static void draw_second(const struct columns *c, struct pen *pen, const struct c
     snprintf(text, sizeof text, "%s%s", bound, describe_amount(c->answer, weight).text);
     if (amount)
         pen_right(pen, amount, role, weight == NO_NUMBER ? "" : text);
+}
+
+static void draw_extras(const struct columns *c, struct pen *pen, const struct cells *cells)
+{
+    int width, count = c->answer->extras ? c->answer->extras->column_count : 0;
+    unsigned shown = fit_extras(c, pen, &width);
+
+    for (int i = 0; i < count; i++) {
+        struct human figure = describe_extra(c->answer, i, cells->sums);
+        bool is_nothing = strcmp(figure.text, "0") == 0 || strcmp(figure.text, "-") == 0;
+
+        if (shown & 1U << i)
+            pen_right(pen, extra_width(c, i), is_nothing ? ROLE_DIM : pen->style.role, figure.text);
+    }
+    pen->x += __builtin_popcount(shown) < count ? (int)strlen(" +1") : 0;
 }
 
 static void draw_bar(const struct columns *c, struct pen pen, const struct cells *cells)
@@ -260,6 +351,7 @@ void columns_draw_weights(const struct columns *c, struct pen *pen, const struct
         draw_bar(c, pen_take(pen, bar_width(c, pen)), cells);
     }
     draw_second(c, pen, cells);
+    draw_extras(c, pen, cells);
 }
 
 void columns_draw_fold(struct pen *pen, enum fold fold)

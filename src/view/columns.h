@@ -1,7 +1,8 @@
 /*
  * The columns that rows of weights share: a main weight with its bar, a second one, a name, and
- * a module. They give way as the window narrows, or if they are the same in every row. In a
- * comparison the main weight is shown three times: base, current and change.
+ * a module, with those of --column before the name. They give way as the window narrows, or if they
+ * are the same in every row. In a comparison the main weight is shown three times: base, current
+ * and change.
  */
 #pragma once
 
@@ -33,6 +34,7 @@ struct cells {
     const int64_t *weights; /* NULL if they are unknown */
     int64_t blocked;        /* the part of the current one */
     int64_t second;         /* NO_NUMBER if it is unknown */
+    const int64_t *sums;    /* for the answer's extras; or NULL */
     bool second_is_least;   /* a lower bound */
     const char *name;
     uint32_t module;

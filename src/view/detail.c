@@ -1,6 +1,7 @@
 #include "view/detail.h"
 
 #include "analysis/neighbours.h"
+#include "analysis/waits.h"
 #include "view/columns.h"
 #include "view/shorten.h"
 
@@ -137,6 +138,17 @@ static void draw_item_neighbours(const struct answer *answer, uint32_t item, str
     subject_free(&subject);
 }
 
+static void draw_waits(const struct answer *answer, struct pen *pen, const struct subject *subject)
+{
+    struct waits waits =
+        subject->is_of_samples ? (struct waits){0} : waits_through(answer, subject->items);
+
+    if (waits.count)
+        pen_printf(pen, ROLE_PLAIN, "%s wait%s%s%s %s   ", human_count(waits.count).text,
+                   waits.count == 1 ? "" : "s", waits.are_for_cpu ? " for a CPU" : "",
+                   waits.count == 1 ? " of" : ", longest", human_duration(waits.longest).text);
+}
+
 void detail_counts(const struct answer *answer, struct pen *pen, const struct subject *subject)
 {
     const struct selection_side *sides = answer->selection->sides;
@@ -184,6 +196,7 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
     struct pen pen = detail_name(pane, subject->name, buf_text(&where));
     bool crowded = is_crowded(&pen);
     detail_counts(answer, &pen, subject);
+    draw_waits(answer, &pen, subject);
     if (answer->selection->has_chains && pane.height > NAME_LINES)
         draw_both_neighbours(answer, subject, pane);
     else if (answer->selection->has_chains && !subject->is_group &&
@@ -198,6 +211,8 @@ void detail_draw(const struct answer *answer, const struct target *target, struc
     struct subject subject = {0};
     struct error ignored;
 
+    if (target->kind == TARGET_LABEL)
+        detail_name(pane, target->name, "a label: all the samples that have it");
     if (item != NO_ID && subject_of(answer, answer->query.by, item, &subject, &ignored))
         draw_subject(answer, &subject, pane);
     subject_free(&subject);

@@ -1,6 +1,7 @@
 /* Flame: a flame graph that hangs from the top, to walk and zoom. */
 #include "view/flame.h"
 
+#include "query/options.h"
 enum { MOST_MATCHES = 3000, PAGE = 8 };
 
 static const struct branch *branch_of(const struct flame *flame, uint32_t id)
@@ -73,9 +74,9 @@ static bool flame_build(struct view *view, struct error *err)
     outline_free(&flame->outline);
     outline_search_free(&flame->search);
     flame->boxes.len = 0;
-    if (query.sort != SORT_NAME) /* the widest first; what vanished has only a base */
-        query.sort = query.vanished ? SORT_TOTAL_CHANGE : SORT_TOTAL;
-    if (!view_ask(view, &query, err))
+    if (query_order(&query) != SORT_NAME) /* the widest first; what vanished has only a base */
+        query.sort = sort_names[query.vanished ? SORT_TOTAL_CHANGE : SORT_TOTAL];
+    if (!view_take(view, engine_ask_split(view->engine, &query, err)))
         return false;
     if (!answer_need_chains(view->answer, err))
         return view_cannot(view, err);
@@ -347,6 +348,7 @@ const struct view_ops view_flame = {
     .draw_detail = flame_draw_detail,
     .gesture = flame_gesture,
     .click = flame_click,
+    .shows_split = true,
     .target = flame_target,
     .follow = flame_follow,
     .drill = flame_drill,

@@ -19,6 +19,7 @@ static struct cells cells_of(const struct flat_view *flat, const struct entry *e
 
     cells.weights = flat->columns.main_order == SORT_TOTAL ? entry->total : entry->self;
     cells.blocked = entry->blocked;
+    cells.sums = entry->sums;
     cells.second = answer->selection->has_chains ? entry_least_total(entry, answer) : NO_NUMBER;
     cells.second_is_least = entry_total_is_cut(entry, answer);
     return cells;
@@ -127,6 +128,7 @@ static const struct guide flat_guide[] = {
     {"open", "Its callers and callees"},
     {"own", "Count libraries for the function of yours that called them"},
     {"sort", "Sort by the next column; or click a heading"},
+    {"columns", "Other metrics and ratios beside these, by self weight"},
     {0},
 };
 
@@ -134,7 +136,8 @@ const struct view_ops view_flat = {
     .title = "Flat",
     .guide = flat_guide,
     .has_preview = true,
-    .hints = "open=calls search focus threads blocked own undo sort group-by",
+    .has_columns = true,
+    .hints = "open=calls search focus threads blocked own labels undo sort group-by",
     .report = "flat",
     .size = sizeof(struct flat_view),
     .sorting = &flat_sorting,

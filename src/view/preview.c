@@ -137,6 +137,7 @@ static void draw_threads(struct sheet *s)
         const struct thread_group *group = &groups->list.at[leaders.id[i]];
         struct pen pen = next_share(s,
                                     i                    ? ""
+                                    : group->labels.len  ? "Labels"
                                     : group->is_by_entry ? "Starts in"
                                                          : "Threads",
                                     leaders.weight[i], leaders.whole);
@@ -156,8 +157,10 @@ static void draw_when(struct sheet *s)
                                                   {"▅", "="}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
     int64_t start, end, most = 1;
 
-    if (!profile_times(s->answer->profile, &start, &end) || end <= start)
+    if (!profile_times(s->answer->profile, &start, &end) || end <= start ||
+        timeline_count_frames(s->answer) > 1)
         return;
+    timeline_span(s->answer, &start, &end);
     struct pen pen = next_line(s, "When");
     struct human length = human_duration(end - start);
     struct pen after = pen_take_right(&pen, (int)strlen(length.text) + 1);
@@ -239,9 +242,27 @@ static void draw_category(struct sheet *s, const char *name)
     draw_when(s);
 }
 
-static void draw_thread(struct sheet *s, uint32_t id)
+static void draw_activity(struct sheet *s, bool by_entry)
 {
     struct tally items = tally_new(s->answer->tree->names->items.len);
+
+    s->most = MIN(2 * s->most, MOST_LEADERS);
+    for (int waits = false; waits <= true; waits++) {
+        for (uint32_t i = 0; i < s->answer->profile->buckets.len; i++)
+            if (s->preview->holding[i])
+                threads_tally_bucket(s->answer, i, by_entry, waits, &items);
+        draw_items(s,
+                   waits                              ? "Waits in"
+                   : s->answer->selection->sees_waits ? "Runs"
+                                                      : "Mostly in",
+                   tally_take(&items));
+    }
+    tally_free(&items);
+    draw_when(s);
+}
+
+static void draw_thread(struct sheet *s, uint32_t id)
+{
     const struct thread_groups *groups = s->answer->threads;
     struct buf title = {0};
 
@@ -250,22 +271,35 @@ static void draw_thread(struct sheet *s, uint32_t id)
     thread_group_title(&title, &groups->list.at[id]);
     draw_title(s, buf_text(&title), groups->list.at[id].process);
     buf_free(&title);
-    s->most = MIN(2 * s->most, MOST_LEADERS);
-    threads_tally(s->answer, id, false, &items);
-    draw_items(s, s->answer->selection->sees_waits ? "Runs" : "Mostly in", tally_take(&items));
-    threads_tally(s->answer, id, true, &items);
-    draw_items(s, "Waits in", tally_take(&items));
-    tally_free(&items);
-    draw_when(s);
+    draw_activity(s, groups->list.at[id].is_by_entry);
 }
 
-/* A new selection drops it; of the rest of a query, only --source matters. False if cancelled. */
+static void draw_label(struct sheet *s, const struct target *target)
+{
+    struct error ignored;
+    const struct label_filter *filter = label_filter_build(
+        s->answer->catalog, target->labels, (struct words){0}, SIDE_CURRENT, &ignored);
+
+    if (!filter)
+        return;
+    memcpy(s->preview->holding, filter->of_bucket, s->answer->profile->buckets.len);
+    counted_drop(filter);
+    draw_title(s, target->name, "");
+    draw_activity(s, false);
+}
+
+/* A new selection drops the preview; of the rest of a query, only this matters. */
+static uint64_t key_of(const struct query *query)
+{
+    return words_hash(words_hash(0, query->source_path), query->split);
+}
+
+/* False if cancelled. */
 static bool prepare(struct view *view)
 {
     struct error ignored;
 
-    if (view->preview && words_hash(0, view->preview->answer->query.source_path) ==
-                             words_hash(0, view->query.source_path))
+    if (view->preview && key_of(&view->preview->answer->query) == key_of(&view->query))
         return true;
     const struct answer *answer = engine_ask_threads(view->engine, &view->answer->query, &ignored);
     if (!answer)
@@ -296,6 +330,8 @@ void preview_draw(struct view *view, struct area area)
                       .most = (size_t)MIN(MAX(share - (share > 2) - (share > 3), 1), MOST_LEADERS)};
     if (target.kind == TARGET_THREAD)
         draw_thread(&s, target.id);
+    else if (target.kind == TARGET_LABEL)
+        draw_label(&s, &target);
     else if (target.by == BY_CATEGORY)
         draw_category(&s, target.name);
     else

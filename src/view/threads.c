@@ -1,14 +1,14 @@
-/* Threads: each thread, and below them the entries by entry function of samples that name none. */
-#include "analysis/threads.h"
-
+/*
+ * Threads: each thread, with sums that open, and below them the entries by entry function of
+ * samples that name none. Under a split, each value of its labels.
+ */
+#include "analysis/thread_folds.h"
 #include "view/columns.h"
 #include "view/detail.h"
 #include "view/list.h"
 #include "view/shorten.h"
 
-enum { SHARE_WIDTH = 8, WIDEST_LABEL = 40, LEAST_LABEL = 16 };
-
-static const char cut_title[] = "(cut chains)";
+enum { SHARE_WIDTH = 8, LENGTH_WIDTH = 9, WIDEST_LABEL = 40, LEAST_LABEL = 16 };
 
 /* A column of shares. It tells nothing if all are the same, or its only one is unknown. */
 struct shares {
@@ -21,8 +21,11 @@ struct threads_view {
     struct list list;
     struct columns columns;
     thread_rows rows;
-    size_t fold; /* the row that sums up those after it, the roots of cut chains; or SIZE_MAX */
-    bool is_open;
+    struct thread_lines lines;
+    id_vec shown;         /* lines */
+    struct idmap folds;   /* by key: 1 where the user opened it, 0 where they closed it */
+    bool opens_processes; /* unless the user says otherwise */
+    bool has_folds[2], has_lengths;
     struct shares running[2], in_main[2]; /* in each section */
     int label_width, activity_width;      /* that they would like */
 };
@@ -32,18 +35,42 @@ static struct human share_of(int64_t part, int64_t whole)
     return part == NO_NUMBER ? (struct human){"?"} : human_share(part, whole);
 }
 
-static bool mostly_runs(const struct answer *answer, const struct thread_row *row)
+static const struct thread_line *line_at(const struct threads_view *t, size_t index)
 {
-    return row->waits_in == NO_ID || (row->runs_in != NO_ID && (row->running >= row->kept / 2 ||
-                                                                answer->query.exclude_blocked));
+    return &t->lines.list.at[t->shown.at[index]];
 }
 
-static void add_title(struct buf *out, const struct threads_view *t, size_t index)
+/* Among many threads some always wait, so a sum is told by what it runs. */
+static bool mostly_runs(const struct answer *answer, const struct thread_row *row)
 {
-    if (index == t->fold)
-        buf_puts(out, cut_title);
+    return row->waits_in == NO_ID ||
+           (row->runs_in != NO_ID && (row->running >= row->kept / 2 || row->group->labels.len ||
+                                      answer->query.exclude_blocked));
+}
+
+static bool is_open(const struct threads_view *t, const struct thread_line *line)
+{
+    uint32_t chosen = idmap_get(&t->folds, line->key);
+
+    return line->kind != OF_ONE_THREAD &&
+           (chosen == NO_ID ? t->opens_processes && line->kind == OF_PROCESS && !line->depth
+                            : chosen);
+}
+
+static void add_title(struct buf *out, const struct threads_view *t, const struct thread_line *line)
+{
+    const struct thread_group *group = line->row.group;
+    struct words keys = t->list.view.query.split;
+
+    if (line->kind == OF_PROCESS)
+        buf_printf(out, "%lld%s", (long long)group->pid, *group->name ? " " : "");
+    if (keys.len == 1) /* the heading has the key */
+        buf_puts(out, group->name + strlen(keys.at[0]) + strlen("="));
     else
-        thread_group_title(out, thread_row_group(t->list.view.answer, &t->rows.at[index]));
+        thread_group_title(out, group);
+    if (line->kind < OF_CUT_CHAINS)
+        buf_printf(out, " (%s %s)", human_count((int64_t)line->count).text,
+                   line->kind == OF_PROGRAM ? "processes" : "threads");
 }
 
 /* ---- Building ---- */
@@ -59,39 +86,6 @@ static void drop_unknown(thread_rows *rows)
     rows->len = kept ? kept : rows->len;
 }
 
-static void fold_cut_chains(struct threads_view *t)
-{
-    struct thread_row sum = {
-        .entry.id = NO_ID, .is_known = true, .runs_in = NO_ID, .waits_in = NO_ID};
-    thread_rows whole = {0}, cut = {0};
-
-    for (size_t i = 0; i < t->rows.len; i++) {
-        const struct thread_row *row = &t->rows.at[i];
-
-        if (!thread_row_group(t->list.view.answer, row)->is_cut) {
-            vec_push(&whole, *row);
-            continue;
-        }
-        vec_push(&cut, *row);
-        for (int s = 0; s < SIDE_COUNT; s++)
-            sum.entry.self[s] += row->entry.self[s];
-        sum.kept += row->kept;
-        sum.running += row->running;
-        sum.in_main = row->in_main == NO_NUMBER ? NO_NUMBER : sum.in_main + row->in_main;
-    }
-    t->fold = cut.len > 1 && !t->list.view.query.match ? whole.len : SIZE_MAX;
-    if (t->fold != SIZE_MAX) {
-        vec_push(&whole, sum);
-        for (size_t i = 0; i < cut.len; i++)
-            vec_push(&whole, cut.at[i]);
-        vec_free(&t->rows);
-        t->rows = whole;
-    } else {
-        vec_free(&whole);
-    }
-    vec_free(&cut);
-}
-
 static void fit_share(struct shares *column, struct human share)
 {
     if (column->rows++ == 0)
@@ -104,80 +98,116 @@ static int share_width(const struct shares *column)
     return column->differ || (column->rows == 1 && column->first.text[0] != '?') ? SHARE_WIDTH : 0;
 }
 
-static void fit_columns(struct threads_view *t)
+static void fit_line(struct threads_view *t, const struct thread_line *line)
 {
     const struct answer *answer = t->list.view.answer;
+    const struct thread_row *row = &line->row;
+    uint32_t item = mostly_runs(answer, row) ? row->runs_in : row->waits_in;
+    int section = row->group->is_by_entry;
     struct buf title = {0};
 
-    t->label_width = LEAST_LABEL;
-    t->activity_width = 0;
-    t->running[0] = t->running[1] = t->in_main[0] = t->in_main[1] = (struct shares){0};
-    for (size_t i = 0; i < t->rows.len; i++) {
-        const struct thread_row *row = &t->rows.at[i];
-        uint32_t item = mostly_runs(answer, row) ? row->runs_in : row->waits_in;
-
-        buf_clear(&title);
-        add_title(&title, t, i);
-        t->label_width =
-            MAX(t->label_width, (int)MIN(title.len + (i >= t->fold ? 4 : 1), WIDEST_LABEL));
-        if (item != NO_ID)
-            t->activity_width =
-                MAX(t->activity_width,
-                    (int)strlen("  waits in ") +
-                        (int)strnlen(answer_item(answer, item)->name, WIDEST_LABEL / 2));
-        fit_share(&t->running[i >= t->list.split],
-                  share_of(thread_row_running(answer, row), row->kept));
-        fit_share(&t->in_main[i >= t->list.split], share_of(row->in_main, row->kept));
-    }
+    add_title(&title, t, line);
+    t->label_width =
+        MAX(t->label_width,
+            (int)MIN(title.len + (t->has_folds[section] ? 3 + 2 * (size_t)line->depth : 1),
+                     WIDEST_LABEL));
     buf_free(&title);
-    t->columns = columns_of(answer, "Of all", SORT_SELF);
-    t->columns.order = entry_self_order(answer);
-    t->columns.has_bar = t->columns.marks_blocked = false;
+    if (item != NO_ID)
+        t->activity_width = MAX(
+            t->activity_width, (int)strlen("  waits in ") +
+                                   (int)strnlen(answer_item(answer, item)->name, WIDEST_LABEL / 2));
+    fit_share(&t->running[section], share_of(thread_row_running(answer, row), row->kept));
+    fit_share(&t->in_main[section], share_of(row->in_main, row->kept));
 }
 
-static size_t visible_rows(const struct threads_view *t)
+static void fit_columns(struct threads_view *t)
 {
-    return t->is_open || t->fold == SIZE_MAX ? t->rows.len : t->fold + 1;
+    enum { FEW_LINES = 16 };
+    const struct answer *answer = t->list.view.answer;
+    size_t opened = 0; /* lines, if the processes are */
+
+    t->label_width = answer->query.split.len ? 0 : LEAST_LABEL;
+    for (size_t i = 0; i < answer->query.split.len; i++)
+        t->label_width += (int)strnlen(answer->query.split.at[i], LEAST_LABEL) + 2;
+    t->activity_width = 0;
+    t->has_folds[0] = t->has_folds[1] = t->has_lengths = false;
+    t->running[0] = t->running[1] = t->in_main[0] = t->in_main[1] = (struct shares){0};
+    for (size_t i = 0; i < t->lines.list.len; i++) {
+        const struct thread_line *line = &t->lines.list.at[i];
+
+        t->has_folds[line->row.group->is_by_entry] |= line->kind != OF_ONE_THREAD;
+        t->has_lengths |= line->row.group->length != 0;
+        opened +=
+            !line->depth || (line->depth == 1 && t->lines.list.at[line->parent].kind == OF_PROCESS);
+    }
+    t->opens_processes = opened <= FEW_LINES;
+    for (size_t i = 0; i < t->lines.list.len; i++)
+        fit_line(t, &t->lines.list.at[i]);
+    t->columns = columns_of(answer, "Of all", SORT_SELF);
+    t->columns.order = threads_order(answer);
+    t->columns.has_bar = t->columns.marks_blocked = false;
+    t->list.view.more_orders |= t->has_lengths ? ORDER(LENGTH) : 0;
+}
+
+static void list_lines(struct threads_view *t)
+{
+    t->shown.len = t->list.split = 0;
+    for (uint32_t i = 0; i < t->lines.list.len;) {
+        const struct thread_line *line = &t->lines.list.at[i];
+
+        vec_push(&t->shown, i);
+        t->list.split += !line->row.group->is_by_entry;
+        i = is_open(t, line) ? i + 1 : line->end;
+    }
+    t->list.count = t->shown.len;
+}
+
+static void count_rows(struct buf *status, size_t count, const char *what)
+{
+    if (count)
+        buf_printf(status, "%s%s %s%s", status->len ? ", " : "", human_count((int64_t)count).text,
+                   what, count == 1 ? "" : "s");
 }
 
 static bool threads_view_build(struct view *view, struct error *err)
 {
     struct threads_view *t = (struct threads_view *)view;
+    bool is_split = view->query.split.len;
+    size_t entries = 0;
 
     if (!view_take(view, engine_ask_threads(view->engine, &view->query, err)) ||
         !threads_build(view->answer, &t->rows, err))
         return false;
-    const struct answer *answer = view->answer;
     drop_unknown(&t->rows);
-    threads_find_activity(answer, &t->rows);
-    t->list.split = 0;
-    for (size_t i = 0; i < t->rows.len; i++)
-        t->list.split += !thread_row_group(answer, &t->rows.at[i])->is_by_entry;
-    t->list.first_is_minor =
-        t->list.split && !thread_row_group(answer, &t->rows.at[0])->has_samples;
-
-    size_t entries = t->rows.len - t->list.split;
-    if (t->list.split)
-        buf_printf(&view->status, "%zu thread%s", t->list.split, t->list.split == 1 ? "" : "s");
-    if (entries)
-        buf_printf(&view->status, "%s%zu entry function%s", t->list.split ? ", " : "", entries,
-                   entries == 1 ? "" : "s");
-    fold_cut_chains(t);
+    thread_lines_build(view->answer, &t->rows, !is_split && !view->query.match, &t->lines);
     fit_columns(t);
-    t->list.count = visible_rows(t);
-    list_explain_empty(&t->list, "thread");
+    list_lines(t);
+    t->list.first_is_minor = t->list.split && !line_at(t, 0)->row.group->has_samples;
+    for (size_t i = 0; i < t->rows.len; i++)
+        entries += t->rows.at[i].group->is_by_entry;
+    count_rows(&view->status, t->rows.len - entries,
+               !is_split        ? "thread"
+               : t->has_lengths ? "slow frame"
+                                : "value");
+    count_rows(&view->status, entries, "entry function");
+    list_explain_empty(&t->list, is_split ? "value" : "thread");
     return true;
 }
 
 static void threads_destroy(struct view *view)
 {
-    vec_free(&((struct threads_view *)view)->rows);
+    struct threads_view *t = (struct threads_view *)view;
+
+    thread_rows_free(&t->rows);
+    thread_lines_free(&t->lines);
+    vec_free(&t->shown);
+    idmap_free(&t->folds);
 }
 
 /* ---- Drawing ---- */
 
 struct layout {
-    struct pen label, running, in_main;
+    struct pen length, label, running, in_main;
 };
 
 /* Leaves the pen for what the thread does. That gives way last: first "In exe", then the label. */
@@ -186,9 +216,11 @@ static struct layout lay_out(const struct threads_view *t, int section, struct p
     int running = share_width(&t->running[section]), in_main = share_width(&t->in_main[section]);
     struct layout layout;
 
+    layout.length = pen_take(pen, t->has_lengths ? LENGTH_WIDTH : 0);
     pen->x += 2;
     int room = pen_room(pen) - running - t->activity_width;
-    if (answer_compares(t->list.view.answer) || pen_room(pen) < 2 * LEAST_LABEL + running) {
+    if (answer_compares(t->list.view.answer) ||
+        pen_room(pen) < MIN(t->label_width, LEAST_LABEL) + LEAST_LABEL + running) {
         layout.running = layout.in_main = pen_take(pen, 0);
         layout.label = pen_take(pen, pen_room(pen));
         return layout;
@@ -209,7 +241,13 @@ static void threads_draw_heading(struct list *list, int section, struct pen *pen
     columns_draw_weight_headings(&t->columns, pen);
 
     struct layout layout = lay_out(t, section, pen);
-    columns_draw_title(&t->columns, &layout.label, 0, section ? "Entry function" : "Thread",
+    struct words keys = list->view.query.split;
+    columns_draw_title(&t->columns, &layout.length, LENGTH_WIDTH, "Length", SORT_LENGTH);
+    columns_draw_title(&t->columns, &layout.label, 0,
+                       keys.len == 1 ? keys.at[0]
+                       : keys.len    ? "Labels"
+                       : section     ? "Entry function"
+                                     : "Thread",
                        SORT_NAME);
     pen_right(&layout.running, SHARE_WIDTH, ROLE_HEADING, "Running");
     pen_right(&layout.in_main, SHARE_WIDTH, ROLE_HEADING, "In exe");
@@ -237,18 +275,24 @@ static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
 {
     const struct threads_view *t = (struct threads_view *)list;
     const struct answer *answer = list->view.answer;
-    const struct thread_row *row = &t->rows.at[index];
+    const struct thread_line *line = line_at(t, index);
+    const struct thread_row *row = &line->row;
     bool runs = mostly_runs(answer, row);
     struct buf title = {0};
 
     columns_draw_weights(&t->columns, pen,
-                         &(struct cells){.weights = row->is_known ? row->entry.self : NULL});
+                         &(struct cells){.weights = row->is_known ? row->entry.self : NULL,
+                                         .sums = row->entry.sums});
 
     struct layout layout = lay_out(t, index >= list->split, pen);
-    if (index >= t->fold)
-        columns_draw_fold(&layout.label, fold_of(index == t->fold, index == t->fold && t->is_open));
-    add_title(&title, t, index);
-    if (index >= list->split && index != t->fold)
+    pen_right(&layout.length, LENGTH_WIDTH, ROLE_PLAIN,
+              row->group->length ? human_duration(row->group->length).text : "");
+    layout.label.x += 2 * line->depth;
+    if (t->has_folds[index >= list->split] &&
+        (index < list->split || line->depth || line->kind != OF_ONE_THREAD))
+        columns_draw_fold(&layout.label, fold_of(line->kind != OF_ONE_THREAD, is_open(t, line)));
+    add_title(&title, t, line);
+    if (index >= list->split && line->kind == OF_ONE_THREAD)
         pen_name_among(&layout.label, buf_text(&title), list->names);
     else
         pen_clipped(&layout.label, buf_text(&title));
@@ -261,16 +305,16 @@ static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
 static void threads_draw_detail(struct view *view, struct area pane)
 {
     const struct threads_view *t = (struct threads_view *)view;
-    const struct thread_row *row = &t->rows.at[t->list.cursor];
-    const struct thread_group *group =
-        t->list.cursor == t->fold ? NULL : thread_row_group(view->answer, row);
+    const struct thread_line *line = line_at(t, t->list.cursor);
+    const struct thread_row *row = &line->row;
+    const struct thread_group *group = row->group;
     struct buf text = {0};
 
-    if (!group) {
+    if (line->kind == OF_CUT_CHAINS) {
         buf_printf(&text,
                    "Chains that start in %zu functions which have callers elsewhere: their outer "
                    "frames were lost, so their threads are unknown.",
-                   t->rows.len - t->fold - 1);
+                   line->count);
         area_paragraph(pane, 0, 1, STYLE(ROLE_PLAIN), buf_text(&text));
     } else if (!group->has_samples) {
         buf_printf(&text,
@@ -279,7 +323,10 @@ static void threads_draw_detail(struct view *view, struct area pane)
                    human_count(MAX(group->stated[SIDE_CURRENT], 0)).text);
         area_paragraph(pane, 0, 1, STYLE(ROLE_PLAIN), buf_text(&text));
     } else {
-        thread_group_title(&text, group);
+        if (line->kind == OF_ONE_THREAD)
+            thread_group_title(&text, group);
+        else
+            add_title(&text, t, line);
         struct pen pen =
             detail_name(pane, buf_text(&text),
                         group->is_by_entry ? "all chains that start here" : group->process);
@@ -297,34 +344,43 @@ static void threads_draw_detail(struct view *view, struct area pane)
 
 static struct row threads_row(const struct list *list, size_t index)
 {
-    const struct threads_view *t = (const struct threads_view *)list;
+    const struct thread_line *line = line_at((const struct threads_view *)list, index);
+    const struct thread_group *group = line->row.group;
 
-    if (index == t->fold)
-        return (struct row){.key = hash_text(0, cut_title)};
-
-    const struct thread_group *group = thread_row_group(list->view.answer, &t->rows.at[index]);
-    return (struct row){
-        hash_text(hash_mix((uint64_t)group->pid, (uint64_t)group->tid), group->name),
-        {.kind = TARGET_THREAD,
-         .name = group->name,
-         .module = "",
-         .id = t->rows.at[index].entry.id},
-        true,
-    };
+    if (line->kind == OF_CUT_CHAINS)
+        return (struct row){.key = line->key};
+    return (struct row){line->key,
+                        {.kind = group->labels.len ? TARGET_LABEL : TARGET_THREAD,
+                         .name = group->name,
+                         .module = "",
+                         .id = line->row.entry.id,
+                         .labels = group->labels},
+                        true};
 }
 
 static bool threads_gesture(struct view *view, enum gesture gesture)
 {
     struct threads_view *t = (struct threads_view *)view;
-    bool folds =
-        gesture == GESTURE_LEFT ||
-        (t->list.cursor == t->fold && (gesture == GESTURE_RIGHT || gesture == GESTURE_TOGGLE));
+    const struct thread_line *lines = t->lines.list.at, *line = line_at(t, t->list.cursor);
+    bool open = is_open(t, line), can_open = line->kind != OF_ONE_THREAD;
 
-    if (!folds || t->list.cursor < t->fold)
+    if (gesture == GESTURE_EXPAND_ALL || gesture == GESTURE_COLLAPSE_ALL) {
+        for (size_t i = 0; i < t->lines.list.len; i++)
+            if (lines[i].kind != OF_ONE_THREAD)
+                *idmap_slot(&t->folds, lines[i].key) = gesture == GESTURE_EXPAND_ALL;
+        while (gesture == GESTURE_COLLAPSE_ALL && line->depth)
+            line = &lines[line->parent];
+    } else if (gesture == GESTURE_LEFT && !open && line->depth) {
+        line = &lines[line->parent];
+        *idmap_slot(&t->folds, line->key) = false;
+    } else if (can_open &&
+               (gesture == GESTURE_TOGGLE || gesture == (open ? GESTURE_LEFT : GESTURE_RIGHT))) {
+        *idmap_slot(&t->folds, line->key) = !open;
+    } else {
         return list_gesture(view, gesture);
-    t->is_open = gesture == GESTURE_TOGGLE ? !t->is_open : gesture == GESTURE_RIGHT;
-    t->list.count = visible_rows(t);
-    list_select(&t->list, t->fold);
+    }
+    list_lines(t);
+    list_select(&t->list, list_find(&t->list, line->key));
     return true;
 }
 
@@ -352,7 +408,9 @@ static const struct guide threads_guide[] = {
     {"Running", "The part of them that is not blocked; ? if the capture cannot tell"},
     {"In exe", "The part that ends in the main program"},
     {"Entry function", "Where samples name no thread, those that start in one function"},
-    {"open", "Keep only this thread"},
+    {"right", "Open a process, or many threads of one name"},
+    {"labels", "Rows for the values of a label instead: CPUs, slow frames, files"},
+    {"open", "Keep only this row's samples"},
     {"ignore", "Drop it"},
     {"threads", "Tick several"},
     {0},
@@ -361,12 +419,14 @@ static const struct guide threads_guide[] = {
 const struct view_ops view_threads = {
     .title = "Threads",
     .guide = threads_guide,
-    .hints = "open=filter threads=pick search ignore blocked undo sort",
+    .hints = "open=filter threads=pick labels search ignore blocked undo sort",
     .report = "threads",
     .size = sizeof(struct threads_view),
     .sorting = &sorting_by_self,
     .has_preview = true,
     .keeps_place = true,
+    .has_columns = true,
+    .shows_split = true,
     .build = threads_view_build,
     .destroy = threads_destroy,
     .draw = list_draw,

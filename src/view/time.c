@@ -22,10 +22,14 @@ static bool ask_whole(struct time_view *t, enum time_layout layout, struct error
     struct view *view = &t->view;
     struct query whole = view->query;
 
-    whole.range = whole.base_range = (struct time_range){0};
-    whole.base_threads.len = 0;
-    whole.swap = whole.vanished = false;
+    query_drop_base(&whole);
+    whole.range = (struct time_range){0};
     whole.match = NULL;
+
+    struct frame_choice choice =
+        timeline_choose_frame(view->engine, &whole, layout == TIME_LANES, &t->arena);
+    if (choice.label)
+        buf_printf(&view->status, "%s is the longest of %zu; ", choice.label, choice.count);
     free(t->holding);
     t->holding = NULL;
     if (!view_take(view, layout == TIME_LANES ? engine_ask_threads(view->engine, &whole, err)
@@ -53,7 +57,8 @@ static bool time_build(struct view *view, struct error *err)
         return false;
     if (!ask_whole(t, layout, err))
         return false;
-    profile_times(profile, &t->start, &t->end);
+    timeline_span(view->answer, &t->start, &t->end);
+    t->has_marks = timeline_count_frames(view->answer) <= 1;
 
     /* The layouts need room in 64 bits for a few columns past the end. */
     bool is_too_long = t->end - t->start > LIMIT_TIME;
@@ -79,6 +84,7 @@ static void time_destroy(struct view *view)
     free(t->holding);
     heat_free(&t->heat);
     lanes_free(&t->lanes);
+    arena_free(&t->arena);
 }
 
 static struct time_view *arranged(struct view *view)
@@ -255,6 +261,7 @@ static const struct guide time_guide[] = {
     {"zoom-in", "Zoom in"},
     {"zoom-out", "Zoom out"},
     {"next-hot", "The next hot cell, or change"},
+    {"next-value", "The next slow frame; Time shows one at once"},
     {"set-base", "Make the range the base of a comparison"},
     {0},
 };
@@ -268,6 +275,7 @@ const struct view_ops view_time = {
     .size = sizeof(struct time_view),
     .sorting = &sorting_by_self,
     .shows_times = true,
+    .shows_split = true,
     .build = time_build,
     .destroy = time_destroy,
     .draw = time_draw,

@@ -6,7 +6,7 @@
 
 void lanes_free(struct lanes *lanes)
 {
-    vec_free(&lanes->rows);
+    thread_rows_free(&lanes->rows);
     extents_free(&lanes->extents);
     free(lanes->cells);
     free(lanes->depths);
@@ -18,7 +18,7 @@ void lanes_free(struct lanes *lanes)
 
 static uint64_t key_of(const struct time_view *t, size_t lane)
 {
-    const struct thread_group *group = thread_row_group(t->view.answer, &t->lanes.rows.at[lane]);
+    const struct thread_group *group = t->lanes.rows.at[lane].group;
 
     return hash_text(hash_mix((uint64_t)group->pid, (uint64_t)group->tid), group->name);
 }
@@ -115,7 +115,7 @@ static void measure_labels(struct time_view *t)
     l->longest_label = 0;
     for (size_t i = 0; i < l->rows.len; i++) {
         buf_clear(&label);
-        thread_group_title(&label, thread_row_group(t->view.answer, &l->rows.at[i]));
+        thread_group_title(&label, l->rows.at[i].group);
         l->longest_label = MAX(l->longest_label, (int)MIN(label.len, ENOUGH));
     }
     buf_free(&label);

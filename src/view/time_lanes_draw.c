@@ -3,9 +3,9 @@
 #include "view/shorten.h"
 #include "view/time_view.h"
 
-static bool is_shown(const struct profile *p, const struct mark *mark)
+static bool is_shown(const struct time_view *t, const struct mark *mark)
 {
-    return !p->captures.at[mark->capture].is_base;
+    return t->has_marks && answer_has_capture(t->view.answer, mark->capture);
 }
 
 bool lanes_have_marks(const struct time_view *t)
@@ -13,7 +13,7 @@ bool lanes_have_marks(const struct time_view *t)
     const struct profile *p = t->view.answer->profile;
 
     for (size_t i = 0; i < p->marks.len; i++)
-        if (is_shown(p, &p->marks.at[i]) && p->marks.at[i].thread == NO_ID)
+        if (is_shown(t, &p->marks.at[i]) && p->marks.at[i].thread == NO_ID)
             return true;
     return false;
 }
@@ -95,9 +95,9 @@ static const char *draw_marks(const struct time_view *t, struct area body)
         const struct mark *mark = &p->marks.at[i];
         int64_t end = mark->start + MAX(mark->duration, 1);
 
-        if (is_shown(p, mark) && mark->thread == NO_ID)
+        if (is_shown(t, mark) && mark->thread == NO_ID)
             draw_span_mark(pen_over(l, area_line(body, 1), mark->start, end), mark);
-        for (int lane = 0; is_shown(p, mark) && mark->thread != NO_ID && lane < l->visible;
+        for (int lane = 0; is_shown(t, mark) && mark->thread != NO_ID && lane < l->visible;
              lane++) {
             if (l->rows.at[l->top + (size_t)lane].entry.id ==
                 answer->threads->of_thread[mark->thread]) {
@@ -207,7 +207,7 @@ static void draw_lane(const struct time_view *t, struct area body, size_t lane)
     struct pen label = area_line(body, first);
     struct buf name = {0};
 
-    thread_group_title(&name, thread_row_group(t->view.answer, &l->rows.at[lane]));
+    thread_group_title(&name, l->rows.at[lane].group);
     label.x = 1;
     label.end = MIN(label.end, l->label_width);
     label.style = STYLE(lane == l->cursor ? ROLE_SELECTED : ROLE_PLAIN);
@@ -313,7 +313,7 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
     for (size_t i = 0; i < p->marks.len; i++) {
         const struct mark *mark = &p->marks.at[i];
 
-        if (is_shown(p, mark) && mark->thread != NO_ID &&
+        if (is_shown(t, mark) && mark->thread != NO_ID &&
             answer->threads->of_thread[mark->thread] == group &&
             time_in(range, mark->start, mark->start + mark->duration))
             pen_printf(&pen, ROLE_WARNING, "   %s %s", mark->kind,

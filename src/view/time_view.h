@@ -61,6 +61,8 @@ struct time_view {
     struct area body;       /* as last drawn, without its canvas */
     int width;
     bool has_half_blocks;
+    bool has_marks; /* not with a lane for each slow frame, whose marks would seem to be of all */
+    struct arena arena;
     struct heat heat;
     struct lanes lanes;
 };

@@ -6,7 +6,7 @@ static void update_outline(struct branch_list *b)
 {
     struct view *view = &b->list.view;
     const struct query *query = &view->query;
-    uint64_t basis = hash_mix(hash_mix(query->sort, query->invert), query->normalize);
+    uint64_t basis = hash_mix(hash_text(query->invert, query->sort), query->normalize);
 
     b->outlines[0].answer = view->answer;
     if (basis == view->basis && query->match)
@@ -22,7 +22,7 @@ static bool tree_build(struct view *view, struct error *err)
     struct branch_list *b = (struct branch_list *)view;
 
     branches_reset(b);
-    if (!view_ask(view, &view->query, err))
+    if (!view_take(view, engine_ask_split(view->engine, &view->query, err)))
         return false;
     if (!answer_need_chains(view->answer, err))
         return view_cannot(view, err);
@@ -71,6 +71,7 @@ static const struct guide tree_guide[] = {
     {"expand-each", "The same for every root"},
     {"invert", "Bottom-up: leaves, and their callers"},
     {"open", "The function's callers and callees, over all its chains"},
+    {"columns", "Other metrics and ratios, of the samples that the first column counts"},
     {0},
 };
 
@@ -78,6 +79,8 @@ const struct view_ops view_tree = {
     .title = "Tree",
     .guide = tree_guide,
     .has_preview = true,
+    .has_columns = true,
+    .shows_split = true,
     .hints = "open=calls expand-hottest=hottest expand-all=all invert search focus undo recursion",
     .report = "tree",
     .size = sizeof(struct branch_list),

@@ -54,7 +54,9 @@ bool view_build(struct view *view, struct engine *engine, const struct query *qu
 {
     view->engine = engine;
     view->query = *query;
+    view->query.columns.len *= view->ops->has_columns;
     view->report = view->ops->report;
+    view->more_orders = ((1U << view->query.columns.len) - 1) << SORT_COLUMN;
     buf_clear(&view->status);
     buf_clear(&view->notice);
     return catalog_names(engine_catalog(engine), BY_CATEGORY, false, err) &&
@@ -63,7 +65,8 @@ bool view_build(struct view *view, struct engine *engine, const struct query *qu
 
 bool view_take(struct view *view, const struct answer *answer)
 {
-    if (!answer || !view->answer || answer->selection != view->answer->selection) {
+    if (!answer || !view->answer || answer->selection != view->answer->selection ||
+        answer->extras != view->answer->extras) {
         view->basis = 0;
         view->legend.len = 0;
         preview_free(view->preview);
@@ -89,7 +92,15 @@ bool view_cannot(struct view *view, const struct error *err)
 
 enum view_id view_for_target(enum target_kind kind)
 {
-    return kind == TARGET_THREAD ? VIEW_FLAT : VIEW_CALLS;
+    return kind == TARGET_THREAD || kind == TARGET_LABEL ? VIEW_FLAT : VIEW_CALLS;
+}
+
+void view_show_split(struct query *query, const struct query *before)
+{
+    if (query->split.len > before->split.len && !view_table[query->view]->shows_split) {
+        query->view = VIEW_THREADS;
+        query->symbol = query->module = query->category = query->match = NULL;
+    }
 }
 
 bool view_step_out(struct query *query)
@@ -108,6 +119,12 @@ struct target target_of_item(const struct answer *answer, uint32_t item)
 {
     if (item == NO_ID || item_is_placeholder(item))
         return (struct target){0};
+    if (answer_item(answer, item)->is_label)
+        return (struct target){.kind = TARGET_LABEL,
+                               .name = answer_item(answer, item)->name,
+                               .module = "",
+                               .id = NO_ID,
+                               .labels = {&answer_item(answer, item)->name, 1}};
     return (struct target){.kind = TARGET_FRAME,
                            .by = answer->query.by,
                            .name = answer_item(answer, item)->name,

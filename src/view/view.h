@@ -12,11 +12,12 @@
 
 /* What is selected, by name, so that another view or a later answer can find it again. */
 struct target {
-    enum target_kind { TARGET_NONE, TARGET_FRAME, TARGET_THREAD } kind;
+    enum target_kind { TARGET_NONE, TARGET_FRAME, TARGET_THREAD, TARGET_LABEL } kind;
     enum grouping by; /* of a frame: what its name stands for. May be BY_CATEGORY */
     const char *name, *module;
-    uint32_t id;    /* a frame that has this name, or a thread group */
-    bool is_nested; /* a package that stands for those inside it too */
+    uint32_t id;         /* a frame that has this name, or a thread group */
+    bool is_nested;      /* a package that stands for those inside it too */
+    struct words labels; /* the filters that keep a TARGET_LABEL. They last until the next build */
 };
 
 /* What a key can ask of a view without changing the query. */
@@ -69,10 +70,11 @@ struct view {
     struct leaders legend; /* categories */
     struct preview *preview;
     /* Set by `build`: */
-    struct buf status;  /* "2 of 888 functions, 6.1%" */
-    struct buf notice;  /* why there is nothing to draw. No other operation is called then */
-    const char *report; /* that `w` writes; at first that of `ops` */
-    const char *remark; /* set by a gesture, for the last line */
+    struct buf status;    /* "2 of 888 functions, 6.1%" */
+    struct buf notice;    /* why there is nothing to draw. No other operation is called then */
+    const char *report;   /* that `w` writes; at first that of `ops` */
+    unsigned more_orders; /* than its `sorting` has, as bits */
+    const char *remark;   /* set by a gesture, for the last line */
 };
 
 #define ORDER(name) (1U << SORT_##name)
@@ -101,7 +103,9 @@ struct view_ops {
     bool shows_times;  /* so its cursor picks moments, and no function for the other views */
     bool drops_search; /* on opening: the search has found its subject, and is done */
     bool has_preview;  /* of its target, where there is room */
-    bool keeps_place;  /* on opening: its rows are no functions, so it cannot follow one */
+    bool has_columns;  /* those of --column */
+    bool shows_split;
+    bool keeps_place; /* on opening: its rows are no functions, so it cannot follow one */
 
     /* Gets an answer, and makes the rows. What it made before is invalid, but not yet freed. */
     bool (*build)(struct view *view, struct error *err);
@@ -144,6 +148,8 @@ bool view_cannot(struct view *view, const struct error *err);
 
 /* The view that shows more of a target. */
 enum view_id view_for_target(enum target_kind kind);
+/* Moves to a view that shows a split, if the query has a new one and its own does not. */
+void view_show_split(struct query *query, const struct query *before);
 /* Edits the query by its view's `step_out`. False if there is nothing to step out of. */
 bool view_step_out(struct query *query);
 /* An `invert` for views of the call tree. */

@@ -43,25 +43,37 @@ static void put_leaves(const struct answer *answer, struct buf *line, FILE *out)
     vec_free(&rows);
 }
 
+/* By node, as an array to free. Bare leaves have a path only in a split tree. */
+static int64_t *weigh_nodes(const struct answer *answer, int side, enum bucket_use use)
+{
+    int64_t *weights = NEW_ARRAY(int64_t, answer->tree->count);
+
+    for (size_t i = 0; side < answer->selection->side_count && i < answer->profile->buckets.len;
+         i++)
+        weights[answer->tree->node_of[i]] +=
+            selection_weight(&answer->selection->sides[side], i, use);
+    return weights;
+}
+
 static bool put_chains(const struct answer *answer, struct buf *line, FILE *out, struct error *err)
 {
     enum { LONG_LINE = 16 << 10 }; /* many of these are too long to wait for */
     const struct calltree *tree = answer->tree;
     const struct selection *selection = answer->selection;
     size_t *line_end = NEW_ARRAY(size_t, tree->count);
+    enum bucket_use use = selection->has_chains ? FOR_CHAIN : FOR_SELF;
+    int64_t *current = weigh_nodes(answer, SIDE_CURRENT, use),
+            *base = weigh_nodes(answer, SIDE_BASE, use);
     bool ok = true;
 
     for (uint32_t node = 1; ok && node < tree->count && !ferror(out); node++) {
-        int64_t weights[SIDE_COUNT] = {selection->sides[SIDE_CURRENT].leaf[node]};
+        int64_t weights[SIDE_COUNT] = {current[node], answer_scale_base(answer, base[node], use)};
 
         ok = line->len > LONG_LINE
                  ? progress_report(answer->catalog->progress, "writing", node, tree->count, err)
                  : progress_step(answer->catalog->progress, "writing", node, tree->count, err);
-        if (!selection->live[node])
+        if (selection->has_chains && !selection->live[node])
             continue;
-        if (answer_compares(answer))
-            weights[SIDE_BASE] =
-                answer_scale_base(answer, selection->sides[SIDE_BASE].leaf[node], FOR_CHAIN);
         buf_cut(line, line_end[tree->parent[node]]);
         buf_separate(line, ";");
         add_frame(line, answer_item(answer, tree->item[node])->bare_name);
@@ -69,6 +81,8 @@ static bool put_chains(const struct answer *answer, struct buf *line, FILE *out,
         put_line(answer, line, weights, out);
     }
     free(line_end);
+    free(current);
+    free(base);
     return ok;
 }
 
@@ -78,7 +92,7 @@ bool export_folded(struct engine *engine, const struct answer *answer, FILE *out
     bool ok = true;
 
     (void)engine;
-    if (answer->selection->has_chains)
+    if (answer->selection->has_chains || answer->query.split.len)
         ok = put_chains(answer, &line, out, err);
     else
         put_leaves(answer, &line, out);

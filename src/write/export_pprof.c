@@ -1,7 +1,7 @@
 /*
- * pprof's profile.proto. A sample is a chain of the call tree on one thread, with a value for
- * each metric; each item is a function and a location, and each module a mapping. As in pprof's
- * own -diff_base, the samples of a base are negative, and are labelled pprof::base.
+ * pprof's profile.proto. A sample is a chain of the call tree on one thread, with its labels and a
+ * value for each metric; each item is a function and a location, and each module a mapping. As in
+ * pprof's own -diff_base, the samples of a base are negative, and are labelled pprof::base.
  */
 #include <inttypes.h>
 
@@ -13,7 +13,7 @@
 #include "write/writers.h"
 
 struct row {
-    uint32_t node, thread;
+    uint32_t node, thread, labels;
     bool is_blocked, is_base;
 };
 
@@ -26,7 +26,8 @@ struct value_column {
 struct writer {
     const struct answer *answer;
     VEC(struct row) rows;
-    struct idmap row_ids[SIDE_COUNT];
+    struct memo row_ids;
+    const struct label_index *captures; /* NULL if there is only one */
     VEC(struct value_column) columns;
 
     struct compressor *out;
@@ -43,10 +44,11 @@ static uint32_t row_of(struct writer *w, size_t bucket, int side)
     const struct answer *answer = w->answer;
     struct row row = {.node = answer->tree->node_of[bucket],
                       .thread = answer->profile->buckets.at[bucket].thread,
+                      .labels = answer->profile->buckets.at[bucket].labels,
                       .is_blocked = answer->selection->blocked[bucket],
                       .is_base = side == SIDE_BASE};
-    uint32_t *id =
-        idmap_slot(&w->row_ids[side], idmap_pair(row.node, row.thread * 2 + row.is_blocked));
+    const uint32_t key[] = {row.node, row.thread, row.labels, row.is_blocked * 2U + row.is_base};
+    uint32_t *id = memo_slot(&w->row_ids, hash_record(key, sizeof key));
 
     if (*id == NO_ID) {
         *id = (uint32_t)w->rows.len;
@@ -114,7 +116,7 @@ static bool weigh_all_metrics(struct writer *w, struct engine *engine, struct er
         query.metric = metric->name;
         if (!is_on_every_side(p, metric))
             continue;
-        const struct answer *answer = engine_ask(engine, &query, err);
+        const struct answer *answer = engine_ask_split(engine, &query, err);
         if (!answer)
             return false;
         if (answer->selection->metric == metric) /* and not another of its name */
@@ -211,6 +213,33 @@ static void put_id_label(struct writer *w, const char *key, int64_t id)
     put_label(w, key, id == NO_NUMBER ? "" : digits);
 }
 
+/* Returns whether a label has this key. */
+static bool put_label_set(struct writer *w, uint32_t set, const char *sought)
+{
+    const struct profile *p = w->answer->profile;
+    bool found = false;
+
+    for (; set != NO_LABELS; set = p->label_sets.nodes.at[set].parent) {
+        const struct label *label = &p->labels.at[p->label_sets.nodes.at[set].key];
+        const char *key = profile_text(p, p->label_keys.at[label->key].name);
+        int64_t number;
+
+        if (p->label_keys.at[label->key].is_left_out)
+            continue;
+        found |= strcmp(key, sought) == 0;
+        if (label->is_number && span_to_i64(span_of(profile_text(p, label->value)), &number) &&
+            (label->unit || strcmp(key, "bytes") == 0)) {
+            put_string(w, &w->part, LABEL_KEY, key);
+            pb_put_integer(&w->part, LABEL_NUMBER, (uint64_t)number);
+            put_string(w, &w->part, LABEL_UNIT, profile_text(p, label->unit));
+            nest(&w->message, SAMPLE_LABEL, &w->part);
+        } else {
+            put_label(w, key, profile_text(p, label->value));
+        }
+    }
+    return found;
+}
+
 static uint32_t id_among(uint32_t *ids, id_vec *used, uint32_t thing)
 {
     if (ids[thing] == 0) {
@@ -240,7 +269,14 @@ static void put_sample(struct writer *w, size_t index)
     put_label(w, "thread_name", profile_text(p, thread->name));
     put_id_label(w, "pid", thread->pid);
     put_label(w, "process_name", profile_text(p, thread->process));
-    put_label(w, "state", row->is_blocked ? "blocked" : "");
+    put_label_set(w, p->captures.at[thread->capture].labels, "");
+    if (put_label_set(w, row->labels, LABEL_STATE))
+        put_label(w, PPROF_BLOCKED_LABEL, row->is_blocked ? "true" : "false");
+    else
+        put_label(w, LABEL_STATE, row->is_blocked ? "blocked" : "");
+    if (w->captures && w->captures->of_capture)
+        put_label(w, LABEL_CAPTURE,
+                  w->captures->values.at[w->captures->of_capture[thread->capture]]);
     put_label(w, PPROF_BASE_LABEL, row->is_base ? "true" : "");
     end_message(w, PPROF_SAMPLE);
 }
@@ -356,14 +392,15 @@ static bool put_profile(struct writer *w, FILE *out, struct error *err)
 bool export_pprof(struct engine *engine, const struct answer *answer, FILE *out, struct error *err)
 {
     struct writer w = {.answer = answer};
-    bool ok = weigh_all_metrics(&w, engine, err) && put_profile(&w, out, err);
+    bool has_several = answer->profile->captures.len > 1;
+    bool ok = (!has_several || (w.captures = labels_index(answer->catalog, LABEL_CAPTURE, err))) &&
+              weigh_all_metrics(&w, engine, err) && put_profile(&w, out, err);
 
     for (size_t i = 0; i < w.columns.len; i++)
         vec_free(&w.columns.at[i].values);
     vec_free(&w.columns);
     vec_free(&w.rows);
-    idmap_free(&w.row_ids[SIDE_CURRENT]);
-    idmap_free(&w.row_ids[SIDE_BASE]);
+    memo_free(&w.row_ids);
     buf_free(&w.top);
     buf_free(&w.message);
     buf_free(&w.part);

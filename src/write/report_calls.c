@@ -34,6 +34,7 @@ static bool put_branch(void *context, const struct outline *outline, uint32_t id
     measure_cells(table, branch->entry.self);
     measure_cells(table, branch->entry.total);
     source_cells(table, branch->entry.id);
+    table_extra_cells(table, branch->entry.sums);
     *descend = !printer->shown || branch->first_child != NO_ID;
     return true;
 }
@@ -60,8 +61,8 @@ bool report_tree(struct table *table, const struct query *query, const struct wr
     uint8_t *matches;
 
     (void)job;
-    if (!table_ask(table, query) || !answer_need_chains(table->answer, table->err) ||
-        !find_matches(table, query, &matches))
+    if (!(table->answer = engine_ask_split(table->engine, query, table->err)) ||
+        !answer_need_chains(table->answer, table->err) || !find_matches(table, query, &matches))
         return false;
     outline_init(&outline, table->answer, query->invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN, NULL,
                  0);
@@ -70,6 +71,7 @@ bool report_tree(struct table *table, const struct query *query, const struct wr
     measure_columns(table, MEASURE_SELF);
     measure_columns(table, MEASURE_TOTAL);
     source_columns(table);
+    table_extra_columns(table);
     table_begin(table);
     table_headings(table);
 
@@ -97,6 +99,7 @@ static void put_neighbours(struct table *table, const struct subject *subject,
     if (subject->is_group)
         measure_columns(table, MEASURE_THROUGH);
     source_columns(table);
+    table_extra_columns(table);
     table_begin(table);
     table_note(table, "%s of %s (self %s, total %s)%s",
                kind == OUTLINE_CALLERS ? "Callers" : "Callees", subject->name,
@@ -114,6 +117,7 @@ static void put_neighbours(struct table *table, const struct subject *subject,
         if (subject->is_group)
             measure_cells(table, branch->entry.total);
         source_cells(table, branch->entry.id);
+        table_extra_cells(table, branch->entry.sums);
     }
     outline_free(&outline);
 }

@@ -1,8 +1,8 @@
-/* The reports that are plain lists: flat, category, threads and info. */
+/* The reports that are plain lists: flat, category, threads, labels and info. */
 #include "analysis/flat.h"
 #include "analysis/groups.h"
 #include "analysis/info.h"
-#include "analysis/threads.h"
+#include "analysis/thread_folds.h"
 #include "write/writers.h"
 
 bool report_flat(struct table *table, const struct query *query, const struct write_job *job)
@@ -19,6 +19,7 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
         measure_columns(table, MEASURE_SELF);
         measure_columns(table, MEASURE_TOTAL);
         source_columns(table);
+        table_extra_columns(table);
         table_begin(table);
         table_headings(table);
     }
@@ -27,6 +28,7 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
         measure_cells(table, rows.at[i].self);
         measure_cells(table, table->answer->selection->has_chains ? rows.at[i].total : NULL);
         source_cells(table, rows.at[i].id);
+        table_extra_cells(table, rows.at[i].sums);
     }
     vec_free(&rows);
     return ok;
@@ -72,10 +74,10 @@ bool report_category(struct table *table, const struct query *query, const struc
     return ok;
 }
 
-static void put_thread(struct table *table, const struct thread_row *row)
+static void put_thread(struct table *table, const struct thread_row *row, bool has_lengths)
 {
     const struct answer *answer = table->answer;
-    const struct thread_group *group = thread_row_group(answer, row);
+    const struct thread_group *group = row->group;
 
     table_number(table, group->tid);
     table_text(table, group->name);
@@ -86,31 +88,93 @@ static void put_thread(struct table *table, const struct thread_row *row)
     table_number(table, group->pid);
     table_text(table, item_text(table, row->runs_in));
     table_text(table, item_text(table, row->waits_in));
+    if (has_lengths)
+        table_time(table, group->length ? group->length : NO_TIME);
+    table_extra_cells(table, row->entry.sums);
 }
 
 bool report_threads(struct table *table, const struct query *query, const struct write_job *job)
 {
     thread_rows rows = {0};
+    struct thread_lines lines = {0};
+    bool has_lengths = false;
     bool ok = (table->answer = engine_ask_threads(table->engine, query, table->err)) &&
               threads_build(table->answer, &rows, table->err);
 
     (void)job;
     if (ok) {
-        threads_find_activity(table->answer, &rows);
-        table_column(table, "tid", "Thread", COLUMN_NUMBER);
-        table_column(table, "name", "Name or entry function", COLUMN_NAME);
+        thread_lines_build(table->answer, &rows, false, &lines);
+        for (size_t i = 0; i < rows.len; i++)
+            has_lengths |= rows.at[i].group->length != 0;
+        table_column(table, "tid", query->split.len ? NULL : "Thread", COLUMN_NUMBER);
+        table_column(table, "name", query->split.len ? "Label" : "Name or entry function",
+                     COLUMN_NAME);
         measure_columns(table, MEASURE_SELF);
         table_column(table, "running", "Running", COLUMN_SHARE);
         table_column(table, "in_main", "In exe", COLUMN_SHARE);
         table_column(table, "pid", NULL, COLUMN_NUMBER);
         table_column(table, "runs_in", NULL, COLUMN_TEXT);
         table_column(table, "waits_in", NULL, COLUMN_TEXT);
+        if (has_lengths)
+            table_column(table, "length", "Length (s)", COLUMN_NUMBER);
+        table_extra_columns(table);
         table_begin(table);
         table_headings(table);
     }
     for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++)
-        put_thread(table, &rows.at[i]);
-    vec_free(&rows);
+        put_thread(table, &lines.list.at[i].row, has_lengths);
+    thread_lines_free(&lines);
+    thread_rows_free(&rows);
+    return ok;
+}
+
+/* The limit is for each key, so that one with many values does not hide the rest. */
+static bool put_values(struct table *table, const char *key, size_t most)
+{
+    struct query query = table->answer->query;
+    thread_rows rows = {0};
+
+    query.split = (struct words){&key, 1};
+    const struct answer *answer = engine_ask_threads(table->engine, &query, table->err);
+    bool ok = answer && threads_build(answer, &rows, table->err);
+    table->limit = most == SIZE_MAX ? most : table->rows + most;
+    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
+        const struct thread_row *row = &rows.at[i];
+
+        table_text(table, key);
+        table_text(table, row->group->name + strlen(key) + strlen("="));
+        measure_cells(table, row->entry.self);
+        table_weight(table,
+                     table->form == FORM_TEXT ? thread_row_running(answer, row) : row->running,
+                     row->kept);
+        table_extra_cells(table, row->entry.sums);
+    }
+    thread_rows_free(&rows);
+    counted_drop(answer);
+    return ok;
+}
+
+bool report_labels(struct table *table, const struct query *query, const struct write_job *job)
+{
+    enum { TEXT_ROWS = 10, WIDEST_KEY = 24 };
+    size_t most = job->top == ROWS_DEFAULT && table->form == FORM_TEXT ? TEXT_ROWS : table->limit;
+    struct words keys = query->split;
+    bool ok = table_ask(table, query) &&
+              (keys.len || labels_keys(table->answer->catalog, &keys, table->err));
+
+    if (!ok)
+        return false;
+    for (size_t i = 0; i < keys.len; i++)
+        table->text_width = MAX(table->text_width, (int)strnlen(keys.at[i], WIDEST_KEY));
+    table_column(table, "key", "Key", COLUMN_TEXT);
+    table_column(table, "name", "Value", COLUMN_NAME);
+    measure_columns(table, MEASURE_SELF);
+    table_column(table, "running", "Running", COLUMN_SHARE);
+    table_extra_columns(table);
+    table_begin(table);
+    table_headings(table);
+    for (size_t i = 0; ok && i < keys.len; i++)
+        ok = put_values(table, keys.at[i], most);
     return ok;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/flat.h"
 #include "analysis/groups.h"
 #include "analysis/module_callers.h"
+#include "analysis/opening.h"
 #include "analysis/threads.h"
 #include "base/text.h"
 #include "query/options.h"
@@ -138,11 +139,14 @@ static void put_threads(struct summary *s, bool by_entry)
     size_t listed = 0;
     struct buf name = {0};
 
-    start_section(s, by_entry ? "entry functions" : "threads", "Running",
-                  profile_has_main(s->answer->profile) ? "In exe" : NULL);
+    start_section(s,
+                  by_entry                     ? "entry functions"
+                  : s->answer->query.split.len ? "labels"
+                                               : "threads",
+                  "Running", profile_has_main(s->answer->profile) ? "In exe" : NULL);
     for (size_t i = 0; i < s->threads.len; i++) {
         const struct thread_row *row = &s->threads.at[i];
-        const struct thread_group *group = thread_row_group(s->answer, row);
+        const struct thread_group *group = row->group;
 
         if (group->is_by_entry != by_entry || !row->is_known ||
             (listed == THREAD_ROWS && s->function_rows != SIZE_MAX))
@@ -231,6 +235,10 @@ static void put_sections(struct summary *s)
     table_column(s->table, "in_main", NULL, COLUMN_SHARE);
     table_begin(s->table);
     put_overview(s);
+    if (opening_frames_beside(s->answer->profile))
+        table_note(s->table,
+                   "Slow frames lie beside this run (%zu); give them too, to compare them with it.",
+                   opening_frames_beside(s->answer->profile));
     put_categories(s);
     put_functions(s, false);
     put_threads(s, false);
@@ -255,7 +263,8 @@ bool report_summary(struct table *table, const struct query *query, const struct
     struct query with_offsets = *query;
 
     table->limit = SIZE_MAX;
-    with_offsets.sort = SORT_DEFAULT;
+    with_offsets.sort = NULL;
+    with_offsets.columns.len = 0;
     if (query->by == BY_FUNCTION && !query->raw)
         with_offsets.by = BY_OFFSET;
 
@@ -269,7 +278,7 @@ bool report_summary(struct table *table, const struct query *query, const struct
         put_sections(&s);
     vec_free(&s.functions);
     groups_free(&s.categories);
-    vec_free(&s.threads);
+    thread_rows_free(&s.threads);
     buf_free(&s.section);
     return ok;
 }

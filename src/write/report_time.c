@@ -15,7 +15,7 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
     (void)job;
     if (!table_ask(table, query) || !timeline_need_times(table->answer->profile, table->err))
         return false;
-    profile_times(table->answer->profile, &start, &end);
+    timeline_span(table->answer, &start, &end);
     if (query->range.is_set) {
         start = MAX(start, query->range.from);
         end = MAX(MIN(end, query->range.to), start);

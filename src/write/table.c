@@ -45,12 +45,13 @@ static int width_of(const struct table *t, const struct column *column)
         [COLUMN_NUMBER] = NUMBER_WIDTH,
         [COLUMN_WEIGHT] = SHARE_WIDTH + 1 + amount_width(t),
         [COLUMN_SHARE] = SHARE_WIDTH,
+        [COLUMN_EXTRA] = NUMBER_WIDTH,
         [COLUMN_CHANGE] = 1 + amount_width(t),
         [COLUMN_TEXT] = t->text_width ? t->text_width : TEXT_WIDTH,
         [COLUMN_NAME] = 0,
     };
 
-    return MAX(widths[column->type], (int)strlen(column->heading));
+    return MAX(widths[column->type], text_width(span_of(column->heading)));
 }
 
 static void put_text_row(struct table *t, bool headings)
@@ -165,6 +166,7 @@ static void put_data_row(struct table *t, bool headings)
 {
     const char *separator = t->form == FORM_TSV ? "\t" : t->form == FORM_CSV ? "," : ", ";
     bool first = true;
+    int extras = 0;
 
     if (t->form == FORM_JSON)
         buf_puts(&t->line, t->rows ? ",\n  {" : "\n  {");
@@ -173,11 +175,13 @@ static void put_data_row(struct table *t, bool headings)
             continue;
         buf_puts(&t->line, first ? "" : separator);
         first = false;
-        if (t->form == FORM_JSON)
+        if (t->form == FORM_JSON && t->columns[i].type == COLUMN_EXTRA)
+            buf_printf(&t->line, "%s%s: ", extras++ ? "" : "\"columns\": {", t->columns[i].field);
+        else if (t->form == FORM_JSON)
             buf_printf(&t->line, "\"%s\": ", t->columns[i].field);
         buf_puts(&t->line, headings ? t->columns[i].field : buf_text(&t->cells[i]));
     }
-    buf_putc(&t->line, t->form == FORM_JSON ? '}' : '\n');
+    buf_puts(&t->line, t->form != FORM_JSON ? "\n" : extras ? "}}" : "}");
     fwrite(t->line.at, 1, t->line.len, t->out);
     buf_clear(&t->line);
 }
@@ -240,21 +244,23 @@ static void end_cell(struct table *t, bool is_known)
     t->rows++;
 }
 
-void table_text(struct table *t, const char *text)
+static void quote(struct table *t, struct buf *out, struct span text)
 {
-    struct buf *cell = start_cell(t);
-    struct span value = span_of(text ? text : "");
-
     if (t->form == FORM_JSON) {
-        text_quote_json(cell, value);
+        text_quote_json(out, text);
     } else if (t->form == FORM_TEXT) {
-        text_escape(cell, value);
+        text_escape(out, text);
     } else {
-        text_escape(&t->line, value);
-        quote_for_spreadsheet(cell, buf_text(&t->line), t->form);
+        text_escape(&t->line, text);
+        quote_for_spreadsheet(out, buf_text(&t->line), t->form);
         buf_clear(&t->line);
     }
-    end_cell(t, value.len > 0);
+}
+
+void table_text(struct table *t, const char *text)
+{
+    quote(t, start_cell(t), span_of(text ? text : ""));
+    end_cell(t, text && *text);
 }
 
 void table_number(struct table *t, int64_t number)
@@ -292,6 +298,37 @@ void table_change(struct table *t, int64_t change)
     end_cell(t, change != NO_NUMBER);
 }
 
+void table_extra_columns(struct table *t)
+{
+    for (int i = 0; t->answer->extras && i < t->answer->extras->column_count; i++) {
+        quote(t, start_cell(t), span_of(t->answer->extras->columns[i].name));
+
+        const char *name = arena_copy(&t->arena, buf_span(&t->cells[t->next_cell]));
+        table_column(t, name, name, COLUMN_EXTRA);
+    }
+}
+
+void table_extra_cells(struct table *t, const int64_t *sums)
+{
+    const struct extras *extras = t->answer->extras;
+
+    for (int i = 0; extras && i < extras->column_count; i++) {
+        const struct extra *column = &extras->columns[i];
+        struct buf *cell = start_cell(t);
+        double ratio = 0;
+        bool is_known = sums && (column->under < 0 || extras_ratio(extras, i, sums, &ratio));
+
+        if (t->form == FORM_TEXT)
+            buf_puts(cell, describe_extra(t->answer, i, sums).text);
+        else if (is_known && column->under < 0)
+            decimal_print(cell, (struct decimal){sums[column->over],
+                                                 extras->weights[column->over]->metric->scale});
+        else
+            buf_printf(cell, "%.10g", ratio);
+        end_cell(t, is_known);
+    }
+}
+
 bool table_end(struct table *t)
 {
     if (t->column_count && t->form == FORM_JSON)
@@ -301,6 +338,7 @@ bool table_end(struct table *t)
     for (size_t i = 0; i < t->column_count; i++)
         buf_free(&t->cells[i]);
     buf_free(&t->line);
+    arena_free(&t->arena);
     counted_drop(t->answer);
     return !t->cancelled;
 }

@@ -17,13 +17,14 @@ struct column {
         COLUMN_NUMBER, /* table_number, table_time */
         COLUMN_WEIGHT, /* table_weight: a share and an amount */
         COLUMN_SHARE,  /* table_weight: the share alone */
+        COLUMN_EXTRA,  /* table_extra_cells */
         COLUMN_CHANGE, /* table_change */
         COLUMN_TEXT,   /* table_text; in the text form these follow the numbers */
         COLUMN_NAME,   /* table_text; and this comes last, whole */
     } type;
 };
 
-enum { TABLE_MOST_COLUMNS = 16 };
+enum { TABLE_MOST_COLUMNS = 16 + MOST_COLUMNS };
 
 struct table {
     FILE *out;
@@ -41,12 +42,15 @@ struct table {
     int indent;     /* of the next row's name in the text form */
     int text_width; /* of text columns in the text form */
     bool cancelled;
+    struct arena arena;
 };
 
 /* Sets `answer`. */
 bool table_ask(struct table *table, const struct query *query);
 void table_column(struct table *table, const char *field, const char *heading,
                   enum column_type type);
+/* Those of --column, which JSON has as one object. They come last. */
+void table_extra_columns(struct table *table);
 /* Writes what precedes the rows. */
 void table_begin(struct table *table);
 /* These two write in the text form only. */
@@ -61,6 +65,7 @@ void table_number(struct table *table, int64_t number);
 void table_time(struct table *table, int64_t nanoseconds); /* as seconds */
 void table_weight(struct table *table, int64_t weight, int64_t whole);
 void table_change(struct table *table, int64_t change);
+void table_extra_cells(struct table *table, const int64_t *sums);
 
 /* Writes what follows the rows, if they were begun, and frees the table. False if cancelled. */
 bool table_end(struct table *table);

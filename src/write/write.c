@@ -128,7 +128,10 @@ static bool write_report(struct engine *engine, const struct query *query,
 bool write_export(struct engine *engine, const struct query *query, const struct export *export,
                   FILE *out, struct error *err)
 {
-    const struct answer *answer = engine_ask(engine, query, err);
+    struct query plain = *query;
+
+    plain.columns.len = 0;
+    const struct answer *answer = engine_ask_split(engine, &plain, err);
     bool ok = answer && export->write(engine, answer, out, err);
 
     counted_drop(answer);

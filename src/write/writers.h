@@ -7,7 +7,7 @@
 /* clang-format off */
 #define REPORTS(X) \
     X(summary) X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) \
-    X(timeline) X(annotate) X(info)
+    X(timeline) X(annotate) X(info) X(labels)
 
 /* Each with the extensions that `w` knows it by, and whether it is binary. */
 #define EXPORTS(X) \

@@ -1,0 +1,75 @@
+#include "analysis/opening.h"
+
+#include "engine/extras.h"
+#include "query/options.h"
+
+void opening_normalize(const struct profile *profile, struct words given, struct query *query)
+{
+    query->normalize |= profile->base_is_run && !words_have(given, "normalize");
+}
+
+size_t opening_count_frames(const struct profile *p)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < p->captures.len; i++)
+        count += p->captures.at[i].frame_length && !p->captures.at[i].is_base;
+    return count;
+}
+
+size_t opening_frames_beside(const struct profile *p)
+{
+    return p->captures.len == 1 ? p->captures.at[0].frame_file_count : 0;
+}
+
+void opening_list_frames(struct query *query, struct arena *arena)
+{
+    query->view = VIEW_THREADS;
+    query->symbol = query->module = query->category = query->match = NULL;
+    query->labels = labels_without(arena, query->labels, LABEL_FRAME);
+    query->split = words_with(arena, (struct words){0}, LABEL_FRAME);
+    query->sort = sort_names[SORT_LENGTH];
+}
+
+const char *opening_ipc(const struct profile *p)
+{
+    struct error ignored;
+
+    if (!metric_named(p, SPAN("instructions"), &ignored))
+        return NULL;
+    if (metric_named(p, SPAN("cycles"), &ignored))
+        return "instructions per cycles";
+    return metric_named(p, SPAN("cpu-cycles"), &ignored) ? "instructions per cpu-cycles" : NULL;
+}
+
+static void add_columns(const struct profile *p, struct query *query, struct arena *arena)
+{
+    struct error ignored;
+    const struct metric *shown = query->metric ? metric_named(p, span_of(query->metric), &ignored)
+                                               : &p->metrics.at[p->default_metric];
+
+    if (opening_ipc(p))
+        query->columns = words_with(arena, query->columns, opening_ipc(p));
+    for (size_t i = 0; i < p->metrics.len && query->columns.len < MOST_COLUMNS; i++) {
+        const struct metric *metric = &p->metrics.at[i];
+
+        if (metric->is_grouped && metric != shown && metric->on_side[SIDE_CURRENT])
+            query->columns =
+                words_with(arena, query->columns, arena_copy(arena, metric_brief_name(p, metric)));
+    }
+}
+
+void opening_screen(const struct profile *p, struct words given, struct query *query,
+                    struct arena *arena)
+{
+    bool compares = profile_has_base(p) || query_has_base(query);
+    bool asks = words_have(given, "view") || query->split.len || query->labels.len ||
+                query->symbol || query->module || query->category || query->match || query->sort;
+
+    if (query->split.len && !words_have(given, "view"))
+        query->view = VIEW_THREADS;
+    if (!compares && !asks && opening_count_frames(p) > 1)
+        opening_list_frames(query, arena);
+    if (!compares && !words_have(given, "column"))
+        add_columns(p, query, arena);
+}

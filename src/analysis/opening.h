@@ -1,0 +1,19 @@
+/* What a profile is best opened with, where the user has not `given` those options. */
+#pragma once
+
+#include "model/profile.h"
+#include "query/query.h"
+
+/* A few slow frames compare with a whole run only as shares. */
+void opening_normalize(const struct profile *profile, struct words given, struct query *query);
+/* For the explorer: the list of a split's values or of several slow frames; a group's columns. */
+void opening_screen(const struct profile *profile, struct words given, struct query *query,
+                    struct arena *arena);
+
+/* The slow frames that are open; and those that lie beside a run that is open alone. */
+size_t opening_count_frames(const struct profile *profile);
+size_t opening_frames_beside(const struct profile *profile);
+/* Turns the query into the list of all slow frames, the longest first. */
+void opening_list_frames(struct query *query, struct arena *arena);
+/* The column of instructions for each cycle, or NULL if either is lacking. */
+const char *opening_ipc(const struct profile *profile);

@@ -1,0 +1,247 @@
+#include "analysis/thread_folds.h"
+
+#include "base/trie.h"
+
+enum { MANY = 5 };
+
+struct folder {
+    const struct answer *answer;
+    struct thread_lines *lines;
+    struct idmap counts; /* by key: threads; but for a program, and for ALL, processes */
+    struct idmap sums;   /* by key: the line */
+};
+
+#define ALL UINT64_C(0)
+
+static uint64_t name_key(const struct thread_group *group)
+{
+    return hash_text(OF_ONE_THREAD, group->name);
+}
+
+static uint64_t key_of(const struct thread_group *group, enum fold_kind kind)
+{
+    uint64_t process = hash_mix((uint64_t)group->pid, group->is_base);
+
+    switch (kind) {
+    case OF_PROGRAM:
+        return hash_text(kind, group->process);
+    case OF_PROCESS:
+        return hash_mix(kind, process);
+    case OF_NAME:
+        return hash_text(hash_mix(kind, process), group->name);
+    case OF_CUT_CHAINS:
+        return hash_mix(kind, group->is_cut);
+    default:
+        return hash_text(hash_mix((uint64_t)group->pid, (uint64_t)group->tid), group->name);
+    }
+}
+
+static uint32_t count_of(const struct folder *f, uint64_t key)
+{
+    return idmap_get(&f->counts, key) + 1; /* NO_ID stands for none */
+}
+
+/* Returns whether it is the first. */
+static bool count_one(struct folder *f, uint64_t key)
+{
+    return ++*idmap_slot(&f->counts, key) == 0;
+}
+
+static void count_thread(struct folder *f, const struct thread_group *group)
+{
+    if (group->is_by_entry) {
+        count_one(f, key_of(group, OF_CUT_CHAINS));
+        return;
+    }
+    count_one(f, name_key(group));
+    count_one(f, key_of(group, OF_NAME));
+    if (count_one(f, key_of(group, OF_PROCESS))) {
+        count_one(f, key_of(group, OF_PROGRAM));
+        count_one(f, ALL);
+    }
+}
+
+static bool is_worthwhile(const struct folder *f, const struct thread_group *group,
+                          enum fold_kind kind)
+{
+    uint32_t count = count_of(f, key_of(group, kind));
+
+    if (group->is_by_entry || kind == OF_CUT_CHAINS)
+        return kind == OF_CUT_CHAINS && group->is_cut && count > 1;
+    if (kind == OF_PROCESS)
+        return group->pid != NO_NUMBER && count > 1 && count_of(f, ALL) > 1;
+    return count >= MANY && group->has_samples && *(kind == OF_NAME ? group->name : group->process);
+}
+
+/* The ids of two runs differ, so a process that is compared goes by its name. */
+static struct words labels_of(const struct folder *f, const struct thread_group *group,
+                              enum fold_kind kind)
+{
+    struct arena *arena = &f->lines->arena;
+    struct words labels = {0};
+    bool by_name = kind == OF_PROGRAM || (profile_has_base(f->answer->profile) && *group->process);
+
+    if (kind < OF_NAME || (group->pid != NO_NUMBER &&
+                           count_of(f, name_key(group)) > count_of(f, key_of(group, kind))))
+        labels =
+            words_append(arena, labels,
+                         by_name ? arena_printf(arena, LABEL_PROCESS "=%s", group->process)
+                                 : arena_printf(arena, LABEL_PID "=%lld", (long long)group->pid));
+    if (kind == OF_NAME)
+        labels = words_append(arena, labels, arena_printf(arena, LABEL_THREAD "=%s", group->name));
+    return labels;
+}
+
+static struct thread_line new_sum(const struct folder *f, const struct thread_group *member,
+                                  enum fold_kind kind)
+{
+    struct arena *arena = &f->lines->arena;
+    struct thread_group *group = arena_alloc(arena, sizeof *group);
+    size_t size = (size_t)answer_measures(f->answer) * sizeof(int64_t);
+
+    *group = thread_group_named(kind == OF_CUT_CHAINS ? "(cut chains)"
+                                : kind == OF_NAME     ? member->name
+                                                      : member->process);
+    group->pid = kind == OF_PROCESS ? member->pid : NO_NUMBER;
+    group->has_samples = true;
+    group->is_by_entry = group->is_cut = kind == OF_CUT_CHAINS;
+    group->labels = kind == OF_CUT_CHAINS ? (struct words){0} : labels_of(f, member, kind);
+    return (struct thread_line){
+        .row = {.entry = {.id = NO_ID,
+                          .sums = size ? memset(arena_alloc(arena, size), 0, size) : NULL},
+                .group = group,
+                .is_known = true},
+        .key = key_of(member, kind),
+        .kind = kind,
+        .count = count_of(f, key_of(member, kind))};
+}
+
+static int64_t add_known(int64_t sum, int64_t part)
+{
+    return sum == NO_NUMBER || part == NO_NUMBER || __builtin_add_overflow(sum, part, &sum)
+               ? NO_NUMBER
+               : sum;
+}
+
+static void add_to_sum(const struct answer *answer, struct thread_row *sum,
+                       const struct thread_row *row)
+{
+    for (int s = 0; s < SIDE_COUNT; s++)
+        sum->entry.self[s] += row->entry.self[s];
+    for (int m = 0; row->entry.sums && m < answer_measures(answer); m++)
+        sum->entry.sums[m] += row->entry.sums[m];
+    sum->kept += row->kept;
+    sum->running = add_known(sum->running, row->running);
+    sum->in_main = add_known(sum->in_main, row->in_main);
+}
+
+/* For now a line's `parent` and `end` are places in the order of their making. */
+static void add_line(struct folder *f, struct thread_line line, uint32_t parent)
+{
+    line.parent = parent;
+    line.end = (uint32_t)f->lines->list.len;
+    line.depth = parent == NO_ID ? 0 : f->lines->list.at[parent].depth + 1;
+    vec_push(&f->lines->list, line);
+}
+
+static void add_thread(struct folder *f, const struct thread_row *row, bool folds)
+{
+    uint32_t parent = NO_ID;
+
+    for (enum fold_kind kind = 0; folds && kind < OF_ONE_THREAD; kind++) {
+        if (!is_worthwhile(f, row->group, kind))
+            continue;
+        uint32_t *sum = idmap_slot(&f->sums, key_of(row->group, kind));
+        if (*sum == NO_ID) {
+            *sum = (uint32_t)f->lines->list.len;
+            add_line(f, new_sum(f, row->group, kind), parent);
+        }
+        parent = *sum;
+        add_to_sum(f->answer, &f->lines->list.at[parent].row, row);
+    }
+    add_line(f,
+             (struct thread_line){.row = *row,
+                                  .key = key_of(row->group, OF_ONE_THREAD),
+                                  .kind = OF_ONE_THREAD,
+                                  .count = 1},
+             parent);
+}
+
+/* Sorts the lines, and puts each below its parent. */
+static void arrange(const struct answer *answer, struct thread_lines *lines)
+{
+    size_t count = lines->list.len;
+    struct thread_line *sorted = lines->list.at, *placed = NEW_ARRAY(struct thread_line, count);
+    uint32_t *node_of = NEW_ARRAY(uint32_t, count), *ends = NEW_ARRAY(uint32_t, count + 1);
+    struct trie tree;
+
+    threads_sort(answer, sorted, count, sizeof *sorted);
+    trie_init(&tree);
+    for (int depth = 0; tree.nodes.len <= count; depth++) {
+        for (uint32_t i = 0; i < count; i++) {
+            if (sorted[i].depth != depth)
+                continue;
+            node_of[sorted[i].end] = (uint32_t)tree.nodes.len;
+            vec_push(&tree.nodes,
+                     (struct trie_node){depth ? node_of[sorted[i].parent] : TRIE_ROOT, i});
+        }
+    }
+
+    uint32_t *place = trie_depth_first(&tree, ends);
+    for (size_t node = 1; node <= count; node++) {
+        struct thread_line *line = &placed[place[node] - 1];
+
+        *line = sorted[tree.nodes.at[node].key];
+        line->parent = place[tree.nodes.at[node].parent] - 1;
+        line->end = ends[place[node]] - 1;
+    }
+    lines->list.at = placed;
+    lines->list.cap = count;
+    free(sorted);
+    free(place);
+    free(ends);
+    free(node_of);
+    trie_free(&tree);
+}
+
+static uint32_t busiest_item(const struct answer *answer, const struct thread_lines *lines,
+                             uint32_t top, bool waits, struct tally *items)
+{
+    for (uint32_t i = top; i < lines->list.at[top].end; i++)
+        if (lines->list.at[i].kind == OF_ONE_THREAD)
+            threads_tally(answer, lines->list.at[i].row.entry.id, waits, items);
+    return tally_winner(items);
+}
+
+void thread_lines_build(const struct answer *answer, const thread_rows *rows, bool folds,
+                        struct thread_lines *lines)
+{
+    struct folder f = {.answer = answer, .lines = lines};
+    struct tally items = tally_new(answer->tree->names->items.len);
+
+    thread_lines_free(lines);
+    for (size_t i = 0; folds && i < rows->len; i++)
+        count_thread(&f, rows->at[i].group);
+    for (size_t i = 0; i < rows->len; i++)
+        add_thread(&f, &rows->at[i], folds);
+    arrange(answer, lines);
+    for (uint32_t i = 0; i < lines->list.len; i++) {
+        struct thread_row *row = &lines->list.at[i].row;
+        bool tells = lines->list.at[i].kind != OF_CUT_CHAINS;
+
+        row->runs_in =
+            tells && row->running ? busiest_item(answer, lines, i, false, &items) : NO_ID;
+        row->waits_in = tells && row->running != row->kept
+                            ? busiest_item(answer, lines, i, true, &items)
+                            : NO_ID;
+    }
+    tally_free(&items);
+    idmap_free(&f.counts);
+    idmap_free(&f.sums);
+}
+
+void thread_lines_free(struct thread_lines *lines)
+{
+    vec_free(&lines->list);
+    arena_free(&lines->arena);
+}

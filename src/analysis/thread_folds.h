@@ -1,0 +1,26 @@
+/*
+ * Rows of threads as a tree, in which a row sums up each of these: many processes of one name; a
+ * process, among others, that has several threads; many threads of one name; and the cut chains.
+ */
+#pragma once
+
+#include "analysis/threads.h"
+
+struct thread_line {
+    struct thread_row row; /* the group of a sum is made up, and its labels pick its samples */
+    uint64_t key;          /* survives a rebuild */
+    uint32_t parent, end;  /* lines: NO_ID at the top; and the first that is not below it */
+    int depth;
+    enum fold_kind { OF_PROGRAM, OF_PROCESS, OF_NAME, OF_CUT_CHAINS, OF_ONE_THREAD } kind;
+    size_t count; /* of its processes, if it is OF_PROGRAM; else of its threads */
+};
+
+struct thread_lines {
+    VEC(struct thread_line) list; /* depth first */
+    struct arena arena;
+};
+
+/* Replaces `lines`, and finds each one's activity. Without `folds`, no sum is made. */
+void thread_lines_build(const struct answer *answer, const thread_rows *rows, bool folds,
+                        struct thread_lines *lines);
+void thread_lines_free(struct thread_lines *lines);
