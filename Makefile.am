@@ -86,6 +86,7 @@ script_tests = \
 	tests/cli/test_perf_recorded.py \
 	tests/cli/test_perf_script.py \
 	tests/cli/test_pprof.py \
+	tests/cli/test_reader_labels.py \
 	tests/cli/test_released.py \
 	tests/cli/test_reports.py \
 	tests/cli/test_speedscope.py \

@@ -5,21 +5,14 @@
 /* The writers keep this many lines of each list, and nothing marks the cut. */
 enum { MOST_LEAVES = 4000, MOST_CHAINS = 6000, MOST_CONSOLE_CHAINS = 4096 };
 
-static bool falls_short(const struct totk *t, const struct totk_list *list, int64_t extra,
-                        size_t most)
+bool totk_falls_short(const struct totk *t, const struct totk_list *list, int64_t extra)
 {
+    bool is_chains = list == &t->chains;
+    size_t most = !is_chains ? MOST_LEAVES : t->is_console ? MOST_CONSOLE_CHAINS : MOST_CHAINS;
+    int64_t dropped = is_chains ? t->chains.dropped : t->leaves.dropped;
+
     return t->samples != NO_NUMBER && list->lines.len + (extra > 0) != most &&
-           list->sum + extra < t->samples - list->dropped;
-}
-
-bool totk_leaves_fall_short(const struct totk *t, int64_t extra)
-{
-    return falls_short(t, &t->leaves, extra, MOST_LEAVES);
-}
-
-bool totk_chains_fall_short(const struct totk *t, int64_t extra)
-{
-    return falls_short(t, &t->chains, extra, t->is_console ? MOST_CONSOLE_CHAINS : MOST_CHAINS);
+           list->sum + extra < t->samples - dropped;
 }
 
 /* ---- Modules ---- */
@@ -71,7 +64,8 @@ static void add_mappings(struct totk *t)
         exe = place_console_exe(t, exe);
     if (exe != NO_ID)
         builder_set_main(t->b, exe);
-    else if (t->leaves.lines.len || t->chains.lines.len || t->timed_count)
+    else if (t->leaves.lines.len || t->thread_leaves.lines.len || t->chains.lines.len ||
+             t->timed_count)
         load_damage(t->ld, "no module starts at the exe's base address, so none is the exe");
 }
 
@@ -110,7 +104,15 @@ static bool can_trust_in_exe(const struct totk *t)
     return true;
 }
 
-/* Records the `thread` lines, and returns the thread that the samples belong to. */
+static bool has_leaves_of_other(const struct totk *t, uint32_t thread)
+{
+    for (size_t i = 0; i < t->thread_leaves.lines.len; i++)
+        if (t->thread_leaves.lines.at[i].thread != thread && t->thread_leaves.lines.at[i].count)
+            return true;
+    return false;
+}
+
+/* Records the `thread` lines. Returns the only thread that was sampled, or NO_ID. */
 static uint32_t add_threads(struct totk *t)
 {
     bool trust_in_exe = can_trust_in_exe(t);
@@ -129,19 +131,70 @@ static uint32_t add_threads(struct totk *t)
             builder_edit_thread(t->b, sampled)->stated_in_main = line->in_exe;
     }
     /* A thread that ended early has samples but no line. */
-    if (sampled_count == 1 &&
+    if (sampled_count == 1 && !has_leaves_of_other(t, sampled) &&
         builder_edit_thread(t->b, sampled)->stated >= MAX(t->leaves.sum, t->chains.sum))
         return sampled;
-    return builder_thread(t->b, NO_NUMBER, NO_NUMBER);
+    return NO_ID;
 }
 
-static bool add_list(struct totk *t, const struct totk_list *list, uint32_t thread, uint32_t metric,
-                     uint8_t flags)
+/* `trip` and `rip` lines are the same samples. Leaves the latter only what the former lack. */
+static void subtract_thread_leaves(struct totk *t)
 {
-    for (size_t i = 0; i < list->lines.len; i++) {
-        uint32_t sample = builder_sample(t->b, list->lines.at[i].stack, thread, flags);
+    struct idmap addresses = {0}; /* from a stack to its place in `known` */
+    i64_vec known = {0};
+    size_t kept = 0;
 
-        if (!load_weigh(t->ld, sample, metric, decimal_whole(list->lines.at[i].count)))
+    for (size_t i = 0; i < t->thread_leaves.lines.len; i++) {
+        uint32_t *place = idmap_slot(&addresses, t->thread_leaves.lines.at[i].stack);
+
+        if (*place == NO_ID) {
+            *place = (uint32_t)known.len;
+            vec_push(&known, 0);
+        }
+        known.at[*place] += t->thread_leaves.lines.at[i].count;
+    }
+    for (size_t i = 0; i < t->leaves.lines.len; i++) {
+        struct totk_count line = t->leaves.lines.at[i];
+        uint32_t place = idmap_get(&addresses, line.stack);
+
+        if (place != NO_ID) {
+            int64_t shared = MIN(line.count, known.at[place]);
+
+            known.at[place] -= shared;
+            line.count -= shared;
+            t->leaves.sum -= shared;
+        }
+        if (line.count || place == NO_ID)
+            t->leaves.lines.at[kept++] = line;
+    }
+    t->leaves.lines.len = kept;
+    idmap_free(&addresses);
+    vec_free(&known);
+}
+
+/* Makes `leaves` hold each sample of the two lists once. */
+static void merge_leaves(struct totk *t)
+{
+    subtract_thread_leaves(t);
+    for (size_t i = 0; i < t->thread_leaves.lines.len; i++)
+        vec_push(&t->leaves.lines, t->thread_leaves.lines.at[i]);
+    /* Weighing reports an overflow. */
+    t->leaves.sum += MIN(t->thread_leaves.sum, INT64_MAX - t->leaves.sum);
+}
+
+static bool add_list(struct totk *t, const struct totk_list *list, uint32_t sole_thread,
+                     uint32_t metric, uint8_t flags)
+{
+    uint32_t usual = sole_thread;
+
+    for (size_t i = 0; i < list->lines.len; i++) {
+        const struct totk_count *line = &list->lines.at[i];
+
+        if (line->thread == NO_ID && usual == NO_ID)
+            usual = builder_thread(t->b, NO_NUMBER, NO_NUMBER);
+        uint32_t sample =
+            builder_sample(t->b, line->stack, line->thread == NO_ID ? usual : line->thread, flags);
+        if (!load_weigh(t->ld, sample, metric, decimal_whole(line->count)))
             return false;
     }
     return true;
@@ -169,11 +222,17 @@ static void describe_list(struct totk *t, const struct totk_list *list, const ch
 
 static bool add_untimed_samples(struct totk *t, uint32_t metric)
 {
+    /* Only `rip` lines have a known limit, so only they tell the writer's cut from the file's. */
+    bool lacks_lines = totk_falls_short(t, t->leaves.lines.len ? &t->leaves : &t->thread_leaves, 0);
+
+    merge_leaves(t);
+
     uint32_t thread = add_threads(t);
     uint8_t chain_flags = t->leaves.lines.len ? SAMPLE_CHAIN_ONLY : 0;
-
-    describe_list(t, &t->leaves, "leaves", totk_leaves_fall_short(t, 0));
-    describe_list(t, &t->chains, "chains", totk_chains_fall_short(t, 0));
+    describe_list(t, &t->leaves, "leaves",
+                  lacks_lines && t->leaves.sum < t->samples - t->leaves.dropped);
+    describe_list(t, &t->thread_leaves, "leaves by thread", false);
+    describe_list(t, &t->chains, "chains", totk_falls_short(t, &t->chains, 0));
     if (t->is_dump && t->chains.lines.len)
         load_damage(t->ld,
                     "the dump has no tstack lines, so no threads or times; is it cut short?");
@@ -264,22 +323,22 @@ static bool weigh_timed_samples(struct totk *t, uint32_t metric)
     return add_wall_time(t);
 }
 
-/* The dumps of the run that wrote game.prof are game.prof.f149 and so on. */
-static uint32_t run_of(struct totk *t)
+static void relate_to_run(struct totk *t)
 {
-    char *real = realpath(t->ld->in->name, NULL);
-    struct span path = span_of(real ? real : ""), before, frame;
-    uint64_t number;
+    static const char dump_kind[] = "totk slow-frame dump";
+    struct capture *capture = builder_capture(t->b);
 
-    if (!span_strip_suffix(&path, ".gz"))
-        span_strip_suffix(&path, ".zst");
-    if (span_split_last(path, '.', &before, &frame) && span_strip_prefix(&frame, "f") &&
-        span_to_u64(frame, &number))
-        path = before;
-
-    uint32_t run = builder_text(t->b, path);
-    free(real);
-    return run;
+    capture->kind = t->is_dump ? dump_kind : "totk run profile";
+    capture->run = totk_run_of(t->ld);
+    if (t->is_dump) {
+        capture->frame_length = MAX(t->frame_length, 1);
+    } else {
+        capture->frames_kind = dump_kind;
+        totk_find_dumps(t->ld);
+    }
+    if (t->frame != NO_NUMBER)
+        capture->labels = builder_with_label(
+            t->b, NO_LABELS, builder_number_label(t->b, SPAN(LABEL_FRAME), t->frame, SPAN("")));
 }
 
 static void describe_capture(struct totk *t)
@@ -287,9 +346,7 @@ static void describe_capture(struct totk *t)
     static const char dumps[] = "Record with TOTK_PROFILE_SLOW=<ms>, and open a slow frame's dump.";
     struct capture *capture = builder_capture(t->b);
 
-    capture->kind = t->is_dump ? "totk slow-frame dump" : "totk run profile";
     capture->taken = t->samples;
-    capture->run = run_of(t);
     capture->advice[LACK_CHAINS] = "Record with TOTK_PROFILE_CHAINS=1 to get them.";
     capture->advice[LACK_TIMES] = dumps;
     capture->advice[LACK_THREAD_IDS] =
@@ -308,6 +365,7 @@ bool totk_make_model(struct totk *t)
     uint32_t metric = builder_metric(t->b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
 
     t->is_dump |= t->timed_count > 0;
+    relate_to_run(t);
     describe_capture(t);
     place_locations(t);
     return t->timed_count ? weigh_timed_samples(t, metric) : add_untimed_samples(t, metric);

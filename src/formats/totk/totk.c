@@ -37,7 +37,7 @@ static enum outcome outcome_of(bool parsed)
 /* ---- Samples ---- */
 
 static enum outcome add_to_list(struct totk *t, struct totk_list *list, uint32_t stack,
-                                struct span count_text)
+                                uint32_t thread, struct span count_text)
 {
     uint64_t count;
 
@@ -48,22 +48,36 @@ static enum outcome add_to_list(struct totk *t, struct totk_list *list, uint32_t
         return LINE_FATAL;
     }
     /* There is no end marker, but the totals tell a last line that merely lacks its newline. */
-    if (t->ld->in->unterminated && (list == &t->leaves ? totk_leaves_fall_short(t, (int64_t)count)
-                                                       : totk_chains_fall_short(t, (int64_t)count)))
+    if (t->ld->in->unterminated && totk_falls_short(t, list, (int64_t)count))
         return LINE_CUT;
-    vec_push(&list->lines, (struct totk_count){stack, (int64_t)count});
+    vec_push(&list->lines, (struct totk_count){stack, thread, (int64_t)count});
     list->sum += (int64_t)count;
     return LINE_OK;
 }
 
-static enum outcome on_rip(struct totk *t, struct span rest)
+static enum outcome add_leaf(struct totk *t, struct totk_list *list, uint32_t thread,
+                             struct span rest)
 {
     uint64_t address;
 
     if (!span_take_hex(&rest, &address))
         return LINE_BAD;
     uint32_t stack = builder_stack(t->b, EMPTY_STACK, totk_location(t, address, false));
-    return add_to_list(t, &t->leaves, stack, span_word(&rest));
+    return add_to_list(t, list, stack, thread, span_word(&rest));
+}
+
+static enum outcome on_rip(struct totk *t, struct span rest)
+{
+    return add_leaf(t, &t->leaves, NO_ID, rest);
+}
+
+static enum outcome on_trip(struct totk *t, struct span rest)
+{
+    int64_t tid;
+
+    if (!take_count(&rest, &tid))
+        return LINE_BAD;
+    return add_leaf(t, &t->thread_leaves, builder_thread(t->b, NO_NUMBER, tid), rest);
 }
 
 static enum outcome on_stack(struct totk *t, struct span rest)
@@ -72,7 +86,7 @@ static enum outcome on_stack(struct totk *t, struct span rest)
     uint32_t stack;
     enum outcome outcome = totk_parse_chain(t, rest, &stack);
 
-    return outcome == LINE_OK ? add_to_list(t, &t->chains, stack, count) : outcome;
+    return outcome == LINE_OK ? add_to_list(t, &t->chains, stack, NO_ID, count) : outcome;
 }
 
 static enum outcome on_tstack(struct totk *t, struct span rest)
@@ -117,6 +131,17 @@ static void name_thread(struct totk *t, int64_t tid, struct span name)
     uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
 
     builder_edit_thread(t->b, thread)->name = builder_text(t->b, name);
+}
+
+static enum outcome on_tname(struct totk *t, struct span rest)
+{
+    int64_t tid;
+
+    if (!take_count(&rest, &tid))
+        return LINE_BAD;
+    if (rest.len)
+        name_thread(t, tid, span_trim(rest));
+    return LINE_OK;
 }
 
 static enum outcome on_thread(struct totk *t, struct span rest)
@@ -169,6 +194,7 @@ static enum outcome on_frame(struct totk *t, struct span rest)
         !take_time(&(struct span){length.at, length.len}, &t->frame_length))
         return LINE_BAD;
     t->is_dump = true;
+    take_count(&(struct span){number.at, number.len}, &t->frame);
     builder_fact(t->b, "slow frame", "number %.*s, %.*s ms", SPAN_BRIEF(number),
                  SPAN_BRIEF(length));
     builder_mark(t->b, (struct mark){.kind = "slow frame",
@@ -258,9 +284,11 @@ static const struct record {
     {"tstack", "THREAD MS ADDRESS...", on_tstack},
     {"stack", "COUNT ADDRESS...", on_stack},
     {"rip", "ADDRESS COUNT", on_rip},
+    {"trip", "THREAD ADDRESS COUNT", on_trip},
     {"tstall", "THREAD MS MS ADDRESS...", on_tstall},
     {"module", "START SIZE PATH", on_module},
     {"thread", "ID SAMPLES IN_EXE", on_thread},
+    {"tname", "ID NAME", on_tname},
     {"main", "ID render ID replay ID", on_roles},
     {"frame", "NUMBER interval_ms MS", on_frame},
     {"base", "ADDRESS", on_base},
@@ -344,6 +372,7 @@ static bool totk_read(struct load *ld)
         .b = ld->builder,
         .samples = NO_NUMBER,
         .period_us = NO_NUMBER,
+        .frame = NO_NUMBER,
         .first_location = builder_next_location(ld->builder),
     };
     bool ok = read_lines(&t);
@@ -354,6 +383,7 @@ static bool totk_read(struct load *ld)
     vec_free(&t.mappings);
     vec_free(&t.threads);
     vec_free(&t.leaves.lines);
+    vec_free(&t.thread_leaves.lines);
     vec_free(&t.chains.lines);
     return ok;
 }

@@ -18,10 +18,11 @@ struct totk_thread {
 
 struct totk_count {
     uint32_t stack;
+    uint32_t thread; /* or NO_ID */
     int64_t count;
 };
 
-/* The `rip` lines, or the `stack` lines. */
+/* The `rip`, `trip` or `stack` lines. */
 struct totk_list {
     VEC(struct totk_count) lines;
     int64_t sum, dropped;
@@ -50,10 +51,11 @@ struct totk {
     bool has_base, is_console, is_dump;
     uint64_t base, text_start, text_end;
     int64_t samples, period_us; /* or NO_NUMBER */
+    int64_t frame;              /* its number, or NO_NUMBER */
     int64_t frame_length;       /* nanoseconds, or 0 */
     VEC(struct totk_module) modules;
     VEC(struct totk_thread) threads;
-    struct totk_list leaves, chains;
+    struct totk_list leaves, thread_leaves, chains;
     size_t timed_count; /* `tstack` lines become samples at once, and get their lengths later */
     uint64_t unknown_lines;
 
@@ -74,6 +76,10 @@ enum outcome totk_parse_chain(struct totk *t, struct span text, uint32_t *stack)
 void totk_chains_free(struct totk_chains *known);
 
 /* Whether a list, with one more line of `extra` samples, adds up to less than a whole file's. */
-bool totk_leaves_fall_short(const struct totk *t, int64_t extra);
-bool totk_chains_fall_short(const struct totk *t, int64_t extra);
+bool totk_falls_short(const struct totk *t, const struct totk_list *list, int64_t extra);
 bool totk_make_model(struct totk *t);
+
+/* A text that is the same for a run's profile and its dumps. */
+uint32_t totk_run_of(struct load *ld);
+/* Gives a run's capture the dumps that lie beside it. */
+void totk_find_dumps(struct load *ld);
