@@ -7,10 +7,10 @@ bool label_values_weigh(struct engine *engine, const struct query *query, const 
 {
     struct catalog *catalog = engine_catalog(engine);
     struct query all = *query;
-    size_t kept = 0;
 
     *values = (struct label_values){.index = labels_index(catalog, key, err)};
     query_drop_base(&all);
+    all.is_alone = true;
     all.labels = labels_without(&values->arena, query->labels, key);
     all.split = words_with(&values->arena, (struct words){0}, key);
     all.sort = sort_names[order];
@@ -18,16 +18,11 @@ bool label_values_weigh(struct engine *engine, const struct query *query, const 
     all.columns.len = 0;
     all.exclude_blocked = false;
     values->is_filtered = all.labels.len < query->labels.len;
-    if (!values->index ||
-        !(values->kept = label_values_kept(catalog->profile, values->index, query->labels, err)) ||
-        !(values->answer = engine_ask_threads(engine, &all, err)) ||
-        !threads_build(values->answer, &values->rows, err))
-        return false;
-    for (size_t i = 0; i < values->rows.len; i++) /* some are only the base's */
-        if (values->rows.at[i].kept)
-            values->rows.at[kept++] = values->rows.at[i];
-    values->rows.len = kept;
-    return true;
+    return values->index &&
+           (values->kept =
+                label_values_kept(catalog->profile, values->index, query->labels, err)) &&
+           (values->answer = engine_ask_threads(engine, &all, err)) &&
+           threads_build(values->answer, &values->rows, err);
 }
 
 bool label_values_keep(const struct label_values *values, const struct thread_row *row)

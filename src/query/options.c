@@ -186,6 +186,7 @@ uint64_t query_key(const struct query *query, unsigned stages)
     struct arena scratch = {0};
     uint64_t key = stages & STAGE_TREE ? query->by : 0; /* some groupings have no name */
 
+    key = hash_mix(key, stages & STAGE_SELECTION && query->is_alone);
     EACH_OPTION (option)
         if (option->affects & stages)
             key = words_hash(key, option_values(option, query, &scratch));

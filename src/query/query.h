@@ -96,6 +96,7 @@ struct query {
     struct time_range base_range;
     struct words base_threads, base_labels;
     bool normalize, swap, vanished;
+    bool is_alone; /* no option: for a view that has no use for the files of a base */
 };
 
 /* The list with one more word; the same unless it has it; and the list without a word. */

@@ -1,6 +1,7 @@
 /* Commands that filter by labels, and step through their values and through slow frames. */
 #include "analysis/label_values.h"
 #include "analysis/opening.h"
+#include "query/options.h"
 #include "tui/commands.h"
 #include "tui/files.h"
 
@@ -29,6 +30,8 @@ void query_set_labels(struct explorer *x, struct query *query, struct words labe
     for (size_t i = 0; i < labels.len; i++)
         query->labels = words_with(&x->arena, query->labels, labels.at[i]);
     query->zoom.len = 0;
+    if (query_order(query) == SORT_LENGTH && !query->split.len)
+        query->sort = NULL;
 }
 
 void filter_by_label(struct explorer *x, bool keep)

@@ -185,7 +185,7 @@ static void draw_view_hints(const struct explorer *x, struct pen pen)
         draw_hints(x, &pen, span_of(x->undo.len ? "undo clear=unfilter flat info" : "flat info"));
     else if (answer_compares(x->answer) && !x->query.match)
         draw_hints(x, &pen, SPAN("normalize swap"));
-    if (opening_frames_beside(x->profile) || (frames > 1 && !x->query.split.len))
+    if (opening_frames_beside(x->profile) || (frames > 1 && !x->query.split.len && !x->trail.len))
         draw_hints(x, &pen, SPAN("frames"));
     if (!x->query.split.len && (frames > 1 || x->query.labels.len))
         draw_hints(x, &pen, SPAN("next-value=next"));

@@ -173,9 +173,15 @@ static bool threads_view_build(struct view *view, struct error *err)
 {
     struct threads_view *t = (struct threads_view *)view;
     bool is_split = view->query.split.len;
+    struct query query = view->query;
     size_t entries = 0;
 
-    if (!view_take(view, engine_ask_threads(view->engine, &view->query, err)) ||
+    if (engine_catalog(view->engine)->profile->base_is_run &&
+        words_have(query.split, LABEL_FRAME)) {
+        query_drop_base(&query); /* which has no frames to set beside these */
+        query.is_alone = true;
+    }
+    if (!view_take(view, engine_ask_threads(view->engine, &query, err)) ||
         !threads_build(view->answer, &t->rows, err))
         return false;
     drop_unknown(&t->rows);
