@@ -7,13 +7,7 @@
 enum { MOST_LISTED = 6, AHEAD = 16 };
 
 /* All but the first take the frame out. */
-enum frame_fate {
-    FRAME_SHOWN,
-    FRAME_SKIPPED,
-    FRAME_HIDDEN,
-    FRAME_TAKES_CALLERS,
-    FRAME_TAKES_CALLEES
-};
+enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_TAKES_CALLERS, FRAME_TAKES_CALLEES };
 
 /* TRIE_ROOT stands for none. */
 struct kin {
@@ -24,7 +18,7 @@ struct deriver {
     struct catalog *catalog;
     const struct query *query;
     const struct frame_names *names;
-    uint8_t *fate; /* for each frame */
+    uint8_t *fate, *is_hidden; /* for each frame */
     struct trie trie;
     struct cycles cycles;
     VEC(struct kin) kin; /* for each node */
@@ -187,7 +181,7 @@ static void map_buckets(struct deriver *d, struct calltree *tree)
         uint32_t node = d->node_of[stack];
 
         if (node == TRIE_ROOT) { /* tidying never takes a chain's last frame, but hiding does */
-            leaf = d->fate[leaf] == FRAME_HIDDEN ? no_stack_frame(p) : leaf;
+            leaf = d->is_hidden[leaf] ? no_stack_frame(p) : leaf;
             node = child_of(d, TRIE_ROOT, d->names->of_frame[leaf]);
         } else if (d->fate[leaf] != FRAME_SHOWN || d->has_ended[stack]) {
             shown = shown ? shown : mem_ids(p->stacks.nodes.len);
@@ -240,7 +234,7 @@ static bool decide_fates(struct deriver *d, struct error *err)
     if (query->own && !classify_ownership(d->catalog, err))
         return false;
     for (size_t i = 0; i < query->hide.len; i++)
-        if (!match_frames(d->catalog, query->hide.at[i], query->raw, d->fate, FRAME_HIDDEN, err))
+        if (!match_frames(d->catalog, query->hide.at[i], query->raw, d->is_hidden, true, err))
             return false;
     for (size_t i = 0; i < d->catalog->profile->frames.len; i++) {
         uint8_t tidy = query->raw ? 0 : d->catalog->classes.frame_tidy[i];
@@ -250,7 +244,7 @@ static bool decide_fates(struct deriver *d, struct error *err)
             d->fate[i] = FRAME_TAKES_CALLERS;
         else if (owner == OF_LIBRARY_WITH_CALLEES)
             d->fate[i] = FRAME_TAKES_CALLEES;
-        else if (d->fate[i] == FRAME_SHOWN && (tidy & TIDY_SKIP || owner == OF_LIBRARY))
+        else if (d->is_hidden[i] || tidy & TIDY_SKIP || owner == OF_LIBRARY)
             d->fate[i] = FRAME_SKIPPED;
     }
     return true;
@@ -289,6 +283,7 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
                         .query = query,
                         .names = names,
                         .fate = catalog_frame_marks(catalog),
+                        .is_hidden = catalog_frame_marks(catalog),
                         .has_ended = NEW_ARRAY(uint8_t, p->stacks.nodes.len),
                         .starts_thread = NEW_ARRAY(uint8_t, names->items.len),
                         .node_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len)};
@@ -313,6 +308,7 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
     free(d.has_ended);
     free(d.starts_thread);
     free(d.fate);
+    free(d.is_hidden);
     return tree;
 }
 

@@ -160,6 +160,7 @@ const struct label_filter *label_filter_build(struct catalog *catalog, struct wo
         ok = kept != NULL;
         if (ok && (is_own || !picks_other_side(p, index, kept, side))) {
             keep_values(p, index, kept, filter->of_bucket, captures);
+            filter->lacks_chains |= index->lacks_chains;
             ok = index->on_side[side] || !index->on_side[!side] || (index->of_capture && !is_own) ||
                  fail(err, "the %s has no label '%s' to compare",
                       side == SIDE_BASE ? "base" : "current side", index->key);

@@ -5,6 +5,7 @@
 
 struct label_filter {
     const uint8_t *of_capture; /* 0 if a label of whole files drops it */
+    bool lacks_chains;         /* as some key's index does */
     uint8_t of_bucket[];
 };
 

@@ -49,17 +49,16 @@ static struct thread_uses *uses_by_thread(const struct catalog *catalog, const s
 {
     const struct profile *p = catalog->profile;
     struct thread_uses *uses = NEW_ARRAY(struct thread_uses, p->threads.len);
-    uint8_t *keeps_thread = NEW_ARRAY(uint8_t, p->captures.len);
-    bool needs_chains = filters_chains(catalog, query);
+    bool needs_chains = filters_chains(catalog, query), picks_entries = kept;
 
-    for (size_t i = 0; kept && i < p->threads.len; i++)
-        keeps_thread[p->threads.at[i].capture] |=
-            groups->of_thread[i] != NO_ID && kept[groups->of_thread[i]];
+    /* The chains of an entry function may be those of a thread whose leaves are counted. */
+    for (size_t i = 0; kept && groups->lacks_chains && i < groups->list.len; i++)
+        picks_entries &= !kept[i] || groups->list.at[i].is_by_entry;
     for (size_t i = 0; i < p->threads.len; i++) {
         const struct thread *thread = &p->threads.at[i];
         /* A bare leaf does not tell what chain it was on, nor what function that starts in. */
         bool from_chains = p->captures.at[thread->capture].has_chains &&
-                           (needs_chains || (kept && !keeps_thread[thread->capture]));
+                           (needs_chains || (picks_entries && groups->of_thread[i] == NO_ID));
 
         if (thread->is_base != wanted->of_base_captures)
             continue;
@@ -67,7 +66,6 @@ static struct thread_uses *uses_by_thread(const struct catalog *catalog, const s
         uses[i].leaf_only = from_chains ? 0 : FOR_SELF;
         uses[i].chain_only = from_chains ? FOR_SELF | FOR_CHAIN : FOR_CHAIN;
     }
-    free(keeps_thread);
     return uses;
 }
 
@@ -82,6 +80,15 @@ static bool can_pick_threads(const struct thread_groups *groups, const uint8_t *
         if (kept[i] && groups->list.at[i].is_by_entry)
             return true;
     return false;
+}
+
+static bool picks_leaves_alone(const struct thread_groups *groups, const uint8_t *kept,
+                               const struct side_query *wanted)
+{
+    for (size_t i = 0; kept && groups->lacks_chains && i < groups->list.len; i++)
+        if (kept[i] && groups->list.at[i].is_by_entry)
+            return false;
+    return (kept && groups->lacks_chains) || (wanted->labels && wanted->labels->lacks_chains);
 }
 
 static bool assign_uses(const struct catalog *catalog, const struct query *query,
@@ -99,12 +106,16 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
         return fail(err, "the samples of the %s carry no thread id; pick an entry function instead",
                     wanted->of_base_captures ? "base" : "current side");
     }
+    if (filters_chains(catalog, query) && picks_leaves_alone(groups, kept, wanted)) {
+        free(kept);
+        return fail(err, "only the leaves of this capture name their threads, so a filter on those "
+                         "cannot be joined with one on chains");
+    }
 
     struct thread_uses *uses = uses_by_thread(catalog, query, groups, kept, wanted);
     const uint32_t *entry_of = kept ? groups->entry_of_bucket : NULL;
     const uint8_t *passes = s->inputs.passes;
     const uint8_t *has_labels = wanted->labels ? wanted->labels->of_bucket : NULL;
-    unsigned kinds = 0; /* picked, as bits: bare leaves, and samples with chains */
     for (size_t i = 0; i < p->buckets.len; i++) {
         const struct bucket *bucket = &p->buckets.at[i];
         uint32_t group = kept ? groups->of_bucket[i] : NO_ID;
@@ -116,16 +127,13 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
             group = entry_of[i];
         bool is_picked = !kept || (group != NO_ID && kept[group]);
         is_picked &= !has_labels || has_labels[i];
-        kinds |= (unsigned)is_picked << !(bucket->flags & SAMPLE_LEAF_ONLY);
         use = (uint8_t)(use * (is_picked & passes[i]));
         s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && use & FOR_SELF;
         side->uses[i] = use && !(query->exclude_blocked && s->blocked[i]) ? use | INCLUDED : use;
     }
     free(uses);
     free(kept);
-    return kinds != 1 || !s->has_chains || !filters_chains(catalog, query) ||
-           fail(err, "only the leaves of this capture name their threads, so a filter on those "
-                     "cannot be joined with one on chains");
+    return true;
 }
 
 void selection_sum_up(const struct calltree *tree, int64_t *weights)

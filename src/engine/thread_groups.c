@@ -179,6 +179,16 @@ static bool has_side_without_ids(const struct profile *p, struct thread_groups *
     return has_ids[SIDE_CURRENT] != has_ids[SIDE_BASE];
 }
 
+static bool lacks_chains(const struct thread_groups *groups, const struct profile *p)
+{
+    uint8_t flags[2] = {0}; /* of the current samples without a thread, and with one */
+
+    for (size_t i = 0; i < p->buckets.len; i++)
+        if (!p->threads.at[p->buckets.at[i].thread].is_base)
+            flags[groups->of_thread[p->buckets.at[i].thread] != NO_ID] |= p->buckets.at[i].flags;
+    return flags[true] & SAMPLE_LEAF_ONLY && flags[false] & ~flags[true] & SAMPLE_CHAIN_ONLY;
+}
+
 static void place_buckets(const struct catalog *catalog, struct thread_groups *groups,
                           const struct frame_names *functions)
 {
@@ -186,7 +196,6 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
     uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
     uint32_t *entries = find_entries(catalog, functions, marks);
     struct idmap by_entry = {0};
-    bool has_leaves = false, has_loose_chains = false;
 
     groups->of_bucket = mem_ids(p->buckets.len);
     if (profile_has_base(p) && has_side_without_ids(p, groups))
@@ -209,11 +218,8 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
         groups->of_bucket[i] = group;
         if (group != NO_ID)
             groups->list.at[group].has_samples = true;
-        has_leaves |= group != NO_ID && p->buckets.at[i].flags & SAMPLE_LEAF_ONLY;
-        has_loose_chains |= groups->of_thread[p->buckets.at[i].thread] == NO_ID &&
-                            p->buckets.at[i].flags & SAMPLE_CHAIN_ONLY;
     }
-    groups->lacks_chains = has_leaves && has_loose_chains;
+    groups->lacks_chains = lacks_chains(groups, p);
     name_by_entry(catalog, groups, functions, entries);
     idmap_free(&by_entry);
     free(marks);

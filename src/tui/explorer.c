@@ -214,8 +214,8 @@ void explorer_open_comparison(struct explorer *x)
         explorer_show(x, query);
     sides = x->answer->selection->sides;
     if (x->profile->base_is_run && query.normalize) {
-        explorer_say(x, "slow frames against their run, which is scaled to them; F lists them, and "
-                        "> steps through them");
+        explorer_say(
+            x, "the run is the base, scaled to its slow frames; F lists them, > steps through");
         return;
     }
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import hardware
 import section_growth
 import section_keys
+import section_labels
 import section_load
 import section_perf_data
 import section_scale
@@ -32,6 +33,7 @@ SECTIONS = {
     "load": section_load.run,
     "perf-data": section_perf_data.run,
     "keys": section_keys.run,
+    "labels": section_labels.run,
     "scale": section_scale.run,
     "shapes": section_shapes.run,
     "growth": section_growth.run,
@@ -68,6 +70,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--perf-data", type=existing, metavar="FILE", help="a recording, instead of making one")
     add("--tsc", type=existing, default=shutil.which("tsc"), metavar="FILE",
         help="the TypeScript compiler, to record")
+    add("--earlier", type=existing, metavar="FILE",
+        help="an earlier build of profnav, for labels to compare with")
     add("--update-docs", action="store_true", help="also write the tables to docs/performance.md")
     args = parser.parse_intermixed_args()
     for name in args.names:
@@ -92,7 +96,7 @@ def main() -> int:
     context = Context(
         build=args.build, cache=(args.cache or args.build / "bench").absolute(),
         samples=args.samples, runs=args.runs, only=args.names, script=args.script,
-        perf_data=args.perf_data, tsc=args.tsc)
+        perf_data=args.perf_data, tsc=args.tsc, earlier=args.earlier)
     try:
         for name in context.chosen(SECTIONS):
             run_section(context, name, args.update_docs)

@@ -22,6 +22,7 @@ class Context:
     script: Path | None
     perf_data: Path | None
     tsc: Path | None
+    earlier: Path | None
     wrong: list[str] = field(default_factory=list)
 
     @property

@@ -193,8 +193,8 @@ class Sums(Case):
             self.report("flat", ROOT / "data" / "dense.prof.f299", *DUMP)["total"], 448 + 1048
         )
 
-    def test_a_run_and_its_dump_do_not(self):
-        self.refused(DEMO[0], *DUMP, saying="cannot be added up")
+    def test_a_run_and_its_dump_do_not_beside_a_base(self):
+        self.refused(DEMO[0], *DUMP, "--base", DEMO[0], saying="cannot be added up")
 
     def test_a_dll_is_one_module_however_it_is_spelled(self):
         runs = [

@@ -93,7 +93,7 @@ class WholeScreens(ScreenCase):
             | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
             | 10 kiln   kiln
             | in heat
-            | Enter filter  t pick  / search  x ignore  b blocked  u undo  ? help  q quit
+            | Enter filter  t pick  L labels  / search  x ignore  b blocked  ? help  q quit
         """)
 
     def test_tree(self):

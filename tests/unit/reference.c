@@ -41,7 +41,9 @@ void random_capture(uint64_t *seed, struct plain_capture *capture)
         sample->depth = is_leaf ? 1 : (int)random_below(seed, MOST_DEPTH);
         sample->start = random_below(seed, TIME_SPAN);
         sample->duration = random_below(seed, 2) ? random_below(seed, 200) : 0;
-        sample->weight = 1 + random_below(seed, 1000);
+        sample->weight = i < 8 || random_below(seed, 10) ? 1 + random_below(seed, 1000) : 0;
+        sample->bytes = random_below(seed, 2) ? random_below(seed, 1000) : 0;
+        sample->zone = i < 8 || capture->lists_leaves ? 1 + i / 2 % 3 : (int)random_below(seed, 4);
         sample->flags = random_below(seed, 8) == 0 ? SAMPLE_BLOCKED : 0;
         if (capture->lists_leaves)
             sample->flags |= is_leaf ? SAMPLE_LEAF_ONLY : SAMPLE_CHAIN_ONLY;
@@ -91,17 +93,23 @@ struct profile *build_profile(const struct plain_capture *capture)
         builder_origin(&b, 0);
 
         uint32_t metric = builder_metric(&b, SPAN("time"), SPAN("count"), METRIC_SPREAD);
+        uint32_t bytes = builder_metric(&b, SPAN("bytes/all"), SPAN("bytes"), METRIC_AT_START);
         for (int i = 0; i < capture->count; i++) {
             const struct plain_sample *plain = &capture->samples[i];
 
             if (plain->is_base != side)
                 continue;
             uint32_t thread = builder_thread(&b, NO_NUMBER, plain->tid ? plain->tid : NO_NUMBER);
-            uint32_t sample = builder_sample(&b, build_stack(&b, plain), thread, plain->flags);
+            uint32_t zone =
+                plain->zone ? builder_number_label(&b, SPAN("zone"), plain->zone, SPAN("")) : NO_ID;
+            uint32_t sample =
+                builder_labelled_sample(&b, build_stack(&b, plain), thread,
+                                        builder_with_label(&b, NO_LABELS, zone), plain->flags);
             builder_edit_thread(&b, thread)->name =
                 builder_text(&b, span_of(thread_names[plain->tid]));
             builder_time(&b, sample, plain->start, plain->duration);
             assert_true(builder_weigh(&b, sample, metric, decimal_whole(plain->weight)));
+            assert_true(builder_weigh(&b, sample, bytes, decimal_whole(plain->bytes)));
         }
         builder_settle_capture(&b);
         builder_end_capture(&b);
@@ -118,6 +126,8 @@ void random_edit(uint64_t *seed, struct query *query, struct arena *arena)
     static const char *const selectors[] = {"^a$",     "^b$",    "^c$",       "^start$",
                                             "^tramp$", "@^lib$", "@^libwait$"};
     static const char *const threads[] = {"1", "2", "3", "^worker$", "^a$|^worker$"};
+    static const char *const labels[] = {"zone=1", "zone=2..", "zone!=3", "zone=(none)",
+                                         "zone=[12]"};
     static const char *const others[][2] = {
         {"blocked", "exclude"},
         {"blocked", "include"},
@@ -133,7 +143,7 @@ void random_edit(uint64_t *seed, struct query *query, struct arena *arena)
         {"swap", "on"},
         {"swap", "off"},
     };
-    uint32_t kind = random_below(seed, 8), from = random_below(seed, TIME_SPAN);
+    uint32_t kind = random_below(seed, 9), from = random_below(seed, TIME_SPAN);
     const char *const *other = PICK(seed, others), *name = other[0], *value = other[1];
     struct error err;
 
@@ -146,8 +156,11 @@ void random_edit(uint64_t *seed, struct query *query, struct arena *arena)
     } else if (kind == 4) {
         name = random_below(seed, 3) ? "range" : "base-range";
         value = arena_printf(arena, "%uns:%uns", from / 2, from + random_below(seed, TIME_SPAN));
+    } else if (kind == 5) {
+        name = random_below(seed, 3) ? "label" : "base-label";
+        value = PICK(seed, labels);
     }
-    if (kind <= 4 && random_below(seed, 5) < 3) /* or the filters would soon leave nothing */
+    if (kind <= 5 && random_below(seed, 5) < 3) /* or the filters would soon leave nothing */
         value = NULL;
     assert_true(option_set(option_named(query_options, span_of(name)), query, value, arena, &err));
 }
@@ -304,6 +317,22 @@ static bool is_wanted_thread(const struct plain_sample *sample, const struct see
     return wanted.len == 0;
 }
 
+static bool is_wanted_zone(int zone, struct words filters)
+{
+    bool is_kept = false, keeps_all = true;
+
+    for (size_t i = 0; i < filters.len; i++) {
+        if (same(filters.at[i], "zone!=3") && zone == 3)
+            return false;
+        keeps_all &= same(filters.at[i], "zone!=3");
+        is_kept |= (same(filters.at[i], "zone=1") && zone == 1) ||
+                   (same(filters.at[i], "zone=2..") && zone >= 2) ||
+                   (same(filters.at[i], "zone=(none)") && zone == 0) ||
+                   (same(filters.at[i], "zone=[12]") && (zone == 1 || zone == 2));
+    }
+    return is_kept || keeps_all;
+}
+
 /* The weight that has accrued by a time, to the nearest whole. */
 static int64_t weight_before(const struct plain_sample *sample, int64_t time)
 {
@@ -318,7 +347,8 @@ struct seen see(const struct plain_capture *capture, int index, const struct que
 {
     const struct plain_sample *original = &capture->samples[index];
     struct plain_sample sample = query->raw ? *original : tidied(original);
-    bool compares = capture->has_base || query->base_range.is_set || query->base_threads.len;
+    bool compares = capture->has_base || query->base_range.is_set || query->base_threads.len ||
+                    query->base_labels.len;
     bool as_base = compares && side != query->swap;
     struct time_range range =
         as_base && query->base_range.is_set ? query->base_range : query->range;
@@ -328,11 +358,15 @@ struct seen see(const struct plain_capture *capture, int index, const struct que
 
     show_chain(original, &sample, query, &seen);
     name_thread(original, query->raw, &seen);
+    snprintf(seen.zone, sizeof seen.zone, original->zone ? "zone=%d" : "zone=(none)",
+             original->zone);
 
-    bool kept = (compares || side == SIDE_CURRENT) &&
-                original->is_base == (as_base && capture->has_base) &&
-                is_wanted_thread(original, &seen, threads) &&
-                !(query->exclude_blocked && is_blocked(original, &sample, query));
+    bool kept =
+        (compares || side == SIDE_CURRENT) && original->is_base == (as_base && capture->has_base) &&
+        is_wanted_thread(original, &seen, threads) &&
+        is_wanted_zone(original->zone,
+                       as_base && query->base_labels.len ? query->base_labels : query->labels) &&
+        !(query->exclude_blocked && is_blocked(original, &sample, query));
     for (size_t i = 0; i < query->focus.len; i++)
         kept &= holds(&sample, query->focus.at[i]);
     for (size_t i = 0; i < query->ignore.len; i++)

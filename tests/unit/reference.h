@@ -18,8 +18,9 @@ struct plain_frame {
 struct plain_sample {
     struct plain_frame frames[MOST_DEPTH]; /* root first */
     int depth;
-    int tid; /* 0 for none */
-    int64_t start, duration, weight;
+    int tid;                                /* 0 for none */
+    int zone;                               /* a label; 0 for none */
+    int64_t start, duration, weight, bytes; /* the last is another metric */
     uint8_t flags;
     bool is_base;
 };
@@ -37,10 +38,10 @@ struct shown_name {
 
 /* A sample as one side of a query sees it. Its weights are 0 if it does not count. */
 struct seen {
-    struct shown_name chain[MOST_DEPTH];
+    struct shown_name chain[MOST_DEPTH + 2]; /* with room for labels */
     int depth;
     const char *category;
-    char thread[32];
+    char thread[32], zone[16];
     int64_t self, in_chain;
 };
 

@@ -80,7 +80,7 @@ static int64_t total_of(const struct profile *p, const struct metric *metric, co
     return scaled;
 }
 
-static const struct metric *metric_named(const struct profile *p, const char *name)
+static const struct metric *find_metric(const struct profile *p, const char *name)
 {
     for (size_t i = 0; i < p->metrics.len; i++)
         if (strcmp(p->metrics.at[i].name, name) == 0)
@@ -95,7 +95,7 @@ static size_t count_gainers(const struct profile *cut, const struct profile *who
     size_t most = 0;
 
     for (size_t m = 0; m < cut->metrics.len; m++) {
-        const struct metric *part = &cut->metrics.at[m], *all = metric_named(whole, part->name);
+        const struct metric *part = &cut->metrics.at[m], *all = find_metric(whole, part->name);
         size_t gainers = 0;
 
         for (size_t i = 0; all && i < cut->functions.len; i++) {
@@ -112,7 +112,7 @@ static size_t count_gainers(const struct profile *cut, const struct profile *who
 static bool has_all_weight(const struct profile *cut, const struct profile *whole)
 {
     const struct metric *all = &whole->metrics.at[whole->default_metric];
-    const struct metric *part = metric_named(cut, all->name);
+    const struct metric *part = find_metric(cut, all->name);
 
     return part && total_of(cut, part, NULL) == total_of(whole, all, NULL);
 }

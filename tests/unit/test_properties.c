@@ -135,7 +135,7 @@ static void check_threads(struct trial *t, int side)
         int64_t got = 0, want = 0;
 
         for (size_t i = 0; i < rows.len; i++) {
-            const struct thread_group *group = thread_row_group(t->answer, &rows.at[i]);
+            const struct thread_group *group = rows.at[i].group;
 
             if (group->is_by_entry ? strcmp(group->name, wanted->thread) == 0
                                    : group->tid == wanted->thread[0] - '0')
@@ -146,7 +146,7 @@ static void check_threads(struct trial *t, int side)
                 want += char_is_digit(s->thread[0]) ? s->self : s->in_chain;
         check_equal(t, "thread", wanted->thread, got, want);
     }
-    vec_free(&rows);
+    thread_rows_free(&rows);
 }
 
 /* ---- Outlines ---- */
@@ -379,7 +379,7 @@ static void check_against_itself(struct trial *t)
 
     query.base_range =
         query.range.is_set ? query.range : (struct time_range){true, INT64_MIN, INT64_MAX};
-    query.base_threads.len = 0;
+    query.base_threads.len = query.base_labels.len = 0;
     query.normalize = true;
     const struct answer *same = ask(t, &query);
     query.vanished = true;
@@ -394,6 +394,155 @@ static void check_against_itself(struct trial *t)
     vec_free(&rows);
     counted_drop(same);
     counted_drop(vanished);
+}
+
+/* ---- Labels and columns ---- */
+
+static void check_values(struct trial *t, const char *key)
+{
+    struct query query = t->query;
+    thread_rows rows = {0};
+    struct error err;
+
+    query.split = (struct words){&key, 1};
+    const struct answer *answer = ask(t, &query);
+    assert_true(threads_build(answer, &rows, &err));
+    for (int side = 0; side < answer->selection->side_count; side++) {
+        int64_t sum = 0;
+
+        for (size_t i = 0; i < rows.len; i++) {
+            int64_t want = 0;
+
+            EACH_SEEN (t, side, s)
+                want += strcmp(s->zone, rows.at[i].group->name) == 0 ? s->self : 0;
+            if (strcmp(key, "zone") == 0)
+                check_equal(t, "value", rows.at[i].group->name, rows.at[i].entry.self[side], want);
+            sum += rows.at[i].entry.self[side];
+        }
+        check_equal(t, "values", key, sum, t->answer->selection->sides[side].self_sum);
+    }
+    thread_rows_free(&rows);
+    counted_drop(answer);
+}
+
+/* Below two labels, the reference's chains are whole. */
+static void check_split_trees(struct trial *t)
+{
+    static const char *const keys[] = {"zone", "capture"};
+    struct trial *split = memcpy(NEW(struct trial), t, sizeof *t);
+    struct error err;
+
+    split->query.split = (struct words){keys, 2};
+    split->answer = engine_ask_split(t->engine, &split->query, &err);
+    assert_non_null(split->answer);
+    for (int side = 0; side < split->answer->selection->side_count; side++) {
+        for (struct seen *s = split->seen[side]; s < split->seen[side] + t->capture.count; s++) {
+            memmove(s->chain + 2, s->chain, (size_t)s->depth * sizeof *s->chain);
+            s->chain[0] = s->chain[1] = (struct shown_name){"capture=random", ""};
+            strcpy(s->chain[0].name, s->zone);
+            s->depth += 2;
+        }
+        check_trees(split, side);
+    }
+    counted_drop(split->answer);
+    free(split);
+}
+
+/* By a row's key: its weight in a column of one answer, or in the other's own metric. */
+struct figures {
+    struct idmap ids;
+    i64_vec weights;
+    bool of_column;
+    size_t count; /* of those that are not 0 */
+};
+
+static void add_figure(struct figures *f, uint64_t key, const struct entry *entry,
+                       const int64_t *own)
+{
+    vec_push(&f->weights, f->of_column ? entry->sums[0] : own[SIDE_CURRENT]);
+    *idmap_slot(&f->ids, key) = (uint32_t)f->weights.len - 1;
+    f->count += vec_last(&f->weights) != 0;
+}
+
+static bool add_branch(void *context, const struct outline *outline, uint32_t id, bool *descend)
+{
+    const struct branch *branch = outline_branch(outline, id);
+
+    add_figure(context, branch->key, &branch->entry, branch->entry.total);
+    *descend = true;
+    return true;
+}
+
+static void list_figures(const struct answer *answer, uint32_t item, struct figures *f)
+{
+    entry_vec flat = {0};
+    thread_rows threads = {0};
+    struct subject subject = {0};
+    struct error err;
+
+    flat_rows(answer, SORT_SELF, &flat);
+    for (size_t i = 0; i < flat.len; i++)
+        add_figure(f, flat.at[i].id, &flat.at[i], flat.at[i].self);
+    assert_true(threads_build(answer, &threads, &err));
+    for (size_t i = 0; i < threads.len; i++)
+        add_figure(f, ~(uint64_t)threads.at[i].entry.id, &threads.at[i].entry,
+                   threads.at[i].entry.self);
+    assert_true(subject_of(answer, answer->query.by, item, &subject, &err));
+    for (enum outline_kind kind = OUTLINE_TOP_DOWN; kind <= OUTLINE_CALLEES; kind++) {
+        struct outline outline;
+
+        outline_init(&outline, answer, kind, kind >= OUTLINE_CALLERS ? &subject : NULL, 0);
+        outline_walk(&outline, true, add_branch, f);
+        outline_free(&outline);
+    }
+    subject_free(&subject);
+    thread_rows_free(&threads);
+    vec_free(&flat);
+}
+
+/* In every list, a column is what its metric gives alone, and has all of that one's rows. */
+static void check_columns(struct trial *t)
+{
+    static const char *const columns[] = {"bytes", "bytes per time"};
+    struct query queries[2] = {t->query, t->query};
+    struct figures figures[2] = {{.of_column = true}, {.of_column = false}};
+    uint32_t item = random_below(&t->seed, (uint32_t)t->answer->tree->names->items.len);
+
+    queries[0].columns = (struct words){columns, 2};
+    queries[0].sort = columns[1];
+    queries[1].metric = "bytes/all";
+    for (int i = 0; i < 2; i++) {
+        const struct answer *answer = ask(t, &queries[i]);
+
+        list_figures(answer, item, &figures[i]);
+        counted_drop(answer);
+    }
+    check_equal(t, "rows", "a column", (int64_t)figures[0].count, (int64_t)figures[1].count);
+    for (size_t i = 0; i < figures[1].ids.cap; i++) {
+        struct idmap_entry alone = figures[1].ids.entries[i];
+        uint32_t beside = idmap_get(&figures[0].ids, idmap_pair(alone.high, alone.low));
+
+        if (alone.id != NO_ID)
+            check_equal(t, "row", "a column", beside == NO_ID ? 0 : figures[0].weights.at[beside],
+                        figures[1].weights.at[alone.id]);
+    }
+    for (int i = 0; i < 2; i++) {
+        idmap_free(&figures[i].ids);
+        vec_free(&figures[i].weights);
+    }
+}
+
+static void check_labels_and_columns(struct trial *t)
+{
+    struct words keys;
+    struct error err;
+
+    assert_true(labels_keys(engine_catalog(t->engine), &keys, &err));
+    assert_true(keys.len >= 3);
+    for (size_t i = 0; i < keys.len; i++)
+        check_values(t, keys.at[i]);
+    check_split_trees(t);
+    check_columns(t);
 }
 
 /* Other questions, answered or refused, leave an answer whole, and its stages are found again. */
@@ -431,6 +580,8 @@ static bool check_query(struct trial *t)
             check_module_callers(t, side);
         }
     }
+    if (random_below(&t->seed, 2) == 0)
+        check_labels_and_columns(t);
     if (random_below(&t->seed, 4) == 0)
         check_adjacent_ranges(t);
     if (random_below(&t->seed, 4) == 0 && !t->capture.has_base)
