@@ -73,6 +73,7 @@ script_tests = \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
 	tests/cli/test_unsupported.py \
+	tests/cli/test_labels.py \
 	tests/cli/test_limits.py \
 	tests/cli/test_manual.py \
 	tests/cli/test_many_files.py \
@@ -100,6 +101,7 @@ script_tests = \
 	tests/screen/test_configured.py \
 	tests/screen/test_copying.py \
 	tests/screen/test_explaining.py \
+	tests/screen/test_labels.py \
 	tests/screen/test_other_files.py \
 	tests/screen/test_questions.py \
 	tests/screen/test_released_keys.py \

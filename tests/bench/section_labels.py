@@ -50,14 +50,15 @@ def best(walks: list[list[Press]]) -> list[Press]:
 
 
 def key_rows(context: Context, input: Input, key: str, value: str) -> list[list[str]]:
-    steps = list(label_script(key, value))
+    output_of(context.report_command("flat", ["--label", f"{key}={value}", *input.files]))
+    steps = list(label_script(key, value))  # which would be timed even if it were refused
     presses = best([walk([context.profnav, *input.files], steps) for _ in range(context.runs)])
     times = {(one.step.name, one.step.view): one.ms for one in presses}
-    return [[input.format.name, title.format(key=key),
+    return [[title.format(key=key),
              *(at_most(times[name, view], target) if (name, view) in times else ""
                for view in VIEWS)]
             for name, title, target in [("filter", "`:label {key}=...`", FILTER_MS),
-                                        ("step", "`>`", FILTER_MS),
+                                        ("step", "`>` on `{key}`", FILTER_MS),
                                         ("split", "`:split {key}`", SPLIT_MS)]]
 
 
@@ -110,14 +111,14 @@ def earlier_rows(context: Context, earlier: Path) -> list[list[str]]:
 
 
 def run(context: Context) -> list[str]:
-    timed, plain = context.input("totk-timed"), context.input("pprof")
+    plain = context.input("pprof")
     routed = with_label(plain, "route", 8, lambda i: f"/api/{i}")
     unique = with_label(plain, "span", context.samples, lambda i: f"{i * 2654435761:016x}")
-    if not all(context.is_read_right(input) for input in (timed, routed, unique)):
+    if not all(context.is_read_right(input) for input in (plain, routed, unique)):
         return [WRONG]
     parts = [
-        f"Milliseconds for a key, on {context.size_note}.",
-        table(["Input", "Key", *VIEWS], key_rows(context, timed, "thread", "main")
+        f"Milliseconds for a key, on `pprof` with {context.size_note}.",
+        table(["Key", *VIEWS], key_rows(context, plain, "thread", "job-3")
               + key_rows(context, routed, "route", "/api/3")),
         table(["Load", "CPU time", "Peak memory", "Target"], load_rows(context, plain, unique)),
     ]

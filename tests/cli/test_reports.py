@@ -6,7 +6,7 @@ import os
 
 from harness import DEMO, DEMO_MAP, DUMP, TOTK, Case, column
 
-REPORTS = "summary flat category threads tree callers callees heatmap timeline info".split()
+REPORTS = "summary flat category threads tree callers callees heatmap timeline info labels".split()
 AFTER = (TOTK / "chains-after.prof", TOTK / "demo-after.map", "--base", DEMO[0], "--base", DEMO_MAP)
 
 
