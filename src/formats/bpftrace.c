@@ -1,6 +1,6 @@
 /*
- * bpftrace's maps with stacks in their keys. Each map is a metric. Keys that are no stacks become
- * the roots of the chain, and name the sample's thread.
+ * bpftrace's maps with stacks in their keys. Each map is a metric. Keys that are no stacks are
+ * labels. Together they are the root of the chain, and name the sample's thread.
  *
  *     @reads[bash,
  *         vfs_read+5
@@ -11,6 +11,7 @@
 
 #include "formats/readers.h"
 #include "formats/text/chain_text.h"
+#include "formats/text/entry_keys.h"
 #include "formats/text/frame_syntax.h"
 #include "formats/text/text_probe.h"
 
@@ -26,7 +27,8 @@ struct bpftrace {
     struct idmap threads;
     /* Of the entry being read: */
     enum place place;
-    struct buf map, keys;
+    struct buf map;
+    struct entry_keys keys;
     bool has_stack; /* if only an empty one */
     size_t open_records;
     struct chain_text chain;
@@ -216,14 +218,15 @@ static bool end_entry(struct bpftrace *t)
     uint32_t metric = metric_of_map(t);
     if (metric == NO_ID)
         return load_fail(t->ld, "more maps with stacks than the limit of %d", MOST_MAPS);
-    if (t->keys.len && t->chain.pieces.len) {
-        struct frame_text root = {.name = buf_span(&t->keys)};
+    if (t->keys.count && t->chain.pieces.len) {
+        struct frame_text root = {.name = buf_span(&t->keys.text)};
 
         stack = builder_stack(t->b, stack, builder_frame(t->b, NO_MAPPING, NO_OFFSET, &root));
     }
     stack = chain_text_stack(&t->chain, t->b, stack, parse_frame, t->b);
-    uint32_t thread = load_named_thread(t->ld, &t->threads, buf_span(&t->keys));
-    return load_weigh(t->ld, builder_sample(t->b, stack, thread, 0), metric,
+    uint32_t thread = load_named_thread(t->ld, &t->threads, buf_span(&t->keys.text));
+    uint32_t labels = entry_keys_labels(&t->keys, t->b);
+    return load_weigh(t->ld, builder_labelled_sample(t->b, stack, thread, labels, 0), metric,
                       decimal_whole(t->value));
 }
 
@@ -261,25 +264,27 @@ static bool on_value(struct bpftrace *t, struct span text)
 }
 
 /* Takes ".who =" off the front. */
-static bool strip_field_name(struct span *key)
+static bool take_field_name(struct span *key, struct span *name)
 {
     struct span rest = *key;
 
     if (!span_strip_prefix(&rest, "."))
         return false;
-    rest = span_from(rest, strspn(rest.at, name_letters));
+    struct span letters = span_head(rest, strspn(rest.at, name_letters));
+    rest = span_from(rest, letters.len);
     if (!span_strip_prefix(&rest, " ="))
         return false;
+    *name = letters;
     *key = span_trim_left(rest);
     return true;
 }
 
 /* A record, "{ .who = bash, .pid = 7 }", stands for its values. This bares one of them. */
-static struct span bare_key(struct bpftrace *t, struct span key)
+static struct span bare_key(struct bpftrace *t, struct span key, struct span *name)
 {
     if (t->open_records)
-        strip_field_name(&key);
-    for (struct span rest = key; span_strip_prefix(&rest, "{ ") && strip_field_name(&rest);) {
+        take_field_name(&key, name);
+    for (struct span rest = key; span_strip_prefix(&rest, "{ ") && take_field_name(&rest, name);) {
         t->open_records++;
         key = rest;
     }
@@ -301,15 +306,13 @@ static bool on_keys(struct bpftrace *t, struct span text)
     struct span keys = close ? span_between(text.at, close) : text;
     chain_text_end_part(&t->chain);
     for (bool more = true; more;) {
-        struct span key = keys;
+        struct span key = keys, name = SPAN("");
 
         more = span_split(keys, ',', &key, &keys);
-        key = bare_key(t, span_trim(key));
+        key = bare_key(t, span_trim(key), &name);
         t->has_stack |= key.len == 0;
-        if (key.len) {
-            buf_separate(&t->keys, " ");
-            buf_add(&t->keys, key);
-        }
+        if (key.len)
+            entry_keys_add(&t->keys, span_is(name, "comm") ? SPAN(LABEL_PROCESS) : name, key);
     }
     return !close || on_value(t, span_trim(span_between(close + 2, text.at + text.len)));
 }
@@ -318,7 +321,7 @@ static bool begin_entry(struct bpftrace *t, struct span name, struct span rest)
 {
     buf_clear(&t->map);
     buf_add(&t->map, name);
-    buf_clear(&t->keys);
+    entry_keys_clear(&t->keys);
     chain_text_clear(&t->chain);
     t->place = IN_KEY;
     t->has_stack = false;
@@ -419,7 +422,7 @@ static bool bpftrace_read(struct load *ld)
     memo_free(&t.left_out);
     idmap_free(&t.threads);
     buf_free(&t.map);
-    buf_free(&t.keys);
+    entry_keys_free(&t.keys);
     chain_text_free(&t.chain);
     return ok;
 }

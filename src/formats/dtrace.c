@@ -1,6 +1,6 @@
 /*
- * DTrace's stack aggregations: frames, leaf first, then a value. Keys that are no stacks name the
- * sample's thread.
+ * DTrace's stack aggregations: frames, leaf first, then a value. Keys that are no stacks are
+ * labels, and together name the sample's thread.
  *
  *       bash                         a key
  *                   unix`copyin+0x8  the kernel's part
@@ -12,6 +12,7 @@
  */
 #include "formats/readers.h"
 #include "formats/text/chain_text.h"
+#include "formats/text/entry_keys.h"
 #include "formats/text/frame_syntax.h"
 
 enum { FRAME_INDENT = 8 }; /* keys have less, and frames usually 14 */
@@ -30,7 +31,7 @@ struct dtrace {
     uint32_t metric;
     struct chain_text chain;
     size_t frame_indent;
-    struct buf keys;
+    struct entry_keys keys;
     struct held_number held;
     bool in_table; /* of an aggregation without stacks */
     struct idmap threads;
@@ -123,18 +124,20 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
 
 /* ---- Entries ---- */
 
+/* Keys are padded to columns, so a single blank is part of one. */
 static void add_keys(struct dtrace *d, struct span text)
 {
-    for (struct span word = span_word(&text); word.len; word = span_word(&text)) {
-        buf_separate(&d->keys, " ");
-        buf_add(&d->keys, word);
+    for (struct span key = span_word(&text); key.len; key = span_word(&text)) {
+        while (text.len > 1 && text.at[0] == ' ' && !char_is_space(text.at[1]))
+            key.len += 1 + span_word(&text).len;
+        entry_keys_add(&d->keys, SPAN(""), key);
     }
 }
 
 static void forget_entry(struct dtrace *d)
 {
     chain_text_clear(&d->chain);
-    buf_clear(&d->keys);
+    entry_keys_clear(&d->keys);
     d->held.kind = HELD_NONE;
 }
 
@@ -147,10 +150,11 @@ static bool end_entry(struct dtrace *d)
         add_keys(d, span_head(buf_span(&d->held.line), d->held.key_len));
     chain_text_end_part(&d->chain);
 
-    uint32_t thread = load_named_thread(d->ld, &d->threads, buf_span(&d->keys));
+    uint32_t thread = load_named_thread(d->ld, &d->threads, buf_span(&d->keys.text));
     uint32_t stack = chain_text_stack(&d->chain, d->b, EMPTY_STACK, parse_frame, d);
+    uint32_t labels = entry_keys_labels(&d->keys, d->b);
     forget_entry(d);
-    return load_weigh(d->ld, builder_sample(d->b, stack, thread, 0), d->metric,
+    return load_weigh(d->ld, builder_labelled_sample(d->b, stack, thread, labels, 0), d->metric,
                       decimal_whole(d->held.value));
 }
 
@@ -169,7 +173,7 @@ static bool holds_process_id(const struct dtrace *d)
 {
     enum { STRING_COLUMNS = 52, ID_COLUMNS = 9 };
 
-    return d->held.kind == HELD_LINE && d->chain.pieces.len == 0 && d->keys.len == 0 &&
+    return d->held.kind == HELD_LINE && d->chain.pieces.len == 0 && d->keys.count == 0 &&
            d->held.width == ID_COLUMNS + (d->held.key_len ? STRING_COLUMNS : 0);
 }
 
@@ -311,7 +315,7 @@ static bool dtrace_read(struct load *ld)
     if ((ok = ok && end_entry(&d)))
         abandon_entry(&d);
     chain_text_free(&d.chain);
-    buf_free(&d.keys);
+    entry_keys_free(&d.keys);
     buf_free(&d.held.line);
     idmap_free(&d.threads);
     vec_free(&d.frames);
