@@ -28,7 +28,7 @@ enum profile_field {
 };
 
 enum { ENTRY_KEY = 1, ENTRY_VALUE };
-enum { NODE_NAME = 1, NODE_CHILDREN = 3, NODE_LIBTYPE, NODE_PARENT, NODE_PID, NODE_TID };
+enum { NODE_NAME = 1, NODE_CHILDREN = 3, NODE_LIBTYPE, NODE_PARENT, NODE_PID, NODE_TID, NODE_CPU };
 enum { NODE_STACK = 10, NODE_FILE };
 enum { CALL_NAME = 1, CALL_LIBTYPE, CALL_FILE };
 enum { FILE_NAME = 1, FILE_LINE, FILE_COLUMN };
@@ -41,9 +41,10 @@ enum { ROOT_ID = 0 };
 struct node {
     struct span message;
     uint64_t id, parent;
-    int64_t pid, tid;
+    int64_t pid, tid, cpu;
     uint32_t stack, depth; /* NO_ID until it is known */
     uint32_t process;      /* text */
+    uint32_t labels;       /* a label set with that name */
     bool is_pending;       /* its stack waits for its parent's */
 };
 
@@ -53,9 +54,9 @@ struct nflx {
     struct span file;
     bool is_cut, has_long_text;
     double start, end;
-    u64_vec samples, deltas, pids, tids, values;
+    u64_vec samples, deltas, cpus, pids, tids, values;
     VEC(struct node) nodes;
-    struct idmap node_of_id;
+    struct idmap node_of_id, label_of_cpu;
     bool says_stack, says_parent, has_stacks, has_parents;
     enum shape shape;
     id_vec pending;
@@ -98,6 +99,7 @@ static bool index_node(struct nflx *n, struct span entry)
     struct node node = {.message = field_in(entry, ENTRY_VALUE).bytes,
                         .pid = NO_NUMBER,
                         .tid = NO_NUMBER,
+                        .cpu = NO_NUMBER,
                         .stack = NO_ID};
     struct pb_scanner scanner = pb_scan(node.message);
     struct pb_field field;
@@ -113,6 +115,8 @@ static bool index_node(struct nflx *n, struct span entry)
             node.pid = (uint32_t)field.value;
         else if (field.number == NODE_TID)
             node.tid = (uint32_t)field.value;
+        else if (field.number == NODE_CPU)
+            node.cpu = (uint32_t)field.value;
     }
     if (scanner.state != PB_OK || !pb_integers(entry, key, ARRAY_LEN(key)))
         return false;
@@ -150,6 +154,8 @@ static bool index_field(struct nflx *n, const struct pb_field *field)
         return pb_repeated(field, PB_VARINT, &n->samples);
     case TIME_DELTAS:
         return pb_repeated(field, PB_FIXED64, &n->deltas);
+    case SAMPLE_CPUS:
+        return pb_repeated(field, PB_VARINT, &n->cpus);
     case SAMPLE_PIDS:
         return pb_repeated(field, PB_VARINT, &n->pids);
     case SAMPLE_TIDS:
@@ -288,9 +294,12 @@ static void read_whole_stack(struct nflx *n, struct node *node)
 {
     struct pb_scanner scanner = pb_scan(node->message);
     struct pb_field field;
+    struct span process = field_in(node->message, NODE_NAME).bytes;
     bool from_v8 = false;
 
-    node->process = builder_text(n->b, field_in(node->message, NODE_NAME).bytes);
+    node->process = builder_text(n->b, process);
+    node->labels =
+        builder_with_label(n->b, NO_LABELS, builder_label(n->b, SPAN(LABEL_PROCESS), process));
     node->stack = builder_stack(n->b, EMPTY_STACK, own_location(n, node->message));
     node->depth = 1;
     while (node->depth <= LIMIT_CHAIN && pb_next(&scanner, &field)) {
@@ -360,6 +369,7 @@ static void check_arrays(struct nflx *n)
     bool is_finite = isfinite(n->start);
 
     check_length(n, &n->deltas, "time_deltas");
+    check_length(n, &n->cpus, "samples_cpu");
     check_length(n, &n->pids, "samples_pid");
     check_length(n, &n->tids, "samples_tid");
     check_length(n, &n->values, "samples_value");
@@ -382,10 +392,27 @@ static uint32_t thread_of(struct nflx *n, size_t index, const struct node *node)
     return thread;
 }
 
+static uint32_t labels_of(struct nflx *n, size_t index, const struct node *node)
+{
+    int64_t cpu = n->cpus.len ? (uint32_t)n->cpus.at[index] : node->cpu;
+
+    if (cpu == NO_NUMBER)
+        return node->labels;
+
+    uint32_t label = idmap_get(&n->label_of_cpu, (uint64_t)cpu);
+    if (label == NO_ID) {
+        label = builder_number_label(n->b, SPAN(LABEL_CPU), cpu, SPAN(""));
+        if (label != NO_ID)
+            *idmap_slot(&n->label_of_cpu, (uint64_t)cpu) = label;
+    }
+    return builder_with_label(n->b, node->labels, label);
+}
+
 /* NO_ID, with the load failed, if its chain is too deep. */
 static uint32_t add_sample(struct nflx *n, size_t index)
 {
-    struct node absent = {.pid = NO_NUMBER, .tid = NO_NUMBER, .stack = EMPTY_STACK};
+    struct node absent = {
+        .pid = NO_NUMBER, .tid = NO_NUMBER, .cpu = NO_NUMBER, .stack = EMPTY_STACK};
     struct node *node = find_node(n, n->samples.at[index]);
 
     if (!node)
@@ -396,7 +423,8 @@ static uint32_t add_sample(struct nflx *n, size_t index)
         follow_parents(n, node);
     if (!load_check_depth(n->ld, node->depth))
         return NO_ID;
-    return builder_sample(n->b, node->stack, thread_of(n, index, node), 0);
+    return builder_labelled_sample(n->b, node->stack, thread_of(n, index, node),
+                                   labels_of(n, index, node), 0);
 }
 
 static bool add_samples(struct nflx *n)
@@ -455,12 +483,14 @@ static bool nflx_read(struct load *ld)
                   : add_samples(&n);
     vec_free(&n.samples);
     vec_free(&n.deltas);
+    vec_free(&n.cpus);
     vec_free(&n.pids);
     vec_free(&n.tids);
     vec_free(&n.values);
     vec_free(&n.nodes);
     vec_free(&n.pending);
     idmap_free(&n.node_of_id);
+    idmap_free(&n.label_of_cpu);
     memo_free(&n.calls[false]);
     memo_free(&n.calls[true]);
     return ok;

@@ -105,6 +105,21 @@ static uint32_t add_thread(struct modeller *m, size_t index)
     return thread;
 }
 
+/* A profile's name may hold its thread's, as in `Thread 9 "main"`, or be `CPU 2`. */
+static uint32_t labels_of(struct modeller *m, const struct speedscope_profile *profile)
+{
+    struct span name = text_of(&m->s->strings, profile->name), ids, thread;
+    int64_t cpu = number_after(name, "CPU");
+    uint32_t label = NO_ID;
+
+    if (span_strip_suffix(&name, "\"") && span_split(name, '"', &ids, &thread) &&
+        span_find(ids, "Thread "))
+        label = builder_label(m->builder, SPAN(LABEL_THREAD), thread);
+    else if (cpu != NO_NUMBER && span_starts(name, "CPU "))
+        label = builder_number_label(m->builder, SPAN(LABEL_CPU), cpu, SPAN(""));
+    return builder_with_label(m->builder, NO_LABELS, label);
+}
+
 /* NULL unless it is one of the format's units of time or size. */
 static const char *unit_of(const struct speedscope *s, const struct speedscope_profile *profile)
 {
@@ -148,12 +163,13 @@ static bool add_profile(struct modeller *m, size_t index)
     const char *unit = unit_of(m->s, profile);
     int64_t per_unit = unit ? human_unit_nanoseconds(unit) : 0;
     uint32_t thread = add_thread(m, index), metric = metric_of(m, profile);
+    uint32_t labels = labels_of(m, profile);
     struct load *ld = m->s->ld;
 
     for (size_t i = profile->first_row; i < profile->end_row; i++) {
         const struct speedscope_row *row = &m->s->rows.at[i];
-        uint32_t sample = builder_sample(m->builder, m->stacks[row->stack], thread,
-                                         row->stack == TRIE_ROOT ? SAMPLE_BLOCKED : 0);
+        uint32_t sample = builder_labelled_sample(m->builder, m->stacks[row->stack], thread, labels,
+                                                  row->stack == TRIE_ROOT ? SAMPLE_BLOCKED : 0);
 
         if (per_unit)
             builder_time(m->builder, sample, nanoseconds_of(row->start, per_unit),
