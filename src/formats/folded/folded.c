@@ -5,6 +5,7 @@
  * So such lines wait, all but their leaves resolved, until a line with one count or the end.
  */
 #include "base/limits.h"
+#include "formats/folded/commands.h"
 #include "formats/folded/frame.h"
 #include "formats/folded/line.h"
 #include "formats/folded/root.h"
@@ -49,6 +50,7 @@ struct folded {
     size_t banner_lines;
     struct memo locations, threads;
     struct idmap base_threads; /* by current thread */
+    struct folded_commands commands;
     VEC(struct frame_key) frames;
     struct buf last_text;
     VEC(struct step) last_steps;
@@ -129,7 +131,10 @@ static uint32_t take_thread(struct folded *f, struct span *stack)
 {
     struct folded_owner owner = folded_take_owner(stack);
     uint32_t name = owner.name.len ? builder_text(f->b, owner.name) : 0;
-    const int64_t key[] = {owner.pid, owner.tid, owner.tid == NO_NUMBER ? name : 0};
+    bool has_ids = owner.pid != NO_NUMBER || owner.tid != NO_NUMBER;
+    struct span command = has_ids ? SPAN("") : folded_commands_root(&f->commands, *stack);
+    uint32_t root = command.len ? builder_text(f->b, command) : 0;
+    const int64_t key[] = {owner.pid, owner.tid, root ? root : owner.tid == NO_NUMBER ? name : 0};
     uint32_t *id = memo_slot(&f->threads, hash_record(key, sizeof key));
 
     if (owner.is_austin)
@@ -137,6 +142,8 @@ static uint32_t take_thread(struct folded *f, struct span *stack)
     if (*id == NO_ID) {
         *id = builder_add_thread(f->b, owner.pid, owner.tid);
         builder_edit_thread(f->b, *id)->process = builder_text(f->b, owner.process);
+        if (root)
+            folded_commands_add(&f->commands, *id, root);
     }
     if (name) /* py-spy may learn it late */
         builder_edit_thread(f->b, *id)->name = name;
@@ -332,6 +339,7 @@ static bool folded_read(struct load *ld)
         "Folding leaves them out; open the capture that it was made from.";
     while (ok && input_line(ld->in, &line))
         ok = read_line(&f, line);
+    folded_commands_settle(&f.commands, f.b);
     ok = ok && settle_waiting(&f, true);
     value_metric(&f); /* a file without samples has it too */
     if (f.banner_lines)
@@ -339,6 +347,7 @@ static bool folded_read(struct load *ld)
     memo_free(&f.locations);
     memo_free(&f.threads);
     idmap_free(&f.base_threads);
+    folded_commands_free(&f.commands);
     vec_free(&f.frames);
     buf_free(&f.last_text);
     vec_free(&f.last_steps);

@@ -76,12 +76,28 @@ static void take_thread(struct span *stack, struct folded_owner *owner)
     *stack = rest;
 }
 
+/* async-profiler's [main tid=4021], or [tid=4021] */
+static void read_java_thread(struct span stack, struct folded_owner *owner)
+{
+    struct span name, id;
+
+    if (!span_strip_prefix(&stack, "["))
+        return;
+
+    struct span root = span_field(&stack, ';');
+    if (span_strip_suffix(&root, "]") && span_split_last(root, '=', &name, &id) &&
+        span_strip_suffix(&name, "tid") && (name.len == 0 || span_strip_suffix(&name, " ")) &&
+        span_to_i64(id, &owner->tid))
+        owner->name = name;
+}
+
 struct folded_owner folded_take_owner(struct span *stack)
 {
     struct folded_owner owner = {.pid = NO_NUMBER, .tid = NO_NUMBER};
     struct span rest = *stack;
 
     owner.is_austin = read_austin_ids(*stack, &owner);
+    read_java_thread(*stack, &owner);
     if (span_strip_prefix(&rest, "swapper") && rest.len && strchr(";/-", rest.at[0]))
         owner.name = SPAN("swapper");     /* the rule for idle samples asks for it */
     while (take_process(stack, &owner)) { /* its ancestors come first */

@@ -9,5 +9,5 @@ struct folded_owner {
     bool is_austin;
 };
 
-/* Takes py-spy's roots off the stack. Austin's and the idle task's stay as frames. */
+/* Takes py-spy's roots off the stack. Others stay as frames. */
 struct folded_owner folded_take_owner(struct span *stack);
