@@ -64,15 +64,11 @@ static enum meaning meaning_of(struct span key)
     return MEANS_ITSELF;
 }
 
-/* Its place in `keys`. The table of strings may have one text twice. */
-static uint32_t key_of(struct pprof_labels *l, uint64_t index)
+/* The table of strings may have one text twice. */
+static uint32_t find_key(struct pprof_labels *l, uint64_t index)
 {
-    uint32_t *known = idmap_slot(&l->key_of_string, index);
-
-    if (*known != NO_ID)
-        return *known;
-
     struct pprof_key key = {.name = bounded(l->p, pprof_string(l->p, index))};
+
     key.meaning = meaning_of(key.name);
     if (key.meaning == MEANS_STATE)
         key.name = SPAN(LABEL_STATE);
@@ -81,7 +77,17 @@ static uint32_t key_of(struct pprof_labels *l, uint64_t index)
         *same = (uint32_t)l->keys.len;
         vec_push(&l->keys, key);
     }
-    return *known = *same;
+    return *same;
+}
+
+/* Its place in `keys`. */
+static uint32_t key_of(struct pprof_labels *l, uint64_t index)
+{
+    if (index >= l->p->strings.len)
+        return find_key(l, index);
+    if (l->key_of_string[index] == 0)
+        l->key_of_string[index] = find_key(l, index) + 1;
+    return l->key_of_string[index] - 1;
 }
 
 /* ---- Reading ---- */
@@ -122,7 +128,7 @@ bool pprof_labels_read(struct pprof_labels *l, struct span message)
 {
     struct pprof *p = l->p;
     struct pprof_owner *sample = &l->sample;
-    struct pprof_label label = {0};
+    struct pprof_label label;
 
     if (!pb_integers(message, label.field, LABEL_FIELDS))
         return false;
@@ -292,10 +298,15 @@ struct bucket pprof_labels_bucket(struct pprof_labels *l, uint32_t stack, bool w
                            .flags = is_blocked ? SAMPLE_BLOCKED : 0};
 }
 
+void pprof_labels_init(struct pprof_labels *l, struct pprof *p)
+{
+    *l = (struct pprof_labels){.p = p, .key_of_string = NEW_ARRAY(uint32_t, p->strings.len)};
+}
+
 void pprof_labels_free(struct pprof_labels *l)
 {
     vec_free(&l->keys);
-    idmap_free(&l->key_of_string);
+    free(l->key_of_string);
     idmap_free(&l->key_of_text);
     memo_free(&l->made);
     idmap_free(&l->processes);

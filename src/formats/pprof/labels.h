@@ -14,11 +14,11 @@ struct pprof_label {
     uint64_t field[LABEL_FIELDS];
 };
 
-/* Starts zeroed, but for `p`. */
 struct pprof_labels {
     struct pprof *p;
     VEC(struct pprof_key) keys;
-    struct idmap key_of_string, key_of_text;
+    uint32_t *key_of_string; /* its place in `keys` plus one, or 0 */
+    struct idmap key_of_text;
     struct memo made;       /* the model's labels, by the file's that they were made of */
     struct idmap processes; /* the same, by the text of a process's name */
     struct memo threads[SIDE_COUNT];
@@ -34,6 +34,9 @@ struct pprof_labels {
     VEC(struct keyed) order;     /* their places in `own`, by key */
 };
 
+void pprof_labels_init(struct pprof_labels *l, struct pprof *p);
+void pprof_labels_free(struct pprof_labels *l);
+
 /* Starts a sample. */
 static inline void pprof_labels_clear(struct pprof_labels *l)
 {
@@ -45,4 +48,3 @@ static inline void pprof_labels_clear(struct pprof_labels *l)
 bool pprof_labels_read(struct pprof_labels *l, struct span message);
 /* Ends it. `waits` is whether the profile is one of waits. */
 struct bucket pprof_labels_bucket(struct pprof_labels *l, uint32_t stack, bool waits);
-void pprof_labels_free(struct pprof_labels *l);

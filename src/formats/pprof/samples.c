@@ -196,11 +196,12 @@ static bool read_sample(struct sampler *s, struct span message)
 
 bool pprof_read_samples(struct pprof *p)
 {
-    struct sampler s = {.p = p, .labels = {.p = p}};
+    struct sampler s = {.p = p};
     struct pb_scanner scanner = pb_scan(p->file);
     struct pb_field field;
     bool ok = add_metrics(&s);
 
+    pprof_labels_init(&s.labels, p);
     for (uint16_t fields = 1; ok && pb_next(&scanner, &field); fields++) {
         if (field.number == PPROF_SAMPLE)
             ok = read_sample(&s, field.bytes);
