@@ -298,8 +298,9 @@ static void read_whole_stack(struct nflx *n, struct node *node)
     bool from_v8 = false;
 
     node->process = builder_text(n->b, process);
-    node->labels =
-        builder_with_label(n->b, NO_LABELS, builder_label(n->b, SPAN(LABEL_PROCESS), process));
+    if (!span_is(process, "(root)")) /* which the V8 converter may write there */
+        node->labels =
+            builder_with_label(n->b, NO_LABELS, builder_label(n->b, SPAN(LABEL_PROCESS), process));
     node->stack = builder_stack(n->b, EMPTY_STACK, own_location(n, node->message));
     node->depth = 1;
     while (node->depth <= LIMIT_CHAIN && pb_next(&scanner, &field)) {

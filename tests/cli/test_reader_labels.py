@@ -139,7 +139,7 @@ class PprofLabels(LabelCase):
         self.assertEqual(labels["state"],
                          {"sleeping": 17, "runnable": 2, "blocked": 68, "running": 8, "io": 32})
         self.assertNotIn("profnav::blocked", labels)
-        self.assertEqual(self.selves("--blocked", "only", path), {"f": 1 + 4 + 32})
+        self.assertEqual(self.selves("--blocked", "exclude", path), {"f": 2 + 8 + 16 + 64})
 
     def test_a_key_with_too_many_values_is_left_out(self):
         p = Pprof()
@@ -196,6 +196,10 @@ class Nflxprofile(LabelCase):
         self.assertEqual(labels["cpu"], {"0": 2, "1": 1})
         report = self.report("flat", self.write("p", content + field(9, [0])))
         self.assertIn("samples_cpu has 1 items for 3 samples", report["warnings"][0])
+
+    def test_the_root_of_v8_is_no_process(self):
+        nodes = {1: nflx_node("(root)", stack=(nflx_call("f"),))}
+        self.assertNotIn("process", self.labels(self.write("p", nflx(nodes, [1]))))
 
 
 class Folded(LabelCase):
