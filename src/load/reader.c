@@ -77,45 +77,9 @@ uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span n
     return *thread;
 }
 
-void folder_listing_free(struct folder_listing *listing)
+bool load_is_first(const struct load *ld)
 {
-    vec_free(&listing->paths);
-    arena_free(&listing->arena);
-    *listing = (struct folder_listing){0};
-}
-
-/* A folder that cannot be listed counts as empty. */
-static void list_folder_of(struct folder_listing *listing, struct span path)
-{
-    struct error ignored;
-
-    while (path.len && path.at[path.len - 1] != '/')
-        path.len--;
-    if (listing->folder && span_is(path, listing->folder))
-        return;
-    folder_listing_free(listing);
-    listing->folder = arena_copy(&listing->arena, path);
-    file_list(listing->folder, &listing->arena, &listing->paths, &ignored);
-}
-
-void load_files_starting(struct load *ld, struct span start, id_vec *paths)
-{
-    struct folder_listing own = {0}, *listing = ld->listing ? ld->listing : &own;
-    size_t first = 0;
-
-    list_folder_of(listing, start);
-    for (size_t end = listing->paths.len; first < end;) {
-        size_t middle = first + (end - first) / 2;
-
-        if (strncmp(listing->paths.at[middle], start.at, start.len) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    for (size_t i = first;
-         i < listing->paths.len && strncmp(listing->paths.at[i], start.at, start.len) == 0; i++)
-        vec_push(paths, builder_text(ld->builder, span_of(listing->paths.at[i])));
-    folder_listing_free(&own);
+    return ld->builder->profile->captures.len == 1;
 }
 
 void load_set_frame_files(struct load *ld, const id_vec *paths)

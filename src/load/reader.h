@@ -4,21 +4,11 @@
  */
 #pragma once
 
-#include "io/file.h"
 #include "io/input.h"
 #include "io/probe.h"
 #include "load/load.h"
 #include "model/builder.h"
 #include "symbols/jit/jitlog.h"
-
-/* The folder that was listed last, since many captures may lie in it. A zeroed one is empty. */
-struct folder_listing {
-    const char *folder; /* with its last slash */
-    path_vec paths;     /* sorted */
-    struct arena arena;
-};
-
-void folder_listing_free(struct folder_listing *listing);
 
 /* The reading of one capture. */
 struct load {
@@ -35,7 +25,6 @@ struct load {
     /* Likewise the symbol files, which name addresses later, but may be needed to unwind now. */
     const struct load_file *symbol_files;
     size_t symbol_file_count;
-    struct folder_listing *listing; /* kept from one capture to the next, or NULL */
 };
 
 struct reader {
@@ -65,7 +54,7 @@ bool load_weigh(struct load *ld, uint32_t sample, uint32_t metric, struct decima
 bool load_check_depth(struct load *ld, size_t depth);
 /* The thread that has this name and no ids. `threads` starts zeroed, and remembers them. */
 uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span name);
-/* Appends the texts of the paths in one folder that start like this, in sorted order. */
-void load_files_starting(struct load *ld, struct span start, id_vec *paths);
+/* Whether no capture was read before this one. */
+bool load_is_first(const struct load *ld);
 /* Gives the capture a copy of these texts as its `frame_files`. */
 void load_set_frame_files(struct load *ld, const id_vec *paths);

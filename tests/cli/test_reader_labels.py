@@ -1,5 +1,6 @@
 """What each reader says of a sample besides its stack: its thread, process and labels."""
 
+import gzip
 import json
 
 from harness import Case
@@ -73,6 +74,17 @@ class Totk(LabelCase):
             self.write(f"dumps/game.prof.f{frame}",
                        RUN + f"frame {frame} interval_ms 0\n" + "tstack 1 0.5 400010\n" * lines)
         self.assertEqual(self.labels("dumps")["frame"], {"7": 1, "12": 2})
+
+    def test_a_run_knows_the_dumps_beside_it(self):
+        run = RUN + "rip 400010 1\n"
+        self.write("runs/game.prof", run)
+        self.write("runs/game.prof.gz", gzip.compress(run.encode()))
+        (self.folder / "latest").symlink_to("runs/game.prof")
+        for end in ".f10", ".f9", ".f9.gz", ".f100.zst", ".fx", ".f1.old", ".f2/a", "2.f1":
+            self.write("runs/game.prof" + end, "")
+        for path in "runs/game.prof", "runs/game.prof.gz", "latest":
+            self.assertRegex(self.run_profnav("--report", "info", path).out,
+                             r"beside it +3, such as .*runs/game.prof.f9;")
 
 
 class PprofLabels(LabelCase):

@@ -81,5 +81,5 @@ bool totk_make_model(struct totk *t);
 
 /* A text that is the same for a run's profile and its dumps. */
 uint32_t totk_run_of(struct load *ld);
-/* Gives a run's capture the dumps that lie beside it. */
+/* Gives a run's capture the dumps that lie beside it, if it is the first capture. */
 void totk_find_dumps(struct load *ld);
