@@ -20,6 +20,12 @@ void labels_free(struct labels *labels)
 
 /* ---- Keys ---- */
 
+static int compare_keys(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The format's own come first. */
 static void list_keys(const struct catalog *catalog, struct labels *labels)
 {
     const struct profile *p = catalog->profile;
@@ -48,6 +54,8 @@ static void list_keys(const struct catalog *catalog, struct labels *labels)
         else if (!p->label_keys.at[i].is_left_out)
             vec_push(&labels->keys, key);
     }
+    if (labels->keys.len)
+        qsort(labels->keys.at, labels->keys.len, sizeof *labels->keys.at, compare_keys);
     for (size_t k = 0; k < ARRAY_LEN(usual); k++)
         if (usual[k].is_known)
             vec_push(&labels->keys, usual[k].key);

@@ -30,6 +30,7 @@ struct thread_group thread_group_named(const char *name)
                                  .tid = NO_NUMBER,
                                  .name = name,
                                  .process = "",
+                                 .root = "",
                                  .base_pid = NO_NUMBER,
                                  .base_tid = NO_NUMBER,
                                  .stated = {NO_NUMBER, NO_NUMBER},
@@ -78,6 +79,8 @@ static void add_threads(struct thread_groups *groups, const struct profile *p)
             group->name = profile_text(p, thread->name);
         if (thread->process)
             group->process = profile_text(p, thread->process);
+        if (thread->root)
+            group->root = profile_text(p, thread->root);
         add_stated(&group->stated[thread->is_base], thread->stated);
         if (!thread->is_base)
             add_stated(&group->stated_in_main, thread->stated_in_main);
@@ -369,6 +372,8 @@ static enum match group_matches(const struct thread_group *group, struct pattern
 {
     enum match match = pattern_match(pattern, group->name, err);
 
+    if (match == MATCH_NO && *group->root)
+        match = pattern_match(pattern, group->root, err);
     return match == MATCH_NO && *group->process ? pattern_match(pattern, group->process, err)
                                                 : match;
 }

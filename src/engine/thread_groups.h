@@ -9,13 +9,13 @@
 #include "engine/catalog.h"
 
 struct thread_group {
-    int64_t pid, tid;    /* or NO_NUMBER */
-    const char *name;    /* its own, else the function that it most often starts in */
-    const char *process; /* or "" */
-    bool is_by_entry;    /* its samples name no thread */
-    bool is_cut;         /* its entry function has callers elsewhere, and no start-up frames */
-    bool has_samples;    /* else the file only states a total, and it cannot be a filter */
-    bool shares_tid;     /* with a group of another process */
+    int64_t pid, tid;           /* or NO_NUMBER */
+    const char *name;           /* its own, else the function that it most often starts in */
+    const char *process, *root; /* or "" */
+    bool is_by_entry;           /* its samples name no thread */
+    bool is_cut;      /* its entry function has callers elsewhere, and no start-up frames */
+    bool has_samples; /* else the file only states a total, and it cannot be a filter */
+    bool shares_tid;  /* with a group of another process */
     int64_t base_pid, base_tid; /* of the base's thread that it is compared with, or NO_NUMBER */
     bool is_base;               /* only the base has it */
     int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */

@@ -131,7 +131,8 @@ struct location {
 struct thread {
     uint32_t capture;
     uint32_t name, process; /* text */
-    int64_t pid, tid;       /* or NO_NUMBER */
+    uint32_t root;    /* text: the frame that names it in its chains, which picks it too; or 0 */
+    int64_t pid, tid; /* or NO_NUMBER */
     bool is_base;
     /* Samples that the file counts for it apart from any stack; those in the main program. */
     int64_t stated, stated_in_main; /* or NO_NUMBER */

@@ -5,6 +5,7 @@
 
 struct pick {
     const char *name, *note;
+    const char *value; /* for the caller, as is the id */
     uint32_t id;
     uint32_t group;            /* of the rows that are alternatives */
     int64_t weight, running;   /* unless it is a switch */

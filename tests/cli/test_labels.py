@@ -60,6 +60,11 @@ class Filters(Labelled):
         report = self.report("flat", "fleet", "--base=app", "--label=capture=fleet/a/cpu")
         self.assertEqual((report["total"], report["base_total"]), (150, 150))
 
+    def test_a_root_that_names_a_thread_still_picks_it(self):
+        for one, other in ("java-61/64", "java-61/65"), ("[main tid=4]", "[gc tid=5]"):
+            self.write("stacks", f"{one};run 3\n{other};run 4\n")
+            self.assertEqual(self.selves("stacks", f"--thread=^\\Q{one}\\E$"), {"run": 3})
+
     def test_a_label_of_very_many_values_is_kept_only_if_it_is_asked_for(self):
         profile = Pprof().chain("main", 1)
         for span in range(10_001):

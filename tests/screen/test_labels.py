@@ -69,7 +69,7 @@ class Labels(Reopening):
     def test_columns_are_picked_and_sorted_by(self):
         self.press("c", "Enter")
         self.expect_row("60", "9", "find")
-        self.press("c", "/", "cpu per", "Enter")
+        self.press("c", "/", "cpu/", "Enter")
         self.expect_row("2", "40.0", "pay")
         self.press("s", "s", "s")
         self.expect("objects▾")

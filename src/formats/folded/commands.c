@@ -148,6 +148,7 @@ void folded_commands_settle(struct folded_commands *c, struct builder *b)
         struct root root = split_root(text_at(c, b, i));
 
         thread->process = form == FORM_NAME ? c->list.at[i].root : builder_text(b, root.name);
+        thread->root = c->list.at[i].root;
         thread->name = thread->name ? thread->name : thread->process;
         if (form != FORM_NAME) {
             thread->pid = root.pid;

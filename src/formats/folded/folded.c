@@ -142,6 +142,7 @@ static uint32_t take_thread(struct folded *f, struct span *stack)
     if (*id == NO_ID) {
         *id = builder_add_thread(f->b, owner.pid, owner.tid);
         builder_edit_thread(f->b, *id)->process = builder_text(f->b, owner.process);
+        builder_edit_thread(f->b, *id)->root = builder_text(f->b, owner.root);
         if (root)
             folded_commands_add(&f->commands, *id, root);
     }

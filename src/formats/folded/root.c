@@ -81,14 +81,16 @@ static void read_java_thread(struct span stack, struct folded_owner *owner)
 {
     struct span name, id;
 
-    if (!span_strip_prefix(&stack, "["))
+    if (!span_starts(stack, "["))
         return;
 
-    struct span root = span_field(&stack, ';');
+    struct span frame = span_field(&stack, ';'), root = span_from(frame, 1);
     if (span_strip_suffix(&root, "]") && span_split_last(root, '=', &name, &id) &&
         span_strip_suffix(&name, "tid") && (name.len == 0 || span_strip_suffix(&name, " ")) &&
-        span_to_i64(id, &owner->tid))
+        span_to_i64(id, &owner->tid)) {
         owner->name = name;
+        owner->root = frame;
+    }
 }
 
 struct folded_owner folded_take_owner(struct span *stack)

@@ -6,6 +6,7 @@
 struct folded_owner {
     int64_t pid, tid;          /* or NO_NUMBER */
     struct span name, process; /* borrowed from the stack; may be empty */
+    struct span root;          /* the frame that stays and names the thread, if there is one */
     bool is_austin;
 };
 
