@@ -282,6 +282,8 @@ bool perf_container_learn(struct perf_container *c, const struct perf_record *re
         learn_old_name(r, &body);
     } else if (record->type == RECORD_BUILD_ID) {
         perf_read_build_id(r, record->misc, &body);
+    } else if (record->type == RECORD_TRACING_DATA) {
+        perf_read_feature(r, FEATURE_TRACING, record->body);
     } else if (record->type == RECORD_FEATURE) {
         uint64_t feature = fields_u64(&body);
 

@@ -1,12 +1,9 @@
 /* The events of a recording: their attributes, ids and names. */
 #include <inttypes.h>
 
-#include "formats/perf_data/metrics.h"
 #include "formats/perf_data/record.h"
 
 enum { MOST_EVENTS = 4096, DEFAULT_MAX_CHAIN = 127 };
-
-enum event_type { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW, TYPE_BREAK };
 
 enum { CPU_CLOCK = 0, TASK_CLOCK = 1, CONTEXT_SWITCHES = 3, DUMMY = 9 };
 

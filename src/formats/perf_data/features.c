@@ -4,7 +4,7 @@
 
 #include "base/human.h"
 #include "base/text.h"
-#include "formats/perf_data/record.h"
+#include "formats/perf_data/tracing.h"
 #include "symbols/binary/build_id.h"
 
 static struct span take_string(struct fields *f)
@@ -74,6 +74,24 @@ static const char *read_event_names(struct perf_recording *r, struct fields *f)
     return NULL;
 }
 
+static const char *read_groups(struct perf_recording *r, struct fields *f)
+{
+    for (uint32_t count = fields_u32(f); count && !f->overran; count--) {
+        take_string(f); /* its name */
+        uint32_t leader = fields_u32(f), members = fields_u32(f);
+
+        for (size_t i = leader; i < r->events.len && i - leader < members; i++)
+            r->events.at[i].is_grouped = true;
+    }
+    return NULL;
+}
+
+static const char *read_tracing(struct perf_recording *r, struct fields *f)
+{
+    perf_read_tracing(r, f);
+    return NULL;
+}
+
 uint32_t perf_build_id(struct perf_recording *r, struct span bytes)
 {
     struct buf hex = {0};
@@ -134,6 +152,8 @@ static const struct feature {
     {FEATURE_VERSION, "perf version", read_text},
     {FEATURE_BUILD_IDS, "build ids", read_build_ids},
     {FEATURE_EVENT_NAMES, "event names", read_event_names},
+    {FEATURE_GROUPS, "groups of events", read_groups},
+    {FEATURE_TRACING, "formats of tracepoints", read_tracing},
 };
 
 static const struct feature *find_feature(uint64_t number)

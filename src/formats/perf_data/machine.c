@@ -402,11 +402,19 @@ static int64_t number_of(int32_t id)
     return id == -1 ? NO_NUMBER : id;
 }
 
-uint32_t perf_machine_thread(struct perf_machine *m, struct perf_task *task)
+uint32_t perf_machine_thread(void *machine, uint32_t index)
 {
-    if (task->thread == NO_ID)
+    struct perf_machine *m = machine;
+    struct perf_task *task = m->tasks.at[index];
+
+    if (task->thread == NO_ID) {
         task->thread =
             builder_add_thread(m->builder, number_of(task->process->pid), number_of(task->tid));
+
+        struct thread *thread = builder_edit_thread(m->builder, task->thread);
+        thread->name = task->name ? task->name : task->process->name;
+        thread->process = task->process->name;
+    }
     return task->thread;
 }
 
@@ -414,15 +422,6 @@ void perf_machine_finish(struct perf_machine *m)
 {
     uint32_t busiest = 0;
 
-    for (size_t i = 0; i < m->tasks.len; i++) {
-        const struct perf_task *task = m->tasks.at[i];
-
-        if (task->thread == NO_ID)
-            continue;
-        struct thread *thread = builder_edit_thread(m->builder, task->thread);
-        thread->name = task->name ? task->name : task->process->name;
-        thread->process = task->process->name;
-    }
     for (uint32_t i = 0; i < m->images.len; i++)
         if (m->images.at[i].samples > m->images.at[busiest].samples)
             busiest = i;

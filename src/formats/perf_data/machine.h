@@ -40,7 +40,7 @@ struct perf_task {
     uint32_t index;
     int32_t tid;
     uint32_t name;   /* text */
-    uint32_t thread; /* in the model, or NO_ID until it has a sample */
+    uint32_t thread; /* in the model, or NO_ID until it is asked for */
     struct perf_process *process;
     uint32_t collections; /* the markers of V8's garbage collector that it has mapped */
     bool has_exited;
@@ -80,12 +80,13 @@ static inline void perf_machine_touch(struct perf_machine *m, struct perf_proces
     process->version = ++m->versions;
 }
 
-/* The model's rows for an image and a task, which are added when first asked for. */
+/* The model's row for an image, which is added when first asked for. */
 uint32_t perf_machine_mapping(struct perf_machine *m, uint32_t image);
-uint32_t perf_machine_thread(struct perf_machine *m, struct perf_task *task);
+/* The same for the index of a task, after the last record: a ledger's `thread_of`. */
+uint32_t perf_machine_thread(void *machine, uint32_t index);
 /* What to look for on this machine, for an IMAGE_FILE. */
 struct wanted_elf perf_machine_wanted(const struct perf_machine *m, uint32_t image);
-/* Names the threads, and marks the program whose processes have the most samples as main. */
+/* Marks the program whose processes have the most samples as main. */
 void perf_machine_finish(struct perf_machine *m);
 
 #define PERF_JIT_MODULE "[JIT]"

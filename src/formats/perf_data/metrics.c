@@ -20,6 +20,16 @@ struct metric_names {
     struct buf name;
 };
 
+/* sched_wakeup_new is none of these: a new task has not left a CPU, so it has no wait to end. */
+enum perf_event_kind perf_sched_kind(struct span name)
+{
+    if (span_is(name, "sched_switch"))
+        return EVENT_KIND_SWITCH;
+    if (span_is(name, "sched_waking"))
+        return EVENT_KIND_WAKING;
+    return span_is(name, "sched_wakeup") ? EVENT_KIND_WAKEUP : EVENT_KIND_OTHER;
+}
+
 static uint32_t count_use(struct metric_names *n, struct span name)
 {
     uint32_t *count = idmap_slot(&n->uses, builder_text(n->builder, name));
@@ -37,7 +47,7 @@ static uint32_t add_metric(struct metric_names *n, const struct perf_metric *eve
         buf_printf(&n->name, "#%" PRIu32, use);
     return builder_metric(n->builder, buf_span(&n->name),
                           event->is_time ? SPAN("nanoseconds") : SPAN("count"),
-                          event->is_wait ? METRIC_SPREAD : METRIC_AT_START);
+                          event->kind == EVENT_KIND_WAIT ? METRIC_SPREAD : METRIC_AT_START);
 }
 
 /* The sum that an event named PMU/NAME/ would be part of, or NO_ID. */
@@ -118,20 +128,30 @@ static void add_events(struct perf_metrics *m, struct builder *b)
     buf_free(&n.name);
 }
 
+/* The metric that stands for an event, or NO_ID. */
+static uint32_t chief_metric(const struct perf_metric *event)
+{
+    return event->sum != NO_ID ? event->sum : event->own;
+}
+
 uint32_t perf_metrics_add(struct perf_metrics *m, struct builder *b)
 {
     add_events(m, b);
-    m->first = m->samples = NO_ID;
+    m->first = m->clock = m->samples = NO_ID;
     for (uint32_t i = 0; i < m->events.len; i++) {
         const struct perf_metric *event = &m->events.at[i];
 
-        if (!event->has_samples)
-            continue;
-        m->first = i;
-        m->samples = builder_metric(b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
-        return event->sum != NO_ID ? event->sum : event->own;
+        if (event->is_grouped && event->name && event->kind != EVENT_KIND_DUMMY)
+            builder_group_metric(b, chief_metric(event));
+        if (event->has_samples)
+            m->first = MIN(m->first, i);
+        if (event->has_samples && event->is_time && event->kind == EVENT_KIND_CLOCK)
+            m->clock = MIN(m->clock, i);
     }
-    return NO_ID;
+    if (m->first == NO_ID)
+        return NO_ID;
+    m->samples = builder_metric(b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
+    return chief_metric(&m->events.at[m->first]);
 }
 
 static bool weigh(struct load *ld, uint32_t sample, uint32_t metric, int64_t weight)
@@ -152,7 +172,7 @@ bool perf_metrics_weigh(const struct perf_metrics *m, struct load *ld, uint32_t 
 void perf_metrics_advise(const struct perf_metrics *m, struct builder *b, uint64_t untimed)
 {
     for (size_t i = 0; i < m->events.len; i++)
-        if (m->events.at[i].is_wait)
+        if (m->events.at[i].kind == EVENT_KIND_WAIT)
             builder_capture(b)->advice[LACK_BLOCKED] =
                 "Time off the CPU counts in the metric " PERF_OFF_CPU ".";
     if (untimed)

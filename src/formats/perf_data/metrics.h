@@ -12,9 +12,25 @@
 /* The event of perf record --off-cpu. Its periods are nanoseconds of waiting. */
 #define PERF_OFF_CPU "offcpu-time"
 
+/* What the samples of an event stand for. */
+enum perf_event_kind {
+    EVENT_KIND_OTHER,
+    EVENT_KIND_DUMMY,    /* it takes no samples */
+    EVENT_KIND_CLOCK,    /* nanoseconds on a CPU */
+    EVENT_KIND_HARDWARE, /* work on a CPU, in another unit */
+    EVENT_KIND_SWITCH,   /* leaving a CPU */
+    EVENT_KIND_WAKING,   /* beginning to wake a task */
+    EVENT_KIND_WAKEUP,   /* having woken it */
+    EVENT_KIND_WAIT,     /* nanoseconds off the CPU */
+};
+
+/* The kind of a tracepoint of the system "sched", by its name there. */
+enum perf_event_kind perf_sched_kind(struct span name);
+
 struct perf_metric {
     const char *name; /* the event's; NULL if it is to have no metric of its own */
-    bool is_time, is_wait, has_samples;
+    enum perf_event_kind kind;
+    bool is_time, is_grouped, has_samples;
     uint32_t own, sum; /* set by perf_metrics_add: metrics, or NO_ID */
 };
 
@@ -23,6 +39,7 @@ struct perf_metrics {
     VEC(struct perf_metric) events;
     /* Set by perf_metrics_add; NO_ID if no event has samples. */
     uint32_t first;   /* the first event that has some */
+    uint32_t clock;   /* the first of those that weighs time on a CPU, or NO_ID */
     uint32_t samples; /* the metric of that name */
 };
 

@@ -2,7 +2,10 @@
  * Linux perf.data. The records are replayed in order of time:
  *
  *     container, stream -> order -> machine                threads and mappings
- *                                -> samples -> metrics       weights
+ *                                -> samples -> ledger        weights and labels
+ *                                            -> metrics
+ *                                         -> timelines     waits
+ *                                         -> tracing       the scheduler's tracepoints
  *                                         -> chain         stacks
  *                                            -> user_stack unwinding
  *                                            -> locator    addresses to locations

@@ -18,7 +18,7 @@ static size_t size_of(uint64_t present, uint64_t wanted)
     return WORD * (size_t)__builtin_popcountll(present & wanted);
 }
 
-static void take_thread_and_time(struct fields *f, uint64_t present, struct perf_origin *origin)
+static void take_origin(struct fields *f, uint64_t present, struct perf_origin *origin)
 {
     if (present & FIELD_TID) {
         origin->pid = fields_s32(f);
@@ -30,6 +30,10 @@ static void take_thread_and_time(struct fields *f, uint64_t present, struct perf
     if (origin->time == UINT64_MAX ||
         (origin->time > INT64_MAX && origin->time < PERF_TIME_AT_EXIT))
         origin->time = 0;
+    if (present & FIELD_CPU) {
+        fields_bytes(f, size_of(present, FIELD_ADDR | FIELD_ID | FIELD_STREAM_ID));
+        origin->cpu = fields_u32(f);
+    }
 }
 
 /* All events keep their id in one place, so the first tells where. */
@@ -46,7 +50,7 @@ static void find_in_sample(const struct perf_recording *r, struct perf_record *r
         return;
     present = r->events.at[record->origin.event].fields;
     fields_bytes(&body, size_of(present, FIELD_IDENTIFIER | FIELD_IP));
-    take_thread_and_time(&body, present, &record->origin);
+    take_origin(&body, present, &record->origin);
 }
 
 /* The last `size` bytes, or nothing if there are fewer. */
@@ -75,12 +79,12 @@ static void find_in_trailer(const struct perf_recording *r, struct perf_record *
     size_t size = size_of(present, FIELD_TID | FIELD_TIME | from_id | FIELD_IDENTIFIER);
     struct fields trailer = tail_of(r, record->body, size);
     if (trailer.rest.len)
-        take_thread_and_time(&trailer, present, &record->origin);
+        take_origin(&trailer, present & ~(uint64_t)FIELD_ADDR, &record->origin);
 }
 
 void perf_find_origin(const struct perf_recording *r, struct perf_record *record)
 {
-    record->origin = (struct perf_origin){.event = NO_ID, .pid = -1, .tid = -1};
+    record->origin = (struct perf_origin){.event = NO_ID, .pid = -1, .tid = -1, .cpu = NO_ID};
     if (r->events.len && record->type == RECORD_SAMPLE)
         find_in_sample(r, record);
     else if (r->events.len)
@@ -165,10 +169,10 @@ bool perf_parse_sample(const struct perf_recording *r, const struct perf_record 
         take_counters(&f, event->read_format, sample);
     if (present & FIELD_CALLCHAIN)
         sample->chain = fields_array(&f, fields_u64(&f), WORD);
-    if (present & FIELD_RAW && event->kind == EVENT_KIND_WAIT)
-        return take_raw_wait(perf_fields(r, fields_bytes(&f, fields_u32(&f))), sample);
     if (present & FIELD_RAW)
-        fields_bytes(&f, fields_u32(&f));
+        sample->raw = fields_bytes(&f, fields_u32(&f));
+    if (present & FIELD_RAW && event->kind == EVENT_KIND_WAIT)
+        return take_raw_wait(perf_fields(r, sample->raw), sample);
     if (present & FIELD_BRANCH_STACK)
         take_branches(&f, event->branch_type, sample);
     take_user_state(&f, sample);

@@ -53,6 +53,7 @@ static inline enum perf_mode perf_mode_of(uint16_t misc)
 struct perf_origin {
     uint32_t event;   /* or NO_ID */
     int32_t pid, tid; /* or -1 */
+    uint32_t cpu;     /* or NO_ID */
     uint64_t time;    /* or 0 */
 };
 
@@ -65,7 +66,8 @@ struct perf_record {
     uint64_t offset; /* in that file: its own, or that of the compressed record that held it */
 };
 
-/* The spans are arrays of 64-bit values, but for `stack`; those that it lacks are empty. */
+/* The spans are arrays of 64-bit values, but for `raw` and `stack`; those that it lacks are empty.
+ */
 struct perf_sample {
     const struct perf_event *event;
     int32_t pid, tid;
@@ -73,7 +75,7 @@ struct perf_sample {
     uint64_t ip, period;
     struct span counters; /* each has `counter_size` bytes, and begins with a value and an id */
     size_t counter_size, counter_id_at;
-    struct span chain;
+    struct span chain, raw;
     struct span branches; /* from, to, flags; only if they are a call stack */
     bool is_32_bit;
     struct span registers, stack;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "formats/perf_data/metrics.h"
 #include "io/fields.h"
-#include "load/reader.h"
 
 /* The bits of an event's sample_type. */
 enum perf_field {
@@ -33,15 +33,7 @@ enum perf_event_flag {
     EVENT_USE_CLOCKID = 1 << 25,
 };
 
-/* What the samples of an event stand for. */
-enum perf_event_kind {
-    EVENT_KIND_OTHER,
-    EVENT_KIND_DUMMY,    /* it takes no samples */
-    EVENT_KIND_CLOCK,    /* nanoseconds on a CPU */
-    EVENT_KIND_HARDWARE, /* work on a CPU, in another unit */
-    EVENT_KIND_SWITCH,   /* leaving a CPU */
-    EVENT_KIND_WAIT,     /* nanoseconds off the CPU */
-};
+enum event_type { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW, TYPE_BREAK };
 
 struct perf_event {
     const char *name;
@@ -52,9 +44,12 @@ struct perf_event {
     uint64_t fields, read_format, branch_type, user_registers;
     int32_t clock;
     uint32_t max_chain; /* the kernel cuts chains at this many addresses */
+    bool is_grouped;
+    const struct perf_format *format; /* of its raw bytes, if they are of use */
 };
 
 enum perf_feature {
+    FEATURE_TRACING = 1,
     FEATURE_BUILD_IDS = 2,
     FEATURE_HOST = 3,
     FEATURE_RELEASE = 4,
@@ -65,6 +60,7 @@ enum perf_feature {
     FEATURE_MEMORY = 10,
     FEATURE_COMMAND = 11,
     FEATURE_EVENT_NAMES = 12,
+    FEATURE_GROUPS = 17,
     FEATURE_DIRECTORY = 24,
     FEATURE_CLOCK = 29,
     FEATURE_COUNT = 256,

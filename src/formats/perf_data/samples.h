@@ -1,21 +1,19 @@
-/*
- * Turns samples and context switches into weights. They reach the model only at the end: until
- * then it is not known which event is the first with samples, and a stack may lack its user part.
- */
+/* Turns the samples and context switches of perf.data into entries of the ledger. */
 #pragma once
 
 #include "formats/perf_data/chain.h"
+#include "formats/perf_data/timelines.h"
 
 struct perf_samples {
     struct perf_machine *machine;
     struct perf_chains *chains;
-    VEC(struct pending_sample) pending;
-    VEC(struct timeline) timelines; /* for each task */
+    struct perf_ledger ledger;
+    struct perf_timelines timelines;
+    VEC(struct deferral) deferrals; /* for each task */
     struct memo counter_ids;
     VEC(uint64_t) counters; /* the last value of each that samples have read */
-    uint64_t now;
     bool has_chains;
-    uint64_t samples, switches, waits, waits_without_stack, never_completed, summed_waits;
+    uint64_t samples, never_completed, summed_waits;
 };
 
 void perf_samples_init(struct perf_samples *s, struct perf_chains *chains);

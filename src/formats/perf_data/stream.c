@@ -1,5 +1,7 @@
 #include "formats/perf_data/stream.h"
 
+#include "base/limits.h"
+
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 #endif
@@ -185,14 +187,19 @@ static bool next_stored(struct perf_stream *stream, struct perf_record *record)
     return give_up(stream, record, "no record can start like this, so the rest cannot be read");
 }
 
-/* Two kinds of record are followed by bytes that their size leaves out. */
-static void skip_payload(struct perf_stream *stream, struct perf_record *record)
+/* Two kinds of record are followed by bytes that their size leaves out. Tracing data is of use. */
+static void take_payload(struct perf_stream *stream, struct perf_record *record)
 {
     struct fields body = perf_fields(stream->recording, record->body);
     uint64_t size = record->type == RECORD_AUXTRACE ? fields_u64(&body) : fields_u32(&body);
 
     record->body.len = 0; /* skipping moves the window */
-    if (size > stream->end - input_offset(stream->in) || !input_skip(stream->in, size))
+    if (record->type == RECORD_TRACING_DATA && size <= LIMIT_TEXT &&
+        peek(stream, size).rest.len >= size)
+        record->body = span_head(input_window(stream->in), size);
+    if (record->body.len)
+        input_take(stream->in, size);
+    else if (size > stream->end - input_offset(stream->in) || !input_skip(stream->in, size))
         (void)give_up(stream, record, "the file is cut short, inside trace data");
 }
 
@@ -205,7 +212,7 @@ bool perf_stream_next(struct perf_stream *stream, struct perf_record *record)
         if (stream->has_ended || !next_stored(stream, record))
             break;
         if (record->type == RECORD_TRACING_DATA || record->type == RECORD_AUXTRACE)
-            skip_payload(stream, record);
+            take_payload(stream, record);
         if (record->type != RECORD_COMPRESSED && record->type != RECORD_COMPRESSED2)
             return true;
         take_compressed(stream, record);

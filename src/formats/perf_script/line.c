@@ -57,12 +57,15 @@ static bool is_address(struct word word)
     return word.width >= ADDRESS_WIDTH && span_to_hex(word.text, &address);
 }
 
-static bool is_cpu(struct span word)
+static bool to_cpu(struct span word, uint32_t *cpu)
 {
-    int64_t cpu;
+    int64_t number;
 
-    return span_strip_prefix(&word, "[") && span_strip_suffix(&word, "]") &&
-           span_to_i64(word, &cpu);
+    if (!span_strip_prefix(&word, "[") || !span_strip_suffix(&word, "]") ||
+        !span_to_i64(word, &number))
+        return false;
+    *cpu = number >= 0 && number < NO_ID ? (uint32_t)number : NO_ID;
+    return true;
 }
 
 static bool to_ids(struct span word, int64_t *pid, int64_t *tid)
@@ -81,8 +84,9 @@ static bool to_ids(struct span word, int64_t *pid, int64_t *tid)
 static bool is_id_or_cpu(struct span word)
 {
     int64_t pid, tid;
+    uint32_t cpu;
 
-    return to_ids(word, &pid, &tid) || is_cpu(word);
+    return to_ids(word, &pid, &tid) || to_cpu(word, &cpu);
 }
 
 /* The letters of `-F +misc`, and the date and clock of `-F +tod`. */
@@ -101,7 +105,7 @@ static void parse_identity(struct span text, struct script_header *header)
 
     while (is_mode_or_date(word))
         word = last_word(before, &before).text;
-    if (is_cpu(word)) {
+    if (to_cpu(word, &header->cpu)) {
         text = before;
         word = last_word(text, &before).text;
     }
@@ -226,6 +230,7 @@ static void parse_after_time(struct span rest, struct script_header *header)
         span_strip_suffix(&header->event, ":");
         rest = after;
     }
+    header->rest = rest;
     header->frame = find_frame(rest);
 }
 
@@ -256,7 +261,7 @@ static bool to_time(struct span line, struct span word, int64_t *time)
 static struct script_header blank_header(void)
 {
     return (struct script_header){
-        .pid = NO_NUMBER, .tid = NO_NUMBER, .period = NO_NUMBER, .time = NO_TIME};
+        .pid = NO_NUMBER, .tid = NO_NUMBER, .period = NO_NUMBER, .cpu = NO_ID, .time = NO_TIME};
 }
 
 static bool parse_untimed(struct span line, struct span event, struct script_header *header)

@@ -7,7 +7,9 @@
 struct script_header {
     struct span command, event;
     struct span frame;        /* in a record without a chain; else empty */
+    struct span rest;         /* all that follows the event */
     int64_t pid, tid, period; /* or NO_NUMBER */
+    uint32_t cpu;             /* or NO_ID */
     int64_t time;             /* nanoseconds, or NO_TIME */
     bool has_time_field;      /* without a time in it, the record sums waits */
 };

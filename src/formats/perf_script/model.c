@@ -4,17 +4,17 @@
 /* Each metric is a column as long as the capture. */
 enum { MOST_EVENTS = 256 };
 
-struct script_weight {
-    uint32_t sample, event;
-    int64_t period;
-};
+void script_model_init(struct script_model *m, struct load *ld)
+{
+    *m = (struct script_model){.ld = ld, .ledger.ld = ld, .timelines.ledger = &m->ledger};
+}
 
-static uint32_t thread_of(struct script_model *m, const struct script_header *header)
+static struct perf_source source_of(struct script_model *m, const struct script_header *header)
 {
     struct builder *b = m->ld->builder;
     uint32_t name = builder_text(b, header->command);
     uint32_t *named = idmap_slot(&m->commands, name);
-    uint32_t thread;
+    uint32_t thread, process = NO_ID;
 
     if (header->tid != NO_NUMBER)
         thread = builder_thread(b, header->pid, header->tid);
@@ -25,23 +25,41 @@ static uint32_t thread_of(struct script_model *m, const struct script_header *he
     if (!m->threads.len || thread > vec_last(&m->threads))
         vec_push(&m->threads, thread);
     if (header->pid != NO_NUMBER && header->pid == header->tid)
-        *idmap_slot(&m->processes, (uint64_t)header->pid) = name;
+        *idmap_slot(&m->processes, (uint64_t)header->pid) = process = name;
+    else if (header->pid != NO_NUMBER)
+        process = idmap_get(&m->processes, (uint64_t)header->pid);
     builder_edit_thread(b, thread)->name = name; /* the latest, since threads rename themselves */
-    return thread;
+    return (struct perf_source){thread, process == NO_ID ? 0 : process, header->cpu};
+}
+
+static enum perf_event_kind kind_of(struct span name)
+{
+    if (span_strip_prefix(&name, "sched:"))
+        return perf_sched_kind(span_head(name, strcspn(name.at, ":/")));
+    if (span_starts(name, PERF_OFF_CPU))
+        return EVENT_KIND_WAIT;
+    if (span_starts(name, "cpu-clock") || span_starts(name, "task-clock"))
+        return EVENT_KIND_CLOCK;
+    if (span_starts(name, "context-switches") || span_is(name, "cs") || span_starts(name, "cs/") ||
+        span_starts(name, "cs:"))
+        return EVENT_KIND_SWITCH;
+    if (span_find(name, "cycles") || span_find(name, "instructions"))
+        return EVENT_KIND_HARDWARE;
+    return span_starts(name, "dummy") ? EVENT_KIND_DUMMY : EVENT_KIND_OTHER;
 }
 
 static uint32_t add_event(struct script_model *m, const struct script_header *header)
 {
-    struct span name = header->event;
+    const char *name = arena_copy(&m->arena, header->event);
     bool has_period = header->period != NO_NUMBER;
-    struct perf_metric event = {.is_wait = span_starts(name, PERF_OFF_CPU), .has_samples = true};
+    struct perf_metric event = {.kind = kind_of(span_of(name)), .has_samples = true};
 
-    event.is_time = has_period && (event.is_wait || span_starts(name, "cpu-clock") ||
-                                   span_starts(name, "task-clock"));
-    if (name.len || has_period)
-        event.name = name.len ? arena_copy(&m->arena, name) : "period";
-    vec_push(&m->metrics.events, event);
-    return (uint32_t)m->metrics.events.len - 1;
+    event.is_time = has_period && (event.kind == EVENT_KIND_WAIT || event.kind == EVENT_KIND_CLOCK);
+    event.is_grouped = *name && strstr(buf_text(&m->groups), arena_printf(&m->arena, ",%s,", name));
+    if (*name || has_period)
+        event.name = *name ? name : "period";
+    vec_push(&m->ledger.metrics.events, event);
+    return (uint32_t)m->ledger.metrics.events.len - 1;
 }
 
 static uint32_t event_of(struct script_model *m, const struct script_header *header)
@@ -59,47 +77,84 @@ static uint32_t event_of(struct script_model *m, const struct script_header *hea
     return event;
 }
 
+/* The lines of --show-switch-events, --show-task-events and the like. */
+static void take_side_band(struct script_model *m, const struct script_header *header)
+{
+    bool is_timed = header->time != NO_TIME && header->tid > 0 && header->tid <= INT32_MAX;
+
+    if (span_starts(header->event, "PERF_RECORD_LOST"))
+        load_notice(m->ld, "perf lost records while recording; perf record -m gives it more room");
+    else if (is_timed && span_starts(header->event, "PERF_RECORD_SWITCH"))
+        perf_timelines_switch(&m->timelines, source_of(m, header), (int32_t)header->tid,
+                              script_switch(header->rest));
+    else if (is_timed && m->timelines.switches && span_starts(header->event, "PERF_RECORD_EXIT"))
+        perf_timelines_set_exited(&m->timelines, source_of(m, header).task, true);
+}
+
 struct script_sample script_model_sample(struct script_model *m, const struct script_header *header)
 {
     struct script_sample sample = {
-        .event = NO_ID,
+        .context.event = NO_ID,
         .time = header->time,
         .period = header->period == NO_NUMBER ? 1 : header->period,
     };
 
-    if (span_starts(header->event, "PERF_RECORD_LOST"))
-        load_notice(m->ld, "perf lost records while recording; perf record -m gives it more room");
-    if (!span_starts(header->event, "PERF_RECORD_"))
-        sample.event = event_of(m, header);
-    if (sample.event != NO_ID)
-        sample.thread = thread_of(m, header);
     m->summed_waits += header->has_time_field && header->time == NO_TIME;
+    if (header->time > 0)
+        m->timelines.now = (uint64_t)header->time;
+    if (span_starts(header->event, "PERF_RECORD_"))
+        take_side_band(m, header);
+    else
+        sample.context.event = event_of(m, header);
+    if (sample.context.event == NO_ID)
+        return sample;
+
+    enum perf_event_kind kind = m->ledger.metrics.events.at[sample.context.event].kind;
+    sample.context.source = source_of(m, header);
+    sample.sched = script_sched(kind, header);
+    if (kind == EVENT_KIND_WAIT) /* the record does not tell which CPU it left */
+        sample.context.source.cpu = NO_ID;
     return sample;
 }
 
 void script_model_add(struct script_model *m, const struct script_sample *sample, uint32_t stack)
 {
-    struct builder *b = m->ld->builder;
-    const struct perf_metric *event = &m->metrics.events.at[sample->event];
-    uint32_t row = builder_sample(b, stack, sample->thread, event->is_wait ? SAMPLE_BLOCKED : 0);
-    int64_t duration = event->is_wait && event->is_time ? sample->period : 0;
+    struct perf_sched sched = sample->sched;
 
-    if (sample->time != NO_TIME) /* a wait is reported as it ends */
-        builder_time(b, row, sample->time - duration, duration);
-    vec_push(&m->weights, (struct script_weight){
-                              .sample = row, .event = sample->event, .period = sample->period});
+    sched.is_own_act = sched.is_own_act && script_is_own_wake(&m->wakers, m->ld->builder, stack);
+    perf_ledger_add(&m->ledger, &sample->context, stack, sample->time, (uint64_t)sample->period);
+    perf_timelines_sample(&m->timelines, sample->context.source, stack,
+                          m->ledger.metrics.events.at[sample->context.event].kind, sched);
+}
+
+static void name_processes(struct script_model *m)
+{
+    struct builder *b = m->ld->builder;
+
+    for (size_t i = 0; i < m->threads.len; i++) {
+        struct thread *thread = builder_edit_thread(b, m->threads.at[i]);
+        uint32_t name = idmap_get(&m->processes, (uint64_t)thread->pid);
+
+        if (name != NO_ID)
+            thread->process = name;
+    }
+    /* A new thread can show that there was an exec before the main thread has a record again. */
+    for (size_t i = 0; i < m->ledger.contexts.len; i++) {
+        struct perf_source *source = &m->ledger.contexts.at[i].source;
+        const struct thread *thread = builder_edit_thread(b, source->task);
+
+        if (thread->tid != thread->pid && thread->name == thread->process)
+            source->process = 0;
+    }
 }
 
 bool script_model_weigh(struct script_model *m)
 {
-    perf_metrics_add(&m->metrics, m->ld->builder);
-    for (size_t i = 0; i < m->weights.len; i++) {
-        const struct script_weight *weight = &m->weights.at[i];
-
-        if (!perf_metrics_weigh(&m->metrics, m->ld, weight->sample, weight->event, weight->period))
-            return false;
-    }
-    return true;
+    for (uint32_t i = 0; i < m->timelines.of_tasks.len; i++)
+        perf_timelines_close(&m->timelines, i);
+    name_processes(m);
+    perf_ledger_add_metrics(&m->ledger, m->timelines.switches);
+    return perf_ledger_finish(&m->ledger);
 }
 
 static uint8_t flags_of(struct script_model *m, uint32_t mapping, struct span path)
@@ -174,6 +229,8 @@ uint32_t script_model_location(void *model, struct span text, uint8_t flags)
     uint32_t location = frame_syntax_location(b, mapping, address, &m->frames);
     if (address == frame.address && frame.symbol.len)
         builder_edit_location(b, location)->into_symbol = frame.into_symbol;
+    if (flags & FRAME_KERNEL)
+        script_note_kernel(&m->wakers, location, frame.symbol);
     return location;
 }
 
@@ -186,6 +243,11 @@ void script_model_comment(struct script_model *m, struct span line)
     if (!span_split(span_from(line, 1), ':', &name, &value))
         return;
     value = span_trim(value);
+    if (span_is(span_trim(name), "group") && span_strip_suffix(&value, "}") &&
+        span_split_last(value, '{', &name, &value)) {
+        buf_printf(&m->groups, ",%.*s,", (int)value.len, value.at);
+        return;
+    }
     for (size_t i = 0; i < ARRAY_LEN(facts); i++)
         if (span_is(span_trim(name), facts[i]))
             builder_fact(m->ld->builder, facts[i], "%.*s", (int)value.len, value.at);
@@ -206,17 +268,6 @@ static void find_programs(struct script_model *m)
     }
 }
 
-static void name_processes(struct script_model *m)
-{
-    for (size_t i = 0; i < m->threads.len; i++) {
-        struct thread *thread = builder_edit_thread(m->ld->builder, m->threads.at[i]);
-        uint32_t name = idmap_get(&m->processes, (uint64_t)thread->pid);
-
-        if (name != NO_ID)
-            thread->process = name;
-    }
-}
-
 void script_model_finish(struct script_model *m)
 {
     struct capture *capture = builder_capture(m->ld->builder);
@@ -226,11 +277,14 @@ void script_model_finish(struct script_model *m)
     capture->advice[LACK_THREAD_IDS] = "Print it with perf script -F +pid,+tid.";
     capture->advice[LACK_TIMES] = "Record with perf record -T, and print with -F +time.";
     capture->advice[LACK_BLOCKED] =
-        "CPU events do not sample waiting threads; perf record -e sched:sched_switch -g shows "
-        "where they wait.";
-    perf_metrics_advise(&m->metrics, m->ld->builder, m->summed_waits);
+        "CPU events do not sample waiting threads. To see where they wait and who wakes them, "
+        "record with -g -e cpu-clock -e sched:sched_switch -e sched:sched_waking --switch-events, "
+        "and print with --show-switch-events.";
+    /* With any other -F, perf leaves out the chains of tracepoints. */
+    perf_timelines_advise(
+        &m->timelines, "record with -g -e sched:sched_switch too, and print with -F +ip,+sym,+dso");
+    perf_metrics_advise(&m->ledger.metrics, m->ld->builder, m->summed_waits);
     find_programs(m);
-    name_processes(m);
     memo_free(&m->events);
     idmap_free(&m->commands);
     idmap_free(&m->processes);
@@ -238,7 +292,9 @@ void script_model_finish(struct script_model *m)
     vec_free(&m->mappings);
     vec_free(&m->threads);
     vec_free(&m->frames);
-    vec_free(&m->metrics.events);
-    vec_free(&m->weights);
+    perf_timelines_free(&m->timelines);
+    perf_ledger_free(&m->ledger);
+    idmap_free(&m->wakers.roles);
+    buf_free(&m->groups);
     arena_free(&m->arena);
 }

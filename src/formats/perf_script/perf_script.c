@@ -44,7 +44,7 @@ static bool recall_chain(struct script *s)
     struct paragraph *next = &record->paragraph;
     struct known_chain chain;
 
-    if (record->sample.event == NO_ID || !recall_peek(&s->recall, in, next))
+    if (record->sample.context.event == NO_ID || !recall_peek(&s->recall, in, next))
         return true;
 
     const struct known_chain *known = recall_find(&s->recall, next->key);
@@ -63,7 +63,6 @@ static bool recall_chain(struct script *s)
         return true;
     }
     record->stack = chain.stack;
-    builder_expect_sample(s->ld->builder, chain.stack, record->sample.thread);
     in->line += chain.lines;
     input_take(in, next->text.len);
     return true;
@@ -94,7 +93,7 @@ static void close_record(struct script *s)
 {
     struct record *record = &s->record;
 
-    if (!record->is_open || record->sample.event == NO_ID) {
+    if (!record->is_open || record->sample.context.event == NO_ID) {
         drop_record(s);
         return;
     }
@@ -281,9 +280,11 @@ static bool read_records(struct script *s)
 
 static bool script_read(struct load *ld)
 {
-    struct script s = {.ld = ld, .model = {.ld = ld}};
-    bool ok = read_records(&s);
+    struct script s = {.ld = ld};
 
+    script_model_init(&s.model, ld);
+
+    bool ok = read_records(&s);
     if (!s.has_chains)
         builder_leaves_only(ld->builder);
     script_model_finish(&s.model);

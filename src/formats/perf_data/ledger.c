@@ -1,0 +1,174 @@
+#include "formats/perf_data/ledger.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define CPU_WAIT "waiting for a CPU"
+
+static const char *const state_names[] = {
+    [STATE_UNKNOWN] = "",  [STATE_RUNNABLE] = CPU_WAIT, [STATE_SLEEPING] = "sleeping",
+    [STATE_IO] = "I/O",    [STATE_STOPPED] = "stopped", [STATE_TRACED] = "traced",
+    [STATE_IDLE] = "idle", [STATE_PARKED] = "parked",   [STATE_DEAD] = "exited",
+};
+
+/* A context in the model's terms. */
+struct owner {
+    uint32_t thread; /* NO_ID if its entries are left out */
+    uint32_t labels;
+};
+
+static uint32_t context_id(struct perf_ledger *l, const struct perf_context *context)
+{
+    if (context->source.task >= l->latest.len)
+        vec_resize(&l->latest, context->source.task + 1);
+
+    uint32_t *latest = &l->latest.at[context->source.task];
+    if (l->contexts.len && memcmp(&l->contexts.at[*latest], context, sizeof *context) == 0)
+        return *latest;
+
+    uint32_t *id = memo_slot(&l->context_ids, hash_record(context, sizeof *context));
+    if (*id == NO_ID) {
+        *id = (uint32_t)l->contexts.len;
+        vec_push(&l->contexts, *context);
+    }
+    return *latest = *id;
+}
+
+void perf_ledger_add(struct perf_ledger *l, const struct perf_context *context, uint32_t stack,
+                     int64_t time, uint64_t weight)
+{
+    vec_push(&l->entries, (struct perf_entry){time, weight, stack, context_id(l, context)});
+}
+
+uint32_t perf_ledger_add_metrics(struct perf_ledger *l, bool has_wall)
+{
+    struct builder *b = l->ld->builder;
+    uint32_t preferred = perf_metrics_add(&l->metrics, b);
+
+    l->wall =
+        has_wall ? builder_metric(b, SPAN("wall"), SPAN("nanoseconds"), METRIC_SPREAD) : NO_ID;
+    return preferred;
+}
+
+/* ---- Labels ---- */
+
+static uint32_t thread_of(const struct perf_ledger *l, uint32_t task)
+{
+    return l->thread_of ? l->thread_of(l->reader, task) : task;
+}
+
+static uint32_t with_text(struct builder *b, uint32_t labels, const char *key, const char *value)
+{
+    return builder_with_label(b, labels, builder_label(b, span_of(key), span_of(value)));
+}
+
+static uint32_t with_waker(struct builder *b, uint32_t labels, uint32_t thread)
+{
+    const struct thread *waker = builder_edit_thread(b, thread);
+    char tid[24];
+
+    snprintf(tid, sizeof tid, "%" PRId64, waker->tid);
+    return with_text(b, labels, LABEL_WAKER, waker->name ? builder_text_of(b, waker->name) : tid);
+}
+
+static struct owner owner_of(const struct perf_ledger *l, const struct perf_context *context)
+{
+    struct builder *b = l->ld->builder;
+    const struct perf_source *source = &context->source;
+    uint32_t labels = NO_LABELS;
+
+    if (context->event == WALL_RUNNING && l->metrics.clock != NO_ID)
+        return (struct owner){NO_ID, NO_LABELS};
+
+    uint32_t thread = thread_of(l, source->task);
+    if (source->process != builder_edit_thread(b, thread)->process)
+        labels = with_text(b, labels, LABEL_PROCESS, builder_text_of(b, source->process));
+    if (source->cpu != NO_ID)
+        labels = builder_with_label(
+            b, labels, builder_number_label(b, SPAN(LABEL_CPU), source->cpu, SPAN("")));
+    if (context->event == WALL_BLOCKED)
+        labels = with_text(b, labels, LABEL_STATE, state_names[context->state]);
+    if (context->event == WALL_BLOCKED && context->waker != NO_ID)
+        labels = with_waker(b, labels, thread_of(l, context->waker));
+    return (struct owner){thread, labels};
+}
+
+/* ---- Samples ---- */
+
+static bool add_event(struct perf_ledger *l, struct perf_entry entry, struct owner owner,
+                      uint32_t event)
+{
+    struct builder *b = l->ld->builder;
+    const struct perf_metric *metric = &l->metrics.events.at[event];
+    int64_t weight = (int64_t)entry.weight;
+    uint8_t flags = metric->kind == EVENT_KIND_WAIT ? SAMPLE_BLOCKED : 0;
+    int64_t duration = flags && metric->is_time ? weight : 0;
+
+    if (duration && entry.time != NO_TIME) /* without a time it is a sum of waits */
+        flags |= SAMPLE_WAIT;
+
+    uint32_t sample = builder_labelled_sample(b, entry.stack, owner.thread, owner.labels, flags);
+    if (entry.time != NO_TIME) /* an event reports a wait as it ends */
+        builder_time(b, sample, entry.time - duration, duration);
+    return perf_metrics_weigh(&l->metrics, l->ld, sample, event, weight) &&
+           (l->wall == NO_ID || event != l->metrics.clock ||
+            load_weigh(l->ld, sample, l->wall, decimal_whole(weight)));
+}
+
+static bool add_wall(struct perf_ledger *l, struct perf_entry entry, struct owner owner,
+                     const struct perf_context *context)
+{
+    struct builder *b = l->ld->builder;
+    int64_t weight = (int64_t)entry.weight;
+    uint8_t flags = context->event == WALL_BLOCKED ? SAMPLE_BLOCKED | SAMPLE_WAIT : 0;
+
+    if (context->state == STATE_RUNNABLE) {
+        struct frame_text frame = {.name = SPAN("(" CPU_WAIT ")"), .flags = FRAME_KERNEL};
+
+        entry.stack =
+            builder_stack(b, entry.stack, builder_frame(b, NO_MAPPING, NO_OFFSET, &frame));
+        flags = SAMPLE_BLOCKED | SAMPLE_CPU_WAIT;
+    }
+
+    uint32_t sample = builder_labelled_sample(b, entry.stack, owner.thread, owner.labels, flags);
+    builder_time(b, sample, entry.time, flags ? weight : 0);
+    return load_weigh(l->ld, sample, l->wall, decimal_whole(weight));
+}
+
+static bool add_entry(struct perf_ledger *l, struct perf_entry entry, struct owner owner)
+{
+    const struct perf_context *context = &l->contexts.at[entry.context];
+
+    if (entry.weight > INT64_MAX)
+        return load_fail(l->ld, "a sample's period overflows the limit of 64 bits");
+    if (context->event < WALL_RUNNING)
+        return add_event(l, entry, owner, context->event);
+    return owner.thread == NO_ID || add_wall(l, entry, owner, context);
+}
+
+bool perf_ledger_finish(struct perf_ledger *l)
+{
+    enum { LOOK_AHEAD = 8 };
+    struct owner *owners = NEW_ARRAY(struct owner, l->contexts.len);
+    bool ok = true;
+
+    for (size_t i = 0; i < l->contexts.len; i++)
+        owners[i] = owner_of(l, &l->contexts.at[i]);
+    for (size_t i = 0; ok && i < l->entries.len; i++) {
+        const struct perf_entry *later = &l->entries.at[MIN(i + LOOK_AHEAD, l->entries.len - 1)];
+
+        builder_expect_sample(l->ld->builder, later->stack, owners[later->context].thread);
+        ok = add_entry(l, l->entries.at[i], owners[l->entries.at[i].context]);
+    }
+    free(owners);
+    return ok;
+}
+
+void perf_ledger_free(struct perf_ledger *l)
+{
+    vec_free(&l->metrics.events);
+    vec_free(&l->entries);
+    vec_free(&l->contexts);
+    memo_free(&l->context_ids);
+    vec_free(&l->latest);
+}

@@ -1,0 +1,221 @@
+#include "formats/perf_data/timelines.h"
+
+#include "base/human.h"
+
+/*
+ * Nanoseconds from the scheduler's decision that a task sleeps to its switch out. A wake-up from
+ * another CPU can fall between the two. An older one kept the task from sleeping at all.
+ */
+enum { LONGEST_SWITCH = 20000 };
+
+/* What a task has done lately. Times are 0 where there is none. */
+struct timeline {
+    uint64_t running_since, unsampled; /* its time on a CPU that no sample has taken yet */
+    uint64_t left_at;                  /* when it was switched out, if it still is */
+    uint64_t woken_at;
+    uint32_t waker;            /* a task or NO_ID, if it has been woken */
+    struct perf_source source; /* as it left */
+    struct leaving {           /* from the samples that were taken as it left */
+        uint32_t stack, cpu;
+        enum perf_state state;
+    } leaving;
+    bool has_tid, has_exited;
+};
+
+static const struct leaving unsampled = {.stack = EMPTY_STACK, .cpu = NO_ID};
+
+enum perf_state perf_state_of(struct span letters)
+{
+    /* In order of precedence: before Linux 4.14, an idle kernel thread is "D|N". */
+    static const struct {
+        char letter;
+        enum perf_state state;
+    } states[] = {
+        {'R', STATE_RUNNABLE}, {'I', STATE_IDLE},   {'N', STATE_IDLE},     {'t', STATE_TRACED},
+        {'T', STATE_STOPPED},  {'P', STATE_PARKED}, {'S', STATE_SLEEPING}, {'D', STATE_IO},
+        {'X', STATE_DEAD},     {'x', STATE_DEAD},   {'Z', STATE_DEAD},
+    };
+
+    for (size_t i = 0; letters.len && i < ARRAY_LEN(states); i++)
+        if (memchr(letters.at, states[i].letter, letters.len))
+            return states[i].state;
+    return STATE_UNKNOWN;
+}
+
+static struct timeline *timeline_of(struct perf_timelines *t, uint32_t task)
+{
+    while (t->of_tasks.len <= task)
+        vec_push(&t->of_tasks, (struct timeline){.leaving = unsampled});
+    return &t->of_tasks.at[task];
+}
+
+static uint64_t since(const struct perf_timelines *t, uint64_t start)
+{
+    return start && start < t->now ? t->now - start : 0;
+}
+
+static void set_tid(struct perf_timelines *t, uint32_t task, int32_t tid)
+{
+    *idmap_slot(&t->task_of_tid, (uint32_t)tid) = task;
+    timeline_of(t, task)->has_tid = true;
+}
+
+/* ---- Waits ---- */
+
+static void add_wait(struct perf_timelines *t, const struct timeline *line, uint64_t start,
+                     uint64_t end, enum perf_state state, uint32_t waker)
+{
+    struct perf_context context = {line->source, WALL_BLOCKED, state, waker};
+
+    if (start < end)
+        perf_ledger_add(t->ledger, &context, line->leaving.stack, (int64_t)start, end - start);
+}
+
+static void end_wait(struct perf_timelines *t, struct timeline *line)
+{
+    if (since(t, line->left_at)) {
+        bool was_woken = line->woken_at && line->leaving.state != STATE_RUNNABLE;
+        uint64_t ready = was_woken ? MIN(MAX(line->woken_at, line->left_at), t->now) : t->now;
+
+        add_wait(t, line, line->left_at, ready, line->leaving.state,
+                 was_woken ? line->waker : NO_ID);
+        add_wait(t, line, ready, t->now, STATE_RUNNABLE, NO_ID);
+        t->waits++;
+        t->waits_without_stack += line->leaving.stack == EMPTY_STACK;
+    }
+    line->left_at = line->woken_at = 0;
+    line->leaving = unsampled;
+}
+
+static void leave(struct perf_timelines *t, struct timeline *line, struct perf_source source,
+                  bool is_preempted)
+{
+    line->unsampled += since(t, line->running_since);
+    line->running_since = 0;
+    line->left_at = line->has_exited || line->leaving.state == STATE_DEAD ? 0 : t->now;
+    line->has_exited &= is_preempted; /* after the last switch, its id is free for another */
+    line->source = source;
+    if (source.cpu == NO_ID)
+        line->source.cpu = line->leaving.cpu;
+    if (is_preempted)
+        line->leaving.state = STATE_RUNNABLE;
+    if (since(t, line->woken_at) > LONGEST_SWITCH)
+        line->woken_at = 0;
+}
+
+void perf_timelines_switch(struct perf_timelines *t, struct perf_source source, int32_t tid,
+                           enum perf_switch direction)
+{
+    if (tid <= 0) /* each CPU has an idle task, and all have the id 0 */
+        return;
+
+    struct timeline *line = timeline_of(t, source.task);
+    t->switches++;
+    if (!line->has_tid)
+        set_tid(t, source.task, tid);
+    if (direction == SWITCH_IN) {
+        end_wait(t, line);
+        line->running_since = t->now;
+    } else {
+        leave(t, line, source, direction == SWITCH_PREEMPTED);
+    }
+}
+
+/*
+ * A wake-up begins with sched_waking, in the waker. It is complete at sched_wakeup, which may fire
+ * in an interrupt or the idle task of the target's CPU, and so counts only for want of the first.
+ */
+static void wake(struct perf_timelines *t, uint32_t sampled, struct perf_sched sched,
+                 bool is_complete)
+{
+    uint32_t task = idmap_get(&t->task_of_tid, (uint32_t)sched.tid);
+
+    if (task == NO_ID)
+        return;
+
+    struct timeline *line = timeline_of(t, task);
+    if (!line->left_at && (is_complete || task == sampled)) {
+        line->woken_at = 0; /* it never went to sleep */
+    } else if (!line->woken_at || (!is_complete && line->woken_at < line->left_at) ||
+               !line->left_at) {
+        line->woken_at = t->now;
+        line->waker = sched.is_own_act ? sampled : NO_ID;
+    }
+}
+
+void perf_timelines_set_exited(struct perf_timelines *t, uint32_t task, bool has_exited)
+{
+    timeline_of(t, task)->has_exited = has_exited;
+}
+
+/* ---- Running ---- */
+
+/* A sample that does not weigh time stands for its thread's time on a CPU since the last one. */
+static void add_running(struct perf_timelines *t, struct perf_source source, uint32_t stack)
+{
+    struct timeline *line = timeline_of(t, source.task);
+    uint64_t duration = line->unsampled + since(t, line->running_since);
+
+    if (duration)
+        perf_ledger_add(t->ledger, &(struct perf_context){.source = source, .event = WALL_RUNNING},
+                        stack, (int64_t)t->now, duration);
+    line->unsampled = 0;
+    line->running_since = t->now;
+}
+
+void perf_timelines_sample(struct perf_timelines *t, struct perf_source source, uint32_t stack,
+                           enum perf_event_kind kind, struct perf_sched sched)
+{
+    if (kind == EVENT_KIND_SWITCH) {
+        /* context-switches and sched_switch may both be there, and only one knows all this. */
+        struct leaving *leaving = &timeline_of(t, source.task)->leaving;
+
+        leaving->stack = stack;
+        if (source.cpu != NO_ID)
+            leaving->cpu = source.cpu;
+        if (sched.tid > 0) {
+            leaving->state = sched.state;
+            set_tid(t, source.task, sched.tid);
+        }
+    } else if (kind == EVENT_KIND_WAKING || kind == EVENT_KIND_WAKEUP) {
+        wake(t, source.task, sched, kind == EVENT_KIND_WAKEUP);
+    } else if (kind == EVENT_KIND_HARDWARE) {
+        t->has_hardware = true;
+        if (t->switches)
+            add_running(t, source, stack);
+    }
+}
+
+/* ---- The end ---- */
+
+/* Waits last to the end of the recording. Running time that no event samples has no stack. */
+void perf_timelines_close(struct perf_timelines *t, uint32_t task)
+{
+    struct timeline *line = timeline_of(t, task);
+
+    if (!line->has_exited)
+        end_wait(t, line);
+    line->running_since = 0;
+    if (line->unsampled && !t->has_hardware)
+        add_running(t, (struct perf_source){.task = task, .cpu = NO_ID}, EMPTY_STACK);
+}
+
+void perf_timelines_advise(const struct perf_timelines *t, const char *to_get_stacks)
+{
+    struct load *ld = t->ledger->ld;
+
+    if (!t->switches)
+        return;
+    builder_capture(ld->builder)->advice[LACK_BLOCKED] =
+        "Time off the CPU counts in the metric wall alone.";
+    builder_fact(ld->builder, "context switch records", "%s",
+                 human_count((int64_t)t->switches).text);
+    if (t->waits_without_stack > t->waits / 2)
+        load_notice(ld, "time off the CPU has no stacks; to get them, %s", to_get_stacks);
+}
+
+void perf_timelines_free(struct perf_timelines *t)
+{
+    vec_free(&t->of_tasks);
+    idmap_free(&t->task_of_tid);
+}

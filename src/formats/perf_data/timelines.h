@@ -1,0 +1,44 @@
+/*
+ * Wall-clock time, for perf.data and perf script alike: follows each task on and off the CPU, and
+ * enters its waits in the ledger.
+ *
+ *     switch out ------------ wake-up ----------------------- switch in
+ *                state, waker         "(waiting for a CPU)"
+ */
+#pragma once
+
+#include "formats/perf_data/ledger.h"
+
+enum perf_switch { SWITCH_IN, SWITCH_OUT, SWITCH_PREEMPTED };
+
+/* What a tracepoint of the scheduler says. Of any other sample, it is zero. */
+struct perf_sched {
+    int32_t tid;           /* of the task that leaves or is woken, outside any PID namespace */
+    enum perf_state state; /* of one that leaves */
+    bool is_own_act;       /* the sampled task woke it, and no interrupt did */
+};
+
+/* Zeroed but for `ledger`, it is ready. */
+struct perf_timelines {
+    struct perf_ledger *ledger;
+    uint64_t now;                  /* the reader moves it on; 0 until there is a time */
+    VEC(struct timeline) of_tasks; /* as far as the last that has needed one */
+    struct idmap task_of_tid;
+    bool has_hardware;
+    uint64_t switches, waits, waits_without_stack;
+};
+
+/* From the letters that the kernel prints, such as "S", "R+" and "D|K". */
+enum perf_state perf_state_of(struct span letters);
+
+void perf_timelines_switch(struct perf_timelines *t, struct perf_source source, int32_t tid,
+                           enum perf_switch direction);
+void perf_timelines_sample(struct perf_timelines *t, struct perf_source source, uint32_t stack,
+                           enum perf_event_kind kind, struct perf_sched sched);
+/* A task that has exited may yet run, but does not wait after its last switch out. */
+void perf_timelines_set_exited(struct perf_timelines *t, uint32_t task, bool has_exited);
+/* At the end of the recording, for each of `of_tasks`. */
+void perf_timelines_close(struct perf_timelines *t, uint32_t task);
+/* If there were switches, says where waits count and what they lack. */
+void perf_timelines_advise(const struct perf_timelines *t, const char *to_get_stacks);
+void perf_timelines_free(struct perf_timelines *t);
