@@ -84,6 +84,7 @@ script_tests = \
 	tests/cli/test_pe.py \
 	tests/cli/test_perf_data.py \
 	tests/cli/test_perf_jit.py \
+	tests/cli/test_perf_labels.py \
 	tests/cli/test_perf_recorded.py \
 	tests/cli/test_perf_script.py \
 	tests/cli/test_pprof.py \

@@ -144,6 +144,71 @@ class Native(Recorded):
         self.assertIn("heavy", totals[1])
 
 
+class Labels(Recorded):
+    PROGRAM = r"""
+    #include <pthread.h>
+    #include <sys/prctl.h>
+    #include <unistd.h>
+
+    static int ends[2];
+
+    static void *feed(void *unused)
+    {
+        prctl(PR_SET_NAME, "feeder");
+        for (int i = 0; i < 10; i++)
+            usleep(10000), write(ends[1], "x", 1);
+        return unused;
+    }
+
+    int main(void)
+    {
+        pthread_t thread;
+        char byte;
+
+        pipe(ends);
+        pthread_create(&thread, 0, feed, 0);
+        for (int i = 0; i < 10; i++)
+            read(ends[0], &byte, 1);
+        return pthread_join(thread, 0);
+    }
+    """
+
+    def labels(self, key, *args):
+        rows = self.report("labels", *args)["rows"]
+        return column({"rows": [row for row in rows if row["key"] == key]}, "self")
+
+    def script(self, *options):
+        return self.tool("perf", "script", "-i", "perf.data", *options).stdout.decode()
+
+    def test_cpus_and_processes_against_perf_script(self):
+        count = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
+        self.record("-e", "cpu-clock", "--sample-cpu", "--", "sh", "-c",
+                    f"{count}; exec awk 'BEGIN {{ while (i < 2000000) i++ }}'")
+        wanted = {"process": Counter(), "cpu": Counter()}
+        for name, cpu, period in re.findall(r"(\S+) +\[(\d+)\] +(\d+)",
+                                            self.script("-F", "comm,cpu,period")):
+            wanted["process"][name] += int(period)
+            wanted["cpu"][str(int(cpu))] += int(period)
+        self.assertLessEqual({"sh", "awk"}, set(wanted["process"]))
+        self.write("perf.txt", self.script("-F", "+pid"))
+        for file in "perf.data", "perf.txt":
+            self.assertEqual({key: self.labels(key, file) for key in wanted}, wanted)
+
+    def test_wakers_in_a_file_a_pipe_and_text(self):
+        wall = "--metric", "wall"
+        self.write("reader.c", self.PROGRAM)
+        self.assertEqual(self.tool("cc", "-pthread", "-o", "reader", "reader.c").returncode, 0)
+        for output in "perf.data", "-":
+            self.record("-g", "-e", "cpu-clock,sched:sched_switch,sched:sched_waking",
+                        "--switch-events", "--", "./reader", output=output)
+            wakers = self.labels("waker", "perf.data", *wall, "--thread", "^reader$")
+            self.assertGreater(wakers["feeder"], 50_000_000)
+            text = self.script("--ns", "--show-switch-events", "--show-task-events")
+            for key in ("state", "waker") if "try_to_wake_up" in text else ("state",):
+                self.assertEqual(self.labels(key, self.write("perf.txt", text), *wall),
+                                 self.labels(key, "perf.data", *wall))
+
+
 class Node(Recorded):
     def run_script(self, *flags):
         self.tool("node", "--version")

@@ -51,7 +51,7 @@ class Recording:
         self.events = events or (Event(),)
         self.order, self.attr_size = order, attr_size
         self.records, self.features = [], {}
-        self.now = 10**9
+        self.now, self.cpu = 10**9, 0
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
@@ -75,6 +75,7 @@ class Recording:
             IDENTIFIER: self.words(own_id), ID: self.words(own_id),
             TID: self.pack("ii", pid, pid if tid is None else tid), TIME: self.words(self.now),
             IP: self.words(values.get("ip", 0)), PERIOD: self.words(values.get("period", 0)),
+            CPU: self.pack("I4x", self.cpu),
         }
         return b"".join(known.get(bit, bytes(8)) for bit in order if event.fields & bit)
 
@@ -139,6 +140,24 @@ class Recording:
     def command(self, *words):
         self.features[11] = self.pack("I", len(words)) + b"".join(map(self.string, words))
 
+    def groups(self, *groups):
+        """Each is the index of its leader, and a count."""
+        self.features[17] = self.pack("I", len(groups)) + b"".join(
+            self.string("{anon_group}") + self.pack("II", *group) for group in groups)
+
+    def tracing(self, **systems):
+        """Each system has the texts of its formats."""
+        def files(texts):
+            return self.pack("I", len(texts)) + b"".join(
+                self.words(len(text)) + text.encode() for text in texts)
+
+        self.features[1] = b"".join((
+            b"\x17\x08Dtracing0.6\0", self.pack("BBI", self.order == ">", 8, 4096),
+            b"header_page\0", self.words(1), b"\n", b"header_event\0", self.words(0),
+            files(["name: print\n"]), self.pack("I", len(systems)),
+            *(name.encode() + b"\0" + files(texts) for name, texts in systems.items()),
+        ))
+
     def attr(self, event):
         flags = event.flags.to_bytes(8, "little")
         if self.order == ">":
@@ -163,7 +182,8 @@ class Recording:
 
     def pipe(self):
         attrs = (self.record(64, self.attr(e) + self.words(*e.ids)) for e in self.events)
-        features = (self.record(80, self.words(number) + content)
+        features = (self.record(66, self.pack("I4x", len(padded(content)))) + padded(content)
+                    if number == 1 else self.record(80, self.words(number) + content)
                     for number, content in self._all_features().items())
         return b"".join((self._magic(), self.words(16), *attrs, *features, *self.records))
 

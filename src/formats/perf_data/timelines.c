@@ -134,10 +134,13 @@ static void wake(struct perf_timelines *t, uint32_t sampled, struct perf_sched s
         return;
 
     struct timeline *line = timeline_of(t, task);
-    if (!line->left_at && (is_complete || task == sampled)) {
+    bool is_on_cpu = !line->left_at;
+    /* A wake-up from before the switch out is in doubt, and yields to a new one. */
+    bool is_in_doubt = is_on_cpu || line->woken_at < line->left_at;
+
+    if (is_on_cpu && (is_complete || task == sampled)) {
         line->woken_at = 0; /* it never went to sleep */
-    } else if (!line->woken_at || (!is_complete && line->woken_at < line->left_at) ||
-               !line->left_at) {
+    } else if (!line->woken_at || (is_in_doubt && !is_complete)) {
         line->woken_at = t->now;
         line->waker = sched.is_own_act ? sampled : NO_ID;
     }
