@@ -229,7 +229,7 @@ uint32_t script_model_location(void *model, struct span text, uint8_t flags)
     uint32_t location = frame_syntax_location(b, mapping, address, &m->frames);
     if (address == frame.address && frame.symbol.len)
         builder_edit_location(b, location)->into_symbol = frame.into_symbol;
-    if (flags & FRAME_KERNEL)
+    if (flags & FRAME_KERNEL || mapping == NO_MAPPING)
         script_note_kernel(&m->wakers, location, frame.symbol);
     return location;
 }
