@@ -5,6 +5,7 @@ import itertools
 import perfdata as pd
 from harness import Case
 from perfdata import PID, Event, Recording
+from terminal import ScreenCase
 
 APP = 0x40_0000
 US, MS = 1000, 1_000_000
@@ -21,6 +22,14 @@ OLD_STATES = " , ".join(f'{{ {1 << i}, "{letter}"}}' for i, letter in enumerate(
 def labels(case, key, *args):
     rows = case.report("labels", *args)["rows"]
     return {row["name"]: row["self"] for row in rows if row["key"] == key and row["self"]}
+
+
+def waits(case, file):
+    """The blocked weight of each state, and of each waker."""
+    states, wakers = (labels(case, key, file, *WALL) for key in ("state", "waker"))
+    states.pop("running", None)
+    wakers.pop(NONE, None)
+    return states, wakers
 
 
 class Scheduled(Recording):
@@ -92,10 +101,7 @@ class DataCase(Case):
         return labels(self, key, self.save(content), *args)
 
     def waits(self, content):
-        """The weight of each state, and of each waker."""
-        wakers = self.labels("waker", content, *WALL)
-        wakers.pop(NONE, None)
-        return self.labels("state", content, *WALL), wakers
+        return waits(self, self.save(content))
 
 
 class Cpus(DataCase):
@@ -125,7 +131,7 @@ class Cpus(DataCase):
         r.enter(3 * MS)
         r.leave(4 * MS, state=None)
         r.enter(9 * MS)
-        self.assertEqual(self.labels("cpu", r, *WALL), {"4": 2 * MS, NONE: 5 * MS})
+        self.assertEqual(self.labels("cpu", r, *WALL), {"4": 2 * MS, NONE: (5 + 2) * MS})
 
     def test_a_wait_that_bpf_reports_has_none(self):
         r = Recording(Event(1, 10, "offcpu-time", pd.USUAL | pd.CPU))
@@ -253,14 +259,8 @@ class Wakers(DataCase):
         r.enter(10 * MS)
         r.side_band(22, r.words(99, 2, APP + 0x20, APP + 0x30))
         self.assertEqual(self.folded(self.save(r), *WALL),
-                         {"app!+0x30;app!+0x20": 7 * MS,
+                         {"(no stack)": MS, "app!+0x30;app!+0x20": 7 * MS,
                           f"app!+0x30;app!+0x20;({FOR_CPU})": 2 * MS})
-
-    def test_the_advice_names_the_event(self):
-        r = Recording()
-        r.sample(APP)
-        done = self.run_profnav("--report", "flat", self.save(r), "--blocked", "only", status=None)
-        self.assertIn("sched:sched_waking", done.out + done.err)
 
 
 class States(DataCase):
@@ -309,7 +309,7 @@ class Damage(DataCase):
         r = Scheduled().woken()
         r.features[1] = r.features[1][:100]
         report = self.report("flat", self.save(r), *WALL)
-        self.assertEqual(report["total"], 9 * MS)
+        self.assertEqual(report["total"], 10 * MS)
         self.assertIn("formats of tracepoints is damaged", "".join(report["warnings"]))
 
 
@@ -337,9 +337,7 @@ class Script(Case):
             self.record(f"{waker} [001]", 8, waking, *chain),
             self.record("my app 7", 10, "PERF_RECORD_SWITCH IN"),
         ))
-        wakers = self.labels("waker", text, *WALL)
-        wakers.pop(NONE, None)
-        return self.labels("state", text, *WALL), wakers
+        return waits(self, self.write("perf.txt", text))
 
     def test_cpus(self):
         text = self.clock("a 7 [000]", "a 7 [012]", "b 8 [000]", "a 7 [-01]")
@@ -381,3 +379,70 @@ class Script(Case):
             self.assertEqual(self.labels("state", text, *WALL),
                              {"running": running, "blocked": 5 * MS})
         self.assertIn("-F +ip,+sym,+dso", self.run_profnav("--report", "flat", "perf.txt").err)
+
+
+class OnScreen(ScreenCase):
+    """What no report prints: counts of waits, the columns of groups, and advice."""
+
+    def show(self, content, *args):
+        content = content.file() if isinstance(content, Recording) else content
+        return self.start(self.write("capture", content), *args, size="240x24")
+
+    def test_waits_for_a_cpu_are_counted_apart(self):
+        r = Scheduled().woken()
+        r.leave(11 * MS)
+        r.enter(15 * MS)
+        self.show(r, *WALL)
+        self.expect("2 waits, longest 7")
+        self.press("Down", "Down")
+        self.expect("1 wait for a CPU of 2")
+
+    def test_a_sum_of_waits_is_not_one_wait(self):
+        record = "a 7 {}: {} offcpu-time:\n\t401000 f+0x1 (/app)\n\n"
+        self.show(record.format("9.000000", 3 * MS) + record.format("18446744069.414584", 8 * MS))
+        self.expect("1 wait of 3")
+
+    def columns(self, content):
+        return next(line for line in self.show(content) if "Self" in line)
+
+    def recording(self, *names):
+        fields = pd.USUAL | pd.IDENTIFIER
+        r = Recording(*(Event(1, 9 if name == "dummy" else 2, name, fields, ids=(i + 1,))
+                        for i, name in enumerate(names)))
+        for i, name in enumerate(names):
+            r.sample(APP, event=i)
+        return r
+
+    def test_the_events_of_a_group_are_side_by_side(self):
+        r = self.recording("first", "before", "leader", "member", "dummy", "after")
+        r.groups((2, 3), (9, 2**32 - 1))
+        for content in r.file(), r.pipe():
+            columns = self.columns(content)
+            self.assertRegex(columns, "leader.*member")
+            self.assertNotRegex(columns, "before|dummy|after")
+
+    def test_of_a_hybrid_cpu_only_their_sums(self):
+        r = self.recording(*(f"cpu_{core}/{event}/" for core in ("atom", "core")
+                             for event in ("branches", "misses")))
+        r.groups((0, 2), (2, 2))
+        columns = self.columns(r)
+        self.assertEqual((columns.count("misses"), columns.count("cpu_")), (1, 0))
+
+    def test_counters_that_are_read_together_are_a_group(self):
+        events = (Event(1, 2, name, pd.USUAL | pd.ID | pd.READ, ids=(i,), read_format=4 | 8)
+                  for i, name in ((1, "leader"), (2, "member")))
+        r = Recording(*events)
+        r.sample(APP, read=(2, 10, 1, 20, 2))
+        self.assertIn("member", self.columns(r))
+
+    def test_the_header_of_perf_script_names_groups(self):
+        records = (f"a 7 1.000000: 1 {name}: 401000 f+0x1 (/app)\n"
+                   for name in ("leader", "member", "ember"))
+        columns = self.columns("# group: {leader,member}\n" + "".join(records))
+        self.assertEqual((columns.count("member"), columns.count("ember")), (1, 1))
+
+    def test_the_advice_on_waits_names_the_wake_up_event(self):
+        for content in self.recording("first"), "a 7 1.000000: 1 cycles: 401000 f+0x1 (/app)\n":
+            self.show(content)
+            self.press("b")
+            self.expect("sched:sched_waking")
