@@ -258,7 +258,7 @@ static inline uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_
 }
 
 /* Starts fetching what builder_sample will need, for a reader that has other work to do first. */
-void builder_expect_sample(const struct builder *b, uint32_t stack, uint32_t thread);
+void builder_expect_sample(struct builder *b, uint32_t stack, uint32_t thread, uint32_t labels);
 /* After the last sample: says that the capture was recorded without call chains. */
 void builder_leaves_only(struct builder *b);
 /* Both in nanoseconds, on any clock. They are clamped to LIMIT_TIME. */

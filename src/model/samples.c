@@ -78,19 +78,16 @@ void builder_default_metric(struct builder *b, uint32_t metric)
         b->profile->default_metric = metric;
 }
 
-static uint32_t owner_key(uint32_t thread, uint8_t flags)
-{
-    return thread << SAMPLE_FLAG_BITS | flags;
-}
-
 /* A thread with a label set counts as one more thread, numbered from the top down. */
-static uint32_t labelled_thread(struct builder *b, struct bucket bucket)
+static inline uint32_t owner_key(struct builder *b, uint32_t thread, uint32_t labels, uint8_t flags)
 {
-    uint32_t *id = idmap_slot(&b->labelled_threads, idmap_pair(bucket.thread, bucket.labels));
+    uint32_t *id = labels == NO_LABELS
+                       ? &thread
+                       : idmap_slot(&b->labelled_threads, idmap_pair(thread, labels));
 
     if (*id == NO_ID)
         *id = NO_ID - (uint32_t)b->labelled_threads.len;
-    return *id;
+    return *id << SAMPLE_FLAG_BITS | flags;
 }
 
 static uint32_t add_bucket(struct profile *p, struct bucket bucket)
@@ -103,8 +100,7 @@ static uint32_t add_bucket(struct profile *p, struct bucket bucket)
 /* Most stacks have one bucket, which is kept by stack; only further ones need the hash map. */
 static uint32_t bucket_of(struct builder *b, struct bucket bucket)
 {
-    uint32_t owner = owner_key(
-        bucket.labels == NO_LABELS ? bucket.thread : labelled_thread(b, bucket), bucket.flags);
+    uint32_t owner = owner_key(b, bucket.thread, bucket.labels, bucket.flags);
 
     while (b->first_buckets.len <= bucket.stack)
         vec_push(&b->first_buckets, (struct first_bucket){NO_ID, NO_ID});
@@ -121,11 +117,11 @@ static uint32_t bucket_of(struct builder *b, struct bucket bucket)
     return *further;
 }
 
-void builder_expect_sample(const struct builder *b, uint32_t stack, uint32_t thread)
+void builder_expect_sample(struct builder *b, uint32_t stack, uint32_t thread, uint32_t labels)
 {
     if (stack < b->first_buckets.len)
         __builtin_prefetch(&b->first_buckets.at[stack]);
-    idmap_prefetch(&b->buckets, idmap_pair(stack, owner_key(thread, 0)));
+    idmap_prefetch(&b->buckets, idmap_pair(stack, owner_key(b, thread, labels, 0)));
 }
 
 uint32_t builder_labelled_sample(struct builder *b, uint32_t stack, uint32_t thread,

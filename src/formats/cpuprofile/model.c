@@ -229,7 +229,7 @@ static bool add_listed_samples(struct modeller *m, const struct v8_run *run,
         ids[i] = stack_of_sample(m, ids[i], position_of(v8_cell(m->v8, part, V8_LINES, i)));
     for (size_t i = 0; ok && i < count; i++) {
         if (i + AHEAD < count)
-            builder_expect_sample(m->ld->builder, ids[i + AHEAD], run->thread);
+            builder_expect_sample(m->ld->builder, ids[i + AHEAD], run->thread, NO_LABELS);
         ok = add_sample(m, run, ids[i], 1) &&
              progress_step(m->ld->progress, "samples", i, count, m->ld->err);
     }

@@ -157,7 +157,8 @@ bool perf_ledger_finish(struct perf_ledger *l)
     for (size_t i = 0; ok && i < l->entries.len; i++) {
         const struct perf_entry *later = &l->entries.at[MIN(i + LOOK_AHEAD, l->entries.len - 1)];
 
-        builder_expect_sample(l->ld->builder, later->stack, owners[later->context].thread);
+        builder_expect_sample(l->ld->builder, later->stack, owners[later->context].thread,
+                              owners[later->context].labels);
         ok = add_entry(l, l->entries.at[i], owners[l->entries.at[i].context]);
     }
     free(owners);

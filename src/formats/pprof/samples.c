@@ -187,7 +187,7 @@ static bool read_sample(struct sampler *s, struct span message)
         return true; /* a comparison that is itself a base stands for its current side */
 
     struct bucket bucket = pprof_labels_bucket(&s->labels, stack, s->only_waiting);
-    builder_expect_sample(p->b, bucket.stack, bucket.thread);
+    builder_expect_sample(p->b, bucket.stack, bucket.thread, bucket.labels);
     vec_push(&s->batch, bucket);
     for (size_t i = 0; i < s->values.len; i++)
         vec_push(&s->batch_values, is_base ? -s->values.at[i] : s->values.at[i]);
