@@ -1,21 +1,19 @@
 /* What there is to choose from under one key: its values, weighed without the filters on it. */
 #pragma once
 
-#include "analysis/threads.h"
 #include "engine/engine.h"
 
-struct label_values {
-    const struct label_index *index;
-    const struct answer *answer;
-    thread_rows rows; /* of those that have weight, blocked or not */
-    bool is_filtered;
-    uint8_t *kept; /* by value */
-    struct arena arena;
+struct value_row {
+    const char *label;       /* KEY=value */
+    int64_t weight, running; /* the first with its blocked samples */
+    bool is_kept;            /* by the query's filters on the key */
 };
 
-/* Free `values` whether it succeeds or not. */
+struct label_values {
+    VEC(struct value_row) rows; /* of those that have weight, in the order of the values */
+    bool is_filtered;
+};
+
+/* The labels go in the arena. Free the rows whether it succeeds or not. */
 bool label_values_weigh(struct engine *engine, const struct query *query, const char *key,
-                        enum sort_order order, struct label_values *values, struct error *err);
-/* Whether the query's filters keep a row's value. */
-bool label_values_keep(const struct label_values *values, const struct thread_row *row);
-void label_values_free(struct label_values *values);
+                        struct arena *arena, struct label_values *values, struct error *err);

@@ -1,6 +1,7 @@
 /* Commands that filter by labels, and step through their values and through slow frames. */
 #include "analysis/label_values.h"
 #include "analysis/opening.h"
+#include "analysis/threads.h"
 #include "query/options.h"
 #include "tui/commands.h"
 #include "tui/files.h"
@@ -84,7 +85,7 @@ static size_t row_to_step_to(const struct label_values *values, int step)
     size_t first = SIZE_MAX, last = SIZE_MAX;
 
     for (size_t i = 0; i < values->rows.len; i++) {
-        if (label_values_keep(values, &values->rows.at[i])) {
+        if (values->rows.at[i].is_kept) {
             first = MIN(first, i);
             last = i;
         }
@@ -98,11 +99,12 @@ void do_step_label(struct explorer *x, int step)
 {
     const char *key = key_to_step(x);
     struct query query = x->query;
+    struct arena scratch = {0};
     struct label_values values;
     struct error err;
 
     query.labels = x->answer->query.labels; /* Time may have picked a frame by itself */
-    if (!label_values_weigh(x->engine, &query, key, SORT_NAME, &values, &err)) {
+    if (!label_values_weigh(x->engine, &query, key, &scratch, &values, &err)) {
         explorer_complain(x, "%s", err.text);
     } else if (values.rows.len < 2) {
         explorer_say(x, "there is only one %s to step through; L picks another label", key);
@@ -113,12 +115,12 @@ void do_step_label(struct explorer *x, int step)
         size_t row = row_to_step_to(&values, step);
 
         query = x->query;
-        query_set_labels(x, &query, values.rows.at[row].group->labels);
+        query_set_labels(x, &query, (struct words){&values.rows.at[row].label, 1});
         if (explorer_ask(x, query))
-            explorer_say(x, "%s: %zu of %zu", values.rows.at[row].group->name, row + 1,
-                         values.rows.len);
+            explorer_say(x, "%s: %zu of %zu", values.rows.at[row].label, row + 1, values.rows.len);
     }
-    label_values_free(&values);
+    vec_free(&values.rows);
+    arena_free(&scratch);
 }
 
 /* ---- Slow frames ---- */

@@ -1,5 +1,6 @@
 /* The picker of labels: for each key, a row that splits by it, and then its values. */
 #include "analysis/label_values.h"
+#include "base/sort.h"
 #include "tui/commands.h"
 #include "tui/picker.h"
 
@@ -43,34 +44,38 @@ static void apply(struct explorer *x, const struct picker *picker)
     explorer_ask(x, query);
 }
 
-static void add_values(struct picker *picker, const struct label_values *values, uint32_t group,
-                       bool is_split)
+static void add_values(struct picker *picker, const char *key, const struct label_values *values,
+                       uint32_t group, bool is_split)
 {
     enum { LISTED = 6 };
     size_t count = values->rows.len;
+    struct keyed *order = NEW_ARRAY(struct keyed, count);
 
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct keyed){sort_falling(values->rows.at[i].weight), i};
+    sort_keyed(order, count);
     vec_push(&picker->rows,
-             (struct pick){
-                 .name = arena_printf(&picker->arena, "split by %s", values->index->key),
-                 .note = count <= LISTED
-                             ? ""
-                             : arena_printf(&picker->arena, "%s values; type %s= to list them all",
-                                            human_count((int64_t)count).text, values->index->key),
-                 .group = group,
-                 .is_switch = true,
-                 .is_ticked = is_split});
+             (struct pick){.name = arena_printf(&picker->arena, "split by %s", key),
+                           .note = count <= LISTED
+                                       ? ""
+                                       : arena_printf(&picker->arena,
+                                                      "%s values; type %s= to list them all",
+                                                      human_count((int64_t)count).text, key),
+                           .group = group,
+                           .is_switch = true,
+                           .is_ticked = is_split});
     for (size_t i = 0; i < count; i++) {
-        const struct thread_row *row = &values->rows.at[i];
+        const struct value_row *row = &values->rows.at[order[i].id];
 
-        vec_push(&picker->rows,
-                 (struct pick){.name = arena_copy(&picker->arena, span_of(row->group->name)),
-                               .note = "",
-                               .group = group,
-                               .weight = row->kept,
-                               .running = row->running,
-                               .is_minor = count > LISTED && i >= LISTED / 2,
-                               .is_ticked = values->is_filtered && label_values_keep(values, row)});
+        vec_push(&picker->rows, (struct pick){.name = row->label,
+                                              .note = "",
+                                              .group = group,
+                                              .weight = row->weight,
+                                              .running = row->running,
+                                              .is_minor = count > LISTED && i >= LISTED / 2,
+                                              .is_ticked = values->is_filtered && row->is_kept});
     }
+    free(order);
 }
 
 void do_pick_labels(struct explorer *x, int unused)
@@ -86,10 +91,10 @@ void do_pick_labels(struct explorer *x, int unused)
         struct label_values values;
 
         bool is_split = words_have(x->query.split, keys.at[i]);
-        ok = label_values_weigh(x->engine, &x->query, keys.at[i], SORT_SELF, &values, &err);
+        ok = label_values_weigh(x->engine, &x->query, keys.at[i], &picker->arena, &values, &err);
         if (ok && (values.rows.len > 1 || values.is_filtered || is_split))
-            add_values(picker, &values, i, is_split);
-        label_values_free(&values);
+            add_values(picker, keys.at[i], &values, i, is_split);
+        vec_free(&values.rows);
     }
     picker->rows.len *= ok;
     if (!picker_open(x, picker))
