@@ -19,6 +19,7 @@ from section_shapes import MOST_GROWTH, TIMES, growth
 
 FILTER_MS, SPLIT_MS = 16, 50
 MOST_SLOWDOWN = 1.05
+TURNS = 3  # of loads, for each run
 FILES, SAMPLES_IN_FILE = 1000, 1000
 VIEWS = {"Flat": "1", "Threads": "3", "Tree": "4", "Flame": "6"}
 
@@ -90,24 +91,24 @@ def load_rows(context: Context, plain: Input, unique: Input) -> list[list[str]]:
 
 
 def earlier_rows(context: Context, earlier: Path) -> list[list[str]]:
-    """The two builds take turns, so that a busy spell slows both."""
+    """The two builds take turns, so that a busy spell slows both; the median ratio counts."""
     builds = [earlier, context.profnav]
-    figures = {}
+    turns: dict[str, list[list[float]]] = {}
     for name in context.chosen(FORMATS):
         files = context.input(name).files
-        turns = [[best_of(1, [build, "--report", "flat", *files]).cpu for build in builds]
-                 for _ in range(context.runs)]
-        figures[f"Load {name}"] = [min(times) * 1000 for times in zip(*turns)]
+        turns[f"Load {name}"] = [
+            [best_of(1, [build, "--report", "flat", *files]).cpu * 1000 for build in builds]
+            for _ in range(TURNS * context.runs)]
 
     files = context.input("totk-timed").files
     steps = script(context.samples / SAMPLES_PER_SECOND)
     walks = [[walk([build, *files], steps) for build in builds] for _ in range(context.runs)]
     for kind in (Kind.MOVE, Kind.CHANGE, Kind.SEARCH):
-        figures[f"{kind.value}, median"] = [
-            median(one.cpu_ms for one in best(list(tries)) if one.step.kind is kind)
-            for tries in zip(*walks)]
-    return [[name, figure(old), figure(new), at_most(new / old, MOST_SLOWDOWN)]
-            for name, (old, new) in figures.items()]
+        turns[kind.value] = [[old.cpu_ms, new.cpu_ms] for pair in walks for old, new in zip(*pair)
+                             if old.step.kind is kind and old.size]
+    return [[name, *(figure(median(times)) for times in zip(*pairs)),
+             at_most(median(new / old for old, new in pairs), MOST_SLOWDOWN)]
+            for name, pairs in turns.items()]
 
 
 def run(context: Context) -> list[str]:
@@ -123,6 +124,6 @@ def run(context: Context) -> list[str]:
         table(["Load", "CPU time", "Peak memory", "Target"], load_rows(context, plain, unique)),
     ]
     if context.earlier:
-        parts += ["CPU milliseconds without labels, against the earlier build:",
+        parts += ["Median CPU milliseconds without labels, against the earlier build:",
                   table(["What", "Earlier", "Now", "Ratio"], earlier_rows(context, context.earlier))]
     return parts

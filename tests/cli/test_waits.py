@@ -2,7 +2,7 @@
 
 import json
 
-from harness import Case
+from harness import FIXTURES, Case, column
 
 IDLE = ["cpu_startup_entry", "do_idle", "cpuidle_enter_state"]
 INTERRUPTS = [
@@ -81,3 +81,23 @@ class Waits(Case):
         self.assertEqual(self.running(text, "--config", rules), {"g": 2, "h": 4})
         self.refused("--config", self.write("rules", "blocked unless job\n"), "in",
                      saying=["rules:1", "needs a frame"])
+
+
+class Recorded(Case):
+    """The programs lie beside their recordings. Values are sums over perf script."""
+
+    def files(self, name):
+        return "--metric=wall", *(FIXTURES / "waits" / f"{name}.{end}" for end in ("data.gz", "nm"))
+
+    def wakers(self, *args):
+        return column(self.report("labels", "--split=waker", *self.files("convoy"), *args), "self")
+
+    def test_a_lock_is_waited_for_until_its_holder_wakes_the_thread(self):
+        self.assertGreater(self.wakers("--focus=^serve_request$")["logger"], 160_000_000)
+
+    def test_a_timer_that_fires_on_another_threads_cpu_is_no_waker(self):
+        self.assertEqual(list(self.wakers("--thread=^stats$")), ["(none)"])
+
+    def test_a_woken_thread_waits_for_a_cpu(self):
+        waited = self.selves(*self.files("crowd"))["(waiting for a CPU)"]
+        self.assertEqual(round(waited / 1_000_000), 2521)
