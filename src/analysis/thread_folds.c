@@ -240,6 +240,27 @@ void thread_lines_build(const struct answer *answer, const thread_rows *rows, bo
     idmap_free(&f.sums);
 }
 
+struct leaders thread_line_values(const struct answer *answer, const struct thread_lines *lines,
+                                  const struct thread_line *line, const struct label_index *index)
+{
+    const struct thread_groups *groups = answer->threads;
+    struct tally values = tally_new(index->values.len);
+
+    for (const struct thread_line *end = lines->list.at + line->end; line < end; line++) {
+        if (line->kind != OF_ONE_THREAD)
+            continue;
+        const uint32_t *first = &groups->first_bucket[line->row.entry.id];
+        for (uint32_t at = first[0]; at < first[1]; at++)
+            tally_add(&values, index->of_bucket[groups->buckets[at]],
+                      selection_weight(&answer->selection->sides[SIDE_CURRENT], groups->buckets[at],
+                                       FOR_SELF));
+    }
+
+    struct leaders leaders = tally_take(&values);
+    tally_free(&values);
+    return leaders;
+}
+
 void thread_lines_free(struct thread_lines *lines)
 {
     vec_free(&lines->list);

@@ -23,4 +23,7 @@ struct thread_lines {
 /* Replaces `lines`, and finds each one's activity. Without `folds`, no sum is made. */
 void thread_lines_build(const struct answer *answer, const thread_rows *rows, bool folds,
                         struct thread_lines *lines);
+/* The values that hold most of a line's weight. */
+struct leaders thread_line_values(const struct answer *answer, const struct thread_lines *lines,
+                                  const struct thread_line *line, const struct label_index *index);
 void thread_lines_free(struct thread_lines *lines);

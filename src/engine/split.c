@@ -13,6 +13,9 @@ static struct thread_group subgroup(struct thread_groups *groups, const struct t
 
     group.labels = words_append(&groups->arena, above->labels, label);
     group.name = *above->name ? arena_printf(&groups->arena, "%s %s", above->name, label) : label;
+    group.values = *above->name ? arena_printf(&groups->arena, "%s, %s", above->values,
+                                               index->values.at[value])
+                                : index->values.at[value];
     return group;
 }
 

@@ -465,3 +465,11 @@ void thread_group_title(struct buf *out, const struct thread_group *group)
     }
     buf_puts(out, group->name);
 }
+
+void thread_group_brief(struct buf *out, const struct thread_group *group)
+{
+    if (group->values)
+        buf_puts(out, group->values);
+    else
+        thread_group_title(out, group);
+}

@@ -20,7 +20,8 @@ struct thread_group {
     bool is_base;               /* only the base has it */
     int64_t stated[SIDE_COUNT], stated_in_main; /* or NO_NUMBER */
     struct words labels;                        /* under --split: KEY=value for each key */
-    int64_t length;                             /* of the slow frame that it is, or 0 */
+    const char *values; /* the same without their keys, for where those are known */
+    int64_t length;     /* of the slow frame that it is, or 0 */
 };
 
 struct thread_groups {
@@ -57,5 +58,7 @@ struct words thread_groups_words(const struct thread_groups *groups, const uint8
                                  struct arena *arena);
 /* Appends "280 worker", or as much of it as is known. */
 void thread_group_title(struct buf *out, const struct thread_group *group);
+/* The same, but of a split only the values. */
+void thread_group_brief(struct buf *out, const struct thread_group *group);
 /* Sets the error that explains why a thread group without samples cannot be a filter. */
 void thread_groups_explain_no_ids(const struct profile *profile, struct error *err);

@@ -80,16 +80,16 @@ struct query {
     struct words mark_blocked, mark_running;
     struct words blocked_modules, running_modules, blocked_categories, running_categories;
 
-    enum grouping by;
     const char *metric; /* NULL for the default */
     struct words split, columns;
     const char *sort; /* an order's name or a column's; NULL for the view's own */
+    enum grouping by;
     bool invert, collapse, raw, own;
-    enum callers callers;
     struct words zoom; /* the path to the frame that fills the flame graph */
     enum time_layout time_layout;
     int heat_rows; /* 0 for what suits the screen or report */
     enum listing listing;
+    enum callers callers;
     struct words source_path;
 
     /* What sets the base of a comparison apart. It shares every filter that is not given here. */

@@ -8,7 +8,7 @@
 enum {
     SHARE_WIDTH = 7,
     EXTRA_WIDTH = 10,
-    WIDEST_EXTRA = 22,
+    WIDEST_EXTRA = 24,
     LEAST_NAME = 26,
     NARROW = 64,
     VERY_WIDE = 150
@@ -220,8 +220,13 @@ static void draw_extra_titles(const struct columns *c, struct pen *pen)
 
     for (int i = 0; i < count; i++) {
         struct human title = extra_title(c, i);
+        size_t cut = WIDEST_EXTRA - 3;
 
-        title.text[extra_width(c, i) - 2] = '\0';
+        while (cut && (title.text[cut] & 0xc0) == 0x80) /* inside a character */
+            cut--;
+        if (strlen(title.text) > WIDEST_EXTRA - 2)
+            snprintf(title.text + cut, sizeof title.text - cut, "%s",
+                     canvas_glyph(pen->canvas, "…", "~"));
         if (shown & 1U << i)
             columns_draw_title(c, pen, extra_width(c, i), title.text,
                                (enum sort_order)(SORT_COLUMN + i));

@@ -57,17 +57,13 @@ static bool is_open(const struct threads_view *t, const struct thread_line *line
                             : chosen);
 }
 
-static void add_title(struct buf *out, const struct threads_view *t, const struct thread_line *line)
+static void add_title(struct buf *out, const struct thread_line *line)
 {
     const struct thread_group *group = line->row.group;
-    struct words keys = t->list.view.query.split;
 
     if (line->kind == OF_PROCESS)
         buf_printf(out, "%lld%s", (long long)group->pid, *group->name ? " " : "");
-    if (keys.len == 1) /* the heading has the key */
-        buf_puts(out, group->name + strlen(keys.at[0]) + strlen("="));
-    else
-        thread_group_title(out, group);
+    thread_group_brief(out, group);
     if (line->kind < OF_CUT_CHAINS)
         buf_printf(out, " (%s %s)", human_count((int64_t)line->count).text,
                    line->kind == OF_PROGRAM ? "processes" : "threads");
@@ -106,7 +102,7 @@ static void fit_line(struct threads_view *t, const struct thread_line *line)
     int section = row->group->is_by_entry;
     struct buf title = {0};
 
-    add_title(&title, t, line);
+    add_title(&title, line);
     t->label_width =
         MAX(t->label_width,
             (int)MIN(title.len + (t->has_folds[section] ? 3 + 2 * (size_t)line->depth : 1),
@@ -248,13 +244,16 @@ static void threads_draw_heading(struct list *list, int section, struct pen *pen
 
     struct layout layout = lay_out(t, section, pen);
     struct words keys = list->view.query.split;
+    struct buf title = {0};
+    for (size_t i = 0; i < keys.len; i++)
+        buf_printf(&title, "%s%s", i ? ", " : "", keys.at[i]);
     columns_draw_title(&t->columns, &layout.length, LENGTH_WIDTH, "Length", SORT_LENGTH);
     columns_draw_title(&t->columns, &layout.label, 0,
-                       keys.len == 1 ? keys.at[0]
-                       : keys.len    ? "Labels"
-                       : section     ? "Entry function"
-                                     : "Thread",
+                       keys.len  ? buf_text(&title)
+                       : section ? "Entry function"
+                                 : "Thread",
                        SORT_NAME);
+    buf_free(&title);
     pen_right(&layout.running, SHARE_WIDTH, ROLE_HEADING, "Running");
     pen_right(&layout.in_main, SHARE_WIDTH, ROLE_HEADING, "In exe");
     pen_styled(pen, ROLE_HEADING, section || !list->first_is_minor ? "Mostly" : "");
@@ -297,7 +296,7 @@ static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
     if (t->has_folds[index >= list->split] &&
         (index < list->split || line->depth || line->kind != OF_ONE_THREAD))
         columns_draw_fold(&layout.label, fold_of(line->kind != OF_ONE_THREAD, is_open(t, line)));
-    add_title(&title, t, line);
+    add_title(&title, line);
     if (index >= list->split && line->kind == OF_ONE_THREAD)
         pen_name_among(&layout.label, buf_text(&title), list->names);
     else
@@ -308,13 +307,32 @@ static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
     draw_activity(answer, pen, runs, runs ? row->runs_in : row->waits_in);
 }
 
+/* Its process; and if that had other names, as a script has before an exec, the share of each. */
+static void add_process(struct buf *out, const struct threads_view *t,
+                        const struct thread_line *line)
+{
+    const struct answer *answer = t->list.view.answer;
+    struct error ignored;
+    const struct label_index *index = line->row.group->values || !answer->profile->labels.len
+                                          ? NULL
+                                          : labels_index(answer->catalog, LABEL_PROCESS, &ignored);
+    struct leaders names =
+        index ? thread_line_values(answer, &t->lines, line, index) : (struct leaders){0};
+
+    for (size_t i = 0; names.len > 1 && i < MIN(names.len, 3); i++)
+        buf_printf(out, "%s%s %s", i ? ", " : "as ", index->values.at[names.id[i]],
+                   human_share(names.weight[i], names.whole).text);
+    if (names.len <= 1)
+        buf_puts(out, line->row.group->process);
+}
+
 static void threads_draw_detail(struct view *view, struct area pane)
 {
     const struct threads_view *t = (struct threads_view *)view;
     const struct thread_line *line = line_at(t, t->list.cursor);
     const struct thread_row *row = &line->row;
     const struct thread_group *group = row->group;
-    struct buf text = {0};
+    struct buf text = {0}, process = {0};
 
     if (line->kind == OF_CUT_CHAINS) {
         buf_printf(&text,
@@ -332,10 +350,11 @@ static void threads_draw_detail(struct view *view, struct area pane)
         if (line->kind == OF_ONE_THREAD)
             thread_group_title(&text, group);
         else
-            add_title(&text, t, line);
+            add_title(&text, line);
+        add_process(&process, t, line);
         struct pen pen =
             detail_name(pane, buf_text(&text),
-                        group->is_by_entry ? "all chains that start here" : group->process);
+                        group->is_by_entry ? "all chains that start here" : buf_text(&process));
         struct pen first = pen;
 
         first.end -= row->waits_in == NO_ID ? 0 : pen_room(&pen) / 2;
@@ -344,6 +363,7 @@ static void threads_draw_detail(struct view *view, struct area pane)
         draw_activity(view->answer, &pen, false, row->waits_in);
     }
     buf_free(&text);
+    buf_free(&process);
 }
 
 /* ---- Moving ---- */

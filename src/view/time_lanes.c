@@ -115,7 +115,7 @@ static void measure_labels(struct time_view *t)
     l->longest_label = 0;
     for (size_t i = 0; i < l->rows.len; i++) {
         buf_clear(&label);
-        thread_group_title(&label, l->rows.at[i].group);
+        thread_group_brief(&label, l->rows.at[i].group);
         l->longest_label = MAX(l->longest_label, (int)MIN(label.len, ENOUGH));
     }
     buf_free(&label);

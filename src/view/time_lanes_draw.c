@@ -207,7 +207,7 @@ static void draw_lane(const struct time_view *t, struct area body, size_t lane)
     struct pen label = area_line(body, first);
     struct buf name = {0};
 
-    thread_group_title(&name, l->rows.at[lane].group);
+    thread_group_brief(&name, l->rows.at[lane].group);
     label.x = 1;
     label.end = MIN(label.end, l->label_width);
     label.style = STYLE(lane == l->cursor ? ROLE_SELECTED : ROLE_PLAIN);

@@ -21,7 +21,7 @@ static void put_line(const struct answer *answer, struct buf *line,
 
     if (!weights[SIDE_CURRENT] && !weights[SIDE_BASE])
         return;
-    for (int s = answer->selection->side_count - 1; s >= 0; s--) {
+    for (int s = answer_compares(answer) ? SIDE_BASE : SIDE_CURRENT; s >= 0; s--) {
         buf_putc(line, ' ');
         decimal_print(line, answer_decimal(answer, weights[s]));
     }

@@ -142,7 +142,7 @@ static bool put_values(struct table *table, const char *key, size_t most)
         const struct thread_row *row = &rows.at[i];
 
         table_text(table, key);
-        table_text(table, row->group->name + strlen(key) + strlen("="));
+        table_text(table, row->group->values);
         measure_cells(table, row->entry.self);
         table_weight(table,
                      table->form == FORM_TEXT ? thread_row_running(answer, row) : row->running,

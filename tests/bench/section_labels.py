@@ -125,5 +125,6 @@ def run(context: Context) -> list[str]:
     ]
     if context.earlier:
         parts += ["Median CPU milliseconds without labels, against the earlier build:",
-                  table(["What", "Earlier", "Now", "Ratio"], earlier_rows(context, context.earlier))]
+                  table(["What", "Earlier", "Now", "Ratio"],
+                        earlier_rows(context, context.earlier))]
     return parts

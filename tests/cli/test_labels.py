@@ -85,7 +85,8 @@ class Splits(Labelled):
             "route=/search;shard=10;main;serve;find": 40,
             "route=(none);shard=(none);main;collect": 10})
         for kind in "svg", "dot":
-            self.assertIn("route=/search", self.run_profnav("app", "--split=route", "--export", kind).out)
+            done = self.run_profnav("app", "--split=route", "--export", kind)
+            self.assertIn("route=/search", done.out)
 
     def test_bare_leaves_too(self):
         self.write("plain", HEAD + "rip 402008 3\n")
@@ -101,12 +102,13 @@ class Splits(Labelled):
     def test_the_pprof_export_keeps_labels(self):
         files = "app", self.write("other", service())
         self.run_profnav(*files, "--export=pprof", "-o", "again")
-        self.assertEqual(self.report("labels", "again")["rows"], self.report("labels", *files)["rows"])
+        self.assertEqual(self.report("labels", "again")["rows"],
+                         self.report("labels", *files)["rows"])
 
     def test_it_keeps_a_state_whose_name_does_not_tell(self):
         self.write("in", Pprof().chain("main;read", 3, labels={"state": "io"}).encode())
         self.run_profnav("in", "--mark-blocked=read", "--export=pprof", "-o", "again")
-        self.assertEqual([row for row in self.report("labels", "again")["rows"] if row["key"] == "state"],
+        self.assertEqual(self.report("labels", "again", "--split=state")["rows"],
                          [{"key": "state", "name": "io", "self": 3, "running": 0}])
 
 
@@ -145,7 +147,8 @@ class Columns(Labelled):
     def test_mistakes_list_what_there_is(self):
         for name in "bytes", "cpu per bytes", "bytes per cpu", "cpu/objects":
             self.refused("app", "--report=flat", "--column", name, saying="it has objects, cpu")
-        self.refused("app", "--column=objects", "--sort=object", saying="length, objects;", status=2)
+        self.refused("app", "--column=objects", "--sort=object", saying="length, objects;",
+                     status=2)
 
 
 class SlowFrames(Case):

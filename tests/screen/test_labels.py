@@ -51,8 +51,8 @@ class Labels(Reopening):
     def test_stepping_goes_by_number_and_stops_at_the_end(self):
         self.press(":", "label shard=1", "Enter", ">")
         self.expect("40 of 150", "shard=10")
-        self.press(">", ">")
-        self.expect("20 of 150", "this is the last shard")
+        self.press(">", ">", ">")
+        self.expect("10 of 150", "shard=(none)", "this is the last shard")
         self.press("<", "=", "<")
         self.expect("there is only one capture")
 
@@ -61,7 +61,7 @@ class Labels(Reopening):
         self.expect("100 vs 40", "route=/checkout", "base route=/search")
 
     def test_mistakes_keep_the_screen(self):
-        for line, listed in [("label host=a", "route, shard"), ("label route=x", "/checkout, /search"),
+        for line, listed in [("label host=a", "route, shard"), ("label route=x", "/checkout, /s"),
                              ("split host", "route, shard"), ("column cpu per x", "objects, cpu")]:
             self.press(":", line, "Enter")
             self.expect(listed, "[1 Flat]", "no filters", "pay")
@@ -101,6 +101,11 @@ class Processes(ScreenCase):
         self.expect("60 of 130", "thread=worker")
         self.press("BSpace", "G", "Enter")
         self.expect("60 of 130", "process=cc1")
+
+    def test_the_pane_names_what_ran_before_an_exec(self):
+        text = build(compilers=1, workers=0).replace("server 200/200", "ld 100/100")
+        self.start(self.write("build", text), "--view", "threads")
+        self.expect("100 ld   as cc1 50.0%, ld 50.0%")
 
     def test_a_few_stay_as_they_are(self):
         self.start(self.write("build", build(compilers=0, workers=4)), "--view", "threads")

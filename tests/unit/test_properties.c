@@ -439,7 +439,7 @@ static void check_split_trees(struct trial *t)
         for (struct seen *s = split->seen[side]; s < split->seen[side] + t->capture.count; s++) {
             memmove(s->chain + 2, s->chain, (size_t)s->depth * sizeof *s->chain);
             s->chain[0] = s->chain[1] = (struct shown_name){"capture=random", ""};
-            strcpy(s->chain[0].name, s->zone);
+            memcpy(s->chain[0].name, s->zone, sizeof s->zone);
             s->depth += 2;
         }
         check_trees(split, side);
