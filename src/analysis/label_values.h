@@ -1,19 +1,22 @@
-/* What there is to choose from under one key: its values, weighed without the filters on it. */
+/* What there is to choose from under one key: its values that have weight. */
 #pragma once
 
 #include "engine/engine.h"
 
 struct value_row {
-    const char *label;       /* KEY=value */
-    int64_t weight, running; /* the first with its blocked samples */
-    bool is_kept;            /* by the query's filters on the key */
+    const char *label; /* KEY=value */
+    int64_t weight, running;
+    int64_t length; /* of the slow frame that it is, or 0 */
+    bool is_kept;
 };
 
-struct label_values {
-    VEC(struct value_row) rows; /* of those that have weight, in the order of the values */
-    bool is_filtered;
-};
+typedef VEC(struct value_row) value_rows;
 
-/* The labels go in the arena. Free the rows whether it succeeds or not. */
-bool label_values_weigh(struct engine *engine, const struct query *query, const char *key,
-                        struct arena *arena, struct label_values *values, struct error *err);
+/*
+ * Appends the values that `wider` keeps, in their order, or by length if it sorts so; `is_kept` is
+ * for those that the filters keep too. `shown` is the answer that `wider` was made from, which
+ * may spare asking. The labels go in the arena.
+ */
+bool label_values_weigh(struct engine *engine, const struct answer *shown, struct query wider,
+                        const char *key, struct words filters, struct arena *arena,
+                        value_rows *values, struct error *err);

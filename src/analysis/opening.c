@@ -26,7 +26,7 @@ void opening_list_frames(struct query *query, struct arena *arena)
 {
     query->view = VIEW_THREADS;
     query->symbol = query->module = query->category = query->match = NULL;
-    query->labels = labels_without(arena, query->labels, LABEL_FRAME);
+    query->labels = labels_unpicked(arena, query->labels, LABEL_FRAME);
     query->split = words_with(arena, (struct words){0}, LABEL_FRAME);
     query->sort = sort_names[SORT_LENGTH];
 }
@@ -63,9 +63,12 @@ void opening_screen(const struct profile *p, struct words given, struct query *q
                     struct arena *arena)
 {
     bool compares = profile_has_base(p) || query_has_base(query);
-    bool asks = words_have(given, "view") || query->split.len || query->labels.len ||
-                query->symbol || query->module || query->category || query->match || query->sort;
+    bool asks = words_have(given, "view") || query->split.len || query->symbol || query->module ||
+                query->category || query->match || query->sort;
 
+    for (size_t i = 0; i < query->labels.len; i++)
+        asks |= label_has_key(query->labels.at[i], LABEL_FRAME) ||
+                label_has_key(query->labels.at[i], LABEL_CAPTURE);
     if (query->split.len && !words_have(given, "view"))
         query->view = VIEW_THREADS;
     if (!compares && !asks && opening_count_frames(p) > 1)

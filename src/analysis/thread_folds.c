@@ -7,8 +7,9 @@ enum { MANY = 5 };
 struct folder {
     const struct answer *answer;
     struct thread_lines *lines;
-    struct idmap counts; /* by key: threads; but for a program, and for ALL, processes */
-    struct idmap sums;   /* by key: the line */
+    struct idmap counts;  /* by key: threads; but for a program, and for ALL, processes */
+    struct idmap sums;    /* by key: the line */
+    struct idmap renamed; /* the keys of programs that some samples did not run as */
 };
 
 #define ALL UINT64_C(0)
@@ -16,6 +17,16 @@ struct folder {
 static uint64_t name_key(const struct thread_group *group)
 {
     return hash_text(OF_ONE_THREAD, group->name);
+}
+
+/* "worker-" of "worker-12" */
+static struct span stem_of_name(const char *name)
+{
+    struct span stem = span_of(name);
+
+    while (stem.len && char_is_digit(stem.at[stem.len - 1]))
+        stem.len--;
+    return stem;
 }
 
 static uint64_t key_of(const struct thread_group *group, enum fold_kind kind)
@@ -28,7 +39,7 @@ static uint64_t key_of(const struct thread_group *group, enum fold_kind kind)
     case OF_PROCESS:
         return hash_mix(kind, process);
     case OF_NAME:
-        return hash_text(hash_mix(kind, process), group->name);
+        return hash_mix(hash_mix(kind, process), hash_digest(stem_of_name(group->name)).low);
     case OF_CUT_CHAINS:
         return hash_mix(kind, group->is_cut);
     default:
@@ -55,6 +66,7 @@ static void count_thread(struct folder *f, const struct thread_group *group)
     }
     count_one(f, name_key(group));
     count_one(f, key_of(group, OF_NAME));
+    count_one(f, hash_mix(key_of(group, OF_NAME), name_key(group)));
     if (count_one(f, key_of(group, OF_PROCESS))) {
         count_one(f, key_of(group, OF_PROGRAM));
         count_one(f, ALL);
@@ -73,23 +85,42 @@ static bool is_worthwhile(const struct folder *f, const struct thread_group *gro
     return count >= MANY && group->has_samples && *(kind == OF_NAME ? group->name : group->process);
 }
 
-/* The ids of two runs differ, so a process that is compared goes by its name. */
-static struct words labels_of(const struct folder *f, const struct thread_group *group,
-                              enum fold_kind kind)
+/* Rows go by a process's last name, and its label by the name at the time. */
+static void find_renamed(struct folder *f)
+{
+    const struct answer *answer = f->answer;
+    struct error ignored;
+    const struct label_index *index = labels_index(answer->catalog, LABEL_PROCESS, &ignored);
+    uint32_t *latest = mem_ids(answer->threads->list.len);
+
+    for (size_t i = 0; index && i < answer->profile->buckets.len; i++) {
+        uint32_t group = answer->threads->of_bucket[i], value = index->of_bucket[i];
+
+        if (group == NO_ID || latest[group] == value)
+            continue;
+        latest[group] = value;
+        if (strcmp(answer->threads->list.at[group].process, index->values.at[value]) != 0) {
+            *idmap_slot(&f->renamed, key_of(&answer->threads->list.at[group], OF_PROGRAM)) = true;
+            *idmap_slot(&f->renamed, hash_text(OF_PROGRAM, index->values.at[value])) = true;
+        }
+    }
+    free(latest);
+}
+
+/* The label that keeps just the samples of a sum, or NULL. The ids of two runs differ. */
+static const char *label_of(const struct folder *f, const struct thread_group *member,
+                            enum fold_kind kind, bool is_one_name)
 {
     struct arena *arena = &f->lines->arena;
-    struct words labels = {0};
-    bool by_name = kind == OF_PROGRAM || (profile_has_base(f->answer->profile) && *group->process);
+    uint64_t key = key_of(member, kind);
 
-    if (kind < OF_NAME || (group->pid != NO_NUMBER &&
-                           count_of(f, name_key(group)) > count_of(f, key_of(group, kind))))
-        labels =
-            words_append(arena, labels,
-                         by_name ? arena_printf(arena, LABEL_PROCESS "=%s", group->process)
-                                 : arena_printf(arena, LABEL_PID "=%lld", (long long)group->pid));
-    if (kind == OF_NAME)
-        labels = words_append(arena, labels, arena_printf(arena, LABEL_THREAD "=%s", group->name));
-    return labels;
+    if (kind == OF_PROGRAM && idmap_get(&f->renamed, key) == NO_ID)
+        return arena_printf(arena, LABEL_PROCESS "=%s", member->process);
+    if (kind == OF_PROCESS && !profile_has_base(f->answer->profile))
+        return arena_printf(arena, LABEL_PID "=%lld", (long long)member->pid);
+    if (kind == OF_NAME && is_one_name && count_of(f, name_key(member)) == count_of(f, key))
+        return arena_printf(arena, LABEL_THREAD "=%s", member->name);
+    return NULL;
 }
 
 static struct thread_line new_sum(const struct folder *f, const struct thread_group *member,
@@ -98,14 +129,20 @@ static struct thread_line new_sum(const struct folder *f, const struct thread_gr
     struct arena *arena = &f->lines->arena;
     struct thread_group *group = arena_alloc(arena, sizeof *group);
     size_t size = (size_t)answer_measures(f->answer) * sizeof(int64_t);
+    bool is_one_name = count_of(f, hash_mix(key_of(member, kind), name_key(member))) ==
+                       count_of(f, key_of(member, kind));
+    struct span stem = stem_of_name(member->name);
+    const char *label = label_of(f, member, kind, is_one_name);
 
-    *group = thread_group_named(kind == OF_CUT_CHAINS ? "(cut chains)"
-                                : kind == OF_NAME     ? member->name
-                                                      : member->process);
+    *group =
+        thread_group_named(kind == OF_CUT_CHAINS ? "(cut chains)"
+                           : kind != OF_NAME     ? member->process
+                           : is_one_name         ? member->name
+                                         : arena_printf(arena, "%.*s*", (int)stem.len, stem.at));
     group->pid = kind == OF_PROCESS ? member->pid : NO_NUMBER;
     group->has_samples = true;
     group->is_by_entry = group->is_cut = kind == OF_CUT_CHAINS;
-    group->labels = kind == OF_CUT_CHAINS ? (struct words){0} : labels_of(f, member, kind);
+    group->labels = label ? words_append(arena, group->labels, label) : group->labels;
     return (struct thread_line){
         .row = {.entry = {.id = NO_ID,
                           .sums = size ? memset(arena_alloc(arena, size), 0, size) : NULL},
@@ -204,12 +241,27 @@ static void arrange(const struct answer *answer, struct thread_lines *lines)
     trie_free(&tree);
 }
 
-static uint32_t busiest_item(const struct answer *answer, const struct thread_lines *lines,
-                             uint32_t top, bool waits, struct tally *items)
+static void list_groups(struct thread_lines *lines)
 {
-    for (uint32_t i = top; i < lines->list.at[top].end; i++)
-        if (lines->list.at[i].kind == OF_ONE_THREAD)
-            threads_tally(answer, lines->list.at[i].row.entry.id, waits, items);
+    size_t count = lines->list.len;
+    uint32_t *groups = arena_alloc(&lines->arena, count * sizeof *groups);
+    uint32_t *before = NEW_ARRAY(uint32_t, count + 1); /* groups before each line */
+
+    for (size_t i = 0; i < count; i++) {
+        groups[before[i]] = lines->list.at[i].row.entry.id;
+        before[i + 1] = before[i] + (lines->list.at[i].kind == OF_ONE_THREAD);
+    }
+    for (size_t i = 0; i < count; i++)
+        lines->list.at[i].groups =
+            (struct ids){groups + before[i], before[lines->list.at[i].end] - before[i]};
+    free(before);
+}
+
+static uint32_t busiest_item(const struct answer *answer, struct ids groups, bool waits,
+                             struct tally *items)
+{
+    for (size_t i = 0; i < groups.len; i++)
+        threads_tally(answer, groups.at[i], waits, items);
     return tally_winner(items);
 }
 
@@ -222,34 +274,38 @@ void thread_lines_build(const struct answer *answer, const thread_rows *rows, bo
     thread_lines_free(lines);
     for (size_t i = 0; folds && i < rows->len; i++)
         count_thread(&f, rows->at[i].group);
+    if (count_of(&f, ALL) >= MANY)
+        find_renamed(&f);
     for (size_t i = 0; i < rows->len; i++)
         add_thread(&f, &rows->at[i], folds);
     arrange(answer, lines);
+    list_groups(lines);
     for (uint32_t i = 0; i < lines->list.len; i++) {
         struct thread_row *row = &lines->list.at[i].row;
         bool tells = lines->list.at[i].kind != OF_CUT_CHAINS;
 
-        row->runs_in =
-            tells && row->running ? busiest_item(answer, lines, i, false, &items) : NO_ID;
+        row->runs_in = tells && row->running
+                           ? busiest_item(answer, lines->list.at[i].groups, false, &items)
+                           : NO_ID;
         row->waits_in = tells && row->running != row->kept
-                            ? busiest_item(answer, lines, i, true, &items)
+                            ? busiest_item(answer, lines->list.at[i].groups, true, &items)
                             : NO_ID;
     }
     tally_free(&items);
     idmap_free(&f.counts);
     idmap_free(&f.sums);
+    idmap_free(&f.renamed);
 }
 
-struct leaders thread_line_values(const struct answer *answer, const struct thread_lines *lines,
-                                  const struct thread_line *line, const struct label_index *index)
+struct leaders thread_line_values(const struct answer *answer, const struct thread_line *line,
+                                  const struct label_index *index)
 {
     const struct thread_groups *groups = answer->threads;
     struct tally values = tally_new(index->values.len);
 
-    for (const struct thread_line *end = lines->list.at + line->end; line < end; line++) {
-        if (line->kind != OF_ONE_THREAD)
-            continue;
-        const uint32_t *first = &groups->first_bucket[line->row.entry.id];
+    for (size_t i = 0; i < line->groups.len; i++) {
+        const uint32_t *first = &groups->first_bucket[line->groups.at[i]];
+
         for (uint32_t at = first[0]; at < first[1]; at++)
             tally_add(&values, index->of_bucket[groups->buckets[at]],
                       selection_weight(&answer->selection->sides[SIDE_CURRENT], groups->buckets[at],

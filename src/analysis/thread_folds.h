@@ -1,13 +1,15 @@
 /*
  * Rows of threads as a tree, in which a row sums up each of these: many processes of one name; a
- * process, among others, that has several threads; many threads of one name; and the cut chains.
+ * process, among others, that has several threads; many threads of one name, but for a number at
+ * its end; and the cut chains.
  */
 #pragma once
 
 #include "analysis/threads.h"
 
 struct thread_line {
-    struct thread_row row; /* the group of a sum is made up, and its labels pick its samples */
+    struct thread_row row; /* a sum's group is made up; it has a label if one picks just that */
+    struct ids groups;     /* that it consists of */
     uint64_t key;          /* survives a rebuild */
     uint32_t parent, end;  /* lines: NO_ID at the top; and the first that is not below it */
     int depth;
@@ -24,6 +26,6 @@ struct thread_lines {
 void thread_lines_build(const struct answer *answer, const thread_rows *rows, bool folds,
                         struct thread_lines *lines);
 /* The values that hold most of a line's weight. */
-struct leaders thread_line_values(const struct answer *answer, const struct thread_lines *lines,
-                                  const struct thread_line *line, const struct label_index *index);
+struct leaders thread_line_values(const struct answer *answer, const struct thread_line *line,
+                                  const struct label_index *index);
 void thread_lines_free(struct thread_lines *lines);

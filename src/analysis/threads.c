@@ -9,17 +9,30 @@ static bool is_main_item(const struct answer *answer, uint32_t item)
     return answer->profile->modules.at[answer_item(answer, item)->module].is_main;
 }
 
-uint32_t threads_waiting_item(const struct answer *answer, uint32_t node)
+static bool is_kernel_item(const struct answer *answer, uint32_t item)
+{
+    uint32_t frame = answer_item(answer, item)->frame;
+
+    return frame != no_stack_frame(answer->profile) &&
+           answer->profile->frames.at[frame].flags & FRAME_KERNEL;
+}
+
+uint32_t threads_waiting_item(const struct answer *answer, uint32_t bucket)
 {
     enum { FURTHEST = 32 };
     const struct calltree *tree = answer->tree;
+    uint32_t node = tree->node_of[bucket], outside_kernel = NO_ID;
 
+    if (answer->profile->has_waits && answer->profile->buckets.at[bucket].flags & SAMPLE_CPU_WAIT)
+        return tree->item[node];
     for (uint32_t at = node, steps = 0; at != ROOT_NODE && steps < FURTHEST; steps++) {
         if (is_main_item(answer, tree->item[at]))
             return tree->item[at];
+        if (outside_kernel == NO_ID && !is_kernel_item(answer, tree->item[at]))
+            outside_kernel = tree->item[at];
         at = tree->parent[at];
     }
-    return tree->item[node];
+    return outside_kernel != NO_ID ? outside_kernel : tree->item[node];
 }
 
 /* A group by entry function has only chains to count. */
@@ -39,9 +52,7 @@ inline void threads_tally_bucket(const struct answer *answer, uint32_t i, bool b
 
     if (side->uses[i] & (needs_chain ? FOR_CHAIN : FOR_SELF) &&
         (selection->blocked[i] != 0) == waits)
-        tally_add(items,
-                  waits ? threads_waiting_item(answer, answer->tree->node_of[i])
-                        : answer->tree->item_of[i],
+        tally_add(items, waits ? threads_waiting_item(answer, i) : answer->tree->item_of[i],
                   side->weight[i]);
 }
 
@@ -265,6 +276,18 @@ static bool list_rows(const struct answer *answer, thread_rows *rows, bool for_l
         return false;
     threads_sort(answer, rows->at, rows->len, sizeof *rows->at);
     return true;
+}
+
+const struct answer *threads_ask(struct engine *engine, const struct query *query,
+                                 struct error *err)
+{
+    struct query asked = *query;
+
+    if (engine_catalog(engine)->profile->base_is_run && words_have(query->split, LABEL_FRAME)) {
+        query_drop_base(&asked);
+        asked.is_alone = true;
+    }
+    return engine_ask_threads(engine, &asked, err);
 }
 
 bool threads_build(const struct answer *answer, thread_rows *rows, struct error *err)

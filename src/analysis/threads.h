@@ -3,6 +3,7 @@
 
 #include "analysis/entry.h"
 #include "analysis/tally.h"
+#include "engine/engine.h"
 
 struct thread_row {
     struct entry entry; /* the id is a thread group, or NO_ID for a sum; `total` is not used */
@@ -22,6 +23,9 @@ typedef struct {
 
 void thread_rows_free(thread_rows *rows);
 
+/* The answer for a list. That of slow frames leaves out their run, which has none to compare. */
+const struct answer *threads_ask(struct engine *engine, const struct query *query,
+                                 struct error *err);
 /* Replaces `rows`: threads first, then groups by entry function. Applies the query's search. */
 bool threads_build(const struct answer *answer, thread_rows *rows, struct error *err);
 /* The same for a lane each: the current side's own threads, whatever the base can tell. */
@@ -43,5 +47,8 @@ enum sort_order threads_order(const struct answer *answer);
 /* Sorts rows that are `size` bytes long and start with a thread_row. */
 void threads_sort(const struct answer *answer, void *rows, size_t count, size_t size);
 
-/* Every wait ends in the same system call; this is the program's own innermost function there. */
-uint32_t threads_waiting_item(const struct answer *answer, uint32_t node);
+/*
+ * Every wait ends in the same system call; this is the program's own innermost function there, or
+ * else the innermost outside the kernel. A wait for a CPU is no function's, and keeps its leaf.
+ */
+uint32_t threads_waiting_item(const struct answer *answer, uint32_t bucket);

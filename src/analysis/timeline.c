@@ -403,8 +403,8 @@ static void add_sample(struct stretcher *s, size_t sample)
         .group = group,
         .start = p->samples.start.at[sample],
         .end = p->samples.start.at[sample] + extent_of(&s->extents, answer, sample),
-        .name = answer_item(answer,
-                            blocked ? threads_waiting_item(answer, node) : answer->tree->item[node])
+        .name = answer_item(answer, blocked ? threads_waiting_item(answer, bucket)
+                                            : answer->tree->item[node])
                     ->bare_name,
     };
 

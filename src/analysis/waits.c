@@ -30,3 +30,19 @@ struct waits waits_through(const struct answer *answer, const uint8_t *items)
     free(kinds);
     return waits[waits[0].count == 0];
 }
+
+const char *waits_elsewhere(const struct answer *answer)
+{
+    const char *advice = profile_advice(answer->profile, LACK_BLOCKED);
+
+    return answer->profile->has_waits && !answer->selection->sees_waits && *advice ? advice : NULL;
+}
+
+bool waits_are_asked_for(const struct query *query)
+{
+    for (size_t i = 0; i < query->labels.len; i++)
+        if (label_has_key(query->labels.at[i], LABEL_STATE) ||
+            label_has_key(query->labels.at[i], LABEL_WAKER))
+            return true;
+    return words_have(query->split, LABEL_STATE) || words_have(query->split, LABEL_WAKER);
+}

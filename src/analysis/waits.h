@@ -11,3 +11,7 @@ struct waits {
 /* Of the selected chains that hold one of the items. Waits for a CPU count only if no other does.
  */
 struct waits waits_through(const struct answer *answer, const uint8_t *items);
+/* Where to find them, if the capture has waits and the answer's metric weighs none; else NULL. */
+const char *waits_elsewhere(const struct answer *answer);
+/* Whether it filters or splits by a label that tells waits apart. */
+bool waits_are_asked_for(const struct query *query);

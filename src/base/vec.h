@@ -30,3 +30,9 @@ void *vec_resized(void *at, size_t *len, size_t *cap, size_t want, size_t size);
     ((void)((vec)->at = vec_resized((vec)->at, &(vec)->len, &(vec)->cap, want, sizeof *(vec)->at)))
 #define vec_last(vec) ((vec)->at[(vec)->len - 1])
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (void)((vec)->len = (vec)->cap = 0))
+
+/* Some ids that are kept elsewhere. */
+struct ids {
+    const uint32_t *at;
+    size_t len;
+};

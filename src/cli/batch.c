@@ -4,6 +4,7 @@
 
 #include "analysis/opening.h"
 #include "analysis/timeline.h"
+#include "analysis/waits.h"
 #include "base/clock.h"
 #include "base/human.h"
 #include "base/signals.h"
@@ -66,6 +67,19 @@ static void prepare_times(struct profile *profile, struct engine *engine,
                      choice.count, choice.label);
 }
 
+static void warn_about_waits(struct profile *profile, struct engine *engine,
+                             const struct query *query)
+{
+    struct error ignored; /* the report meets it again */
+    const struct answer *answer =
+        waits_are_asked_for(query) ? engine_ask(engine, query, &ignored) : NULL;
+
+    if (answer && waits_elsewhere(answer))
+        warnings_add(&profile->warnings, WARN_NOTICE, profile_first_capture(profile)->path, 0, "%s",
+                     waits_elsewhere(answer));
+    counted_drop(answer);
+}
+
 bool batch_run(const struct args *args, const struct rules *rules, struct error *err)
 {
     struct meter meter = {isatty(STDERR_FILENO), false, clock_ms() + FIRST_DELAY_MS};
@@ -83,6 +97,7 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
     struct arena arena = {0};
     opening_normalize(profile, args->given, &query);
     prepare_times(profile, engine, args->job.report, &query, &arena);
+    warn_about_waits(profile, engine, &query);
     for (size_t i = 0; i < profile->warnings.lines.len; i++)
         batch_say(profile->warnings.lines.at[i]);
 

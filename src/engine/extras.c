@@ -87,17 +87,33 @@ static int add_measure(struct column_maker *b, struct span name)
     return i;
 }
 
-static bool add_column(struct column_maker *b, const char *name)
+/* At " per ", or at a slash between two metrics, as a heading has it. False if it is no ratio. */
+static bool split_ratio(const struct profile *p, const char *name, struct span *over,
+                        struct span *under)
 {
     static const char per[] = " per ";
+
+    for (const char *at = name; *at && !find_metric(p, span_of(name)); at++) {
+        bool is_per = span_starts(span_of(at), per);
+
+        *over = span_between(name, at);
+        *under = span_of(at + (is_per ? strlen(per) : 1));
+        if (is_per || (*at == '/' && find_metric(p, *over) && find_metric(p, *under)))
+            return true;
+    }
+    return false;
+}
+
+static bool add_column(struct column_maker *b, const char *name)
+{
     struct extra *column = &b->extras->columns[b->extras->column_count++];
-    const char *middle = find_metric(b->profile, span_of(name)) ? NULL : strstr(name, per);
+    struct span over, under;
+    bool is_ratio = split_ratio(b->profile, name, &over, &under);
 
     column->name = arena_copy(&b->extras->arena, span_of(name));
-    column->over = add_measure(b, middle ? span_between(name, middle) : span_of(name));
-    column->under =
-        middle && column->over >= 0 ? add_measure(b, span_of(middle + strlen(per))) : -1;
-    return middle ? column->under >= 0 : column->over >= 0;
+    column->over = add_measure(b, is_ratio ? over : span_of(name));
+    column->under = is_ratio && column->over >= 0 ? add_measure(b, under) : -1;
+    return (is_ratio ? column->under : column->over) >= 0;
 }
 
 static void weigh_items(struct extras *e, size_t bucket_count)

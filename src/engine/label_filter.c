@@ -38,6 +38,8 @@ static enum match mark_values(const struct profile *p, const struct label_index 
     int64_t from, to, number;
     bool by_number =
         parse_numbers(span_of(wanted), &from, &to) && (index->is_numeric || from != to);
+    struct decimal decimal; /* 1.1 would find 1.10 */
+    bool is_decimal = decimal_parse(span_of(wanted), &decimal) == DECIMAL_OK && decimal.scale;
     uint32_t exact = exact_value(p, index, wanted);
     enum match found = MATCH_NO;
 
@@ -45,6 +47,8 @@ static enum match mark_values(const struct profile *p, const struct label_index 
         marks[exact] = true;
         return MATCH_YES;
     }
+    if (is_decimal)
+        return MATCH_NO;
     struct pattern *pattern = by_number ? NULL : pattern_compile(wanted, err);
     if (!by_number && !pattern)
         return MATCH_FAILED;

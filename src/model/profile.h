@@ -158,6 +158,8 @@ enum sample_flag {
 #define LABEL_FRAME "frame"
 #define LABEL_STATE "state"
 #define LABEL_WAKER "waker" /* the name of the thread that ended a wait */
+/* The state of a SAMPLE_CPU_WAIT; and in parentheses, its leaf. */
+#define CPU_WAIT "waiting for a CPU"
 
 struct label {
     uint32_t key;   /* in the profile's `label_keys` */

@@ -61,13 +61,25 @@ bool label_has_key(const char *filter, const char *key)
     return span_strip_prefix(&rest, key) && (span_starts(rest, "=") || span_starts(rest, "!="));
 }
 
-struct words labels_without(struct arena *arena, struct words filters, const char *key)
+static struct words leave_out(struct arena *arena, struct words filters, const char *key,
+                              bool spares_drops)
 {
     const char **words = arena_alloc(arena, filters.len * sizeof *words);
     size_t len = 0;
 
     for (size_t i = 0; i < filters.len; i++)
-        if (!label_has_key(filters.at[i], key))
+        if (!label_has_key(filters.at[i], key) ||
+            (spares_drops && filters.at[i][strlen(key)] == '!'))
             words[len++] = filters.at[i];
     return (struct words){words, len};
+}
+
+struct words labels_without(struct arena *arena, struct words filters, const char *key)
+{
+    return leave_out(arena, filters, key, false);
+}
+
+struct words labels_unpicked(struct arena *arena, struct words filters, const char *key)
+{
+    return leave_out(arena, filters, key, true);
 }

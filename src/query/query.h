@@ -114,3 +114,5 @@ void query_drop_base(struct query *query);
 bool label_has_key(const char *filter, const char *key);
 /* The filters on other keys. */
 struct words labels_without(struct arena *arena, struct words filters, const char *key);
+/* Those, and the ones on this key that drop values. */
+struct words labels_unpicked(struct arena *arena, struct words filters, const char *key);

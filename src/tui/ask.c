@@ -55,13 +55,14 @@ const char *current_selector(struct explorer *x)
 static void filter_threads(struct explorer *x, bool keep)
 {
     const struct answer *answer = x->answer;
-    uint32_t selected = explorer_target(x).id;
+    struct ids selected = explorer_target(x).groups;
     struct query query = x->query;
     uint8_t *chosen = NEW_ARRAY(uint8_t, answer->threads->list.len), *allowed = NULL;
     thread_rows rows = {0};
     struct error err;
 
-    chosen[selected] = true;
+    for (size_t i = 0; i < selected.len; i++)
+        chosen[selected.at[i]] = true;
     if (query.match && threads_build(answer, &rows, &err))
         for (size_t i = 0; i < rows.len; i++)
             chosen[rows.at[i].entry.id] = true;
@@ -70,7 +71,7 @@ static void filter_threads(struct explorer *x, bool keep)
     for (size_t i = 0; i < answer->threads->list.len; i++)
         chosen[i] = chosen[i] == keep && (!allowed || allowed[i]);
 
-    bool can_filter = query_set_thread(x, &query, selected);
+    bool can_filter = query_set_threads(x, &query, selected);
     query.threads = thread_groups_words(answer->threads, chosen, &x->arena);
     query.match = NULL;
     if (can_filter && query.threads.len == 0)

@@ -27,8 +27,8 @@ command do_reload, do_copy_name, do_copy_command, do_mouse, do_repaint, do_quit;
 
 /* Points the query's subject at a target. */
 void query_set_subject(struct explorer *x, struct query *query, const struct target *selected);
-/* Makes a thread group the only thread filter. False, with a message, if it cannot be one. */
-bool query_set_thread(struct explorer *x, struct query *query, uint32_t group);
+/* Makes thread groups the only thread filter. False, with a message, if they cannot be one. */
+bool query_set_threads(struct explorer *x, struct query *query, struct ids groups);
 /* Makes these the only filters on their keys, and splits by those no more. */
 void query_set_labels(struct explorer *x, struct query *query, struct words labels);
 /* Keeps or drops the selected label, or the rows of values that the search matches. */

@@ -2,6 +2,7 @@
 
 #include "analysis/opening.h"
 #include "analysis/timeline.h"
+#include "analysis/waits.h"
 #include "query/options.h"
 #include "tui/commands.h"
 
@@ -65,6 +66,8 @@ static bool build(struct explorer *x, struct error *err)
         (*view)->ops->follow(*view, x->anchor.kind ? &x->anchor : NULL);
     (*view)->remark = NULL;
     warn_about_times(x);
+    if (waits_are_asked_for(&x->query) && waits_elsewhere(x->answer))
+        explorer_complain(x, "%s", waits_elsewhere(x->answer));
     x->good = x->query;
     x->is_stale = false;
     return true;

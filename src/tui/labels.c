@@ -2,7 +2,6 @@
 #include "analysis/label_values.h"
 #include "analysis/opening.h"
 #include "analysis/threads.h"
-#include "query/options.h"
 #include "tui/commands.h"
 #include "tui/files.h"
 
@@ -25,14 +24,12 @@ const char *label_negated(struct explorer *x, const char *label)
 void query_set_labels(struct explorer *x, struct query *query, struct words labels)
 {
     for (size_t i = 0; i < labels.len; i++) {
-        query->labels = labels_without(&x->arena, query->labels, key_of(x, labels.at[i]));
+        query->labels = labels_unpicked(&x->arena, query->labels, key_of(x, labels.at[i]));
         query->split = words_without(&x->arena, query->split, key_of(x, labels.at[i]));
     }
     for (size_t i = 0; i < labels.len; i++)
         query->labels = words_with(&x->arena, query->labels, labels.at[i]);
     query->zoom.len = 0;
-    if (query_order(query) == SORT_LENGTH && !query->split.len)
-        query->sort = NULL;
 }
 
 void filter_by_label(struct explorer *x, bool keep)
@@ -63,67 +60,107 @@ void filter_by_label(struct explorer *x, bool keep)
 
 /* ---- Stepping ---- */
 
+static const char *last_picked_key(const struct explorer *x, struct words filters)
+{
+    for (size_t i = filters.len; i--;) {
+        const char *key = key_of(x, filters.at[i]);
+
+        if (filters.at[i][strlen(key)] == '=')
+            return key;
+    }
+    return NULL;
+}
+
 static const char *key_to_step(const struct explorer *x)
 {
     const struct query *query = &x->query;
+    const char *key = query->split.len ? query->split.at[query->split.len - 1]
+                                       : last_picked_key(x, query->labels);
 
-    if (query->split.len)
-        return query->split.at[query->split.len - 1];
-    for (size_t i = query->labels.len; i--;) {
-        const char *key = key_of(x, query->labels.at[i]);
-
-        if (query->labels.at[i][strlen(key)] == '=')
-            return key;
-    }
-    return opening_count_frames(x->profile) ? LABEL_FRAME : LABEL_CAPTURE;
+    key = key ? key : last_picked_key(x, query->base_labels);
+    return key ? key : opening_count_frames(x->profile) ? LABEL_FRAME : LABEL_CAPTURE;
 }
 
-/* The row after the only one that is kept, or before it; from several, the first or last of them.
- */
-static size_t row_to_step_to(const struct label_values *values, int step)
+/* Compared with itself, the base's value would show nothing. */
+static void drop_base_values(const struct explorer *x, value_rows *values)
 {
+    size_t kept = 0;
+
+    for (size_t i = 0; i < values->len; i++)
+        if (!words_have(x->query.base_labels, values->at[i].label))
+            values->at[kept++] = values->at[i];
+    values->len = kept;
+}
+
+/* After the only row that is kept, or before it. Of several: the selected, or the first or last. */
+static size_t row_to_step_to(const struct explorer *x, const value_rows *values, bool is_picked,
+                             int step)
+{
+    struct words selected = x->query.split.len ? explorer_target(x).labels : (struct words){0};
     size_t first = SIZE_MAX, last = SIZE_MAX;
 
-    for (size_t i = 0; i < values->rows.len; i++) {
-        if (values->rows.at[i].is_kept) {
+    for (size_t i = 0; i < values->len; i++) {
+        if (words_have(selected, values->at[i].label) && !is_picked)
+            return i;
+        if (values->at[i].is_kept) {
             first = MIN(first, i);
             last = i;
         }
     }
-    if (first == last)
-        return first + (size_t)step;
-    return step > 0 ? first : last;
+    if (first == SIZE_MAX)
+        return step > 0 ? 0 : values->len - 1;
+    return first == last && is_picked ? first + (size_t)step : step > 0 ? first : last;
 }
 
 void do_step_label(struct explorer *x, int step)
 {
     const char *key = key_to_step(x);
-    struct query query = x->query;
+    struct words shown = x->answer->query.labels; /* Time may have picked a frame by itself */
+    struct query query = x->query, wider = query;
     struct arena scratch = {0};
-    struct label_values values;
+    value_rows values = {0};
     struct error err;
 
-    query.labels = x->answer->query.labels; /* Time may have picked a frame by itself */
-    if (!label_values_weigh(x->engine, &query, key, &scratch, &values, &err)) {
-        explorer_complain(x, "%s", err.text);
-    } else if (values.rows.len < 2) {
-        explorer_say(x, "there is only one %s to step through; L picks another label", key);
-    } else if (row_to_step_to(&values, step) >= values.rows.len) {
-        explorer_say(x, "this is the %s %s of %zu", step > 0 ? "last" : "first", key,
-                     values.rows.len);
-    } else {
-        size_t row = row_to_step_to(&values, step);
+    wider.labels = labels_unpicked(&scratch, query.labels, key);
+    bool ok = label_values_weigh(x->engine, x->answer, wider, key, shown, &scratch, &values, &err);
+    size_t all = values.len;
+    drop_base_values(x, &values);
 
-        query = x->query;
-        query_set_labels(x, &query, (struct words){&values.rows.at[row].label, 1});
+    size_t row =
+        row_to_step_to(x, &values, labels_unpicked(&scratch, shown, key).len < shown.len, step);
+    if (!ok) {
+        explorer_complain(x, "%s", err.text);
+    } else if (all < 2) {
+        explorer_say(x, "there is only one %s to step through; L picks another label", key);
+    } else if (row >= values.len) {
+        explorer_say(x, "this is the %s %s of %zu", step > 0 ? "last" : "first", key, values.len);
+    } else {
+        query_set_labels(x, &query, (struct words){&values.at[row].label, 1});
         if (explorer_ask(x, query))
-            explorer_say(x, "%s: %zu of %zu", values.rows.at[row].label, row + 1, values.rows.len);
+            explorer_say(x, "%s: %zu of %zu", values.at[row].label, row + 1, values.len);
     }
-    vec_free(&values.rows);
+    vec_free(&values);
     arena_free(&scratch);
 }
 
 /* ---- Slow frames ---- */
+
+/* With the cursor on the frame that was open. */
+static void list_frames(struct explorer *x, struct query query)
+{
+    struct words shown = x->answer->query.labels;
+
+    for (size_t i = 0; i < shown.len; i++) {
+        if (!label_has_key(shown.at[i], LABEL_FRAME) || words_have(query.labels, shown.at[i]))
+            continue;
+        x->anchor = (struct target){.kind = TARGET_LABEL,
+                                    .name = arena_copy(&x->arena, span_of(shown.at[i])),
+                                    .module = ""};
+        if (x->views[query.view])
+            x->views[query.view]->place.key = 0;
+    }
+    explorer_ask(x, query);
+}
 
 void do_frames(struct explorer *x, int unused)
 {
@@ -138,7 +175,7 @@ void do_frames(struct explorer *x, int unused)
     if (files.len)
         files_add(x, files);
     else if (opening_count_frames(p))
-        explorer_ask(x, query);
+        list_frames(x, query);
     else
         explorer_say(x, "no slow frames are open, or lie beside this capture");
 }

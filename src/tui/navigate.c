@@ -30,21 +30,20 @@ void query_set_subject(struct explorer *x, struct query *query, const struct tar
     }
 }
 
-bool query_set_thread(struct explorer *x, struct query *query, uint32_t id)
+bool query_set_threads(struct explorer *x, struct query *query, struct ids groups)
 {
-    const struct thread_group *group = &x->answer->threads->list.at[id];
-    struct buf selector = {0};
+    uint8_t *chosen = NEW_ARRAY(uint8_t, x->answer->threads->list.len);
     struct error err;
 
-    if (!group->has_samples) {
+    for (size_t i = 0; i < groups.len; i++)
+        chosen[groups.at[i]] = true;
+    query->threads = thread_groups_words(x->answer->threads, chosen, &x->arena);
+    free(chosen);
+    if (query->threads.len == 0) {
         thread_groups_explain_no_ids(x->profile, &err);
         explorer_complain(x, "%s", err.text);
-        return false;
     }
-    thread_group_selector(&selector, group);
-    query->threads = words_with(&x->arena, (struct words){0}, buf_text(&selector));
-    buf_free(&selector);
-    return true;
+    return query->threads.len;
 }
 
 /* What a view with a subject should be about when it is opened by its key. */
@@ -129,7 +128,7 @@ static bool drill_query(struct explorer *x, struct query *query)
     query->match = NULL;
     query->view = view_for_target(target.kind);
     if (target.kind == TARGET_THREAD)
-        return query_set_thread(x, query, target.id);
+        return query_set_threads(x, query, target.groups);
     if (target.kind == TARGET_LABEL)
         query_set_labels(x, query, target.labels);
     if (target.kind == TARGET_FRAME)
@@ -184,7 +183,6 @@ void do_back(struct explorer *x, int unused)
         if (back.took_label) {
             query.labels = back.query.labels;
             query.split = back.query.split;
-            query.sort = back.query.sort;
         }
         if (view_table[query.view]->undrill)
             view_table[query.view]->undrill(&query, &back.query);

@@ -1,5 +1,6 @@
 /* The picker of labels: for each key, a row that splits by it, and then its values. */
 #include "analysis/label_values.h"
+#include "analysis/waits.h"
 #include "base/sort.h"
 #include "tui/commands.h"
 #include "tui/picker.h"
@@ -44,15 +45,15 @@ static void apply(struct explorer *x, const struct picker *picker)
     explorer_ask(x, query);
 }
 
-static void add_values(struct picker *picker, const char *key, const struct label_values *values,
-                       uint32_t group, bool is_split)
+static void add_values(struct picker *picker, const char *key, const value_rows *values,
+                       uint32_t group, bool is_split, bool is_filtered)
 {
     enum { LISTED = 6 };
-    size_t count = values->rows.len;
+    size_t count = values->len;
     struct keyed *order = NEW_ARRAY(struct keyed, count);
 
     for (uint32_t i = 0; i < count; i++)
-        order[i] = (struct keyed){sort_falling(values->rows.at[i].weight), i};
+        order[i] = (struct keyed){sort_falling(values->at[i].weight), i};
     sort_keyed(order, count);
     vec_push(&picker->rows,
              (struct pick){.name = arena_printf(&picker->arena, "split by %s", key),
@@ -65,7 +66,7 @@ static void add_values(struct picker *picker, const char *key, const struct labe
                            .is_switch = true,
                            .is_ticked = is_split});
     for (size_t i = 0; i < count; i++) {
-        const struct value_row *row = &values->rows.at[order[i].id];
+        const struct value_row *row = &values->at[order[i].id];
 
         vec_push(&picker->rows, (struct pick){.name = row->label,
                                               .note = "",
@@ -73,7 +74,7 @@ static void add_values(struct picker *picker, const char *key, const struct labe
                                               .weight = row->weight,
                                               .running = row->running,
                                               .is_minor = count > LISTED && i >= LISTED / 2,
-                                              .is_ticked = values->is_filtered && row->is_kept});
+                                              .is_ticked = is_filtered && row->is_kept});
     }
     free(order);
 }
@@ -88,15 +89,22 @@ void do_pick_labels(struct explorer *x, int unused)
     (void)unused;
     picker->picks_one = true;
     for (uint32_t i = 0; ok && i < keys.len; i++) {
-        struct label_values values;
-
         bool is_split = words_have(x->query.split, keys.at[i]);
-        ok = label_values_weigh(x->engine, &x->query, keys.at[i], &picker->arena, &values, &err);
-        if (ok && (values.rows.len > 1 || values.is_filtered || is_split))
-            add_values(picker, keys.at[i], &values, i, is_split);
-        vec_free(&values.rows);
+        struct query wider = x->query;
+        value_rows values = {0};
+
+        wider.labels = labels_without(&picker->arena, wider.labels, keys.at[i]);
+        wider.exclude_blocked = false;
+        bool is_filtered = wider.labels.len < x->query.labels.len;
+        ok = label_values_weigh(x->engine, x->answer, wider, keys.at[i], x->query.labels,
+                                &picker->arena, &values, &err);
+        if (ok && (values.len > 1 || is_filtered || is_split))
+            add_values(picker, keys.at[i], &values, i, is_split, is_filtered);
+        vec_free(&values);
     }
     picker->rows.len *= ok;
     if (!picker_open(x, picker))
         explorer_complain(x, "%s", ok ? "no label tells these samples apart" : err.text);
+    if (ok && waits_elsewhere(x->answer))
+        explorer_say(x, "%s", waits_elsewhere(x->answer));
 }

@@ -21,7 +21,7 @@ void do_copy_name(struct explorer *x, int unused)
     struct buf name = {0};
 
     (void)unused;
-    if (target.kind == TARGET_THREAD)
+    if (target.kind == TARGET_THREAD && target.id != NO_ID)
         thread_group_title(&name, &x->answer->threads->list.at[target.id]);
     else if (target.kind != TARGET_NONE)
         buf_puts(&name, target.name);

@@ -107,7 +107,8 @@ static int second_width(const struct columns *c, const struct pen *pen)
 
 static int module_width(const struct columns *c, const struct pen *pen)
 {
-    int width = spare_width(c, pen), most = width >= VERY_WIDE ? 26 : width >= WIDE ? 18 : 15;
+    int width = c->order == SORT_MODULE ? pen->canvas->width : spare_width(c, pen);
+    int most = width >= VERY_WIDE ? 26 : width >= WIDE ? 18 : 15;
 
     bool is_same = c->fitted.rows > 1 && !c->fitted.modules_differ;
     bool is_crowded = width < WIDE && 3 * c->fitted.long_names > MIN(c->fitted.rows, FIRST_ROWS);
@@ -232,7 +233,7 @@ static void draw_extra_titles(const struct columns *c, struct pen *pen)
                                (enum sort_order)(SORT_COLUMN + i));
     }
     if (__builtin_popcount(shown) < count)
-        pen_printf(pen, ROLE_DIM, " +%d", count - __builtin_popcount(shown));
+        pen_printf(pen, ROLE_DIM, " [+%d]", count - __builtin_popcount(shown));
 }
 
 void columns_draw_weight_headings(const struct columns *c, struct pen *pen)
@@ -327,7 +328,7 @@ static void draw_extras(const struct columns *c, struct pen *pen, const struct c
         if (shown & 1U << i)
             pen_right(pen, extra_width(c, i), is_nothing ? ROLE_DIM : pen->style.role, figure.text);
     }
-    pen->x += __builtin_popcount(shown) < count ? (int)strlen(" +1") : 0;
+    pen->x += __builtin_popcount(shown) < count ? (int)strlen(" [+1]") : 0;
 }
 
 static void draw_bar(const struct columns *c, struct pen pen, const struct cells *cells)

@@ -167,6 +167,20 @@ static const char *root_name(const struct flame *flame)
     return side->chain_whole == side->self_whole ? "all" : "all chains";
 }
 
+/* Of a label that does not fit, the value matters. */
+static void draw_name(const struct flame *flame, struct pen *pen, uint32_t id)
+{
+    const struct item *item =
+        id == ROOT_BRANCH
+            ? NULL
+            : answer_item(flame->view.answer, outline_branch(&flame->outline, id)->entry.id);
+
+    if (item && item->is_label && pen_measure(pen, item->name) > pen_room(pen))
+        pen_name(pen, strchr(item->name, '=') + 1);
+    else
+        pen_name(pen, item ? item->name : root_name(flame));
+}
+
 /* Without colour a frame is [name------], so that its ends can be seen. */
 static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
 {
@@ -186,11 +200,7 @@ static void draw_frame(const struct flame *flame, struct pen pen, uint32_t id)
         pen_text(&pen, outlined ? "|" : canvas_glyph(canvas, "▏", "|"));
     }
     if (pen_room(&pen) >= LEAST_LABEL) {
-        pen_name(&pen, id == ROOT_BRANCH
-                           ? root_name(flame)
-                           : answer_item(flame->view.answer,
-                                         outline_branch(&flame->outline, id)->entry.id)
-                                 ->name);
+        draw_name(flame, &pen, id);
         draw_figure(flame, &pen, id);
     }
     pen_repeat(&pen, outlined ? canvas_glyph(canvas, "─", "-") : " ", pen_room(&pen));

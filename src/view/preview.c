@@ -261,17 +261,21 @@ static void draw_activity(struct sheet *s, bool by_entry)
     draw_when(s);
 }
 
-static void draw_thread(struct sheet *s, uint32_t id)
+static void draw_thread(struct sheet *s, const struct target *target)
 {
     const struct thread_groups *groups = s->answer->threads;
+    const struct thread_group *first = &groups->list.at[target->groups.at[0]];
     struct buf title = {0};
 
-    for (size_t i = 0; i < s->answer->profile->buckets.len; i++)
-        s->preview->holding[i] = groups->of_bucket[i] == id;
-    thread_group_title(&title, &groups->list.at[id]);
-    draw_title(s, buf_text(&title), groups->list.at[id].process);
+    memset(s->preview->holding, 0, s->answer->profile->buckets.len);
+    for (const uint32_t *id = target->groups.at; id < target->groups.at + target->groups.len; id++)
+        for (uint32_t at = groups->first_bucket[*id]; at < groups->first_bucket[*id + 1]; at++)
+            s->preview->holding[groups->buckets[at]] = true;
+    if (target->id != NO_ID)
+        thread_group_title(&title, first);
+    draw_title(s, title.len ? title.at : target->name, first->process);
     buf_free(&title);
-    draw_activity(s, groups->list.at[id].is_by_entry);
+    draw_activity(s, first->is_by_entry);
 }
 
 static void draw_label(struct sheet *s, const struct target *target)
@@ -329,7 +333,7 @@ void preview_draw(struct view *view, struct area area)
                       .area = area,
                       .most = (size_t)MIN(MAX(share - (share > 2) - (share > 3), 1), MOST_LEADERS)};
     if (target.kind == TARGET_THREAD)
-        draw_thread(&s, target.id);
+        draw_thread(&s, &target);
     else if (target.kind == TARGET_LABEL)
         draw_label(&s, &target);
     else if (target.by == BY_CATEGORY)

@@ -40,12 +40,12 @@ static const struct thread_line *line_at(const struct threads_view *t, size_t in
     return &t->lines.list.at[t->shown.at[index]];
 }
 
-/* Among many threads some always wait, so a sum is told by what it runs. */
+/* In a slow frame most threads wait for work, so it is told by what it runs. */
 static bool mostly_runs(const struct answer *answer, const struct thread_row *row)
 {
     return row->waits_in == NO_ID ||
-           (row->runs_in != NO_ID && (row->running >= row->kept / 2 || row->group->labels.len ||
-                                      answer->query.exclude_blocked));
+           (row->runs_in != NO_ID &&
+            (row->running >= row->kept / 2 || row->group->length || answer->query.exclude_blocked));
 }
 
 static bool is_open(const struct threads_view *t, const struct thread_line *line)
@@ -57,13 +57,18 @@ static bool is_open(const struct threads_view *t, const struct thread_line *line
                             : chosen);
 }
 
-static void add_title(struct buf *out, const struct thread_line *line)
+static void add_name(struct buf *out, const struct thread_line *line)
 {
     const struct thread_group *group = line->row.group;
 
     if (line->kind == OF_PROCESS)
         buf_printf(out, "%lld%s", (long long)group->pid, *group->name ? " " : "");
     thread_group_brief(out, group);
+}
+
+static void add_title(struct buf *out, const struct thread_line *line)
+{
+    add_name(out, line);
     if (line->kind < OF_CUT_CHAINS)
         buf_printf(out, " (%s %s)", human_count((int64_t)line->count).text,
                    line->kind == OF_PROGRAM ? "processes" : "threads");
@@ -169,15 +174,9 @@ static bool threads_view_build(struct view *view, struct error *err)
 {
     struct threads_view *t = (struct threads_view *)view;
     bool is_split = view->query.split.len;
-    struct query query = view->query;
     size_t entries = 0;
 
-    if (engine_catalog(view->engine)->profile->base_is_run &&
-        words_have(query.split, LABEL_FRAME)) {
-        query_drop_base(&query); /* which has no frames to set beside these */
-        query.is_alone = true;
-    }
-    if (!view_take(view, engine_ask_threads(view->engine, &query, err)) ||
+    if (!view_take(view, threads_ask(view->engine, &view->query, err)) ||
         !threads_build(view->answer, &t->rows, err))
         return false;
     drop_unknown(&t->rows);
@@ -256,7 +255,10 @@ static void threads_draw_heading(struct list *list, int section, struct pen *pen
     buf_free(&title);
     pen_right(&layout.running, SHARE_WIDTH, ROLE_HEADING, "Running");
     pen_right(&layout.in_main, SHARE_WIDTH, ROLE_HEADING, "In exe");
-    pen_styled(pen, ROLE_HEADING, section || !list->first_is_minor ? "Mostly" : "");
+    pen_styled(pen, ROLE_HEADING,
+               t->has_lengths                     ? "Hottest"
+               : section || !list->first_is_minor ? "Mostly"
+                                                  : "");
 }
 
 static void draw_share(struct pen *pen, int64_t part, int64_t whole)
@@ -269,11 +271,46 @@ static void draw_activity(const struct answer *answer, struct pen *pen, bool run
 {
     if (item == NO_ID)
         return;
+    if (strcmp(answer_item(answer, item)->name, "(" CPU_WAIT ")") == 0) {
+        pen_styled(pen, ROLE_WARNING, "waits for a CPU");
+        return;
+    }
     pen_styled(pen, runs ? view_item_role(answer, item, false) : ROLE_DIM,
                !runs                           ? "waits in "
                : answer->selection->sees_waits ? "runs "
                                                : "in ");
     pen_name(pen, answer_item(answer, item)->name);
+}
+
+/* Short of room, a sum keeps its count, and a value its end, where numbers and files differ. */
+static void draw_title(struct pen *pen, const struct thread_line *line, struct words others)
+{
+    struct buf title = {0}, end = {0};
+
+    add_title(&title, line);
+    if (pen_measure(pen, buf_text(&title)) > pen_room(pen) && line->kind < OF_CUT_CHAINS) {
+        buf_clear(&title);
+        add_name(&title, line);
+        buf_printf(&end, " %s%zu", canvas_glyph(pen->canvas, "×", "x"), line->count);
+    } else if (pen_measure(pen, buf_text(&title)) > pen_room(pen) && line->row.group->values) {
+        size_t from = title.len - MIN(title.len, (size_t)MAX(pen_room(pen), 0) / 2);
+
+        while ((title.at[from] & 0xc0) == 0x80) /* inside a character */
+            from++;
+        buf_puts(&end, title.at + from);
+        buf_cut(&title, from);
+    }
+
+    int kept = pen_measure(pen, buf_text(&end));
+    pen->end -= kept;
+    if (line->row.group->is_by_entry && line->kind == OF_ONE_THREAD)
+        pen_name_among(pen, buf_text(&title), others);
+    else
+        pen_clipped(pen, buf_text(&title));
+    pen->end += kept;
+    pen_text(pen, buf_text(&end));
+    buf_free(&title);
+    buf_free(&end);
 }
 
 static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
@@ -283,7 +320,6 @@ static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
     const struct thread_line *line = line_at(t, index);
     const struct thread_row *row = &line->row;
     bool runs = mostly_runs(answer, row);
-    struct buf title = {0};
 
     columns_draw_weights(&t->columns, pen,
                          &(struct cells){.weights = row->is_known ? row->entry.self : NULL,
@@ -296,12 +332,7 @@ static void threads_draw_row(struct list *list, size_t index, struct pen *pen)
     if (t->has_folds[index >= list->split] &&
         (index < list->split || line->depth || line->kind != OF_ONE_THREAD))
         columns_draw_fold(&layout.label, fold_of(line->kind != OF_ONE_THREAD, is_open(t, line)));
-    add_title(&title, line);
-    if (index >= list->split && line->kind == OF_ONE_THREAD)
-        pen_name_among(&layout.label, buf_text(&title), list->names);
-    else
-        pen_clipped(&layout.label, buf_text(&title));
-    buf_free(&title);
+    draw_title(&layout.label, line, list->names);
     draw_share(&layout.running, thread_row_running(answer, row), row->kept);
     draw_share(&layout.in_main, row->is_known ? row->in_main : NO_NUMBER, row->kept);
     draw_activity(answer, pen, runs, runs ? row->runs_in : row->waits_in);
@@ -313,17 +344,19 @@ static void add_process(struct buf *out, const struct threads_view *t,
 {
     const struct answer *answer = t->list.view.answer;
     struct error ignored;
-    const struct label_index *index = line->row.group->values || !answer->profile->labels.len
-                                          ? NULL
-                                          : labels_index(answer->catalog, LABEL_PROCESS, &ignored);
-    struct leaders names =
-        index ? thread_line_values(answer, &t->lines, line, index) : (struct leaders){0};
+    const struct label_index *index =
+        line->row.group->values ||
+                (!answer->profile->labels.len && answer->profile->captures.len == 1)
+            ? NULL
+            : labels_index(answer->catalog, LABEL_PROCESS, &ignored);
+    struct leaders names = index ? thread_line_values(answer, line, index) : (struct leaders){0};
 
     for (size_t i = 0; names.len > 1 && i < MIN(names.len, 3); i++)
         buf_printf(out, "%s%s %s", i ? ", " : "as ", index->values.at[names.id[i]],
                    human_share(names.weight[i], names.whole).text);
-    if (names.len <= 1)
-        buf_puts(out, line->row.group->process);
+    if (names.len <= 1 && line->kind == OF_ONE_THREAD)
+        buf_puts(out, names.len && names.id[0] ? index->values.at[names.id[0]]
+                                               : line->row.group->process);
 }
 
 static void threads_draw_detail(struct view *view, struct area pane)
@@ -380,7 +413,8 @@ static struct row threads_row(const struct list *list, size_t index)
                          .name = group->name,
                          .module = "",
                          .id = line->row.entry.id,
-                         .labels = group->labels},
+                         .labels = group->labels,
+                         .groups = line->groups},
                         true};
 }
 

@@ -29,7 +29,8 @@ static uint32_t shown_node(const struct answer *answer, uint32_t bucket)
     uint32_t node = answer->tree->node_of[bucket];
 
     if (answer->selection->blocked[bucket])
-        for (uint32_t item = threads_waiting_item(answer, node); answer->tree->item[node] != item;)
+        for (uint32_t item = threads_waiting_item(answer, bucket);
+             answer->tree->item[node] != item;)
             node = answer->tree->parent[node];
     return node;
 }

@@ -300,6 +300,9 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
     pen.x = 1;
     struct time_range range = time_draw_picked(t, &pen);
     thread_group_title(&name, &answer->threads->list.at[group]);
+    if (answer->threads->list.at[group].values && !t->mark.is_set &&
+        cell->time[CELL_RUNNING] + cell->time[CELL_BLOCKED])
+        buf_puts(&name, ": a thread"); /* or a waker would seem to be the one that waits */
     pen_printf(&pen, ROLE_PLAIN, "%s %s", buf_text(&name),
                t->mark.is_set             ? ""
                : lanes_cell_runs(cell)    ? "runs"

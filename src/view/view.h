@@ -15,9 +15,11 @@ struct target {
     enum target_kind { TARGET_NONE, TARGET_FRAME, TARGET_THREAD, TARGET_LABEL } kind;
     enum grouping by; /* of a frame: what its name stands for. May be BY_CATEGORY */
     const char *name, *module;
-    uint32_t id;         /* a frame that has this name, or a thread group */
-    bool is_nested;      /* a package that stands for those inside it too */
-    struct words labels; /* the filters that keep a TARGET_LABEL. They last until the next build */
+    uint32_t id;    /* a frame that has this name, or a thread group */
+    bool is_nested; /* a package that stands for those inside it too */
+    /* These last until the next build: */
+    struct words labels; /* the filters that keep a TARGET_LABEL */
+    struct ids groups;   /* that a TARGET_THREAD consists of; `id` is NO_ID for a sum */
 };
 
 /* What a key can ask of a view without changing the query. */

@@ -98,7 +98,7 @@ bool report_threads(struct table *table, const struct query *query, const struct
     thread_rows rows = {0};
     struct thread_lines lines = {0};
     bool has_lengths = false;
-    bool ok = (table->answer = engine_ask_threads(table->engine, query, table->err)) &&
+    bool ok = (table->answer = threads_ask(table->engine, query, table->err)) &&
               threads_build(table->answer, &rows, table->err);
 
     (void)job;

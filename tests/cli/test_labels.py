@@ -36,6 +36,8 @@ class Filters(Labelled):
 
     def test_a_number_is_no_pattern(self):
         self.refused("app", "--label", "shard=0", saying=["'0'", "it has 1, 10, 11"])
+        self.write("app", Pprof().chain("main", 1, labels={"version": "1.10"}).encode())
+        self.refused("app", "--label", "version=1.1", saying="it has 1.10")
 
     def test_mistakes_list_what_there_is(self):
         for option in "--label=host=a", "--base-label=host!=a", "--split=host":
@@ -132,6 +134,9 @@ class Columns(Labelled):
                          [("pay", 40), ("find", Decimal("6.666666667")), ("grow", 0),
                           ("collect", None)])
 
+    def test_a_ratio_can_be_asked_for_as_its_heading_has_it(self):
+        self.assertEqual(self.figures("flat", "cpu/objects")[0], ("pay", 40))
+
     def test_they_share_the_filters(self):
         self.assertEqual(self.figures("threads", "objects", "--split=route", "--ignore=grow"),
                          [("route=/checkout", 3), ("route=/search", 8), ("route=(none)", 0)])
@@ -145,7 +150,7 @@ class Columns(Labelled):
         self.assertRegex(lines, r"^name,.*,objects\npay,.*,2\n")
 
     def test_mistakes_list_what_there_is(self):
-        for name in "bytes", "cpu per bytes", "bytes per cpu", "cpu/objects":
+        for name in "bytes", "cpu per bytes", "bytes per cpu", "cpu/bytes":
             self.refused("app", "--report=flat", "--column", name, saying="it has objects, cpu")
         self.refused("app", "--column=objects", "--sort=object", saying="length, objects;",
                      status=2)
@@ -157,7 +162,9 @@ class SlowFrames(Case):
         self.dumps = [*write_game(self), "game.map"]
 
     def test_they_are_listed_with_their_lengths(self):
-        rows = self.report("threads", *self.dumps, "--split=frame", "--sort=length")["rows"]
+        options = "--split=frame", "--sort=length"
+        rows = self.report("threads", *self.dumps, *options)["rows"]
+        self.assertEqual(rows, self.report("threads", ".", *options)["rows"])
         self.assertEqual([(row["name"], row["self"], row["length"] * 1000) for row in rows],
                          [("frame=10", 30, 300), ("frame=100", 20, 200), ("frame=9", 10, 100)])
 

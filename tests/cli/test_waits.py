@@ -101,3 +101,17 @@ class Recorded(Case):
     def test_a_woken_thread_waits_for_a_cpu(self):
         waited = self.selves(*self.files("crowd"))["(waiting for a CPU)"]
         self.assertEqual(round(waited / 1_000_000), 2521)
+
+    def test_a_starved_thread_waits_in_no_function(self):
+        rows = self.report("threads", *self.files("crowd"))["rows"]
+        self.assertEqual(rows[-1]["waits_in"], "(waiting for a CPU)")
+
+    def test_outside_the_program_a_wait_is_named_outside_the_kernel(self):
+        chain = "\t1 schedule ([kernel.kallsyms])\n\t2 read (/lib/libc.so.6)\n"
+        text = self.write("text", f"app 1/2 1.0: 1 cycles:\n{chain}\n")
+        row, = self.report("threads", text, "--mark-blocked=schedule")["rows"]
+        self.assertEqual(row["waits_in"], "read")
+
+    def test_asking_for_wakers_in_another_metric_says_where_they_are(self):
+        done = self.run_profnav("--report=threads", "--split=waker", *self.files("convoy")[1:])
+        self.assertIn("in the metric wall", done.err)

@@ -1,5 +1,6 @@
 """Labels, columns and slow frames in the explorer."""
 
+import re
 import shlex
 
 from labelled_captures import build, service, write_game
@@ -53,8 +54,12 @@ class Labels(Reopening):
         self.expect("40 of 150", "shard=10")
         self.press(">", ">", ">")
         self.expect("10 of 150", "shard=(none)", "this is the last shard")
-        self.press("<", "=", "<")
-        self.expect("there is only one capture")
+
+    def test_stepping_goes_on_with_the_key_of_the_base_and_skips_its_value(self):
+        self.press(":", "label shard=10", "Enter", "=", ">")
+        self.expect("shard=1: 1 of 3", "base shard=10")
+        self.press(">")
+        self.expect("20 vs 40")
 
     def test_a_label_becomes_the_base(self):
         self.press(":", "label route=/search", "Enter", "=", ":", "label route=/ch", "Tab", "Enter")
@@ -102,6 +107,18 @@ class Processes(ScreenCase):
         self.press("BSpace", "G", "Enter")
         self.expect("60 of 130", "process=cc1")
 
+    def test_a_sum_filters_as_it_reads_where_no_label_does(self):
+        wrapper = build(compilers=1, workers=0).replace("cc1", "wrap").partition("server")[0]
+        pool = re.sub(r"worker 200/(\d+)", r"pool-\1 200/\1", build())
+        self.start(self.write("build", wrapper.replace(" 5.", " 4.") + pool), "--view", "threads")
+        self.expect_row("70", "▸ cc1 (6 processes)")
+        self.press("g", "Enter")
+        self.expect("70 of 140", "thread 100, 101")
+        self.press("BSpace", "Down", "Down")
+        self.expect_selected("pool-* (6 threads)")
+        self.press("x")
+        self.expect("80 of 140", without=["pool"])
+
     def test_the_pane_names_what_ran_before_an_exec(self):
         text = build(compilers=1, workers=0).replace("server 200/200", "ld 100/100")
         self.start(self.write("build", text), "--view", "threads")
@@ -123,10 +140,18 @@ class SlowFrames(Reopening):
         self.expect_row("300 ms", "10", "load")
         self.press("Down", "7")
         self.expect("frame=100", "slow frame, 200 ms")
-        self.press("<", "<")
+        self.press(">")
         self.expect("frame=9", "slow frame, 100 ms")
         self.press("F")
         self.expect("3 slow frames")
+        self.expect_selected("frame=9")
+
+    def test_one_that_is_dropped_stays_so(self):
+        self.start(*self.dumps, "--label", "thread=main")
+        self.press("Down", "x", "g", ">", ">")
+        self.expect("frame=9: 2 of 2")
+        self.press("F")
+        self.expect("2 slow frames")
 
     def test_time_shows_one_and_steps_on_from_it(self):
         self.start(*self.dumps, "--view", "time")

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define CPU_WAIT "waiting for a CPU"
-
 static const char *const state_names[] = {
     [STATE_UNKNOWN] = "",  [STATE_RUNNABLE] = CPU_WAIT, [STATE_SLEEPING] = "sleeping",
     [STATE_IO] = "I/O",    [STATE_STOPPED] = "stopped", [STATE_TRACED] = "traced",
