@@ -269,7 +269,6 @@ void thread_lines_build(const struct answer *answer, const thread_rows *rows, bo
                         struct thread_lines *lines)
 {
     struct folder f = {.answer = answer, .lines = lines};
-    struct tally items = tally_new(answer->tree->names->items.len);
 
     thread_lines_free(lines);
     for (size_t i = 0; folds && i < rows->len; i++)
@@ -280,21 +279,25 @@ void thread_lines_build(const struct answer *answer, const thread_rows *rows, bo
         add_thread(&f, &rows->at[i], folds);
     arrange(answer, lines);
     list_groups(lines);
-    for (uint32_t i = 0; i < lines->list.len; i++) {
-        struct thread_row *row = &lines->list.at[i].row;
-        bool tells = lines->list.at[i].kind != OF_CUT_CHAINS;
-
-        row->runs_in = tells && row->running
-                           ? busiest_item(answer, lines->list.at[i].groups, false, &items)
-                           : NO_ID;
-        row->waits_in = tells && row->running != row->kept
-                            ? busiest_item(answer, lines->list.at[i].groups, true, &items)
-                            : NO_ID;
-    }
-    tally_free(&items);
+    lines->items = tally_new(answer->tree->names->items.len);
     idmap_free(&f.counts);
     idmap_free(&f.sums);
     idmap_free(&f.renamed);
+}
+
+void thread_line_find_activity(const struct answer *answer, struct thread_lines *lines,
+                               size_t index)
+{
+    struct thread_line *line = &lines->list.at[index];
+    struct thread_row *row = &line->row;
+    bool tells = line->kind != OF_CUT_CHAINS;
+
+    line->has_activity = true;
+    row->runs_in =
+        tells && row->running ? busiest_item(answer, line->groups, false, &lines->items) : NO_ID;
+    row->waits_in = tells && row->running != row->kept
+                        ? busiest_item(answer, line->groups, true, &lines->items)
+                        : NO_ID;
 }
 
 struct leaders thread_line_values(const struct answer *answer, const struct thread_line *line,
@@ -320,5 +323,6 @@ struct leaders thread_line_values(const struct answer *answer, const struct thre
 void thread_lines_free(struct thread_lines *lines)
 {
     vec_free(&lines->list);
+    tally_free(&lines->items);
     arena_free(&lines->arena);
 }

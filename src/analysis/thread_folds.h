@@ -13,18 +13,23 @@ struct thread_line {
     uint64_t key;          /* survives a rebuild */
     uint32_t parent, end;  /* lines: NO_ID at the top; and the first that is not below it */
     int depth;
+    bool has_activity;
     enum fold_kind { OF_PROGRAM, OF_PROCESS, OF_NAME, OF_CUT_CHAINS, OF_ONE_THREAD } kind;
     size_t count; /* of its processes, if it is OF_PROGRAM; else of its threads */
 };
 
 struct thread_lines {
     VEC(struct thread_line) list; /* depth first */
+    struct tally items;
     struct arena arena;
 };
 
-/* Replaces `lines`, and finds each one's activity. Without `folds`, no sum is made. */
+/* Replaces `lines`. Without `folds`, no sum is made. */
 void thread_lines_build(const struct answer *answer, const thread_rows *rows, bool folds,
                         struct thread_lines *lines);
+/* Fills in `runs_in` and `waits_in`, which cost a pass over its buckets. */
+void thread_line_find_activity(const struct answer *answer, struct thread_lines *lines,
+                               size_t line);
 /* The values that hold most of a line's weight. */
 struct leaders thread_line_values(const struct answer *answer, const struct thread_line *line,
                                   const struct label_index *index);

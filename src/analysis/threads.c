@@ -59,10 +59,12 @@ inline void threads_tally_bucket(const struct answer *answer, uint32_t i, bool b
 void threads_tally(const struct answer *answer, uint32_t group, bool waits, struct tally *items)
 {
     const struct thread_groups *groups = answer->threads;
+    const uint8_t *uses = answer->selection->sides[SIDE_CURRENT].uses;
+    const uint32_t *end = groups->buckets + groups->first_bucket[group + 1];
 
-    for (uint32_t at = groups->first_bucket[group]; at < groups->first_bucket[group + 1]; at++)
-        threads_tally_bucket(answer, groups->buckets[at], groups->list.at[group].is_by_entry, waits,
-                             items);
+    for (const uint32_t *at = groups->buckets + groups->first_bucket[group]; at < end; at++)
+        if (uses[*at])
+            threads_tally_bucket(answer, *at, groups->list.at[group].is_by_entry, waits, items);
 }
 
 static inline void add_bucket(const struct answer *answer, size_t i, uint32_t group,

@@ -142,14 +142,13 @@ static void fit_columns(struct threads_view *t)
             !line->depth || (line->depth == 1 && t->lines.list.at[line->parent].kind == OF_PROCESS);
     }
     t->opens_processes = opened <= FEW_LINES;
-    for (size_t i = 0; i < t->lines.list.len; i++)
-        fit_line(t, &t->lines.list.at[i]);
     t->columns = columns_of(answer, "Of all", SORT_SELF);
     t->columns.order = threads_order(answer);
     t->columns.has_bar = t->columns.marks_blocked = false;
     t->list.view.more_orders |= t->has_lengths ? ORDER(LENGTH) : 0;
 }
 
+/* The columns only grow, as rows are opened. */
 static void list_lines(struct threads_view *t)
 {
     t->shown.len = t->list.split = 0;
@@ -157,6 +156,10 @@ static void list_lines(struct threads_view *t)
         const struct thread_line *line = &t->lines.list.at[i];
 
         vec_push(&t->shown, i);
+        if (!line->has_activity) {
+            thread_line_find_activity(t->list.view.answer, &t->lines, i);
+            fit_line(t, line);
+        }
         t->list.split += !line->row.group->is_by_entry;
         i = is_open(t, line) ? i + 1 : line->end;
     }

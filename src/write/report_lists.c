@@ -121,8 +121,10 @@ bool report_threads(struct table *table, const struct query *query, const struct
         table_begin(table);
         table_headings(table);
     }
-    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++)
+    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
+        thread_line_find_activity(table->answer, &lines, i);
         put_thread(table, &lines.list.at[i].row, has_lengths);
+    }
     thread_lines_free(&lines);
     thread_rows_free(&rows);
     return ok;

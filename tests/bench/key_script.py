@@ -53,7 +53,7 @@ GRID_MOVES = "Down " * 8 + "Right " * 4 + "Left " * 4 + "Up " * 8
 SCENES = [
     Scene("Flat", "", LIST_MOVES, "Enter Backspace", "f x H b B r v m s"),
     Scene("Category", "2", LIST_MOVES, "Right Left", "f x b"),
-    Scene("Threads", "3", LIST_MOVES, "", "b s"),
+    Scene("Threads", "3 E", LIST_MOVES, "", "b s"),
     Scene("Tree", "4", LIST_MOVES, "C e C E C e", "f x H r v"),
     Scene("Inverted tree", "i", LIST_MOVES, "e C E C", "f x H r"),
     Scene("Calls", "i 1 Home 5", LIST_MOVES, "e C", "f x r"),
@@ -108,6 +108,6 @@ def script(seconds: float) -> list[Step]:
 
 def preview_script() -> list[Step]:
     """For a window that is wide enough."""
-    scenes = [("Flat", "1"), ("Category", "2"), ("Threads", "3"), ("Tree", "4")]
+    scenes = [("Flat", "1"), ("Category", "2"), ("Threads", "3 E"), ("Tree", "4")]
     return [step for view, key in scenes for step in
             (*pressed(view, Kind.SETUP, key), *pressed(view, Kind.PREVIEW, LIST_MOVES))]

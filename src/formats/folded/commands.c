@@ -71,19 +71,23 @@ static bool is_no_command(struct span name)
            span_find(name, "unknown") || strcspn(name.at, "[<?!`=") < name.len;
 }
 
-struct span folded_commands_root(struct folded_commands *c, struct span stack)
+uint32_t folded_commands_root(struct folded_commands *c, struct builder *b, struct span stack)
 {
     struct span text = span_field(&stack, ';');
 
     if (stack.len == 0) /* a first count may follow it */
         text = span_field(&text, ' ');
     if (c->has_function || text.len == 0)
-        return SPAN("");
-    /* The script turns blanks into underscores. */
-    c->has_function = memchr(text.at, ' ', text.len) || split_root(text).name.len > LONGEST_COMMAND;
+        return 0;
+    if (!span_is(text, builder_text_of(b, c->last_root))) {
+        /* The script turns blanks into underscores. */
+        c->has_function =
+            memchr(text.at, ' ', text.len) || split_root(text).name.len > LONGEST_COMMAND;
+        c->last_root = builder_text(b, text);
+    }
     if (!c->has_caller_of_entry)
         c->has_caller_of_entry = is_entry(span_field(&stack, ';'));
-    return text;
+    return c->last_root;
 }
 
 void folded_commands_add(struct folded_commands *c, uint32_t thread, uint32_t root)

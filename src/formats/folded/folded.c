@@ -132,8 +132,7 @@ static uint32_t take_thread(struct folded *f, struct span *stack)
     struct folded_owner owner = folded_take_owner(stack);
     uint32_t name = owner.name.len ? builder_text(f->b, owner.name) : 0;
     bool has_ids = owner.pid != NO_NUMBER || owner.tid != NO_NUMBER;
-    struct span command = has_ids ? SPAN("") : folded_commands_root(&f->commands, *stack);
-    uint32_t root = command.len ? builder_text(f->b, command) : 0;
+    uint32_t root = has_ids ? 0 : folded_commands_root(&f->commands, f->b, *stack);
     const int64_t key[] = {owner.pid, owner.tid, root ? root : owner.tid == NO_NUMBER ? name : 0};
     uint32_t *id = memo_slot(&f->threads, hash_record(key, sizeof key));
 
