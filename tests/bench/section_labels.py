@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from contextlib import closing
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
-from typing import Iterator
+from typing import Callable, Iterator, TypeVar
 
 from context import Context
 from inputs import FORMATS, STANDARD_SAMPLES, Input
@@ -19,9 +20,11 @@ from section_shapes import MOST_GROWTH, TIMES, growth
 
 FILTER_MS, SPLIT_MS = 16, 50
 MOST_SLOWDOWN = 1.05
-TURNS = 3  # of loads, for each run
+TURNS = 4  # of loads, for each run
 FILES, SAMPLES_IN_FILE = 1000, 1000
 VIEWS = {"Flat": "1", "Threads": "3", "Tree": "4", "Flame": "6"}
+
+Result = TypeVar("Result")
 
 
 def typed(view: str, command: str, name: str) -> Iterator[Step]:
@@ -90,19 +93,26 @@ def load_rows(context: Context, plain: Input, unique: Input) -> list[list[str]]:
     ]
 
 
+def in_turns(builds: list[Path], count: int,
+             measure: Callable[[Path], Result]) -> list[list[Result]]:
+    """Both results of each turn. Who goes first changes, as the second finds freed memory."""
+    return [[measure(build) for build in builds[::step]][::step]
+            for step in islice(cycle([1, -1]), count)]
+
+
 def earlier_rows(context: Context, earlier: Path) -> list[list[str]]:
     """The two builds take turns, so that a busy spell slows both; the median ratio counts."""
     builds = [earlier, context.profnav]
     turns: dict[str, list[list[float]]] = {}
     for name in context.chosen(FORMATS):
         files = context.input(name).files
-        turns[f"Load {name}"] = [
-            [best_of(1, [build, "--report", "flat", *files]).cpu * 1000 for build in builds]
-            for _ in range(TURNS * context.runs)]
+        turns[f"Load {name}"] = in_turns(
+            builds, TURNS * context.runs,
+            lambda build: best_of(1, [build, "--report", "flat", *files]).cpu * 1000)
 
     files = context.input("totk-timed").files
     steps = script(context.samples / SAMPLES_PER_SECOND)
-    walks = [[walk([build, *files], steps) for build in builds] for _ in range(context.runs)]
+    walks = in_turns(builds, context.runs, lambda build: walk([build, *files], steps))
     for kind in (Kind.MOVE, Kind.CHANGE, Kind.SEARCH):
         turns[kind.value] = [[old.cpu_ms, new.cpu_ms] for pair in walks for old, new in zip(*pair)
                              if old.step.kind is kind and old.size]
