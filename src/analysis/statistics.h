@@ -1,0 +1,16 @@
+/* The tests that tell a difference from chance. Each gives a two-sided p-value. */
+#pragma once
+
+#include "base/mem.h"
+
+/* Two binomials: `a` of `of_a` against `b` of `of_b`, exactly, given their sum. */
+double statistics_binomial(double a, double of_a, double b, double of_b);
+/* Student's t. INFINITY degrees of freedom give the normal distribution. */
+double statistics_t(double t, double freedom);
+/* The t that has this p-value. */
+double statistics_critical_t(double p, double freedom);
+/*
+ * Benjamini-Hochberg: the p-value up to which tests are discoveries, so that `rate` of them are
+ * false. Sorts the values.
+ */
+double statistics_threshold(double *p, size_t count, double rate);
