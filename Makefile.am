@@ -78,6 +78,7 @@ script_tests = \
 	tests/cli/test_manual.py \
 	tests/cli/test_many_files.py \
 	tests/cli/test_maps.py \
+	tests/cli/test_markdown.py \
 	tests/cli/test_namesakes.py \
 	tests/cli/test_nflxprofile.py \
 	tests/cli/test_own.py \

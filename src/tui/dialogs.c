@@ -275,7 +275,7 @@ void do_write(struct explorer *x, int unused)
 {
     static const struct dialog file = {
         .label = "Write to: ",
-        .help = "this view as .txt .tsv .csv .json; the profile as .svg .dot .pb.gz .folded",
+        .help = "this view as .txt .md .tsv .csv .json; the profile as .svg .dot .pb.gz .folded",
         .history = HISTORY_FILE,
         .complete = write_complete,
         .accept = write_accept,

@@ -24,7 +24,7 @@ static void put_weights(struct table *table, const struct annotation *annotation
                         const struct listing_row *row)
 {
     const struct selection *selection = table->answer->selection;
-    bool is_blank = table->form == FORM_TEXT && !listing_row_is_hot(row);
+    bool is_blank = form_is_human(table->form) && !listing_row_is_hot(row);
 
     for (int s = 0; s < selection->side_count; s++) {
         if (is_blank)
@@ -53,7 +53,7 @@ static void put_row(struct table *table, const struct annotation *annotation,
     table_text(table, buf_text(&text));
     table_number(table, row->line ? row->line : NO_NUMBER);
     buf_clear(&text);
-    if (table->form == FORM_TEXT)
+    if (form_is_human(table->form))
         spell_row(&text, row);
     else /* an empty line is no unknown one */
         buf_puts(&text, *row->text ? row->text : " ");

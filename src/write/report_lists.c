@@ -82,7 +82,7 @@ static void put_thread(struct table *table, const struct thread_row *row, bool h
     table_number(table, group->tid);
     table_text(table, group->name);
     measure_cells(table, row->is_known ? row->entry.self : NULL);
-    table_weight(table, table->form == FORM_TEXT ? thread_row_running(answer, row) : row->running,
+    table_weight(table, form_is_human(table->form) ? thread_row_running(answer, row) : row->running,
                  row->kept);
     table_weight(table, row->is_known ? row->in_main : NO_NUMBER, row->kept);
     table_number(table, group->pid);
@@ -147,7 +147,7 @@ static bool put_values(struct table *table, const char *key, size_t most)
         table_text(table, row->group->values);
         measure_cells(table, row->entry.self);
         table_weight(table,
-                     table->form == FORM_TEXT ? thread_row_running(answer, row) : row->running,
+                     form_is_human(table->form) ? thread_row_running(answer, row) : row->running,
                      row->kept);
         table_extra_cells(table, row->entry.sums);
     }
@@ -159,7 +159,7 @@ static bool put_values(struct table *table, const char *key, size_t most)
 bool report_labels(struct table *table, const struct query *query, const struct write_job *job)
 {
     enum { TEXT_ROWS = 10, WIDEST_KEY = 24 };
-    size_t most = job->top == ROWS_DEFAULT && table->form == FORM_TEXT ? TEXT_ROWS : table->limit;
+    size_t most = job->top == ROWS_DEFAULT && form_is_human(table->form) ? TEXT_ROWS : table->limit;
     struct words keys = query->split;
     bool ok = table_ask(table, query) &&
               (keys.len || labels_keys(table->answer->catalog, &keys, table->err));

@@ -158,7 +158,7 @@ static void put_threads(struct summary *s, bool by_entry)
         thread_group_title(&name, group);
 
         int64_t running =
-            s->table->form == FORM_TEXT ? thread_row_running(s->answer, row) : row->running;
+            form_is_human(s->table->form) ? thread_row_running(s->answer, row) : row->running;
         put_row(s, (struct summary_row){.name = buf_text(&name),
                                         .weights = row->entry.self,
                                         .running = running,

@@ -6,13 +6,13 @@
 #include "analysis/describe.h"
 #include "base/text.h"
 #include "query/options.h"
+#include "write/markdown.h"
 
 enum { SHARE_WIDTH = 6, NUMBER_WIDTH = 10, TEXT_WIDTH = 16 };
 
-static void put_line(struct table *t)
+static void flush(struct table *t)
 {
-    buf_putc(&t->line, '\n');
-    fwrite(t->line.at, 1, t->line.len, t->out);
+    fwrite(buf_text(&t->line), 1, t->line.len, t->out);
     buf_clear(&t->line);
 }
 
@@ -27,7 +27,7 @@ void table_column(struct table *t, const char *field, const char *heading, enum 
     t->columns[t->column_count++] = (struct column){field, heading, type};
 }
 
-/* ---- The text form ---- */
+/* ---- The forms for people ---- */
 
 static int amount_width(const struct table *t)
 {
@@ -54,50 +54,73 @@ static int width_of(const struct table *t, const struct column *column)
     return MAX(widths[column->type], text_width(span_of(column->heading)));
 }
 
-static void put_text_row(struct table *t, bool headings)
+static struct shown_columns shown_columns(const struct table *t)
 {
-    for (enum column_type pass = COLUMN_CHANGE; pass <= COLUMN_NAME; pass++) {
-        for (size_t i = 0; i < t->column_count; i++) {
-            const struct column *column = &t->columns[i];
+    struct shown_columns shown = {0};
 
-            if (!column->heading || MAX(column->type, COLUMN_CHANGE) != pass)
-                continue;
-            const char *cell = headings ? column->heading : buf_text(&t->cells[i]);
-            int padding = MAX(width_of(t, column) - text_width(span_of(cell)), 0);
-            if (pass == COLUMN_CHANGE)
-                buf_printf(&t->line, "%*s%s  ", padding, "", cell);
-            else if (pass == COLUMN_TEXT)
-                buf_printf(&t->line, "%s%*s  ", cell, padding, "");
-            else
-                buf_printf(&t->line, "%*s%s", headings ? 0 : t->indent, "", cell);
-        }
+    for (enum column_type pass = COLUMN_CHANGE; pass <= COLUMN_NAME; pass++)
+        for (size_t i = 0; i < t->column_count; i++)
+            if (t->columns[i].heading && MAX(t->columns[i].type, COLUMN_CHANGE) == pass)
+                shown.at[shown.len++] = i;
+    return shown;
+}
+
+static void add_text_row(struct table *t, const struct shown_columns *shown, bool headings)
+{
+    for (size_t i = 0; i < shown->len; i++) {
+        const struct column *column = &t->columns[shown->at[i]];
+        const char *cell = headings ? column->heading : buf_text(&t->cells[shown->at[i]]);
+        int padding = MAX(width_of(t, column) - text_width(span_of(cell)), 0);
+
+        if (column->type < COLUMN_TEXT)
+            buf_printf(&t->line, "%*s%s  ", padding, "", cell);
+        else if (column->type == COLUMN_TEXT)
+            buf_printf(&t->line, "%s%*s  ", cell, padding, "");
+        else
+            buf_printf(&t->line, "%*s%s", headings ? 0 : t->indent, "", cell);
     }
     buf_cut(&t->line, span_trim_right(buf_span(&t->line)).len);
-    put_line(t);
+    buf_putc(&t->line, '\n');
+}
+
+static void put_human_row(struct table *t, bool headings)
+{
+    struct shown_columns shown = shown_columns(t);
+
+    if (t->form == FORM_MARKDOWN)
+        (headings ? markdown_headings : markdown_row)(t, &shown);
+    else
+        add_text_row(t, &shown, headings);
+    flush(t);
 }
 
 void table_headings(struct table *t)
 {
-    if (t->form == FORM_TEXT)
-        put_text_row(t, true);
+    if (form_is_human(t->form))
+        put_human_row(t, true);
 }
 
 void table_note(struct table *t, const char *format, ...)
 {
-    struct buf text = {0};
+    struct buf text = {0}, escaped = {0};
     va_list args;
 
-    if (t->form != FORM_TEXT)
+    if (!form_is_human(t->form))
         return;
     va_start(args, format);
     buf_vprintf(&text, format, args);
     va_end(args);
-    text_escape(&t->line, buf_span(&text));
-    put_line(t);
+    text_escape(&escaped, buf_span(&text));
+    if (t->form == FORM_MARKDOWN)
+        markdown_note(t, buf_span(&escaped));
+    else
+        buf_printf(&t->line, "%s\n", buf_text(&escaped));
+    flush(t);
     buf_free(&text);
+    buf_free(&escaped);
 }
 
-static void begin_text(struct table *t)
+static void begin_human(struct table *t)
 {
     void (*const describers[])(struct buf *, const struct answer *) = {
         describe_weight, describe_blocked, describe_coverage};
@@ -118,7 +141,7 @@ static void begin_text(struct table *t)
     buf_free(&part);
 }
 
-/* ---- The other forms ---- */
+/* ---- The forms for programs ---- */
 
 static void add_json_member(struct buf *out, const char *name, const char *value)
 {
@@ -158,8 +181,7 @@ static void begin_json(struct table *t)
         text_quote_json(out, span_of(warnings->lines.at[i]));
     }
     buf_puts(out, "],\n \"rows\": [");
-    fwrite(out->at, 1, out->len, t->out);
-    buf_clear(out);
+    flush(t);
 }
 
 static void put_data_row(struct table *t, bool headings)
@@ -182,8 +204,7 @@ static void put_data_row(struct table *t, bool headings)
         buf_puts(&t->line, headings ? t->columns[i].field : buf_text(&t->cells[i]));
     }
     buf_puts(&t->line, t->form != FORM_JSON ? "\n" : extras ? "}}" : "}");
-    fwrite(t->line.at, 1, t->line.len, t->out);
-    buf_clear(&t->line);
+    flush(t);
 }
 
 /*
@@ -204,8 +225,8 @@ static void quote_for_spreadsheet(struct buf *out, const char *escaped, enum for
 
 void table_begin(struct table *t)
 {
-    if (t->form == FORM_TEXT)
-        begin_text(t);
+    if (form_is_human(t->form))
+        begin_human(t);
     else if (t->form == FORM_JSON)
         begin_json(t);
     else
@@ -234,12 +255,12 @@ static void end_cell(struct table *t, bool is_known)
     bool is_text = t->columns[t->next_cell].type >= COLUMN_TEXT;
 
     if (!is_known)
-        buf_puts(start_cell(t), t->form == FORM_JSON               ? "null"
-                                : t->form == FORM_TEXT && !is_text ? "-"
-                                                                   : "");
+        buf_puts(start_cell(t), t->form == FORM_JSON                 ? "null"
+                                : form_is_human(t->form) && !is_text ? "-"
+                                                                     : "");
     if (++t->next_cell < t->column_count)
         return;
-    (t->form == FORM_TEXT ? put_text_row : put_data_row)(t, false);
+    (form_is_human(t->form) ? put_human_row : put_data_row)(t, false);
     t->next_cell = 0;
     t->rows++;
 }
@@ -248,7 +269,7 @@ static void quote(struct table *t, struct buf *out, struct span text)
 {
     if (t->form == FORM_JSON) {
         text_quote_json(out, text);
-    } else if (t->form == FORM_TEXT) {
+    } else if (form_is_human(t->form)) {
         text_escape(out, text);
     } else {
         text_escape(&t->line, text);
@@ -279,7 +300,7 @@ void table_weight(struct table *t, int64_t weight, int64_t whole)
 {
     struct buf *cell = start_cell(t);
 
-    if (t->form != FORM_TEXT)
+    if (!form_is_human(t->form))
         decimal_print(cell, answer_decimal(t->answer, weight));
     else if (t->columns[t->next_cell].type == COLUMN_SHARE)
         buf_puts(cell, human_share(weight, whole).text);
@@ -291,7 +312,7 @@ void table_weight(struct table *t, int64_t weight, int64_t whole)
 
 void table_change(struct table *t, int64_t change)
 {
-    if (t->form == FORM_TEXT)
+    if (form_is_human(t->form))
         buf_puts(start_cell(t), describe_change(t->answer, change).text);
     else
         decimal_print(start_cell(t), answer_decimal(t->answer, change));
@@ -318,7 +339,7 @@ void table_extra_cells(struct table *t, const int64_t *sums)
         double ratio = 0;
         bool is_known = sums && (column->under < 0 || extras_ratio(extras, i, sums, &ratio));
 
-        if (t->form == FORM_TEXT)
+        if (form_is_human(t->form))
             buf_puts(cell, describe_extra(t->answer, i, sums).text);
         else if (is_known && column->under < 0)
             decimal_print(cell, (struct decimal){sums[column->over],
@@ -335,6 +356,8 @@ bool table_end(struct table *t)
         fputs(t->rows ? "\n ]}\n" : "]}\n", t->out);
     if (t->left_out && !t->cancelled)
         table_note(t, "(more rows follow; --top 0 prints all)");
+    if (t->in_pipe_table) /* or what is appended to the report would become a row */
+        table_note(t, "%s", "");
     for (size_t i = 0; i < t->column_count; i++)
         buf_free(&t->cells[i]);
     buf_free(&t->line);

@@ -1,6 +1,6 @@
 /*
- * Writes a report's rows as text, TSV, CSV or JSON, as they come. A report declares its columns,
- * and then gives each row's cells in that order.
+ * Writes a report's rows as text, Markdown, TSV, CSV or JSON, as they come. A report declares its
+ * columns, and then gives each row's cells in that order.
  */
 #pragma once
 
@@ -8,7 +8,13 @@
 
 #include "engine/engine.h"
 
-enum form { FORM_TEXT, FORM_TSV, FORM_CSV, FORM_JSON };
+enum form { FORM_TEXT, FORM_TSV, FORM_CSV, FORM_JSON, FORM_MARKDOWN };
+
+/* Markdown has the content of the text form, and what is said of that below holds for both. */
+static inline bool form_is_human(enum form form)
+{
+    return form == FORM_TEXT || form == FORM_MARKDOWN;
+}
 
 struct column {
     const char *field; /* its name in TSV, CSV and JSON; NULL for a column of the text form only */
@@ -26,6 +32,11 @@ struct column {
 
 enum { TABLE_MOST_COLUMNS = 16 + MOST_COLUMNS };
 
+/* The indexes of the columns that have headings, in the order of the text form. */
+struct shown_columns {
+    size_t at[TABLE_MOST_COLUMNS], len;
+};
+
 struct table {
     FILE *out;
     enum form form;
@@ -39,8 +50,9 @@ struct table {
     struct column columns[TABLE_MOST_COLUMNS];
     struct buf cells[TABLE_MOST_COLUMNS], line;
     size_t column_count, next_cell, rows, left_out;
-    int indent;     /* of the next row's name in the text form */
-    int text_width; /* of text columns in the text form */
+    int indent;         /* of the next row's name in the text form */
+    int text_width;     /* of text columns in the text form */
+    bool in_pipe_table; /* Markdown: headings are written, and no note since */
     bool cancelled;
     struct arena arena;
 };

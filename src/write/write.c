@@ -15,7 +15,7 @@ const struct report reports[] = {REPORTS(REPORT_ROW)};
 const struct export exports[] = {EXPORTS(EXPORT_ROW)};
 const char *const report_names[] = {REPORTS(REPORT_NAME) NULL};
 const char *const export_names[] = {EXPORTS(EXPORT_NAME) NULL};
-const char *const form_names[] = {"text", "tsv", "csv", "json", NULL};
+const char *const form_names[] = {"text", "tsv", "csv", "json", "markdown", NULL};
 
 const struct report *report_named(const char *name)
 {
@@ -40,6 +40,8 @@ void write_choose_by_extension(struct write_job *job)
     for (enum form form = FORM_TEXT; form_names[form]; form++)
         if (span_split_last(path, '.', &stem, &extension) && span_is(extension, form_names[form]))
             job->form = form;
+    if (span_ends(path, ".md"))
+        job->form = FORM_MARKDOWN;
 }
 
 void item_columns(struct table *table)
@@ -60,7 +62,7 @@ const char *item_text(const struct table *table, uint32_t id)
 {
     const struct item *item = id == NO_ID ? NULL : answer_item(table->answer, id);
 
-    return !item ? NULL : table->form == FORM_TEXT ? item->name : item->bare_name;
+    return !item ? NULL : form_is_human(table->form) ? item->name : item->bare_name;
 }
 
 void item_cells(struct table *table, uint32_t item)
@@ -113,7 +115,7 @@ static bool write_report(struct engine *engine, const struct query *query,
                          const struct write_job *job, FILE *out, struct error *err)
 {
     enum { TEXT_ROWS = 40 };
-    int64_t top = job->top != ROWS_DEFAULT ? job->top : job->form == FORM_TEXT ? TEXT_ROWS : 0;
+    int64_t top = job->top != ROWS_DEFAULT ? job->top : form_is_human(job->form) ? TEXT_ROWS : 0;
     struct table table = {.out = out,
                           .form = job->form,
                           .engine = engine,

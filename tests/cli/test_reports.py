@@ -1,4 +1,4 @@
-"""The command line, the reports in their four forms, and comparison."""
+"""The command line, the reports as text and as data, and comparison."""
 
 import csv
 import io

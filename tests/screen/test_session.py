@@ -102,6 +102,9 @@ class Writing(ScreenCase):
         self.press("w", "flat.json", "Enter")
         self.expect("wrote the flat report")
         self.assertEqual(json.loads((self.folder / "flat.json").read_text())["total"], 35)
+        self.press("w", "flat.md", "Enter")
+        self.expect("as markdown")
+        self.assertIn("| `lex` |", (self.folder / "flat.md").read_text())
         self.press("w", "~/b.folded", "Enter")
         self.expect("wrote the folded export")
         self.assertEqual(sorted((self.folder / "b.folded").read_text().splitlines()),
