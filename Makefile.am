@@ -27,7 +27,8 @@ include src/write/sources.am
 include src/tui/sources.am
 include src/cli/sources.am
 
-embedded_files = data/default.rules data/default.theme data/flame.css data/flame.js
+embedded_files = data/default.rules data/findings.rules data/default.theme data/flame.css \
+	data/flame.js
 
 embedded.c: $(embedded_files) build-aux/embed
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) build-aux/embed $(embedded_files)) >$@.tmp && mv $@.tmp $@

@@ -76,3 +76,22 @@ void opening_screen(const struct profile *p, struct words given, struct query *q
     if (!compares && !words_have(given, "column"))
         add_columns(p, query, arena);
 }
+
+void opening_print(struct buf *out, const struct profile *p, const struct query *query)
+{
+    bool compares = query_has_base(query) || (profile_has_base(p) && !query->is_alone);
+    struct query opened = *query;
+    struct arena scratch = {0};
+
+    query_print(out, query);
+    opening_screen(p, (struct words){0}, &opened, &scratch);
+    if (opened.view && !query->view)
+        buf_printf(out, " --view %s", view_names[query->view]);
+    if (opened.columns.len && !query->columns.len)
+        buf_puts(out, " --column ''");
+    if (compares && !query->exclude_blocked)
+        buf_puts(out, " --blocked include");
+    if (compares && !query->normalize)
+        buf_puts(out, " --normalize=off");
+    arena_free(&scratch);
+}

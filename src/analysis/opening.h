@@ -1,6 +1,7 @@
 /* What a profile is best opened with, where the user has not `given` those options. */
 #pragma once
 
+#include "base/buf.h"
 #include "model/profile.h"
 #include "query/query.h"
 
@@ -9,6 +10,8 @@ void opening_normalize(const struct profile *profile, struct words given, struct
 /* For the explorer: the list of a split's values or of several slow frames; a group's columns. */
 void opening_screen(const struct profile *profile, struct words given, struct query *query,
                     struct arena *arena);
+/* Appends the options that open this query, and keep anything else from being chosen. */
+void opening_print(struct buf *out, const struct profile *profile, const struct query *query);
 
 /* The slow frames that are open; and those that lie beside a run that is open alone. */
 size_t opening_count_frames(const struct profile *profile);

@@ -53,8 +53,7 @@ size_t timeline_count_frames(const struct answer *answer)
     return count;
 }
 
-/* By its number, unless another run has a frame of that number too. */
-static const char *frame_label(const struct answer *answer, size_t capture, struct arena *arena)
+const char *timeline_frame_label(const struct answer *answer, size_t capture, struct arena *arena)
 {
     struct error ignored;
     const struct label_index *index = labels_index(answer->catalog, LABEL_FRAME, &ignored);
@@ -87,7 +86,8 @@ struct frame_choice timeline_choose_frame(struct engine *engine, struct query *q
             (!choice.capture || p->captures.at[i].frame_length > choice.capture->frame_length))
             choice.capture = &p->captures.at[i];
     if (choice.capture)
-        choice.label = frame_label(answer, (size_t)(choice.capture - p->captures.at), arena);
+        choice.label =
+            timeline_frame_label(answer, (size_t)(choice.capture - p->captures.at), arena);
     if (choice.label) {
         const char *key = label_has_key(choice.label, LABEL_FRAME) ? LABEL_FRAME : LABEL_CAPTURE;
 

@@ -13,6 +13,9 @@ void timeline_span(const struct answer *answer, int64_t *start, int64_t *end);
 /* How many slow frames it keeps. */
 size_t timeline_count_frames(const struct answer *answer);
 
+/* The filter that keeps one: by its number, unless another run has that number too. Or NULL. */
+const char *timeline_frame_label(const struct answer *answer, size_t capture, struct arena *arena);
+
 struct frame_choice {
     const char *label; /* that was added, or NULL */
     const struct capture *capture;

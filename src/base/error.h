@@ -8,6 +8,7 @@
 enum error_kind {
     ERROR_INPUT,     /* bad input, or a question that this capture cannot answer */
     ERROR_USAGE,     /* a bad option or pattern */
+    ERROR_GREW,      /* all went well, but a comparison is over the limit that was set */
     ERROR_CANCELLED, /* a progress callback said stop */
 };
 

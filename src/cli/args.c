@@ -63,6 +63,18 @@ static bool set_max_size(void *owner, const char *value, struct error *err)
     return true;
 }
 
+static bool set_fail_above(void *owner, const char *value, struct error *err)
+{
+    struct decimal points;
+
+    if (decimal_parse(span_of(value), &points) != DECIMAL_OK || points.digits < 0)
+        return fail_usage(err, "--fail-above takes a number of points, such as 0.5; not '%s'",
+                          value);
+    ((struct args *)owner)->fail_above =
+        (double)points.digits / (double)decimal_power(points.scale);
+    return true;
+}
+
 #define OPTION_OWNER struct args
 
 /* clang-format off */
@@ -79,6 +91,8 @@ const struct option_row program_options[] = {
      .help = "Rows in a report (text: 40; other forms: all; 0: all)"},
     {.name = "chains", .argument = "N", AS_LIMIT(job.chains),
      .help = "Inclusive rows in the summary (30; 0: all)"},
+    {.name = "fail-above", .argument = "POINTS", AS_CALL(set_fail_above), .is_per_run = true,
+     .help = "With a base: status 3 if a share grew beyond noise by more than this"},
     {.name = "base", .argument = "FILE", AS_CALL(add_base), .reopens = true, .is_per_run = true,
      .help = "Compare with this capture. Repeat it for the capture's symbols"},
     {.name = "map", .argument = "MODULE=FILE", AS_CALL(add_map), .reopens = true,

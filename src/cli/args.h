@@ -18,6 +18,7 @@ struct args {
     struct load_request load;
     struct write_job job;
     unsigned report, export; /* in their tables; the first report is the default */
+    double fail_above;
     bool wants_help, wants_version;
     struct words given; /* the names of the options applied so far */
     const char *config_path;

@@ -9,6 +9,7 @@
 #include "base/human.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "cli/gate.h"
 
 enum { FIRST_DELAY_MS = 1000, DELAY_MS = 200, METER_WIDTH = 60 };
 
@@ -103,7 +104,16 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
 
     if (args->job.path) /* there will be a temporary file to remove */
         signals_catch();
-    bool ok = write_answer(engine, &query, &args->job, err);
+    struct buf growth = {0};
+    bool ok = (!args_have(args, "fail-above") ||
+               gate_check(engine, &query, args->fail_above, &growth, err)) &&
+              write_answer(engine, &query, &args->job, err);
+    if (ok && growth.len) {
+        error_set(err, ERROR_GREW, "above --fail-above %g: %s", args->fail_above,
+                  buf_text(&growth));
+        ok = false;
+    }
+    buf_free(&growth);
     engine_free(engine);
     arena_free(&arena);
     profile_free(profile);

@@ -117,7 +117,8 @@ bool launch_finish(struct launch *launch, struct error *err)
     if (!config_load(&launch->config, args, err))
         return false;
     args_finish(args);
-    launch->origin = (struct origin){.command = args_command(args),
+    args->job.command = args_command(args);
+    launch->origin = (struct origin){.command = args->job.command,
                                      .rules = &launch->config.rules,
                                      .has_inline = !args->load.symbols.no_inline,
                                      .load = load,

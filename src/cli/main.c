@@ -10,7 +10,7 @@
 #include "cli/usage.h"
 #include "tui/loop.h"
 
-enum status { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE };
+enum status { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_GREW };
 
 /* LC_CTYPE alone, so that numbers parse the same everywhere and a bad LC_TIME does no harm. */
 static void choose_locale(void)
@@ -55,8 +55,8 @@ static bool choose_input(struct args *args)
 
 static bool wants_explorer(const struct args *args)
 {
-    static const char *const of_output[] = {"report", "export", "output",
-                                            "format", "top",    "chains"};
+    static const char *const of_output[] = {"report", "export", "output",    "format",
+                                            "top",    "chains", "fail-above"};
 
     for (size_t i = 0; i < ARRAY_LEN(of_output); i++)
         if (args_have(args, of_output[i]))
@@ -115,5 +115,7 @@ int main(int argc, char **argv)
     if (ok)
         return STATUS_DONE;
     batch_say(err.text);
-    return err.kind == ERROR_USAGE ? STATUS_BAD_USAGE : STATUS_BAD_INPUT;
+    return err.kind == ERROR_USAGE  ? STATUS_BAD_USAGE
+           : err.kind == ERROR_GREW ? STATUS_GREW
+                                    : STATUS_BAD_INPUT;
 }

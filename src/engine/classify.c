@@ -483,3 +483,30 @@ bool classify_ownership(struct catalog *catalog, struct error *err)
     catalog->classes.ownership = catalog_frame_marks(catalog);
     return judge(catalog, RULE_OWN, RULE_LIBRARY, &catalog->classes.ownership, err);
 }
+
+uint32_t *classify_frames(struct catalog *catalog, enum rule_kind kind, struct error *err)
+{
+    const struct rule *rules = catalog->rules->list.at;
+    size_t count = no_stack_frame(catalog->profile) + 1;
+    uint32_t *met = mem_ids(count);
+
+    for (uint32_t r = (uint32_t)catalog->rules->list.len; r--;) {
+        if (rules[r].kind != kind || !applies(catalog, &rules[r]))
+            continue;
+        uint8_t *meets = meeting(catalog, &rules[r], false, err);
+        if (!meets) {
+            free(met);
+            return NULL;
+        }
+        for (const uint8_t *at = meets; (at = memchr(at, 1, count - (size_t)(at - meets))); at++) {
+            uint32_t *rule = &met[at - meets];
+
+            if (!rules[r].is_off)
+                *rule = r;
+            else if (*rule != NO_ID && strcmp(rules[*rule].category, rules[r].category) == 0)
+                *rule = NO_ID;
+        }
+        free(meets);
+    }
+    return met;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/frame_names.h"
+#include "query/rules.h"
 
 struct catalog;
 
@@ -31,6 +32,11 @@ bool classify_ownership(struct catalog *catalog, struct error *err);
 /* The names BY_CATEGORY. NULL on failure. */
 struct frame_names *classify_categories(struct catalog *catalog, struct error *err);
 bool classify_blocked(struct catalog *catalog, struct error *err);
+/*
+ * For each frame, the first rule of this kind that it meets and that no earlier one turns off; or
+ * NO_ID. An array to free, or NULL on failure.
+ */
+uint32_t *classify_frames(struct catalog *catalog, enum rule_kind kind, struct error *err);
 /* The module that a rule names a category after; NO_MODULE for any other category. */
 uint32_t classify_category_module(const struct catalog *catalog, uint32_t category);
 /* Whether a configured rule looks beyond the leaf, and so cannot be put to a bare one. */

@@ -12,6 +12,7 @@ void labels_free(struct labels *labels)
         vec_free(&labels->indexes[i].values);
         free(labels->indexes[i].of_bucket);
         free(labels->indexes[i].of_capture);
+        free(labels->indexes[i].of_frame);
     }
     free(labels->indexes);
     vec_free(&labels->keys);
@@ -59,6 +60,9 @@ static void list_keys(const struct catalog *catalog, struct labels *labels)
     for (size_t k = 0; k < ARRAY_LEN(usual); k++)
         if (usual[k].is_known)
             vec_push(&labels->keys, usual[k].key);
+    labels->listed = labels->keys.len;
+    vec_push(&labels->keys, LABEL_OVERHEAD);
+    vec_push(&labels->keys, LABEL_WAIT);
     labels->indexes = NEW_ARRAY(struct label_index, labels->keys.len);
 }
 
@@ -68,7 +72,7 @@ bool labels_keys(struct catalog *catalog, struct words *keys, struct error *err)
         return false;
     if (!catalog->labels.indexes)
         list_keys(catalog, &catalog->labels);
-    *keys = (struct words){catalog->labels.keys.at, catalog->labels.keys.len};
+    *keys = (struct words){catalog->labels.keys.at, catalog->labels.listed};
     return true;
 }
 
@@ -79,6 +83,8 @@ struct indexer {
     struct label_index *index;
     struct memo ids;
     uint32_t *of_set, *of_thread, of_state[RULE_IDLE + 1];
+    uint32_t *of_stack; /* from rules, for samples in this state: */
+    enum rule_kind state;
 };
 
 /* The name must last as long as the catalog. */
@@ -169,6 +175,58 @@ static bool value_threads(struct indexer *x, struct error *err)
     return true;
 }
 
+/*
+ * The outermost frame that a rule fits decides, since malloc's lock is allocation. But what a
+ * library calls back is the program's own work again.
+ */
+static void value_stacks(struct indexer *x)
+{
+    const struct profile *p = x->catalog->profile;
+    const uint8_t *ownership = x->catalog->classes.ownership;
+    uint8_t *is_sealed = NEW_ARRAY(uint8_t, p->stacks.nodes.len); /* nothing below is own */
+
+    x->of_stack = NEW_ARRAY(uint32_t, p->stacks.nodes.len);
+    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
+        struct trie_node stack = p->stacks.nodes.at[i];
+        const struct location *location = &p->locations.at[stack.key];
+        uint32_t value = x->of_stack[stack.parent];
+
+        is_sealed[i] = is_sealed[stack.parent];
+        for (uint32_t k = 0, frame = location->first_frame; k < location->frame_count;
+             k++, frame++) {
+            uint32_t own = x->index->of_frame[frame];
+
+            is_sealed[i] |= ownership[frame] == OF_LIBRARY_WITH_CALLEES;
+            if (!value || (!own && !is_sealed[i] && ownership[frame] == OWNED))
+                value = own;
+        }
+        x->of_stack[i] = value;
+    }
+    free(is_sealed);
+}
+
+static bool value_by_rules(struct indexer *x, struct error *err)
+{
+    const struct rules *rules = x->catalog->rules;
+    bool of_waits = is_key(x, LABEL_WAIT), any = false;
+
+    if (!classify_ownership(x->catalog, err) ||
+        !(x->index->of_frame =
+              classify_frames(x->catalog, of_waits ? RULE_WAIT : RULE_OVERHEAD, err)))
+        return false;
+    for (uint32_t i = 0; i <= no_stack_frame(x->catalog->profile); i++) {
+        uint32_t *at = &x->index->of_frame[i];
+
+        any |= *at != NO_ID;
+        *at = *at == NO_ID ? NO_VALUE : value_named(x, rules->list.at[*at].category);
+    }
+    x->state = of_waits ? RULE_BLOCKED : RULE_RUNNING;
+    x->of_state[x->state] = of_waits ? value_named(x, UNKNOWN_WAIT) : NO_VALUE;
+    if (any)
+        value_stacks(x);
+    return true;
+}
+
 struct ranked {
     const char *name;
     int64_t number;
@@ -221,16 +279,22 @@ static void value_buckets(struct indexer *x)
         uint32_t value = x->of_set[bucket->labels];
 
         value = value ? value : x->of_thread[bucket->thread];
+        if (x->of_stack && x->catalog->classes.state[i] == x->state)
+            value = x->of_stack[bucket->stack];
         value = value ? value : x->of_state[x->catalog->classes.state[i]];
+        value = index->of_frame && bucket->flags & SAMPLE_CPU_WAIT ? NO_VALUE : value;
         index->of_bucket[i] = place[value];
-        index->on_side[thread->is_base] |= value != NO_VALUE;
+        index->on_side[thread->is_base] |= value != NO_VALUE || index->of_frame;
         is_of_files &= value == index->of_capture[thread->capture];
         *(value ? &flags_with : &flags_without) |= bucket->flags;
     }
-    index->lacks_chains = flags_with & SAMPLE_LEAF_ONLY && flags_without & SAMPLE_CHAIN_ONLY;
+    index->lacks_chains =
+        !index->of_frame && flags_with & SAMPLE_LEAF_ONLY && flags_without & SAMPLE_CHAIN_ONLY;
+    for (size_t i = 0; index->of_frame && i <= no_stack_frame(p); i++)
+        index->of_frame[i] = place[index->of_frame[i]];
     for (size_t i = 0; i < p->captures.len; i++)
         index->of_capture[i] = place[index->of_capture[i]];
-    if (!is_of_files) {
+    if (!is_of_files || index->of_frame) {
         free(index->of_capture);
         index->of_capture = NULL;
     }
@@ -255,11 +319,12 @@ static const struct label_index *index_at(struct catalog *catalog, size_t key, s
         x.of_state[RULE_BLOCKED] = value_named(&x, "blocked");
         x.of_state[RULE_IDLE] = value_named(&x, "idle");
     }
-    if (value_threads(&x, err))
+    if (value_threads(&x, err) && (key < catalog->labels.listed || value_by_rules(&x, err)))
         value_buckets(&x);
     memo_free(&x.ids);
     free(x.of_set);
     free(x.of_thread);
+    free(x.of_stack);
     return index->of_bucket ? index : NULL;
 }
 
@@ -271,7 +336,7 @@ static const struct label_index *no_such_key(const struct catalog *catalog, stru
     const struct profile *p = catalog->profile;
     struct buf known = {0};
 
-    for (size_t i = 0; i < catalog->labels.keys.len; i++)
+    for (size_t i = 0; i < catalog->labels.listed; i++)
         buf_printf(&known, "%s%s", i ? ", " : "", catalog->labels.keys.at[i]);
     error_set(err, ERROR_INPUT, "this capture has no label '%.*s'; it has %s", SPAN_BRIEF(key),
               buf_text(&known));
@@ -291,7 +356,7 @@ const struct label_index *labels_index(struct catalog *catalog, const char *key,
 
     if (!labels_keys(catalog, &keys, err))
         return NULL;
-    for (size_t i = 0; i < keys.len; i++)
+    for (size_t i = 0; i < catalog->labels.keys.len; i++)
         if (strcmp(keys.at[i], key) == 0)
             return index_at(catalog, i, err);
     return no_such_key(catalog, span_of(key), err);
@@ -305,7 +370,7 @@ const struct label_index *labels_index_of(struct catalog *catalog, const char *f
 
     if (!labels_keys(catalog, &keys, err))
         return NULL;
-    for (size_t i = 0; i < keys.len; i++) /* which may itself hold = */
+    for (size_t i = 0; i < catalog->labels.keys.len; i++) /* which may itself hold = */
         if (label_has_key(filter, keys.at[i]) || strcmp(filter, keys.at[i]) == 0)
             return index_at(catalog, i, err);
     span_strip_suffix(&key, "!");

@@ -10,7 +10,8 @@
 
 struct catalog;
 
-enum { NO_VALUE = 0 }; /* "(none)" */
+enum { NO_VALUE = 0 };       /* "(none)" */
+#define UNKNOWN_WAIT "other" /* the value of LABEL_WAIT where no rule fits */
 
 struct label_index {
     const char *key;
@@ -18,12 +19,14 @@ struct label_index {
     uint32_t *of_bucket;
     uint32_t *of_capture; /* NULL unless it is a label of whole files */
     bool is_numeric, on_side[SIDE_COUNT];
-    bool lacks_chains; /* of a capture that lists them apart, only the leaves have it */
+    uint32_t *of_frame; /* NULL unless rules give it: what each frame would make of a chain */
+    bool lacks_chains;  /* of a capture that lists them apart, only the leaves have it */
 };
 
 /* The catalog's part. */
 struct labels {
     VEC(const char *) keys;
+    size_t listed;               /* the rest are those that rules give */
     struct label_index *indexes; /* for each; made on first use */
     struct arena arena;
 };

@@ -75,6 +75,7 @@ static void add_threads(struct thread_groups *groups, const struct profile *p)
         group->pid = thread->pid;
         group->tid = thread->tid;
         group->is_base = thread->is_base;
+        group->has_own_name |= thread->name != 0;
         if (thread->name)
             group->name = profile_text(p, thread->name);
         if (thread->process)

@@ -12,7 +12,8 @@ struct thread_group {
     int64_t pid, tid;           /* or NO_NUMBER */
     const char *name;           /* its own, else the function that it most often starts in */
     const char *process, *root; /* or "" */
-    bool is_by_entry;           /* its samples name no thread */
+    bool has_own_name;
+    bool is_by_entry; /* its samples name no thread */
     bool is_cut;      /* its entry function has callers elsewhere, and no start-up frames */
     bool has_samples; /* else the file only states a total, and it cannot be a filter */
     bool shares_tid;  /* with a group of another process */

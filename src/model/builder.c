@@ -34,6 +34,7 @@ void builder_free(struct builder *b)
     idmap_free(&b->functions);
     idmap_free(&b->label_keys);
     idmap_free(&b->labels);
+    idmap_free(&b->labelled_by_thread);
     idmap_free(&b->labelled_threads);
     vec_free(&b->kept_keys);
     profile_free(b->profile);

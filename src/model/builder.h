@@ -16,7 +16,8 @@ struct first_bucket {
 /* Readers use the functions below, and none of these fields. */
 struct builder {
     struct profile *profile;
-    struct idmap modules, functions, buckets, label_keys, labels, labelled_threads;
+    struct idmap modules, functions, buckets, label_keys, labels, labelled_threads,
+        labelled_by_thread;
     id_vec kept_keys;                       /* texts */
     VEC(struct first_bucket) first_buckets; /* by stack */
     /* Of the capture being read: */
@@ -186,6 +187,8 @@ static inline uint32_t builder_leaf(const struct builder *b, uint32_t stack)
  */
 uint32_t builder_label(struct builder *b, struct span key, struct span value);
 uint32_t builder_number_label(struct builder *b, struct span key, int64_t value, struct span unit);
+/* Its value is the thread's name, or else its id. */
+uint32_t builder_thread_label(struct builder *b, struct span key, uint32_t thread);
 /* The set with one more label, which may be NO_ID. Sets start from NO_LABELS. */
 uint32_t builder_with_label(struct builder *b, uint32_t set, uint32_t label);
 /* Says that a key is never to be left out. */

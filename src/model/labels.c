@@ -41,7 +41,7 @@ uint32_t builder_label(struct builder *b, struct span key_name, struct span valu
 
     if (key_name.len == 0 || value.len == 0)
         return NO_ID;
-    struct label label = {.key = key_named(b, key_name)};
+    struct label label = {.key = key_named(b, key_name), .thread = NO_ID};
     struct label_key *key = &p->label_keys.at[label.key];
     if (key->is_left_out)
         return NO_ID;
@@ -68,6 +68,29 @@ uint32_t builder_number_label(struct builder *b, struct span key, int64_t value,
         b->profile->labels.at[id].is_number = true;
     }
     return id;
+}
+
+uint32_t builder_thread_label(struct builder *b, struct span key, uint32_t thread)
+{
+    struct profile *p = b->profile;
+    const struct thread *named = &p->threads.at[thread];
+    char tid[24];
+
+    snprintf(tid, sizeof tid, "%" PRId64, named->tid);
+    uint32_t plain =
+        builder_label(b, key, span_of(named->name ? builder_text_of(b, named->name) : tid));
+    if (plain == NO_ID)
+        return NO_ID;
+
+    uint32_t *id = idmap_slot(&b->labelled_by_thread, idmap_pair(plain, thread));
+    if (*id == NO_ID) {
+        struct label label = p->labels.at[plain];
+
+        label.thread = thread;
+        *id = (uint32_t)p->labels.len;
+        vec_push(&p->labels, label);
+    }
+    return *id;
 }
 
 uint32_t builder_with_label(struct builder *b, uint32_t set, uint32_t label)

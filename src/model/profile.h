@@ -40,6 +40,7 @@ struct capture {
     bool is_damaged;    /* some of it was lost */
     int64_t start, end; /* nanoseconds, on the same clock as its samples */
     int64_t taken;      /* samples that the file says were taken, or NO_NUMBER */
+    int64_t lost;       /* and that the recorder could not keep */
     const uint32_t *metrics;
     size_t metric_count;
     uint32_t run;    /* text: the same for captures that one run of a program wrote; or 0 */
@@ -134,6 +135,7 @@ struct thread {
     uint32_t root;    /* text: the frame that names it in its chains, which picks it too; or 0 */
     int64_t pid, tid; /* or NO_NUMBER */
     bool is_base;
+    bool makes_frames; /* so a slow frame is its time */
     /* Samples that the file counts for it apart from any stack; those in the main program. */
     int64_t stated, stated_in_main; /* or NO_NUMBER */
 };
@@ -158,14 +160,18 @@ enum sample_flag {
 #define LABEL_FRAME "frame"
 #define LABEL_STATE "state"
 #define LABEL_WAKER "waker" /* the name of the thread that ended a wait */
+/* These follow from the rules. Any profile answers to them, and none lists them. */
+#define LABEL_OVERHEAD "overhead"
+#define LABEL_WAIT "wait"
 /* The state of a SAMPLE_CPU_WAIT; and in parentheses, its leaf. */
 #define CPU_WAIT "waiting for a CPU"
 
 struct label {
-    uint32_t key;   /* in the profile's `label_keys` */
-    uint32_t value; /* text, never "" */
-    uint32_t unit;  /* text, or 0 */
-    bool is_number; /* the file has it as one */
+    uint32_t key;    /* in the profile's `label_keys` */
+    uint32_t value;  /* text, never "" */
+    uint32_t unit;   /* text, or 0 */
+    uint32_t thread; /* that the value is the name of, which may have namesakes; or NO_ID */
+    bool is_number;  /* the file has it as one */
 };
 
 struct label_key {

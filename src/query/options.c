@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "query/selector.h"
 
-const char *const view_names[] = {"flat",  "category", "threads",  "tree", "calls",
-                                  "flame", "time",     "annotate", NULL};
+const char *const view_names[] = {"flat",  "category", "threads", "tree",     "calls",
+                                  "flame", "time",     "why",     "annotate", NULL};
 const char *const grouping_names[] = {"function", "address", "line",           "file",
                                       "module",   "package", [BY_COUNT] = NULL};
 const char *const sort_names[] = {"default", "self",   "total",        "name",   "module",
@@ -122,6 +122,8 @@ const struct option_row query_options[] = {
      .place = 12, .help = "Scale the base of a comparison to the current total"},
     {.name = "swap", AS_SWITCH(swap), .affects = STAGE_SELECTION, .needs_base = true,
      .phrase = "swapped", .place = 13, .help = "Exchange the base and the current side"},
+    {.name = "alone", AS_SWITCH(is_alone), .affects = STAGE_SELECTION, .is_cleared = true,
+     .phrase = "without the base", .place = 13, .help = "Leave the files of the base out"},
     {.name = "vanished", AS_SWITCH(vanished), .affects = STAGE_SELECTION, .is_cleared = true,
      .phrase = "vanished only", .place = 14,
      .help = "Keep only the chains that the base has and the current side lacks"},
@@ -186,7 +188,6 @@ uint64_t query_key(const struct query *query, unsigned stages)
     struct arena scratch = {0};
     uint64_t key = stages & STAGE_TREE ? query->by : 0; /* some groupings have no name */
 
-    key = hash_mix(key, stages & STAGE_SELECTION && query->is_alone);
     EACH_OPTION (option)
         if (option->affects & stages)
             key = words_hash(key, option_values(option, query, &scratch));
@@ -208,6 +209,20 @@ void query_print(struct buf *out, const struct query *query)
         }
     }
     arena_free(&scratch);
+}
+
+struct query query_copy(const struct query *query, struct arena *arena)
+{
+    struct query copy = {0};
+    struct error ignored; /* each value has been taken once already */
+
+    EACH_OPTION (option) {
+        struct words values = option_values(option, query, arena);
+
+        for (size_t i = 0; i < values.len; i++)
+            option_set(option, &copy, option->argument ? values.at[i] : NULL, arena, &ignored);
+    }
+    return copy;
 }
 
 bool query_equal(const struct query *a, const struct query *b)

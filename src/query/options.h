@@ -17,6 +17,8 @@ bool query_filters(const struct query *query, unsigned stages);
 void query_clear_filters(struct query *query);
 /* Equal for queries that agree in all that affects these stages. */
 uint64_t query_key(const struct query *query, unsigned stages);
+/* With its strings and lists in another arena. */
+struct query query_copy(const struct query *query, struct arena *arena);
 bool query_equal(const struct query *a, const struct query *b);
 /* Appends " --option value", quoted for a shell, for all that differs from the default. */
 void query_print(struct buf *out, const struct query *query);

@@ -15,6 +15,7 @@ enum view_id {
     VIEW_CALLS,
     VIEW_FLAME,
     VIEW_TIME,
+    VIEW_WHY,
     VIEW_ANNOTATE,
     VIEW_COUNT,
 };
@@ -96,7 +97,7 @@ struct query {
     struct time_range base_range;
     struct words base_threads, base_labels;
     bool normalize, swap, vanished;
-    bool is_alone; /* no option: for a view that has no use for the files of a base */
+    bool is_alone; /* the files of a base are left out */
 };
 
 /* The list with one more word; the same unless it has it; and the list without a word. */

@@ -3,8 +3,8 @@
 #include "base/embedded.h"
 #include "query/selector.h"
 
-static const char *const kind_names[] = {"running", "blocked", "idle", "category",
-                                         "startup", "skip",    "own",  "library"};
+static const char *const kind_names[] = {"running", "blocked",  "idle", "category", "startup",
+                                         "skip",    "overhead", "wait", "own",      "library"};
 static const char *const code_names[] = {"any", "kernel", "jit", "main", "bare"};
 
 static int index_of(const char *const *names, size_t count, const char *word)
@@ -83,13 +83,17 @@ bool rules_add(void *context, const struct directive *line, struct error *err)
         return fail(err, "'%s' is no directive", line->words[0]);
 
     struct rule rule = {.kind = (enum rule_kind)kind, .formats = rules->formats};
-    if (rule.kind == RULE_CATEGORY) {
+    bool gives_label = rule.kind == RULE_OVERHEAD || rule.kind == RULE_WAIT;
+    if (rule.kind == RULE_CATEGORY || gives_label) {
         if (line->count < 2 || !*line->words[1])
-            return fail(err, "a category needs a name");
+            return fail(err, "%s %s needs a name", rule.kind == RULE_OVERHEAD ? "an" : "a",
+                        line->words[0]);
         rule.category = line->words[next++];
-    } else if (line->count == 1) {
-        return fail(err, "'%s' needs a condition, such as: name PATTERN", line->words[0]);
     }
+    if (next == line->count && rule.kind != RULE_CATEGORY)
+        return fail(err, "'%s' needs a condition, such as: name PATTERN", line->words[0]);
+    rule.is_off = gives_label && strcmp(line->words[next], "off") == 0;
+    next += rule.is_off;
     for (; next + 1 < line->count; next += 2)
         if (!add_condition(rules, &rule, line->words[next], line->words[next + 1], err))
             return false;
@@ -107,6 +111,8 @@ bool rules_add_defaults(struct rules *rules, struct error *err)
     rules->is_trusted = true;
 
     bool ok = directives_parse("default.rules", embedded_default_rules, &rules->arena, rules_add,
+                               rules, err) &&
+              directives_parse("findings.rules", embedded_findings_rules, &rules->arena, rules_add,
                                rules, err);
     rules->is_trusted = false;
     return ok;

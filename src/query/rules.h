@@ -1,7 +1,7 @@
 /*
  * Ordered rules that say what is blocked, what category a sample has, which frames tidying removes,
- * and which are the program's own. Their syntax is in profnavrc(5), and the defaults are in data/.
- * A zeroed set is empty.
+ * which are the program's own, and what is overhead or a wait for what. Their syntax is in
+ * profnavrc(5), and the defaults are in data/. A zeroed set is empty.
  */
 #pragma once
 
@@ -18,6 +18,8 @@ enum rule_kind {
     /* Of frames: */
     RULE_STARTUP,
     RULE_SKIP,
+    RULE_OVERHEAD, /* these two give the labels of their names */
+    RULE_WAIT,
     RULE_OWN,
     RULE_LIBRARY,
 };
@@ -30,7 +32,10 @@ enum code_kind { CODE_ANY, CODE_KERNEL, CODE_JIT, CODE_MAIN, CODE_BARE };
  */
 struct rule {
     enum rule_kind kind;
-    const char *category; /* may hold {module} or {own}, and then applies only where there is one */
+    /* Or a label's value. It may hold {module} or {own}, and then applies only where there is one.
+     */
+    const char *category;
+    bool is_off;          /* what it fits does not have that value */
     struct words formats; /* empty for all */
     /* Of one frame, which for a sample is its leaf: */
     const char *name, *module, *file;

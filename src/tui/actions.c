@@ -24,6 +24,8 @@ const struct action actions[] = {
      .interrupts = true, .help = "Flame: a flame graph to walk and zoom"},
     {.name = "time", .keys = "7", .run = do_view, .argument = VIEW_TIME,
      .interrupts = true, .help = "Time: a heat map, or a lane for each thread"},
+    {.name = "why", .keys = "8", .run = do_view, .argument = VIEW_WHY,
+     .interrupts = true, .help = "Why: the cause of a slow frame, a wait or a change"},
     {.name = "annotate", .keys = "a", .run = do_view, .argument = VIEW_ANNOTATE,
      .help = "Annotate: the selection's source and instructions"},
 

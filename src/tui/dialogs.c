@@ -218,7 +218,8 @@ static void write_file(struct explorer *x)
 {
     const char *report = explorer_view(x)->report;
     struct query query = x->query;
-    struct write_job job = {.chains = ROWS_DEFAULT, .path = x->pending_path};
+    struct write_job job = {
+        .chains = ROWS_DEFAULT, .command = x->origin->command, .path = x->pending_path};
     struct error err;
 
     job.report = report_named(report);

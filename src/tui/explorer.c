@@ -1,10 +1,12 @@
 #include "tui/explorer.h"
 
+#include "analysis/findings/findings.h"
 #include "analysis/opening.h"
 #include "analysis/timeline.h"
 #include "analysis/waits.h"
 #include "query/options.h"
 #include "tui/commands.h"
+#include "view/shorten.h"
 
 enum { WHEEL_STEP = 3 };
 
@@ -259,6 +261,19 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
     return x;
 }
 
+bool explorer_find_lead(struct explorer *x)
+{
+    struct findings findings = {0};
+    struct error ignored; /* a key came first; or Why will say it */
+
+    if (!explorer_view(x)->ops->has_findings &&
+        findings_find(x->engine, &x->query, NULL, shorten_for_sentence, &findings, &ignored) &&
+        findings.list.len)
+        buf_puts(&x->lead, findings.list.at[0].text);
+    findings_free(&findings);
+    return x->lead.len;
+}
+
 void explorer_free(struct explorer *x)
 {
     if (!x)
@@ -275,6 +290,7 @@ void explorer_free(struct explorer *x)
     vec_free(&x->trail);
     prompt_free(&x->prompt);
     buf_free(&x->message);
+    buf_free(&x->lead);
     arena_free(&x->arena);
     free(x);
 }
@@ -346,6 +362,7 @@ void explorer_key(struct explorer *x, struct key key)
     if (key.code == KEYCODE_IGNORED)
         return;
     buf_clear(&x->message);
+    buf_clear(&x->lead);
     x->message_is_error = false;
     x->awaited_key = KEYCODE_NONE;
     if (!explorer_yields_to(x, key))

@@ -65,6 +65,7 @@ struct explorer {
     const char *pending_path; /* that `w` is asking about */
     struct overlay *overlay;
     struct buf message;
+    struct buf lead; /* the leading finding, until the first key */
     bool message_is_error, mouse_off, preview_off, quitting;
     /* As last drawn: */
     const struct canvas *canvas;
@@ -82,6 +83,8 @@ void explorer_key(struct explorer *x, struct key key);
 bool explorer_yields_to(const struct explorer *x, struct key key);
 /* Finishes an interrupted query. Call it before drawing. */
 void explorer_settle(struct explorer *x);
+/* Looks for the leading finding, to show on the opening screen. Returns whether there is one. */
+bool explorer_find_lead(struct explorer *x);
 void explorer_draw(struct explorer *x, struct canvas *canvas);
 
 /* ---- For commands ---- */
@@ -94,7 +97,7 @@ static inline struct view *explorer_view(const struct explorer *x)
 /* Unlike answer_compares, this holds in Time too, whose answer leaves the base out. */
 static inline bool explorer_compares(const struct explorer *x)
 {
-    return query_has_base(&x->query) || profile_has_base(x->profile);
+    return query_has_base(&x->query) || (profile_has_base(x->profile) && !x->query.is_alone);
 }
 
 /* Shows a query. False, with a message and the last good screen, if it cannot be answered. */

@@ -18,6 +18,7 @@ struct loop {
     VEC(struct key) typed; /* ahead, while work was going on */
     size_t next_typed;
     const struct origin *loading; /* or NULL */
+    bool is_unasked; /* nobody waits for the work, so it shows nothing and any key stops it */
     int64_t started, next_look, next_draw;
 };
 
@@ -95,6 +96,8 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
 
     if (signals_caught())
         return false;
+    if (loop->is_unasked)
+        return !keys_stop_work(loop) && loop->typed.len == 0;
     if (now < loop->next_look)
         return true;
     loop->next_look = now + PATIENCE_MS / 4;
@@ -156,12 +159,25 @@ static void draw(struct loop *loop)
     explorer_draw(loop->explorer, &loop->canvas);
 }
 
+/* After the first screen has been sent, so that it is not delayed. */
+static void show_lead(struct loop *loop)
+{
+    terminal_show(loop->terminal, &loop->canvas);
+    loop->is_unasked = true;
+    bool has_lead = explorer_find_lead(loop->explorer);
+    loop->is_unasked = false;
+    if (has_lead)
+        draw(loop);
+}
+
 /* Every key sees the layout that the one before left, but a batch of them is sent out once. */
 static void take_keys(struct loop *loop)
 {
     struct explorer *x = loop->explorer;
 
     draw(loop);
+    if (loop->typed.len == 0)
+        show_lead(loop);
     while (!x->quitting && !signals_caught()) {
         struct key key = next_key(loop);
 

@@ -157,7 +157,7 @@ void do_drill(struct explorer *x, int unused)
     from.took_label = kind == TARGET_LABEL;
     if (kind == TARGET_THREAD || kind == TARGET_LABEL)
         x->anchor = (struct target){0};
-    if (!view->ops->drill)
+    if (!view->ops->drill || query.view != x->query.view)
         forget_place(x, query.view);
     if (explorer_ask(x, query))
         vec_push(&x->trail, from);

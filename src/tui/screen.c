@@ -57,10 +57,11 @@ static const struct action *action_for_view(int view)
 static void draw_tabs(const struct explorer *x, struct pen pen)
 {
     struct buf key = {0};
-    int needed = 0;
+    int needed = 2;
 
     for (int i = 0; i < VIEW_COUNT; i++)
-        needed += (int)strlen(view_table[i]->title) + 4;
+        needed += (int)strlen(view_table[i]->title) + 3;
+    bool is_roomy = needed + VIEW_COUNT - 2 <= pen.end;
     pen.x = 1;
     for (int i = 0; i < VIEW_COUNT; i++) {
         bool is_current = i == (int)x->query.view;
@@ -69,11 +70,12 @@ static void draw_tabs(const struct explorer *x, struct pen pen)
         buf_clear(&key);
         keymap_print_keys(&key, x->setup.keymap, action_for_view(i), 1);
         if (is_current) {
-            pen.x -= i > 0;
+            pen.x -= i > 0 && is_roomy;
             pen_printf(&pen, ROLE_SELECTED, "[%s %s]", buf_text(&key), view_table[i]->title);
         } else {
             pen_styled(&pen, ROLE_KEY, buf_text(&key));
-            pen_printf(&pen, ROLE_PLAIN, " %s ", needed <= pen.end + 1 ? view_table[i]->title : "");
+            pen_printf(&pen, ROLE_PLAIN, " %s%s", needed <= pen.end ? view_table[i]->title : "",
+                       is_roomy ? " " : "");
         }
         pen_link(&pen, from, LINK_VIEW, (uint32_t)i);
         pen.x++;
@@ -272,6 +274,23 @@ static void draw_body(struct view *view, struct area body, bool previews)
     preview_draw(view, (struct area){&right, body.top, body.height});
 }
 
+/* At the foot of the body, so that no row moves as it comes and goes. Returns the lines taken. */
+static int draw_lead(const struct explorer *x, struct area body)
+{
+    enum { MARGIN = 8, MOST_LINES = 3 };
+    int lines = MIN(area_paragraph((struct area){body.canvas, 0, 0}, 0, MARGIN, STYLE(ROLE_TITLE),
+                                   buf_text(&x->lead)),
+                    MOST_LINES);
+    struct area area = {body.canvas, body.top + body.height - lines, lines};
+    struct pen pen = area_line(area, 0);
+
+    if (lines == 0 || body.height < SHORT)
+        return 0;
+    draw_hints(x, &pen, SPAN("why=Why:"));
+    area_paragraph(area, 0, MARGIN, STYLE(ROLE_TITLE), buf_text(&x->lead));
+    return lines;
+}
+
 static void draw_view(struct explorer *x, struct area rest)
 {
     struct view *view = explorer_view(x);
@@ -279,6 +298,8 @@ static void draw_view(struct explorer *x, struct area rest)
     int height = rest.canvas->height, pane_height = height >= TALL && !previews ? 4
                                                     : height >= SHORT           ? 2
                                                                                 : -1;
+    if (height >= SHORT)
+        pane_height = MAX(pane_height, MIN(view->ops->pane_lines, height / 4));
     struct area body = {rest.canvas, rest.top, rest.height - pane_height - 1};
     struct area pane = {rest.canvas, body.top + body.height + 1, pane_height};
     struct pen rule = area_line(rest, body.height);
@@ -291,6 +312,7 @@ static void draw_view(struct explorer *x, struct area rest)
                        buf_text(&view->notice));
         return;
     }
+    body.height -= draw_lead(x, body);
     draw_body(view, body, previews);
     rule.x = 2;
     rule.end -= 2;

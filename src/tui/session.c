@@ -1,7 +1,6 @@
 /* Commands that reach outside: the clipboard, the terminal, and the way out. */
 #include "analysis/opening.h"
 #include "base/text.h"
-#include "query/options.h"
 #include "tui/commands.h"
 
 /* Escaped, since it may be pasted into a shell. Shown, since nothing confirms that it was taken. */
@@ -34,21 +33,11 @@ void do_copy_name(struct explorer *x, int unused)
 
 void do_copy_command(struct explorer *x, int unused)
 {
-    struct query opened = x->query;
     struct buf line = {0};
 
     (void)unused;
     buf_puts(&line, x->origin->command);
-    query_print(&line, &x->query);
-    opening_screen(x->profile, (struct words){0}, &opened, &x->arena);
-    if (opened.view && !x->query.view) /* what would otherwise be chosen for the user */
-        buf_printf(&line, " --view %s", view_names[x->query.view]);
-    if (opened.columns.len && !x->query.columns.len)
-        buf_puts(&line, " --column ''");
-    if (explorer_compares(x) && !x->query.exclude_blocked)
-        buf_puts(&line, " --blocked include"); /* a comparison may open without them */
-    if (explorer_compares(x) && !x->query.normalize)
-        buf_puts(&line, " --normalize=off");
+    opening_print(&line, x->profile, &x->query);
     copy(x, buf_text(&line));
     buf_free(&line);
 }

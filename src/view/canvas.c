@@ -143,6 +143,14 @@ static bool is_shown(const struct canvas *canvas, uint32_t code)
     return text_is_safe(code) && (code < 0x80 || !canvas->ascii);
 }
 
+/* A sentence may hold a name that was shortened before any canvas was known. */
+static uint32_t next_code(const struct canvas *canvas, struct span *rest)
+{
+    uint32_t code = text_next(rest);
+
+    return canvas->ascii && code == L'…' ? '~' : code;
+}
+
 size_t pen_span(struct pen *pen, struct span text)
 {
     struct buf spelled = {0};
@@ -150,7 +158,7 @@ size_t pen_span(struct pen *pen, struct span text)
 
     for (bool fits = true; fits && rest.len;) {
         struct span before = rest;
-        uint32_t code = text_next(&rest);
+        uint32_t code = next_code(pen->canvas, &rest);
 
         if (is_shown(pen->canvas, code)) {
             fits = put(pen, code);
@@ -175,7 +183,7 @@ int canvas_measure(const struct canvas *canvas, struct span text)
 
     while (text.len && width < ENOUGH) {
         const char *start = text.at;
-        uint32_t code = text_next(&text);
+        uint32_t code = next_code(canvas, &text);
 
         if (is_shown(canvas, code)) {
             width += text_char_width(code);

@@ -346,3 +346,22 @@ void pen_name(struct pen *pen, const char *name)
 {
     pen_name_among(pen, name, (struct words){0});
 }
+
+void shorten_to(struct buf *out, const char *name, int width)
+{
+    struct canvas canvas = {0};
+
+    canvas_reset(&canvas, width, 1);
+    struct pen pen = area_line((struct area){&canvas, 0, 1}, 0);
+    pen_name(&pen, name);
+    canvas_text(out, &canvas);
+    buf_cut(out, out->len - 1); /* its newline */
+    canvas_free(&canvas);
+}
+
+void shorten_for_sentence(struct buf *out, const char *name)
+{
+    enum { WIDEST = 48 };
+
+    shorten_to(out, name, WIDEST);
+}

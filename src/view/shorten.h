@@ -16,3 +16,6 @@ void pen_name(struct pen *pen, const char *name);
  * and repeats. A name that fits costs only its measuring.
  */
 void pen_name_among(struct pen *pen, const char *name, struct words others);
+/* Appends the name as pen_name fits it in so many cells. */
+void shorten_to(struct buf *out, const char *name, int width);
+void shorten_for_sentence(struct buf *out, const char *name);

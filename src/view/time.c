@@ -7,11 +7,13 @@
 static void describe_range(struct time_view *t)
 {
     const struct answer *answer = t->view.answer;
+    struct time_range range = t->view.query.range;
     entry_vec rows = {0};
-    int64_t weight = timeline_hottest(answer, t->view.query.range, NO_ID, &rows);
+    int64_t weight = timeline_hottest(answer, range, NO_ID, &rows);
 
-    buf_printf(&t->view.status, "the range holds %s %s, %s", describe_amount(answer, weight).text,
-               answer->selection->metric->name,
+    buf_printf(&t->view.status, "these %s hold %s %s, %s",
+               human_duration(MAX(MIN(range.to, t->end) - MAX(range.from, t->start), 0)).text,
+               describe_amount(answer, weight).text, answer->selection->metric->name,
                human_share(weight, describe_whole(answer, SIDE_CURRENT)).text);
     vec_free(&rows);
 }
@@ -40,6 +42,20 @@ static bool ask_whole(struct time_view *t, enum time_layout layout, struct error
     return t->holding || !view->query.match;
 }
 
+/* A range that was picked elsewhere gets the cursor, and lanes zoom in if it is too short to see.
+ */
+static void go_to_range(struct time_view *t)
+{
+    struct time_range range = t->view.query.range;
+    bool is_new = range.from != t->range.from || range.to != t->range.to;
+
+    t->range = range;
+    if (!range.is_set || !is_new)
+        return;
+    t->cursor = MAX(range.from, t->start);
+    lanes_show(t, MIN(range.to, t->end) - t->cursor);
+}
+
 static bool time_build(struct view *view, struct error *err)
 {
     struct time_view *t = (struct time_view *)view;
@@ -64,10 +80,11 @@ static bool time_build(struct view *view, struct error *err)
     bool is_too_long = t->end - t->start > LIMIT_TIME;
     t->end = is_too_long ? t->start + LIMIT_TIME : t->end;
     if (is_first) {
-        t->cursor = view->query.range.is_set ? view->query.range.from : t->start;
+        t->cursor = t->start;
         t->width = 80;
         t->body.height = 16;
     }
+    go_to_range(t);
     t->ops = layout == TIME_HEAT ? &time_heat : &time_lanes;
     if (view->query.range.is_set)
         describe_range(t);
@@ -236,7 +253,7 @@ static bool time_drill(struct view *view, struct query *query, struct arena *are
     struct time_view *t = arranged(view);
 
     (void)arena;
-    query->range = time_picked(t);
+    query->range = t->range = time_picked(t);
     t->mark.is_set = false;
     return true;
 }

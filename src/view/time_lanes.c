@@ -315,6 +315,15 @@ static void zoom(struct time_view *t, bool in)
     l->origin = step_start(l, t->cursor) - column * l->step;
 }
 
+void lanes_show(struct time_view *t, int64_t length)
+{
+    enum { LEAST_PART = 16, COLUMNS = 24 };
+    bool is_short = length > 0 && length < (t->end - t->start) / LEAST_PART;
+
+    t->lanes.chosen_step = is_short ? round_up(length / COLUMNS) : 0;
+    t->lanes.origin = t->cursor - length / 2;
+}
+
 /* Along the lane on screen, to where it next does something else. */
 static void seek_change(struct time_view *t, int direction)
 {

@@ -56,9 +56,10 @@ struct time_view {
     struct view view;
     const struct time_ops *ops;
     int64_t start, end, cursor;
-    struct time_range mark; /* the cell where the range being picked starts */
-    uint8_t *holding;       /* by bucket: its chain has a match. Or NULL */
-    struct area body;       /* as last drawn, without its canvas */
+    struct time_range mark;  /* the cell where the range being picked starts */
+    struct time_range range; /* that it has shown, or picked itself */
+    uint8_t *holding;        /* by bucket: its chain has a match. Or NULL */
+    struct area body;        /* as last drawn, without its canvas */
     int width;
     bool has_half_blocks;
     bool has_marks; /* not with a lane for each slow frame, whose marks would seem to be of all */
@@ -82,6 +83,8 @@ extern const struct time_ops time_heat, time_lanes;
 
 void heat_free(struct heat *heat);
 void lanes_free(struct lanes *lanes);
+/* Zooms so that so long a stretch from the cursor on can be seen. */
+void lanes_show(struct time_view *t, int64_t length);
 /* Brings the cells up to date with the layout. */
 void lanes_fill(struct time_view *t);
 void lanes_draw(struct time_view *t, struct area body);

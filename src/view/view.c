@@ -6,7 +6,7 @@
 const struct view_ops *const view_table[VIEW_COUNT] = {
     [VIEW_FLAT] = &view_flat, [VIEW_CATEGORY] = &view_category, [VIEW_THREADS] = &view_threads,
     [VIEW_TREE] = &view_tree, [VIEW_CALLS] = &view_calls,       [VIEW_FLAME] = &view_flame,
-    [VIEW_TIME] = &view_time, [VIEW_ANNOTATE] = &view_annotate,
+    [VIEW_TIME] = &view_time, [VIEW_WHY] = &view_why,           [VIEW_ANNOTATE] = &view_annotate,
 };
 
 const struct sorting sorting_by_self = {

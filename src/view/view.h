@@ -101,13 +101,15 @@ struct view_ops {
     const char *report; /* that `w` writes here */
     size_t size;        /* of the view's struct, which starts zeroed */
     const struct sorting *sorting; /* NULL if its rows have one order */
+    int pane_lines;                /* that its pane needs, if more than usual */
     bool has_subject;  /* it is about the function that was selected when it was opened */
     bool shows_times;  /* so its cursor picks moments, and no function for the other views */
     bool drops_search; /* on opening: the search has found its subject, and is done */
     bool has_preview;  /* of its target, where there is room */
     bool has_columns;  /* those of --column */
     bool shows_split;
-    bool keeps_place; /* on opening: its rows are no functions, so it cannot follow one */
+    bool has_findings; /* so the opening screen need not tell the leading one */
+    bool keeps_place;  /* on opening: its rows are no functions, so it cannot follow one */
 
     /* Gets an answer, and makes the rows. What it made before is invalid, but not yet freed. */
     bool (*build)(struct view *view, struct error *err);
@@ -136,7 +138,7 @@ struct view_ops {
 
 extern const struct view_ops *const view_table[VIEW_COUNT];
 extern const struct view_ops view_flat, view_category, view_threads, view_tree, view_calls,
-    view_flame, view_time, view_annotate;
+    view_flame, view_time, view_why, view_annotate;
 
 struct view *view_new(enum view_id id);
 void view_free(struct view *view);

@@ -3,7 +3,6 @@
 #include "analysis/entry.h"
 #include "base/text.h"
 #include "query/options.h"
-#include "view/shorten.h"
 
 static void add_clause(struct buf *out, struct buf *clause)
 {
@@ -58,16 +57,4 @@ void caption_cut(struct buf *out, struct span name, size_t most)
         len--;
     buf_add(out, span_head(name, len));
     buf_puts(out, len < name.len ? "…" : "");
-}
-
-void caption_short(struct buf *out, const char *name, int width)
-{
-    struct canvas canvas = {0};
-
-    canvas_reset(&canvas, width, 1);
-    struct pen pen = area_line((struct area){&canvas, 0, 1}, 0);
-    pen_name(&pen, name);
-    canvas_text(out, &canvas);
-    buf_cut(out, out->len - 1); /* its newline */
-    canvas_free(&canvas);
 }

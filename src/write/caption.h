@@ -12,5 +12,3 @@ void caption_weights(struct buf *out, const struct answer *answer,
 void caption_escape(struct buf *out, struct span text);
 /* The name, or if it has more bytes than `most`, its start and an ellipsis. */
 void caption_cut(struct buf *out, struct span name, size_t most);
-/* The name as the explorer shortens it to so many cells. */
-void caption_short(struct buf *out, const char *name, int width);

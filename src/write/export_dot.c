@@ -6,6 +6,7 @@
 
 #include "analysis/flat.h"
 #include "base/sort.h"
+#include "view/shorten.h"
 #include "write/caption.h"
 #include "write/writers.h"
 
@@ -186,7 +187,7 @@ static void put_box(struct graph *g, size_t box)
     const char *module = answer_item_module(g->answer, row->id);
 
     fprintf(g->out, "  n%zu [label=\"", box);
-    caption_short(&g->text, name, LABEL_WIDTH);
+    shorten_to(&g->text, name, LABEL_WIDTH);
     put_text(g);
     if (*module && !strstr(name, module)) {
         fputs("\\n", g->out);

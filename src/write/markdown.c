@@ -113,6 +113,8 @@ void markdown_row(struct table *t, const struct shown_columns *shown)
         buf_puts(&t->line, "| ");
         if (type < COLUMN_TEXT)
             add_figures(&t->line, span_trim(cell));
+        else if (t->has_sentences)
+            add_prose(&t->line, cell, true);
         else
             add_code(&t->line, type == COLUMN_NAME ? t->indent : 0, cell, true);
         buf_putc(&t->line, ' ');

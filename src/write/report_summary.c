@@ -10,6 +10,7 @@
 #include "analysis/threads.h"
 #include "base/text.h"
 #include "query/options.h"
+#include "view/shorten.h"
 #include "write/writers.h"
 
 enum { TOTAL_ROWS = 30, THREAD_ROWS = 12, CALLER_ROWS = 12, CHAIN_ROWS = 6, MODULE_SECTIONS = 40 };
@@ -24,6 +25,7 @@ struct summary {
     entry_vec functions;
     struct groups categories;
     thread_rows threads;
+    struct findings findings; /* only for people */
     struct buf section;
 };
 
@@ -60,6 +62,18 @@ static void put_heading(struct summary *s, const char *weight, const char *label
     s->table->columns[AT_NAME].heading = label;
     table_note(s->table, "%s", "");
     table_headings(s->table);
+}
+
+static void put_lead(struct summary *s)
+{
+    size_t count = s->findings.list.len;
+
+    if (count == 0)
+        return;
+    table_note(s->table, "%s", s->findings.list.at[0].text);
+    if (count > 1)
+        table_note(s->table, "(--report why has this and %zu more.)", count - 1);
+    table_note(s->table, "%s", "");
 }
 
 static void put_overview(struct summary *s)
@@ -234,6 +248,7 @@ static void put_sections(struct summary *s)
     table_column(s->table, "running", NULL, COLUMN_SHARE);
     table_column(s->table, "in_main", NULL, COLUMN_SHARE);
     table_begin(s->table);
+    put_lead(s);
     put_overview(s);
     if (opening_frames_beside(s->answer->profile))
         table_note(s->table,
@@ -273,9 +288,12 @@ bool report_summary(struct table *table, const struct query *query, const struct
     flat_rows(s.answer, SORT_NAME, &s.functions);
     bool ok = flat_search(s.answer, s.answer->tree->names, &s.functions, err) &&
               groups_build(s.answer, false, &s.categories, err) &&
-              threads_build(s.answer, &s.threads, err);
+              threads_build(s.answer, &s.threads, err) &&
+              (!form_is_human(table->form) ||
+               findings_find(table->engine, query, NULL, shorten_for_sentence, &s.findings, err));
     if (ok)
         put_sections(&s);
+    findings_free(&s.findings);
     vec_free(&s.functions);
     groups_free(&s.categories);
     thread_rows_free(&s.threads);

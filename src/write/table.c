@@ -310,6 +310,15 @@ void table_weight(struct table *t, int64_t weight, int64_t whole)
     end_cell(t, weight != NO_NUMBER);
 }
 
+void table_figure(struct table *t, struct decimal value, const char *for_people)
+{
+    if (form_is_human(t->form))
+        buf_puts(start_cell(t), for_people);
+    else
+        decimal_print(start_cell(t), value);
+    end_cell(t, form_is_human(t->form) || value.digits != NO_NUMBER);
+}
+
 void table_change(struct table *t, int64_t change)
 {
     if (form_is_human(t->form))

@@ -53,6 +53,7 @@ struct table {
     int indent;         /* of the next row's name in the text form */
     int text_width;     /* of text columns in the text form */
     bool in_pipe_table; /* Markdown: headings are written, and no note since */
+    bool has_sentences; /* in place of names */
     bool cancelled;
     struct arena arena;
 };
@@ -76,6 +77,7 @@ void table_text(struct table *table, const char *text);
 void table_number(struct table *table, int64_t number);
 void table_time(struct table *table, int64_t nanoseconds); /* as seconds */
 void table_weight(struct table *table, int64_t weight, int64_t whole);
+void table_figure(struct table *table, struct decimal value, const char *for_people);
 void table_change(struct table *table, int64_t change);
 void table_extra_cells(struct table *table, const int64_t *sums);
 

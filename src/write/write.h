@@ -30,6 +30,7 @@ struct write_job {
     const struct export *export;
     enum form form;
     int64_t top, chains; /* 0 for all, or ROWS_DEFAULT */
+    const char *command; /* the program and its files, quoted for a shell */
     const char *path;    /* NULL for standard output */
 };
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "analysis/entry.h"
+#include "analysis/findings/findings.h"
 #include "write/write.h"
 
 /* clang-format off */
 #define REPORTS(X) \
     X(summary) X(flat) X(category) X(threads) X(tree) X(callers) X(callees) X(heatmap) \
-    X(timeline) X(annotate) X(info) X(labels)
+    X(timeline) X(annotate) X(info) X(labels) X(why)
 
 /* Each with the extensions that `w` knows it by, and whether it is binary. */
 #define EXPORTS(X) \

@@ -1,8 +1,5 @@
 #include "formats/perf_data/ledger.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 static const char *const state_names[] = {
     [STATE_UNKNOWN] = "",  [STATE_RUNNABLE] = CPU_WAIT, [STATE_SLEEPING] = "sleeping",
     [STATE_IO] = "I/O",    [STATE_STOPPED] = "stopped", [STATE_TRACED] = "traced",
@@ -60,15 +57,6 @@ static uint32_t with_text(struct builder *b, uint32_t labels, const char *key, c
     return builder_with_label(b, labels, builder_label(b, span_of(key), span_of(value)));
 }
 
-static uint32_t with_waker(struct builder *b, uint32_t labels, uint32_t thread)
-{
-    const struct thread *waker = builder_edit_thread(b, thread);
-    char tid[24];
-
-    snprintf(tid, sizeof tid, "%" PRId64, waker->tid);
-    return with_text(b, labels, LABEL_WAKER, waker->name ? builder_text_of(b, waker->name) : tid);
-}
-
 static struct owner owner_of(const struct perf_ledger *l, const struct perf_context *context)
 {
     struct builder *b = l->ld->builder;
@@ -87,7 +75,8 @@ static struct owner owner_of(const struct perf_ledger *l, const struct perf_cont
     if (context->event == WALL_BLOCKED)
         labels = with_text(b, labels, LABEL_STATE, state_names[context->state]);
     if (context->event == WALL_BLOCKED && context->waker != NO_ID)
-        labels = with_waker(b, labels, thread_of(l, context->waker));
+        labels = builder_with_label(
+            b, labels, builder_thread_label(b, SPAN(LABEL_WAKER), thread_of(l, context->waker)));
     return (struct owner){thread, labels};
 }
 

@@ -100,6 +100,7 @@ static void state_losses(const struct replay *r)
     /* Newer perf repeats the lost records as lost samples, so the two are not added. */
     int64_t lost = (int64_t)MAX(r->lost_records, r->lost_samples);
 
+    builder_capture(r->ld->builder)->lost = lost;
     if (lost) {
         builder_fact(r->ld->builder, "lost samples", "%s", human_count(lost).text);
         load_damage(r->ld, "the kernel lost %s samples or other records while recording%s",

@@ -347,6 +347,7 @@ static void describe_capture(struct totk *t)
     struct capture *capture = builder_capture(t->b);
 
     capture->taken = t->samples;
+    capture->lost = t->leaves.dropped;
     capture->advice[LACK_CHAINS] = "Record with TOTK_PROFILE_CHAINS=1 to get them.";
     capture->advice[LACK_TIMES] = dumps;
     capture->advice[LACK_THREAD_IDS] =

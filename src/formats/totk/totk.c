@@ -131,6 +131,7 @@ static void name_thread(struct totk *t, int64_t tid, struct span name)
     uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
 
     builder_edit_thread(t->b, thread)->name = builder_text(t->b, name);
+    builder_edit_thread(t->b, thread)->makes_frames |= span_is(name, "main");
 }
 
 static enum outcome on_tname(struct totk *t, struct span rest)

@@ -1,0 +1,227 @@
+/*
+ * What differs from the base beyond noise. When one function grows, its callers grow and every
+ * other share falls. So the function that explains most is taken out, and the rest judged again.
+ */
+#include <math.h>
+
+#include "analysis/findings/inquiry.h"
+#include "analysis/flat.h"
+#include "analysis/noise.h"
+
+enum { MOST_CHANGES = 16 };
+static const double LEAST_POINTS = 0.1;
+static const double NEARLY = 0.75; /* as good an explanation as the best */
+
+struct candidate {
+    uint32_t item;
+    enum bucket_use use;
+    struct verdict first, now; /* with nothing taken out; and with what has been so far */
+    double strength;
+    uint32_t node; /* its heaviest */
+};
+
+typedef VEC(struct candidate) candidate_vec;
+
+static bool grew(const struct candidate *c)
+{
+    return verdict_points(&c->first) > 0;
+}
+
+static void list_candidates(const struct answer *answer, struct noise *noise, candidate_vec *list)
+{
+    const struct calltree *tree = answer->tree;
+    const struct selection_side *sides = answer->selection->sides;
+    uint32_t *heaviest = NEW_ARRAY(uint32_t, tree->names->items.len);
+
+    for (uint32_t node = 1; node < tree->count; node++) {
+        uint32_t *best = &heaviest[tree->item[node]];
+
+        if (!*best || sides[0].total[node] + sides[1].total[node] >
+                          sides[0].total[*best] + sides[1].total[*best])
+            *best = node;
+    }
+    for (uint32_t item = FIRST_NAMED_ITEM; item < tree->names->items.len; item++) {
+        for (enum bucket_use use = FOR_SELF; use <= FOR_CHAIN; use++) {
+            struct verdict verdict = noise_of_item(noise, item, use);
+
+            if (verdict.is == NOISE_BEYOND && fabs(verdict_points(&verdict)) >= LEAST_POINTS)
+                vec_push(list, (struct candidate){item, use, verdict, .node = heaviest[item]});
+        }
+    }
+    free(heaviest);
+}
+
+/* The square of the difference in the scale on which every share has the same noise. */
+static double strength_of(const struct verdict *v)
+{
+    return pow(asin(sqrt(v->share[SIDE_CURRENT])) - asin(sqrt(v->share[SIDE_BASE])), 2);
+}
+
+/* Drops those that the changes found so far explain. Returns the greatest strength. */
+static double judge_again(struct noise *noise, candidate_vec *list)
+{
+    double strongest = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->len; i++) {
+        struct candidate c = list->at[i];
+
+        c.now = noise_of_item(noise, c.item, c.use);
+        c.strength = strength_of(&c.now);
+        if (c.now.is == NOISE_BEYOND && (verdict_points(&c.now) > 0) == grew(&c)) {
+            list->at[kept++] = c;
+            strongest = fmax(strongest, c.strength);
+        }
+    }
+    list->len = kept;
+    return strongest;
+}
+
+/*
+ * That one function grew is the same in shares as that all the rest shrank. What moved is then
+ * told by the counts, if the sides are of like length; where those do not tell, it is the growth.
+ */
+static bool is_better(const struct candidate *a, const struct candidate *b, double base_scale)
+{
+    double size[2], moved[2];
+
+    for (int i = 0; i < 2; i++) {
+        const struct candidate *c = i ? b : a;
+
+        size[i] = c->now.count[SIDE_CURRENT] + c->now.count[SIDE_BASE];
+        moved[i] = fabs(c->now.count[SIDE_CURRENT] - base_scale * c->now.count[SIDE_BASE]) *
+                   (grew(c) ? 2 : 1);
+    }
+    if (grew(a) != grew(b))
+        return base_scale ? moved[0] > moved[1] : grew(a);
+    if (size[0] != size[1])
+        return size[0] < size[1];
+    return a->use != b->use ? a->use == FOR_SELF : a->node > b->node;
+}
+
+static const char *say_method(struct inquiry *q, const struct noise *noise, const struct verdict *v)
+{
+    struct buf range = {0};
+
+    noise_describe(&range, noise, v);
+    const char *text =
+        noise_runs(noise, SIDE_CURRENT)
+            ? say(q, "%s, over %zu runs against %zu.", buf_text(&range),
+                  noise_runs(noise, SIDE_CURRENT), noise_runs(noise, SIDE_BASE))
+            : say(q, "%s. Runs differ by more than that; give several on each side to tell.",
+                  buf_text(&range));
+    buf_free(&range);
+    return text;
+}
+
+static void add_change(struct inquiry *q, const struct answer *answer, const struct noise *noise,
+                       const struct entry *entry, const struct candidate *c)
+{
+    const int64_t *weights = c->use == FOR_SELF ? entry->self : entry->total;
+    int64_t whole = describe_whole(answer, SIDE_CURRENT);
+    struct finding f = finding_of(q, answer, c->item, weight_change(weights), whole);
+
+    f.growth = verdict_points(&c->first);
+    f.brief = say(q, "%s%s %s from %s to %s", say_name(q, f.item),
+                  c->use == FOR_SELF ? "" : ", with what it calls,", grew(c) ? "grows" : "shrinks",
+                  human_share(weights[SIDE_BASE], whole).text,
+                  human_share(weights[SIDE_CURRENT], whole).text);
+    f.text = say(q, "%s of %s, %s.", f.brief, say_whole(q), noise_words(noise, &c->first));
+    f.evidence = say_method(q, noise, &c->first);
+    finding_set_callers(q, &f, answer, c->node);
+    finding_show_function(&f, answer, f.item);
+    inquiry_add(q, f);
+}
+
+static void find_functions(struct inquiry *q, const struct answer *answer, struct noise *noise,
+                           double base_scale)
+{
+    struct entry *entries = flat_weights(answer);
+    candidate_vec list = {0};
+
+    list_candidates(answer, noise, &list);
+    for (int found = 0; found < MOST_CHANGES; found++) {
+        double strongest = judge_again(noise, &list);
+        struct candidate best = {.item = NO_ID};
+        size_t kept = 0;
+
+        for (size_t i = 0; i < list.len; i++)
+            if (list.at[i].strength >= NEARLY * strongest &&
+                (best.item == NO_ID || is_better(&list.at[i], &best, base_scale)))
+                best = list.at[i];
+        if (best.item == NO_ID)
+            break;
+        add_change(q, answer, noise, &entries[best.item], &best);
+        noise_leave_out(noise, best.item, best.use);
+        for (size_t i = 0; i < list.len; i++)
+            if (list.at[i].item != best.item)
+                list.at[kept++] = list.at[i];
+        list.len = kept;
+    }
+    vec_free(&list);
+    free(entries);
+}
+
+/* One capture may simply be longer than another, so only runs tell that the whole has changed. */
+static void add_whole(struct inquiry *q, const struct answer *answer, const struct noise *noise,
+                      const struct verdict *v)
+{
+    const struct selection_side *sides = answer->selection->sides;
+    struct finding f = finding_of(q, answer, NO_ID, NO_NUMBER, 0);
+    struct human means[SIDE_COUNT];
+
+    for (enum side s = 0; s < SIDE_COUNT; s++)
+        means[s] = describe_amount(answer, sides[s].self_sum / (int64_t)noise_runs(noise, s));
+    f.growth = verdict_points(v);
+    f.share = f.growth / 100;
+    f.brief = say(q, "the whole %s by %.1f%%", f.growth > 0 ? "grows" : "shrinks", fabs(f.growth));
+    f.text = say(q, "T%s, from %s to %s %s a run, beyond noise.", f.brief + 1,
+                 means[SIDE_BASE].text, means[SIDE_CURRENT].text, answer->selection->metric->name);
+    f.evidence = say(q,
+                     "the %zu runs lie between %+.1f%% and %+.1f%% of the base's mean, and its "
+                     "%zu between %+.1f%% and %+.1f%%. Longer recordings would look the same.",
+                     noise_runs(noise, SIDE_CURRENT), 100 * v->least[SIDE_CURRENT] - 100,
+                     100 * v->most[SIDE_CURRENT] - 100, noise_runs(noise, SIDE_BASE),
+                     100 * v->least[SIDE_BASE] - 100, 100 * v->most[SIDE_BASE] - 100);
+    f.query.normalize = false;
+    inquiry_add(q, f);
+}
+
+static void judge(struct inquiry *q, const struct answer *answer, struct noise *noise)
+{
+    struct verdict whole = noise_of_whole(noise);
+    size_t runs = noise_runs(noise, SIDE_CURRENT);
+    double ratio = whole.share[SIDE_CURRENT];
+    bool is_alike = !q->query.normalize && ratio > 0.25 && ratio < 4;
+
+    if (!q->query.normalize && whole.is == NOISE_BEYOND)
+        q->findings->whole_growth = verdict_points(&whole);
+    find_functions(q, answer, noise,
+                   !is_alike ? 0
+                   : runs    ? (double)runs / (double)noise_runs(noise, SIDE_BASE)
+                             : 1);
+    if (runs && q->findings->whole_growth)
+        add_whole(q, answer, noise, &whole);
+}
+
+bool find_changes(struct inquiry *q)
+{
+    struct query query = q->query;
+
+    if (!query_has_base(&query) && (!profile_has_base(q->profile) || query.is_alone))
+        return inquiry_cannot(q, "there is no base",
+                              "Give one with --base; several runs a side tell more than one.");
+    query.exclude_blocked = query.normalize = true;
+
+    const struct answer *answer = engine_ask(q->engine, &query, q->err);
+    if (!answer)
+        return false;
+    struct noise *noise = noise_new(answer);
+    if (noise_obstacle(noise))
+        inquiry_cannot(q, noise_obstacle(noise), "Noise is judged on counts of running samples.");
+    else
+        judge(q, answer, noise);
+    noise_free(noise);
+    counted_drop(answer);
+    return true;
+}

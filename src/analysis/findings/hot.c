@@ -1,0 +1,88 @@
+/* The few own functions that hold much of the running time, with the libraries that they call. */
+#include "analysis/findings/inquiry.h"
+
+enum { MOST_HOT = 5 };
+static const double LEAST_SHARE = 0.1;
+
+/* A finding about the same function says more, so this one comes after it, or not at all. */
+static bool yield(const struct inquiry *q, struct finding *f)
+{
+    for (size_t i = 0; i < q->findings->list.len; i++) {
+        const struct finding *other = &q->findings->list.at[i];
+        bool is_of_running =
+            !other->waits_in && !other->growth && !other->query.metric == !f->query.metric;
+
+        if (other->item != f->item)
+            continue;
+        if (is_of_running && other->stake >= f->stake * 2 / 3)
+            return true;
+        f->stake = MIN(f->stake, other->stake);
+    }
+    return false;
+}
+
+static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stands_out)
+{
+    const struct answer *answer = q->running;
+    const struct calltree *tree = answer->tree;
+    const struct selection_side *side = current_side(answer);
+    struct finding f = finding_of(q, answer, item, weight, describe_whole(answer, SIDE_CURRENT));
+    struct tally threads = tally_new(q->profile->threads.len);
+    int64_t in_libraries = 0;
+    uint32_t node = ROOT_NODE;
+
+    for (uint32_t i = 0; i < q->profile->buckets.len; i++) {
+        int64_t own = tree->item_of[i] == item ? selection_weight(side, i, FOR_SELF) : 0;
+
+        if (own == 0)
+            continue;
+        tally_add(&threads, q->profile->buckets.at[i].thread, own);
+        if (tree->leaf_of[i] != catalog_tidy_leaf(answer->catalog, i, answer->query.raw))
+            in_libraries += own;
+        if (node == ROOT_NODE || side->leaf[tree->node_of[i]] > side->leaf[node])
+            node = tree->node_of[i];
+    }
+
+    struct leaders leaders = tally_take(&threads);
+    const char *holds = say(q, "%s of %s", say_share(f.share).text, say_whole(q));
+    if (leaders.len && leaders.weight[0] > weight / 2)
+        f.tid = q->profile->threads.at[leaders.id[0]].tid;
+    f.is_recorded = true;
+    f.brief = stands_out ? say(q, "%s holds %s", say_name(q, f.item), holds)
+                         : say(q, "no function stands out; %s leads with %s", say_name(q, f.item),
+                               say_share(f.share).text);
+    f.text = stands_out ? say(q, "%s.", f.brief)
+                        : say(q, "No function stands out: the hottest, %s, holds %s.",
+                              say_name(q, f.item), holds);
+    f.evidence = in_libraries ? say(q, "%s of that is in libraries and the system, for it.",
+                                    human_share(in_libraries, weight).text)
+                              : "all of that is in the function itself.";
+    f.stake *= stands_out;
+    finding_set_callers(q, &f, answer, node);
+    finding_show_function(&f, answer, f.item);
+    if (!yield(q, &f))
+        inquiry_add(q, f);
+    tally_free(&threads);
+}
+
+bool find_hot(struct inquiry *q)
+{
+    const struct answer *answer = q->running;
+    const struct selection_side *side = current_side(answer);
+    struct tally items = tally_new(answer->tree->names->items.len);
+
+    for (size_t i = 0; i < q->profile->buckets.len; i++)
+        tally_add(&items, answer->tree->item_of[i], selection_weight(side, i, FOR_SELF));
+
+    struct leaders leaders = tally_take(&items);
+    if (inquiry_has_few(q) || side->self_sum != side->self_whole) /* or it is of differences */
+        leaders.len = 0;
+    for (size_t i = 0; i < MIN(leaders.len, MOST_HOT); i++) {
+        bool stands_out = (double)leaders.weight[i] >= LEAST_SHARE * (double)leaders.whole;
+
+        if ((stands_out || i == 0) && item_has_name(answer, leaders.id[i]))
+            add_hot(q, leaders.id[i], leaders.weight[i], stands_out);
+    }
+    tally_free(&items);
+    return true;
+}

@@ -1,0 +1,276 @@
+#include "analysis/findings/inquiry.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/timeline.h"
+
+const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool running_only)
+{
+    struct query query = q->query;
+
+    query_drop_base(&query);
+    query.normalize = false;
+    query.is_alone = profile_has_base(q->profile);
+    query.metric = metric;
+    query.exclude_blocked = running_only;
+    query.own = profile_has_chains(q->profile);
+
+    const struct answer *answer = engine_ask_threads(q->engine, &query, q->err);
+    if (answer || q->err->kind == ERROR_CANCELLED)
+        return answer;
+    query.own = false; /* it needs chains, which may not know the threads that are picked */
+    return engine_ask_threads(q->engine, &query, q->err);
+}
+
+bool inquiry_cannot(struct inquiry *q, const char *reason, const char *remedy)
+{
+    struct findings *findings = q->findings;
+
+    for (size_t i = 0; i < findings->unjudged.len; i++) {
+        struct unjudged *same = &findings->unjudged.at[i];
+
+        if (strcmp(same->reason, reason) == 0) {
+            same->kinds = say(q, "%s, %s", same->kinds, q->kind);
+            return true;
+        }
+    }
+    vec_push(&findings->unjudged, (struct unjudged){q->kind, reason, remedy});
+    return true;
+}
+
+static bool lacks_ticks(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    const struct fact *doubt = doubt_about_times(p, &q->query, true);
+    size_t captures = 0;
+    int64_t start, end;
+
+    for (size_t i = 0; i < p->captures.len; i++)
+        captures += answer_has_capture(q->running, i);
+    if (timeline_count_frames(q->running)) /* each is itself one stall */
+        return true;
+    if (!profile_times(p, &start, &end))
+        return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
+    if (doubt)
+        return inquiry_cannot(q, "the times are in doubt", doubt->value);
+    if (captures > 1)
+        return inquiry_cannot(q, "each capture has its own times",
+                              "Pick one with > or --label capture=FILE.");
+    if (q->sample_count == NO_NUMBER)
+        return inquiry_cannot(q, "the weights are no counts of samples",
+                              "Record with a sampling profiler.");
+    return inquiry_has_few(q) &&
+           inquiry_cannot(q, "there are few running samples", "Record for longer, or more often.");
+}
+
+const id_vec *inquiry_ticks(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    const struct selection_side *side = current_side(q->running);
+
+    if (lacks_ticks(q))
+        return NULL;
+    if (q->ticks.len)
+        return &q->ticks;
+    size_t first =
+        samples_from(p, MAX(side->range.is_set ? side->range.from : NO_TIME, NO_TIME + 1));
+    size_t end = side->range.is_set ? samples_from(p, side->range.to) : p->samples.start.len;
+    for (size_t i = first; i < end; i++)
+        if (selection_counts(side, p->samples.bucket.at[i], FOR_SELF) &&
+            counter_count(&q->counter, i))
+            vec_push(&q->ticks, (uint32_t)i);
+    return q->ticks.len >= FEW_SAMPLES ? &q->ticks : NULL;
+}
+
+int64_t inquiry_elapsed(const struct inquiry *q)
+{
+    struct time_range range = q->query.range;
+    double sum = 0;
+
+    for (size_t i = 0; i < q->profile->captures.len; i++) {
+        const struct capture *c = &q->profile->captures.at[i];
+        int64_t start = range.is_set ? MAX(c->start, range.from) : c->start;
+        int64_t end = range.is_set ? MIN(c->end, range.to) : c->end;
+
+        sum += answer_has_capture(q->running, i) && start < end ? (double)(end - start) : 0;
+    }
+    return (int64_t)fmin(fmax(sum, 1), 1e18);
+}
+
+/* ---- Making a finding ---- */
+
+struct finding finding_of(struct inquiry *q, const struct answer *answer, uint32_t item,
+                          int64_t weight, int64_t whole)
+{
+    double share = whole ? (double)weight / (double)whole : 0;
+
+    return (struct finding){.kind = q->kind,
+                            .item = item == NO_ID ? NULL : answer_item(answer, item),
+                            .tid = NO_NUMBER,
+                            .weight = answer_decimal(answer, weight),
+                            .unit = answer->selection->metric->unit,
+                            .share = share,
+                            .stake = fabs(share),
+                            .occurrences = NO_NUMBER,
+                            .query = answer->query};
+}
+
+struct finding finding_of_time(struct inquiry *q, const struct answer *answer, uint32_t item,
+                               int64_t nanoseconds, int64_t whole)
+{
+    struct finding f = finding_of(q, answer, item, nanoseconds, whole);
+
+    f.weight.scale = 0;
+    f.unit = "nanoseconds";
+    return f;
+}
+
+void finding_set_callers(struct inquiry *q, struct finding *f, const struct answer *answer,
+                         uint32_t node)
+{
+    enum { MOST_CALLERS = 8 };
+    const struct calltree *tree = answer->tree;
+
+    while ((node = tree->parent[node]) != ROOT_NODE && f->callers.len < MOST_CALLERS)
+        f->callers =
+            words_append(q->arena, f->callers, say_name(q, answer_item(answer, tree->item[node])));
+}
+
+void finding_show_function(struct finding *f, const struct answer *answer, const struct item *item)
+{
+    const struct frame_names *names = answer->tree->names;
+
+    f->query.view = VIEW_CALLS;
+    f->query.symbol = item->name;
+    for (uint32_t module = 0; item->module && module < answer->profile->modules.len; module++)
+        if (module != item->module && frame_names_find(names, item->name, module) != NO_ID)
+            f->query.module = profile_module_name(answer->profile, item->module);
+}
+
+void finding_show_thread(struct inquiry *q, struct finding *f, const struct thread_group *thread)
+{
+    struct buf selector = {0};
+
+    if (f->query.threads.at == q->query.threads.at) /* the user's, which this narrows */
+        f->query.threads = (struct words){0};
+    thread_group_selector(&selector, thread);
+    f->query.threads = words_with(q->arena, f->query.threads, buf_text(&selector));
+    buf_free(&selector);
+}
+
+void finding_show_label(struct inquiry *q, struct finding *f, const char *key, const char *value)
+{
+    f->query.labels = words_append(q->arena, labels_without(q->arena, f->query.labels, key),
+                                   say(q, "%s=%s", key, value));
+}
+
+void finding_show_lanes(struct finding *f, int64_t from, int64_t to)
+{
+    f->query.view = VIEW_TIME;
+    f->query.time_layout = TIME_LANES;
+    f->query.range = (struct time_range){true, from, to};
+}
+
+/* ---- Words ---- */
+
+const char *say_name(struct inquiry *q, const struct item *item)
+{
+    struct buf name = {0};
+
+    q->shorten(&name, item->name);
+    const char *text = arena_copy(q->arena, buf_span(&name));
+    buf_free(&name);
+    return text;
+}
+
+const char *say_thread(struct inquiry *q, const struct answer *answer,
+                       const struct thread_group *thread)
+{
+    const struct thread_groups *groups = answer->threads;
+    size_t alike = 0;
+
+    for (const struct thread_group *at = groups->list.at; at < groups->list.at + groups->list.len;
+         at++)
+        alike += at->has_samples && !at->is_base && !at->is_by_entry &&
+                 strcmp(at->name, thread->name) == 0;
+    if (thread->tid == NO_NUMBER || (alike == 1 && thread->has_own_name))
+        return say(q, "%.*s", SPAN_BRIEF(span_of(thread->name)));
+    return say(q, "%.*s %" PRId64,
+               SPAN_BRIEF(span_of(thread->has_own_name ? thread->name : "thread")), thread->tid);
+}
+
+const char *say_whole(struct inquiry *q)
+{
+    const struct selection *selection = q->running->selection;
+
+    if (!metric_is_time(selection->metric))
+        return say(q, "all %s", selection->metric->name);
+    if (selection->sees_waits)
+        return "the running time";
+    return q->sample_count == NO_NUMBER ? "the time" : "the samples";
+}
+
+struct human say_share(double share)
+{
+    enum { WHOLE = 1000000 };
+
+    return human_share(llround(share * WHOLE), WHOLE);
+}
+
+/* ---- Which function some samples are in ---- */
+
+static int compare_ids(const void *first, const void *second)
+{
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+
+    return (a > b) - (a < b);
+}
+
+/* A subtree that holds most of some nodes holds their median. */
+static struct principal deepest_over_most(const struct calltree *tree, const id_vec *nodes)
+{
+    size_t first = nodes->len / 2, end = first + 1;
+    uint32_t node = nodes->at[first];
+
+    for (;; node = tree->parent[node]) {
+        while (first && nodes->at[first - 1] >= node)
+            first--;
+        while (end < nodes->len && nodes->at[end] < tree->end[node])
+            end++;
+        if (2 * (end - first) > nodes->len)
+            return (struct principal){tree->item[node], node,
+                                      (double)(end - first) / (double)nodes->len, true};
+    }
+}
+
+struct principal principal_of(const struct calltree *tree, id_vec *nodes)
+{
+    struct idmap counts = {0};
+    uint32_t most = 0, hottest = ROOT_NODE;
+
+    qsort(nodes->at, nodes->len, sizeof *nodes->at, compare_ids);
+    for (size_t i = 0; i < nodes->len; i++) {
+        uint32_t *count = idmap_slot(&counts, tree->item[nodes->at[i]]);
+
+        if ((*count = *count == NO_ID ? 1 : *count + 1) > most) {
+            most = *count;
+            hottest = tree->item[nodes->at[i]];
+        }
+    }
+    idmap_free(&counts);
+
+    struct principal above = deepest_over_most(tree, nodes);
+    struct principal self = {hottest, ROOT_NODE, (double)most / (double)nodes->len, false};
+    for (size_t i = 0, seen = 0; 2 * seen < most; i++) /* its median, which is its usual chain */
+        seen += tree->item[self.node = nodes->at[i]] == hottest;
+    return self.share >= 0.25 || above.node == ROOT_NODE ? self : above;
+}
+
+bool item_has_name(const struct answer *answer, uint32_t item)
+{
+    const struct profile *p = answer->profile;
+
+    return item >= FIRST_NAMED_ITEM &&
+           p->functions.at[p->frames.at[answer_item(answer, item)->frame].function].name;
+}

@@ -1,0 +1,306 @@
+/* What held up the main thread in each slow frame, with one finding for each cause. */
+#include "analysis/findings/blame.h"
+
+#include "analysis/opening.h"
+#include "analysis/timeline.h"
+#include "base/sort.h"
+
+/* The main thread's time in one frame. */
+struct spent {
+    uint32_t thread;
+    struct time_range window;
+    id_vec nodes; /* of its running samples */
+    int64_t running;
+    id_vec waits; /* in the function that it waits in most */
+    int64_t waiting;
+    const struct wait *longest;
+};
+
+struct slow_frame {
+    struct finding finding;
+    struct blame blame;
+    bool is_busy, is_spread;
+    const char *label, *title, *main;
+    uint64_t cause;
+};
+
+static struct time_range window_of(const struct inquiry *q, uint32_t capture)
+{
+    const struct profile *p = q->profile;
+    struct time_range window = {true, p->captures.at[capture].start, p->captures.at[capture].end};
+    struct time_range picked = q->query.range;
+
+    for (const struct mark *mark = p->marks.at; mark < p->marks.at + p->marks.len; mark++)
+        if (mark->capture == capture && mark->thread == NO_ID &&
+            mark->duration == p->captures.at[capture].frame_length)
+            window = (struct time_range){true, mark->start, mark->start + mark->duration};
+    if (picked.is_set)
+        window =
+            (struct time_range){true, MAX(window.from, picked.from), MIN(window.to, picked.to)};
+    return window;
+}
+
+static void find_running(const struct tracks *t, struct spent *s)
+{
+    const struct profile *p = t->answer->profile;
+
+    for (uint32_t i = t->first_running[s->thread]; i < t->first_running[s->thread + 1]; i++) {
+        uint32_t sample = t->running[i], bucket = p->samples.bucket.at[sample];
+        int64_t start = p->samples.start.at[sample];
+        int64_t length =
+            MIN(start + p->samples.duration.at[sample], s->window.to) - MAX(start, s->window.from);
+
+        if (length > 0 && selection_counts(current_side(t->answer), bucket, FOR_SELF)) {
+            vec_push(&s->nodes, t->answer->tree->node_of[bucket]);
+            s->running += length;
+        }
+    }
+}
+
+static void find_waiting(const struct tracks *t, struct spent *s, struct tally *items)
+{
+    uint32_t first = t->first_wait[s->thread], end = t->first_wait[s->thread + 1];
+
+    for (uint32_t i = first; i < end; i++)
+        tally_add(items, wait_item(t, &t->waits.at[i]), wait_within(t, &t->waits.at[i], s->window));
+
+    uint32_t item = tally_winner(items);
+    for (uint32_t i = first; i < end; i++) {
+        const struct wait *wait = &t->waits.at[i];
+        int64_t length = wait_item(t, wait) == item ? wait_within(t, wait, s->window) : 0;
+
+        if (length)
+            vec_push(&s->waits, i);
+        if (length && (!s->longest || length > wait_within(t, s->longest, s->window)))
+            s->longest = wait;
+        s->waiting += length;
+    }
+}
+
+/* Some running is part of every frame, so a wait need not be longer than all of it. */
+static void explain(struct inquiry *q, struct spent *s, struct slow_frame *frame)
+{
+    struct tracks *t = q->tracks;
+    struct finding *f = &frame->finding;
+    struct principal busy =
+        s->nodes.len ? principal_of(t->answer->tree, &s->nodes) : (struct principal){0};
+
+    frame->is_busy =
+        !s->longest ||
+        (double)s->waiting < (double)s->running * (busy.is_caller ? 0.5 : MAX(busy.share, 0.5));
+    if (frame->is_busy) {
+        int64_t length = (int64_t)((double)s->running * busy.share);
+
+        frame->is_spread = busy.is_caller;
+        f->item = answer_item(t->answer, busy.item);
+        f->tid = tracks_thread(t, s->thread)->tid;
+        f->is_recorded = true;
+        f->text = say(q, "%s is busy for %s %s %s", frame->main, human_duration(length).text,
+                      busy.is_caller ? "in many functions below" : "in", say_name(q, f->item));
+        f->evidence = say(q, "%s runs for %s of the frame, and %s of those samples are there.",
+                          frame->main, human_duration(s->running).text, say_share(busy.share).text);
+        finding_set_callers(q, f, t->answer, busy.node);
+        finding_show_lanes(f, s->window.from, s->window.to);
+        finding_show_thread(q, f, tracks_thread(t, s->thread));
+    } else {
+        frame->blame = blame_waits(t, (struct ids){s->waits.at, s->waits.len}, s->window);
+        finding_set_blame(q, f, &frame->blame, s->longest);
+        finding_show_wait(q, f, &frame->blame, s->longest);
+        f->text = say(q, "%s waits %s in %s%s", frame->main, human_duration(s->waiting).text,
+                      say_name(q, f->waits_in), say_blame(q, &frame->blame, true));
+    }
+    frame->cause = hash_mix(hash_mix((uintptr_t)f->item, (uintptr_t)f->waits_in),
+                            frame->is_busy ? frame->is_spread : frame->blame.on);
+}
+
+/* False if the filters leave nothing of the thread in the frame. */
+static bool judge(struct inquiry *q, uint32_t thread, struct tally *items, struct slow_frame *frame)
+{
+    const struct tracks *t = q->tracks;
+    uint32_t capture = q->profile->threads.at[thread].capture;
+    int64_t length = q->profile->captures.at[capture].frame_length;
+    struct spent s = {.thread = thread, .window = window_of(q, capture)};
+
+    find_running(t, &s);
+    find_waiting(t, &s, items);
+    bool is_seen = s.running || s.waiting;
+    if (is_seen) {
+        struct finding *f = &frame->finding;
+
+        *frame = (struct slow_frame){.finding = finding_of_time(q, t->answer, NO_ID, length, 0),
+                                     .label = timeline_frame_label(t->answer, capture, q->arena),
+                                     .main = say(q, "%s", tracks_thread(t, thread)->name)};
+        explain(q, &s, frame);
+
+        bool is_numbered = label_has_key(frame->label, LABEL_FRAME);
+        const char *key = is_numbered ? LABEL_FRAME : LABEL_CAPTURE;
+        const char *value = frame->label + strlen(key) + 1;
+        finding_show_label(q, f, key, value);
+        frame->title = say(q, "%s%s", is_numbered ? "frame " : "", value);
+        f->brief = say(q, "%s: %s", frame->title, f->text);
+        f->text = say(q, "%s%s takes %s: %s.", is_numbered ? "Frame " : "", value,
+                      human_duration(length).text, f->text);
+        f->occurrences = 1;
+    }
+    vec_free(&s.nodes);
+    vec_free(&s.waits);
+    return is_seen;
+}
+
+/* ---- Frames with one cause ---- */
+
+static const char *say_cause(struct inquiry *q, const struct slow_frame *frame, bool names_thread)
+{
+    const struct finding *f = &frame->finding;
+
+    if (frame->is_busy)
+        return say(q, "%s is busy %s %s", frame->main,
+                   frame->is_spread ? "in many functions below" : "in", say_name(q, f->item));
+    return say(q, "%s waits in %s%s", frame->main, say_name(q, f->waits_in),
+               say_blame(q, &frame->blame, names_thread));
+}
+
+static void show_frames(struct inquiry *q, struct finding *f, const struct slow_frame *frames,
+                        size_t count)
+{
+    const char **labels = arena_alloc(q->arena, (q->query.labels.len + count) * sizeof *labels);
+    struct words others = labels_without(
+        q->arena, labels_without(q->arena, q->query.labels, LABEL_FRAME), LABEL_CAPTURE);
+
+    f->query = q->query;
+    query_drop_base(&f->query);
+    f->query.is_alone = profile_has_base(q->profile);
+    f->query.normalize = f->query.exclude_blocked = false;
+    opening_list_frames(&f->query, q->arena);
+    for (size_t i = 0; i < others.len + count; i++)
+        labels[i] = i < others.len ? others.at[i] : frames[i - others.len].label;
+    f->query.labels = (struct words){labels, others.len + count};
+}
+
+/* The frames come longest first. */
+static struct finding group(struct inquiry *q, const struct slow_frame *frames, size_t count,
+                            size_t of_count, int64_t of_length)
+{
+    struct finding f = frames[0].finding;
+    bool is_one_thread = true;
+
+    if (count > 1) {
+        f.parts = arena_alloc(q->arena, count * sizeof *f.parts);
+        f.part_count = count;
+        f.weight.digits = 0;
+    }
+    for (size_t i = 0; i < f.part_count; i++) {
+        f.parts[i] = frames[i].finding;
+        f.weight.digits += f.parts[i].weight.digits;
+        is_one_thread &= f.parts[i].tid == f.tid;
+    }
+    f.share = f.stake = (double)f.weight.digits / (double)of_length;
+    f.occurrences = (int64_t)count;
+    const char *cause = say_cause(q, frames, is_one_thread);
+    f.brief =
+        count > 1 ? say(q, "%zu frames: %s", count, cause) : say(q, "%s: %s", frames->title, cause);
+    if (count > 1) {
+        f.text = say(q, "In %zu of %zu slow frames, which take %s, %s.", count, of_count,
+                     human_duration(f.weight.digits).text, cause);
+        f.evidence = say(q, "in the longest, %s", f.evidence);
+        f.tid = is_one_thread ? f.tid : NO_NUMBER;
+        show_frames(q, &f, frames, count);
+    }
+    return f;
+}
+
+/* The run's samples, without the filters, which are about the frames. NULL if it is not there. */
+static const struct answer *ask_run(struct inquiry *q, bool running_only)
+{
+    const struct profile *p = q->profile;
+    struct query query = {.swap = true, .raw = q->query.raw, .exclude_blocked = running_only};
+    struct error ignored;
+
+    for (size_t i = 0; i < p->captures.len; i++)
+        if (p->captures.at[i].is_base &&
+            !captures_are_run_and_frame(&p->captures.at[i], profile_first_capture(p)))
+            return NULL;
+    return profile_has_base(p) ? engine_ask(q->engine, &query, &ignored) : NULL;
+}
+
+static void compare_with_run(struct inquiry *q, struct finding *f, bool is_running)
+{
+    const struct answer *run = ask_run(q, is_running);
+
+    if (run && current_side(run)->chain_sum) {
+        uint8_t *items = NEW_ARRAY(uint8_t, run->tree->names->items.len);
+
+        items[f->item - run->tree->names->items.at] = true;
+        struct human share = human_share(calltree_sum(run->tree, items, current_side(run)->total),
+                                         describe_whole(run, SIDE_CURRENT));
+        f->text = say(q, "%s In the whole run, %s has %s of %s samples.", f->text,
+                      say_name(q, f->item), share.text, is_running ? "the running" : "all");
+        f->brief = say(q, "%s (%s of the run)", f->brief, share.text);
+        free(items);
+    }
+    counted_drop(run);
+}
+
+static void add_causes(struct inquiry *q, struct slow_frame *frames, size_t count)
+{
+    struct keyed *order = NEW_ARRAY(struct keyed, count);
+    struct idmap first_of = {0};
+    int64_t length = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        order[i] = (struct keyed){sort_falling(frames[i].finding.weight.digits), i};
+        length += frames[i].finding.weight.digits;
+    }
+    sort_keyed(order, count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *first = idmap_slot(&first_of, frames[order[i].id].cause);
+
+        order[i].key = *first = MIN(*first, i);
+    }
+    sort_keyed(order, count);
+    sort_apply(frames, sizeof *frames, order, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && order[end].key == order[first].key)
+            end++;
+        struct finding f = group(q, &frames[first], end - first, count, length);
+        compare_with_run(q, &f, frames[first].is_busy || frames[first].blame.on == ON_RUNNER);
+        inquiry_add(q, f);
+    }
+    idmap_free(&first_of);
+    free(order);
+}
+
+bool find_slow_frames(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    size_t kept = timeline_count_frames(q->running), count = 0;
+
+    if (kept == 0 && profile_first_capture(p)->frames_kind)
+        return inquiry_cannot(q, "no slow frame is open",
+                              opening_frames_beside(p)
+                                  ? "Some lie beside this run: press F, or give them too."
+                                  : profile_advice(p, LACK_TIMES));
+    if (kept == 0)
+        return true;
+    if (!tracks_need(q))
+        return false;
+    if (!q->tracks)
+        return true;
+
+    struct slow_frame *frames = NEW_ARRAY(struct slow_frame, p->threads.len);
+    struct tally items = tally_new(q->tracks->answer->tree->names->items.len);
+    for (uint32_t i = 0; i < p->threads.len; i++)
+        if (p->threads.at[i].makes_frames && p->samples.duration.len &&
+            p->captures.at[p->threads.at[i].capture].frame_length &&
+            answer_has_capture(q->running, p->threads.at[i].capture))
+            count += judge(q, i, &items, &frames[count]);
+    add_causes(q, frames, count);
+    if (count < kept)
+        inquiry_cannot(
+            q,
+            say(q, "no sample of the main thread is kept in %zu of %zu frames", kept - count, kept),
+            "A filter may have dropped them, or the dump does not name that thread.");
+    tally_free(&items);
+    free(frames);
+    return true;
+}

@@ -1,0 +1,158 @@
+/* Sorts samples into what each thread did: its waits, and its running samples. */
+#include "analysis/findings/blame.h"
+
+#include "analysis/timeline.h"
+#include "base/sort.h"
+
+static const struct metric *wall_metric(const struct inquiry *q)
+{
+    struct error ignored;
+    const struct metric *wall = metric_named(q->profile, SPAN("wall"), &ignored);
+
+    if (wall && wall->on_side[SIDE_CURRENT])
+        return wall;
+    return metric_is_time(q->running->selection->metric) ? q->running->selection->metric : NULL;
+}
+
+static void find_wakers(struct tracks *t)
+{
+    const struct profile *p = t->answer->profile;
+
+    t->waker_of_set = mem_ids(p->label_sets.nodes.len);
+    for (size_t i = 1; i < p->label_sets.nodes.len; i++) {
+        struct trie_node set = p->label_sets.nodes.at[i];
+        uint32_t thread = p->labels.at[set.key].thread;
+
+        t->waker_of_set[i] = thread != NO_ID ? thread : t->waker_of_set[set.parent];
+    }
+}
+
+/* A sampled wait lasts until its thread is next seen, and goes on while that is in the same place.
+ */
+static void add_sample(struct tracks *t, uint32_t sample, uint32_t next, bool follows_wait)
+{
+    const struct profile *p = t->answer->profile;
+    uint32_t bucket = p->samples.bucket.at[sample];
+    int64_t start = p->samples.start.at[sample];
+    int64_t length = p->samples.duration.len ? p->samples.duration.at[sample] : 0;
+    bool is_whole = p->buckets.at[bucket].flags & SAMPLE_WAIT;
+    struct wait wait = {.start = start,
+                        .end = length || next == NO_ID ? start + length : p->samples.start.at[next],
+                        .thread = p->buckets.at[bucket].thread,
+                        .bucket = bucket,
+                        .waker = t->waker_of_set[p->buckets.at[bucket].labels]};
+    struct wait *last = follows_wait ? &vec_last(&t->waits) : NULL;
+
+    wait.tick = is_whole ? 0 : wait.end - start;
+    wait.ending = wait.waker != NO_ID ? ENDING_RECORDED : ENDING_UNSOUGHT;
+    t->has_wakers |= wait.waker != NO_ID;
+    if (!last || is_whole || !last->tick || wait_item(t, last) != wait_item(t, &wait)) {
+        vec_push(&t->waits, wait);
+        return;
+    }
+    last->end = wait.end;
+    last->tick += (wait.tick - last->tick) / 4; /* ticks are uneven: a running mean */
+}
+
+/* The samples with a time and a weight, by thread. Returns how many. */
+static size_t sort_samples(const struct tracks *t, struct keyed *order)
+{
+    const struct profile *p = t->answer->profile;
+    size_t count = 0;
+
+    for (size_t i = samples_from(p, NO_TIME + 1); i < p->samples.start.len; i++) {
+        uint32_t bucket = p->samples.bucket.at[i], thread = p->buckets.at[bucket].thread;
+
+        if (t->answer->selection->metric->weights.at[i] && !p->threads.at[thread].is_base &&
+            t->answer->threads->of_thread[thread] != NO_ID &&
+            t->answer->catalog->classes.state[bucket] != RULE_IDLE)
+            order[count++] = (struct keyed){thread, (uint32_t)i};
+    }
+    sort_keyed(order, count);
+    return count;
+}
+
+static void lay_tracks(struct tracks *t)
+{
+    const struct profile *p = t->answer->profile;
+    struct keyed *order = NEW_ARRAY(struct keyed, p->samples.start.len);
+    size_t count = sort_samples(t, order), at = 0;
+    uint32_t running = 0;
+
+    t->running = NEW_ARRAY(uint32_t, count);
+    t->first_wait = NEW_ARRAY(uint32_t, p->threads.len + 1);
+    t->first_running = NEW_ARRAY(uint32_t, p->threads.len + 1);
+    for (size_t thread = 0; thread < p->threads.len; thread++) {
+        for (bool follows_wait = false; at < count && order[at].key == thread; at++) {
+            uint32_t sample = order[at].id, bucket = p->samples.bucket.at[sample];
+            bool has_next = at + 1 < count && order[at + 1].key == thread;
+            /* A thread that waits for a CPU is at work, only slowly. */
+            bool waits = t->answer->selection->blocked[bucket] &&
+                         !(p->buckets.at[bucket].flags & SAMPLE_CPU_WAIT);
+
+            if (waits)
+                add_sample(t, sample, has_next ? order[at + 1].id : NO_ID, follows_wait);
+            else
+                t->running[running++] = sample;
+            follows_wait = waits;
+        }
+        t->first_wait[thread + 1] = (uint32_t)t->waits.len;
+        t->first_running[thread + 1] = running;
+    }
+    free(order);
+}
+
+bool tracks_need(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    const struct metric *wall = wall_metric(q);
+    int64_t start, end;
+
+    if (q->tracks)
+        return true;
+    if (!wall ||
+        (!timeline_count_frames(q->running) && !p->has_waits && !q->running->selection->sees_waits))
+        return inquiry_cannot(q, "no thread is seen to wait", profile_advice(p, LACK_BLOCKED));
+    if (!profile_times(p, &start, &end))
+        return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
+
+    struct tracks *t = q->tracks = NEW(struct tracks);
+    bool is_default = wall == &p->metrics.at[p->default_metric];
+    if (!(t->answer = inquiry_ask(q, is_default ? NULL : wall->name, false)) ||
+        !(t->wait_kinds = labels_index(t->answer->catalog, LABEL_WAIT, q->err)))
+        return false;
+    find_wakers(t);
+    lay_tracks(t);
+    return true;
+}
+
+void tracks_free(struct tracks *t)
+{
+    if (!t)
+        return;
+    counted_drop(t->answer);
+    vec_free(&t->waits);
+    free(t->first_wait);
+    free(t->first_running);
+    free(t->running);
+    free(t->waker_of_set);
+    free(t);
+}
+
+int64_t wait_within(const struct tracks *t, const struct wait *wait, struct time_range range)
+{
+    if (!selection_counts(current_side(t->answer), wait->bucket, FOR_SELF))
+        return 0;
+    return range.is_set ? MAX(MIN(wait->end, range.to) - MAX(wait->start, range.from), 0)
+                        : wait->end - wait->start;
+}
+
+bool wait_holds_up(const struct tracks *t, const struct wait *wait)
+{
+    const struct calltree *tree = t->answer->tree;
+    const char *kind = wait_kind(t, wait);
+
+    if (strcmp(kind, UNKNOWN_WAIT) == 0)
+        return tree->parent[tree->node_of[wait->bucket]] != ROOT_NODE;
+    return strcmp(kind, "work") != 0 && strcmp(kind, "timer") != 0;
+}

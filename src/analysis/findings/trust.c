@@ -1,0 +1,204 @@
+/* What makes the other findings less sure: how much of it there is, and the remedy. */
+#include <math.h>
+
+#include "analysis/findings/inquiry.h"
+#include "query/options.h"
+
+static const double LEAST_SHARE = 0.1, LEAST_LOST = 0.01;
+
+static void add_doubt(struct inquiry *q, struct finding f, const char *brief, const char *remedy)
+{
+    f.brief = brief;
+    f.is_doubt = true;
+    f.text = say(q, "%s. %s", brief, remedy);
+    inquiry_add(q, f);
+}
+
+/* About the user's own screen, where own code is their choice. */
+static struct finding doubt_of(struct inquiry *q, double share, const char *evidence)
+{
+    struct finding f = finding_of(q, q->running, NO_ID, NO_NUMBER, 0);
+
+    f.share = f.stake = share;
+    f.is_recorded = true;
+    f.evidence = evidence;
+    f.query.own = q->query.own;
+    return f;
+}
+
+static void doubt_few(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    const struct selection_side *side = current_side(q->running);
+    int64_t all = q->sample_count;
+
+    if (!inquiry_has_few(q))
+        return;
+    for (size_t i = 0; i < p->samples.bucket.len && all < FEW_SAMPLES; i++) {
+        uint32_t bucket = p->samples.bucket.at[i];
+
+        if (side->uses[bucket] & FOR_SELF && q->running->selection->blocked[bucket])
+            all += MAX(counter_count(&q->counter, i), 1);
+    }
+
+    struct finding f = doubt_of(q, 0, "the samples were counted.");
+    f.stake = all < FEW_SAMPLES ? LEAVES_NOTHING : 1;
+    f.weight.digits = side->self_sum;
+    f.occurrences = q->sample_count;
+    if (q->sample_count) /* twice the standard error of a half */
+        f.evidence = say(q, "with so few, chance moves a share by up to %.0f points.",
+                         100 / sqrt((double)MAX(q->sample_count, 4)));
+    add_doubt(q, f,
+              say(q, "%s%s sample%s too few to tell what is hot", human_count(q->sample_count).text,
+                  all > q->sample_count ? " running" : "", q->sample_count == 1 ? " is" : "s are"),
+              query_filters(&q->query, STAGE_ALL) && side->kept != side->all
+                  ? "Take a filter back, or record for longer."
+                  : "Record for longer, or more often.");
+}
+
+static void doubt_losses(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    double lost = 0, kept = 0;
+    const struct capture *damaged = NULL;
+
+    for (size_t i = 0; i < p->captures.len; i++) {
+        const struct capture *capture = &p->captures.at[i];
+
+        lost += answer_has_capture(q->running, i) ? (double)capture->lost : 0;
+        if (answer_has_capture(q->running, i) && capture->is_damaged && !capture->lost)
+            damaged = capture;
+    }
+    for (size_t i = 0; lost && i < p->samples.bucket.len; i++) {
+        const struct bucket *bucket = &p->buckets.at[p->samples.bucket.at[i]];
+
+        if (!(bucket->flags & (SAMPLE_CHAIN_ONLY | SAMPLE_WAIT | SAMPLE_CPU_WAIT)) &&
+            answer_has_capture(q->running, p->threads.at[bucket->thread].capture))
+            kept += (double)MAX(counter_count(&q->counter, i), 1);
+    }
+    if (lost && lost >= LEAST_LOST * (lost + kept))
+        add_doubt(
+            q, doubt_of(q, lost / (lost + kept), "the recorder counted them."),
+            say(q, "%s samples were lost while recording, %s of all",
+                human_count(llround(fmin(lost, 1e18))).text, say_share(lost / (lost + kept)).text),
+            "They are likely of the busiest moments; sample less often, or with a larger buffer.");
+    if (damaged)
+        add_doubt(
+            q, doubt_of(q, 0, "the reader says so in a warning."),
+            say(q, "%s is damaged or cut short", span_basename(span_of(damaged->path)).at),
+            "What was in the lost part is in no finding; I or --report info has the warnings.");
+}
+
+/* A chain is cut if it starts in a function that others call, and not from start-up code. */
+static void doubt_chains(struct inquiry *q, const struct answer *answer)
+{
+    const struct calltree *tree = answer->tree;
+    const struct selection_side *side = current_side(answer);
+    uint8_t *is_called = NEW_ARRAY(uint8_t, tree->names->items.len);
+    int64_t cut = 0;
+
+    for (uint32_t node = 1; node < tree->count; node++)
+        is_called[tree->item[node]] |= tree->parent[node] != ROOT_NODE && !tree->recurs[node];
+    for (uint32_t root = 1; root < tree->count; root = tree->end[root])
+        if (is_called[tree->item[root]] && !tree->starts_thread[tree->item[root]] &&
+            item_has_name(answer, tree->item[root]))
+            cut += side->total[root];
+    free(is_called);
+
+    double share = (double)cut / (double)MAX(side->chain_sum, 1);
+    double unlisted = 1 - (double)side->chain_sum / (double)MAX(side->self_sum, 1);
+    struct finding f =
+        doubt_of(q, share, "they start in a function that has callers on other chains.");
+    f.is_recorded = false;
+    f.query.view = VIEW_TREE;
+    if (share >= LEAST_SHARE)
+        add_doubt(q, f, say(q, "%s of the chains are cut short", say_share(share).text),
+                  "Callers get too little. Record deeper stacks, with frame pointers or DWARF "
+                  "unwinding.");
+    if (unlisted >= LEAST_SHARE / 2)
+        add_doubt(
+            q,
+            doubt_of(q, 1 - unlisted,
+                     "the capture lists leaves and chains apart, and keeps the top of each."),
+            say(q, "Chains cover %s of the running samples",
+                human_share(side->chain_sum, side->self_sum).text),
+            "Totals and own code leave out the rarest. A shorter recording keeps more of them.");
+}
+
+/* The mapping of a module that has most to say about its symbols. */
+static const struct mapping *telling_mapping(const struct profile *p, uint32_t module)
+{
+    const struct mapping *found = &p->mappings.at[NO_MAPPING];
+
+    for (const struct mapping *at = p->mappings.at; at < p->mappings.at + p->mappings.len; at++)
+        if (at->module == module && (at->remedy || at->guessed) &&
+            !p->captures.at[at->capture].is_base)
+            found = at;
+    return found;
+}
+
+static void doubt_symbols(struct inquiry *q, const struct answer *answer)
+{
+    const struct profile *p = q->profile;
+    const struct selection_side *side = current_side(answer);
+    struct tally unnamed = tally_new(p->modules.len), named = tally_new(p->modules.len);
+
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t item = answer->tree->item_of[i];
+
+        if (item != ITEM_NO_STACK)
+            tally_add(item_has_name(answer, item) ? &named : &unnamed,
+                      answer_item(answer, item)->module, selection_weight(side, i, FOR_SELF));
+    }
+    for (int has_names = 0; has_names < 2; has_names++) {
+        struct leaders modules = tally_take(has_names ? &named : &unnamed);
+
+        for (size_t i = 0; i < modules.len; i++) {
+            const struct mapping *mapping = telling_mapping(p, modules.id[i]);
+            const char *module = modules.id[i] == NO_MODULE ? "no known module"
+                                                            : profile_module_name(p, modules.id[i]);
+            double share = (double)modules.weight[i] / (double)describe_whole(answer, SIDE_CURRENT);
+            struct finding f = doubt_of(q, share,
+                                        has_names ? "no build id ties the two together."
+                                                  : "those addresses have no name.");
+
+            if (share < LEAST_SHARE || (has_names && !mapping->guessed))
+                continue;
+            if (has_names) {
+                add_doubt(q, f,
+                          say(q, "%s of %s is named by a guess, %s", say_share(share).text,
+                              say_whole(q),
+                              span_basename(span_of(profile_text(p, mapping->symbols))).at),
+                          "If that is of another build, the names are wrong; give the right file.");
+                continue;
+            }
+            f.weight.digits = modules.weight[i];
+            add_doubt(q, f,
+                      say(q, "%s of %s is in %s, without symbols", say_share(share).text,
+                          say_whole(q), module),
+                      mapping->remedy ? say(q, "Why: %s.", profile_text(p, mapping->remedy))
+                                      : "Give its symbols with --map MODULE=FILE or --symbol-path "
+                                        "DIR, or record where they are.");
+        }
+    }
+    tally_free(&unnamed);
+    tally_free(&named);
+}
+
+bool find_doubts(struct inquiry *q)
+{
+    struct query query = q->running->query;
+
+    query.own = q->query.own;
+    const struct answer *answer = engine_ask(q->engine, &query, q->err);
+    if (!answer)
+        return false;
+    doubt_few(q);
+    doubt_losses(q);
+    if (!inquiry_has_few(q) && answer->selection->has_chains)
+        doubt_chains(q, answer);
+    if (current_side(answer)->self_sum > 0)
+        doubt_symbols(q, answer);
+    counted_drop(answer);
+    return true;
+}
