@@ -172,13 +172,11 @@ static void seek_waker(struct tracks *t, struct wait *wait, int hops)
 
     if (wait->ending != ENDING_UNSOUGHT)
         return;
-    wait->ending = wait->end >= capture_end ? ENDING_CUT : ENDING_ALONE;
-    if (t->has_wakers || wait->ending == ENDING_CUT || strcmp(wait_kind(t, wait), "I/O") == 0)
+    bool is_own = t->has_wakers || strcmp(wait_kind(t, wait), "I/O") == 0;
+    bool is_brief = wait->end - wait->start < LEAST_TICKS * wait->tick;
+    wait->ending = wait->end >= capture_end || (is_brief && !is_own) ? ENDING_UNSEEN : ENDING_ALONE;
+    if (is_own || is_brief)
         return;
-    if (wait->end - wait->start < LEAST_TICKS * wait->tick) {
-        wait->ending = ENDING_CUT;
-        return;
-    }
     while (first && p->threads.at[first - 1].capture == capture)
         first--;
     for (uint32_t other = first; other < p->threads.len && p->threads.at[other].capture == capture;
@@ -193,7 +191,7 @@ static void seek_waker(struct tracks *t, struct wait *wait, int hops)
         best = MAX(best, working);
     }
     wait->waker = waker;
-    wait->ending = waker != NO_ID ? ENDING_INFERRED : ENDING_ALONE;
+    wait->ending = waker != NO_ID ? ENDING_INFERRED : wait->ending;
 }
 
 /* ---- Many probes ---- */

@@ -22,8 +22,8 @@ struct wait {
         ENDING_UNSOUGHT,
         ENDING_RECORDED,
         ENDING_INFERRED,
-        ENDING_ALONE, /* no thread ended it */
-        ENDING_CUT,   /* the capture ends first */
+        ENDING_ALONE,  /* no thread ended it */
+        ENDING_UNSEEN, /* the capture ends first, or has too few samples of it */
     } ending;
     uint32_t waker;
 };

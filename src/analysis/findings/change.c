@@ -17,7 +17,7 @@ struct candidate {
     enum bucket_use use;
     struct verdict first, now; /* with nothing taken out; and with what has been so far */
     double strength;
-    uint32_t node; /* its heaviest */
+    uint32_t node; /* where it changed most */
 };
 
 typedef VEC(struct candidate) candidate_vec;
@@ -27,17 +27,23 @@ static bool grew(const struct candidate *c)
     return verdict_points(&c->first) > 0;
 }
 
+static double change_at(const struct answer *answer, uint32_t node)
+{
+    const struct selection_side *sides = answer->selection->sides;
+
+    return fabs((double)sides[SIDE_CURRENT].total[node] * (double)sides[SIDE_BASE].chain_sum -
+                (double)sides[SIDE_BASE].total[node] * (double)sides[SIDE_CURRENT].chain_sum);
+}
+
 static void list_candidates(const struct answer *answer, struct noise *noise, candidate_vec *list)
 {
     const struct calltree *tree = answer->tree;
-    const struct selection_side *sides = answer->selection->sides;
-    uint32_t *heaviest = NEW_ARRAY(uint32_t, tree->names->items.len);
+    uint32_t *most_changed = NEW_ARRAY(uint32_t, tree->names->items.len);
 
     for (uint32_t node = 1; node < tree->count; node++) {
-        uint32_t *best = &heaviest[tree->item[node]];
+        uint32_t *best = &most_changed[tree->item[node]];
 
-        if (!*best || sides[0].total[node] + sides[1].total[node] >
-                          sides[0].total[*best] + sides[1].total[*best])
+        if (!*best || change_at(answer, node) > change_at(answer, *best))
             *best = node;
     }
     for (uint32_t item = FIRST_NAMED_ITEM; item < tree->names->items.len; item++) {
@@ -45,10 +51,10 @@ static void list_candidates(const struct answer *answer, struct noise *noise, ca
             struct verdict verdict = noise_of_item(noise, item, use);
 
             if (verdict.is == NOISE_BEYOND && fabs(verdict_points(&verdict)) >= LEAST_POINTS)
-                vec_push(list, (struct candidate){item, use, verdict, .node = heaviest[item]});
+                vec_push(list, (struct candidate){item, use, verdict, .node = most_changed[item]});
         }
     }
-    free(heaviest);
+    free(most_changed);
 }
 
 /* The square of the difference in the scale on which every share has the same noise. */
@@ -81,22 +87,34 @@ static double judge_again(struct noise *noise, candidate_vec *list)
  * That one function grew is the same in shares as that all the rest shrank. What moved is then
  * told by the counts, if the sides are of like length; where those do not tell, it is the growth.
  */
-static bool is_better(const struct candidate *a, const struct candidate *b, double base_scale)
+static double moved(const struct candidate *c, double base_scale)
 {
-    double size[2], moved[2];
+    if (base_scale == 0)
+        return grew(c);
+    return fabs(c->now.count[SIDE_CURRENT] - base_scale * c->now.count[SIDE_BASE]) * (1 + grew(c));
+}
 
-    for (int i = 0; i < 2; i++) {
-        const struct candidate *c = i ? b : a;
+/* Of those that explain nearly as much as the strongest, the deepest. */
+static struct candidate choose(const struct calltree *tree, const candidate_vec *list,
+                               double strongest, double base_scale)
+{
+    const struct candidate *of_sign[2] = {NULL}, *end = list->at + list->len;
 
-        size[i] = c->now.count[SIDE_CURRENT] + c->now.count[SIDE_BASE];
-        moved[i] = fabs(c->now.count[SIDE_CURRENT] - base_scale * c->now.count[SIDE_BASE]) *
-                   (grew(c) ? 2 : 1);
-    }
-    if (grew(a) != grew(b))
-        return base_scale ? moved[0] > moved[1] : grew(a);
-    if (size[0] != size[1])
-        return size[0] < size[1];
-    return a->use != b->use ? a->use == FOR_SELF : a->node > b->node;
+    for (const struct candidate *c = list->at; c < end; c++)
+        if (c->strength >= NEARLY * strongest &&
+            (!of_sign[grew(c)] || c->strength > of_sign[grew(c)]->strength))
+            of_sign[grew(c)] = c;
+
+    const struct candidate *best = of_sign[true];
+    if (!best || (of_sign[false] && moved(of_sign[false], base_scale) > moved(best, base_scale)))
+        best = of_sign[false];
+    double enough = NEARLY * best->strength;
+    for (const struct candidate *c = list->at; c < end; c++)
+        if (c->strength >= enough && grew(c) == grew(best) &&
+            (c->node == best->node ? c->use == FOR_SELF
+                                   : c->node > best->node && c->node < tree->end[best->node]))
+            best = c;
+    return *best;
 }
 
 static const char *say_method(struct inquiry *q, const struct noise *noise, const struct verdict *v)
@@ -142,15 +160,11 @@ static void find_functions(struct inquiry *q, const struct answer *answer, struc
     list_candidates(answer, noise, &list);
     for (int found = 0; found < MOST_CHANGES; found++) {
         double strongest = judge_again(noise, &list);
-        struct candidate best = {.item = NO_ID};
         size_t kept = 0;
 
-        for (size_t i = 0; i < list.len; i++)
-            if (list.at[i].strength >= NEARLY * strongest &&
-                (best.item == NO_ID || is_better(&list.at[i], &best, base_scale)))
-                best = list.at[i];
-        if (best.item == NO_ID)
+        if (list.len == 0)
             break;
+        struct candidate best = choose(answer->tree, &list, strongest, base_scale);
         add_change(q, answer, noise, &entries[best.item], &best);
         noise_leave_out(noise, best.item, best.use);
         for (size_t i = 0; i < list.len; i++)

@@ -17,7 +17,7 @@ static const struct kind {
 
 static void rank(struct findings *findings)
 {
-    enum { STEPS = 1000000, TIER_BITS = 32 };
+    enum { STEPS = 1000000000, TIER_BITS = 32 };
     struct keyed *order = NEW_ARRAY(struct keyed, findings->list.len);
 
     for (uint32_t i = 0; i < findings->list.len; i++) {
@@ -26,10 +26,8 @@ static void rank(struct findings *findings)
 
         while (kind->name != f->kind)
             kind++;
-        order[i].id = i;
-        order[i].key = f->stake == LEAVES_NOTHING ? 0
-                                                  : (uint64_t)kind->tier << TIER_BITS |
-                                                        (uint64_t)((1 - MIN(f->stake, 1)) * STEPS);
+        uint64_t tier = f->stake == LEAVES_NOTHING ? 0 : (uint64_t)kind->tier;
+        order[i] = (struct keyed){tier << TIER_BITS | (uint64_t)(STEPS / (1 + f->stake)), i};
     }
     sort_keyed(order, findings->list.len);
     sort_apply(findings->list.at, sizeof *findings->list.at, order, findings->list.len);

@@ -24,7 +24,7 @@ struct finding {
     struct decimal weight; /* its digits are NO_NUMBER if there is none */
     const char *unit;
     double share;        /* of what the sentence says, from 0 to 1 */
-    double stake;        /* its rank: a share of the time that matters */
+    double stake;        /* its rank: mostly its weight, as a multiple of the running time */
     int64_t occurrences; /* or NO_NUMBER */
     double growth;       /* of a change: in points, or for the whole in percent */
 

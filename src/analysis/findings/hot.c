@@ -1,5 +1,6 @@
 /* The few own functions that hold much of the running time, with the libraries that they call. */
 #include "analysis/findings/inquiry.h"
+#include "analysis/timeline.h"
 
 enum { MOST_HOT = 5 };
 static const double LEAST_SHARE = 0.1;
@@ -9,12 +10,10 @@ static bool yield(const struct inquiry *q, struct finding *f)
 {
     for (size_t i = 0; i < q->findings->list.len; i++) {
         const struct finding *other = &q->findings->list.at[i];
-        bool is_of_running =
-            !other->waits_in && !other->growth && !other->query.metric == !f->query.metric;
 
         if (other->item != f->item)
             continue;
-        if (is_of_running && other->stake >= f->stake * 2 / 3)
+        if (other->growth || (!other->waits_in && other->stake >= f->stake * 2 / 3))
             return true;
         f->stake = MIN(f->stake, other->stake);
     }
@@ -69,14 +68,16 @@ bool find_hot(struct inquiry *q)
 {
     const struct answer *answer = q->running;
     const struct selection_side *side = current_side(answer);
-    struct tally items = tally_new(answer->tree->names->items.len);
 
+    /* What is hot in a slow frame may be a bystander; and differences have no shares. */
+    if (inquiry_has_few(q) || timeline_count_frames(answer) || side->self_sum != side->self_whole)
+        return true;
+
+    struct tally items = tally_new(answer->tree->names->items.len);
     for (size_t i = 0; i < q->profile->buckets.len; i++)
         tally_add(&items, answer->tree->item_of[i], selection_weight(side, i, FOR_SELF));
 
     struct leaders leaders = tally_take(&items);
-    if (inquiry_has_few(q) || side->self_sum != side->self_whole) /* or it is of differences */
-        leaders.len = 0;
     for (size_t i = 0; i < MIN(leaders.len, MOST_HOT); i++) {
         bool stands_out = (double)leaders.weight[i] >= LEAST_SHARE * (double)leaders.whole;
 

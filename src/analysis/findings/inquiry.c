@@ -206,9 +206,7 @@ const char *say_whole(struct inquiry *q)
 
     if (!metric_is_time(selection->metric))
         return say(q, "all %s", selection->metric->name);
-    if (selection->sees_waits)
-        return "the running time";
-    return q->sample_count == NO_NUMBER ? "the time" : "the samples";
+    return selection->sees_waits ? "the running time" : "the sampled time";
 }
 
 struct human say_share(double share)
@@ -271,6 +269,9 @@ bool item_has_name(const struct answer *answer, uint32_t item)
 {
     const struct profile *p = answer->profile;
 
-    return item >= FIRST_NAMED_ITEM &&
-           p->functions.at[p->frames.at[answer_item(answer, item)->frame].function].name;
+    const struct item *at = answer_item(answer, item);
+
+    /* Recorders write [unknown], [JIT] or [libc.so.6] where they have none. */
+    return item >= FIRST_NAMED_ITEM && p->functions.at[p->frames.at[at->frame].function].name &&
+           !(at->bare_name[0] == '[' && strcspn(at->bare_name, " ]") + 1 == strlen(at->bare_name));
 }

@@ -1,13 +1,15 @@
 /* What the kinds of finding share: the answers that they read, and how they speak. */
 #pragma once
 
+#include <math.h>
+
 #include "analysis/counter.h"
 #include "analysis/describe.h"
 #include "analysis/findings/findings.h"
 #include "analysis/tally.h"
 
 enum { FEW_SAMPLES = 100 };
-#define LEAVES_NOTHING 2.0 /* the stake of a doubt that no other finding survives */
+#define LEAVES_NOTHING INFINITY /* the stake of a doubt that no other finding survives */
 
 struct inquiry {
     struct engine *engine;

@@ -33,7 +33,7 @@ static void judge(struct inquiry *q, const struct answer *answer)
             count == 1 ? say(q, "%s waits", say_thread(q, answer, tracks_thread(q->tracks, most)))
                        : say(q, "%zu threads wait", count);
 
-        f.stake = MIN(f.share, elapsed);
+        f.stake = (double)in.whole / (double)MAX(running, 1);
         f.tid = count == 1 ? tracks_thread(q->tracks, most)->tid : NO_NUMBER;
         f.is_recorded = true;
         f.brief = say(q, "%s for a CPU", who);

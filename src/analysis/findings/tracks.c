@@ -151,8 +151,9 @@ bool wait_holds_up(const struct tracks *t, const struct wait *wait)
 {
     const struct calltree *tree = t->answer->tree;
     const char *kind = wait_kind(t, wait);
+    uint32_t node = tree->node_of[wait->bucket];
 
     if (strcmp(kind, UNKNOWN_WAIT) == 0)
-        return tree->parent[tree->node_of[wait->bucket]] != ROOT_NODE;
+        return tree->parent[node] != ROOT_NODE || tree->end[node] == node + 1;
     return strcmp(kind, "work") != 0 && strcmp(kind, "timer") != 0;
 }

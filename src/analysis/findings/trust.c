@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/findings/inquiry.h"
+#include "analysis/timeline.h"
 #include "query/options.h"
 
 static const double LEAST_SHARE = 0.1, LEAST_LOST = 0.01;
@@ -40,6 +41,9 @@ static void doubt_few(struct inquiry *q)
         if (side->uses[bucket] & FOR_SELF && q->running->selection->blocked[bucket])
             all += MAX(counter_count(&q->counter, i), 1);
     }
+
+    if (all >= FEW_SAMPLES && timeline_count_frames(q->running)) /* nothing is said to be hot */
+        return;
 
     struct finding f = doubt_of(q, 0, "the samples were counted.");
     f.stake = all < FEW_SAMPLES ? LEAVES_NOTHING : 1;

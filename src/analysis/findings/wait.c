@@ -99,12 +99,12 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
     struct tracks *t = q->tracks;
     const struct wait *first = &t->waits.at[place->waits.at[0]];
     double share = (double)place->length / (double)MAX(place->lifetime, place->length);
-    double stake = MIN(share, (double)place->length / (double)elapsed);
+    const struct selection_side *side = current_side(t->answer);
 
-    if (stake < LEAST_SHARE)
+    if (MIN(share, (double)place->length / (double)elapsed) < LEAST_SHARE)
         return;
-    struct blame blame = blame_waits(t, (struct ids){place->waits.at, place->waits.len},
-                                     current_side(t->answer)->range);
+    struct blame blame =
+        blame_waits(t, (struct ids){place->waits.at, place->waits.len}, side->range);
     if (!is_telling(t, place, &blame))
         return;
 
@@ -115,7 +115,7 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
                : say(q, "%s threads wait", human_count(place->threads).text);
     finding_set_blame(q, &f, &blame, first);
     f.share = share;
-    f.stake = stake;
+    f.stake = (double)f.weight.digits / (double)MAX(side->self_sum - side->blocked, 1);
     f.occurrences = (int64_t)place->waits.len;
     f.brief = say(q, "%s in %s%s", who, say_name(q, f.waits_in), say_blame(q, &blame, true));
     f.text = say(q, "%s%s%s in %s%s: %s, %s of %s time.", who, is_known ? " for " : "",
