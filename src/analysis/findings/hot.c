@@ -27,7 +27,7 @@ static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stand
     const struct selection_side *side = current_side(answer);
     struct finding f = finding_of(q, answer, item, weight, describe_whole(answer, SIDE_CURRENT));
     struct tally threads = tally_new(q->profile->threads.len);
-    int64_t in_libraries = 0;
+    struct tally libraries = tally_new(tree->names->items.len);
     uint32_t node = ROOT_NODE;
 
     for (uint32_t i = 0; i < q->profile->buckets.len; i++) {
@@ -36,13 +36,14 @@ static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stand
         if (own == 0)
             continue;
         tally_add(&threads, q->profile->buckets.at[i].thread, own);
-        if (tree->leaf_of[i] != catalog_tidy_leaf(answer->catalog, i, answer->query.raw))
-            in_libraries += own;
+        uint32_t leaf = catalog_tidy_leaf(answer->catalog, i, answer->query.raw);
+        if (leaf != tree->leaf_of[i])
+            tally_add(&libraries, tree->names->of_frame[leaf], own);
         if (node == ROOT_NODE || side->leaf[tree->node_of[i]] > side->leaf[node])
             node = tree->node_of[i];
     }
 
-    struct leaders leaders = tally_take(&threads);
+    struct leaders leaders = tally_take(&threads), called = tally_take(&libraries);
     const char *holds = say(q, "%s of %s", say_share(f.share).text, say_whole(q));
     if (leaders.len && leaders.weight[0] > weight / 2)
         f.tid = q->profile->threads.at[leaders.id[0]].tid;
@@ -53,15 +54,21 @@ static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stand
     f.text = stands_out ? say(q, "%s.", f.brief)
                         : say(q, "No function stands out: the hottest, %s, holds %s.",
                               say_name(q, f.item), holds);
-    f.evidence = in_libraries ? say(q, "%s of that is in libraries and the system, for it.",
-                                    human_share(in_libraries, weight).text)
-                              : "all of that is in the function itself.";
+    if (called.whole > weight / 10)
+        f.evidence =
+            say(q, "%s of that is in the library and system code that it calls; %s in %s.",
+                human_share(called.whole, weight).text, human_share(called.weight[0], weight).text,
+                say_name(q, answer_item(answer, called.id[0])));
+    else
+        f.evidence = say(q, "%s of that is in the function itself.",
+                         human_share(weight - called.whole, weight).text);
     f.stake *= stands_out;
     finding_set_callers(q, &f, answer, node);
     finding_show_function(&f, answer, f.item);
     if (!yield(q, &f))
         inquiry_add(q, f);
     tally_free(&threads);
+    tally_free(&libraries);
 }
 
 bool find_hot(struct inquiry *q)

@@ -206,7 +206,11 @@ const char *say_whole(struct inquiry *q)
 
     if (!metric_is_time(selection->metric))
         return say(q, "all %s", selection->metric->name);
-    return selection->sees_waits ? "the running time" : "the sampled time";
+    if (strcmp(selection->metric->name, "value") == 0) /* of who knows what */
+        return current_side(q->running)->blocked ? "what runs" : "the total";
+    if (selection->sees_waits)
+        return "the running time";
+    return q->sample_count == NO_NUMBER ? "the time" : "the sampled time";
 }
 
 struct human say_share(double share)
@@ -273,5 +277,6 @@ bool item_has_name(const struct answer *answer, uint32_t item)
 
     /* Recorders write [unknown], [JIT] or [libc.so.6] where they have none. */
     return item >= FIRST_NAMED_ITEM && p->functions.at[p->frames.at[at->frame].function].name &&
-           !(at->bare_name[0] == '[' && strcspn(at->bare_name, " ]") + 1 == strlen(at->bare_name));
+           (p->frames.at[at->frame].file || at->bare_name[0] != '[' ||
+            strcspn(at->bare_name, " ]") + 1 != strlen(at->bare_name));
 }

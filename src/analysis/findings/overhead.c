@@ -9,8 +9,11 @@ static uint32_t asker_of(const struct answer *answer, const struct label_index *
 {
     const struct calltree *tree = answer->tree;
     uint32_t node = tree->node_of[bucket];
+    uint32_t leaf = tree->leaf_of[bucket];
 
-    if (answer->catalog->classes.ownership[tree->leaf_of[bucket]] != OWNED)
+    /* A chain without any keeps its leaf. */
+    if (answer->catalog->classes.ownership[leaf] != OWNED ||
+        (leaf == answer->catalog->leaf_frames[bucket] && !kinds->of_frame[leaf]))
         return ROOT_NODE;
     while (node != ROOT_NODE && kinds->of_frame[answer_item(answer, tree->item[node])->frame])
         node = tree->parent[node];
@@ -38,8 +41,7 @@ static void add_overhead(struct inquiry *q, const struct label_index *kinds, uin
     }
 
     struct leaders asked = tally_take(&askers), from = tally_take(&nodes), in = tally_take(&leaves);
-    bool has_asker =
-        asked.len && asked.weight[0] >= weight / 10 && item_has_name(answer, asked.id[0]);
+    bool has_asker = asked.len && asked.whole >= weight / 2 && item_has_name(answer, asked.id[0]);
     struct finding f = finding_of(q, answer, has_asker ? asked.id[0] : in.id[0], weight,
                                   describe_whole(answer, SIDE_CURRENT));
     const char *name = kinds->values.at[kind];

@@ -180,7 +180,7 @@ static void doubt_symbols(struct inquiry *q, const struct answer *answer)
             add_doubt(q, f,
                       say(q, "%s of %s is in %s, without symbols", say_share(share).text,
                           say_whole(q), module),
-                      mapping->remedy ? say(q, "Why: %s.", profile_text(p, mapping->remedy))
+                      mapping->remedy ? say(q, "To get them: %s.", profile_text(p, mapping->remedy))
                                       : "Give its symbols with --map MODULE=FILE or --symbol-path "
                                         "DIR, or record where they are.");
         }
@@ -199,9 +199,9 @@ bool find_doubts(struct inquiry *q)
         return false;
     doubt_few(q);
     doubt_losses(q);
-    if (!inquiry_has_few(q) && answer->selection->has_chains)
+    if (q->sample_count >= FEW_SAMPLES && answer->selection->has_chains)
         doubt_chains(q, answer);
-    if (current_side(answer)->self_sum > 0)
+    if (!inquiry_has_few(q) && current_side(answer)->self_sum > 0)
         doubt_symbols(q, answer);
     counted_drop(answer);
     return true;
