@@ -77,6 +77,7 @@ struct mapping {
     } first, last;
     uint32_t symbols;            /* text: the file that named its addresses, or 0 */
     bool guessed;                /* nobody asked for that file, and nothing proves that it fits */
+    bool proven;                 /* a build id shows that it fits */
     uint32_t remedy;             /* text: why it lacks symbols and how to get them, or 0 */
     uint32_t binary, debug_file; /* text: the files that hold its code and its DWARF, or 0 */
     uint64_t binary_stamp;       /* tells whether the first has changed since */

@@ -32,6 +32,7 @@ static void use_names(struct symbolizer *s, struct symfile *file, const struct n
     size_t functions = s->profile->functions.len;
 
     mapping->symbols = builder_text(s->builder, span_of(file->path));
+    mapping->proven = symfile_fit(file, s->profile, job->mapping) == FIT_SURE;
     mapping->remedy = 0;
     file->name(file, job);
     tally->used += s->profile->functions.len - functions;

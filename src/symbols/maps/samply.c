@@ -383,6 +383,7 @@ static void name_capture(struct symfile *file, struct builder *b, uint32_t first
                                                .locations = unnamed[i].at,
                                                .count = unnamed[i].len});
             builder_edit_mapping(b, i)->symbols = builder_text(b, span_of(file->path));
+            builder_edit_mapping(b, i)->proven = true;
             is_used = true;
         }
         vec_free(&unnamed[i]);
