@@ -83,16 +83,17 @@ static bool set_default(struct reading *r, const struct directive *line, struct 
 
 static bool obey(void *context, const struct directive *line, struct error *err)
 {
-    static const char *const harmless[] = {"for",  "category", "blocked", "running",
-                                           "idle", "own",      "library", NULL};
+    static const char *const harmless[] = {"for",      "category", "blocked", "running", "idle",
+                                           "overhead", "wait",     "own",     "library", NULL};
     struct reading *r = context;
     const char *keyword = line->words[0];
 
     if (r->is_beside && !is_among(keyword, harmless))
-        return fail(err,
-                    "beside a capture only for, category, blocked, running, idle, own and "
-                    "library are allowed; not '%.40s'",
-                    keyword);
+        return fail(
+            err,
+            "beside a capture only for, category, blocked, running, idle, overhead, wait, own and "
+            "library are allowed; not '%.40s'",
+            keyword);
     if (rules_know(keyword))
         return add_rule(r, line, err);
     if (strcmp(keyword, "color") == 0)

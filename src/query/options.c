@@ -249,6 +249,14 @@ static void describe_selector(struct buf *out, const char *selector)
         buf_add(out, pattern);
 }
 
+/* frame=87, 124 */
+static void describe_next_label(struct buf *out, const char *label, const char *before)
+{
+    size_t key = strcspn(label, "=") + 1;
+
+    buf_puts(out, label + (key <= strlen(label) && strncmp(label, before, key) == 0 ? key : 0));
+}
+
 static void describe_option(struct buf *out, const struct option_row *option, struct words values)
 {
     buf_puts(out, option->phrase);
@@ -256,6 +264,8 @@ static void describe_option(struct buf *out, const struct option_row *option, st
         buf_puts(out, i ? ", " : "");
         if (option->type == OPTION_PATTERNS)
             describe_selector(out, values.at[i]);
+        else if (option->offers == OFFER_LABELS && i)
+            describe_next_label(out, values.at[i], values.at[i - 1]);
         else
             buf_puts(out, values.at[i]);
     }

@@ -266,7 +266,7 @@ bool explorer_find_lead(struct explorer *x)
     struct findings findings = {0};
     struct error ignored; /* a key came first; or Why will say it */
 
-    if (!explorer_view(x)->ops->has_findings &&
+    if (!words_have(x->setup.given, "view") &&
         findings_find(x->engine, &x->query, NULL, shorten_for_sentence, &findings, &ignored) &&
         findings.list.len)
         buf_puts(&x->lead, findings.list.at[0].text);

@@ -83,7 +83,7 @@ void explorer_key(struct explorer *x, struct key key);
 bool explorer_yields_to(const struct explorer *x, struct key key);
 /* Finishes an interrupted query. Call it before drawing. */
 void explorer_settle(struct explorer *x);
-/* Looks for the leading finding, to show on the opening screen. Returns whether there is one. */
+/* Looks for the leading finding, unless the user chose the opening view. True if there is one. */
 bool explorer_find_lead(struct explorer *x);
 void explorer_draw(struct explorer *x, struct canvas *canvas);
 

@@ -210,6 +210,15 @@ static void draw_overlay_hints(const struct explorer *x, struct pen pen)
                span_of(x->overlay->is_searching ? x->overlay->search_hints : x->overlay->hints));
 }
 
+static void clear(struct area area)
+{
+    for (int i = 0; i < area.height; i++) {
+        struct pen pen = area_line(area, i);
+
+        pen_repeat(&pen, " ", area.canvas->width);
+    }
+}
+
 /* A message takes the lines that it needs, upwards from `bottom`. */
 static void draw_message(struct canvas *canvas, int bottom, enum role role, const char *text)
 {
@@ -217,11 +226,7 @@ static void draw_message(struct canvas *canvas, int bottom, enum role role, cons
         MIN(area_paragraph((struct area){canvas, 0, 0}, 0, 1, STYLE(role), text), LONGEST_MESSAGE);
     struct area area = {canvas, bottom - lines + 1, lines};
 
-    for (int i = 0; i < lines; i++) {
-        struct pen pen = area_line(area, i);
-
-        pen_repeat(&pen, " ", canvas->width);
-    }
+    clear(area);
     area_paragraph(area, 0, 1, STYLE(role), text);
 }
 
@@ -274,24 +279,26 @@ static void draw_body(struct view *view, struct area body, bool previews)
     preview_draw(view, (struct area){&right, body.top, body.height});
 }
 
-/* At the foot of the body, so that no row moves as it comes and goes. Returns the lines taken. */
-static int draw_lead(const struct explorer *x, struct area body)
+/* Over the foot of the body, so that no row moves as it comes and goes. */
+static void draw_lead(const struct explorer *x, struct area body)
 {
     enum { MARGIN = 8, MOST_LINES = 3 };
-    int lines = MIN(area_paragraph((struct area){body.canvas, 0, 0}, 0, MARGIN, STYLE(ROLE_TITLE),
-                                   buf_text(&x->lead)),
-                    MOST_LINES);
+    const char *text = buf_text(&x->lead);
+    int lines =
+        MIN(area_paragraph((struct area){body.canvas, 0, 0}, 0, MARGIN, STYLE(ROLE_TITLE), text),
+            MOST_LINES);
     struct area area = {body.canvas, body.top + body.height - lines, lines};
     struct pen pen = area_line(area, 0);
 
-    if (lines == 0 || body.height < SHORT)
-        return 0;
+    if (body.height < SHORT || lines == 0)
+        return;
+    clear(area);
     draw_hints(x, &pen, SPAN("why=Why:"));
-    area_paragraph(area, 0, MARGIN, STYLE(ROLE_TITLE), buf_text(&x->lead));
-    return lines;
+    area_paragraph(area, 0, MARGIN, STYLE(ROLE_TITLE), text);
 }
 
-static void draw_view(struct explorer *x, struct area rest)
+/* Returns the body. */
+static struct area draw_view(struct explorer *x, struct area rest)
 {
     struct view *view = explorer_view(x);
     bool previews = !x->preview_off && can_preview(x, rest.canvas);
@@ -310,9 +317,8 @@ static void draw_view(struct explorer *x, struct area rest)
     if (view->notice.len) {
         area_paragraph(body, MIN(1, body.height - 1), 3, STYLE(ROLE_PLAIN),
                        buf_text(&view->notice));
-        return;
+        return body;
     }
-    body.height -= draw_lead(x, body);
     draw_body(view, body, previews);
     rule.x = 2;
     rule.end -= 2;
@@ -324,6 +330,7 @@ static void draw_view(struct explorer *x, struct area rest)
 
         detail_draw(x->answer, &target, pane);
     }
+    return body;
 }
 
 /* Whatever the key and the view: if it left the screen as it was, and said nothing, say so. */
@@ -355,8 +362,9 @@ void explorer_draw(struct explorer *x, struct canvas *canvas)
     if (x->overlay)
         x->overlay->draw(x->overlay, rest);
     else
-        draw_view(x, rest);
+        rest = draw_view(x, rest);
     answer_idle_key(x, canvas);
+    draw_lead(x, rest);
     draw_last_line(x, canvas);
     x->canvas = canvas;
 }

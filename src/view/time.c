@@ -52,8 +52,10 @@ static void go_to_range(struct time_view *t)
     t->range = range;
     if (!range.is_set || !is_new)
         return;
-    t->cursor = MAX(range.from, t->start);
-    lanes_show(t, MIN(range.to, t->end) - t->cursor);
+    int64_t from = MIN(MAX(range.from, t->start), t->end),
+            length = MAX(MIN(range.to, t->end), from) - from;
+    t->cursor = from + length / 2;
+    lanes_show(t, length);
 }
 
 static bool time_build(struct view *view, struct error *err)

@@ -321,7 +321,7 @@ void lanes_show(struct time_view *t, int64_t length)
     bool is_short = length > 0 && length < (t->end - t->start) / LEAST_PART;
 
     t->lanes.chosen_step = is_short ? round_up(length / COLUMNS) : 0;
-    t->lanes.origin = t->cursor - length / 2;
+    t->lanes.origin = t->cursor - length;
 }
 
 /* Along the lane on screen, to where it next does something else. */

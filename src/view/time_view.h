@@ -83,7 +83,7 @@ extern const struct time_ops time_heat, time_lanes;
 
 void heat_free(struct heat *heat);
 void lanes_free(struct lanes *lanes);
-/* Zooms so that so long a stretch from the cursor on can be seen. */
+/* Zooms so that so long a stretch around the cursor can be seen. */
 void lanes_show(struct time_view *t, int64_t length);
 /* Brings the cells up to date with the layout. */
 void lanes_fill(struct time_view *t);

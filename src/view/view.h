@@ -108,8 +108,7 @@ struct view_ops {
     bool has_preview;  /* of its target, where there is room */
     bool has_columns;  /* those of --column */
     bool shows_split;
-    bool has_findings; /* so the opening screen need not tell the leading one */
-    bool keeps_place;  /* on opening: its rows are no functions, so it cannot follow one */
+    bool keeps_place; /* on opening: its rows are no functions, so it cannot follow one */
 
     /* Gets an answer, and makes the rows. What it made before is invalid, but not yet freed. */
     bool (*build)(struct view *view, struct error *err);

@@ -234,7 +234,6 @@ const struct view_ops view_why = {
     .report = "why",
     .size = sizeof(struct why_view),
     .pane_lines = 6,
-    .has_findings = true,
     .keeps_place = true,
     .build = why_build,
     .destroy = why_destroy,

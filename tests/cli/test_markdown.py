@@ -81,7 +81,8 @@ class Reports(Markdown):
                     blocks = self.blocks(report, *args)
                     headings = {" ".join(block[0]).strip() for block in blocks
                                 if isinstance(block, list)}
-                    lines = (" ".join(line.split()) for line in text.out.splitlines())
+                    lines = (" ".join(line.split()) for line in text.out.splitlines()
+                             if not line.lstrip().startswith("$ "))  # a finding's command
                     self.assertEqual(
                         words(blocks), " ".join(x for x in lines if x not in headings).split())
                     compared += 1

@@ -47,8 +47,11 @@ static void write_reports(FILE *out, struct engine *engine, const struct query *
 
     for (size_t i = 0; report_names[i]; i++) {
         struct error err = {0};
-        struct write_job job = {
-            .report = &reports[i], .form = form, .top = MOST_ROWS, .chains = MOST_ROWS};
+        struct write_job job = {.report = &reports[i],
+                                .form = form,
+                                .top = MOST_ROWS,
+                                .chains = MOST_ROWS,
+                                .command = "profnav"};
         struct table table = {.out = out,
                               .form = form,
                               .engine = engine,

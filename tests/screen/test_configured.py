@@ -41,4 +41,6 @@ class Configured(ScreenCase):
         before = self.expect("[1 Flat]", "no filters", "q quit", without=["rt_worker_main"])
         self.press("Y")
         self.start_shell(self.clipboard())
-        self.assertEqual(self.expect("[1 Flat]", "q quit"), before)
+        self.expect("8 Why:")
+        self.press("g")
+        self.assertEqual(self.expect("[1 Flat]", "q quit", without=["8 Why:"]), before)

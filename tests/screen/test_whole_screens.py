@@ -9,13 +9,14 @@ class WholeScreens(ScreenCase):
         """In `drawn`, each line of the screen follows a bar."""
         self.start(FIXTURES / "released" / "kiln.txt", *options.split(),
                    environment="TERM=tmux-256color")
+        self.press("C-l")  # takes the leading finding away
         want = [line.partition("|")[2] for line in drawn.strip().split("\n")]
-        self.assertEqual([line.rstrip() for line in self.expect("q quit")], want)
+        self.assertEqual([line.rstrip() for line in self.expect("q quit", without=["Why:"])], want)
 
     def test_flat(self):
         self.check("", """
             | kiln.txt   100 cycles   blocked ?
-            | [1 Flat] 2 Category  3 Threads  4 Tree  5 Calls  6 Flame  7 Time  a Annotate
+            | [1 Flat] 2 Category 3 Threads 4 Tree 5 Calls 6 Flame 7 Time 8 Why a Annotate
             | no filters                                                         8 functions
             |      Self▾          Total  Function                              Module
             |  40.0%  40 ███████  44.0%  heat                                  kiln
@@ -43,7 +44,7 @@ class WholeScreens(ScreenCase):
     def test_category(self):
         self.check("--view category", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat [2 Category] 3 Threads  4 Tree  5 Calls  6 Flame  7 Time  a Annotate
+            | 1 Flat [2 Category] 3 Threads 4 Tree 5 Calls 6 Flame 7 Time 8 Why a Annotate
             | no filters                                                        5 categories
             |    Of all▾          Category
             |  59.0%  59 ███████  ▸ main program
@@ -71,7 +72,7 @@ class WholeScreens(ScreenCase):
     def test_threads(self):
         self.check("--view threads", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat  2 Category [3 Threads] 4 Tree  5 Calls  6 Flame  7 Time  a Annotate
+            | 1 Flat 2 Category [3 Threads] 4 Tree 5 Calls 6 Flame 7 Time 8 Why a Annotate
             | no filters                                                           2 threads
             |    Of all▾  Thread            In exe  Mostly
             |  56.0%  56  10 kiln            92.9%  in heat
@@ -99,7 +100,7 @@ class WholeScreens(ScreenCase):
     def test_tree(self):
         self.check("--view tree", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat  2 Category  3 Threads [4 Tree] 5 Calls  6 Flame  7 Time  a Annotate
+            | 1 Flat 2 Category 3 Threads [4 Tree] 5 Calls 6 Flame 7 Time 8 Why a Annotate
             | no filters
             |     Total▾           Self  Call tree                             Module
             |   100% 100 ███████   0.0%  ▾ main                                kiln
@@ -127,7 +128,7 @@ class WholeScreens(ScreenCase):
     def test_calls(self):
         self.check("--view calls --symbol fire", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat  2 Category  3 Threads  4 Tree [5 Calls] 6 Flame  7 Time  a Annotate
+            | 1 Flat 2 Category 3 Threads 4 Tree [5 Calls] 6 Flame 7 Time 8 Why a Annotate
             | no filters
             | fire   self 12   total 56   shares below are of this
             |     Total▾         In itself  Callers (2)
@@ -155,7 +156,7 @@ class WholeScreens(ScreenCase):
     def test_flame(self):
         self.check("--view flame", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls [6 Flame] 7 Time  a Annotate
+            | 1 Flat 2 Category 3 Threads 4 Tree 5 Calls [6 Flame] 7 Time 8 Why a Annotate
             | no filters
             | ▸all 100%
             | ▏main 100%
@@ -183,7 +184,7 @@ class WholeScreens(ScreenCase):
     def test_time_as_a_heat_map(self):
         self.check("--view time --time-layout heat", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls  6 Flame [7 Time] a Annotate
+            | 1 Flat 2 Category 3 Threads 4 Tree 5 Calls 6 Flame [7 Time] 8 Why a Annotate
             | no filters                                                         2.60 s long
             |        │
             |        │
@@ -211,7 +212,7 @@ class WholeScreens(ScreenCase):
     def test_time_as_lanes(self):
         self.check("--view time --time-layout lanes", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls  6 Flame [7 Time] a Annotate
+            | 1 Flat 2 Category 3 Threads 4 Tree 5 Calls 6 Flame [7 Time] 8 Why a Annotate
             | no filters                                                         2.60 s long
             |          ┌0 s        ┌500 ms      ┌1 s        ┌1.5 s       ┌2 s        ┌2.5 s
             | 10 kiln  ◆████                      ███  ███
@@ -239,7 +240,7 @@ class WholeScreens(ScreenCase):
     def test_annotate(self):
         self.check("--view annotate --symbol heat", """
             | kiln.txt   100 cycles   blocked ?
-            | 1 Flat  2 Category  3 Threads  4 Tree  5 Calls  6 Flame  7 Time [a Annotate]
+            | 1 Flat 2 Category 3 Threads 4 Tree 5 Calls 6 Flame 7 Time 8 Why [a Annotate]
             | no filters                                                 source, 2 hot lines
             | heat   self 40   kiln
             | no code: give the binary on the command line, or with --symbol-path DIR
@@ -267,7 +268,7 @@ class WholeScreens(ScreenCase):
     def test_a_comparison(self):
         self.check("--base-range :1 --range 100ms:", """
             | kiln.txt   70 vs 75 cycles
-            | [1 Flat] 2 Category  3 Threads  4 Tree  5 Calls  6 Flame  7 Time  a Annotate
+            | [1 Flat] 2 Category 3 Threads 4 Tree 5 Calls 6 Flame 7 Time 8 Why a Annotate
             | range 100ms: › base :1 › running only                              8 functions
             |       Base       Self      Change▾  Function
             |  53.3%  40  14.3%  10 -39.0pt  -30  heat

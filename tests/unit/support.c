@@ -78,7 +78,8 @@ struct query query_of(struct arena *arena, const char *options)
 static bool write_to(FILE *stream, struct engine *engine, const struct query *query,
                      const char *name, struct error *err)
 {
-    struct write_job job = {.report = report_named(name), .chains = ROWS_DEFAULT};
+    struct write_job job = {
+        .report = report_named(name), .chains = ROWS_DEFAULT, .command = "profnav"};
     struct table table = {.out = stream,
                           .form = FORM_TSV,
                           .engine = engine,

@@ -72,7 +72,7 @@ static void both_layouts_cover_captures_from_50_ms_to_hours(void **state)
                           i % 2 ? "view time|time-layout lanes" : "view time|time-layout heat");
 
         press(s, "g Space G Enter");
-        assert_shows(s, "the range holds 2,000 cycles, 100%");
+        assert_shows(s, " hold 2,000 cycles, 100%");
         press(s, "u /stall Enter n Enter");
         assert_in_range(s->x->query.range.from / 1000, lengths[i / 2] * 47 / 100,
                         lengths[i / 2] * 52 / 100);

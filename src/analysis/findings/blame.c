@@ -302,7 +302,16 @@ const char *say_blame(struct inquiry *q, const struct blame *blame, bool names_t
                say_name(q, answer_item(q->tracks->answer, blame->function.item)));
 }
 
-const char *say_blame_evidence(struct inquiry *q, const struct blame *blame)
+const char *say_blame_briefly(struct inquiry *q, const struct blame *blame, bool by_thread)
+{
+    if (!has_culprit(blame))
+        return say_blame(q, blame, false);
+    return say(q, " for %s",
+               by_thread ? say_who(q, blame->thread)
+                         : say_name(q, answer_item(q->tracks->answer, blame->function.item)));
+}
+
+static const char *say_evidence(struct inquiry *q, const struct blame *blame)
 {
     const struct answer *answer = q->tracks->answer;
 
@@ -338,7 +347,7 @@ void finding_set_blame(struct inquiry *q, struct finding *f, const struct blame 
     f->item = answer_item(t->answer, t->answer->tree->item[node]);
     f->tid = tracks_thread(t, has_culprit(blame) ? blame->thread : wait->thread)->tid;
     f->is_recorded = blame->is_recorded;
-    f->evidence = say_blame_evidence(q, blame);
+    f->evidence = say_evidence(q, blame);
     finding_set_callers(q, f, t->answer, node);
 }
 

@@ -83,7 +83,8 @@ struct blame {
 struct blame blame_waits(struct tracks *t, struct ids waits, struct time_range range);
 /* " while logger runs compress_log", ", and for no other thread", or nothing. */
 const char *say_blame(struct inquiry *q, const struct blame *blame, bool names_thread);
-const char *say_blame_evidence(struct inquiry *q, const struct blame *blame);
+/* " for compress_log" in place of the first; or " for logger". */
+const char *say_blame_briefly(struct inquiry *q, const struct blame *blame, bool by_thread);
 /* Names the function and thread to look at. */
 void finding_set_blame(struct inquiry *q, struct finding *f, const struct blame *blame,
                        const struct wait *wait);

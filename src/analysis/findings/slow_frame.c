@@ -99,6 +99,7 @@ static void explain(struct inquiry *q, struct spent *s, struct slow_frame *frame
                       busy.is_caller ? "in many functions below" : "in", say_name(q, f->item));
         f->evidence = say(q, "%s runs for %s of the frame, and %s of those samples are there.",
                           frame->main, human_duration(s->running).text, say_share(busy.share).text);
+        f->brief = say(q, "busy for %s", human_duration(length).text);
         finding_set_callers(q, f, t->answer, busy.node);
         finding_show_lanes(f, s->window.from, s->window.to);
         finding_show_thread(q, f, tracks_thread(t, s->thread));
@@ -106,6 +107,8 @@ static void explain(struct inquiry *q, struct spent *s, struct slow_frame *frame
         frame->blame = blame_waits(t, (struct ids){s->waits.at, s->waits.len}, s->window);
         finding_set_blame(q, f, &frame->blame, s->longest);
         finding_show_wait(q, f, &frame->blame, s->longest);
+        f->brief = say(q, "waits %s%s", human_duration(s->waiting).text,
+                       say_blame_briefly(q, &frame->blame, true));
         f->text = say(q, "%s waits %s in %s%s", frame->main, human_duration(s->waiting).text,
                       say_name(q, f->waits_in), say_blame(q, &frame->blame, true));
     }
@@ -135,9 +138,10 @@ static bool judge(struct inquiry *q, uint32_t thread, struct tally *items, struc
         bool is_numbered = label_has_key(frame->label, LABEL_FRAME);
         const char *key = is_numbered ? LABEL_FRAME : LABEL_CAPTURE;
         const char *value = frame->label + strlen(key) + 1;
-        finding_show_label(q, f, key, value);
+        if (opening_count_frames(q->profile) > 1)
+            finding_show_label(q, f, key, value);
         frame->title = say(q, "%s%s", is_numbered ? "frame " : "", value);
-        f->brief = say(q, "%s: %s", frame->title, f->text);
+        f->brief = say(q, "%s: %s", frame->title, f->brief);
         f->text = say(q, "%s%s takes %s: %s.", is_numbered ? "Frame " : "", value,
                       human_duration(length).text, f->text);
         f->occurrences = 1;
@@ -149,15 +153,14 @@ static bool judge(struct inquiry *q, uint32_t thread, struct tally *items, struc
 
 /* ---- Frames with one cause ---- */
 
-static const char *say_cause(struct inquiry *q, const struct slow_frame *frame, bool names_thread)
+static const char *say_cause(struct inquiry *q, const struct slow_frame *frame, const char *blame)
 {
     const struct finding *f = &frame->finding;
 
     if (frame->is_busy)
         return say(q, "%s is busy %s %s", frame->main,
                    frame->is_spread ? "in many functions below" : "in", say_name(q, f->item));
-    return say(q, "%s waits in %s%s", frame->main, say_name(q, f->waits_in),
-               say_blame(q, &frame->blame, names_thread));
+    return say(q, "%s waits in %s%s", frame->main, say_name(q, f->waits_in), blame);
 }
 
 static void show_frames(struct inquiry *q, struct finding *f, const struct slow_frame *frames,
@@ -196,12 +199,13 @@ static struct finding group(struct inquiry *q, const struct slow_frame *frames, 
     }
     f.share = f.stake = (double)f.weight.digits / (double)of_length;
     f.occurrences = (int64_t)count;
-    const char *cause = say_cause(q, frames, is_one_thread);
+    const char *cause = say_cause(q, frames, say_blame_briefly(q, &frames->blame, false));
     f.brief =
         count > 1 ? say(q, "%zu frames: %s", count, cause) : say(q, "%s: %s", frames->title, cause);
     if (count > 1) {
         f.text = say(q, "In %zu of %zu slow frames, which take %s, %s.", count, of_count,
-                     human_duration(f.weight.digits).text, cause);
+                     human_duration(f.weight.digits).text,
+                     say_cause(q, frames, say_blame(q, &frames->blame, is_one_thread)));
         f.evidence = say(q, "in the longest, %s", f.evidence);
         f.tid = is_one_thread ? f.tid : NO_NUMBER;
         show_frames(q, &f, frames, count);
@@ -235,7 +239,7 @@ static void compare_with_run(struct inquiry *q, struct finding *f, bool is_runni
                                          describe_whole(run, SIDE_CURRENT));
         f->text = say(q, "%s In the whole run, %s has %s of %s samples.", f->text,
                       say_name(q, f->item), share.text, is_running ? "the running" : "all");
-        f->brief = say(q, "%s (%s of the run)", f->brief, share.text);
+        f->brief = say(q, "%s; run %s", f->brief, share.text);
         free(items);
     }
     counted_drop(run);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/findings/inquiry.h"
+#include "analysis/misfit.h"
 #include "analysis/timeline.h"
 #include "query/options.h"
 
@@ -53,8 +54,8 @@ static void doubt_few(struct inquiry *q)
         f.evidence = say(q, "with so few, chance moves a share by up to %.0f points.",
                          100 / sqrt((double)MAX(q->sample_count, 4)));
     add_doubt(q, f,
-              say(q, "%s%s sample%s too few to tell what is hot", human_count(q->sample_count).text,
-                  all > q->sample_count ? " running" : "", q->sample_count == 1 ? " is" : "s are"),
+              say(q, "There are too few %ssamples to tell what is hot: %s",
+                  all > q->sample_count ? "running " : "", human_count(q->sample_count).text),
               query_filters(&q->query, STAGE_ALL) && side->kept != side->all
                   ? "Take a filter back, or record for longer."
                   : "Record for longer, or more often.");
@@ -189,6 +190,35 @@ static void doubt_symbols(struct inquiry *q, const struct answer *answer)
     tally_free(&named);
 }
 
+/* Where the main program's names are wrong, so is every other finding, and they are taken back. */
+static void doubt_fit(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    misfit_vec misfits = {0};
+
+    misfits_find(p, &misfits);
+    for (size_t i = 0; i < misfits.len; i++)
+        if (p->modules.at[p->mappings.at[misfits.at[i].mapping].module].is_main)
+            q->findings->list.len = 0;
+    for (const struct misfit *at = misfits.at; at < misfits.at + misfits.len; at++) {
+        const struct mapping *mapping = &p->mappings.at[at->mapping];
+        struct finding f = doubt_of(q, 0,
+                                    say(q, "%s of %s %s.", human_count(at->odd).text,
+                                        human_count(at->seen).text, at->what));
+
+        f.is_recorded = false;
+        f.stake = p->modules.at[mapping->module].is_main ? LEAVES_NOTHING : 1;
+        add_doubt(q, f,
+                  say(q, "%s does not fit %s in %s",
+                      span_basename(span_of(profile_text(p, mapping->symbols))).at,
+                      profile_module_name(p, mapping->module),
+                      span_basename(span_of(p->captures.at[mapping->capture].path)).at),
+                  "It is of another build, or leaves functions out, so names are wrong. Give the "
+                  "symbols of the build that ran.");
+    }
+    vec_free(&misfits);
+}
+
 bool find_doubts(struct inquiry *q)
 {
     struct query query = q->running->query;
@@ -197,6 +227,7 @@ bool find_doubts(struct inquiry *q)
     const struct answer *answer = engine_ask(q->engine, &query, q->err);
     if (!answer)
         return false;
+    doubt_fit(q);
     doubt_few(q);
     doubt_losses(q);
     if (q->sample_count >= FEW_SAMPLES && answer->selection->has_chains)

@@ -117,7 +117,8 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
     f.share = share;
     f.stake = (double)f.weight.digits / (double)MAX(side->self_sum - side->blocked, 1);
     f.occurrences = (int64_t)place->waits.len;
-    f.brief = say(q, "%s in %s%s", who, say_name(q, f.waits_in), say_blame(q, &blame, true));
+    f.brief =
+        say(q, "%s in %s%s", who, say_name(q, f.waits_in), say_blame_briefly(q, &blame, false));
     f.text = say(q, "%s%s%s in %s%s: %s, %s of %s time.", who, is_known ? " for " : "",
                  is_known ? wait_kind(t, first) : "", say_name(q, f.waits_in),
                  say_blame(q, &blame, true), finding_figure(&f).text, say_share(share).text,
