@@ -19,6 +19,7 @@ import section_load
 import section_perf_data
 import section_scale
 import section_shapes
+import section_why
 from context import Context
 from inputs import FORMATS, STANDARD_SAMPLES
 from markdown import replace_block
@@ -34,6 +35,7 @@ SECTIONS = {
     "perf-data": section_perf_data.run,
     "keys": section_keys.run,
     "labels": section_labels.run,
+    "why": section_why.run,
     "scale": section_scale.run,
     "shapes": section_shapes.run,
     "growth": section_growth.run,

@@ -72,14 +72,10 @@ static void count_samples(struct inquiry *q)
     const struct selection_side *side = current_side(q->running);
 
     q->counter = counter_of(q->profile, q->running->selection->metric);
-    q->sample_count = counter_can_count(&q->counter) ? 0 : NO_NUMBER;
-    if (q->sample_count == NO_NUMBER)
-        return;
-    int64_t *counts = counter_by_bucket(&q->counter, side->range);
+    q->counts = counter_by_bucket(&q->counter, side->range);
     for (size_t i = 0; i < q->profile->buckets.len; i++)
-        q->sample_count += counts[i] * selection_counts(side, i, FOR_SELF);
-    free(counts);
-    if (q->sample_count == 0 && side->self_sum) /* what is counted is something else */
+        q->sample_count += q->counts[i] *= selection_counts(side, i, FOR_SELF);
+    if (q->sample_count == 0 && side->self_whole) /* its weights are of something else */
         q->sample_count = NO_NUMBER;
 }
 
@@ -110,6 +106,7 @@ bool findings_find(struct engine *engine, const struct query *query, const char 
     rank(findings);
     tracks_free(q.tracks);
     vec_free(&q.ticks);
+    free(q.counts);
     counted_drop(q.running);
     return ok;
 }

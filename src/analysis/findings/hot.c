@@ -1,6 +1,5 @@
 /* The few own functions that hold much of the running time, with the libraries that they call. */
 #include "analysis/findings/inquiry.h"
-#include "analysis/timeline.h"
 
 enum { MOST_HOT = 5 };
 static const double LEAST_SHARE = 0.1;
@@ -77,7 +76,7 @@ bool find_hot(struct inquiry *q)
     const struct selection_side *side = current_side(answer);
 
     /* What is hot in a slow frame may be a bystander; and differences have no shares. */
-    if (inquiry_has_few(q) || timeline_count_frames(answer) || side->self_sum != side->self_whole)
+    if (inquiry_has_few(q) || q->has_frames || side->self_sum != side->self_whole)
         return true;
 
     struct tally items = tally_new(answer->tree->names->items.len);

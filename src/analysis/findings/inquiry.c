@@ -48,7 +48,7 @@ static bool lacks_ticks(struct inquiry *q)
 
     for (size_t i = 0; i < p->captures.len; i++)
         captures += answer_has_capture(q->running, i);
-    if (timeline_count_frames(q->running)) /* each is itself one stall */
+    if (q->has_frames) /* each is itself one stall */
         return true;
     if (!profile_times(p, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
@@ -75,7 +75,9 @@ const id_vec *inquiry_ticks(struct inquiry *q)
         return &q->ticks;
     size_t first =
         samples_from(p, MAX(side->range.is_set ? side->range.from : NO_TIME, NO_TIME + 1));
-    size_t end = side->range.is_set ? samples_from(p, side->range.to) : p->samples.start.len;
+    size_t end =
+        side->range.is_set ? MAX(samples_from(p, side->range.to), first) : p->samples.start.len;
+    vec_reserve(&q->ticks, end - first);
     for (size_t i = first; i < end; i++)
         if (selection_counts(side, p->samples.bucket.at[i], FOR_SELF) &&
             counter_count(&q->counter, i))

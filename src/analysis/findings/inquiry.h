@@ -18,7 +18,9 @@ struct inquiry {
     /* The running samples of the current side, by own code, with threads. */
     const struct answer *running;
     struct counter counter;
+    int64_t *counts;      /* of its samples, by bucket */
     int64_t sample_count; /* of those, or NO_NUMBER */
+    bool has_frames;      /* slow ones have been explained, which leaves little to other kinds */
 
     /* Made on first use: */
     struct tracks *tracks;

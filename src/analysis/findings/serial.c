@@ -82,10 +82,9 @@ static void fill_bins(const struct inquiry *q, struct grid *g, int64_t interval)
 
     while (tick < g->ticks->len) {
         struct bin bin = {.first = tick};
+        int64_t start = (int64_t)g->bins.len * g->width;
 
-        for (; tick < g->ticks->len &&
-               (time_at(g, tick) - g->start) / g->width == (int64_t)g->bins.len;
-             tick++)
+        for (; tick < g->ticks->len && time_at(g, tick) - g->start - start < g->width; tick++)
             tally_add(&threads, thread_at(g, tick), counter_count(&q->counter, g->ticks->at[tick]));
 
         struct leaders leaders = tally_take(&threads);
@@ -194,7 +193,7 @@ static void find_phases(struct inquiry *q, const struct grid *g, double parallel
 bool find_serial(struct inquiry *q)
 {
     struct grid g = {.answer = q->running, .ticks = inquiry_ticks(q)};
-    int64_t interval = g.ticks ? find_interval(&g) : 0;
+    int64_t interval = g.ticks && q->profile->threads.len > 1 ? find_interval(&g) : 0;
     double load = 0, parallel_bins = 0;
 
     if (interval == 0)

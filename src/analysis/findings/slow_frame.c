@@ -284,8 +284,10 @@ bool find_slow_frames(struct inquiry *q)
                               opening_frames_beside(p)
                                   ? "Some lie beside this run: press F, or give them too."
                                   : profile_advice(p, LACK_TIMES));
-    if (kept == 0)
-        return true;
+    for (size_t i = 0; i < p->threads.len; i++)
+        q->has_frames |= kept && p->threads.at[i].makes_frames;
+    if (!q->has_frames)
+        return !kept || inquiry_cannot(q, "the dump does not name its main thread", "");
     if (!tracks_need(q))
         return false;
     if (!q->tracks)
@@ -299,11 +301,12 @@ bool find_slow_frames(struct inquiry *q)
             answer_has_capture(q->running, p->threads.at[i].capture))
             count += judge(q, i, &items, &frames[count]);
     add_causes(q, frames, count);
+    q->has_frames = count > 0;
     if (count < kept)
         inquiry_cannot(
             q,
             say(q, "no sample of the main thread is kept in %zu of %zu frames", kept - count, kept),
-            "A filter may have dropped them, or the dump does not name that thread.");
+            "A filter may have dropped them.");
     tally_free(&items);
     free(frames);
     return true;

@@ -9,7 +9,7 @@
 #include "base/pattern.h"
 #include "base/sort.h"
 
-enum { MOST_BINS = 4096, LEAST_TICKS = 8, MOST_WORK = 1 << 23, SHORTEST = 20 * 1000 * 1000 };
+enum { MOST_BINS = 4096, LEAST_TICKS = 8, MOST_WORK = 1 << 22, SHORTEST = 20 * 1000 * 1000 };
 enum { LIGHTEST = 500 };           /* a function needs one part in so many */
 static const double HIGH = 4;      /* times the usual share, */
 static const double LOWEST = 0.1;  /* and at least this */
@@ -39,6 +39,10 @@ struct scan {
     /* Heavy nodes, and for each node the nearest of them at or above it. */
     id_vec heavy;
     uint32_t *nearest;
+    /* For each bucket: that node, and the series of its leaf if that is not the node's own. */
+    struct route {
+        uint32_t heavy, series;
+    } * routes;
     double *counts;
     VEC(struct series) series;
     uint32_t *series_of; /* by item */
@@ -93,22 +97,32 @@ static void choose_series(struct scan *s)
     free(self);
 }
 
-/* Sets each `in_bin` to a function's total, less what it calls from light nodes. Returns all. */
-static double count_ticks(struct scan *s, size_t first, size_t end)
+static void route_buckets(struct scan *s)
 {
     const struct calltree *tree = s->q->running->tree;
 
-    for (size_t i = 0; i < s->series.len; i++)
-        s->series.at[i].in_bin = 0;
-    s->counts[0] = 0;
-    for (size_t i = first; i < end; i++) {
-        uint32_t node = tree->node_of[bucket_at(s, i)], id = s->series_of[tree->item[node]];
-        double count = (double)counter_count(&s->q->counter, s->ticks->at[i]);
+    s->routes = NEW_ARRAY(struct route, s->q->profile->buckets.len);
+    for (size_t i = 0; i < s->q->profile->buckets.len; i++) {
+        uint32_t node = tree->node_of[i];
+        bool is_apart = s->heavy.at[s->nearest[node]] != node && !tree->recurs[node];
 
-        s->counts[s->nearest[node]] += count;
-        if (id != NO_ID && s->heavy.at[s->nearest[node]] != node && !tree->recurs[node])
-            s->series.at[id].in_bin += count;
+        s->routes[i] =
+            (struct route){s->nearest[node], is_apart ? s->series_of[tree->item[node]] : NO_ID};
     }
+}
+
+static void add_samples(struct scan *s, size_t bucket, int64_t count)
+{
+    s->counts[s->routes[bucket].heavy] += (double)count;
+    if (s->routes[bucket].series != NO_ID)
+        s->series.at[s->routes[bucket].series].in_bin += (double)count;
+}
+
+/* Makes each `in_bin` a function's total, less what it calls from light nodes. Returns all. */
+static double sum_up(struct scan *s)
+{
+    const struct calltree *tree = s->q->running->tree;
+
     for (size_t i = s->heavy.len - 1; i > 0; i--) {
         uint32_t node = s->heavy.at[i], id = s->series_of[tree->item[node]];
 
@@ -117,10 +131,12 @@ static double count_ticks(struct scan *s, size_t first, size_t end)
         s->counts[s->nearest[tree->parent[node]]] += s->counts[i];
         s->counts[i] = 0;
     }
-    return s->counts[0];
+    double all = s->counts[0];
+    s->counts[0] = 0;
+    return all;
 }
 
-static void close_burst(const struct scan *s, struct series *series, size_t next)
+static void close_burst(const struct scan *s, struct series *series)
 {
     struct burst peak = series->peak;
 
@@ -130,13 +146,31 @@ static void close_burst(const struct scan *s, struct series *series, size_t next
         series->sum.all += peak.all;
         series->sum.score += peak.score;
     }
-    series->open = series->peak = (struct burst){.first = next};
+    series->open = series->peak = (struct burst){0};
+}
+
+static void add_bin(const struct scan *s, struct series *at, size_t bin, double all)
+{
+    double score = at->open.score + at->in_bin * at->hit + (all - at->in_bin) * at->miss;
+
+    if (score <= 0 && at->open.end == 0)
+        return;
+    at->open = (struct burst){at->open.end ? at->open.first : bin, bin + 1,
+                              at->open.own + at->in_bin, at->open.all + all, score};
+    if (score > at->peak.score)
+        at->peak = at->open;
+    if (score <= MAX(at->peak.score - s->threshold, 0) || bin + 1 == s->bin_count)
+        close_burst(s, at);
 }
 
 static void scan_bins(struct scan *s)
 {
-    s->all = count_ticks(s, 0, s->ticks->len);
-    for (struct series *at = s->series.at; at < s->series.at + s->series.len; at++) {
+    struct series *end = s->series.at + s->series.len;
+
+    for (size_t i = 0; i < s->q->profile->buckets.len; i++)
+        add_samples(s, i, s->q->counts[i]);
+    s->all = sum_up(s);
+    for (struct series *at = s->series.at; at < end; at++) {
         double usual = fmax(at->in_bin, 1) / s->all, high = fmin(fmax(HIGH * usual, LOWEST), 0.9);
 
         at->total = at->in_bin;
@@ -145,18 +179,14 @@ static void scan_bins(struct scan *s)
     }
     s->threshold = log(s->all * (double)s->series.len / LEAST_TICKS / CHANCE);
     for (size_t bin = 0; bin < s->bin_count; bin++) {
-        double all = count_ticks(s, first_tick(s, bin), first_tick(s, bin + 1));
+        for (struct series *at = s->series.at; at < end; at++)
+            at->in_bin = 0;
+        for (size_t i = first_tick(s, bin), last = first_tick(s, bin + 1); i < last; i++)
+            add_samples(s, bucket_at(s, i), counter_count(&s->q->counter, s->ticks->at[i]));
 
-        for (struct series *at = s->series.at; at < s->series.at + s->series.len; at++) {
-            at->open.end = bin + 1;
-            at->open.own += at->in_bin;
-            at->open.all += all;
-            at->open.score += at->in_bin * at->hit + (all - at->in_bin) * at->miss;
-            if (at->open.score > at->peak.score)
-                at->peak = at->open;
-            if (at->open.score <= fmax(at->peak.score - s->threshold, 0) || bin + 1 == s->bin_count)
-                close_burst(s, at, bin + 1);
-        }
+        double all = sum_up(s);
+        for (struct series *at = s->series.at; at < end; at++)
+            add_bin(s, at, bin, all);
     }
 }
 
@@ -330,6 +360,7 @@ bool find_spikes(struct inquiry *q)
     if (!s.ticks)
         return true;
     choose_series(&s);
+    route_buckets(&s);
     s.bin_count = MIN(MIN(s.ticks->len / LEAST_TICKS, MOST_BINS),
                       MOST_WORK / (s.heavy.len + s.series.len) + 1);
     scan_bins(&s);
@@ -339,6 +370,7 @@ bool find_spikes(struct inquiry *q)
     vec_free(&s.series);
     vec_free(&s.heavy);
     free(s.nearest);
+    free(s.routes);
     free(s.counts);
     free(s.series_of);
     free(s.is_taken);

@@ -1,8 +1,6 @@
 /* Threads that are ready to run spend much of their time waiting for a CPU. */
 #include "analysis/findings/blame.h"
 
-#include "analysis/timeline.h"
-
 static const double LEAST_SHARE = 0.25;  /* of the time that they are ready */
 static const double LEAST_ELAPSED = 0.1; /* so that the wake-ups of an idle program do not count */
 
@@ -55,7 +53,7 @@ static void judge(struct inquiry *q, const struct answer *answer)
 
 bool find_starvation(struct inquiry *q)
 {
-    if (timeline_count_frames(q->running))
+    if (q->has_frames)
         return true;
     if (!tracks_need(q))
         return false;

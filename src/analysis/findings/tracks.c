@@ -1,9 +1,6 @@
 /* Sorts samples into what each thread did: its waits, and its running samples. */
 #include "analysis/findings/blame.h"
 
-#include "analysis/timeline.h"
-#include "base/sort.h"
-
 static const struct metric *wall_metric(const struct inquiry *q)
 {
     struct error ignored;
@@ -54,44 +51,51 @@ static void add_sample(struct tracks *t, uint32_t sample, uint32_t next, bool fo
     last->tick += (wait.tick - last->tick) / 4; /* ticks are uneven: a running mean */
 }
 
-/* The samples with a time and a weight, by thread. Returns how many. */
-static size_t sort_samples(const struct tracks *t, struct keyed *order)
+/* Those with a time and a weight, by thread. Sets where each thread's end. */
+static uint32_t *sort_samples(const struct tracks *t, uint32_t *end)
 {
     const struct profile *p = t->answer->profile;
-    size_t count = 0;
+    const int64_t *weights = t->answer->selection->metric->weights.at;
+    uint32_t *thread_of = mem_ids(p->buckets.len),
+             *order = NEW_ARRAY(uint32_t, p->samples.start.len);
+    uint32_t first = (uint32_t)samples_from(p, NO_TIME + 1);
 
-    for (size_t i = samples_from(p, NO_TIME + 1); i < p->samples.start.len; i++) {
-        uint32_t bucket = p->samples.bucket.at[i], thread = p->buckets.at[bucket].thread;
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t thread = p->buckets.at[i].thread;
 
-        if (t->answer->selection->metric->weights.at[i] && !p->threads.at[thread].is_base &&
-            t->answer->threads->of_thread[thread] != NO_ID &&
-            t->answer->catalog->classes.state[bucket] != RULE_IDLE)
-            order[count++] = (struct keyed){thread, (uint32_t)i};
+        if (!p->threads.at[thread].is_base && t->answer->threads->of_thread[thread] != NO_ID &&
+            t->answer->catalog->classes.state[i] != RULE_IDLE)
+            thread_of[i] = thread;
     }
-    sort_keyed(order, count);
-    return count;
+    for (uint32_t i = first; i < p->samples.start.len; i++)
+        if (weights[i] && thread_of[p->samples.bucket.at[i]] != NO_ID)
+            end[thread_of[p->samples.bucket.at[i]] + 1]++;
+    for (size_t thread = 0; thread < p->threads.len; thread++)
+        end[thread + 1] += end[thread];
+    for (uint32_t i = first; i < p->samples.start.len; i++) /* which moves each start to its end */
+        if (weights[i] && thread_of[p->samples.bucket.at[i]] != NO_ID)
+            order[end[thread_of[p->samples.bucket.at[i]]]++] = i;
+    free(thread_of);
+    return order;
 }
 
 static void lay_tracks(struct tracks *t)
 {
     const struct profile *p = t->answer->profile;
-    struct keyed *order = NEW_ARRAY(struct keyed, p->samples.start.len);
-    size_t count = sort_samples(t, order), at = 0;
-    uint32_t running = 0;
+    uint32_t *end = NEW_ARRAY(uint32_t, p->threads.len + 1), at = 0, running = 0;
+    uint32_t *order = t->running = sort_samples(t, end); /* the waits are taken out in place */
 
-    t->running = NEW_ARRAY(uint32_t, count);
     t->first_wait = NEW_ARRAY(uint32_t, p->threads.len + 1);
     t->first_running = NEW_ARRAY(uint32_t, p->threads.len + 1);
     for (size_t thread = 0; thread < p->threads.len; thread++) {
-        for (bool follows_wait = false; at < count && order[at].key == thread; at++) {
-            uint32_t sample = order[at].id, bucket = p->samples.bucket.at[sample];
-            bool has_next = at + 1 < count && order[at + 1].key == thread;
+        for (bool follows_wait = false; at < end[thread]; at++) {
+            uint32_t sample = order[at], bucket = p->samples.bucket.at[sample];
             /* A thread that waits for a CPU is at work, only slowly. */
             bool waits = t->answer->selection->blocked[bucket] &&
                          !(p->buckets.at[bucket].flags & SAMPLE_CPU_WAIT);
 
             if (waits)
-                add_sample(t, sample, has_next ? order[at + 1].id : NO_ID, follows_wait);
+                add_sample(t, sample, at + 1 < end[thread] ? order[at + 1] : NO_ID, follows_wait);
             else
                 t->running[running++] = sample;
             follows_wait = waits;
@@ -99,7 +103,7 @@ static void lay_tracks(struct tracks *t)
         t->first_wait[thread + 1] = (uint32_t)t->waits.len;
         t->first_running[thread + 1] = running;
     }
-    free(order);
+    free(end);
 }
 
 bool tracks_need(struct inquiry *q)
@@ -110,8 +114,7 @@ bool tracks_need(struct inquiry *q)
 
     if (q->tracks)
         return true;
-    if (!wall ||
-        (!timeline_count_frames(q->running) && !p->has_waits && !q->running->selection->sees_waits))
+    if (!wall || (!q->has_frames && !p->has_waits && !q->running->selection->sees_waits))
         return inquiry_cannot(q, "no thread is seen to wait", profile_advice(p, LACK_BLOCKED));
     if (!profile_times(p, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));

@@ -3,7 +3,6 @@
 
 #include "analysis/findings/inquiry.h"
 #include "analysis/misfit.h"
-#include "analysis/timeline.h"
 #include "query/options.h"
 
 static const double LEAST_SHARE = 0.1, LEAST_LOST = 0.01;
@@ -43,7 +42,7 @@ static void doubt_few(struct inquiry *q)
             all += MAX(counter_count(&q->counter, i), 1);
     }
 
-    if (all >= FEW_SAMPLES && timeline_count_frames(q->running)) /* nothing is said to be hot */
+    if (all >= FEW_SAMPLES && q->has_frames) /* nothing is said to be hot */
         return;
 
     struct finding f = doubt_of(q, 0, "the samples were counted.");
@@ -147,14 +146,14 @@ static void doubt_symbols(struct inquiry *q, const struct answer *answer)
     const struct profile *p = q->profile;
     const struct selection_side *side = current_side(answer);
     struct tally unnamed = tally_new(p->modules.len), named = tally_new(p->modules.len);
+    int64_t *self = NEW_ARRAY(int64_t, answer->tree->names->items.len);
 
-    for (size_t i = 0; i < p->buckets.len; i++) {
-        uint32_t item = answer->tree->item_of[i];
-
-        if (item != ITEM_NO_STACK)
-            tally_add(item_has_name(answer, item) ? &named : &unnamed,
-                      answer_item(answer, item)->module, selection_weight(side, i, FOR_SELF));
-    }
+    for (size_t i = 0; i < p->buckets.len; i++)
+        self[answer->tree->item_of[i]] += selection_weight(side, i, FOR_SELF);
+    for (uint32_t item = FIRST_NAMED_ITEM; item < answer->tree->names->items.len; item++)
+        tally_add(item_has_name(answer, item) ? &named : &unnamed,
+                  answer_item(answer, item)->module, self[item]);
+    free(self);
     for (int has_names = 0; has_names < 2; has_names++) {
         struct leaders modules = tally_take(has_names ? &named : &unnamed);
 

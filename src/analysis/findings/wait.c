@@ -1,7 +1,6 @@
 /* Where threads that have work to do wait long, and for whom. */
 #include "analysis/findings/blame.h"
 
-#include "analysis/timeline.h"
 #include "base/sort.h"
 
 static const double LEAST_SHARE = 0.05; /* of the time of the threads that wait */
@@ -133,7 +132,7 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
 
 bool find_waits(struct inquiry *q)
 {
-    if (timeline_count_frames(q->running)) /* where only the main thread's matter */
+    if (q->has_frames) /* where only the main thread's matter */
         return true;
     if (!tracks_need(q))
         return false;
