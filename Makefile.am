@@ -100,6 +100,7 @@ script_tests = \
 	tests/cli/test_trace_event.py \
 	tests/cli/test_tracers.py \
 	tests/cli/test_waits.py \
+	tests/cli/test_why.py \
 	tests/screen/test_annotate_view.py \
 	tests/screen/test_completions.py \
 	tests/screen/test_configured.py \
@@ -112,7 +113,8 @@ script_tests = \
 	tests/screen/test_session.py \
 	tests/screen/test_ssh.py \
 	tests/screen/test_terminals.py \
-	tests/screen/test_whole_screens.py
+	tests/screen/test_whole_screens.py \
+	tests/screen/test_why.py
 
 TESTS = $(check_PROGRAMS) $(script_tests)
 TEST_EXTENSIONS = .py
