@@ -58,6 +58,7 @@ check_PROGRAMS = \
 	tests/unit/test_read_ahead \
 	tests/unit/test_shorten \
 	tests/unit/test_shrinking \
+	tests/unit/test_statistics \
 	tests/unit/test_symbolize \
 	tests/unit/test_tidy \
 	tests/unit/test_time_view \

@@ -26,8 +26,28 @@ static double upper_tail(double a, double of_a, double b, double of_b)
 
 double statistics_binomial(double a, double of_a, double b, double of_b)
 {
-    return fmin(1, 2 * (a * of_b >= b * of_a ? upper_tail(a, of_a, b, of_b)
-                                             : upper_tail(b, of_b, a, of_a)));
+    enum { NEARLY_NORMAL = 10000 }; /* a variance; the exact tail takes longer the wider it is */
+    double all = of_a + of_b, excess = a - (a + b) * of_a / all;
+    double variance = (a + b) * (all - a - b) * of_a * of_b / (all * all * (all - 1));
+
+    if (variance > NEARLY_NORMAL)
+        return erfc(fmax(fabs(excess) - 0.5, 0) / sqrt(2 * variance));
+    return fmin(1, 2 * (excess >= 0 ? upper_tail(a, of_a, b, of_b) : upper_tail(b, of_b, a, of_a)));
+}
+
+double statistics_critical_count(double p, double sum, double of_a, double of_b)
+{
+    double low = floor(sum * of_a / (of_a + of_b)), high = fmin(sum, of_a);
+
+    while (low < high) {
+        double middle = ceil((low + high) / 2);
+
+        if (statistics_binomial(middle, of_a, sum - middle, of_b) > p)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
 }
 
 /* Whole degrees of freedom have a finite series. Rounding them down errs towards chance. */
@@ -62,21 +82,18 @@ double statistics_critical_t(double p, double freedom)
     return high;
 }
 
-static int compare(const void *first, const void *second)
+/* The greatest rank whose bar that many values pass. Counting them by bar spares a sort. */
+double statistics_threshold(const double *p, size_t count, double rate)
 {
-    double a = *(const double *)first, b = *(const double *)second;
+    size_t *first_passed = NEW_ARRAY(size_t, count + 1), found = 1;
 
-    return (a > b) - (a < b);
-}
-
-double statistics_threshold(double *p, size_t count, double rate)
-{
-    size_t found = count;
-
-    if (count == 0)
-        return rate;
-    qsort(p, count, sizeof *p, compare);
-    while (found > 1 && p[found - 1] > rate * (double)found / (double)count)
-        found--;
-    return rate * (double)found / (double)count;
+    for (size_t i = 0; i < count; i++)
+        if (p[i] <= rate)
+            first_passed[(size_t)ceil(p[i] / rate * (double)count)]++;
+    for (size_t rank = 1, passed = first_passed[0]; rank <= count; rank++) {
+        passed += first_passed[rank];
+        found = passed >= rank ? rank : found;
+    }
+    free(first_passed);
+    return rate * (double)found / (double)MAX(count, 1);
 }
