@@ -18,6 +18,7 @@ static uint32_t child_of(struct nesting *n, uint32_t parent, uint32_t id, bool i
     if (child == n->nodes.len) {
         struct group group = {.entry.id = id,
                               .parent = parent,
+                              .serial = child,
                               .depth = n->nodes.at[parent].depth + 1,
                               .is_member = is_member};
 
@@ -81,6 +82,8 @@ static void add_buckets(struct nesting *n, bool members)
             struct group *group = &n->nodes.at[latest[item].node];
             group->entry.self[s] += weight;
             group->entry.blocked += s == SIDE_CURRENT && selection->blocked[i] ? weight : 0;
+            if (n->groups->of_bucket)
+                n->groups->of_bucket[i] = group->serial;
         }
     }
     free(latest);
@@ -157,6 +160,8 @@ static void add_caller(struct caller_finder *f, uint32_t category_node, size_t b
         struct group *caller = &n->nodes.at[f->row];
         caller->entry.self[s] += weight;
         caller->entry.blocked += weight * waits;
+        if (n->groups->caller_of_bucket)
+            n->groups->caller_of_bucket[bucket] = caller->serial;
         if (s == SIDE_CURRENT && (f->weights.at[f->chain] += weight) > caller->chain_weight) {
             caller->chain = f->caller_of[node];
             caller->chain_weight = f->weights.at[f->chain];
@@ -266,6 +271,10 @@ bool groups_build(const struct answer *answer, bool members, struct groups *grou
     groups->of_packages = answer->query.by == BY_PACKAGE;
     groups->names =
         groups->of_packages ? frame_names_new(answer->profile) : answer->catalog->categories;
+    if (members && answer_compares(answer)) {
+        groups->of_bucket = NEW_ARRAY(uint32_t, answer->profile->buckets.len);
+        groups->caller_of_bucket = NEW_ARRAY(uint32_t, answer->profile->buckets.len);
+    }
     trie_init(&n.trie);
     vec_push(&n.nodes, (struct group){.depth = -1});
     add_buckets(&n, members);
@@ -282,6 +291,8 @@ bool groups_build(const struct answer *answer, bool members, struct groups *grou
 void groups_free(struct groups *groups)
 {
     vec_free(&groups->rows);
+    free(groups->of_bucket);
+    free(groups->caller_of_bucket);
     if (groups->of_packages)
         frame_names_free(groups->names);
     *groups = (struct groups){0};

@@ -11,6 +11,7 @@ struct group {
     struct entry entry;
     uint32_t parent; /* NO_ID at the top */
     uint32_t end;    /* groups lie depth first, so its descendants reach up to here */
+    uint32_t serial; /* what the buckets know it by */
     int depth;
     bool is_member; /* a function in a category, rather than a group of them */
     /* A member that calls the module which its category stands for, in chains that end there: */
@@ -23,6 +24,8 @@ struct groups {
     VEC(struct group) rows;
     struct frame_names *names;
     bool of_packages; /* `names` are then its own: every level of every package */
+    /* In a comparison, the serial of each bucket's innermost group, and of its caller's; or 0. */
+    uint32_t *of_bucket, *caller_of_bucket;
 };
 
 /* Without `members`, only the categories themselves. */

@@ -77,6 +77,40 @@ static void weigh(struct outline *o, struct branch *branch)
     entry_scale_base(&branch->entry, o->answer, FOR_CHAIN);
 }
 
+/* Adds the samples that weigh() counts. False if they are not those of whole nodes. */
+static bool add_samples(const struct outline *o, const struct branch *branch)
+{
+    const struct calltree *tree = o->answer->tree;
+    bool is_own = branch->entry.id == ITEM_SELF || branch->entry.id == ITEM_RECORDED_SELF;
+
+    if ((o->counts_leaves && o->subject) || (!branch->cursor_count && !is_own))
+        return false;
+    for (uint32_t node = 1;
+         is_own && (node = calltree_find(tree, o->subject_items, node)) < tree->count; node++)
+        noise_add(o->noise, node, node + 1, FOR_CHAIN);
+    for (uint32_t i = 0, covered = 0; i < branch->cursor_count; i++) {
+        uint32_t anchor = branch->cursors[i].anchor;
+
+        if (anchor >= covered) {
+            covered = o->counts_leaves || o->judges_self ? anchor + 1 : tree->end[anchor];
+            noise_add(o->noise, anchor, covered, FOR_CHAIN);
+        }
+    }
+    return true;
+}
+
+struct verdict outline_judge(const struct outline *o, uint32_t id)
+{
+    struct branch *branch = outline_branch(o, id);
+
+    if (!branch->verdict) {
+        branch->verdict = NEW(struct verdict);
+        if (add_samples(o, branch))
+            *branch->verdict = noise_take(o->noise, FOR_CHAIN);
+    }
+    return *branch->verdict;
+}
+
 /* ---- Growing ---- */
 
 static bool can_move(const struct outline *o, const struct branch *branch)
@@ -167,6 +201,8 @@ void outline_expand(struct outline *o, uint32_t id)
 
     if (branch->first_child != NO_ID)
         return;
+    if (o->noise) /* while it has its cursors */
+        outline_judge(o, id);
     vec_reserve(&moves, branch->cursor_count);
     for (uint32_t i = 0; i < branch->cursor_count; i++) {
         if (outline_goes_up(o))
@@ -372,6 +408,7 @@ void outline_init(struct outline *o, const struct answer *answer, enum outline_k
     *o = (struct outline){.answer = answer,
                           .kind = kind,
                           .subject = subject ? subject->name : NULL,
+                          .subject_items = subject ? subject->items : NULL,
                           .order = entry_order(answer, SORT_TOTAL),
                           .extras = extras,
                           .counts_leaves = kind == OUTLINE_INVERTED ||
@@ -407,8 +444,10 @@ void outline_init(struct outline *o, const struct answer *answer, enum outline_k
 
 static void drop_branches(struct outline *o, size_t first)
 {
-    while (o->branches.len > first)
-        free(o->branches.at[--o->branches.len].cursors);
+    for (; o->branches.len > first; o->branches.len--) {
+        free(vec_last(&o->branches).cursors);
+        free(vec_last(&o->branches).verdict);
+    }
 }
 
 void outline_free(struct outline *o)

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "analysis/noise.h"
 #include "analysis/subject.h"
 
 enum outline_kind {
@@ -35,7 +36,8 @@ struct branch {
     int indent;                        /* as depth, but a chain that does not branch keeps it */
     bool has_children;
     uint32_t cursor_count;
-    struct cursor *cursors; /* by anchor */
+    struct cursor *cursors;  /* by anchor */
+    struct verdict *verdict; /* once it was asked for, or the cursors were given up */
 };
 
 struct outline {
@@ -50,9 +52,13 @@ struct outline {
     /* For each side, and then for each measure of the extras: */
     const int64_t *leaf[SIDE_COUNT + MOST_MEASURES]; /* by node */
     int64_t *own_leaf[SIDE_COUNT + MOST_MEASURES];   /* those, if they are not the selection's */
-    struct arena sums; /* of the branches' entries, which go with their totals */
-    int64_t *blocked;  /* by node; NULL if no row needs it */
-    size_t moves;      /* of cursors so far: a measure of work */
+    struct arena sums;            /* of the branches' entries, which go with their totals */
+    int64_t *blocked;             /* by node; NULL if no row needs it */
+    size_t moves;                 /* of cursors so far: a measure of work */
+    const uint8_t *subject_items; /* borrowed, or NULL */
+    /* For outline_judge; set these before any branch is expanded: */
+    struct noise *noise;
+    bool judges_self; /* and not totals. Only from the top down */
 };
 
 enum outline_extra {
@@ -86,6 +92,8 @@ static inline bool outline_is_tired(const struct outline *outline, size_t since)
 
 /* Makes a branch's children, in order, if they are not made yet. This moves the branches. */
 void outline_expand(struct outline *outline, uint32_t branch);
+/* Of the samples on a branch's own path. The outline must have its noise. */
+struct verdict outline_judge(const struct outline *outline, uint32_t branch);
 /* The child that is this item, or NO_ID. Expands the branch. */
 uint32_t outline_child(struct outline *outline, uint32_t branch, uint32_t item);
 /* The heaviest branch that is this item; going up, only the first level is looked at. Or NO_ID. */

@@ -1,6 +1,7 @@
 /* Help and Info: pages of names and values that scroll. */
 #include "analysis/info.h"
 #include "tui/commands.h"
+#include "view/verdicts.h"
 
 struct page {
     struct overlay overlay;
@@ -117,6 +118,16 @@ static void add_keys(const struct explorer *x, struct info *lines, const struct 
     buf_free(&keys);
 }
 
+static void add_guide(const struct explorer *x, struct info *lines, const struct guide *guide)
+{
+    for (; guide->about; guide++) {
+        if (action_named(span_of(guide->about)))
+            add_keys(x, lines, action_named(span_of(guide->about)), guide->text);
+        else
+            vec_push(&lines->rows, (struct info_row){guide->about, guide->text});
+    }
+}
+
 void do_help(struct explorer *x, int unused)
 {
     const struct view_ops *view = explorer_view(x)->ops;
@@ -125,11 +136,10 @@ void do_help(struct explorer *x, int unused)
     (void)unused;
     vec_push(&lines->rows,
              (struct info_row){arena_printf(&lines->arena, "In %s", view->title), NULL});
-    for (const struct guide *guide = view->guide; guide->about; guide++) {
-        if (action_named(span_of(guide->about)))
-            add_keys(x, lines, action_named(span_of(guide->about)), guide->text);
-        else
-            vec_push(&lines->rows, (struct info_row){guide->about, guide->text});
+    add_guide(x, lines, view->guide);
+    if (view_judges(explorer_view(x))) {
+        vec_push(&lines->rows, (struct info_row){"Noise", NULL});
+        add_guide(x, lines, verdicts_guide);
     }
     for (const struct action *action = actions; action->help; action++) {
         if (action->name)

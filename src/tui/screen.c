@@ -5,6 +5,7 @@
 #include "view/detail.h"
 #include "view/legend.h"
 #include "view/preview.h"
+#include "view/verdicts.h"
 
 enum { HEADER_LINES = 3, GAP = 3, TALL = 34, SHORT = 12, LONGEST_MESSAGE = 6, PREVIEW_FROM = 140 };
 
@@ -307,7 +308,8 @@ static struct area draw_view(struct explorer *x, struct area rest)
                                                                                 : -1;
     if (height >= SHORT)
         pane_height = MAX(pane_height, MIN(view->ops->pane_lines, height / 4));
-    struct area body = {rest.canvas, rest.top, rest.height - pane_height - 1};
+    int verdict_height = pane_height > 0 && view_judges(view);
+    struct area body = {rest.canvas, rest.top, rest.height - pane_height - verdict_height - 1};
     struct area pane = {rest.canvas, body.top + body.height + 1, pane_height};
     struct pen rule = area_line(rest, body.height);
 
@@ -330,6 +332,8 @@ static struct area draw_view(struct explorer *x, struct area rest)
 
         detail_draw(x->answer, &target, pane);
     }
+    if (verdict_height)
+        verdicts_draw(view, area_line(rest, rest.height - 1));
     return body;
 }
 

@@ -13,6 +13,7 @@
 #include "view/detail.h"
 #include "view/list.h"
 #include "view/shorten.h"
+#include "view/verdicts.h"
 
 enum { SHARE_WIDTH = 6, BAR_WIDTH = 4, SCROLL_STEP = 8, MOST_NOTES = 2 };
 
@@ -291,6 +292,23 @@ static void annotate_draw_detail(struct view *view, struct area pane)
                    row->line);
 }
 
+/* Only hot lines are judged, so that the code between them stays easy to read. */
+static struct verdict annotate_judge(struct list *list, size_t index, struct noise *noise)
+{
+    const struct annotate_view *v = (struct annotate_view *)list;
+    const struct answer *answer = list->view.answer;
+
+    if (!listing_row_is_hot(row_at(v, index)))
+        return (struct verdict){0};
+    if (v->item == ITEM_NO_STACK)
+        return noise_of_item(noise, v->item, FOR_SELF);
+    for (size_t i = 0; i < v->annotation.frame_rows.len; i++)
+        if (v->annotation.frame_rows.at[i].row == index)
+            view_add_row(&list->view, answer->tree->leaf_of, answer->profile->frames.len,
+                         v->annotation.frame_rows.at[i].frame, FOR_SELF);
+    return noise_take(noise, FOR_SELF);
+}
+
 /* ---- Moving ---- */
 
 static struct row annotate_row(const struct list *list, size_t index)
@@ -388,8 +406,10 @@ static void annotate_invert(struct query *query, const struct profile *profile)
     query->listing = (query->listing + 1) % LISTING_COUNT;
 }
 
-static const struct list_ops annotate_list = {
-    .row = annotate_row, .draw_heading = annotate_draw_heading, .draw_row = annotate_draw_row};
+static const struct list_ops annotate_list = {.row = annotate_row,
+                                              .draw_heading = annotate_draw_heading,
+                                              .draw_row = annotate_draw_row,
+                                              .judge = annotate_judge};
 
 static const struct guide annotate_guide[] = {
     {"Share", "The line's part of the function's self"},
@@ -414,6 +434,7 @@ const struct view_ops view_annotate = {
     .draw_detail = annotate_draw_detail,
     .gesture = annotate_gesture,
     .click = list_click,
+    .judge = list_judge,
     .target = list_target,
     .follow = annotate_follow,
     .drill = annotate_drill,

@@ -2,6 +2,7 @@
 
 #include "query/options.h"
 #include "view/detail.h"
+#include "view/verdicts.h"
 
 enum { MOST_OPENED_BY_SEARCH = 2000, MOST_OPENED_AT_ONCE = 50000 };
 
@@ -120,6 +121,7 @@ bool branches_finish(struct branch_list *b, bool suggests, struct error *err)
 
     if (!view_match_items(view, &b->matches, err))
         return false;
+    b->outlines[0].noise = b->outlines[1].noise = view_noise(view);
     memcpy(b->columns.whole, b->outlines[0].whole, sizeof b->columns.whole);
     b->columns.second_whole = b->columns.whole[SIDE_CURRENT];
     b->columns.second_order = SORT_SELF;
@@ -175,6 +177,14 @@ void branches_draw_detail(struct view *view, struct area pane)
     if (b->list.count)
         detail_branch(view->answer, &b->outlines[section_of(b, b->list.cursor)],
                       b->rows.at[b->list.cursor], pane);
+}
+
+struct verdict branches_judge(struct list *list, size_t index, struct noise *noise)
+{
+    const struct branch_list *b = (struct branch_list *)list;
+
+    (void)noise;
+    return outline_judge(&b->outlines[section_of(b, index)], b->rows.at[index]);
 }
 
 /* ---- Moving and folding ---- */

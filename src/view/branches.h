@@ -31,6 +31,7 @@ void branches_destroy(struct view *view);
 struct row branches_row(const struct list *list, size_t index);
 void branches_draw_row(struct list *list, size_t index, struct pen *pen);
 void branches_draw_detail(struct view *view, struct area pane);
+struct verdict branches_judge(struct list *list, size_t index, struct noise *noise);
 bool branches_gesture(struct view *view, enum gesture gesture);
 /* Moves to the view's place, or to a match. False if it is at neither. */
 bool branches_follow(struct branch_list *b);

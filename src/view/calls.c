@@ -122,6 +122,7 @@ static const char *const when_empty[] = {"no caller: its chains start here",
 static const struct list_ops calls_list = {.row = branches_row,
                                            .draw_heading = calls_draw_heading,
                                            .draw_row = branches_draw_row,
+                                           .judge = branches_judge,
                                            .when_empty = when_empty};
 
 static const struct guide calls_guide[] = {
@@ -153,6 +154,7 @@ const struct view_ops view_calls = {
     .draw_detail = branches_draw_detail,
     .gesture = branches_gesture,
     .click = list_click,
+    .judge = list_judge,
     .target = list_target,
     .follow = calls_follow,
     .list = &calls_list,

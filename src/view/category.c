@@ -7,6 +7,7 @@
 #include "view/detail.h"
 #include "view/list.h"
 #include "view/shorten.h"
+#include "view/verdicts.h"
 
 enum { SHOWN = 1, MATCHES = 2, HOLDS_MATCH = 4 };
 enum { LEAST_NAME = 14, LEAST_FIRST = 6 };
@@ -313,6 +314,21 @@ static void category_draw_detail(struct view *view, struct area pane)
     }
 }
 
+static struct verdict category_judge(struct list *list, size_t index, struct noise *noise)
+{
+    const struct category_view *c = (struct category_view *)list;
+    const struct groups *groups = &c->groups;
+    const struct group *group = group_at(c, index);
+    enum bucket_use use = group->is_caller ? FOR_CHAIN : FOR_SELF;
+
+    if (group->is_caller && group->entry.id == ITEM_NOT_RECORDED)
+        return (struct verdict){0};
+    for (const struct group *inner = group; inner < groups->rows.at + group->end; inner++)
+        view_add_row(&list->view, group->is_caller ? groups->caller_of_bucket : groups->of_bucket,
+                     groups->rows.len + 1, inner->serial, use);
+    return noise_take(noise, use);
+}
+
 static void set_open(struct category_view *c, uint32_t first, uint32_t end, bool open)
 {
     for (uint32_t i = first; i < end; i++) {
@@ -421,8 +437,10 @@ static const struct guide category_guide[] = {
     {0},
 };
 
-static const struct list_ops category_list = {
-    .row = category_row, .draw_heading = category_draw_heading, .draw_row = category_draw_row};
+static const struct list_ops category_list = {.row = category_row,
+                                              .draw_heading = category_draw_heading,
+                                              .draw_row = category_draw_row,
+                                              .judge = category_judge};
 
 const struct view_ops view_category = {
     .title = "Category",
@@ -439,6 +457,7 @@ const struct view_ops view_category = {
     .draw_detail = category_draw_detail,
     .gesture = category_gesture,
     .click = list_click,
+    .judge = list_judge,
     .target = list_target,
     .follow = category_follow,
     .list = &category_list,

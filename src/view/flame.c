@@ -2,6 +2,8 @@
 #include "view/flame.h"
 
 #include "query/options.h"
+#include "view/verdicts.h"
+
 enum { MOST_MATCHES = 3000, PAGE = 8 };
 
 static const struct branch *branch_of(const struct flame *flame, uint32_t id)
@@ -84,6 +86,7 @@ static bool flame_build(struct view *view, struct error *err)
         return false;
     outline_init(&flame->outline, view->answer, query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
                  NULL, 0);
+    flame->outline.noise = view_noise(view);
     flame->whole = flame_width(flame, ROOT_BRANCH);
     find_zoom(flame);
     flame->selected = flame->zoom;
@@ -326,7 +329,7 @@ static const struct sorting flame_sorting = {
 
 static const struct guide flame_guide[] = {
     {"(width)", "A frame is as wide as its total; its callees are below it"},
-    {"(colour)", "Its category; in a comparison, how much it grew or shrank"},
+    {"(colour)", "Its category; in a comparison, how much it grew or shrank, unless that is noise"},
     {"open", "Zoom in on the frame"},
     {"back", "Zoom out"},
     {"expand-hottest", "Down to the hottest leaf"},
@@ -348,6 +351,7 @@ const struct view_ops view_flame = {
     .draw_detail = flame_draw_detail,
     .gesture = flame_gesture,
     .click = flame_click,
+    .judge = flame_judge,
     .shows_split = true,
     .target = flame_target,
     .follow = flame_follow,

@@ -35,3 +35,4 @@ static inline int flame_level(const struct flame *flame, uint32_t branch)
 int64_t flame_width(const struct flame *flame, uint32_t branch);
 void flame_draw(struct view *view, struct area body);
 void flame_draw_detail(struct view *view, struct area pane);
+struct verdict flame_judge(struct view *view);

@@ -1,4 +1,6 @@
 /* Laying out and drawing the flame graph. Only branches that get a cell are ever expanded. */
+#include <math.h>
+
 #include "view/detail.h"
 #include "view/flame.h"
 #include "view/shorten.h"
@@ -105,15 +107,18 @@ static void scroll(struct flame *flame, int height)
 
 /* ---- Drawing ---- */
 
-/* By how much of its own weight a frame changed. */
-static enum role change_fill(const struct entry *entry)
+/* By how much of its own weight a frame changed, less the part of that which may be noise. */
+static enum role change_fill(const struct outline *outline, uint32_t id)
 {
-    int64_t change = weight_change(entry->total);
-    double size =
-        (double)llabs(change) / (double)MAX(MAX(llabs(entry->total[0]), llabs(entry->total[1])), 1);
+    const int64_t *total = outline_branch(outline, id)->entry.total;
+    struct verdict verdict = outline_judge(outline, id);
+    int64_t change = weight_change(total);
+    double size = (double)llabs(change) / (double)MAX(MAX(llabs(total[0]), llabs(total[1])), 1);
 
-    if (size < 0.03)
+    if (size < 0.03 || verdict.is == NOISE_WITHIN)
         return ROLE_NEUTRAL;
+    if (verdict.is == NOISE_BEYOND)
+        size *= 1 - noise_margin(outline->noise, &verdict) / fabs(verdict_points(&verdict));
     return (change > 0 ? ROLE_GREW : ROLE_SHRANK) + (size >= 0.12) + (size >= 0.3);
 }
 
@@ -122,17 +127,18 @@ static struct style style_of(const struct flame *flame, const struct canvas *can
     const struct answer *answer = flame->view.answer;
     const struct branch *branch = outline_branch(&flame->outline, id);
     bool is_match = id != ROOT_BRANCH && flame->matches && flame->matches[branch->entry.id];
+    bool is_noise = flame->outline.noise && outline_judge(&flame->outline, id).is == NOISE_WITHIN;
 
     if (id == flame->selected)
         return (struct style){.role = ROLE_SELECTED, .attributes = ATTR_BOLD};
     if (flame_level(flame, id) < flame_level(flame, flame->zoom))
         return STYLE(ROLE_DIM);
     if (!canvas->colors)
-        return STYLE(is_match ? ROLE_MATCH : ROLE_PLAIN);
+        return STYLE(is_match ? ROLE_MATCH : is_noise ? ROLE_DIM : ROLE_PLAIN);
     if (is_match || id == ROOT_BRANCH)
         return canvas_filled(canvas, is_match ? ROLE_HIGHLIGHT : ROLE_NEUTRAL);
     if (answer_compares(answer))
-        return canvas_filled(canvas, change_fill(&branch->entry));
+        return canvas_filled(canvas, change_fill(&flame->outline, id));
     if (flame->matches)
         return canvas_filled(canvas, ROLE_NEUTRAL);
     uint32_t place = id - outline_branch(&flame->outline, branch->parent)->first_child;
@@ -260,6 +266,14 @@ void flame_draw(struct view *view, struct area body)
     struct pen first = area_line(body, 0), last = area_line(body, body.height - 1);
     pen_styled(&first, ROLE_DIM, flame->top_level ? canvas_glyph(body.canvas, "↑", "^") : "");
     pen_styled(&last, ROLE_DIM, goes_on ? canvas_glyph(body.canvas, "↓", "v") : "");
+}
+
+struct verdict flame_judge(struct view *view)
+{
+    const struct flame *flame = (struct flame *)view;
+
+    return flame->selected == ROOT_BRANCH ? noise_of_whole(flame->outline.noise)
+                                          : outline_judge(&flame->outline, flame->selected);
 }
 
 void flame_draw_detail(struct view *view, struct area pane)

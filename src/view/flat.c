@@ -110,8 +110,18 @@ static void flat_draw_detail(struct view *view, struct area pane)
         detail_entry(view->answer, &flat->rows.at[flat->list.cursor], pane);
 }
 
-static const struct list_ops flat_list = {
-    .row = flat_row, .draw_heading = flat_draw_heading, .draw_row = flat_draw_row};
+static struct verdict flat_judge(struct list *list, size_t index, struct noise *noise)
+{
+    const struct flat_view *flat = (struct flat_view *)list;
+
+    return noise_of_item(noise, flat->rows.at[index].id,
+                         flat->columns.main_order == SORT_TOTAL ? FOR_CHAIN : FOR_SELF);
+}
+
+static const struct list_ops flat_list = {.row = flat_row,
+                                          .draw_heading = flat_draw_heading,
+                                          .draw_row = flat_draw_row,
+                                          .judge = flat_judge};
 
 static const struct sorting flat_sorting = {
     .usual = SORT_SELF,
@@ -147,6 +157,7 @@ const struct view_ops view_flat = {
     .draw_detail = flat_draw_detail,
     .gesture = list_gesture,
     .click = list_click,
+    .judge = list_judge,
     .target = list_target,
     .follow = list_follow,
     .list = &flat_list,

@@ -1,6 +1,7 @@
 #include "view/list.h"
 
 #include "query/options.h"
+#include "view/verdicts.h"
 
 static struct row row_at(const struct list *list, size_t index)
 {
@@ -70,6 +71,26 @@ static void draw_more(struct pen pen, bool above, bool below)
         pen_text(&pen, canvas_glyph(pen.canvas, "↓", "v"));
 }
 
+static struct verdict judge_row(struct list *list, size_t index)
+{
+    return view_judges(&list->view) && index < list->count
+               ? list->view.ops->list->judge(list, index, view_noise(&list->view))
+               : (struct verdict){0};
+}
+
+struct verdict list_judge(struct view *view)
+{
+    return judge_row((struct list *)view, ((struct list *)view)->cursor);
+}
+
+/* What a search matches still stands out. */
+static void dim_line(struct pen pen)
+{
+    for (; pen.x < pen.end; pen.x++)
+        if (pen_cell(&pen)->style.role != ROLE_MATCH)
+            pen_cell(&pen)->style = STYLE(ROLE_DIM);
+}
+
 static void draw_section(struct list *list, int section, struct canvas *canvas)
 {
     const struct list_ops *ops = list->view.ops->list;
@@ -92,6 +113,8 @@ static void draw_section(struct list *list, int section, struct canvas *canvas)
         ops->draw_row(list, index, &pen);
         if (index == list->cursor)
             pen_restyle(area_line(area, line), STYLE(ROLE_SELECTED));
+        else if (judge_row(list, index).is == NOISE_WITHIN)
+            dim_line(area_line(area, line));
     }
 }
 

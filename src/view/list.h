@@ -31,11 +31,14 @@ struct list_ops {
     struct row (*row)(const struct list *list, size_t index);
     void (*draw_heading)(struct list *list, int section, struct pen *pen);
     void (*draw_row)(struct list *list, size_t index, struct pen *pen);
+    /* For list_judge; a row within noise is drawn dim. */
+    struct verdict (*judge)(struct list *list, size_t index, struct noise *noise);
     /* With this, both sections are always shown; it says what an empty one lacks. */
     const char *const *when_empty;
 };
 
 void list_draw(struct view *view, struct area body);
+struct verdict list_judge(struct view *view);
 bool list_gesture(struct view *view, enum gesture gesture);
 enum click list_click(struct view *view, int x, int y);
 struct target list_target(const struct view *view);

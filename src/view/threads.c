@@ -4,6 +4,8 @@
  */
 #include "view/threads.h"
 
+#include "view/verdicts.h"
+
 /* ---- Building ---- */
 
 /* Totals that the filters cannot divide tell nothing, and are shown only for want of any other. */
@@ -170,8 +172,28 @@ static void threads_undrill(struct query *query, const struct query *before)
     query->threads = before->threads;
 }
 
-static const struct list_ops threads_list = {
-    .row = threads_row, .draw_heading = threads_draw_heading, .draw_row = threads_draw_row};
+/* A group by entry function has only chains to count. */
+static struct verdict threads_judge(struct list *list, size_t index, struct noise *noise)
+{
+    const struct thread_line *line = line_at((struct threads_view *)list, index);
+    const struct thread_groups *groups = list->view.answer->threads;
+    enum bucket_use use = line->row.group->is_by_entry ? FOR_CHAIN : FOR_SELF;
+
+    for (size_t i = 0; i < line->groups.len; i++)
+        if (!groups->list.at[line->groups.at[i]].has_samples)
+            return (struct verdict){0};
+    for (size_t i = 0; i < line->groups.len; i++)
+        view_add_row(&list->view,
+                     use == FOR_CHAIN && groups->entry_of_bucket ? groups->entry_of_bucket
+                                                                 : groups->of_bucket,
+                     groups->list.len, line->groups.at[i], use);
+    return noise_take(noise, use);
+}
+
+static const struct list_ops threads_list = {.row = threads_row,
+                                             .draw_heading = threads_draw_heading,
+                                             .draw_row = threads_draw_row,
+                                             .judge = threads_judge};
 
 static const struct guide threads_guide[] = {
     {"Of all", "The thread's samples, as a share of all that count"},
@@ -203,6 +225,7 @@ const struct view_ops view_threads = {
     .draw_detail = threads_draw_detail,
     .gesture = threads_gesture,
     .click = list_click,
+    .judge = list_judge,
     .target = list_target,
     .follow = threads_follow,
     .list = &threads_list,

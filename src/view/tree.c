@@ -59,8 +59,10 @@ static void tree_draw_heading(struct list *list, int section, struct pen *pen)
                          list->view.query.invert ? "Leaves, and their callers" : "Call tree");
 }
 
-static const struct list_ops tree_list = {
-    .row = branches_row, .draw_heading = tree_draw_heading, .draw_row = branches_draw_row};
+static const struct list_ops tree_list = {.row = branches_row,
+                                          .draw_heading = tree_draw_heading,
+                                          .draw_row = branches_draw_row,
+                                          .judge = branches_judge};
 
 static const struct guide tree_guide[] = {
     {"Total", "Samples whose chain starts with the rows that lead to this one"},
@@ -91,6 +93,7 @@ const struct view_ops view_tree = {
     .draw_detail = branches_draw_detail,
     .gesture = branches_gesture,
     .click = list_click,
+    .judge = list_judge,
     .target = list_target,
     .follow = tree_follow,
     .list = &tree_list,

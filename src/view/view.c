@@ -71,6 +71,12 @@ bool view_take(struct view *view, const struct answer *answer)
         view->legend.len = 0;
         preview_free(view->preview);
         view->preview = NULL;
+        noise_free(view->noise);
+        view->noise = NULL;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(view->counts); i++) {
+        free(view->counts[i]);
+        view->counts[i] = NULL;
     }
     counted_drop(view->answer);
     view->answer = answer;

@@ -6,6 +6,7 @@
 
 #include "analysis/describe.h"
 #include "analysis/entry.h"
+#include "analysis/noise.h"
 #include "analysis/tally.h"
 #include "engine/engine.h"
 #include "view/canvas.h"
@@ -71,6 +72,8 @@ struct view {
     /* Kept for as long: */
     struct leaders legend; /* categories */
     struct preview *preview;
+    struct noise *noise; /* see verdicts.h */
+    uint32_t *counts[2]; /* its tables, for self and for chains, which last for one answer */
     /* Set by `build`: */
     struct buf status;    /* "2 of 888 functions, 6.1%" */
     struct buf notice;    /* why there is nothing to draw. No other operation is called then */
@@ -116,6 +119,8 @@ struct view_ops {
     void (*draw)(struct view *view, struct area body);
     /* NULL describes the target. */
     void (*draw_detail)(struct view *view, struct area pane);
+    /* In a comparison, of what is selected. NULL if the view does not tell noise. */
+    struct verdict (*judge)(struct view *view);
     /* False if the gesture means nothing here. */
     bool (*gesture)(struct view *view, enum gesture gesture);
     enum click (*click)(struct view *view, int x, int y);

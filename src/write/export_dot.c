@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analysis/flat.h"
+#include "analysis/noise.h"
 #include "base/sort.h"
 #include "view/shorten.h"
 #include "write/caption.h"
@@ -21,10 +22,12 @@ struct edge {
     bool is_direct, is_drawn;
     uint32_t counted_until; /* the end of the latest subtree that it was counted for */
     int64_t weight[SIDE_COUNT];
+    id_vec nodes; /* in a comparison, those whose totals that is the sum of */
 };
 
 struct graph {
     const struct answer *answer;
+    struct noise *noise;
     FILE *out;
     entry_vec rows;
     id_vec boxes;     /* rows */
@@ -49,6 +52,24 @@ static double share_of(const struct graph *g, int64_t weight)
     return fmin(fabs((double)weight) / (double)whole, 1);
 }
 
+/* What a colour shows: the weight; in a comparison its change, unless that is noise. */
+static int64_t heat_of(const int64_t weights[SIDE_COUNT], struct verdict verdict)
+{
+    return verdict.is == NOISE_WITHIN ? 0 : weight_change(weights);
+}
+
+static int64_t box_heat(struct graph *g, const struct entry *row, enum bucket_use use)
+{
+    return heat_of(use == FOR_SELF ? row->self : row->total, noise_of_item(g->noise, row->id, use));
+}
+
+static int64_t edge_heat(struct graph *g, const struct edge *edge)
+{
+    for (size_t i = 0; i < edge->nodes.len; i++)
+        noise_add(g->noise, edge->nodes.at[i], g->answer->tree->end[edge->nodes.at[i]], FOR_CHAIN);
+    return heat_of(edge->weight, noise_take(g->noise, FOR_CHAIN));
+}
+
 /* ---- Pruning ---- */
 
 static void pick_boxes(struct graph *g, bool by_self, size_t most)
@@ -66,8 +87,8 @@ static void pick_boxes(struct graph *g, bool by_self, size_t most)
         if (g->box_of[row->id] == NO_ID && (!is_small || i < LEAST_BOXES)) {
             g->box_of[row->id] = (uint32_t)g->boxes.len;
             vec_push(&g->boxes, order[i].id);
-            g->hottest_self = MAX(g->hottest_self, llabs(weight_change(row->self)));
-            g->hottest_total = MAX(g->hottest_total, llabs(weight_change(row->total)));
+            g->hottest_self = MAX(g->hottest_self, llabs(box_heat(g, row, FOR_SELF)));
+            g->hottest_total = MAX(g->hottest_total, llabs(box_heat(g, row, FOR_CHAIN)));
         }
     }
     free(order);
@@ -87,6 +108,8 @@ static void count_edge(struct graph *g, struct idmap *known, struct edge like, u
     if (node < edge->counted_until)
         return;
     edge->counted_until = g->answer->tree->end[node];
+    if (answer_compares(g->answer))
+        vec_push(&edge->nodes, node);
     for (int s = 0; s < selection->side_count; s++)
         edge->weight[s] += selection->sides[s].total[node];
 }
@@ -164,11 +187,9 @@ static void put_weights(struct graph *g, const char *before, const int64_t weigh
 }
 
 /* From grey to red with the weight; in a comparison, to red for growth and blue for shrinkage. */
-static void put_colour(struct graph *g, const char *attribute, const int64_t weights[SIDE_COUNT],
-                       bool is_fill)
+static void put_colour(struct graph *g, const char *attribute, int64_t heat, bool is_fill)
 {
     static const int red[] = {234, 85, 69}, blue[] = {78, 143, 228};
-    int64_t heat = weight_change(weights);
     int grey = is_fill ? 248 : 150;
     double strength = fmin(
         sqrt((double)llabs(heat) / (double)MAX(is_fill ? g->hottest_self : g->hottest_total, 1)),
@@ -201,8 +222,8 @@ static void put_box(struct graph *g, size_t box)
     caption_cut(&g->text, span_of(name), TOOLTIP_BYTES);
     put_text(g);
     fprintf(g->out, "\", fontsize=%d", 10 + (int)(20 * sqrt(share_of(g, size_of(row->self)))));
-    put_colour(g, "color", row->total, false);
-    put_colour(g, "fillcolor", row->self, true);
+    put_colour(g, "color", box_heat(g, row, FOR_CHAIN), false);
+    put_colour(g, "fillcolor", box_heat(g, row, FOR_SELF), true);
     fputs("];\n", g->out);
 }
 
@@ -217,7 +238,7 @@ static void put_edge(struct graph *g, const struct edge *edge)
     put_text(g);
     fprintf(g->out, "\", weight=%d, penwidth=%d%s", 1 + (int)(99 * share),
             1 + (int)(5 * sqrt(share)), edge->is_direct ? "" : ", style=dashed");
-    put_colour(g, "color", edge->weight, false);
+    put_colour(g, "color", edge_heat(g, edge), false);
     fputs("];\n", g->out);
 }
 
@@ -254,7 +275,8 @@ static void put_graph(struct graph *g)
     put_text(g);
     fputs("\\l", g->out);
     if (answer_compares(g->answer))
-        fputs("Red has grown since the base, and blue has shrunk.\\l", g->out);
+        fprintf(g->out, "Red has grown since the base, and blue has shrunk.%s\\l",
+                noise_obstacle(g->noise) ? "" : " Grey is within noise.");
     put_omissions(g);
     fputs(" \\l\"];\n"
           "  node [fontname=Helvetica, shape=box, style=\"rounded,filled\"];\n"
@@ -274,8 +296,10 @@ bool export_dot(struct engine *engine, const struct answer *answer, FILE *out, s
         return false;
 
     (void)engine;
-    struct graph g = {
-        .answer = answer, .out = out, .box_of = mem_ids(answer->tree->names->items.len)};
+    struct graph g = {.answer = answer,
+                      .noise = noise_new(answer),
+                      .out = out,
+                      .box_of = mem_ids(answer->tree->names->items.len)};
     flat_rows(answer, SORT_NAME, &g.rows);
     /* By total alone, a long chain of callers would crowd out the functions that do the work. */
     pick_boxes(&g, true, MOST_BY_SELF);
@@ -285,7 +309,10 @@ bool export_dot(struct engine *engine, const struct answer *answer, FILE *out, s
     put_graph(&g);
     vec_free(&g.rows);
     vec_free(&g.boxes);
+    for (size_t i = 0; i < g.edges.len; i++)
+        vec_free(&g.edges.at[i].nodes);
     vec_free(&g.edges);
+    noise_free(g.noise);
     buf_free(&g.text);
     free(g.box_of);
     return true;

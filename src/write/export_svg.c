@@ -94,9 +94,13 @@ static void sort_frames(struct flame *f)
     free(order);
 }
 
-/* Bottom-up, only the first row has self weight. */
-static int64_t change_of(const struct flame *f, const struct branch *branch)
+/* Noise is none. Bottom-up, only the first row has self weight. */
+static int64_t change_of(const struct flame *f, uint32_t id)
 {
+    const struct branch *branch = outline_branch(&f->outline, id);
+
+    if (f->outline.noise && outline_judge(&f->outline, id).is == NOISE_WITHIN)
+        return 0;
     return weight_change(f->answer->query.invert ? branch->entry.total : branch->entry.self);
 }
 
@@ -113,7 +117,7 @@ static void lay_out(struct flame *f)
         extent->start = parent->start + parent->filled;
         parent->filled += extent->width;
         f->depth = branch->depth + 1;
-        f->largest_change = MAX(f->largest_change, llabs(change_of(f, branch)));
+        f->largest_change = MAX(f->largest_change, llabs(change_of(f, f->drawn.at[i])));
     }
 }
 
@@ -173,11 +177,12 @@ static int shade_of(const char *name)
     return shade;
 }
 
-static void put_colour_class(struct flame *f, const struct branch *branch)
+static void put_colour_class(struct flame *f, uint32_t id)
 {
+    const struct branch *branch = outline_branch(&f->outline, id);
     const char *name = answer_item(f->answer, branch->entry.id)->name;
     uint32_t category = answer_item_category(f->answer, branch->entry.id);
-    int64_t change = change_of(f, branch);
+    int64_t change = change_of(f, id);
     size_t colour = 0;
 
     if (!answer_compares(f->answer)) {
@@ -241,7 +246,7 @@ static void put_frame(struct flame *f, uint32_t id)
     const struct extent *extent = &f->extents[id];
 
     fputs("<svg class=\"frame ", f->out);
-    put_colour_class(f, branch);
+    put_colour_class(f, id);
     fputc('"', f->out);
     put_percent(f, "x", extent->start);
     put_percent(f, "width", extent->width);
@@ -273,7 +278,7 @@ static void put_legend(struct flame *f)
     } else if (answer_compares(f->answer)) {
         put_key(f, "up4", "grew in itself");
         put_key(f, "down4", "shrank in itself");
-        put_key(f, "same", "unchanged");
+        put_key(f, "same", noise_obstacle(f->outline.noise) ? "unchanged" : "within noise");
         fputs("Widths are the current weights; what vanished has none.", f->out);
     } else {
         for (size_t i = 0; i < f->legend.len + f->has_more_kinds; i++) {
@@ -328,9 +333,12 @@ bool export_svg(struct engine *engine, const struct answer *answer, FILE *out, s
         return false;
     outline_init(&f.outline, answer, answer->query.invert ? OUTLINE_INVERTED : OUTLINE_TOP_DOWN,
                  NULL, 0);
+    f.outline.noise = answer_compares(answer) ? noise_new(answer) : NULL;
+    f.outline.judges_self = !answer->query.invert;
     lay_out(&f);
     choose_legend(&f);
     put_picture(&f);
+    noise_free(f.outline.noise);
     outline_free(&f.outline);
     vec_free(&f.drawn);
     vec_free(&f.legend);

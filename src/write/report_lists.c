@@ -2,8 +2,26 @@
 #include "analysis/flat.h"
 #include "analysis/groups.h"
 #include "analysis/info.h"
+#include "analysis/noise.h"
 #include "analysis/thread_folds.h"
 #include "write/writers.h"
+
+/* `noise` is NULL without a base. */
+static void put_function(struct table *table, const struct entry *row, struct noise *noise)
+{
+    static const char *const marks[] = {[NOISE_WITHIN] = "within", [NOISE_BEYOND] = "beyond"};
+    enum significance is = noise ? noise_of_item(noise, row->id, FOR_SELF).is : NOISE_UNTOLD;
+
+    item_cells(table, row->id);
+    measure_cells(table, row->self);
+    if (noise)
+        table_text(table, marks[is]);
+    measure_cells(table, table->answer->selection->has_chains ? row->total : NULL);
+    source_cells(table, row->id);
+    if (noise)
+        table_flag(table, is == NOISE_BEYOND, is != NOISE_UNTOLD);
+    table_extra_cells(table, row->sums);
+}
 
 bool report_flat(struct table *table, const struct query *query, const struct write_job *job)
 {
@@ -14,22 +32,23 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
         return false;
     flat_rows(table->answer, entry_order(table->answer, SORT_SELF), &rows);
     bool ok = flat_search(table->answer, table->answer->tree->names, &rows, table->err);
+    struct noise *noise = ok && answer_compares(table->answer) ? noise_new(table->answer) : NULL;
     if (ok) {
         item_columns(table);
         measure_columns(table, MEASURE_SELF);
+        if (noise)
+            table_column(table, NULL, "Vs noise", COLUMN_CHANGE);
         measure_columns(table, MEASURE_TOTAL);
         source_columns(table);
+        if (noise)
+            table_column(table, "significant", NULL, COLUMN_NUMBER);
         table_extra_columns(table);
         table_begin(table);
         table_headings(table);
     }
-    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
-        item_cells(table, rows.at[i].id);
-        measure_cells(table, rows.at[i].self);
-        measure_cells(table, table->answer->selection->has_chains ? rows.at[i].total : NULL);
-        source_cells(table, rows.at[i].id);
-        table_extra_cells(table, rows.at[i].sums);
-    }
+    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++)
+        put_function(table, &rows.at[i], noise);
+    noise_free(noise);
     vec_free(&rows);
     return ok;
 }

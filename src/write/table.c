@@ -290,6 +290,12 @@ void table_number(struct table *t, int64_t number)
     end_cell(t, number != NO_NUMBER);
 }
 
+void table_flag(struct table *t, bool flag, bool is_known)
+{
+    buf_puts(start_cell(t), flag ? "true" : "false");
+    end_cell(t, is_known);
+}
+
 void table_time(struct table *t, int64_t nanoseconds)
 {
     decimal_print(start_cell(t), (struct decimal){nanoseconds, 9});

@@ -20,7 +20,7 @@ struct column {
     const char *field; /* its name in TSV, CSV and JSON; NULL for a column of the text form only */
     const char *heading; /* in the text form; NULL leaves it out there */
     enum column_type {
-        COLUMN_NUMBER, /* table_number, table_time */
+        COLUMN_NUMBER, /* table_number, table_time, table_flag */
         COLUMN_WEIGHT, /* table_weight: a share and an amount */
         COLUMN_SHARE,  /* table_weight: the share alone */
         COLUMN_EXTRA,  /* table_extra_cells */
@@ -75,6 +75,7 @@ bool table_wants_row(struct table *table);
 /* NULL, "" and NO_NUMBER are unknown. The last cell ends the row. */
 void table_text(struct table *table, const char *text);
 void table_number(struct table *table, int64_t number);
+void table_flag(struct table *table, bool flag, bool is_known);
 void table_time(struct table *table, int64_t nanoseconds); /* as seconds */
 void table_weight(struct table *table, int64_t weight, int64_t whole);
 void table_figure(struct table *table, struct decimal value, const char *for_people);

@@ -53,6 +53,7 @@ seen.matches = Array.from(document.querySelectorAll(".match"), name);
 seen.found = document.getElementById("found").textContent;
 document.getElementById("note").textContent = JSON.stringify(seen);
 ]]></script></svg>"""
+NOISY = "m;a 1000 1020\nm;b 1000 980\nm;grew 100 300\nm;fell 300 100\n"
 
 
 class ExportCase(Case):
@@ -174,6 +175,14 @@ class DotExport(ExportCase):
         self.assertEqual(self.edges(self.capture({"main;a": 2}), "--base", base),
                          {"main>a": "2 (-3)"})
 
+    def test_noise_is_grey(self):
+        text = self.export("dot", self.write("diff", NOISY)).read_text()
+        names = dict(re.findall(r'(n\d+) \[label="(\w+)', text))
+        boxes = re.findall(r'(n\d+) \[.* color="#969696", fillcolor="#f8f8f8"', text)
+        edges = re.findall(r'-> (n\d+) .* color="#969696"', text)
+        self.assertEqual({names[box] for box in boxes}, {"m", "a", "b"})
+        self.assertEqual({names[box] for box in edges}, {"a", "b"})
+
     def drawn_text(self, *args):
         picture = ElementTree.fromstring(self.run_tool("dot", "-Tsvg", self.export("dot", *args)))
         return [text.text for text in picture.iter(SVG + "text")]
@@ -215,12 +224,18 @@ class SvgExport(ExportCase):
         self.assertNotEqual(colours["main.main"], colours["do_syscall_64"])
 
     def test_a_comparison_is_red_and_blue(self):
-        base = self.capture({"main;parse": 3, "main;emit": 7, "main;gone": 1}, "base")
-        args = self.capture(self.CHAINS), "--base", base
+        base = self.capture({"main;parse": 300, "main;emit": 700, "main;gone": 1}, "base")
+        args = self.capture({chain: 100 * n for chain, n in self.CHAINS.items()}), "--base", base
         self.assertEqual({f[0]: f[3] for f in self.frames(*args)},
                          {"main": "same", "parse": "same", "emit": "down5", "lex": "up5"})
         self.assertEqual([f[:3] for f in self.frames("--vanished", *args)],
                          [("main", 0, 100), ("gone", 0, 100)])
+
+    def test_noise_has_no_colour(self):
+        path = self.write("diff", NOISY)
+        self.assertEqual({f[0]: f[3] for f in self.frames(path)},
+                         {"m": "same", "a": "same", "b": "same", "grew": "up5", "fell": "down5"})
+        self.assertEqual({f[3] for f in self.frames("--invert", path) if f[0] in "ab"}, {"same"})
 
     def test_what_is_left_out_is_said(self):
         self.assertEqual(len(self.frames(self.capture({"a": 10**6, "b": 1}))), 1)

@@ -225,6 +225,29 @@ class Comparison(Case):
     def sides(self, *args):
         return [(r["name"], r["base_self"], r["self"]) for r in self.report("flat", *args)["rows"]]
 
+    def test_flat_says_what_is_significant(self):
+        path = self.write("diff", "m;a 1000 1020\nm;b 1000 780\nm;c 100 300\n")
+
+        def verdicts(*args):
+            return {r["name"]: r["significant"] for r in self.report("flat", path, *args)["rows"]}
+
+        self.assertEqual(verdicts(), {"a": False, "b": True, "c": True, "m": False})
+        self.assertEqual(verdicts("--sort", "total"), verdicts())
+        text = self.run_profnav("--report", "flat", path).out
+        self.assertRegex(text, r"\+20 +within .* a\n")
+        self.assertRegex(text, r"\+200 +beyond .* c\n")
+        self.assertNotIn("significant", self.report("flat", *DEMO)["rows"][0])
+
+    def test_significant_comes_before_the_columns(self):
+        lines = self.run_profnav("--report", "flat", "--format", "csv", "--column", "value",
+                                 *self.pair).out.split("\n")
+        self.assertTrue(lines[0].endswith(",unique_name,significant,value"), lines[0])
+        self.assertRegex(lines[1], r",true,\d+$")
+
+    def test_significant_is_unknown_without_counts(self):
+        path = self.write("diff", "m;a 1.5 2.25\nm;b 7.5 0.5\n")
+        self.assertEqual({r["significant"] for r in self.report("flat", path)["rows"]}, {None})
+
     def test_annotate_matches_two_builds_by_the_offset_in_the_function(self):
         rows = self.report("annotate", TOTK / "chains-after.prof", TOTK / "demo-after.map",
                            "--base", DEMO[0], "--base", DEMO[1], "--symbol", "lz_decode_block")

@@ -286,9 +286,9 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            |
-            | ─────────────────────────────────────────────────────────── ■ grew  ■ shrank ─
+            | ──────────────────────────────────────────────────────────────────────────────
             | heat   kiln   fire.c
             | self 40 → 10 (-30)   total 40 → 14 (-26)   called by fire 100%
+            | share -35.7pt, within sampling noise (up to 35.7pt)
             | % normalize  ~ swap  Enter calls  / search  f focus  t threads  ? help  q quit
         """)

@@ -95,14 +95,23 @@ static struct stage *start(struct stage *s, const char *options)
     return s;
 }
 
-struct stage *stage_text(const char *capture, const char *options)
+struct stage *stage_texts(struct words captures, size_t first_base, const char *options)
 {
     struct stage *s = NEW(struct stage);
 
-    vec_push(&s->files, (struct load_file){.path = "test", .bytes = span_of(capture)});
+    for (size_t i = 0; i < captures.len; i++)
+        vec_push(&s->files, (struct load_file){
+                                .path = i ? arena_printf(&s->rules.arena, "test%zu", i) : "test",
+                                .bytes = span_of(captures.at[i]),
+                                .is_base = i >= first_base});
     s = start(s, options);
     assert_non_null(s);
     return s;
+}
+
+struct stage *stage_text(const char *capture, const char *options)
+{
+    return stage_texts((struct words){&capture, 1}, 1, options);
 }
 
 struct stage *stage_try_files(const char *paths, const char *options)

@@ -28,6 +28,8 @@ struct stage {
 
 /* The options are as query_of takes them. The text of a capture is borrowed. */
 struct stage *stage_text(const char *capture, const char *options);
+/* Captures from memory, of which those from `first_base` on are the base. */
+struct stage *stage_texts(struct words captures, size_t first_base, const char *options);
 struct stage *stage_files(const char *paths, const char *options);
 /* The same, but NULL if the files are refused. */
 struct stage *stage_try_files(const char *paths, const char *options);
