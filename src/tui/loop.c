@@ -82,6 +82,16 @@ static bool keys_stop_work(struct loop *loop)
     return x->was_interrupted = explorer_yields_to(x, loop->typed.at[loop->next_typed]);
 }
 
+static bool key_is_waiting(struct loop *loop)
+{
+    struct key key =
+        loop->typed.len ? (struct key){.code = KEYCODE_NONE} : terminal_read(loop->terminal);
+
+    if (key.code != KEYCODE_NONE)
+        vec_push(&loop->typed, key);
+    return loop->typed.len;
+}
+
 /* In `sudo perf script | profnav`, the keyboard is sudo's until the first byte comes. */
 static bool pipe_may_need_keys(const struct loop *loop, uint64_t done, uint64_t total)
 {
@@ -97,7 +107,7 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
     if (signals_caught())
         return false;
     if (loop->is_unasked)
-        return !keys_stop_work(loop) && loop->typed.len == 0;
+        return !key_is_waiting(loop);
     if (now < loop->next_look)
         return true;
     loop->next_look = now + PATIENCE_MS / 4;

@@ -287,7 +287,7 @@ class HotAndTrust(Why):
         self.assertEqual(self.of_text("main;a 60\nmain;b;malloc 39\n"), [("trust", None)])
 
     def test_doubts_come_last_with_their_size(self):
-        rows = self.findings(self.write("in", "main;a;b 500\na;b 200\nmain;[unknown] 300\n"))
+        rows = self.findings(self.write("in", "main;a;b 500\na;b 200\n[unknown] 300\n"))
         self.assertEqual([(row["kind"], row["share"]) for row in rows],
                          [("hot", Decimal("0.7")), ("trust", Decimal("0.3")),
                           ("trust", Decimal("0.2"))])

@@ -106,7 +106,9 @@ class CopiedCommand(ScreenCase):
         before = self.expect(*showing)[:-1]
         self.press("Y")
         self.start_shell(self.clipboard())
-        self.assertEqual(self.expect(*showing)[:-1], before)
+        self.expect(*showing)
+        self.press("C-l")  # takes the leading finding away
+        self.assertEqual(self.expect(*showing, without=["Why:"])[:-1], before)
 
     def test_a_tree_of_one_thread(self):
         self.assert_reopens(DUMP, ["3", "/280", "Enter", "Enter", "4"], "[4 Tree]", "thread 280")

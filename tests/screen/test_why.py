@@ -97,7 +97,7 @@ class Commands(WhyCase):
 
     def test_times(self):
         rng = random.Random(2)
-        self.assert_each_shows_its_figure(self.write("a", planted.spiky(rng)), kinds=["spike", "hot"])
+        self.assert_each_shows_its_figure(self.write("a", planted.spiky(rng)), kinds=["spike"])
         self.assert_each_shows_its_figure(self.write("b", planted.serial(rng)),
                                           kinds=["serial", "hot"])
 

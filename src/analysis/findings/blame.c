@@ -208,6 +208,9 @@ static void add_probe(struct tracks *t, struct probes *probes, struct wait *wait
     seek_waker(t, wait, 0);
     if (wait->waker != NO_ID)
         doing = follow(t, wait->waker, time, 0);
+    if (doing.runs && doing.bucket != NO_ID && !bucket_has_own(t->answer, doing.bucket) &&
+        t->answer->profile->buckets.at[doing.bucket].flags & SAMPLE_CPU_WAIT)
+        doing.bucket = NO_ID; /* which names no work */
 
     int on = wait->ending == ENDING_ALONE                    ? ON_NOBODY
              : wait->waker == NO_ID || doing.bucket == NO_ID ? ON_UNKNOWN

@@ -282,3 +282,10 @@ bool item_has_name(const struct answer *answer, uint32_t item)
            (p->frames.at[at->frame].file || at->bare_name[0] != '[' ||
             strcspn(at->bare_name, " ]") + 1 != strlen(at->bare_name));
 }
+
+bool bucket_has_own(const struct answer *answer, size_t bucket)
+{
+    const uint8_t *ownership = answer->catalog->classes.ownership;
+
+    return ownership && ownership[answer->tree->leaf_of[bucket]] == OWNED;
+}

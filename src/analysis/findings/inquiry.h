@@ -104,5 +104,7 @@ struct principal {
 
 /* The hottest function, if it stands out; else the deepest that most are under. Sorts the nodes. */
 struct principal principal_of(const struct calltree *tree, id_vec *nodes);
+/* A chain without an own function keeps its leaf. This tells the two apart. */
+bool bucket_has_own(const struct answer *answer, size_t bucket);
 /* Whether an item is code with a name. */
 bool item_has_name(const struct answer *answer, uint32_t item);

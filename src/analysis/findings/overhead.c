@@ -11,8 +11,8 @@ static uint32_t asker_of(const struct answer *answer, const struct label_index *
     uint32_t node = tree->node_of[bucket];
     uint32_t leaf = tree->leaf_of[bucket];
 
-    /* A chain without any keeps its leaf. */
-    if (answer->catalog->classes.ownership[leaf] != OWNED ||
+    /* An own leaf that no rule fits is overhead only below a library that takes its callees. */
+    if (!bucket_has_own(answer, bucket) ||
         (leaf == answer->catalog->leaf_frames[bucket] && !kinds->of_frame[leaf]))
         return ROOT_NODE;
     while (node != ROOT_NODE && kinds->of_frame[answer_item(answer, tree->item[node])->frame])

@@ -242,12 +242,44 @@ static int64_t time_in_bursts(const struct scan *s, const struct series *series)
     return time;
 }
 
+/*
+ * A call may last for many samples, which then are no separate evidence. This is how many count
+ * as one: from how much less often than by chance a thread changes its function, outside bursts.
+ */
+static double clumping(const struct scan *s)
+{
+    enum { ENOUGH = 50000, DOUBT = 10 };
+    const struct answer *answer = s->q->running;
+    uint32_t *last = mem_ids(answer->profile->threads.len);
+    struct idmap seen = {0}; /* by thread and item; and by thread, with NO_ID */
+    double changes = 0, expected = 0;
+
+    for (size_t bin = 0, count = 0; bin < s->bin_count && count < ENOUGH; bin++) {
+        for (size_t i = first_tick(s, bin); !s->is_taken[bin] && i < first_tick(s, bin + 1);
+             i++, count++) {
+            uint32_t thread = answer->profile->buckets.at[bucket_at(s, i)].thread;
+            uint32_t item = answer->tree->item_of[bucket_at(s, i)];
+            /* NO_ID plus 1 is 0, so these are the counts before this sample. */
+            double same = ++*idmap_slot(&seen, idmap_pair(thread, item));
+            double all = ++*idmap_slot(&seen, idmap_pair(thread, NO_ID));
+
+            changes += all && item != last[thread];
+            expected += all ? 1 - same / all : 0;
+            last[thread] = item;
+        }
+    }
+    idmap_free(&seen);
+    free(last);
+    return fmax(2 * (expected + DOUBT) / (changes + DOUBT) - 1, 1);
+}
+
 static bool is_spike(const struct scan *s, const struct series *series)
 {
     enum { SURELY_RECURS = 3 };
     bool interrupts = series->bursts.len >= SURELY_RECURS;
 
-    if (series->sum.all > SHORT * s->all || series->sum.own < SHORT * series->total ||
+    if (series->sum.score < s->threshold || series->sum.all > SHORT * s->all ||
+        series->sum.own < SHORT * series->total ||
         series->sum.own / series->sum.all < HIGH * usual_share(s, series) ||
         (double)time_in_bursts(s, series) >
             SHORT * (double)(time_of(s, s->bin_count) - time_of(s, 0)))
@@ -338,11 +370,12 @@ static void judge(struct scan *s)
     size_t taken = 0;
 
     s->is_taken = NEW_ARRAY(uint8_t, s->bin_count);
-    for (struct series *at = s->series.at; at < s->series.at + s->series.len; at++) {
-        overlap(s, at, true);
+    for (size_t i = 0; i < s->series.len; i++)
+        overlap(s, &s->series.at[i], true);
+    s->threshold *= clumping(s);
+    for (struct series *at = s->series.at; at < s->series.at + s->series.len; at++)
         if (at->bursts.len && !is_spike(s, at))
             at->bursts.len = 0;
-    }
     for (size_t bin = 0; bin < s->bin_count; bin++)
         taken += s->is_taken[bin];
     memset(s->is_taken, 0, s->bin_count);

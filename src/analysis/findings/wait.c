@@ -45,9 +45,11 @@ static void add_wait(const struct tracks *t, struct place *place, uint32_t index
 static bool is_telling(const struct tracks *t, const struct place *place, const struct blame *blame)
 {
     enum { LEAST_REPEATS = 3 };
+    const struct wait *first = &t->waits.at[place->waits.at[0]];
 
-    return strcmp(wait_kind(t, &t->waits.at[place->waits.at[0]]), UNKNOWN_WAIT) != 0 ||
-           (blame->on == ON_RUNNER && (int64_t)place->waits.len >= LEAST_REPEATS * place->threads);
+    return strcmp(wait_kind(t, first), UNKNOWN_WAIT) != 0 ||
+           (blame->on == ON_RUNNER && bucket_has_own(t->answer, first->bucket) &&
+            (int64_t)place->waits.len >= LEAST_REPEATS * place->threads);
 }
 
 static void add_longest(struct inquiry *q, struct finding *f, const struct place *place)
@@ -116,12 +118,13 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
     f.share = share;
     f.stake = (double)f.weight.digits / (double)MAX(side->self_sum - side->blocked, 1);
     f.occurrences = (int64_t)place->waits.len;
-    f.brief =
-        say(q, "%s in %s%s", who, say_name(q, f.waits_in), say_blame_briefly(q, &blame, false));
-    f.text = say(q, "%s%s%s in %s%s: %s, %s of %s time.", who, is_known ? " for " : "",
-                 is_known ? wait_kind(t, first) : "", say_name(q, f.waits_in),
-                 say_blame(q, &blame, true), finding_figure(&f).text, say_share(share).text,
-                 is_one ? "its" : "their");
+    const char *what = is_known ? say(q, " for %s", wait_kind(t, first)) : "";
+    const char *where =
+        bucket_has_own(t->answer, first->bucket) ? say(q, " in %s", say_name(q, f.waits_in)) : "";
+    f.brief = *where ? say(q, "%s%s%s", who, where, say_blame_briefly(q, &blame, false))
+                     : say(q, "%s%s%s", who, what, say_blame(q, &blame, true));
+    f.text = say(q, "%s%s%s%s: %s, %s of %s time.", who, what, where, say_blame(q, &blame, true),
+                 finding_figure(&f).text, say_share(share).text, is_one ? "its" : "their");
     finding_show_function(&f, t->answer, f.waits_in);
     finding_show_label(q, &f, LABEL_WAIT, wait_kind(t, first));
     if (is_one)
