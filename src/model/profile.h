@@ -26,7 +26,15 @@ enum {
 };
 
 /* What a capture may lack. Its reader says how to record one that has it. */
-enum lack { LACK_CHAINS, LACK_THREAD_IDS, LACK_TIMES, LACK_BLOCKED, LACK_COUNT };
+enum lack {
+    LACK_CHAINS,
+    LACK_THREAD_IDS,
+    LACK_TIMES,
+    LACK_BLOCKED,
+    LACK_WHOLE_CHAINS,
+    LACK_CHAINS_OF_WAITS,
+    LACK_COUNT
+};
 
 /* One input file. */
 struct capture {
@@ -41,6 +49,7 @@ struct capture {
     int64_t start, end; /* nanoseconds, on the same clock as its samples */
     int64_t taken;      /* samples that the file says were taken, or NO_NUMBER */
     int64_t lost;       /* and that the recorder could not keep */
+    double cut_share;   /* of its chains, as far as its reader can tell */
     const uint32_t *metrics;
     size_t metric_count;
     uint32_t run;    /* text: the same for captures that one run of a program wrote; or 0 */

@@ -76,7 +76,6 @@ static bool threads_view_build(struct view *view, struct error *err)
     struct threads_view *t = (struct threads_view *)view;
     bool is_split = view->query.split.len;
     size_t entries = 0;
-    double length = 0;
 
     if (!view_take(view, threads_ask(view->engine, &view->query, err)) ||
         !threads_build(view->answer, &t->rows, err))
@@ -86,16 +85,12 @@ static bool threads_view_build(struct view *view, struct error *err)
     fit_columns(t);
     list_lines(t);
     t->list.first_is_minor = t->list.split && !line_at(t, 0)->row.group->has_samples;
-    for (size_t i = 0; i < t->rows.len; i++) {
+    for (size_t i = 0; i < t->rows.len; i++)
         entries += t->rows.at[i].group->is_by_entry;
-        length += (double)t->rows.at[i].group->length;
-    }
     count_rows(&view->status, t->rows.len - entries,
                !is_split        ? "thread"
                : t->has_lengths ? "slow frame"
                                 : "value");
-    if (length && view->query.split.len == 1)
-        buf_printf(&view->status, ", %s", human_real(length, "nanoseconds").text);
     count_rows(&view->status, entries, "entry function");
     list_explain_empty(&t->list, is_split ? "value" : "thread");
     return true;

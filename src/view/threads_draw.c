@@ -225,6 +225,19 @@ static void add_process(struct buf *out, const struct threads_view *t,
                                                : line->row.group->process);
 }
 
+static void add_length(struct buf *out, const struct threads_view *t,
+                       const struct thread_group *frame)
+{
+    double sum = 0;
+
+    if (!frame->length || t->list.view.query.split.len != 1 || t->rows.len == 1)
+        return;
+    for (size_t i = 0; i < t->rows.len; i++)
+        sum += (double)t->rows.at[i].group->length;
+    buf_printf(out, "%s of the %s that these frames take", human_duration(frame->length).text,
+               human_real(sum, "nanoseconds").text);
+}
+
 void threads_draw_detail(struct view *view, struct area pane)
 {
     const struct threads_view *t = (struct threads_view *)view;
@@ -251,6 +264,7 @@ void threads_draw_detail(struct view *view, struct area pane)
         else
             add_title(&text, line);
         add_process(&process, t, line);
+        add_length(&process, t, group);
         struct pen pen =
             detail_name(pane, buf_text(&text),
                         group->is_by_entry ? "all chains that start here" : buf_text(&process));

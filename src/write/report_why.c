@@ -59,7 +59,9 @@ static void put_findings(struct table *table, const struct findings *findings, c
     if (findings->list.len)
         table_headings(table);
     else
-        table_note(table, "%s", NOTHING_FOUND);
+        table_note(table, "%s",
+                   table->answer->query.match ? "No finding is about a function that matches."
+                                              : NOTHING_FOUND);
     for (size_t i = 0; i < findings->list.len && table_wants_row(table); i++)
         put_finding(table, &findings->list.at[i], program);
     for (size_t i = 0; i < findings->unjudged.len; i++) {

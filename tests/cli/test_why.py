@@ -46,7 +46,8 @@ class Simulated(Why):
     def test_a_planted_cause_comes_first(self):
         def slower():
             name = self.rng.choice(planted.STEPS[:15])
-            return self.facts(*self.sides(lambda rng: planted.run(rng, name)))[0] == ("change", name)
+            sides = self.sides(lambda rng: planted.run(rng, name))
+            return self.facts(*sides)[0] == ("change", name)
 
         trials = {
             "spike": lambda: self.of_text(planted.spiky(self.rng))[0] == ("spike", "purge"),
@@ -88,9 +89,28 @@ class SlowFrames(Why):
                           "unpack", 4, "table_lock")
 
     def test_with_only_bystanders_the_wait_is_named(self):
-        self.assert_cause(lambda: {1: [SAVING], 3: [(275, 283, ["worker", "ntdll"]), (0, 320, BAKE)],
+        self.assert_cause(lambda: {1: [SAVING], 3: [(0, 275, BAKE), (283, 320, BAKE)],
                                    4: [(0, 200, UNPACK)], 5: [(250, 279, UNPACK)]},
                           "save", 1, "save")
+
+    def test_a_bystander_that_often_pauses_is_rarely_blamed(self):
+        def restless():
+            pause = self.rng.choice([["worker", "ntdll"], [*BAKE, "ntdll"]])
+            return [(at, at + 4, BAKE if self.rng.random() < 0.7 else pause)
+                    for at in range(0, 320, 4)]
+        dumps = [self.dump({1: [SAVING], 3: restless()}, number) for number in range(60)]
+        first = self.findings(*dumps, "game.map")[0]
+        self.assertEqual(first["name"], "save")
+        self.assertGreaterEqual(first["occurrences"], 57)
+
+    def test_a_lock_whose_holder_is_not_found_is_not_said_to_have_none(self):
+        row, = self.findings(self.dump({1: [LOCKED], 4: [(0, 320, UNPACK)]}), "game.map")
+        self.assertRegex(row["text"], r"main waits \d+ ms in table_lock\.$")
+
+    def test_a_second_cause_is_named(self):
+        row, = self.findings(self.dump({1: [(30, 190, SAVING[2]), (200, 310, LOCKED[2])]}),
+                             "game.map")
+        self.assertRegex(row["text"], r"in save, .*; it also waits 1\d\d ms in table_lock\.$")
 
     def test_one_wait_is_followed_to_the_next(self):
         self.assert_cause(lambda: {1: [(40, 280, ["main", "tick", "await_render", "ntdll"])],
@@ -116,8 +136,9 @@ class SlowFrames(Why):
     def test_a_filter_does_not_hide_the_holder(self):
         self.assertEqual(self.facts(*DUMP, "--thread", "main", kind="slow-frame"),
                          [("slow-frame", "lz_decode_block")])
-        self.assertIn("no sample of the main thread is kept",
-                      self.run_profnav("--report", "why", *DUMP, "--thread", "280").out)
+        for option in ("--thread", "280"), ("--focus", "rt_anim_blend"):
+            self.assertIn("little of the main thread is seen",
+                          self.run_profnav("--report", "why", *DUMP, *option).out)
 
     def test_the_share_of_the_run(self):
         run = self.write("game.prof", "totk-prof 1\nbase 400000\nmodule 400000 20000 C:\\game.exe\n"
@@ -143,9 +164,10 @@ class Waits(Why):
 
     def test_waiting_for_a_cpu(self):
         first = self.findings(*CROWD)[0]
-        self.assertEqual((first["kind"], first["weight"]),
-                         ("starved", self.selves(*CROWD, "--metric", "wall")["(waiting for a CPU)"]))
+        waited = self.selves(*CROWD, "--metric", "wall")["(waiting for a CPU)"]
+        self.assertEqual((first["kind"], first["weight"]), ("starved", waited))
         self.assertEqual(self.findings(*CONVOY, kind="starved"), [])
+        self.assertEqual(self.findings(*CROWD, kind="wait"), [])  # a join, with no own frame
 
     def test_leaving_waits_out_is_said(self):
         self.assertIn("Not judged (wait, starved): waits are left out",
@@ -209,7 +231,8 @@ class Changes(Why):
     def test_two_changes(self):
         rest = "".join(f"main;f{i} 1000\n" for i in range(8))
         found = self.one(rest + "main;a 2000\nmain;b 200\n", rest + "main;a 1000\nmain;b 1000\n")
-        self.assertEqual([(name, weight > 0) for name, weight in found], [("a", True), ("b", False)])
+        self.assertEqual([(name, weight > 0) for name, weight in found],
+                         [("a", True), ("b", False)])
 
     def test_the_gate(self):
         slower = self.sides(lambda rng: planted.run(rng, "step_0"))
@@ -237,7 +260,7 @@ class Changes(Why):
         self.refused(slices, "--fail-above", "1", saying="needs a base", status=2)
         self.refused(slices, "--fail-above", "x", saying="number of points", status=2)
         self.refused(slices, "--base", self.write("u.json", slices.read_text()),
-                     "--fail-above", "1", saying="no counts of samples")
+                     "--fail-above", "1", saying="not counts of samples")
 
 
 class Overhead(Why):
@@ -277,11 +300,12 @@ class Overhead(Why):
 
 class HotAndTrust(Why):
     def test_library_calls_count_for_their_caller(self):
-        self.assertEqual(self.of_text("main;copy;memcpy 500\nmain;copy 100\nmain;sum 350\nmain 50\n",
-                                      fields=("kind", "name", "weight")),
+        text = "main;copy;memcpy 500\nmain;copy 100\nmain;sum 350\nmain 50\n"
+        self.assertEqual(self.of_text(text, fields=("kind", "name", "weight")),
                          [("hot", "copy", 600), ("hot", "sum", 350)])
         self.assertEqual(self.facts("capture", "--match", "sum"), [("hot", "sum")])
-        self.assertEqual(self.facts("capture", "--ignore", "copy")[0], ("hot", "sum"))
+        self.assertEqual(self.findings("capture", "--ignore", "copy")[0]["text"],
+                         "sum holds 87.5% of what the filters keep.")
 
     def test_few_samples_leave_nothing_standing(self):
         self.assertEqual(self.of_text("main;a 60\nmain;b;malloc 39\n"), [("trust", None)])
@@ -292,7 +316,7 @@ class HotAndTrust(Why):
                          [("hot", Decimal("0.7")), ("trust", Decimal("0.3")),
                           ("trust", Decimal("0.2"))])
         self.assertIn("without symbols", rows[1]["text"])
-        self.assertIn("chains are cut short", rows[2]["text"])
+        self.assertIn("chains look cut short", rows[2]["text"])
 
     def test_a_map_of_another_build_takes_the_rest_back(self):
         rows = self.findings(TOTK / "chains-after.prof", DEMO_MAP)

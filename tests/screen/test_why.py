@@ -33,7 +33,7 @@ class View(WhyCase):
     def test_enter_shows_it_and_backspace_returns(self):
         self.start(*DUMP)
         self.press("8")
-        before = self.expect("[8 Why]", "frame 149: main waits in rt_asset_lock for lz_decode_block",
+        before = self.expect("[8 Why]", "149: main waits in rt_asset_lock for lz_decode_block",
                              "Inferred: thread 280 ran", "lz_decode_block ‹ rt_asset_decompress")
         self.press("Enter")
         self.expect("[7 Time]", "thread 36, 280", "range 155.4ms:385.4ms", "36 main is blocked")
@@ -49,7 +49,7 @@ class View(WhyCase):
         self.press("Down", "Down", "Enter")
         self.expect("[7 Time]", "frame=1", "thread 1, 3")
         self.press("BSpace", "Left")
-        self.assertEqual(self.expect_row("frame 3: main waits in save, and for no other"), group + 1)
+        self.assertEqual(self.expect_row("3: main waits in save, for no thread"), group + 1)
 
     def test_filters_apply_and_the_pane_says_what_to_record(self):
         self.start(self.write("in", "main;a 600\nmain;b 400\n"))
@@ -98,8 +98,7 @@ class Commands(WhyCase):
     def test_times(self):
         rng = random.Random(2)
         self.assert_each_shows_its_figure(self.write("a", planted.spiky(rng)), kinds=["spike"])
-        self.assert_each_shows_its_figure(self.write("b", planted.serial(rng)),
-                                          kinds=["serial", "hot"])
+        self.assert_each_shows_its_figure(self.write("b", planted.serial(rng)), kinds=["serial"])
 
     def test_a_comparison(self):
         self.assert_each_shows_its_figure(TOTK / "chains-after.prof", TOTK / "demo-after.map",
@@ -108,4 +107,5 @@ class Commands(WhyCase):
 
     def test_overhead_and_symbols_with_names_that_need_quoting(self):
         text = "main;it's $HOME 450\nmain;build;malloc 300\nmain;[unknown] 250\n"
-        self.assert_each_shows_its_figure(self.write("a b", text), kinds=["hot", "overhead", "trust"])
+        self.assert_each_shows_its_figure(self.write("a b", text),
+                                          kinds=["hot", "overhead", "trust"])

@@ -60,13 +60,12 @@ static struct doing doing_at(const struct tracks *t, uint32_t thread, int64_t ti
     const struct wait *later = wait ? wait : t->waits.at + t->first_wait[thread + 1];
     int64_t woke = later > first ? later[-1].end : NO_TIME;
 
-    /* Only a sample from between the same two waits tells what it ran. */
-    if (before != NO_ID && p->samples.duration.len &&
-        time - p->samples.start.at[before] < p->samples.duration.at[before])
-        doing.bucket = p->samples.bucket.at[before];
-    else if ((before == NO_ID && woke == NO_TIME) || (after == NO_ID && !wait))
+    bool covers = before != NO_ID && p->samples.duration.len &&
+                  time - p->samples.start.at[before] < p->samples.duration.at[before];
+    if (!covers && ((before == NO_ID && woke == NO_TIME) || (after == NO_ID && !wait)))
         return doing;
-    else if (after != NO_ID && (!wait || p->samples.start.at[after] < wait->start))
+    /* Only a sample from between the same two waits tells what it ran. */
+    if (!covers && after != NO_ID && (!wait || p->samples.start.at[after] < wait->start))
         doing.bucket = p->samples.bucket.at[after];
     else if (before != NO_ID && p->samples.start.at[before] >= woke)
         doing.bucket = p->samples.bucket.at[before];
@@ -82,6 +81,8 @@ static int64_t probe_time(int64_t from, int64_t to, int probe, int probes)
 /* ---- Who ended a wait ---- */
 
 static void seek_waker(struct tracks *t, struct wait *wait, int hops);
+
+/* NOLINTBEGIN(misc-no-recursion): it goes MOST_HOPS deep, whatever the input */
 
 /* Follows a thread's waits, at one time, as far as each has a waker. */
 static struct doing follow(struct tracks *t, uint32_t thread, int64_t time, int hops)
@@ -118,6 +119,30 @@ static int count_running(const struct tracks *t, uint32_t thread, int64_t from, 
     return count;
 }
 
+/*
+ * Whether its last pause near the end of a wait is more than one of its gaps: the first in that
+ * place since the wait began, or clearly the longest. A thread that ends has paused for good.
+ */
+static bool pauses_at(const struct tracks *t, uint32_t thread, const struct wait *wait,
+                      int64_t slack, int64_t capture_end)
+{
+    const struct wait *first = wait_from(t, thread, wait->start), *pause = NULL;
+    const struct wait *end = t->waits.at + t->first_wait[thread + 1];
+
+    if (wait->end + 3 * slack < capture_end &&
+        doing_at(t, thread, wait->end + slack).bucket == NO_ID &&
+        !wait_from(t, thread, wait->end + slack))
+        return true;
+    for (const struct wait *own = first; own && own < end && own->start < wait->end + slack; own++)
+        if (own->start >= wait->end - slack && (!pause || pause->end <= wait->end))
+            pause = own;
+    for (const struct wait *gap = first; pause && gap < pause; gap++)
+        if (gap->start > wait->start && wait_item(t, gap) == wait_item(t, pause) &&
+            3 * (gap->end - gap->start) >= 2 * (pause->end - pause->start))
+            return false;
+    return pause;
+}
+
 /* It was running near the end, paused there, and did not take the same work up again. */
 static bool stops_with(const struct tracks *t, uint32_t thread, const struct wait *wait,
                        int64_t capture_end)
@@ -129,8 +154,7 @@ static bool stops_with(const struct tracks *t, uint32_t thread, const struct wai
     size_t resumed = 0;
 
     if (!count_running(t, thread, MAX(wait->end - slack, wait->start), wait->end, NULL) ||
-        count_running(t, thread, wait->end - slack, MIN(wait->end + slack, capture_end), NULL) ==
-            TRIAL_PROBES)
+        !pauses_at(t, thread, wait, slack, capture_end))
         return false;
     count_running(t, thread, wait->start, wait->end, &during);
     count_running(t, thread, after, MIN(after + 2 * slack, capture_end), &later);
@@ -161,7 +185,6 @@ static int count_working(struct tracks *t, uint32_t thread, const struct wait *w
     return count;
 }
 
-/* With `follow`, this recurses MOST_HOPS deep. */
 static void seek_waker(struct tracks *t, struct wait *wait, int hops)
 {
     enum { LEAST_TICKS = 3, LEAST_WORKING = TRIAL_PROBES * 3 / 5 };
@@ -193,6 +216,8 @@ static void seek_waker(struct tracks *t, struct wait *wait, int hops)
     wait->waker = waker;
     wait->ending = waker != NO_ID ? ENDING_INFERRED : wait->ending;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 /* ---- Many probes ---- */
 
@@ -278,6 +303,16 @@ struct blame blame_waits(struct tracks *t, struct ids waits, struct time_range r
             blame.on = on;
     if (blame.on == ON_RUNNER || blame.on == ON_WAITER)
         name_culprit(t, &probes, &blame);
+
+    const struct wait *first = &t->waits.at[waits.at[0]];
+    bool is_io = strcmp(wait_kind(t, first), "I/O") == 0;
+    if (blame.via && wait_item(t, blame.via) == wait_item(t, first)) /* only ahead in the queue */
+        blame.via = NULL;
+    if (blame.on == ON_NOBODY && !is_io &&
+        (blame.is_recorded || strcmp(wait_kind(t, first), UNKNOWN_WAIT) != 0))
+        blame.on = ON_UNKNOWN; /* a lock has a holder, even if none is found */
+    if (blame.on == ON_NOBODY && is_io)
+        blame.on = ON_DEVICE;
     for (size_t on = 0; on < ARRAY_LEN(probes.of); on++)
         vec_free(&probes.of[on]);
     return blame;
@@ -298,7 +333,7 @@ static const char *say_who(struct inquiry *q, uint32_t thread)
 const char *say_blame(struct inquiry *q, const struct blame *blame, bool names_thread)
 {
     if (!has_culprit(blame))
-        return blame->on == ON_NOBODY ? ", and for no other thread" : "";
+        return blame->on == ON_NOBODY ? ", and no thread is seen to hold it up" : "";
     return say(q, " while %s %s %s",
                names_thread && blame->is_one_thread ? say_who(q, blame->thread) : "another thread",
                blame->on == ON_RUNNER ? "runs" : "waits in",
@@ -308,7 +343,7 @@ const char *say_blame(struct inquiry *q, const struct blame *blame, bool names_t
 const char *say_blame_briefly(struct inquiry *q, const struct blame *blame, bool by_thread)
 {
     if (!has_culprit(blame))
-        return say_blame(q, blame, false);
+        return blame->on == ON_NOBODY ? ", for no thread that is seen" : "";
     return say(q, " for %s",
                by_thread ? say_who(q, blame->thread)
                          : say_name(q, answer_item(q->tracks->answer, blame->function.item)));
@@ -318,15 +353,16 @@ static const char *say_evidence(struct inquiry *q, const struct blame *blame)
 {
     const struct answer *answer = q->tracks->answer;
 
-    if (blame->on == ON_UNKNOWN)
-        return "no one thread can be told to have ended most of the waiting.";
-    if (blame->on == ON_NOBODY)
+    if (blame->on == ON_DEVICE)
+        return "its chains go into the system's I/O, and no other thread ends the wait.";
+    if (!has_culprit(blame))
         return blame->is_recorded
-                   ? "no thread woke it; an interrupt or a timer did."
-                   : "no thread both worked through the wait and stopped as it ended.";
+                   ? "for most of the waiting, no wake-up leads to a thread's samples."
+                   : "no thread both worked through the wait and stopped as it ended. "
+                     "One that went on, or that slept, could be told only by recorded wake-ups.";
 
     const char *name = say_name(q, answer_item(answer, blame->function.item));
-    const char *who = blame->is_one_thread ? say_who(q, blame->thread) : "another thread";
+    const char *who = blame->is_one_thread ? say_who(q, blame->thread) : "one thread or another";
     const char *via =
         blame->via
             ? say(q, " In between is %s, which waited in %s.", say_who(q, blame->via->thread),

@@ -45,6 +45,9 @@ struct tracks {
 
 /* Leaves the inquiry's tracks NULL, having said why, if no wait has times. False on failure. */
 bool tracks_need(struct inquiry *q);
+/* Whether there are tracks, and any thread's waits are to be judged. If they are left out, says so.
+ */
+bool tracks_count_waits(struct inquiry *q);
 void tracks_free(struct tracks *tracks);
 
 static inline uint32_t wait_item(const struct tracks *t, const struct wait *wait)
@@ -70,7 +73,7 @@ int64_t wait_within(const struct tracks *t, const struct wait *wait, struct time
 bool wait_holds_up(const struct tracks *t, const struct wait *wait);
 
 struct blame {
-    enum { ON_NOBODY, ON_RUNNER, ON_WAITER, ON_UNKNOWN } on;
+    enum { ON_NOBODY, ON_RUNNER, ON_WAITER, ON_UNKNOWN, ON_DEVICE } on;
     bool is_recorded;
     /* For a runner, or another thread that waits for none: */
     struct principal function; /* its share is of all the waiting */
@@ -81,7 +84,7 @@ struct blame {
 
 /* For the parts of some waits that lie in a range. */
 struct blame blame_waits(struct tracks *t, struct ids waits, struct time_range range);
-/* " while logger runs compress_log", ", and for no other thread", or nothing. */
+/* " while logger runs compress_log", that none is seen, or nothing. */
 const char *say_blame(struct inquiry *q, const struct blame *blame, bool names_thread);
 /* " for compress_log" in place of the first; or " for logger". */
 const char *say_blame_briefly(struct inquiry *q, const struct blame *blame, bool by_thread);

@@ -2,6 +2,7 @@
  * What differs from the base beyond noise. When one function grows, its callers grow and every
  * other share falls. So the function that explains most is taken out, and the rest judged again.
  */
+#include <assert.h>
 #include <math.h>
 
 #include "analysis/findings/inquiry.h"
@@ -108,6 +109,7 @@ static struct candidate choose(const struct calltree *tree, const candidate_vec 
     const struct candidate *best = of_sign[true];
     if (!best || (of_sign[false] && moved(of_sign[false], base_scale) > moved(best, base_scale)))
         best = of_sign[false];
+    assert(best); /* the strongest is among them */
     double enough = NEARLY * best->strength;
     for (const struct candidate *c = list->at; c < end; c++)
         if (c->strength >= enough && grew(c) == grew(best) &&

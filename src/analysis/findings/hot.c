@@ -27,6 +27,7 @@ static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stand
     struct finding f = finding_of(q, answer, item, weight, describe_whole(answer, SIDE_CURRENT));
     struct tally threads = tally_new(q->profile->threads.len);
     struct tally libraries = tally_new(tree->names->items.len);
+    const uint8_t *ownership = answer->catalog->classes.ownership;
     uint32_t node = ROOT_NODE;
 
     for (uint32_t i = 0; i < q->profile->buckets.len; i++) {
@@ -36,7 +37,8 @@ static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stand
             continue;
         tally_add(&threads, q->profile->buckets.at[i].thread, own);
         uint32_t leaf = catalog_tidy_leaf(answer->catalog, i, answer->query.raw);
-        if (leaf != tree->leaf_of[i])
+        if (leaf != tree->leaf_of[i] && ownership && ownership[leaf] != OWNED &&
+            !(q->profile->frames.at[leaf].flags & FRAME_INLINED))
             tally_add(&libraries, tree->names->of_frame[leaf], own);
         if (node == ROOT_NODE || side->leaf[tree->node_of[i]] > side->leaf[node])
             node = tree->node_of[i];
@@ -59,7 +61,7 @@ static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stand
                 human_share(called.whole, weight).text, human_share(called.weight[0], weight).text,
                 say_name(q, answer_item(answer, called.id[0])));
     else
-        f.evidence = say(q, "%s of that is in the function itself.",
+        f.evidence = say(q, "%s of that is in its own code, and not in libraries.",
                          human_share(weight - called.whole, weight).text);
     f.stake *= stands_out;
     finding_set_callers(q, &f, answer, node);

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "analysis/timeline.h"
+#include "base/pattern.h"
+#include "query/options.h"
 
 const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool running_only)
 {
@@ -58,7 +60,7 @@ static bool lacks_ticks(struct inquiry *q)
         return inquiry_cannot(q, "each capture has its own times",
                               "Pick one with > or --label capture=FILE.");
     if (q->sample_count == NO_NUMBER)
-        return inquiry_cannot(q, "the weights are no counts of samples",
+        return inquiry_cannot(q, "the weights are not counts of samples",
                               "Record with a sampling profiler.");
     return inquiry_has_few(q) &&
            inquiry_cannot(q, "there are few running samples", "Record for longer, or more often.");
@@ -150,6 +152,15 @@ void finding_show_function(struct finding *f, const struct answer *answer, const
             f->query.module = profile_module_name(answer->profile, item->module);
 }
 
+void finding_show_chains(struct inquiry *q, struct finding *f)
+{
+    struct buf pattern = {0};
+
+    pattern_quote(&pattern, f->item->name);
+    f->query.focus = words_with(q->arena, f->query.focus, buf_text(&pattern));
+    buf_free(&pattern);
+}
+
 void finding_show_thread(struct inquiry *q, struct finding *f, const struct thread_group *thread)
 {
     struct buf selector = {0};
@@ -205,7 +216,12 @@ const char *say_thread(struct inquiry *q, const struct answer *answer,
 const char *say_whole(struct inquiry *q)
 {
     const struct selection *selection = q->running->selection;
+    struct query filters = q->query;
 
+    filters.exclude_blocked = filters.own = false;
+    if (current_side(q->running)->kept != current_side(q->running)->all &&
+        query_filters(&filters, STAGE_ALL))
+        return "what the filters keep";
     if (!metric_is_time(selection->metric))
         return say(q, "all %s", selection->metric->name);
     if (strcmp(selection->metric->name, "value") == 0) /* of who knows what */

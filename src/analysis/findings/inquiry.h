@@ -74,6 +74,7 @@ void finding_set_callers(struct inquiry *q, struct finding *f, const struct answ
                          uint32_t node);
 /* Edit its query. */
 void finding_show_function(struct finding *f, const struct answer *answer, const struct item *item);
+void finding_show_chains(struct inquiry *q, struct finding *f); /* of its function */
 void finding_show_thread(struct inquiry *q, struct finding *f, const struct thread_group *thread);
 void finding_show_label(struct inquiry *q, struct finding *f, const char *key, const char *value);
 void finding_show_lanes(struct finding *f, int64_t from, int64_t to);

@@ -52,7 +52,7 @@ static void add_overhead(struct inquiry *q, const struct label_index *kinds, uin
     f.brief = say(q, "%s goes to %s%s", say_share(f.share).text, name, asks);
     f.text = say(q, "%s of %s goes to %s%s.", say_share(f.share).text, say_whole(q), name, asks);
     f.evidence =
-        say(q, "chains that the rules for %s fit; %s of them end in %s.", name,
+        say(q, "a rule knows a function on these chains as %s; %s of them end in %s.", name,
             human_share(in.weight[0], weight).text, say_name(q, answer_item(answer, in.id[0])));
     if (has_asker && tree->item[from.id[0]] == asked.id[0])
         finding_set_callers(q, &f, answer, from.id[0]);
@@ -73,10 +73,10 @@ bool find_overhead(struct inquiry *q)
         return true;
 
     const struct label_index *kinds = labels_index(q->running->catalog, LABEL_OVERHEAD, q->err);
-    if (!kinds)
-        return false;
+    if (!kinds || !kinds->of_frame) /* the capture has a label of that name itself */
+        return kinds;
     struct tally tally = tally_new(kinds->values.len);
-    for (size_t i = 0; kinds->of_frame && i < q->profile->buckets.len; i++)
+    for (size_t i = 0; i < q->profile->buckets.len; i++)
         tally_add(&tally, kinds->of_bucket[i], selection_weight(side, i, FOR_SELF));
 
     struct leaders leaders = tally_take(&tally);

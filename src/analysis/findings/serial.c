@@ -158,6 +158,8 @@ static void add_serial(struct inquiry *q, const struct grid *g, const struct pha
     finding_set_callers(q, &f, answer, phase->function.node);
     finding_show_lanes(&f, g->start + (int64_t)phase->first * g->width,
                        g->start + (int64_t)phase->end * g->width);
+    f.query.own = q->query.own;
+    f.query.exclude_blocked = q->query.exclude_blocked; /* where the others wait is of interest */
     inquiry_add(q, f);
 }
 

@@ -14,6 +14,7 @@ struct spent {
     id_vec waits; /* in the function that it waits in most */
     int64_t waiting;
     const struct wait *longest;
+    struct leaders waited; /* items */
 };
 
 struct slow_frame {
@@ -64,7 +65,8 @@ static void find_waiting(const struct tracks *t, struct spent *s, struct tally *
     for (uint32_t i = first; i < end; i++)
         tally_add(items, wait_item(t, &t->waits.at[i]), wait_within(t, &t->waits.at[i], s->window));
 
-    uint32_t item = tally_winner(items);
+    s->waited = tally_take(items);
+    uint32_t item = s->waited.len ? s->waited.id[0] : NO_ID;
     for (uint32_t i = first; i < end; i++) {
         const struct wait *wait = &t->waits.at[i];
         int64_t length = wait_item(t, wait) == item ? wait_within(t, wait, s->window) : 0;
@@ -75,6 +77,23 @@ static void find_waiting(const struct tracks *t, struct spent *s, struct tally *
             s->longest = wait;
         s->waiting += length;
     }
+}
+
+/* What else takes a quarter of the frame. */
+static void add_second_cause(struct inquiry *q, const struct spent *s, struct slow_frame *frame,
+                             struct principal busy)
+{
+    struct finding *f = &frame->finding;
+    size_t next = !frame->is_busy;
+    int64_t waiting = next < s->waited.len ? s->waited.weight[next] : 0;
+    int64_t running =
+        frame->is_busy || busy.is_caller ? 0 : (int64_t)((double)s->running * busy.share);
+
+    if (MAX(waiting, running) > f->weight.digits / 4)
+        f->text = say(q, "%s; it also %s %s in %s", f->text, waiting > running ? "waits" : "runs",
+                      human_duration(MAX(waiting, running)).text,
+                      say_name(q, answer_item(q->tracks->answer,
+                                              waiting > running ? s->waited.id[next] : busy.item)));
 }
 
 /* Some running is part of every frame, so a wait need not be longer than all of it. */
@@ -112,11 +131,12 @@ static void explain(struct inquiry *q, struct spent *s, struct slow_frame *frame
         f->text = say(q, "%s waits %s in %s%s", frame->main, human_duration(s->waiting).text,
                       say_name(q, f->waits_in), say_blame(q, &frame->blame, true));
     }
+    add_second_cause(q, s, frame, busy);
     frame->cause = hash_mix(hash_mix((uintptr_t)f->item, (uintptr_t)f->waits_in),
                             frame->is_busy ? frame->is_spread : frame->blame.on);
 }
 
-/* False if the filters leave nothing of the thread in the frame. */
+/* False if too little of the thread is seen in the frame. */
 static bool judge(struct inquiry *q, uint32_t thread, struct tally *items, struct slow_frame *frame)
 {
     const struct tracks *t = q->tracks;
@@ -126,7 +146,8 @@ static bool judge(struct inquiry *q, uint32_t thread, struct tally *items, struc
 
     find_running(t, &s);
     find_waiting(t, &s, items);
-    bool is_seen = s.running || s.waiting;
+    /* What little a filter leaves is not why the frame is slow. */
+    bool is_seen = s.running + s.waited.whole > MAX(s.window.to - s.window.from, 0) / 4;
     if (is_seen) {
         struct finding *f = &frame->finding;
 
@@ -175,6 +196,8 @@ static void show_frames(struct inquiry *q, struct finding *f, const struct slow_
     f->query.is_alone = profile_has_base(q->profile);
     f->query.normalize = f->query.exclude_blocked = false;
     opening_list_frames(&f->query, q->arena);
+    f->query.focus = (struct words){0};
+    finding_show_chains(q, f); /* or the list would name what is hot beside it */
     for (size_t i = 0; i < others.len + count; i++)
         labels[i] = i < others.len ? others.at[i] : frames[i - others.len].label;
     f->query.labels = (struct words){labels, others.len + count};
@@ -304,9 +327,8 @@ bool find_slow_frames(struct inquiry *q)
     q->has_frames = count > 0;
     if (count < kept)
         inquiry_cannot(
-            q,
-            say(q, "no sample of the main thread is kept in %zu of %zu frames", kept - count, kept),
-            "A filter may have dropped them.");
+            q, say(q, "little of the main thread is seen in %zu of %zu frames", kept - count, kept),
+            "A filter may have dropped its samples.");
     tally_free(&items);
     free(frames);
     return true;

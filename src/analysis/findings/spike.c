@@ -6,16 +6,17 @@
 #include <math.h>
 
 #include "analysis/findings/inquiry.h"
-#include "base/pattern.h"
 #include "base/sort.h"
 
 enum { MOST_BINS = 4096, LEAST_TICKS = 8, MOST_WORK = 1 << 22, SHORTEST = 20 * 1000 * 1000 };
-enum { LIGHTEST = 500 };           /* a function needs one part in so many */
-static const double HIGH = 4;      /* times the usual share, */
-static const double LOWEST = 0.1;  /* and at least this */
-static const double SHORT = 0.25;  /* the most of the samples, and of the time, that spikes take */
-static const double PHASED = 0.4;  /* with more in stretches, those are just the program's phases */
-static const double CHANCE = 1e-3; /* that a steady program has one */
+enum { LIGHTEST = 500 };          /* a function needs one part in so many */
+static const double HIGH = 4;     /* times the usual share, */
+static const double LOWEST = 0.1; /* and at least this */
+static const double SHORT = 0.25; /* the most of the samples, and of the time, that spikes take */
+static const double PHASED = 0.4; /* with more in stretches, those are just the program's phases */
+static const double LOWEST_ONCE = 0.5;   /* if it does not recur */
+static const double LEAST_STAKE = 0.005; /* of all samples */
+static const double CHANCE = 1e-3;       /* that a steady program has one */
 
 struct burst {
     size_t first, end; /* bins */
@@ -51,7 +52,7 @@ struct scan {
 
 static size_t first_tick(const struct scan *s, size_t bin)
 {
-    return bin * s->ticks->len / s->bin_count;
+    return bin * s->ticks->len / MAX(s->bin_count, 1);
 }
 
 static int64_t time_of(const struct scan *s, size_t bin)
@@ -276,11 +277,16 @@ static double clumping(const struct scan *s)
 static bool is_spike(const struct scan *s, const struct series *series)
 {
     enum { SURELY_RECURS = 3 };
+    const struct calltree *tree = s->q->running->tree;
     bool interrupts = series->bursts.len >= SURELY_RECURS;
 
+    /* That a thread's entry function comes and goes says only that the thread does. */
+    if (tree->starts_thread[series->item] && tree->end[series->node] > series->node + 1)
+        return false;
     if (series->sum.score < s->threshold || series->sum.all > SHORT * s->all ||
-        series->sum.own < SHORT * series->total ||
-        series->sum.own / series->sum.all < HIGH * usual_share(s, series) ||
+        series->sum.own < SHORT * series->total || series->sum.own < LEAST_STAKE * s->all ||
+        series->sum.own / series->sum.all <
+            fmax(HIGH * usual_share(s, series), interrupts ? LOWEST : LOWEST_ONCE) ||
         (double)time_in_bursts(s, series) >
             SHORT * (double)(time_of(s, s->bin_count) - time_of(s, 0)))
         return false;
@@ -315,7 +321,6 @@ static void add_spike(struct scan *s, const struct series *series)
     const struct burst *largest = series->bursts.at;
     size_t count = series->bursts.len;
     int64_t period = period_of(s, series);
-    struct buf pattern = {0};
 
     items[series->item] = true;
     for (size_t i = 0; i < count; i++)
@@ -329,9 +334,9 @@ static void add_spike(struct scan *s, const struct series *series)
     f.occurrences = (int64_t)count;
     f.brief = count == 1 ? say(q, "%s spikes once, for %s at %s", say_name(q, f.item), length.text,
                                human_duration(time_of(s, largest->first)).text)
-                         : say(q, "%s spikes %zu times, for about %s%s", say_name(q, f.item), count,
-                               length.text,
-                               period ? say(q, " every %s", human_duration(period).text) : "");
+                         : say(q, "%s spikes %s, for about %s each%s", say_name(q, f.item),
+                               count == 2 ? "twice" : say(q, "%zu times", count), length.text,
+                               period ? say(q, ", every %s", human_duration(period).text) : "");
     f.text = say(q, "%s: it has %s of the samples then, and %s otherwise.", f.brief,
                  say_share(series->sum.own / series->sum.all).text,
                  say_share(usual_share(s, series)).text);
@@ -339,12 +344,10 @@ static void add_spike(struct scan *s, const struct series *series)
         say(q, "its samples lie closer together than chance allows. In all it has %s of %s.",
             say_share(f.share).text, say_whole(q));
     finding_set_callers(q, &f, answer, series->node);
-    pattern_quote(&pattern, f.item->name);
     f.query.view = VIEW_TIME;
-    f.query.focus = words_with(q->arena, f.query.focus, buf_text(&pattern));
+    finding_show_chains(q, &f);
     f.query.range = (struct time_range){true, time_of(s, largest->first), time_of(s, largest->end)};
     inquiry_add(q, f);
-    buf_free(&pattern);
     free(items);
 }
 

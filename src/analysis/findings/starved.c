@@ -4,6 +4,15 @@
 static const double LEAST_SHARE = 0.25;  /* of the time that they are ready */
 static const double LEAST_ELAPSED = 0.1; /* so that the wake-ups of an idle program do not count */
 
+/* That its threads were seen on. */
+static double count_cpus(const struct answer *answer)
+{
+    struct error ignored;
+    const struct label_index *cpus = labels_index(answer->catalog, LABEL_CPU, &ignored);
+
+    return cpus ? (double)cpus->values.len - 1 : 0;
+}
+
 static void judge(struct inquiry *q, const struct answer *answer)
 {
     const struct profile *p = q->profile;
@@ -43,7 +52,12 @@ static void judge(struct inquiry *q, const struct answer *answer)
                          "from each preemption or wake-up to the switch in. On average %.1f "
                          "threads are waiting, and %.1f running.",
                          elapsed, (double)running / (double)inquiry_elapsed(q));
+        if (elapsed + (double)running / (double)inquiry_elapsed(q) <= count_cpus(answer))
+            f.text =
+                say(q, "%s On average there are CPUs enough, so other programs may have had them.",
+                    f.text);
         f.query.view = VIEW_THREADS;
+        f.query.own = false; /* which would say that they wait in what they run */
         finding_show_label(q, &f, LABEL_STATE, CPU_WAIT);
         inquiry_add(q, f);
     }
@@ -53,14 +67,10 @@ static void judge(struct inquiry *q, const struct answer *answer)
 
 bool find_starvation(struct inquiry *q)
 {
-    if (q->has_frames)
-        return true;
     if (!tracks_need(q))
         return false;
-    if (!q->tracks)
+    if (!tracks_count_waits(q))
         return true;
-    if (q->query.exclude_blocked)
-        return inquiry_cannot(q, "waits are left out", "b or --blocked include counts them.");
     if (!q->profile->has_waits)
         return inquiry_cannot(q, "waits for a CPU are not told from others",
                               "Record the scheduler's context switches.");

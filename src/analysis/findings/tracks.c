@@ -129,6 +129,14 @@ bool tracks_need(struct inquiry *q)
     return true;
 }
 
+bool tracks_count_waits(struct inquiry *q)
+{
+    if (!q->tracks || q->has_frames) /* where only the main thread's matter */
+        return false;
+    return !q->query.exclude_blocked ||
+           !inquiry_cannot(q, "waits are left out", "b or --blocked include counts them.");
+}
+
 void tracks_free(struct tracks *t)
 {
     if (!t)

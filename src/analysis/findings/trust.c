@@ -1,17 +1,20 @@
 /* What makes the other findings less sure: how much of it there is, and the remedy. */
+#include <ctype.h>
 #include <math.h>
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/blame.h"
 #include "analysis/misfit.h"
+#include "base/pattern.h"
 #include "query/options.h"
 
 static const double LEAST_SHARE = 0.1, LEAST_LOST = 0.01;
 
+/* The remedy is sentences, or else a clause. */
 static void add_doubt(struct inquiry *q, struct finding f, const char *brief, const char *remedy)
 {
     f.brief = brief;
     f.is_doubt = true;
-    f.text = say(q, "%s. %s", brief, remedy);
+    f.text = say(q, isupper((unsigned char)*remedy) ? "%s. %s" : "%s: %s.", brief, remedy);
     inquiry_add(q, f);
 }
 
@@ -109,16 +112,22 @@ static void doubt_chains(struct inquiry *q, const struct answer *answer)
             cut += side->total[root];
     free(is_called);
 
+    const struct capture *told = profile_first_capture(q->profile);
     double share = (double)cut / (double)MAX(side->chain_sum, 1);
     double unlisted = 1 - (double)side->chain_sum / (double)MAX(side->self_sum, 1);
-    struct finding f =
-        doubt_of(q, share, "they start in a function that has callers on other chains.");
+    struct finding f = doubt_of(q, fmax(share, told->cut_share),
+                                told->cut_share > share
+                                    ? "they end before their thread's start."
+                                    : "they start in a function that has callers on other chains.");
     f.is_recorded = false;
     f.query.view = VIEW_TREE;
-    if (share >= LEAST_SHARE)
-        add_doubt(q, f, say(q, "%s of the chains are cut short", say_share(share).text),
-                  "Callers get too little. Record deeper stacks, with frame pointers or DWARF "
-                  "unwinding.");
+    if (f.share >= LEAST_SHARE)
+        add_doubt(q, f,
+                  say(q, "%s of the chains look cut short, so callers get too little",
+                      say_share(f.share).text),
+                  told->cut_share
+                      ? told->advice[LACK_WHOLE_CHAINS]
+                      : "Record deeper stacks, with frame pointers or DWARF unwinding.");
     if (unlisted >= LEAST_SHARE / 2)
         add_doubt(
             q,
@@ -127,6 +136,41 @@ static void doubt_chains(struct inquiry *q, const struct answer *answer)
             say(q, "Chains cover %s of the running samples",
                 human_share(side->chain_sum, side->self_sum).text),
             "Totals and own code leave out the rarest. A shorter recording keeps more of them.");
+}
+
+static void doubt_waits(struct inquiry *q)
+{
+    const struct tracks *t = q->tracks;
+    double all = 0, bare = 0;
+
+    for (const struct wait *wait = t->waits.at; wait < t->waits.at + t->waits.len; wait++) {
+        double length = (double)wait_within(t, wait, current_side(t->answer)->range);
+
+        all += length;
+        bare += wait_item(t, wait) == ITEM_NO_STACK ? length : 0;
+    }
+    if (bare > LEAST_SHARE * all && *profile_advice(q->profile, LACK_CHAINS_OF_WAITS)) {
+        struct finding f =
+            doubt_of(q, bare / all, "no sample was taken as those threads left the CPU.");
+
+        f.query = t->answer->query;
+        add_doubt(q, f,
+                  say(q, "%s of the waiting has no chain, so it is in no finding",
+                      say_share(f.share).text),
+                  profile_advice(q->profile, LACK_CHAINS_OF_WAITS));
+    }
+}
+
+/* What matches the rows that stand for a module's addresses. */
+static const char *unnamed_rows(struct inquiry *q, uint32_t module)
+{
+    struct buf name = {0};
+
+    pattern_escape(&name, profile_module_name(q->profile, module));
+    const char *pattern = module == NO_MODULE ? "^\\[\\S*\\]$|^0x|!\\+0x"
+                                              : say(q, "^\\[?%s(\\]$|!\\+0x)", buf_text(&name));
+    buf_free(&name);
+    return pattern;
 }
 
 /* The mapping of a module that has most to say about its symbols. */
@@ -176,11 +220,11 @@ static void doubt_symbols(struct inquiry *q, const struct answer *answer)
                           "If that is of another build, the names are wrong; give the right file.");
                 continue;
             }
-            f.weight.digits = modules.weight[i];
+            f.query.match = unnamed_rows(q, modules.id[i]);
             add_doubt(q, f,
                       say(q, "%s of %s is in %s, without symbols", say_share(share).text,
                           say_whole(q), module),
-                      mapping->remedy ? say(q, "To get them: %s.", profile_text(p, mapping->remedy))
+                      mapping->remedy ? profile_text(p, mapping->remedy)
                                       : "Give its symbols with --map MODULE=FILE or --symbol-path "
                                         "DIR, or record where they are.");
         }
@@ -229,6 +273,8 @@ bool find_doubts(struct inquiry *q)
     doubt_fit(q);
     doubt_few(q);
     doubt_losses(q);
+    if (q->tracks && q->tracks->waits.len)
+        doubt_waits(q);
     if (q->sample_count >= FEW_SAMPLES && answer->selection->has_chains)
         doubt_chains(q, answer);
     if (!inquiry_has_few(q) && current_side(answer)->self_sum > 0)

@@ -135,22 +135,23 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
 
 bool find_waits(struct inquiry *q)
 {
-    if (q->has_frames) /* where only the main thread's matter */
-        return true;
     if (!tracks_need(q))
         return false;
-    if (!q->tracks)
+    if (!tracks_count_waits(q))
         return true;
-    if (q->query.exclude_blocked)
-        return inquiry_cannot(q, "waits are left out", "b or --blocked include counts them.");
 
     const struct tracks *t = q->tracks;
     VEC(struct place) places = {0};
     struct idmap known = {0};
+    double all = 0, unplaced = 0;
+    vec_reserve(&places, 1);
     for (uint32_t i = 0; i < t->waits.len; i++) {
         const struct wait *wait = &t->waits.at[i];
         int64_t length = wait_within(t, wait, current_side(t->answer)->range);
 
+        if (!bucket_has_own(t->answer, wait->bucket) && wait_item(t, wait) != ITEM_NO_STACK)
+            unplaced += (double)length;
+        all += (double)length;
         if (!length || !wait_holds_up(t, wait) || !item_has_name(t->answer, wait_item(t, wait)))
             continue;
         uint32_t *id = idmap_slot(
@@ -165,6 +166,12 @@ bool find_waits(struct inquiry *q)
         judge(q, &places.at[i], inquiry_elapsed(q));
         vec_free(&places.at[i].waits);
     }
+    if (unplaced > all / 4)
+        inquiry_cannot(q,
+                       say(q, "%s of the waiting has no own function on its chain",
+                           say_share(unplaced / all).text),
+                       "If those are no idle threads of a runtime, record whole chains: with DWARF "
+                       "unwinding, or frame pointers in the libraries too.");
     idmap_free(&known);
     vec_free(&places);
     return true;

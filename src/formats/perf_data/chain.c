@@ -233,11 +233,17 @@ static void state_share(struct builder *b, const char *name, uint64_t part, uint
 static void warn_if_many(const struct perf_chains *chains, uint64_t count, const char *how)
 {
     enum { FEWEST = 10, ONE_IN = 5 };
+    struct capture *capture = builder_capture(chains->machine->builder);
 
-    if (count >= FEWEST && count >= chains->with_chain / ONE_IN)
-        load_notice(chains->machine->recording->ld,
-                    "%s of the chains look cut short, so totals are too low: %s",
-                    human_share((int64_t)count, (int64_t)chains->with_chain).text, how);
+    if (count < FEWEST || count < chains->with_chain / ONE_IN)
+        return;
+    load_notice(chains->machine->recording->ld,
+                "%s of the chains look cut short, so totals are too low: %s",
+                human_share((int64_t)count, (int64_t)chains->with_chain).text, how);
+    if ((double)count / (double)chains->with_chain > capture->cut_share) {
+        capture->cut_share = (double)count / (double)chains->with_chain;
+        capture->advice[LACK_WHOLE_CHAINS] = how;
+    }
 }
 
 void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)

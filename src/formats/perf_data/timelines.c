@@ -211,6 +211,9 @@ void perf_timelines_advise(const struct perf_timelines *t, const char *to_get_st
         return;
     builder_capture(ld->builder)->advice[LACK_BLOCKED] =
         "Time off the CPU counts in the metric wall alone.";
+    builder_capture(ld->builder)->advice[LACK_CHAINS_OF_WAITS] =
+        "record every switch with -g; -F samples those too, so give a rate to the clock alone, as "
+        "in -e cpu-clock/freq=999/";
     builder_fact(ld->builder, "context switch records", "%s",
                  human_count((int64_t)t->switches).text);
     if (t->waits_without_stack > t->waits / 2)
