@@ -9,6 +9,8 @@
 
 const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool running_only)
 {
+    const struct answer *(*ask)(struct engine *, const struct query *, struct error *) =
+        running_only ? engine_ask : engine_ask_threads;
     struct query query = q->query;
 
     query_drop_base(&query);
@@ -18,11 +20,11 @@ const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool run
     query.exclude_blocked = running_only;
     query.own = profile_has_chains(q->profile);
 
-    const struct answer *answer = engine_ask_threads(q->engine, &query, q->err);
+    const struct answer *answer = ask(q->engine, &query, q->err);
     if (answer || q->err->kind == ERROR_CANCELLED)
         return answer;
     query.own = false; /* it needs chains, which may not know the threads that are picked */
-    return engine_ask_threads(q->engine, &query, q->err);
+    return ask(q->engine, &query, q->err);
 }
 
 bool inquiry_cannot(struct inquiry *q, const char *reason, const char *remedy)

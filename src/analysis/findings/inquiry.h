@@ -15,7 +15,7 @@ struct inquiry {
     struct engine *engine;
     const struct profile *profile;
     struct query query; /* the user's filters, by function, and nothing else of their screen */
-    /* The running samples of the current side, by own code, with threads. */
+    /* The running samples of the current side, by own code. */
     const struct answer *running;
     struct counter counter;
     int64_t *counts;      /* of its samples, by bucket */
@@ -38,7 +38,8 @@ typedef bool finder(struct inquiry *q);
 finder find_slow_frames, find_changes, find_waits, find_starvation, find_serial, find_spikes,
     find_overhead, find_hot, find_doubts;
 
-/* The current side alone, by own code where the filters allow, with threads. NULL on failure. */
+/* The current side alone, by own code where the filters allow; with waits, with threads too. NULL
+ * on failure. */
 const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool running_only);
 /* Says why the kind cannot be judged, and returns true. */
 bool inquiry_cannot(struct inquiry *q, const char *reason, const char *remedy);

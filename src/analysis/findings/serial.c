@@ -25,6 +25,7 @@ struct bin {
 struct grid {
     const struct answer *answer;
     const id_vec *ticks;
+    uint32_t *threads; /* for each tick */
     int64_t start, width;
     VEC(struct bin) bins; /* and one more, for the end */
 };
@@ -47,11 +48,6 @@ static int64_t time_at(const struct grid *g, size_t tick)
     return g->answer->profile->samples.start.at[g->ticks->at[tick]];
 }
 
-static uint32_t thread_at(const struct grid *g, size_t tick)
-{
-    return g->answer->profile->buckets.at[bucket_at(g, tick)].thread;
-}
-
 /* The median time between a thread's samples, which is the sampler's. 0 if there is none. */
 static int64_t find_interval(const struct grid *g)
 {
@@ -59,7 +55,7 @@ static int64_t find_interval(const struct grid *g)
     VEC(struct keyed) gaps = {0};
 
     for (size_t i = 0, stride = g->ticks->len / MOST_PROBES + 1, next = 0; i < g->ticks->len; i++) {
-        int64_t *before = &last[thread_at(g, i)], now = time_at(g, i) - time_at(g, 0) + 1;
+        int64_t *before = &last[g->threads[i]], now = time_at(g, i) - time_at(g, 0) + 1;
 
         if (i >= next && *before && now > *before) {
             vec_push(&gaps, (struct keyed){.key = (uint64_t)(now - *before)});
@@ -85,7 +81,7 @@ static void fill_bins(const struct inquiry *q, struct grid *g, int64_t interval)
         int64_t start = (int64_t)g->bins.len * g->width;
 
         for (; tick < g->ticks->len && time_at(g, tick) - g->start - start < g->width; tick++)
-            tally_add(&threads, thread_at(g, tick), counter_count(&q->counter, g->ticks->at[tick]));
+            tally_add(&threads, g->threads[tick], counter_count(&q->counter, g->ticks->at[tick]));
 
         struct leaders leaders = tally_take(&threads);
         double most = (double)leaders.weight[0] / full;
@@ -122,7 +118,7 @@ static struct phase phase_of(const struct grid *g, size_t first, size_t end)
     id_vec nodes = {0};
 
     for (size_t i = from, next = from; i < to; i++) {
-        if (i >= next && thread_at(g, i) == phase.thread) {
+        if (i >= next && g->threads[i] == phase.thread) {
             vec_push(&nodes, g->answer->tree->node_of[bucket_at(g, i)]);
             next = i + (to - from) / MOST_PROBES + 1;
         }
@@ -132,10 +128,9 @@ static struct phase phase_of(const struct grid *g, size_t first, size_t end)
     return phase;
 }
 
-static void add_serial(struct inquiry *q, const struct grid *g, const struct phase *phase,
-                       double parallel)
+static void add_serial(struct inquiry *q, const struct answer *answer, const struct grid *g,
+                       const struct phase *phase, double parallel)
 {
-    const struct answer *answer = g->answer;
     const struct thread_group *thread =
         &answer->threads->list.at[answer->threads->of_thread[phase->thread]];
     struct finding f =
@@ -163,9 +158,10 @@ static void add_serial(struct inquiry *q, const struct grid *g, const struct pha
     inquiry_add(q, f);
 }
 
-static void find_phases(struct inquiry *q, const struct grid *g, double parallel)
+static bool find_phases(struct inquiry *q, const struct grid *g, double parallel)
 {
     VEC(struct phase) phases = {0};
+    bool ok = true;
 
     for (size_t first = 0, end; first + 1 < g->bins.len; first = end) {
         end = g->bins.at[first].thread == NO_ID ? first + 1 : stretch_end(g, first);
@@ -185,17 +181,22 @@ static void find_phases(struct inquiry *q, const struct grid *g, double parallel
         phases.at[same].bins = earlier.bins + phase.bins;
         phases.at[same].count = earlier.count + 1;
     }
-    for (size_t i = 0; i < phases.len; i++)
-        if ((double)phases.at[i].bins >= LEAST_SERIAL * (double)(g->bins.len - 1) &&
-            g->answer->threads->of_thread[phases.at[i].thread] != NO_ID)
-            add_serial(q, g, &phases.at[i], parallel);
+    for (size_t i = 0; ok && i < phases.len; i++) {
+        if ((double)phases.at[i].bins < LEAST_SERIAL * (double)(g->bins.len - 1))
+            continue;
+        const struct answer *answer = engine_ask_threads(q->engine, &g->answer->query, q->err);
+        ok = answer != NULL;
+        if (ok && answer->threads->of_thread[phases.at[i].thread] != NO_ID)
+            add_serial(q, answer, g, &phases.at[i], parallel);
+        counted_drop(answer);
+    }
     vec_free(&phases);
+    return ok;
 }
 
-bool find_serial(struct inquiry *q)
+static bool judge(struct inquiry *q, struct grid g)
 {
-    struct grid g = {.answer = q->running, .ticks = inquiry_ticks(q)};
-    int64_t interval = g.ticks && q->profile->threads.len > 1 ? find_interval(&g) : 0;
+    int64_t interval = find_interval(&g);
     double load = 0, parallel_bins = 0;
 
     if (interval == 0)
@@ -210,8 +211,22 @@ bool find_serial(struct inquiry *q)
         parallel_bins += g.bins.at[i].load >= PARALLEL;
         load += g.bins.at[i].load >= PARALLEL ? g.bins.at[i].load : 0;
     }
-    if (parallel_bins >= MAX(LEAST_PARALLEL * (double)g.bins.len, LEAST_BINS))
-        find_phases(q, &g, load / parallel_bins);
+    bool ok = parallel_bins < MAX(LEAST_PARALLEL * (double)g.bins.len, LEAST_BINS) ||
+              find_phases(q, &g, load / parallel_bins);
     vec_free(&g.bins);
-    return true;
+    return ok;
+}
+
+bool find_serial(struct inquiry *q)
+{
+    struct grid g = {.answer = q->running, .ticks = inquiry_ticks(q)};
+
+    if (!g.ticks || q->profile->threads.len == 1)
+        return true;
+    g.threads = NEW_ARRAY(uint32_t, g.ticks->len);
+    for (size_t i = 0; i < g.ticks->len; i++) /* in a pass of its own, the cache misses overlap */
+        g.threads[i] = q->profile->buckets.at[bucket_at(&g, i)].thread;
+    bool ok = judge(q, g);
+    free(g.threads);
+    return ok;
 }

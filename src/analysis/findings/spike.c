@@ -8,7 +8,8 @@
 #include "analysis/findings/inquiry.h"
 #include "base/sort.h"
 
-enum { MOST_BINS = 4096, LEAST_TICKS = 8, MOST_WORK = 1 << 22, SHORTEST = 20 * 1000 * 1000 };
+enum { MOST_BINS = 4096, LEAST_TICKS = 8, MOST_WORK = 1 << 21, SHORTEST = 20 * 1000 * 1000 };
+enum { AHEAD = 32 };
 enum { LIGHTEST = 500 };          /* a function needs one part in so many */
 static const double HIGH = 4;     /* times the usual share, */
 static const double LOWEST = 0.1; /* and at least this */
@@ -182,8 +183,10 @@ static void scan_bins(struct scan *s)
     for (size_t bin = 0; bin < s->bin_count; bin++) {
         for (struct series *at = s->series.at; at < end; at++)
             at->in_bin = 0;
-        for (size_t i = first_tick(s, bin), last = first_tick(s, bin + 1); i < last; i++)
+        for (size_t i = first_tick(s, bin), last = first_tick(s, bin + 1); i < last; i++) {
+            __builtin_prefetch(&s->routes[bucket_at(s, MIN(i + AHEAD, s->ticks->len - 1))]);
             add_samples(s, bucket_at(s, i), counter_count(&s->q->counter, s->ticks->at[i]));
+        }
 
         double all = sum_up(s);
         for (struct series *at = s->series.at; at < end; at++)
