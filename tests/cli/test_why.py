@@ -228,6 +228,13 @@ class Changes(Why):
             return "main;rest 9000\n" + "".join(f"main;parse;p{i} {each}\n" for i in range(10))
         self.assertEqual([name for name, _ in self.one(stacks(300), stacks(100))], ["parse"])
 
+    def test_a_library_gives_way_to_the_own_function_that_asks_more_of_it(self):
+        def stacks(sorting):
+            return f"main;rest 9000\nmain;order 300\nmain;order;qsort;memcpy {sorting}\n"
+        self.assertEqual([name for name, _ in self.one(stacks(3000), stacks(1000))], ["order"])
+        self.assertEqual(self.one("main;memcpy 3000\nmain;rest 9000\n",
+                                  "main;memcpy 1000\nmain;rest 9000\n"), [("memcpy", 1800)])
+
     def test_two_changes(self):
         rest = "".join(f"main;f{i} 1000\n" for i in range(8))
         found = self.one(rest + "main;a 2000\nmain;b 200\n", rest + "main;a 1000\nmain;b 1000\n")

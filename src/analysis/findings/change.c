@@ -18,7 +18,8 @@ struct candidate {
     enum bucket_use use;
     struct verdict first, now; /* with nothing taken out; and with what has been so far */
     double strength;
-    uint32_t node; /* where it changed most */
+    uint32_t node;             /* where it changed most */
+    const struct item *within; /* the library function below it that changed, or NULL */
 };
 
 typedef VEC(struct candidate) candidate_vec;
@@ -119,6 +120,28 @@ static struct candidate choose(const struct calltree *tree, const candidate_vec 
     return *best;
 }
 
+/* Library code changes because of who calls it: the nearest own caller, if that changed as much. */
+static struct candidate own_cause(const struct answer *answer, const candidate_vec *list,
+                                  struct candidate c)
+{
+    const struct calltree *tree = answer->tree;
+    const uint8_t *ownership = answer->catalog->classes.ownership;
+    uint32_t node = c.node;
+
+    while (ownership && node != ROOT_NODE &&
+           ownership[answer_item(answer, tree->item[node])->frame] != OWNED)
+        node = tree->parent[node];
+    for (size_t i = 0; node != c.node && node != ROOT_NODE && i < list->len; i++) {
+        struct candidate caller = list->at[i];
+
+        caller.within = answer_item(answer, c.item);
+        if (caller.item == tree->item[node] && caller.use == FOR_CHAIN &&
+            verdict_points(&caller.now) / verdict_points(&c.now) >= NEARLY)
+            return caller;
+    }
+    return c;
+}
+
 static const char *say_method(struct inquiry *q, const struct noise *noise, const struct verdict *v)
 {
     struct buf range = {0};
@@ -148,11 +171,15 @@ static void add_change(struct inquiry *q, const struct answer *answer, const str
                   human_share(weights[SIDE_CURRENT], whole).text);
     f.text = say(q, "%s of %s, %s.", f.brief, say_whole(q), noise_words(noise, &c->first));
     f.evidence = say_method(q, noise, &c->first);
+    if (c->within)
+        f.evidence = say(q, "%s Much of it is in %s.", f.evidence, say_name(q, c->within));
+    f.stake = fmin(f.stake, fabs(verdict_points(&c->now)) / 100); /* less what others explain */
     finding_set_callers(q, &f, answer, c->node);
     finding_show_function(&f, answer, f.item);
     inquiry_add(q, f);
 }
 
+/* The noise is that of all the samples, and stays so. */
 static void find_functions(struct inquiry *q, const struct answer *answer, struct noise *noise,
                            double base_scale)
 {
@@ -160,20 +187,24 @@ static void find_functions(struct inquiry *q, const struct answer *answer, struc
     candidate_vec list = {0};
 
     list_candidates(answer, noise, &list);
+
+    struct noise *rest = list.len ? noise_new(answer) : NULL;
     for (int found = 0; found < MOST_CHANGES; found++) {
-        double strongest = judge_again(noise, &list);
+        double strongest = judge_again(rest, &list);
         size_t kept = 0;
 
         if (list.len == 0)
             break;
-        struct candidate best = choose(answer->tree, &list, strongest, base_scale);
+        struct candidate best =
+            own_cause(answer, &list, choose(answer->tree, &list, strongest, base_scale));
         add_change(q, answer, noise, &entries[best.item], &best);
-        noise_leave_out(noise, best.item, best.use);
+        noise_leave_out(rest, best.item, best.use);
         for (size_t i = 0; i < list.len; i++)
             if (list.at[i].item != best.item)
                 list.at[kept++] = list.at[i];
         list.len = kept;
     }
+    noise_free(rest);
     vec_free(&list);
     free(entries);
 }
