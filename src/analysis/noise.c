@@ -142,7 +142,7 @@ static const char *make_cells(struct noise *n, const struct answer *answer,
         census[s] = (struct census){&sides[s], in_range[s] ? in_range[s] : ever, ever, NULL, 0};
         samples += take_census(n, answer, s, &census[s]);
     }
-    const char *obstacle = !n->weight[SIDE_CURRENT] || !n->weight[SIDE_BASE]
+    const char *obstacle = n->weight[SIDE_CURRENT] == 0 || n->weight[SIDE_BASE] == 0
                                ? "a side has no running samples"
                            : samples > UINT32_MAX ? NO_COUNTS
                                                   : NULL;
@@ -259,7 +259,7 @@ static void add_value(struct verdict *v, enum side s, struct moments *m, double 
     double value = count * scale;
 
     v->count[s] += count;
-    v->least[s] = m->runs ? fmin(v->least[s], value) : value;
+    v->least[s] = m->runs > 0 ? fmin(v->least[s], value) : value;
     v->most[s] = fmax(v->most[s], value);
     *m = (struct moments){m->runs + 1, m->sum + value, m->squares + value * value,
                           m->poisson + value * scale};
@@ -280,8 +280,8 @@ static void compare_means(struct verdict *v, const struct moments sides[SIDE_COU
         spread += m->runs > 1 ? of_mean * of_mean / (m->runs - 1) : 0;
     }
     v->error = sqrt(variance);
-    v->freedom = spread ? variance * variance / spread : INFINITY;
-    v->p = variance ? statistics_t(verdict_points(v) / 100 / v->error, v->freedom) : 1;
+    v->freedom = spread > 0 ? variance * variance / spread : INFINITY;
+    v->p = variance > 0 ? statistics_t(verdict_points(v) / 100 / v->error, v->freedom) : 1;
 }
 
 static void compare_counts(struct verdict *v, const uint32_t *whole)

@@ -126,9 +126,9 @@ static void why_draw_row(struct list *list, size_t index, struct pen *pen)
     pen->x += is_part ? 4 : 2;
     if (pen->canvas->width >= WIDE)
         pen_printf(pen, ROLE_DIM, "%-*s", KIND_WIDTH, is_part ? "" : f->kind);
-    pen->style = STYLE(f->is_doubt ? ROLE_WARNING
-                       : f->growth ? change_role(f->growth > 0 ? 1 : -1)
-                                   : ROLE_PLAIN);
+    pen->style = STYLE(f->is_doubt      ? ROLE_WARNING
+                       : f->growth != 0 ? change_role(f->growth > 0 ? 1 : -1)
+                                        : ROLE_PLAIN);
     pen_clipped(pen, f->brief);
 }
 

@@ -247,7 +247,7 @@ static void judge(struct inquiry *q, const struct answer *answer, struct noise *
                    !is_alike ? 0
                    : runs    ? (double)runs / (double)noise_runs(noise, SIDE_BASE)
                              : 1);
-    if (runs && q->findings->whole_growth)
+    if (runs && q->findings->whole_growth != 0)
         add_whole(q, answer, noise, &whole);
 }
 

@@ -121,6 +121,6 @@ void findings_free(struct findings *findings)
 struct human finding_figure(const struct finding *f)
 {
     if (f->weight.digits == NO_NUMBER)
-        return f->share ? say_share(f->share) : (struct human){""};
-    return (f->growth ? human_change : human_weight)(f->weight, f->unit);
+        return f->share != 0 ? say_share(f->share) : (struct human){""};
+    return (f->growth != 0 ? human_change : human_weight)(f->weight, f->unit);
 }

@@ -12,7 +12,7 @@ static bool yield(const struct inquiry *q, struct finding *f)
 
         if (other->item != f->item)
             continue;
-        if (other->growth || (!other->waits_in && other->stake >= f->stake * 2 / 3))
+        if (other->growth != 0 || (!other->waits_in && other->stake >= f->stake * 2 / 3))
             return true;
         f->stake = MIN(f->stake, other->stake);
     }

@@ -31,10 +31,13 @@ static struct time_range window_of(const struct inquiry *q, uint32_t capture)
     struct time_range window = {true, p->captures.at[capture].start, p->captures.at[capture].end};
     struct time_range picked = q->query.range;
 
-    for (const struct mark *mark = p->marks.at; mark < p->marks.at + p->marks.len; mark++)
+    for (size_t i = 0; i < p->marks.len; i++) {
+        const struct mark *mark = &p->marks.at[i];
+
         if (mark->capture == capture && mark->thread == NO_ID &&
             mark->duration == p->captures.at[capture].frame_length)
             window = (struct time_range){true, mark->start, mark->start + mark->duration};
+    }
     if (picked.is_set)
         window =
             (struct time_range){true, MAX(window.from, picked.from), MIN(window.to, picked.to)};

@@ -208,7 +208,7 @@ static double overlap(const struct scan *s, const struct series *series, bool ta
             s->is_taken[bin] |= takes;
         }
     }
-    return bins ? taken / bins : 1;
+    return bins > 0 ? taken / bins : 1;
 }
 
 /* Whether the program does after a stretch what it did before. Else that was one of its steps. */
@@ -267,8 +267,8 @@ static double clumping(const struct scan *s)
             double same = ++*idmap_slot(&seen, idmap_pair(thread, item));
             double all = ++*idmap_slot(&seen, idmap_pair(thread, NO_ID));
 
-            changes += all && item != last[thread];
-            expected += all ? 1 - same / all : 0;
+            changes += all > 0 && item != last[thread];
+            expected += all > 0 ? 1 - same / all : 0;
             last[thread] = item;
         }
     }
@@ -398,6 +398,7 @@ bool find_spikes(struct inquiry *q)
 
     if (!s.ticks)
         return true;
+    vec_reserve(&s.series, 1); /* so that even none have an end to point to */
     choose_series(&s);
     route_buckets(&s);
     s.bin_count = MIN(MIN(s.ticks->len / LEAST_TICKS, MOST_BINS),

@@ -118,12 +118,15 @@ bool tracks_need(struct inquiry *q)
         return inquiry_cannot(q, "no thread is seen to wait", profile_advice(p, LACK_BLOCKED));
     if (!profile_times(p, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
+    if (end - start > INT64_MAX / 4 / (int64_t)(p->threads.len + 1)) /* for their sums to fit */
+        return inquiry_cannot(q, "the times lie too far apart", "");
 
     struct tracks *t = q->tracks = NEW(struct tracks);
     bool is_default = wall == &p->metrics.at[p->default_metric];
     if (!(t->answer = inquiry_ask(q, is_default ? NULL : wall->name, false)) ||
         !(t->wait_kinds = labels_index(t->answer->catalog, LABEL_WAIT, q->err)))
         return false;
+    vec_reserve(&t->waits, 1); /* so that even none have an end to point to */
     find_wakers(t);
     lay_tracks(t);
     return true;

@@ -76,14 +76,14 @@ static void doubt_losses(struct inquiry *q)
         if (answer_has_capture(q->running, i) && capture->is_damaged && !capture->lost)
             damaged = capture;
     }
-    for (size_t i = 0; lost && i < p->samples.bucket.len; i++) {
+    for (size_t i = 0; lost > 0 && i < p->samples.bucket.len; i++) {
         const struct bucket *bucket = &p->buckets.at[p->samples.bucket.at[i]];
 
         if (!(bucket->flags & (SAMPLE_CHAIN_ONLY | SAMPLE_WAIT | SAMPLE_CPU_WAIT)) &&
             answer_has_capture(q->running, p->threads.at[bucket->thread].capture))
             kept += (double)MAX(counter_count(&q->counter, i), 1);
     }
-    if (lost && lost >= LEAST_LOST * (lost + kept))
+    if (lost > 0 && lost >= LEAST_LOST * (lost + kept))
         add_doubt(
             q, doubt_of(q, lost / (lost + kept), "the recorder counted them."),
             say(q, "%s samples were lost while recording, %s of all",
@@ -125,7 +125,7 @@ static void doubt_chains(struct inquiry *q, const struct answer *answer)
         add_doubt(q, f,
                   say(q, "%s of the chains look cut short, so callers get too little",
                       say_share(f.share).text),
-                  told->cut_share
+                  told->cut_share > 0
                       ? told->advice[LACK_WHOLE_CHAINS]
                       : "Record deeper stacks, with frame pointers or DWARF unwinding.");
     if (unlisted >= LEAST_SHARE / 2)
@@ -243,7 +243,8 @@ static void doubt_fit(struct inquiry *q)
     for (size_t i = 0; i < misfits.len; i++)
         if (p->modules.at[p->mappings.at[misfits.at[i].mapping].module].is_main)
             q->findings->list.len = 0;
-    for (const struct misfit *at = misfits.at; at < misfits.at + misfits.len; at++) {
+    for (size_t i = 0; i < misfits.len; i++) {
+        const struct misfit *at = &misfits.at[i];
         const struct mapping *mapping = &p->mappings.at[at->mapping];
         struct finding f = doubt_of(q, 0,
                                     say(q, "%s of %s %s.", human_count(at->odd).text,
