@@ -51,9 +51,9 @@ int64_t *counter_by_bucket(const struct counter *counter, struct time_range rang
 {
     const struct profile *p = counter->profile;
     int64_t *counts = NEW_ARRAY(int64_t, p->buckets.len);
-    size_t end = range.is_set ? samples_from(p, range.to) : p->samples.bucket.len;
+    size_t i, end;
 
-    for (size_t i = range.is_set ? samples_from(p, MAX(range.from, NO_TIME + 1)) : 0; i < end; i++)
+    for (samples_starting_in(p, range, &i, &end); i < end; i++)
         counts[p->samples.bucket.at[i]] += counter_count(counter, i);
     return counts;
 }

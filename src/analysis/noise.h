@@ -43,9 +43,6 @@ void noise_add_row(struct noise *noise, const uint32_t *table, size_t row);
 struct verdict noise_take(struct noise *noise, enum bucket_use use);
 /* Both, for an item's self or total. */
 struct verdict noise_of_item(struct noise *noise, uint32_t item, enum bucket_use use);
-/* For each row of such a table, as an array to free. */
-struct verdict *noise_of_rows(struct noise *noise, const uint32_t *row_of_bucket, size_t count,
-                              enum bucket_use use);
 /* Of the running weight itself. Its shares are those of a run, in units of the base's mean. */
 struct verdict noise_of_whole(const struct noise *noise);
 /* From now on judges as if an item's self or total had never been sampled. */

@@ -79,7 +79,7 @@ void opening_screen(const struct profile *p, struct words given, struct query *q
 
 void opening_print(struct buf *out, const struct profile *p, const struct query *query)
 {
-    bool compares = query_has_base(query) || (profile_has_base(p) && !query->is_alone);
+    bool compares = query_compares(query, profile_has_base(p));
     struct query opened = *query;
     struct arena scratch = {0};
 

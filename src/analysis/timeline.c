@@ -157,15 +157,6 @@ static bool counts(const struct answer *answer, uint32_t bucket)
     return selection_counts(&answer->selection->sides[SIDE_CURRENT], bucket, FOR_SELF);
 }
 
-static struct time_range clip(struct time_range range, struct time_range limit)
-{
-    if (!limit.is_set)
-        return range;
-    range.from = MAX(range.from, limit.from);
-    range.to = MAX(MIN(range.to, limit.to), range.from);
-    return range;
-}
-
 /* The cells being weighed. Long samples add to `steps`, each of which holds for all later cells. */
 struct strip {
     const struct answer *answer;
@@ -180,7 +171,7 @@ static int64_t weight_in_cells(const struct strip *s, size_t sample, int64_t fro
     struct time_range part = {true, grid_cell_start(s->grid, from), grid_cell_start(s->grid, to)};
 
     return sample_weight_in(s->answer->profile, s->answer->selection->metric, sample,
-                            clip(part, s->window));
+                            range_clip(part, s->window));
 }
 
 /* The cells between a long sample's ends get even shares, so that its length costs nothing. */
@@ -260,7 +251,7 @@ void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t firs
     struct strip strip = {.answer = answer,
                           .grid = grid,
                           .first = first,
-                          .window = clip(window, side.range),
+                          .window = range_clip(window, side.range),
                           .weights = weights};
     uint8_t *taken = NEW_ARRAY(uint8_t, p->buckets.len);
 
@@ -459,7 +450,8 @@ static void clip_and_sort(const struct answer *answer, stretch_vec *stretches)
 
     for (size_t i = 0; i < stretches->len; i++) {
         struct stretch stretch = stretches->at[i];
-        struct time_range part = clip((struct time_range){true, stretch.start, stretch.end}, range);
+        struct time_range part =
+            range_clip((struct time_range){true, stretch.start, stretch.end}, range);
 
         stretch.start = part.from;
         stretch.end = part.to;

@@ -20,6 +20,15 @@ int64_t answer_scale_base(const struct answer *answer, int64_t weight, enum buck
                            : decimal_proportion(weight, current->chain_whole, base->chain_whole);
 }
 
+bool answer_has_namesakes(const struct answer *answer, const char *name)
+{
+    size_t count = 0;
+
+    for (uint32_t module = 0; module < answer->profile->modules.len; module++)
+        count += frame_names_find(answer->tree->names, name, module) != NO_ID;
+    return count > 1;
+}
+
 uint8_t *answer_search(const struct answer *answer, const struct frame_names *names,
                        struct error *err)
 {

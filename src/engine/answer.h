@@ -24,6 +24,8 @@ struct answer {
 bool answer_need_chains(const struct answer *answer, struct error *err);
 /* A base weight as it is shown: with --normalize, scaled to the current side's sum. */
 int64_t answer_scale_base(const struct answer *answer, int64_t weight, enum bucket_use use);
+/* Whether several modules have an item of this name, so that a subject needs its module too. */
+bool answer_has_namesakes(const struct answer *answer, const char *name);
 /* Which of these names the query's search matches, as an array to free. NULL on failure. */
 uint8_t *answer_search(const struct answer *answer, const struct frame_names *names,
                        struct error *err);

@@ -332,3 +332,13 @@ int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const in
         sum += total[node];
     return sum;
 }
+
+int64_t calltree_item_sum(const struct calltree *tree, uint32_t item, const int64_t *total)
+{
+    uint8_t *items = NEW_ARRAY(uint8_t, tree->names->items.len);
+
+    items[item] = true;
+    int64_t sum = calltree_sum(tree, items, total);
+    free(items);
+    return sum;
+}

@@ -37,6 +37,8 @@ void calltree_free_nodes(struct calltree *tree);
 void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
 /* The weight of the chains that hold a marked item, each once, from the totals by node. */
 int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total);
+/* The same for one item. */
+int64_t calltree_item_sum(const struct calltree *tree, uint32_t item, const int64_t *total);
 
 /* What stands in for the caller of a root. */
 static inline uint32_t calltree_start(const struct calltree *tree, uint32_t root)

@@ -243,7 +243,7 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
                        .labels = s->inputs.labels[SIDE_BASE]},
     };
 
-    s->side_count = (has_base && !query->is_alone) || query_has_base(query) ? 2 : 1;
+    s->side_count = query_compares(query, has_base) ? 2 : 1;
     if (query->vanished && s->side_count == 1)
         return fail(err, "only a comparison has chains that vanished; give it a base first");
     for (int i = 0; i < s->side_count; i++) {

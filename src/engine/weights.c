@@ -19,6 +19,13 @@ size_t samples_from(const struct profile *p, int64_t time)
     return low;
 }
 
+void samples_starting_in(const struct profile *p, struct time_range range, size_t *first,
+                         size_t *end)
+{
+    *first = range.is_set ? samples_from(p, MAX(range.from, NO_TIME + 1)) : 0;
+    *end = range.is_set ? MAX(samples_from(p, range.to), *first) : p->samples.bucket.len;
+}
+
 void samples_in_range(const struct profile *p, struct time_range range, size_t *first, size_t *end)
 {
     int64_t earliest = range.from == INT64_MIN ? NO_TIME + 1 : range.from - p->samples.longest;

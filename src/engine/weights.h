@@ -6,6 +6,9 @@
 
 /* The first sample that starts at this time or later. */
 size_t samples_from(const struct profile *profile, int64_t time);
+/* Those that start in a range: all of them if it is not set. */
+void samples_starting_in(const struct profile *profile, struct time_range range, size_t *first,
+                         size_t *end);
 /* The samples that may overlap a range: all of them if it is not set. */
 void samples_in_range(const struct profile *profile, struct time_range range, size_t *first,
                       size_t *end);

@@ -47,6 +47,11 @@ bool query_has_base(const struct query *query)
     return query->base_range.is_set || query->base_threads.len || query->base_labels.len;
 }
 
+bool query_compares(const struct query *query, bool has_base_files)
+{
+    return query_has_base(query) || (has_base_files && !query->is_alone);
+}
+
 void query_drop_base(struct query *query)
 {
     query->base_range = (struct time_range){0};

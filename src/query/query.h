@@ -68,6 +68,24 @@ struct time_range {
     int64_t from, to;
 };
 
+/* The part of a range within a limit, which need not be set. */
+static inline struct time_range range_clip(struct time_range range, struct time_range limit)
+{
+    if (!limit.is_set)
+        return range;
+    range.from = MAX(range.from, limit.from);
+    range.to = MAX(MIN(range.to, limit.to), range.from);
+    return range;
+}
+
+/* How much of a stretch lies within it. */
+static inline int64_t range_overlap(int64_t from, int64_t to, struct time_range limit)
+{
+    struct time_range part = range_clip((struct time_range){true, from, to}, limit);
+
+    return part.to - part.from;
+}
+
 struct query {
     enum view_id view;
     const char *symbol, *module, *category; /* the subject of Calls; each may be NULL */
@@ -109,6 +127,8 @@ uint64_t words_hash(uint64_t hash, struct words list);
 
 /* Whether it compares two selections of one capture. */
 bool query_has_base(const struct query *query);
+/* Or else the files of a base, if there are any. */
+bool query_compares(const struct query *query, bool has_base_files);
 /* Makes it a question about the current side alone, as far as that is up to the query. */
 void query_drop_base(struct query *query);
 /* Whether a filter on labels is on this key. */

@@ -97,7 +97,7 @@ static inline struct view *explorer_view(const struct explorer *x)
 /* Unlike answer_compares, this holds in Time too, whose answer leaves the base out. */
 static inline bool explorer_compares(const struct explorer *x)
 {
-    return query_has_base(&x->query) || (profile_has_base(x->profile) && !x->query.is_alone);
+    return query_compares(&x->query, profile_has_base(x->profile));
 }
 
 /* Shows a query. False, with a message and the last good screen, if it cannot be answered. */

@@ -2,16 +2,6 @@
 #include "query/options.h"
 #include "tui/commands.h"
 
-/* The module is named only where the function's name alone would be ambiguous. */
-static bool has_namesake(const struct answer *answer, const struct target *target)
-{
-    size_t count = 0;
-
-    for (uint32_t module = 0; module < answer->profile->modules.len; module++)
-        count += frame_names_find(answer->tree->names, target->name, module) != NO_ID;
-    return count > 1;
-}
-
 void query_set_subject(struct explorer *x, struct query *query, const struct target *selected)
 {
     struct target widened = target_widened(x->answer, *selected);
@@ -25,7 +15,7 @@ void query_set_subject(struct explorer *x, struct query *query, const struct tar
         query->module = name;
     } else {
         query->symbol = name;
-        if (*target->module && has_namesake(x->answer, target))
+        if (*target->module && answer_has_namesakes(x->answer, target->name))
             query->module = arena_copy(&x->arena, span_of(target->module));
     }
 }

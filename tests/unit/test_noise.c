@@ -127,12 +127,13 @@ static void check_counts(const struct answer *answer)
     struct noise *noise = noise_new(answer);
     struct entry *entries = flat_weights(answer);
     size_t count = answer->tree->names->items.len;
-    struct verdict *rows = noise_of_rows(noise, answer->tree->item_of, count, FOR_SELF);
+    uint32_t *rows = noise_tabulate(noise, answer->tree->item_of, count, FOR_SELF);
     struct subject subject = {0};
     struct error err;
 
     for (uint32_t item = 0; item < count; item++) {
-        assert_counts(rows[item], entries[item].self);
+        noise_add_row(noise, rows, item);
+        assert_counts(noise_take(noise, FOR_SELF), entries[item].self);
         assert_counts(noise_of_item(noise, item, FOR_SELF), entries[item].self);
         assert_counts(noise_of_item(noise, item, FOR_CHAIN), entries[item].total);
     }

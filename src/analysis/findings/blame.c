@@ -280,6 +280,11 @@ static void name_culprit(const struct tracks *t, const struct probes *probes, st
     vec_free(&nodes);
 }
 
+static bool has_culprit(const struct blame *blame)
+{
+    return blame->on == ON_RUNNER || blame->on == ON_WAITER;
+}
+
 struct blame blame_waits(struct tracks *t, struct ids waits, struct time_range range)
 {
     struct blame blame = {.on = ON_UNKNOWN, .is_recorded = t->has_wakers};
@@ -301,7 +306,7 @@ struct blame blame_waits(struct tracks *t, struct ids waits, struct time_range r
     for (unsigned on = ON_NOBODY; on < ON_UNKNOWN; on++)
         if (2 * probes.of[on].len > probes.count)
             blame.on = on;
-    if (blame.on == ON_RUNNER || blame.on == ON_WAITER)
+    if (has_culprit(&blame))
         name_culprit(t, &probes, &blame);
 
     const struct wait *first = &t->waits.at[waits.at[0]];
@@ -319,11 +324,6 @@ struct blame blame_waits(struct tracks *t, struct ids waits, struct time_range r
 }
 
 /* ---- In a finding ---- */
-
-static bool has_culprit(const struct blame *blame)
-{
-    return blame->on == ON_RUNNER || blame->on == ON_WAITER;
-}
 
 static const char *say_who(struct inquiry *q, uint32_t thread)
 {

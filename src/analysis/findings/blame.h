@@ -12,6 +12,7 @@
 #pragma once
 
 #include "analysis/findings/inquiry.h"
+#include "analysis/findings/principal.h"
 
 /* One stretch of a thread in one function. */
 struct wait {

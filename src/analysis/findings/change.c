@@ -255,7 +255,7 @@ bool find_changes(struct inquiry *q)
 {
     struct query query = q->query;
 
-    if (!query_has_base(&query) && (!profile_has_base(q->profile) || query.is_alone))
+    if (!query_compares(&query, profile_has_base(q->profile)))
         return inquiry_cannot(q, "there is no base",
                               "Give one with --base; several runs a side tell more than one.");
     query.exclude_blocked = query.normalize = true;

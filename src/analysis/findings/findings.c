@@ -1,19 +1,29 @@
 #include "analysis/findings/blame.h"
 
 #include "base/sort.h"
+#include "engine/match.h"
 
-/* Findings come by their stake within a tier, and in this order where that is equal. */
+/*
+ * Findings come by their stake within a tier, and in this order where that is equal. `hot` follows
+ * those that may have said it better.
+ */
+/* clang-format off */
 static const struct kind {
     const char *name;
     finder *find;
     int tier;
 } kinds[] = {
-    {"slow-frame", find_slow_frames, 1}, {"change", find_changes, 2}, {"wait", find_waits, 3},
-    {"starved", find_starvation, 3},     {"serial", find_serial, 3},  {"spike", find_spikes, 3},
-    {"overhead", find_overhead, 3},      {"hot", find_hot, 3}, /* after those that may have said it
-                                                                  better */
+    {"slow-frame", find_slow_frames, 1},
+    {"change", find_changes, 2},
+    {"wait", find_waits, 3},
+    {"starved", find_starvation, 3},
+    {"serial", find_serial, 3},
+    {"spike", find_spikes, 3},
+    {"overhead", find_overhead, 3},
+    {"hot", find_hot, 3},
     {"trust", find_doubts, 4},
 };
+/* clang-format on */
 
 static void rank(struct findings *findings)
 {
@@ -37,12 +47,10 @@ static void rank(struct findings *findings)
 static bool search(struct inquiry *q, const char *match)
 {
     const struct frame_names *names = q->running->tree->names;
-    struct answer searched = *q->running;
     struct findings *findings = q->findings;
     size_t kept = 0;
 
-    searched.query.match = match;
-    uint8_t *matches = answer_search(&searched, names, q->err);
+    uint8_t *matches = match_items(q->running->catalog, names, match, q->query.raw, q->err);
     if (!matches)
         return false;
     for (size_t i = 0; i < findings->list.len; i++) {

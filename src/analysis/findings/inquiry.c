@@ -7,17 +7,24 @@
 #include "base/pattern.h"
 #include "query/options.h"
 
-const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool running_only)
+struct query inquiry_alone(const struct inquiry *q, bool running_only)
 {
-    const struct answer *(*ask)(struct engine *, const struct query *, struct error *) =
-        running_only ? engine_ask : engine_ask_threads;
     struct query query = q->query;
 
     query_drop_base(&query);
     query.normalize = false;
     query.is_alone = profile_has_base(q->profile);
-    query.metric = metric;
     query.exclude_blocked = running_only;
+    return query;
+}
+
+const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool running_only)
+{
+    const struct answer *(*ask)(struct engine *, const struct query *, struct error *) =
+        running_only ? engine_ask : engine_ask_threads;
+    struct query query = inquiry_alone(q, running_only);
+
+    query.metric = metric;
     query.own = profile_has_chains(q->profile);
 
     const struct answer *answer = ask(q->engine, &query, q->err);
@@ -77,10 +84,9 @@ const id_vec *inquiry_ticks(struct inquiry *q)
         return NULL;
     if (q->ticks.len)
         return &q->ticks;
-    size_t first =
-        samples_from(p, MAX(side->range.is_set ? side->range.from : NO_TIME, NO_TIME + 1));
-    size_t end =
-        side->range.is_set ? MAX(samples_from(p, side->range.to), first) : p->samples.start.len;
+    size_t first, end;
+    samples_starting_in(p, range_clip((struct time_range){true, INT64_MIN, INT64_MAX}, side->range),
+                        &first, &end);
     vec_reserve(&q->ticks, end - first);
     for (size_t i = first; i < end; i++)
         if (selection_counts(side, p->samples.bucket.at[i], FOR_SELF) &&
@@ -91,15 +97,13 @@ const id_vec *inquiry_ticks(struct inquiry *q)
 
 int64_t inquiry_elapsed(const struct inquiry *q)
 {
-    struct time_range range = q->query.range;
     double sum = 0;
 
     for (size_t i = 0; i < q->profile->captures.len; i++) {
         const struct capture *c = &q->profile->captures.at[i];
-        int64_t start = range.is_set ? MAX(c->start, range.from) : c->start;
-        int64_t end = range.is_set ? MIN(c->end, range.to) : c->end;
 
-        sum += answer_has_capture(q->running, i) && start < end ? (double)(end - start) : 0;
+        if (answer_has_capture(q->running, i))
+            sum += (double)range_overlap(c->start, c->end, q->query.range);
     }
     return (int64_t)fmin(fmax(sum, 1), 1e18);
 }
@@ -145,13 +149,10 @@ void finding_set_callers(struct inquiry *q, struct finding *f, const struct answ
 
 void finding_show_function(struct finding *f, const struct answer *answer, const struct item *item)
 {
-    const struct frame_names *names = answer->tree->names;
-
     f->query.view = VIEW_CALLS;
     f->query.symbol = item->name;
-    for (uint32_t module = 0; item->module && module < answer->profile->modules.len; module++)
-        if (module != item->module && frame_names_find(names, item->name, module) != NO_ID)
-            f->query.module = profile_module_name(answer->profile, item->module);
+    if (item->module != NO_MODULE && answer_has_namesakes(answer, item->name))
+        f->query.module = profile_module_name(answer->profile, item->module);
 }
 
 void finding_show_chains(struct inquiry *q, struct finding *f)
@@ -240,59 +241,11 @@ struct human say_share(double share)
     return human_share(llround(share * WHOLE), WHOLE);
 }
 
-/* ---- Which function some samples are in ---- */
-
-static int compare_ids(const void *first, const void *second)
-{
-    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-
-    return (a > b) - (a < b);
-}
-
-/* A subtree that holds most of some nodes holds their median. */
-static struct principal deepest_over_most(const struct calltree *tree, const id_vec *nodes)
-{
-    size_t first = nodes->len / 2, end = first + 1;
-    uint32_t node = nodes->at[first];
-
-    for (;; node = tree->parent[node]) {
-        while (first && nodes->at[first - 1] >= node)
-            first--;
-        while (end < nodes->len && nodes->at[end] < tree->end[node])
-            end++;
-        if (2 * (end - first) > nodes->len)
-            return (struct principal){tree->item[node], node,
-                                      (double)(end - first) / (double)nodes->len, true};
-    }
-}
-
-struct principal principal_of(const struct calltree *tree, id_vec *nodes)
-{
-    struct idmap counts = {0};
-    uint32_t most = 0, hottest = ROOT_NODE;
-
-    qsort(nodes->at, nodes->len, sizeof *nodes->at, compare_ids);
-    for (size_t i = 0; i < nodes->len; i++) {
-        uint32_t *count = idmap_slot(&counts, tree->item[nodes->at[i]]);
-
-        if ((*count = *count == NO_ID ? 1 : *count + 1) > most) {
-            most = *count;
-            hottest = tree->item[nodes->at[i]];
-        }
-    }
-    idmap_free(&counts);
-
-    struct principal above = deepest_over_most(tree, nodes);
-    struct principal self = {hottest, ROOT_NODE, (double)most / (double)nodes->len, false};
-    for (size_t i = 0, seen = 0; 2 * seen < most; i++) /* its median, which is its usual chain */
-        seen += tree->item[self.node = nodes->at[i]] == hottest;
-    return self.share >= 0.25 || above.node == ROOT_NODE ? self : above;
-}
+/* ---- What code is ---- */
 
 bool item_has_name(const struct answer *answer, uint32_t item)
 {
     const struct profile *p = answer->profile;
-
     const struct item *at = answer_item(answer, item);
 
     /* Recorders write [unknown], [JIT] or [libc.so.6] where they have none. */

@@ -38,8 +38,9 @@ typedef bool finder(struct inquiry *q);
 finder find_slow_frames, find_changes, find_waits, find_starvation, find_serial, find_spikes,
     find_overhead, find_hot, find_doubts;
 
-/* The current side alone, by own code where the filters allow; with waits, with threads too. NULL
- * on failure. */
+/* The user's filters, for the current side alone. */
+struct query inquiry_alone(const struct inquiry *q, bool running_only);
+/* Its answer, by own code where the filters allow; with waits, with threads too. Or NULL. */
 const struct answer *inquiry_ask(struct inquiry *q, const char *metric, bool running_only);
 /* Says why the kind cannot be judged, and returns true. */
 bool inquiry_cannot(struct inquiry *q, const char *reason, const char *remedy);
@@ -48,6 +49,16 @@ bool inquiry_cannot(struct inquiry *q, const char *reason, const char *remedy);
  * one capture with times; or if they are few.
  */
 const id_vec *inquiry_ticks(struct inquiry *q);
+
+static inline uint32_t tick_bucket(const struct inquiry *q, size_t tick)
+{
+    return q->profile->samples.bucket.at[q->ticks.at[tick]];
+}
+
+static inline int64_t tick_time(const struct inquiry *q, size_t tick)
+{
+    return q->profile->samples.start.at[q->ticks.at[tick]];
+}
 
 /* The nanoseconds that the kept captures, which must have times, cover within the range. */
 int64_t inquiry_elapsed(const struct inquiry *q);
@@ -96,16 +107,8 @@ const char *say_thread(struct inquiry *q, const struct answer *answer,
 const char *say_whole(struct inquiry *q);
 struct human say_share(double share);
 
-/* ---- Which function some samples are in ---- */
+/* ---- What code is ---- */
 
-struct principal {
-    uint32_t item, node;
-    double share;
-    bool is_caller; /* the share is its total, since no function stands out by its self */
-};
-
-/* The hottest function, if it stands out; else the deepest that most are under. Sorts the nodes. */
-struct principal principal_of(const struct calltree *tree, id_vec *nodes);
 /* A chain without an own function keeps its leaf. This tells the two apart. */
 bool bucket_has_own(const struct answer *answer, size_t bucket);
 /* Whether an item is code with a name. */

@@ -1,5 +1,6 @@
 /* Long stretches in which one thread runs alone, in a program that is parallel at other times. */
 #include "analysis/findings/inquiry.h"
+#include "analysis/findings/principal.h"
 
 #include "analysis/timeline.h"
 #include "base/sort.h"
@@ -23,7 +24,7 @@ struct bin {
 };
 
 struct grid {
-    const struct answer *answer;
+    const struct inquiry *q;
     const id_vec *ticks;
     uint32_t *threads; /* for each tick */
     int64_t start, width;
@@ -38,24 +39,14 @@ struct phase {
     size_t first, end; /* of the longest */
 };
 
-static uint32_t bucket_at(const struct grid *g, size_t tick)
-{
-    return g->answer->profile->samples.bucket.at[g->ticks->at[tick]];
-}
-
-static int64_t time_at(const struct grid *g, size_t tick)
-{
-    return g->answer->profile->samples.start.at[g->ticks->at[tick]];
-}
-
 /* The median time between a thread's samples, which is the sampler's. 0 if there is none. */
 static int64_t find_interval(const struct grid *g)
 {
-    int64_t *last = NEW_ARRAY(int64_t, g->answer->profile->threads.len);
+    int64_t *last = NEW_ARRAY(int64_t, g->q->profile->threads.len);
     VEC(struct keyed) gaps = {0};
 
     for (size_t i = 0, stride = g->ticks->len / MOST_PROBES + 1, next = 0; i < g->ticks->len; i++) {
-        int64_t *before = &last[g->threads[i]], now = time_at(g, i) - time_at(g, 0) + 1;
+        int64_t *before = &last[g->threads[i]], now = tick_time(g->q, i) - tick_time(g->q, 0) + 1;
 
         if (i >= next && *before && now > *before) {
             vec_push(&gaps, (struct keyed){.key = (uint64_t)(now - *before)});
@@ -80,7 +71,7 @@ static void fill_bins(const struct inquiry *q, struct grid *g, int64_t interval)
         struct bin bin = {.first = tick};
         int64_t start = (int64_t)g->bins.len * g->width;
 
-        for (; tick < g->ticks->len && time_at(g, tick) - g->start - start < g->width; tick++)
+        for (; tick < g->ticks->len && tick_time(g->q, tick) - g->start - start < g->width; tick++)
             tally_add(&threads, g->threads[tick], counter_count(&q->counter, g->ticks->at[tick]));
 
         struct leaders leaders = tally_take(&threads);
@@ -119,11 +110,11 @@ static struct phase phase_of(const struct grid *g, size_t first, size_t end)
 
     for (size_t i = from, next = from; i < to; i++) {
         if (i >= next && g->threads[i] == phase.thread) {
-            vec_push(&nodes, g->answer->tree->node_of[bucket_at(g, i)]);
+            vec_push(&nodes, g->q->running->tree->node_of[tick_bucket(g->q, i)]);
             next = i + (to - from) / MOST_PROBES + 1;
         }
     }
-    phase.function = principal_of(g->answer->tree, &nodes);
+    phase.function = principal_of(g->q->running->tree, &nodes);
     vec_free(&nodes);
     return phase;
 }
@@ -184,7 +175,7 @@ static bool find_phases(struct inquiry *q, const struct grid *g, double parallel
     for (size_t i = 0; ok && i < phases.len; i++) {
         if ((double)phases.at[i].bins < LEAST_SERIAL * (double)(g->bins.len - 1))
             continue;
-        const struct answer *answer = engine_ask_threads(q->engine, &g->answer->query, q->err);
+        const struct answer *answer = engine_ask_threads(q->engine, &g->q->running->query, q->err);
         ok = answer != NULL;
         if (ok && answer->threads->of_thread[phases.at[i].thread] != NO_ID)
             add_serial(q, answer, g, &phases.at[i], parallel);
@@ -201,11 +192,11 @@ static bool judge(struct inquiry *q, struct grid g)
 
     if (interval == 0)
         return true;
-    g.width = MAX((time_at(&g, g.ticks->len - 1) - time_at(&g, 0)) / MOST_BINS + 1,
+    g.width = MAX((tick_time(q, g.ticks->len - 1) - tick_time(q, 0)) / MOST_BINS + 1,
                   LEAST_TICKS * MIN(interval, INT64_MAX / 2 / LEAST_TICKS));
     g.width =
         (g.width + MILLISECOND - 1) / MILLISECOND * MILLISECOND; /* for a range that reads well */
-    g.start = grid_cell_at((struct time_grid){MILLISECOND, 1}, time_at(&g, 0)) * MILLISECOND;
+    g.start = grid_cell_at((struct time_grid){MILLISECOND, 1}, tick_time(q, 0)) * MILLISECOND;
     fill_bins(q, &g, interval);
     for (size_t i = 0; i < g.bins.len; i++) {
         parallel_bins += g.bins.at[i].load >= PARALLEL;
@@ -219,13 +210,13 @@ static bool judge(struct inquiry *q, struct grid g)
 
 bool find_serial(struct inquiry *q)
 {
-    struct grid g = {.answer = q->running, .ticks = inquiry_ticks(q)};
+    struct grid g = {.q = q, .ticks = inquiry_ticks(q)};
 
     if (!g.ticks || q->profile->threads.len == 1)
         return true;
     g.threads = NEW_ARRAY(uint32_t, g.ticks->len);
     for (size_t i = 0; i < g.ticks->len; i++) /* in a pass of its own, the cache misses overlap */
-        g.threads[i] = q->profile->buckets.at[bucket_at(&g, i)].thread;
+        g.threads[i] = q->profile->buckets.at[tick_bucket(q, i)].thread;
     bool ok = judge(q, g);
     free(g.threads);
     return ok;

@@ -12,9 +12,8 @@ struct spent {
     id_vec nodes; /* of its running samples */
     int64_t running;
     id_vec waits; /* in the function that it waits in most */
-    int64_t waiting;
     const struct wait *longest;
-    struct leaders waited; /* items */
+    struct leaders waited; /* functions; that one leads */
 };
 
 struct slow_frame {
@@ -29,7 +28,6 @@ static struct time_range window_of(const struct inquiry *q, uint32_t capture)
 {
     const struct profile *p = q->profile;
     struct time_range window = {true, p->captures.at[capture].start, p->captures.at[capture].end};
-    struct time_range picked = q->query.range;
 
     for (size_t i = 0; i < p->marks.len; i++) {
         const struct mark *mark = &p->marks.at[i];
@@ -38,10 +36,7 @@ static struct time_range window_of(const struct inquiry *q, uint32_t capture)
             mark->duration == p->captures.at[capture].frame_length)
             window = (struct time_range){true, mark->start, mark->start + mark->duration};
     }
-    if (picked.is_set)
-        window =
-            (struct time_range){true, MAX(window.from, picked.from), MIN(window.to, picked.to)};
-    return window;
+    return range_clip(window, q->query.range);
 }
 
 static void find_running(const struct tracks *t, struct spent *s)
@@ -51,8 +46,7 @@ static void find_running(const struct tracks *t, struct spent *s)
     for (uint32_t i = t->first_running[s->thread]; i < t->first_running[s->thread + 1]; i++) {
         uint32_t sample = t->running[i], bucket = p->samples.bucket.at[sample];
         int64_t start = p->samples.start.at[sample];
-        int64_t length =
-            MIN(start + p->samples.duration.at[sample], s->window.to) - MAX(start, s->window.from);
+        int64_t length = range_overlap(start, start + p->samples.duration.at[sample], s->window);
 
         if (length > 0 && selection_counts(current_side(t->answer), bucket, FOR_SELF)) {
             vec_push(&s->nodes, t->answer->tree->node_of[bucket]);
@@ -78,7 +72,6 @@ static void find_waiting(const struct tracks *t, struct spent *s, struct tally *
             vec_push(&s->waits, i);
         if (length && (!s->longest || length > wait_within(t, s->longest, s->window)))
             s->longest = wait;
-        s->waiting += length;
     }
 }
 
@@ -104,12 +97,13 @@ static void explain(struct inquiry *q, struct spent *s, struct slow_frame *frame
 {
     struct tracks *t = q->tracks;
     struct finding *f = &frame->finding;
+    int64_t waiting = s->waited.weight[0];
     struct principal busy =
         s->nodes.len ? principal_of(t->answer->tree, &s->nodes) : (struct principal){0};
 
     frame->is_busy =
         !s->longest ||
-        (double)s->waiting < (double)s->running * (busy.is_caller ? 0.5 : MAX(busy.share, 0.5));
+        (double)waiting < (double)s->running * (busy.is_caller ? 0.5 : MAX(busy.share, 0.5));
     if (frame->is_busy) {
         int64_t length = (int64_t)((double)s->running * busy.share);
 
@@ -129,9 +123,9 @@ static void explain(struct inquiry *q, struct spent *s, struct slow_frame *frame
         frame->blame = blame_waits(t, (struct ids){s->waits.at, s->waits.len}, s->window);
         finding_set_blame(q, f, &frame->blame, s->longest);
         finding_show_wait(q, f, &frame->blame, s->longest);
-        f->brief = say(q, "waits %s%s", human_duration(s->waiting).text,
+        f->brief = say(q, "waits %s%s", human_duration(waiting).text,
                        say_blame_briefly(q, &frame->blame, true));
-        f->text = say(q, "%s waits %s in %s%s", frame->main, human_duration(s->waiting).text,
+        f->text = say(q, "%s waits %s in %s%s", frame->main, human_duration(waiting).text,
                       say_name(q, f->waits_in), say_blame(q, &frame->blame, true));
     }
     add_second_cause(q, s, frame, busy);
@@ -150,7 +144,7 @@ static bool judge(struct inquiry *q, uint32_t thread, struct tally *items, struc
     find_running(t, &s);
     find_waiting(t, &s, items);
     /* What little a filter leaves is not why the frame is slow. */
-    bool is_seen = s.running + s.waited.whole > MAX(s.window.to - s.window.from, 0) / 4;
+    bool is_seen = s.running + s.waited.whole > (s.window.to - s.window.from) / 4;
     if (is_seen) {
         struct finding *f = &frame->finding;
 
@@ -194,10 +188,7 @@ static void show_frames(struct inquiry *q, struct finding *f, const struct slow_
     struct words others = labels_without(
         q->arena, labels_without(q->arena, q->query.labels, LABEL_FRAME), LABEL_CAPTURE);
 
-    f->query = q->query;
-    query_drop_base(&f->query);
-    f->query.is_alone = profile_has_base(q->profile);
-    f->query.normalize = f->query.exclude_blocked = false;
+    f->query = inquiry_alone(q, false);
     opening_list_frames(&f->query, q->arena);
     f->query.focus = (struct words){0};
     finding_show_chains(q, f); /* or the list would name what is hot beside it */
@@ -253,28 +244,24 @@ static const struct answer *ask_run(struct inquiry *q, bool running_only)
     return profile_has_base(p) ? engine_ask(q->engine, &query, &ignored) : NULL;
 }
 
-static void compare_with_run(struct inquiry *q, struct finding *f, bool is_running)
+static void compare_with_run(struct inquiry *q, struct finding *f, const struct answer *run)
 {
-    const struct answer *run = ask_run(q, is_running);
+    if (!run || !current_side(run)->chain_sum)
+        return;
+    uint32_t item = (uint32_t)(f->item - run->tree->names->items.at);
+    struct human share = human_share(calltree_item_sum(run->tree, item, current_side(run)->total),
+                                     describe_whole(run, SIDE_CURRENT));
 
-    if (run && current_side(run)->chain_sum) {
-        uint8_t *items = NEW_ARRAY(uint8_t, run->tree->names->items.len);
-
-        items[f->item - run->tree->names->items.at] = true;
-        struct human share = human_share(calltree_sum(run->tree, items, current_side(run)->total),
-                                         describe_whole(run, SIDE_CURRENT));
-        f->text = say(q, "%s In the whole run, %s has %s of %s samples.", f->text,
-                      say_name(q, f->item), share.text, is_running ? "the running" : "all");
-        f->brief = say(q, "%s; run %s", f->brief, share.text);
-        free(items);
-    }
-    counted_drop(run);
+    f->text = say(q, "%s In the whole run, %s has %s of %s samples.", f->text, say_name(q, f->item),
+                  share.text, run->query.exclude_blocked ? "the running" : "all");
+    f->brief = say(q, "%s; run %s", f->brief, share.text);
 }
 
 static void add_causes(struct inquiry *q, struct slow_frame *frames, size_t count)
 {
     struct keyed *order = NEW_ARRAY(struct keyed, count);
     struct idmap first_of = {0};
+    const struct answer *of_run[2] = {NULL}; /* all its samples, and the running ones */
     int64_t length = 0;
 
     for (uint32_t i = 0; i < count; i++) {
@@ -293,9 +280,14 @@ static void add_causes(struct inquiry *q, struct slow_frame *frames, size_t coun
         while (end < count && order[end].key == order[first].key)
             end++;
         struct finding f = group(q, &frames[first], end - first, count, length);
-        compare_with_run(q, &f, frames[first].is_busy || frames[first].blame.on == ON_RUNNER);
+        bool runs = frames[first].is_busy || frames[first].blame.on == ON_RUNNER;
+        if (!of_run[runs])
+            of_run[runs] = ask_run(q, runs);
+        compare_with_run(q, &f, of_run[runs]);
         inquiry_add(q, f);
     }
+    counted_drop(of_run[false]);
+    counted_drop(of_run[true]);
     idmap_free(&first_of);
     free(order);
 }

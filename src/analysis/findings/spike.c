@@ -58,13 +58,7 @@ static size_t first_tick(const struct scan *s, size_t bin)
 
 static int64_t time_of(const struct scan *s, size_t bin)
 {
-    return s->q->profile->samples.start
-        .at[s->ticks->at[MIN(first_tick(s, bin), s->ticks->len - 1)]];
-}
-
-static uint32_t bucket_at(const struct scan *s, size_t tick)
-{
-    return s->q->profile->samples.bucket.at[s->ticks->at[tick]];
+    return tick_time(s->q, MIN(first_tick(s, bin), s->ticks->len - 1));
 }
 
 /* ---- Scanning ---- */
@@ -184,8 +178,8 @@ static void scan_bins(struct scan *s)
         for (struct series *at = s->series.at; at < end; at++)
             at->in_bin = 0;
         for (size_t i = first_tick(s, bin), last = first_tick(s, bin + 1); i < last; i++) {
-            __builtin_prefetch(&s->routes[bucket_at(s, MIN(i + AHEAD, s->ticks->len - 1))]);
-            add_samples(s, bucket_at(s, i), counter_count(&s->q->counter, s->ticks->at[i]));
+            __builtin_prefetch(&s->routes[tick_bucket(s->q, MIN(i + AHEAD, s->ticks->len - 1))]);
+            add_samples(s, tick_bucket(s->q, i), counter_count(&s->q->counter, s->ticks->at[i]));
         }
 
         double all = sum_up(s);
@@ -221,9 +215,9 @@ static bool is_interruption(const struct scan *s, const struct burst *burst)
     uint32_t *before = NEW_ARRAY(uint32_t, tree->names->items.len);
 
     for (size_t i = 1; i <= count; i++)
-        before[tree->item_of[bucket_at(s, first - i)]]++;
+        before[tree->item_of[tick_bucket(s->q, first - i)]]++;
     for (size_t i = 0; i < count; i++) {
-        uint32_t *left = &before[tree->item_of[bucket_at(s, end + i)]];
+        uint32_t *left = &before[tree->item_of[tick_bucket(s->q, end + i)]];
 
         shared += *left > 0;
         *left -= *left > 0;
@@ -261,8 +255,8 @@ static double clumping(const struct scan *s)
     for (size_t bin = 0, count = 0; bin < s->bin_count && count < ENOUGH; bin++) {
         for (size_t i = first_tick(s, bin); !s->is_taken[bin] && i < first_tick(s, bin + 1);
              i++, count++) {
-            uint32_t thread = answer->profile->buckets.at[bucket_at(s, i)].thread;
-            uint32_t item = answer->tree->item_of[bucket_at(s, i)];
+            uint32_t thread = answer->profile->buckets.at[tick_bucket(s->q, i)].thread;
+            uint32_t item = answer->tree->item_of[tick_bucket(s->q, i)];
             /* NO_ID plus 1 is 0, so these are the counts before this sample. */
             double same = ++*idmap_slot(&seen, idmap_pair(thread, item));
             double all = ++*idmap_slot(&seen, idmap_pair(thread, NO_ID));
@@ -320,18 +314,17 @@ static void add_spike(struct scan *s, const struct series *series)
 {
     struct inquiry *q = s->q;
     const struct answer *answer = q->running;
-    uint8_t *items = NEW_ARRAY(uint8_t, answer->tree->names->items.len);
     const struct burst *largest = series->bursts.at;
     size_t count = series->bursts.len;
     int64_t period = period_of(s, series);
 
-    items[series->item] = true;
     for (size_t i = 0; i < count; i++)
         largest = series->bursts.at[i].own > largest->own ? &series->bursts.at[i] : largest;
 
-    struct finding f = finding_of(q, answer, series->item,
-                                  calltree_sum(answer->tree, items, current_side(answer)->total),
-                                  describe_whole(answer, SIDE_CURRENT));
+    struct finding f =
+        finding_of(q, answer, series->item,
+                   calltree_item_sum(answer->tree, series->item, current_side(answer)->total),
+                   describe_whole(answer, SIDE_CURRENT));
     struct human length = human_duration(time_in_bursts(s, series) / (int64_t)count);
     f.stake = series->sum.own / s->all;
     f.occurrences = (int64_t)count;
@@ -351,7 +344,6 @@ static void add_spike(struct scan *s, const struct series *series)
     finding_show_chains(q, &f);
     f.query.range = (struct time_range){true, time_of(s, largest->first), time_of(s, largest->end)};
     inquiry_add(q, f);
-    free(items);
 }
 
 /* A function's callers spike with it. Of those that say nearly as much, the deepest is named. */

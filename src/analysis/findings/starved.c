@@ -34,8 +34,9 @@ static void judge(struct inquiry *q, const struct answer *answer)
     struct finding f =
         finding_of(q, answer, in.len && item_has_name(answer, in.id[0]) ? in.id[0] : NO_ID,
                    in.whole, in.whole + running);
-    double elapsed = (double)in.whole / (double)inquiry_elapsed(q);
-    if (f.share >= LEAST_SHARE && elapsed >= LEAST_ELAPSED) {
+    double elapsed = (double)inquiry_elapsed(q);
+    double waiters = (double)in.whole / elapsed, runners = (double)running / elapsed;
+    if (f.share >= LEAST_SHARE && waiters >= LEAST_ELAPSED) {
         const char *who =
             count == 1 ? say(q, "%s waits", say_thread(q, answer, tracks_thread(q->tracks, most)))
                        : say(q, "%zu threads wait", count);
@@ -51,8 +52,8 @@ static void judge(struct inquiry *q, const struct answer *answer)
         f.evidence = say(q,
                          "from each preemption or wake-up to the switch in. On average %.1f "
                          "threads are waiting, and %.1f running.",
-                         elapsed, (double)running / (double)inquiry_elapsed(q));
-        if (elapsed + (double)running / (double)inquiry_elapsed(q) <= count_cpus(answer))
+                         waiters, runners);
+        if (waiters + runners <= count_cpus(answer))
             f.text =
                 say(q, "%s On average there are CPUs enough, so other programs may have had them.",
                     f.text);

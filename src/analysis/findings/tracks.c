@@ -157,8 +157,7 @@ int64_t wait_within(const struct tracks *t, const struct wait *wait, struct time
 {
     if (!selection_counts(current_side(t->answer), wait->bucket, FOR_SELF))
         return 0;
-    return range.is_set ? MAX(MIN(wait->end, range.to) - MAX(wait->start, range.from), 0)
-                        : wait->end - wait->start;
+    return range_overlap(wait->start, wait->end, range);
 }
 
 bool wait_holds_up(const struct tracks *t, const struct wait *wait)

@@ -274,7 +274,7 @@ bool find_doubts(struct inquiry *q)
     doubt_fit(q);
     doubt_few(q);
     doubt_losses(q);
-    if (q->tracks && q->tracks->waits.len)
+    if (q->tracks)
         doubt_waits(q);
     if (q->sample_count >= FEW_SAMPLES && answer->selection->has_chains)
         doubt_chains(q, answer);

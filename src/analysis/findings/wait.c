@@ -15,7 +15,6 @@ struct place {
 static int64_t lifetime_of(const struct tracks *t, uint32_t thread)
 {
     const struct profile *p = t->answer->profile;
-    struct time_range range = current_side(t->answer)->range;
     int64_t start = t->waits.at[t->first_wait[thread]].start;
     int64_t end = t->waits.at[t->first_wait[thread + 1] - 1].end;
 
@@ -23,7 +22,7 @@ static int64_t lifetime_of(const struct tracks *t, uint32_t thread)
         start = MIN(start, p->samples.start.at[t->running[t->first_running[thread]]]);
         end = MAX(end, p->samples.start.at[t->running[t->first_running[thread + 1] - 1]]);
     }
-    return range.is_set ? MIN(end, range.to) - MAX(start, range.from) : end - start;
+    return range_overlap(start, end, current_side(t->answer)->range);
 }
 
 static void add_wait(const struct tracks *t, struct place *place, uint32_t index, int64_t length)
