@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "analysis/annotate/annotator.h"
-#include "symbols/binary/debuginfo.h"
 
 enum { LARGEST_PIECE = 4 << 20, COMMENT_COLUMN = 24 };
 
@@ -259,16 +258,16 @@ static void place_instruction(struct lister *l, struct decoded *decoded, struct 
 static void place_instructions(struct lister *l, const struct piece *piece, struct tenancy tenancy)
 {
     struct binary *binary = piece->sites->binary;
-    struct debuginfo *info = binary && tenancy.has_lines ? elf_debuginfo(binary) : NULL;
+    struct debuginfo *info = binary && tenancy.has_lines ? binary_debuginfo(binary) : NULL;
     struct keyed *addresses = NEW_ARRAY(struct keyed, l->decoded.len);
     frame_text_vec frames = {0};
 
     for (size_t i = 0; i < l->decoded.len; i++)
         addresses[i].key = l->decoded.at[i].row.address;
     if (info)
-        debuginfo_prepare(info, addresses, l->decoded.len);
+        info->prepare(info, addresses, l->decoded.len);
     for (size_t i = 0; info && i < l->decoded.len; i++) {
-        debuginfo_frames(info, i, &frames);
+        info->frames(info, i, &frames);
         place_instruction(l, &l->decoded.at[i], tenancy, &frames);
     }
     vec_free(&frames);

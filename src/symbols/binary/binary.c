@@ -149,10 +149,19 @@ struct span binary_code(const struct binary *binary, uint64_t address)
 
 /* ---- Opening ---- */
 
+struct debuginfo *binary_debuginfo(struct binary *binary)
+{
+    if (!binary->info && binary->open_info)
+        binary->info = binary->open_info(binary);
+    return binary->info;
+}
+
 void binary_close(struct binary *binary)
 {
     if (!binary)
         return;
+    if (binary->info)
+        binary->info->close(binary->info);
     elf_free(binary->elf);
     held_free(&binary->held);
     held_free(&binary->debug_held);

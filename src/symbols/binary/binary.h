@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "symbols/binary/debuginfo.h"
 #include "symbols/binary/disassemble.h"
 #include "symbols/symfile.h"
 
@@ -52,6 +53,8 @@ struct binary {
     VEC(struct routine) routines;   /* by address, once sealed */
     VEC(struct landmark) landmarks; /* symbols that a mapping's anchors may name */
     struct elf_parts *elf;          /* or NULL */
+    struct debuginfo *(*open_info)(struct binary *binary); /* NULL if it has no lines */
+    struct debuginfo *info;
     struct arena arena;
 };
 
@@ -79,6 +82,8 @@ bool binary_address(const struct binary *binary, const struct profile *profile,
 const struct routine *binary_routine(const struct binary *binary, uint64_t address);
 /* The code from the address to the end of its segment. Empty if there is none. */
 struct span binary_code(const struct binary *binary, uint64_t address);
+/* Opened on first use. NULL if there is none. */
+struct debuginfo *binary_debuginfo(struct binary *binary);
 /* Its name without a version such as @@GLIBC_2.34. */
 struct span routine_name(const struct routine *routine);
 
@@ -88,8 +93,6 @@ bool held_map(struct held_file *held, int fd);
 void held_free(struct held_file *held);
 
 bool elf_read(struct binary *binary, const struct binary_request *request, struct error *err);
-/* Opened on first use. NULL if there is none. */
-struct debuginfo *elf_debuginfo(struct binary *binary);
 void elf_free(struct elf_parts *elf);
 bool pe_read(struct binary *binary, const struct binary_request *request, struct error *err);
 

@@ -2,7 +2,6 @@
 #include "base/sort.h"
 #include "symbols/binary/binary.h"
 #include "symbols/binary/build_id.h"
-#include "symbols/binary/debuginfo.h"
 
 static bool find_landmark(const struct binary *binary, const char *name, uint64_t *address)
 {
@@ -149,26 +148,26 @@ static void name_location(const struct binary *binary, const struct naming *job,
 static void name_placed(struct binary *binary, const struct naming *job, const struct keyed *order,
                         size_t count)
 {
-    struct debuginfo *info = job->options->no_inline || !count ? NULL : elf_debuginfo(binary);
+    struct debuginfo *info = job->options->no_inline || !count ? NULL : binary_debuginfo(binary);
     struct error cancelled;
     frame_text_vec frames = {0};
 
     if (info)
-        debuginfo_prepare(info, order, count);
+        info->prepare(info, order, count);
     for (size_t i = 0; i < count; i++) {
         if (i % 256 == 255 &&
             !progress_report(job->progress, binary->file.path, i, count, &cancelled))
             break;
         frames.len = 0;
         if (info)
-            debuginfo_frames(info, i, &frames);
+            info->frames(info, i, &frames);
         name_location(binary, job, order[i], &frames);
     }
-    if (info && debuginfo_damage(info))
+    if (info && info->damage)
         warnings_add(&job->builder->profile->warnings, WARN_DAMAGE,
                      binary->debug_path ? binary->debug_path : binary->file.path, 0,
-                     "its DWARF cannot all be read (%s): some lines and inlined frames are missing",
-                     debuginfo_damage(info));
+                     "its %s cannot all be read (%s): some lines and inlined frames are missing",
+                     info->kind, info->damage);
     vec_free(&frames);
 }
 

@@ -8,21 +8,19 @@
 #include <unistd.h>
 
 #include "io/file.h"
-#include "symbols/binary/debuginfo.h"
+#include "symbols/binary/dwarf.h"
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
 #include "symbols/binary/locate.h"
 
 struct elf_parts {
     Elf *own, *debug; /* the second may be NULL */
-    struct debuginfo *info;
 };
 
 void elf_free(struct elf_parts *parts)
 {
     if (!parts)
         return;
-    debuginfo_close(parts->info);
     elf_end(parts->debug);
     elf_end(parts->own);
     free(parts);
@@ -36,13 +34,11 @@ static bool has_dwarf(Elf *elf)
                    elf_section_named(elf, ".zdebug_info", &header));
 }
 
-struct debuginfo *elf_debuginfo(struct binary *binary)
+static struct debuginfo *open_dwarf(struct binary *binary)
 {
-    struct elf_parts *parts = binary->elf;
+    const struct elf_parts *parts = binary->elf;
 
-    if (parts && !parts->info && (has_dwarf(parts->own) || has_dwarf(parts->debug)))
-        parts->info = debuginfo_open(has_dwarf(parts->own) ? parts->own : parts->debug);
-    return parts ? parts->info : NULL;
+    return dwarf_info_open(has_dwarf(parts->own) ? parts->own : parts->debug);
 }
 
 /* ---- Layout ---- */
@@ -282,6 +278,8 @@ bool elf_read(struct binary *binary, const struct binary_request *request, struc
     else if (request->options)
         find_debug(binary, request);
     read_symbols(binary, request);
+    if (has_dwarf(elf) || has_dwarf(binary->elf->debug))
+        binary->open_info = open_dwarf;
     return true;
 }
 
@@ -292,12 +290,6 @@ bool elf_read(struct binary *binary, const struct binary_request *request, struc
     (void)binary;
     (void)request;
     return fail(err, "this is an ELF file, and profnav was built without elfutils");
-}
-
-struct debuginfo *elf_debuginfo(struct binary *binary)
-{
-    (void)binary;
-    return NULL;
 }
 
 void elf_free(struct elf_parts *elf)

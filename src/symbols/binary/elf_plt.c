@@ -6,6 +6,7 @@
 
 #ifdef HAVE_ELFUTILS
 
+#include "base/bytes.h"
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
 
@@ -72,13 +73,6 @@ static void read_relocations(struct slots *s, const char *section_name, bool has
     }
 }
 
-static uint32_t word_at(struct span code, size_t at)
-{
-    const uint8_t *b = (const uint8_t *)code.at + at;
-
-    return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
-}
-
 /* [endbr] [bnd] jmp *slot */
 static uint64_t slot_of_x86(const struct slots *s, struct span code, uint64_t address)
 {
@@ -89,7 +83,7 @@ static uint64_t slot_of_x86(const struct slots *s, struct span code, uint64_t ad
     span_strip_prefix(&rest, "\xf2");
     if (rest.len < 6)
         return 0;
-    uint32_t operand = word_at(rest, 2);
+    uint32_t operand = u32_at(rest, 2);
     if (s->binary->machine == MACHINE_X86 && span_starts(rest, "\xff\xa3"))
         return (uint32_t)(s->table + operand);
     if (!span_starts(rest, "\xff\x25"))
@@ -104,7 +98,7 @@ static uint64_t slot_of_arm64(struct span code, uint64_t address)
 {
     if (code.len < 8)
         return 0;
-    uint32_t adrp = word_at(code, 0), ldr = word_at(code, 4);
+    uint32_t adrp = u32_at(code, 0), ldr = u32_at(code, 4);
     if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
         return 0;
     uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), sign = 1 << 20;

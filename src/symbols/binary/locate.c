@@ -242,6 +242,22 @@ bool locate_debug(const struct symbol_options *options, const struct wanted_elf 
     return ok;
 }
 
+bool locate_shared(const struct symbol_options *options, const struct wanted_elf *wanted,
+                   const char *holder, struct located *found)
+{
+    struct search s = begin_search(options, wanted, found);
+    const char *path = wanted->path;
+    char *real = path[0] == '/' ? NULL : realpath(holder, NULL); /* often a link by build id */
+    bool ok = s.build_id && ((real && try_path(&s, "%.*s%s", folder_length(real), real, path)) ||
+                             (options->sysroot && try_path(&s, "%s/%s", options->sysroot, path)) ||
+                             (path[0] == '/' && try_path(&s, "%s", path)) ||
+                             debug_by_name(&s, path, holder, span_basename(span_of(path)).at) ||
+                             debug_by_build_id(&s));
+
+    free(real);
+    return ok;
+}
+
 #else
 
 bool locate_elf(const struct symbol_options *options, const struct wanted_elf *wanted,

@@ -38,6 +38,9 @@ struct debug_link {
 /* The same for the separate debug file of a binary, which was found at `binary_path`. */
 bool locate_debug(const struct symbol_options *options, const struct wanted_elf *wanted,
                   const char *binary_path, struct debug_link link, struct located *found);
+/* The file that dwz shares out of the one at `holder`, which names its path and build id. */
+bool locate_shared(const struct symbol_options *options, const struct wanted_elf *wanted,
+                   const char *holder, struct located *found);
 void located_free(struct located *found);
 /* A descriptor of a copy of this process's vdso, or -1. */
 int locate_own_vdso(void);

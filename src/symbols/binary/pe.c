@@ -5,6 +5,7 @@
  */
 #include <inttypes.h>
 
+#include "base/bytes.h"
 #include "symbols/binary/binary.h"
 
 enum {
@@ -23,27 +24,6 @@ struct pe {
     struct idmap named;  /* routines, by their relative address */
     const char *damaged; /* the first part that was */
 };
-
-/* A little-endian number; 0 past the end. */
-static uint64_t number_at(struct span bytes, size_t at, size_t size)
-{
-    struct span part = span_head(span_from(bytes, at), size);
-    uint64_t value = 0;
-
-    for (size_t i = part.len == size ? size : 0; i-- > 0;)
-        value = value << 8 | (uint8_t)part.at[i];
-    return value;
-}
-
-static uint32_t u32_at(struct span bytes, size_t at)
-{
-    return (uint32_t)number_at(bytes, at, 4);
-}
-
-static uint32_t u16_at(struct span bytes, size_t at)
-{
-    return (uint32_t)number_at(bytes, at, 2);
-}
 
 static void note_damage(struct pe *pe, const char *part)
 {

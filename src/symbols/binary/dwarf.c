@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "io/file.h"
+#include "symbols/binary/dwarf.h"
 
 enum { DEEPEST_ENTRY = 512 };
 
@@ -24,9 +25,9 @@ struct unit {
     bool is_read;
 };
 
-struct debuginfo {
+struct reading {
+    struct debuginfo base;
     Dwarf *dwarf;
-    const char *damage;
     VEC(struct unit) units;
     /* Of the batch: */
     const struct keyed *addresses;
@@ -38,10 +39,10 @@ struct debuginfo {
     path_vec full_paths;
 };
 
-static void note_damage(struct debuginfo *info)
+static void note_damage(struct reading *info)
 {
-    if (!info->damage)
-        info->damage = dwarf_errmsg(-1);
+    if (!info->base.damage)
+        info->base.damage = dwarf_errmsg(-1);
 }
 
 /* libdw opens the file that dwz shares out, whatever it is; a FIFO would block for ever. */
@@ -55,7 +56,7 @@ static bool has_harmful_link(Dwarf *dwarf)
 }
 
 /* Units are found by their own ranges, because clang writes no .debug_aranges. */
-static void list_units(struct debuginfo *info)
+static void list_units(struct reading *info)
 {
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
@@ -69,40 +70,6 @@ static void list_units(struct debuginfo *info)
         note_damage(info);
 }
 
-struct debuginfo *debuginfo_open(Elf *elf)
-{
-    struct debuginfo *info = NEW(struct debuginfo);
-
-    info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    if (!info->dwarf)
-        note_damage(info);
-    else if (has_harmful_link(info->dwarf))
-        info->damage = "it links to what is no regular file";
-    else
-        list_units(info);
-    return info;
-}
-
-void debuginfo_close(struct debuginfo *info)
-{
-    if (!info)
-        return;
-    dwarf_end(info->dwarf);
-    vec_free(&info->units);
-    free(info->unit_of);
-    free(info->scope_of);
-    vec_free(&info->scopes);
-    arena_free(&info->paths);
-    idmap_free(&info->full_path_ids);
-    vec_free(&info->full_paths);
-    free(info);
-}
-
-const char *debuginfo_damage(const struct debuginfo *info)
-{
-    return info->damage;
-}
-
 /* ---- The addresses that an entry holds ---- */
 
 struct holding {
@@ -112,7 +79,7 @@ struct holding {
     size_t index;
 };
 
-static size_t first_from(const struct debuginfo *info, uint64_t address)
+static size_t first_from(const struct reading *info, uint64_t address)
 {
     size_t low = 0, high = info->count;
 
@@ -128,7 +95,7 @@ static size_t first_from(const struct debuginfo *info, uint64_t address)
 }
 
 /* Steps `index` to the next address of the batch that lies in the entry's ranges. */
-static bool next_held(struct debuginfo *info, struct holding *h)
+static bool next_held(struct reading *info, struct holding *h)
 {
     for (h->index++; h->index >= info->count || info->addresses[h->index].key >= h->end;) {
         Dwarf_Addr start;
@@ -144,8 +111,10 @@ static bool next_held(struct debuginfo *info, struct holding *h)
     return true;
 }
 
-void debuginfo_prepare(struct debuginfo *info, const struct keyed *addresses, size_t count)
+static void prepare(struct debuginfo *base, const struct keyed *addresses, size_t count)
 {
+    struct reading *info = (struct reading *)base;
+
     free(info->unit_of);
     free(info->scope_of);
     info->addresses = addresses;
@@ -194,7 +163,7 @@ static const char *name_of(Dwarf_Die *die)
     return name ? name : text_of(die, DW_AT_name);
 }
 
-static struct scope scope_for(const struct debuginfo *info, Dwarf_Die *unit, Dwarf_Die *die,
+static struct scope scope_for(const struct reading *info, Dwarf_Die *unit, Dwarf_Die *die,
                               uint32_t parent)
 {
     struct scope scope = {.parent = parent, .name = name_of(die)};
@@ -212,7 +181,7 @@ static struct scope scope_for(const struct debuginfo *info, Dwarf_Die *unit, Dwa
 }
 
 /* Makes the entry the scope of the addresses that it holds and its parent had. NO_ID if none. */
-static uint32_t claim_addresses(struct debuginfo *info, uint32_t unit_id, Dwarf_Die *die,
+static uint32_t claim_addresses(struct reading *info, uint32_t unit_id, Dwarf_Die *die,
                                 uint32_t parent)
 {
     struct unit *unit = &info->units.at[unit_id];
@@ -239,7 +208,7 @@ struct level {
 };
 
 /* Sets the scope of the entry's children, and tells whether a quick walk looks at them. */
-static bool visit(struct debuginfo *info, uint32_t unit, struct level *level, uint32_t *scope)
+static bool visit(struct reading *info, uint32_t unit, struct level *level, uint32_t *scope)
 {
     int tag = dwarf_tag(&level->die);
 
@@ -251,7 +220,7 @@ static bool visit(struct debuginfo *info, uint32_t unit, struct level *level, ui
     return *scope != NO_ID || tag == DW_TAG_namespace || tag == DW_TAG_module;
 }
 
-static void walk_unit(struct debuginfo *info, uint32_t unit, bool everywhere)
+static void walk_unit(struct reading *info, uint32_t unit, bool everywhere)
 {
     struct level *levels = NEW_ARRAY(struct level, DEEPEST_ENTRY);
     int status = dwarf_child(&info->units.at[unit].die, &levels[0].die);
@@ -275,7 +244,7 @@ static void walk_unit(struct debuginfo *info, uint32_t unit, bool everywhere)
 }
 
 /* Most entries describe types, which seldom hold code; a lambda's or a local class's does. */
-static void read_unit(struct debuginfo *info, uint32_t id)
+static void read_unit(struct reading *info, uint32_t id)
 {
     info->units.at[id].is_read = true;
     walk_unit(info, id, false);
@@ -285,7 +254,7 @@ static void read_unit(struct debuginfo *info, uint32_t id)
 
 /* ---- Frames ---- */
 
-static struct span full_path(struct debuginfo *info, Dwarf_Die *unit, const char *path)
+static struct span full_path(struct reading *info, Dwarf_Die *unit, const char *path)
 {
     if (!path || path[0] == '/')
         return span_of(path ? path : "");
@@ -301,8 +270,9 @@ static struct span full_path(struct debuginfo *info, Dwarf_Die *unit, const char
     return span_of(info->full_paths.at[*id]);
 }
 
-void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *frames)
+static void find_frames(struct debuginfo *base, size_t index, frame_text_vec *frames)
 {
+    struct reading *info = (struct reading *)base;
     uint32_t unit_id = info->unit_of[index];
 
     frames->len = 0;
@@ -341,26 +311,35 @@ void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *fram
     }
 }
 
-#else /* Nothing opens one, so nothing calls these. */
-
-void debuginfo_prepare(struct debuginfo *info, const struct keyed *addresses, size_t count)
+static void close_info(struct debuginfo *base)
 {
-    (void)info;
-    (void)addresses;
-    (void)count;
+    struct reading *info = (struct reading *)base;
+
+    dwarf_end(info->dwarf);
+    vec_free(&info->units);
+    free(info->unit_of);
+    free(info->scope_of);
+    vec_free(&info->scopes);
+    arena_free(&info->paths);
+    idmap_free(&info->full_path_ids);
+    vec_free(&info->full_paths);
+    free(info);
 }
 
-void debuginfo_frames(struct debuginfo *info, size_t index, frame_text_vec *frames)
+struct debuginfo *dwarf_info_open(Elf *elf)
 {
-    (void)info;
-    (void)index;
-    frames->len = 0;
-}
+    struct reading *info = NEW(struct reading);
 
-const char *debuginfo_damage(const struct debuginfo *info)
-{
-    (void)info;
-    return NULL;
+    info->base = (struct debuginfo){
+        .kind = "DWARF", .prepare = prepare, .frames = find_frames, .close = close_info};
+    info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!info->dwarf)
+        note_damage(info);
+    else if (has_harmful_link(info->dwarf))
+        info->base.damage = "it links to what is no regular file";
+    else
+        list_units(info);
+    return &info->base;
 }
 
 #endif
