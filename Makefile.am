@@ -76,6 +76,7 @@ script_tests = \
 	tests/cli/test_extremes.py \
 	tests/cli/test_firefox.py \
 	tests/cli/test_folded.py \
+	tests/cli/test_given_names.py \
 	tests/cli/test_unsupported.py \
 	tests/cli/test_labels.py \
 	tests/cli/test_limits.py \
@@ -96,7 +97,9 @@ script_tests = \
 	tests/cli/test_reader_labels.py \
 	tests/cli/test_released.py \
 	tests/cli/test_reports.py \
+	tests/cli/test_right_names.py \
 	tests/cli/test_speedscope.py \
+	tests/cli/test_stripped.py \
 	tests/cli/test_tidying.py \
 	tests/cli/test_totk.py \
 	tests/cli/test_trace_event.py \
@@ -109,6 +112,7 @@ script_tests = \
 	tests/screen/test_copying.py \
 	tests/screen/test_explaining.py \
 	tests/screen/test_labels.py \
+	tests/screen/test_naming.py \
 	tests/screen/test_other_files.py \
 	tests/screen/test_questions.py \
 	tests/screen/test_released_keys.py \

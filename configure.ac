@@ -39,6 +39,8 @@ AC_DEFUN([PROFNAV_OPTIONAL], [
 
 PROFNAV_OPTIONAL([zlib], [ZLIB], [gzip], [PKG_CHECK_MODULES([ZLIB], [zlib], [found=yes], [:])])
 PROFNAV_OPTIONAL([zstd], [ZSTD], [zstd], [PKG_CHECK_MODULES([ZSTD], [libzstd], [found=yes], [:])])
+PROFNAV_OPTIONAL([lzma], [LZMA], [xz and MiniDebugInfo],
+    [PKG_CHECK_MODULES([LZMA], [liblzma], [found=yes], [:])])
 PROFNAV_OPTIONAL([libiberty], [LIBIBERTY], [demangling], [
     AC_CHECK_HEADER([libiberty/demangle.h],
         [AC_CHECK_LIB([iberty], [cplus_demangle], [found=yes LIBIBERTY_LIBS=-liberty])], [],

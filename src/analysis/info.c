@@ -120,6 +120,21 @@ static void describe_unnamed(const struct answer *answer, struct info *info)
     free(modules);
 }
 
+static void describe_given(const struct answer *answer, struct info *info)
+{
+    const struct given_names *given = &answer->catalog->rules->names;
+    const struct frame_names *functions = answer->catalog->names[answer->query.raw][BY_FUNCTION];
+    int64_t used = 0;
+
+    if (!given->path)
+        return;
+    for (size_t i = 0; i < functions->items.len; i++)
+        used += functions->items.at[i].first != NULL;
+    add(info, "names",
+        arena_printf(&info->arena, "%s: %s given, %s used", given->path,
+                     human_count((int64_t)given->rows.len).text, human_count(used).text));
+}
+
 void info_build(const struct answer *answer, struct info *info)
 {
     const struct profile *p = answer->profile;
@@ -137,6 +152,7 @@ void info_build(const struct answer *answer, struct info *info)
     add(info, "modules", human_count((int64_t)p->modules.len - 1).text);
     add(info, "functions", human_count((int64_t)p->functions.len).text);
     describe_unnamed(answer, info);
+    describe_given(answer, info);
     for (size_t i = 0; i < answer->catalog->rules->files.len; i++)
         add(info, "configuration", answer->catalog->rules->files.at[i]);
 }

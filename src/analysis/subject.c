@@ -163,6 +163,29 @@ static uint32_t hottest(const struct answer *answer, enum grouping by, const uin
     return best;
 }
 
+/* The functions that answer to exactly this, without being called so. NULL on failure. */
+static uint8_t *also_called(const struct answer *answer, const char *name, struct error *err)
+{
+    const struct frame_names *names = names_of(answer, BY_FUNCTION), *raw = names;
+    uint8_t *candidates = NEW_ARRAY(uint8_t, names->items.len);
+
+    for (size_t i = 0; i < names->aliases.len; i++)
+        candidates[names->aliases.at[i].item] |= strcmp(names->aliases.at[i].text, name) == 0;
+    for (size_t i = 0; i < names->items.len; i++)
+        candidates[i] |= strcmp(item_first(&names->items.at[i])->name, name) == 0;
+    if (strstr(name, "!+0x") && !(raw = catalog_names(answer->catalog, BY_FUNCTION, true, err))) {
+        free(candidates);
+        return NULL;
+    }
+    for (size_t i = FIRST_NAMED_ITEM; raw != names && i < raw->items.len; i++) {
+        uint32_t holder = names->of_frame[raw->items.at[i].frame];
+
+        candidates[holder] |=
+            !names->items.at[holder].merges && strcmp(raw->items.at[i].name, name) == 0;
+    }
+    return candidates;
+}
+
 /* The item, or NO_ID with the error set. */
 static uint32_t find_item(const struct answer *answer, enum grouping by, const char *name,
                           struct error *err)
@@ -178,6 +201,12 @@ static uint32_t find_item(const struct answer *answer, enum grouping by, const c
     uint32_t item = hottest(answer, by, candidates);
     free(candidates);
 
+    if (item == NO_ID && name && by == BY_FUNCTION) {
+        if (!(candidates = also_called(answer, name, err)))
+            return NO_ID;
+        item = hottest(answer, by, candidates);
+        free(candidates);
+    }
     if (item == NO_ID && name && selector_check(name, err)) {
         candidates = match_items(answer->catalog, names, name, answer->query.raw, err);
         if (!candidates)

@@ -101,6 +101,12 @@ enum match pattern_match(struct pattern *pattern, const char *subject, struct er
     return MATCH_FAILED;
 }
 
+bool pattern_covers(struct pattern *pattern, const char *subject)
+{
+    return pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0,
+                       PCRE2_ANCHORED | PCRE2_ENDANCHORED, pattern->data, pattern->context) >= 0;
+}
+
 void pattern_free(struct pattern *pattern)
 {
     if (!pattern)

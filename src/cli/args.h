@@ -21,7 +21,7 @@ struct args {
     double fail_above;
     bool wants_help, wants_version;
     struct words given; /* the names of the options applied so far */
-    const char *config_path;
+    const char *config_path, *names_path;
     bool no_config, no_defaults;
     const char *program;
     VEC(struct said) said;

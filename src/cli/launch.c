@@ -36,7 +36,8 @@ static bool replaces(const struct change *change, const struct said *old)
     if (old->option != change->option)
         return change->kind == CHANGE_OPEN && change->has_capture &&
                old->option == args_option_named(SPAN("map"));
-    if (change->values.len == 0 || !old->value || change->has_capture)
+    if (change->values.len == 0 || !old->value || change->has_capture ||
+        change->kind == CHANGE_NAMES)
         return true;
     if (change->kind == CHANGE_OPEN || change->kind == CHANGE_BASE)
         return !is_capture(old->value);
@@ -62,6 +63,7 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
                                         [CHANGE_BASE] = "base",
                                         [CHANGE_MAP] = "map",
                                         [CHANGE_SYMBOL_PATH] = "symbol-path",
+                                        [CHANGE_NAMES] = "names",
                                         [CHANGE_NO_INLINE] = "no-inline"};
     struct change change = {
         .kind = kind, .option = args_option_named(span_of(names[kind])), .values = values};
@@ -114,12 +116,14 @@ bool launch_finish(struct launch *launch, struct error *err)
 {
     struct args *args = &launch->args;
 
-    if (!config_load(&launch->config, args, err))
+    if (!config_load(&launch->config, args, err) ||
+        (args->names_path && !given_names_read(&launch->config.rules.names, args->names_path, err)))
         return false;
     args_finish(args);
     args->job.command = args_command(args);
     launch->origin = (struct origin){.command = args->job.command,
                                      .rules = &launch->config.rules,
+                                     .has_pipe = args->names_path && is_pipe(args->names_path),
                                      .has_inline = !args->load.symbols.no_inline,
                                      .load = load,
                                      .change = change_origin};

@@ -71,6 +71,8 @@ static bool run(struct launch *launch, struct error *err)
 
     if (!launch_finish(launch, err))
         return false;
+    if (!explores && launch->config.rules.names.is_missing) /* the explorer can start one */
+        return fail(err, "%s: %s", args->names_path, strerror(ENOENT));
     if (!explores)
         return batch_run(args, &launch->config.rules, err);
 

@@ -60,6 +60,21 @@ static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
     return earlier != NO_ID ? earlier : child_of(d, parent, item);
 }
 
+static bool is_part(const struct deriver *d, uint32_t frame)
+{
+    return d->names->is_part && d->names->is_part[d->catalog->profile->frames.at[frame].function];
+}
+
+/* A function that calls the part that was split off it does not call itself. */
+static bool continues(const struct deriver *d, size_t stack, uint32_t frame)
+{
+    const struct profile *p = d->catalog->profile;
+    uint32_t caller = profile_leaf_frame(p, p->stacks.nodes.at[stack].parent);
+
+    return caller != NO_ID && !is_part(d, caller) &&
+           d->names->of_frame[caller] == d->names->of_frame[frame];
+}
+
 /* For each location with one frame, and that shown, its item; NO_ID for the others. */
 static uint32_t *plain_items(const struct deriver *d)
 {
@@ -69,7 +84,8 @@ static uint32_t *plain_items(const struct deriver *d)
     for (size_t i = 0; i < p->locations.len; i++) {
         const struct location *location = &p->locations.at[i];
 
-        if (location->frame_count == 1 && d->fate[location->first_frame] == FRAME_SHOWN)
+        if (location->frame_count == 1 && d->fate[location->first_frame] == FRAME_SHOWN &&
+            !is_part(d, location->first_frame))
             items[i] = d->names->of_frame[location->first_frame];
     }
     return items;
@@ -96,7 +112,8 @@ static uint32_t push_frames(struct deriver *d, size_t stack, uint32_t node, bool
             after_startup = true;
         } else if (d->fate[frame] == FRAME_SHOWN && !trims) {
             d->starts_thread[item] |= after_startup && node == TRIE_ROOT;
-            node = push(d, node, item);
+            if (node == TRIE_ROOT || !is_part(d, frame) || !continues(d, stack, frame))
+                node = push(d, node, item);
         }
     }
     return node;

@@ -1,5 +1,8 @@
 #include "engine/catalog.h"
 
+#include "engine/namer.h"
+#include "engine/renaming.h"
+
 void catalog_init(struct catalog *catalog, const struct profile *profile, const struct rules *rules,
                   const struct progress *progress)
 {
@@ -35,9 +38,12 @@ struct frame_names *catalog_names(struct catalog *catalog, enum grouping by, boo
             catalog->categories = classify_categories(catalog, err);
         return catalog->categories;
     }
-    if (!names[BY_FUNCTION])
+    if (!names[BY_FUNCTION]) {
         names[BY_FUNCTION] =
             frame_names_build(catalog->profile, BY_FUNCTION, raw, NULL, catalog->progress, err);
+        if (names[BY_FUNCTION] && !raw && catalog->rules->names.rows.len)
+            rename_functions(names[BY_FUNCTION], catalog->profile, &catalog->rules->names);
+    }
     if (names[BY_FUNCTION] && !names[by])
         names[by] = frame_names_build(catalog->profile, by, raw, names[BY_FUNCTION],
                                       catalog->progress, err);

@@ -100,15 +100,15 @@ static uint8_t *frames_of_code(const struct catalog *catalog, enum code_kind cod
 }
 
 /* Clears the frames that the selector, if there is one, does not match. */
-static bool narrow_frames(struct catalog *catalog, const char *selector, uint8_t *frames,
-                          struct error *err)
+static bool narrow_frames(struct catalog *catalog, const struct rule *rule, const char *selector,
+                          uint8_t *frames, struct error *err)
 {
     size_t count = no_stack_frame(catalog->profile) + 1;
 
     if (!selector || !memchr(frames, 1, count))
         return true;
     uint8_t *matches = catalog_frame_marks(catalog);
-    bool ok = match_frames(catalog, selector, false, matches, 1, err);
+    bool ok = match_for_rule(catalog, rule, selector, matches, 1, err);
     bool any = memchr(matches, 1, count);
     if (!any)
         memset(frames, 0, count);
@@ -171,8 +171,8 @@ static uint8_t *frames_meeting(struct catalog *catalog, const struct rule *rule,
     if (rule->file && rule->kind >= RULE_OWN)
         drop_doubtful_files(catalog->profile, frames);
     if ((!rule->file || narrow_by_file(catalog, rule->file, frames, err)) &&
-        narrow_frames(catalog, rule->module, frames, err) &&
-        narrow_frames(catalog, rule->name, frames, err))
+        narrow_frames(catalog, rule, rule->module, frames, err) &&
+        narrow_frames(catalog, rule, rule->name, frames, err))
         return frames;
     free(frames);
     return NULL;
@@ -208,8 +208,8 @@ static bool narrow_by_chain(struct catalog *catalog, const struct rule *rule, ui
     if (!memchr(buckets, 1, count))
         return true;
     uint8_t *frames = catalog_frame_marks(catalog);
-    bool ok = match_frames(catalog, rule->any_frame, false, frames, WANTED, err) &&
-              (!rule->unless || match_frames(catalog, rule->unless, false, frames, EXCEPTED, err));
+    bool ok = match_for_rule(catalog, rule, rule->any_frame, frames, WANTED, err) &&
+              (!rule->unless || match_for_rule(catalog, rule, rule->unless, frames, EXCEPTED, err));
     bool any = memchr(frames, WANTED, no_stack_frame(catalog->profile) + 1);
     uint8_t *holding = any ? classify_chains(catalog, frames, true) : NULL;
     if (!any)

@@ -1,8 +1,6 @@
 #include "engine/frame_names.h"
 
 #include "base/sort.h"
-#include "engine/namesakes.h"
-#include "names/tidy.h"
 
 static struct digest key_of(struct span name, uint32_t module)
 {
@@ -12,9 +10,8 @@ static struct digest key_of(struct span name, uint32_t module)
     return key;
 }
 
-/* `stable` is the same text if that outlives the names, or NULL to have it copied. */
-static uint32_t add_item(struct frame_names *names, struct span name, const char *stable,
-                         uint32_t module, uint32_t frame)
+uint32_t frame_names_add_stable(struct frame_names *names, struct span name, const char *stable,
+                                uint32_t module, uint32_t frame)
 {
     struct digest key = key_of(name, module);
     uint32_t *item = memo_slot(&names->ids, key);
@@ -34,7 +31,7 @@ static uint32_t add_item(struct frame_names *names, struct span name, const char
 uint32_t frame_names_add(struct frame_names *names, struct span name, uint32_t module,
                          uint32_t frame)
 {
-    return add_item(names, name, NULL, module, frame);
+    return frame_names_add_stable(names, name, NULL, module, frame);
 }
 
 uint32_t frame_names_find(const struct frame_names *names, const char *name, uint32_t module)
@@ -47,7 +44,9 @@ struct frame_names *frame_names_extend(struct frame_names *base, const struct pr
     struct frame_names *names = NEW(struct frame_names);
 
     frame_names_order(base, profile);
-    *names = (struct frame_names){.of_frame = base->of_frame, .base = base};
+    *names = (struct frame_names){.of_frame = base->of_frame,
+                                  .base = base,
+                                  .functions = base->functions ? base->functions : base};
     vec_resize(&names->items, base->items.len);
     memcpy(names->items.at, base->items.at, base->items.len * sizeof *base->items.at);
     return names;
@@ -101,6 +100,8 @@ void frame_names_free(struct frame_names *names)
     if (!names)
         return;
     vec_free(&names->items);
+    vec_free(&names->aliases);
+    free(names->is_part);
     free(names->base ? NULL : names->of_frame);
     free(names->rank);
     memo_free(&names->ids);
@@ -108,167 +109,24 @@ void frame_names_free(struct frame_names *names)
     free(names);
 }
 
-/* ---- Naming ---- */
+/* ---- Namesakes ---- */
 
-struct namer {
-    const struct profile *profile;
-    struct frame_names *names;
-    const struct frame_names *functions;
-    enum grouping by;
-    bool raw;
-    uint32_t *of_function; /* where all the frames of a function have one name */
-    bool may_have_namesakes;
-    struct buf text;
-};
-
-static void add_hex(struct buf *out, const char *prefix, uint64_t value)
+static const char *qualified(struct frame_names *names, const char *name, const char *qualifier)
 {
-    char digits[16], *end = digits + sizeof digits, *start = end;
-
-    do
-        *--start = "0123456789abcdef"[value & 15];
-    while (value >>= 4);
-    buf_puts(out, prefix);
-    buf_add(out, span_between(start, end));
+    return arena_printf(&names->arena, "%s (%s)", name, qualifier);
 }
 
-static const char *module_or_unknown(const struct profile *p, uint32_t module)
+uint32_t frame_names_add_namesake(struct frame_names *names, uint32_t frame, const char *qualifier)
 {
-    return module == NO_MODULE ? "unknown" : profile_module_name(p, module);
-}
-
-static void add_bracketed(struct buf *out, const char *module)
-{
-    buf_printf(out, *module == '[' ? "%s" : "[%s]", module);
-}
-
-static uint32_t add_text(struct namer *s, uint32_t module, uint32_t frame, bool merges)
-{
-    uint32_t item = frame_names_add(s->names, buf_span(&s->text), module, frame);
-
-    s->names->items.at[item].merges |= merges;
-    return item;
-}
-
-/* Without a map the main program's offsets are all that there is to see, so they stay apart. */
-static uint32_t name_unnamed(struct namer *s, uint32_t id)
-{
-    const struct profile *p = s->profile;
-    const struct frame *frame = &p->frames.at[id];
-    uint32_t module = profile_frame_module(p, id);
-    uint64_t offset = p->locations.at[frame->location].offset;
-    bool merges = s->by == BY_FUNCTION && !s->raw && !p->modules.at[module].is_main;
-
-    if (offset != NO_OFFSET && !merges) {
-        buf_puts(&s->text, module_or_unknown(p, module));
-        add_hex(&s->text, "!+0x", offset);
-        return add_text(s, module, id, false);
-    }
-    add_bracketed(&s->text, module_or_unknown(p, module));
-    uint32_t item = add_text(s, module, id, merges);
-    if (merges)
-        s->of_function[frame->function] = item;
-    return item;
-}
-
-static const struct item *function_item(const struct namer *s, uint32_t frame)
-{
-    return &s->functions->items.at[s->functions->of_frame[frame]];
-}
-
-static uint32_t name_function(struct namer *s, uint32_t id)
-{
-    const struct profile *p = s->profile;
-    const struct function *function = &p->functions.at[p->frames.at[id].function];
-    const char *name = s->functions ? function_item(s, id)->name : profile_text(p, function->name);
-    size_t known = s->names->items.len;
-    uint32_t item = !s->functions && !s->raw && tidy_name(&s->text, name)
-                        ? add_text(s, function->module, id, false)
-                        : add_item(s->names, span_of(name), name, function->module, id);
-
-    if (s->functions)
-        s->names->items.at[item].bare_name = function_item(s, id)->bare_name;
-    else if (item < known && (function->file || function->start))
-        s->may_have_namesakes = true;
-    return s->of_function[p->frames.at[id].function] = item;
-}
-
-static uint32_t name_place(struct namer *s, uint32_t id)
-{
-    const struct profile *p = s->profile;
-    const struct frame *frame = &p->frames.at[id];
-    const struct location *location = &p->locations.at[frame->location];
-    const struct item *function = function_item(s, id);
-    const char *qualifier = function->name + strlen(function->bare_name);
-    bool has_line = s->by == BY_LINE && frame->line;
-
-    buf_puts(&s->text, function->bare_name);
-    if (has_line)
-        buf_printf(&s->text, " %s:%u", span_basename(span_of(profile_text(p, frame->file))).at,
-                   frame->line);
-    else if (s->by == BY_ADDRESS && location->into_symbol != NO_ID && id == location->first_frame)
-        add_hex(&s->text, "+0x", location->into_symbol);
-    else if (s->by == BY_ADDRESS && location->offset != NO_OFFSET)
-        add_hex(&s->text, " at 0x", location->offset);
-    if (!*qualifier || (has_line && !strpbrk(qualifier, "/\\"))) /* a line names its file */
-        return add_text(s, function->module, id, false);
-
-    const char *bare_name = arena_copy(&s->names->arena, buf_span(&s->text));
-    buf_puts(&s->text, qualifier);
-
-    uint32_t item = add_text(s, function->module, id, false);
-    s->names->items.at[item].bare_name = bare_name;
-    return item;
-}
-
-static uint32_t name_container(struct namer *s, uint32_t id, const char *function)
-{
-    const struct profile *p = s->profile;
-    const struct frame *frame = &p->frames.at[id];
-    uint32_t module = profile_frame_module(p, id);
-
-    if (s->by == BY_MODULE) {
-        buf_puts(&s->text, module == NO_MODULE ? "(no module)" : profile_module_name(p, module));
-        return s->of_function[frame->function] = add_text(s, module, id, true);
-    }
-    if (s->by == BY_PACKAGE)
-        tidy_package(&s->text, p->functions.at[frame->function].name ? function : "",
-                     profile_text(p, frame->file), profile_module_name(p, module));
-    else if (frame->file)
-        buf_puts(&s->text, profile_text(p, frame->file));
-    else
-        add_bracketed(&s->text, module == NO_MODULE ? "no file" : profile_module_name(p, module));
-    return add_text(s, NO_MODULE, id, true);
-}
-
-static uint32_t name_frame(struct namer *s, uint32_t id)
-{
-    const struct profile *p = s->profile;
-    bool named = p->functions.at[p->frames.at[id].function].name != 0;
-
-    buf_clear(&s->text);
-    if (!s->functions || s->by == BY_OFFSET)
-        return named ? name_function(s, id) : name_unnamed(s, id);
-    if (s->by == BY_ADDRESS || s->by == BY_LINE)
-        return named ? name_place(s, id) : name_unnamed(s, id);
-    return name_container(s, id, function_item(s, id)->bare_name);
-}
-
-/* The first of an item's namesakes takes its place, so that no item is left without frames. */
-static uint32_t name_namesake(struct namer *s, uint32_t frame, const char *qualifier)
-{
-    struct frame_names *names = s->names;
     uint32_t shared = names->of_frame[frame];
     struct item item = names->items.at[shared];
     bool is_first = item.name == item.bare_name;
 
-    buf_clear(&s->text);
-    buf_printf(&s->text, "%s (%s)", item.bare_name, qualifier);
+    item.name = qualified(names, item.bare_name, qualifier);
 
-    struct digest key = key_of(buf_span(&s->text), item.module);
+    struct digest key = key_of(span_of(item.name), item.module);
     uint32_t *id = memo_slot(&names->ids, key);
     if (*id == NO_ID) {
-        item.name = arena_copy(&names->arena, buf_span(&s->text));
         item.key = key.low;
         item.frame = frame;
         *id = is_first ? shared : (uint32_t)names->items.len;
@@ -278,71 +136,22 @@ static uint32_t name_namesake(struct namer *s, uint32_t frame, const char *quali
     return *id;
 }
 
-static void split_namesakes(struct namer *s)
+void frame_names_index_renamed(struct frame_names *names)
 {
-    const struct profile *p = s->profile;
-    struct arena arena = {0};
-    const char **qualifiers = namesakes_qualify(p, s->of_function, &arena);
+    struct item *items = names->items.at;
 
-    for (uint32_t i = 0; i < p->frames.len; i++) {
-        uint32_t function = p->frames.at[i].function;
+    memo_free(&names->ids);
+    for (uint32_t i = 0; i < names->items.len; i++) {
+        uint32_t *known =
+            memo_slot(&names->ids, key_of(span_of(items[i].bare_name), items[i].module));
+        struct item *pair[] = {&items[i], &items[ *known = MIN(*known, i)]};
 
-        if (qualifiers[function])
-            s->of_function[function] = name_namesake(s, i, qualifiers[function]);
-        qualifiers[function] = NULL;
-        if (p->functions.at[function].name)
-            s->names->of_frame[i] = s->of_function[function];
+        for (size_t k = 0; pair[0] != pair[1] && k < ARRAY_LEN(pair); k++)
+            if (pair[k]->first && pair[k]->name == pair[k]->bare_name)
+                pair[k]->name = qualified(names, pair[k]->name, pair[k]->first->name);
     }
-    free(qualifiers);
-    arena_free(&arena);
-}
-
-static void find_inlined(const struct profile *p, struct frame_names *names)
-{
-    bool any = false;
-
-    for (size_t i = 0; i < p->frames.len; i++)
-        if (p->frames.at[i].flags & FRAME_INLINED)
-            any = names->items.at[names->of_frame[i]].is_inlined = true;
-    for (size_t i = 0; any && i < p->frames.len; i++)
-        if (!(p->frames.at[i].flags & FRAME_INLINED))
-            names->items.at[names->of_frame[i]].is_inlined = false;
-}
-
-struct frame_names *frame_names_build(const struct profile *p, enum grouping by, bool raw,
-                                      const struct frame_names *functions,
-                                      const struct progress *progress, struct error *err)
-{
-    enum { AHEAD = 8 };
-    struct namer s = {.profile = p,
-                      .names = frame_names_new(p),
-                      .functions = functions,
-                      .by = by,
-                      .raw = raw,
-                      .of_function = mem_ids(p->functions.len)};
-
-    if (by == BY_ADDRESS) { /* nearly every frame is an item */
-        vec_reserve(&s.names->items, p->frames.len + s.names->items.len);
-        memo_reserve(&s.names->ids, p->frames.len + s.names->items.len);
-    }
-    for (uint32_t i = 0; s.names && i < p->frames.len; i++) {
-        uint32_t known = s.of_function[p->frames.at[i].function];
-
-        if (by == BY_ADDRESS && i + AHEAD < p->frames.len)
-            __builtin_prefetch(&p->locations.at[p->frames.at[i + AHEAD].location]);
-        s.names->of_frame[i] = known != NO_ID ? known : name_frame(&s, i);
-        if (!progress_step(progress, "naming", i, p->frames.len, err)) {
-            frame_names_free(s.names);
-            s.names = NULL;
-        }
-    }
-    if (s.names && s.may_have_namesakes)
-        split_namesakes(&s);
-    if (s.names && by <= BY_LINE)
-        find_inlined(p, s.names);
-    free(s.of_function);
-    buf_free(&s.text);
-    return s.names;
+    for (uint32_t i = FIRST_NAMED_ITEM; i < names->items.len; i++)
+        *memo_slot(&names->ids, key_of(span_of(items[i].name), items[i].module)) = i;
 }
 
 /* ---- Order ---- */

@@ -31,8 +31,9 @@ static inline bool item_is_placeholder(uint32_t item)
 }
 
 struct item {
-    const char *name;      /* unique in its module: "run (cart.py)" where there is another run */
-    const char *bare_name; /* what patterns match, and data and exports hold */
+    const char *name;         /* unique in its module: "run (cart.py)" where there is another run */
+    const char *bare_name;    /* what patterns match, and data and exports hold */
+    const struct item *first; /* as it was before the user named it; or NULL */
     uint64_t key; /* of its name and module: the same in every run, for folds and cursors */
     uint32_t module;
     uint32_t frame;  /* the first that has this name */
@@ -41,8 +42,23 @@ struct item {
     bool is_label;   /* KEY=value, at the root of a split tree */
 };
 
+static inline const struct item *item_first(const struct item *item)
+{
+    return item->first ? item->first : item;
+}
+
+/* Another name that selects a function: a clone's, a decorated one, one without its scope. */
+struct alias {
+    uint32_t item;
+    bool is_searched; /* a part of it will do, as of a name */
+    const char *text;
+};
+
 struct frame_names {
     VEC(struct item) items;
+    VEC(struct alias) aliases;
+    const struct frame_names *functions; /* whose aliases its items answer to; NULL for its own */
+    uint8_t *is_part; /* for each function: the rest of it calls this part; NULL if none is */
     /* Like every array over frames, it has one more entry, for the frame "(no stack)". */
     uint32_t *of_frame;
     uint32_t *rank; /* each item's place by name, then module; NULL until frame_names_order */
@@ -61,10 +77,12 @@ const char *item_file(const struct profile *profile, const struct item *item);
 
 /* With only the first items, and no frame named. */
 struct frame_names *frame_names_new(const struct profile *profile);
-/* Any grouping but BY_CATEGORY. It builds on `functions`: the names BY_FUNCTION, NULL for those. */
-struct frame_names *frame_names_build(const struct profile *profile, enum grouping by, bool raw,
-                                      const struct frame_names *functions,
-                                      const struct progress *progress, struct error *err);
+/* `stable` is the same text if that outlives the names, or NULL to have it copied. */
+uint32_t frame_names_add_stable(struct frame_names *names, struct span name, const char *stable,
+                                uint32_t module, uint32_t frame);
+/* One of the functions that share an item. The first takes its place, so that none is left empty.
+ */
+uint32_t frame_names_add_namesake(struct frame_names *names, uint32_t frame, const char *qualifier);
 uint32_t frame_names_add(struct frame_names *names, struct span name, uint32_t module,
                          uint32_t frame);
 /* The same items, to which labels can be added. Those come last by name, in their own order. */
@@ -73,6 +91,8 @@ uint32_t frame_names_add_label(struct frame_names *names, const char *label,
                                const struct profile *profile);
 /* The item, or NO_ID. A bare name finds the first of its namesakes. */
 uint32_t frame_names_find(const struct frame_names *names, const char *name, uint32_t module);
+/* After items have got other names: tells apart those that now have one, and lets them be found. */
+void frame_names_index_renamed(struct frame_names *names);
 void frame_names_order(struct frame_names *names, const struct profile *profile);
 /* Each module's place by name, as an array to free. */
 uint32_t *frame_names_rank_modules(const struct profile *profile);

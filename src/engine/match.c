@@ -3,8 +3,45 @@
 #include "base/pattern.h"
 #include "query/selector.h"
 
+/* Which of an item's names a pattern is put to. */
+struct reach {
+    bool first_names; /* in place of those that the user gave */
+    bool aliases;
+};
+
+static const struct reach of_query = {.aliases = true};
+
+/*
+ * An alias is not on the screen, so a part of one must not match by chance, as "old" would f.cold.
+ * It takes the whole; or a pattern that fits nothing else.
+ */
+static bool match_aliases(const struct frame_names *names, struct pattern *pattern,
+                          uint8_t *matches, struct error *err)
+{
+    const struct frame_names *functions = names->functions ? names->functions : names;
+    uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
+    enum { IN_PART = 1, SURELY };
+    int least = memchr(matches, true, names->items.len) ? SURELY : IN_PART;
+    enum match match = MATCH_NO;
+
+    for (size_t i = 0; match != MATCH_FAILED && i < functions->aliases.len; i++) {
+        const struct alias *alias = &functions->aliases.at[i];
+
+        if ((match = pattern_match(pattern, alias->text, err)) != MATCH_YES)
+            continue;
+        bool is_sure = alias->is_searched || pattern_covers(pattern, alias->text);
+        marks[alias->item] = is_sure || marks[alias->item] == SURELY ? SURELY : IN_PART;
+        least = is_sure ? SURELY : least;
+    }
+    if (memchr(marks, least, functions->items.len))
+        for (size_t i = FIRST_NAMED_ITEM; i < names->items.len; i++)
+            matches[i] |= marks[functions->of_frame[names->items.at[i].frame]] >= least;
+    free(marks);
+    return match != MATCH_FAILED;
+}
+
 static uint8_t *match_names(struct catalog *catalog, const struct frame_names *names,
-                            const char *text, struct error *err)
+                            const char *text, struct reach reach, struct error *err)
 {
     enum { BATCH = 256 }; /* a slow pattern must still give way to a key */
     struct pattern *pattern = pattern_compile_until(text, catalog->classes.deadline, err);
@@ -12,10 +49,12 @@ static uint8_t *match_names(struct catalog *catalog, const struct frame_names *n
     uint8_t *matches = NEW_ARRAY(uint8_t, count);
     bool ok = pattern != NULL;
     struct buf literal = {0}; /* the one way to pick among functions of one name */
+    bool is_literal = pattern_unquote(
+        &literal, text + (span_starts(span_of(text), "(?-i)") ? strlen("(?-i)") : 0));
 
-    pattern_unquote(&literal, text + (span_starts(span_of(text), "(?-i)") ? strlen("(?-i)") : 0));
     for (size_t i = 0; ok && i < count; i++) {
-        const struct item *item = &names->items.at[i];
+        const struct item *item =
+            reach.first_names ? item_first(&names->items.at[i]) : &names->items.at[i];
         enum match match = item_is_placeholder((uint32_t)i)
                                ? MATCH_NO
                                : pattern_match(pattern, item->bare_name, err);
@@ -26,6 +65,9 @@ static uint8_t *match_names(struct catalog *catalog, const struct frame_names *n
              (i % BATCH != BATCH - 1 ||
               progress_report(catalog->progress, "matching", i, count, err));
     }
+    /* What picks one row must not pick others. */
+    if (ok && reach.aliases && !(is_literal && memchr(matches, true, count)))
+        ok = match_aliases(names, pattern, matches, err);
     buf_free(&literal);
     pattern_free(pattern);
     if (ok)
@@ -34,11 +76,10 @@ static uint8_t *match_names(struct catalog *catalog, const struct frame_names *n
     return NULL;
 }
 
-static bool mark_by(struct catalog *catalog, enum grouping by, bool raw, const char *text,
-                    uint8_t *marks, uint8_t value, struct error *err)
+static bool mark_by(struct catalog *catalog, const struct frame_names *names, const char *text,
+                    struct reach reach, uint8_t *marks, uint8_t value, struct error *err)
 {
-    const struct frame_names *names = catalog_names(catalog, by, raw, err);
-    uint8_t *matches = names ? match_names(catalog, names, text, err) : NULL;
+    uint8_t *matches = names ? match_names(catalog, names, text, reach, err) : NULL;
 
     if (!matches)
         return false;
@@ -48,24 +89,39 @@ static bool mark_by(struct catalog *catalog, enum grouping by, bool raw, const c
     return true;
 }
 
-bool match_frames(struct catalog *catalog, const char *selector, bool raw, uint8_t *marks,
-                  uint8_t value, struct error *err)
+static bool mark_frames(struct catalog *catalog, const char *selector, bool raw, struct reach reach,
+                        uint8_t *marks, uint8_t value, struct error *err)
 {
     enum grouping by;
     const char *text = selector_parse(selector, &by);
 
     /* Merged offsets answer to their own names only when asked, or "add" would match 0xadd4. */
     if (by == BY_FUNCTION && !raw && strstr(text, "0x") &&
-        !mark_by(catalog, BY_OFFSET, raw, text, marks, value, err))
+        !mark_by(catalog, catalog_names(catalog, by, true, err), text, (struct reach){0}, marks,
+                 value, err))
         return false;
-    return mark_by(catalog, by, raw, text, marks, value, err);
+    return mark_by(catalog, catalog_names(catalog, by, raw, err), text, reach, marks, value, err);
+}
+
+bool match_frames(struct catalog *catalog, const char *selector, bool raw, uint8_t *marks,
+                  uint8_t value, struct error *err)
+{
+    return mark_frames(catalog, selector, raw, of_query, marks, value, err);
+}
+
+bool match_for_rule(struct catalog *catalog, const struct rule *rule, const char *selector,
+                    uint8_t *marks, uint8_t value, struct error *err)
+{
+    struct reach reach = {.first_names = true, .aliases = rule->origin != NULL};
+
+    return mark_frames(catalog, selector, false, reach, marks, value, err);
 }
 
 uint8_t *match_items(struct catalog *catalog, const struct frame_names *names, const char *selector,
                      bool raw, struct error *err)
 {
     if (*selector != '@')
-        return match_names(catalog, names, selector, err);
+        return match_names(catalog, names, selector, of_query, err);
 
     uint8_t *frames = catalog_frame_marks(catalog), *matches = NULL;
     if (match_frames(catalog, selector, raw, frames, 1, err)) {

@@ -6,6 +6,9 @@
 /* Sets marks[frame] to `value` for the frames that match. */
 bool match_frames(struct catalog *catalog, const char *selector, bool raw, uint8_t *marks,
                   uint8_t value, struct error *err);
+/* The same for a selector of a rule, which knows nothing of the names that the user gave. */
+bool match_for_rule(struct catalog *catalog, const struct rule *rule, const char *selector,
+                    uint8_t *marks, uint8_t value, struct error *err);
 /*
  * For a search: which items match, as an array to free. A bare pattern matches their own names;
  * one with @ matches the items that have such a frame. NULL on failure.

@@ -42,43 +42,99 @@ static struct span plain_path(struct arena *arena, const char *path)
     }
 
     struct span kept = span_of(arena_copy(arena, buf_span(&plain)));
+    while (span_strip_prefix(&kept, "./") || span_strip_prefix(&kept, "../"))
+        continue;
     buf_free(&plain);
     return kept;
 }
 
+/* C++ has one definition of a name, though each object may make a local clone of it. */
+static bool is_one_everywhere(const char *symbol)
+{
+    for (const char *c = symbol; (c = strchr(c, 'L')); c++)
+        if (char_is_digit(c[1]))
+            return false;
+    return span_starts(span_of(symbol), "_Z") && !strstr(symbol, "_GLOBAL__N") &&
+           strchr(symbol, '.');
+}
+
+static bool is_repeated(struct idmap *seen, uint64_t key)
+{
+    uint32_t *known = idmap_slot(seen, key);
+    bool was_known = *known != NO_ID;
+
+    *known = 0;
+    return was_known;
+}
+
+/* What the symbols of a group have in common. */
+struct survey {
+    bool needs_files;     /* some are local, or one build has a name twice */
+    bool needs_addresses; /* files do not tell those apart */
+    bool has_builds, has_builds_on_a_side;
+};
+
+static struct survey survey_symbols(const struct qualifier *q, struct definition *group,
+                                    size_t count)
+{
+    const struct profile *p = q->profile;
+    struct survey survey = {0};
+    struct idmap names = {0}, places = {0};
+    uint32_t builds[SIDE_COUNT] = {0};
+    bool has_twins = false, lacks_file = false;
+
+    for (struct definition *d = group; d < group + count; d++) {
+        const struct function *function = &p->functions.at[d->function];
+        uint32_t file =
+            function->file ? function->file : p->frames.at[q->first_frame[d->function]].file;
+        uint64_t key = idmap_pair(d->build, function->name);
+
+        if (d->is_symbol)
+            d->file = plain_path(q->arena, profile_text(p, file));
+        if (!d->build ||
+            (!function->declared && is_one_everywhere(profile_text(p, function->name))))
+            continue;
+        survey.needs_files |= function->is_local;
+        lacks_file |= !file;
+        has_twins |= d->start && is_repeated(&names, key);
+        survey.needs_addresses |= d->start && is_repeated(&places, hash_mix(key, file));
+        for (int side = 0; side < SIDE_COUNT; side++) {
+            if (!(d->sides & 1 << side))
+                continue;
+            survey.has_builds_on_a_side |= builds[side] && builds[side] != d->build;
+            builds[side] = d->build;
+        }
+    }
+    survey.needs_files |= has_twins;
+    survey.needs_addresses |= has_twins && lacks_file;
+    survey.has_builds =
+        survey.has_builds_on_a_side || (builds[0] && builds[1] && builds[0] != builds[1]);
+    idmap_free(&names);
+    idmap_free(&places);
+    return survey;
+}
+
 /*
- * Symbols of several builds, or that tidying gave one name, are one function. Only a name that one
- * build has twice is two. Debug information may then tell their whole paths; if not, their
- * addresses do, but those say nothing from one build to another.
+ * Symbols of several builds, or that tidying gave one name, are one function. Only what is local to
+ * a file, or a name that one build has twice, can be two. Debug information may then tell their
+ * places; if not, their addresses do, but those say nothing from one build to another.
  */
 static void place_symbols(const struct qualifier *q, struct definition *group, size_t count)
 {
-    const struct profile *p = q->profile;
-    struct idmap seen = {0};
-    bool has_twins = false, has_builds = false;
-    uint32_t build = 0;
+    struct survey survey = survey_symbols(q, group, count);
 
-    for (size_t i = 0; i < count; i++) {
-        if (!group[i].build)
-            continue;
-        uint32_t *known =
-            idmap_slot(&seen, idmap_pair(group[i].build, p->functions.at[group[i].function].name));
+    for (struct definition *d = group; d < group + count; d++) {
+        uint64_t declared = q->profile->functions.at[d->function].declared;
 
-        has_twins |= *known != NO_ID;
-        has_builds |= build && build != group[i].build;
-        build = group[i].build;
-        *known = 0;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!group[i].is_symbol)
+        if (!d->is_symbol)
             continue;
-        if (has_twins)
-            group[i].file = plain_path(
-                q->arena, profile_text(p, p->frames.at[q->first_frame[group[i].function]].file));
-        if (!has_twins || has_builds || span_starts(group[i].file, "/"))
-            group[i].start = 0;
+        d->file.len = survey.needs_files ? d->file.len : 0;
+        d->is_symbol = !declared;
+        if (declared)
+            d->start = survey.has_builds_on_a_side ? 0 : declared;
+        else if (!survey.needs_addresses || survey.has_builds || span_starts(d->file, "/"))
+            d->start = 0;
     }
-    idmap_free(&seen);
 }
 
 /* ---- Files ---- */

@@ -204,12 +204,14 @@ static bool starts_zstd(struct span head)
 static bool choose_decoder(struct input *in, struct source **decoder, struct error *err)
 {
     struct span head = input_peek(in, SNIFF);
+    struct source *(*unpack)(struct input *, struct error *) =
+        span_starts(head, "\x1f\x8b")   ? source_gzip
+        : span_starts(head, "\3757zXZ") ? source_xz
+        : starts_zstd(head)             ? source_zstd
+                                        : NULL;
 
-    *decoder = NULL;
-    if (span_starts(head, "\x1f\x8b") || starts_zstd(head)) {
-        *decoder = starts_zstd(head) ? source_zstd(in, err) : source_gzip(in, err);
-        return *decoder != NULL;
-    }
+    if (unpack)
+        return (*decoder = unpack(in, err)) != NULL;
     if (span_starts(head, "\xff\xfe"))
         *decoder = source_utf16(in, false);
     else if (span_starts(head, "\xfe\xff"))

@@ -49,29 +49,31 @@ static void release(struct output *out)
     buf_free(&out->temporary);
 }
 
-bool output_open(struct output *out, const char *path, struct error *err)
+bool output_revise(struct output *out, const char *path, struct error *err)
 {
     struct stat status;
 
-    *out = (struct output){.stream = stdout, .name = "(standard output)"};
-    if (!path || strcmp(path, "-") == 0)
-        return true;
-    out->name = path;
-    if (!spares_inputs(path, err))
-        return false;
+    *out = (struct output){.name = path};
     if (stat(path, &status) != 0)
         out->stream = open_temporary(out, path, default_mode());
     else if (!S_ISREG(status.st_mode))
         out->stream = fopen(path, "w");
     else if (access(path, W_OK) == 0)
         out->stream = open_temporary(out, path, status.st_mode & 0777);
-    else
-        out->stream = NULL;
     if (out->stream)
         return true;
     error_set(err, ERROR_INPUT, "%s: %s", path, strerror(errno));
     release(out);
     return false;
+}
+
+bool output_open(struct output *out, const char *path, struct error *err)
+{
+    *out = (struct output){.stream = stdout, .name = "(standard output)"};
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    out->spares_inputs = spares_inputs(path, err) && output_revise(out, path, err);
+    return out->spares_inputs;
 }
 
 bool output_close(struct output *out, bool complete, struct error *err)
@@ -83,7 +85,8 @@ bool output_close(struct output *out, bool complete, struct error *err)
         written = false;
         cause = errno;
     }
-    if (out->temporary.len && complete) /* source files are read along the way */
+    if (out->temporary.len && complete &&
+        out->spares_inputs) /* source files are read along the way */
         complete = spares_inputs(out->name, err);
     if (out->temporary.len && complete && written &&
         rename(out->temporary.at, out->target.at) != 0) {

@@ -15,9 +15,12 @@ struct output {
     const char *name;     /* for messages */
     struct buf target;    /* the path, with links followed */
     struct buf temporary; /* empty when writing directly */
+    bool spares_inputs;
 };
 
 /* NULL or "-" is standard output. */
 bool output_open(struct output *out, const char *path, struct error *err);
+/* The one exception: a file that was read in order to be written again, with more. */
+bool output_revise(struct output *out, const char *path, struct error *err);
 /* Ends the output; keeps it only if `complete` and every write worked. Returns whether it did. */
 bool output_close(struct output *out, bool complete, struct error *err);

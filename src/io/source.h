@@ -32,6 +32,7 @@ struct source {
  */
 struct source *source_gzip(struct input *below, struct error *err);
 struct source *source_zstd(struct input *below, struct error *err);
+struct source *source_xz(struct input *below, struct error *err);
 struct source *source_utf16(struct input *below, bool big_endian);
 /* NULL unless `below` is text with carriage returns and no newlines. */
 struct source *source_lone_cr(struct input *below);

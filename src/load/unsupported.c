@@ -254,7 +254,6 @@ static bool is_heap_profile(struct span head)
 #define V8_CPU "record a CPU profile with node --cpu-prof"
 
 static const struct unsupported unsupported_kinds[] = {
-    {.what = "xz data", .remedy = "pipe it through xzcat", MAGIC("\3757zXZ\0")},
     {.what = "lzma data", .remedy = "pipe it through lzcat", MAGIC("\x5d\0\0")},
     {.what = "bzip2 data", .remedy = "pipe it through bzcat", MAGIC("BZh"), .test = is_bzip2},
     {.what = "a memray capture",

@@ -123,6 +123,13 @@ static inline struct location *builder_edit_location(struct builder *b, uint32_t
     return &b->profile->locations.at[location];
 }
 
+/* What debug information or a symbol table says of a function in machine code. */
+struct declaration {
+    struct span file, short_name;
+    uint64_t start; /* a source_start, or 0 */
+    bool is_local;
+};
+
 /*
  * A frame as a file or a symbol table spells it. Leave out what is unknown.
  *
@@ -136,6 +143,7 @@ struct frame_text {
     uint32_t line;
     uint8_t flags;
     uint64_t start;
+    const struct declaration *declaration; /* with FRAME_SYMBOL; may be NULL */
 };
 
 typedef VEC(struct frame_text) frame_text_vec;

@@ -78,15 +78,18 @@ static uint32_t function_of(struct builder *b, uint32_t mapping, struct function
                                         : &p->captures.at[p->mappings.at[mapping].capture];
 
     if (!function.name)
-        function = (struct function){0};
+        function = function.is_symbol && function.start
+                       ? (struct function){.is_symbol = true, .start = function.start}
+                       : (struct function){0};
     function.module = p->mappings.at[mapping].module;
 
-    if (function.is_symbol && function.start)
+    if (function.is_symbol && function_has_place(&function))
         function.build = build_of(b, &p->mappings.at[mapping], capture);
 
     uint64_t key = idmap_pair(function.module, function.name);
-    if (function.file || function.start) /* on the other side, another may be at that place */
-        key = hash_mix(hash_mix(key, idmap_pair(function.file, function.build)), function.start) +
+    if (function_has_place(&function)) /* on the other side, another may be at that place */
+        key = hash_mix(hash_mix(key, idmap_pair(function.file, function.build)),
+                       hash_mix(function.start, function.declared)) +
               capture->is_base;
 
     uint32_t *id = idmap_slot(&b->functions, key);
@@ -111,13 +114,17 @@ static struct frame frame_of(struct builder *b, uint32_t mapping, const struct f
 {
     bool is_symbol = text->flags & FRAME_SYMBOL;
     uint32_t name = builder_text(b, text->name), file = builder_text(b, text->file);
+    struct function function = {
+        .name = name, .file = is_symbol ? 0 : file, .is_symbol = is_symbol, .start = text->start};
 
+    if (text->declaration) {
+        function.file = builder_text(b, text->declaration->file);
+        function.short_name = builder_text(b, text->declaration->short_name);
+        function.is_local = text->declaration->is_local;
+        function.declared = function.is_local ? text->declaration->start : 0;
+    }
     return (struct frame){
-        .function = function_of(b, mapping,
-                                (struct function){.name = name,
-                                                  .file = is_symbol ? 0 : file,
-                                                  .is_symbol = is_symbol,
-                                                  .start = text->start}),
+        .function = function_of(b, mapping, function),
         .file = text->line_file.len ? builder_text(b, text->line_file) : file,
         .line = text->line,
         .category = builder_text(b, text->category),
@@ -215,6 +222,37 @@ uint32_t builder_frame(struct builder *b, uint32_t mapping, uint64_t offset,
     return *location;
 }
 
+/* NO_MODULE unless the side has exactly one. */
+static uint32_t program_of(const struct profile *p, bool is_base)
+{
+    uint32_t program = NO_MODULE;
+
+    for (const struct mapping *at = p->mappings.at; at < p->mappings.at + p->mappings.len; at++) {
+        if (!p->modules.at[at->module].is_main || p->captures.at[at->capture].is_base != is_base)
+            continue;
+        if (program != NO_MODULE && program != at->module)
+            return NO_MODULE;
+        program = at->module;
+    }
+    return program;
+}
+
+/* Two builds are compared whatever their files are called, under the current one's name. */
+static void join_programs(struct profile *p)
+{
+    uint32_t current = program_of(p, false), base = program_of(p, true);
+
+    if (current == NO_MODULE || base == NO_MODULE || current == base)
+        return;
+    p->modules.at[base].is_main = false;
+    for (size_t i = 0; i < p->mappings.len; i++)
+        if (p->mappings.at[i].module == base)
+            p->mappings.at[i].module = current;
+    for (size_t i = 0; i < p->functions.len; i++)
+        if (p->functions.at[i].module == base)
+            p->functions.at[i].module = current;
+}
+
 void finish_locations(struct builder *b)
 {
     struct profile *p = b->profile;
@@ -222,4 +260,5 @@ void finish_locations(struct builder *b)
     for (uint32_t i = 0; i < p->locations.len; i++)
         if (p->locations.at[i].frame_count == 0)
             builder_name_location(b, i, &(struct frame_text){0}, 1);
+    join_programs(p);
 }

@@ -89,6 +89,7 @@ struct mapping {
     bool proven;                 /* a build id shows that it fits */
     uint32_t remedy;             /* text: why it lacks symbols and how to get them, or 0 */
     uint32_t binary, debug_file; /* text: the files that hold its code and its DWARF, or 0 */
+    uint32_t shared_file;        /* text: the DWARF that dwz moved out of those, or 0 */
     uint64_t binary_stamp;       /* tells whether the first has changed since */
     /* Generated code, whose locations count from the first of these bytes. */
     const uint8_t *code;
@@ -98,13 +99,22 @@ struct mapping {
 /* A function as a capture defines it. The engine decides which of one name are the same. */
 struct function {
     uint32_t module;
-    uint32_t name;  /* text. 0 stands for all the module's addresses that have no symbol */
+    uint32_t name;  /* text. 0 for code that has no symbol: from `start`, or else all the rest */
     uint32_t file;  /* text, or 0 */
     bool is_symbol; /* `start` is an address, and not a place in the source */
     uint32_t build; /* then a text that stands for the build in which it is that */
     uint8_t sides;  /* that have it, as bits */
     uint64_t start; /* or 0 */
+    /* From a symbol's declaration: */
+    bool is_local;       /* to its file, so others may have its name */
+    uint32_t short_name; /* text: without the scope that was added to it; or 0 */
+    uint64_t declared;   /* the source_start of a local one, or 0 */
 };
+
+static inline bool function_has_place(const struct function *function)
+{
+    return function->file || function->start || function->declared;
+}
 
 static inline uint64_t source_start(uint32_t line, uint32_t column)
 {

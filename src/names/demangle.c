@@ -193,17 +193,6 @@ static bool demangle_symbol(struct buf *out, struct span name)
 
 /* ---- Rust names that a C++ demangler has been over ---- */
 
-/* Link-time optimisation numbers a symbol anew in each build: f.llvm.123, or f (.llvm.123). */
-static struct span without_llvm_number(struct span name)
-{
-    struct span rest = name;
-    bool is_bracketed = span_strip_suffix(&rest, ")");
-
-    while (rest.len && char_is_digit(rest.at[rest.len - 1]))
-        rest.len--;
-    return span_strip_suffix(&rest, is_bracketed ? " (.llvm." : ".llvm.") && rest.len ? rest : name;
-}
-
 static bool strip_rust_hash(struct span *name)
 {
     enum { DIGITS = 16 };
@@ -266,7 +255,7 @@ static bool has_rust_escapes(struct span name)
 
 bool demangle(struct buf *out, struct span name)
 {
-    struct span stem = without_llvm_number(name);
+    struct span stem = name;
 
     if (span_starts(stem, "_") && demangle_symbol(out, stem))
         return true;

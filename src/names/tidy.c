@@ -1,5 +1,6 @@
 #include "names/tidy.h"
 
+#include "names/clone.h"
 #include "names/demangle.h"
 #include "names/javaname.h"
 #include "names/v8name.h"
@@ -25,7 +26,13 @@ static bool tidy_v8(struct buf *out, struct span text)
 bool tidy_name(struct buf *out, const char *name)
 {
     struct span text = span_of(name);
+    struct clone clone = clone_of(text);
+    struct span stem = clone.is_doubtful ? text : clone.stem;
 
-    return tidy_v8(out, text) || demangle(out, text) ||
-           (strpbrk(name, "/;") && java_name_tidy(out, text));
+    if (tidy_v8(out, text) || demangle(out, stem) ||
+        (strpbrk(name, "/;") && java_name_tidy(out, text)))
+        return true;
+    if (stem.len < text.len)
+        buf_add(out, stem);
+    return stem.len < text.len;
 }

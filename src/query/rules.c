@@ -121,5 +121,6 @@ bool rules_add_defaults(struct rules *rules, struct error *err)
 void rules_free(struct rules *rules)
 {
     vec_free(&rules->list);
+    given_names_free(&rules->names);
     arena_free(&rules->arena);
 }

@@ -7,6 +7,7 @@
 
 #include "base/vec.h"
 #include "io/directives.h"
+#include "names/given.h"
 #include "query/query.h"
 
 enum rule_kind {
@@ -52,6 +53,7 @@ struct rules {
     VEC(struct rule) list;
     struct words formats; /* from the latest `for` */
     struct words files;   /* the configuration files that were read */
+    struct given_names names;
     bool is_trusted; /* patterns go unchecked: compiling all the defaults would slow every start */
     struct arena arena;
 };

@@ -35,7 +35,10 @@ static void use_names(struct symbolizer *s, struct symfile *file, const struct n
     mapping->proven = symfile_fit(file, s->profile, job->mapping) == FIT_SURE;
     mapping->remedy = 0;
     file->name(file, job);
-    tally->used += s->profile->functions.len - functions;
+    for (; functions < s->profile->functions.len; functions++)
+        tally->used += s->profile->functions.at[functions].name != 0;
+    if (binary_of(file) && binary_of(file)->shared_path)
+        mapping->shared_file = builder_text(s->builder, span_of(binary_of(file)->shared_path));
 
     uint32_t *counted = idmap_slot(&s->counted, idmap_pair(mapping->capture, mapping->symbols));
     tally->known += *counted == NO_ID ? file->symbol_count : 0;

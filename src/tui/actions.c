@@ -108,7 +108,7 @@ const struct action actions[] = {
     {.name = "clear", .keys = "0", .run = do_clear,
      .interrupts = true, .help = "Clear all filters"},
     {.name = "prompt", .keys = ":", .run = do_prompt,
-     .help = "Any query option by name, or open, base, map, symbol-path, inline"},
+     .help = "Any query option, or open, base, map, symbol-path, names, inline"},
 
     {.help = "Changing what is shown"},
     {.name = "invert", .keys = "i", .run = do_invert,
@@ -138,6 +138,8 @@ const struct action actions[] = {
      .help = "Show only what vanished"},
 
     {.help = "The rest"},
+    {.name = "rename", .keys = "A", .run = do_rename,
+     .help = "Give the selection another name, kept in the --names file"},
     {.name = "copy-name", .keys = "y", .run = do_copy_name, .help = "Copy the selection's name"},
     {.name = "copy-command", .keys = "Y", .run = do_copy_command,
      .help = "Copy the command line that opens this screen"},

@@ -14,8 +14,8 @@ command do_filter, do_clear, do_switch, do_own, do_invert, do_callers, do_group,
     do_sort_by, do_base, do_compare;
 /* blocked.c: what counts as blocked */
 command do_blocked, do_mark, do_pick_modules;
-/* search.c and dialogs.c: what is typed at the last line */
-command do_search, do_prompt, do_write;
+/* search.c, dialogs.c and rename.c: what is typed at the last line */
+command do_search, do_prompt, do_write, do_rename;
 /* labels.c */
 command do_step_label, do_frames;
 /* pick_*.c and pages.c: what covers the view */

@@ -265,20 +265,13 @@ static void write_accept(struct explorer *x, const char *text)
         prompt_open(&x->prompt, &confirm, "");
 }
 
-static void write_complete(struct explorer *x, const char *text, struct arena *arena,
-                           text_vec *lines)
-{
-    (void)x;
-    files_complete(text, text, false, arena, lines);
-}
-
 void do_write(struct explorer *x, int unused)
 {
     static const struct dialog file = {
         .label = "Write to: ",
         .help = "this view as .txt .md .tsv .csv .json; the profile as .svg .dot .pb.gz .folded",
         .history = HISTORY_FILE,
-        .complete = write_complete,
+        .complete = files_complete_path,
         .accept = write_accept,
     };
 

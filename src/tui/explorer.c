@@ -181,11 +181,11 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
 {
     struct engine *old = x->engine;
 
-    x->anchor.id = NO_ID;
+    x->anchor.id = profile == x->profile ? x->anchor.id : NO_ID;
     x->engine = engine_new(profile, origin->rules, &x->host.progress);
     if (!build(x, err)) {
         engine_free(x->engine);
-        profile_free(profile);
+        profile_free(profile == x->profile ? NULL : profile);
         x->engine = old;
         if (old)
             restore_good(x);
@@ -195,7 +195,7 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
     forget_frames(&x->redo);
     forget_frames(&x->trail);
     engine_free(old);
-    profile_free(x->profile);
+    profile_free(profile == x->profile ? NULL : x->profile);
     x->profile = profile;
     counted_keep(origin);
     counted_drop(x->origin);
@@ -236,6 +236,15 @@ void explorer_open_comparison(struct explorer *x)
                  (double)more / (double)less);
 }
 
+bool explorer_say_if_no_names(struct explorer *x)
+{
+    const struct given_names *names = &x->origin->rules->names;
+
+    if (names->is_missing)
+        explorer_say(x, "there is no %s yet; A names a function, and starts it", names->path);
+    return names->is_missing;
+}
+
 struct explorer *explorer_new(const struct explorer_setup *setup, const struct host *host,
                               struct profile *profile, struct error *err)
 {
@@ -248,6 +257,7 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
         return NULL;
     }
     explorer_open_comparison(x);
+    explorer_say_if_no_names(x);
     if (opening_frames_beside(profile))
         explorer_say(x, "slow frames lie beside this run; F opens %s",
                      opening_frames_beside(profile) == 1

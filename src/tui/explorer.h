@@ -62,7 +62,9 @@ struct explorer {
 
     struct prompt prompt;
     struct step before_search;
-    const char *pending_path; /* that `w` is asking about */
+    const char *pending_path;       /* that `w` is asking about */
+    struct given_name pending_name; /* and `A`; with the name that was given before, or "" */
+    const char *pending_was;
     struct overlay *overlay;
     struct buf message;
     struct buf lead; /* the leading finding, until the first key */
@@ -109,12 +111,15 @@ struct step explorer_step(const struct explorer *x);
 bool explorer_return(struct explorer *x, const struct step *step);
 /* Makes a screen that has been left the next one for undo. */
 void explorer_remember(struct explorer *x, struct step left);
-/* Replaces the profile, which it takes. Keeps the old one if the query does not fit the new. */
+/* Takes another origin, and its profile, which may be the same. Not if the query does not fit. */
 bool explorer_adopt(struct explorer *x, const struct origin *origin, struct profile *profile,
                     struct error *err);
 
 /* Gives a comparison that has just been loaded the settings that suit it. */
 void explorer_open_comparison(struct explorer *x);
+
+/* Whether the file of names is still to be made. */
+bool explorer_say_if_no_names(struct explorer *x);
 
 /* What is selected; TARGET_NONE if the view shows nothing. */
 struct target explorer_target(const struct explorer *x);

@@ -8,9 +8,13 @@
 #include "tui/commands.h"
 
 const struct file_command file_commands[] = {
-    {"open", CHANGE_OPEN},        {"base", CHANGE_BASE},
-    {"map", CHANGE_MAP},          {"symbol-path", CHANGE_SYMBOL_PATH},
-    {"inline", CHANGE_NO_INLINE}, {0},
+    {"open", CHANGE_OPEN},
+    {"base", CHANGE_BASE},
+    {"map", CHANGE_MAP},
+    {"symbol-path", CHANGE_SYMBOL_PATH},
+    {"names", CHANGE_NAMES},
+    {"inline", CHANGE_NO_INLINE},
+    {0},
 };
 
 const struct file_command *file_command_named(struct span name)
@@ -57,6 +61,12 @@ void files_complete(const char *line, const char *files, bool only_folders, stru
         vec_free(&paths);
         path = gap ? gap + 1 : NULL;
     }
+}
+
+void files_complete_path(struct explorer *x, const char *text, struct arena *arena, text_vec *lines)
+{
+    (void)x;
+    files_complete(text, text, false, arena, lines);
 }
 
 /* One file if there is one of that name. Else each word is one, or a wildcard for some. */
@@ -141,6 +151,18 @@ void files_add(struct explorer *x, struct words files)
     counted_drop(origin);
 }
 
+void files_take_names(struct explorer *x, struct words file, const char *done)
+{
+    struct error err;
+    const struct origin *origin = x->origin->change(x->origin, CHANGE_NAMES, file, &err);
+
+    if (!origin || !explorer_adopt(x, origin, x->profile, &err))
+        explorer_complain(x, "the names are as before: %s", err.text);
+    else if (!explorer_say_if_no_names(x))
+        explorer_say(x, "%s", done);
+    counted_drop(origin);
+}
+
 void do_reload(struct explorer *x, int unused)
 {
     struct error err;
@@ -170,6 +192,11 @@ void files_change(struct explorer *x, enum origin_change change, bool negated, c
     } else if (*text && !negated) {
         values = change == CHANGE_MAP ? words_append(&x->arena, values, map_value(x, text))
                                       : named_files(&x->arena, text);
+    }
+
+    if (change == CHANGE_NAMES) {
+        files_take_names(x, values, done);
+        return;
     }
 
     const struct origin *origin = x->origin->change(x->origin, change, values, &err);

@@ -19,3 +19,8 @@ void files_add(struct explorer *x, struct words files);
 /* Appends what the line could become; from `files` on, it names some. */
 void files_complete(const char *line, const char *files, bool only_folders, struct arena *arena,
                     text_vec *lines);
+/* A dialog's `complete`, for one file. */
+void files_complete_path(struct explorer *x, const char *text, struct arena *arena,
+                         text_vec *lines);
+/* Shows the same profile with the names of this file, or of none. */
+void files_take_names(struct explorer *x, struct words file, const char *done);

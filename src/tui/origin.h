@@ -4,13 +4,14 @@
 #include "model/profile.h"
 #include "query/rules.h"
 
-/* Without values, each of the last four takes back what it gave. */
+/* Without values, each but the first two takes back what it gave. */
 enum origin_change {
     CHANGE_ADD,  /* more files */
     CHANGE_OPEN, /* captures replace all files; symbol files alone, the symbol files */
     CHANGE_BASE, /* the same for the base */
     CHANGE_MAP,  /* takes one MODULE=FILE */
     CHANGE_SYMBOL_PATH,
+    CHANGE_NAMES,
     CHANGE_NO_INLINE,
 };
 

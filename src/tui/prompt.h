@@ -10,7 +10,7 @@ struct explorer;
 
 typedef VEC(const char *) text_vec;
 
-enum history_kind { HISTORY_SEARCH, HISTORY_COMMAND, HISTORY_FILE, HISTORY_COUNT };
+enum history_kind { HISTORY_SEARCH, HISTORY_COMMAND, HISTORY_FILE, HISTORY_NAME, HISTORY_COUNT };
 
 struct dialog {
     const char *label; /* before the text */

@@ -284,9 +284,12 @@ static void put_sample(struct writer *w, size_t index)
 static void put_start(struct writer *w, const char *name, const struct function *function)
 {
     struct buf system_name = {0};
-    uint32_t line = (uint32_t)(function->start >> 32), column = (uint32_t)function->start;
+    uint64_t start = function->declared ? function->declared : function->start;
+    uint32_t line = (uint32_t)(start >> 32), column = (uint32_t)start;
 
-    if (function->is_symbol) {
+    if (!start)
+        return;
+    if (function->is_symbol && !function->declared) {
         buf_printf(&system_name, "%s" PPROF_ADDRESS_INFIX "%" PRIx64, name, function->start);
     } else {
         pb_put_integer(&w->message, FUNCTION_START_LINE, line);
@@ -308,7 +311,7 @@ static void put_item(struct writer *w, uint32_t id, const struct item *item)
     put_string(w, &w->message, FUNCTION_NAME, item->bare_name);
     put_string(w, &w->message, FUNCTION_FILE,
                by == BY_FUNCTION ? item_file(p, item) : profile_text(p, frame->file));
-    if (is_code && p->functions.at[frame->function].start)
+    if (is_code && p->functions.at[frame->function].name)
         put_start(w, item->bare_name, &p->functions.at[frame->function]);
     end_message(w, PPROF_FUNCTION);
 

@@ -5,6 +5,7 @@
 
 #include "analysis/describe.h"
 #include "base/text.h"
+#include "io/sheet.h"
 #include "query/options.h"
 #include "write/markdown.h"
 
@@ -207,22 +208,6 @@ static void put_data_row(struct table *t, bool headings)
     flush(t);
 }
 
-/*
- * A spreadsheet would run a name such as =cmd() or +[Class method] as a formula. In TSV, which has
- * no quoting, it would also take the quotes off "=cmd()".
- */
-static void quote_for_spreadsheet(struct buf *out, const char *escaped, enum form form)
-{
-    bool quoted = form == FORM_CSV && strpbrk(escaped, ",\";");
-
-    buf_puts(out, quoted ? "\"" : "");
-    if (strspn(escaped + strspn(escaped, " "), form == FORM_CSV ? "=+-@" : "=+-@\""))
-        buf_putc(out, '\'');
-    for (const char *c = escaped; *c; c++)
-        buf_add(out, quoted && *c == '"' ? SPAN("\"\"") : (struct span){c, 1});
-    buf_puts(out, quoted ? "\"" : "");
-}
-
 void table_begin(struct table *t)
 {
     if (form_is_human(t->form))
@@ -273,7 +258,7 @@ static void quote(struct table *t, struct buf *out, struct span text)
         text_escape(out, text);
     } else {
         text_escape(&t->line, text);
-        quote_for_spreadsheet(out, buf_text(&t->line), t->form);
+        sheet_quote(out, buf_text(&t->line), t->form == FORM_TSV ? '\t' : ',');
         buf_clear(&t->line);
     }
 }

@@ -1,6 +1,7 @@
 """Every fixture reads the same however it was saved, and every case gives its stacks."""
 
 import gzip
+import lzma
 import shutil
 import subprocess
 from collections import Counter
@@ -78,6 +79,10 @@ class AsSaved(Case):
         self.needs(gzip.compress(b"main 1\n"))
         self.check({"gzip": gzip.compress})
         self.check({"gzip": gzip.compress}, piped=True)
+
+    def test_xz(self):
+        self.needs(lzma.compress(b"main 1\n"))
+        self.check({"xz": lzma.compress})
 
     def test_zstd(self):
         if not shutil.which("zstd"):

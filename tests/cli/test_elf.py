@@ -46,7 +46,8 @@ class Symbols(Compiled):
         at = self.compile("prog", compiler="g++", source=source)
         rows = self.report("flat", self.profile({at["at_a"]: 2, at["at_b"]: 1}), "prog")["rows"]
         self.assertEqual([(row["name"], row["self"]) for row in rows[:2]],
-                         [("operator()", 2), ("operator()", 1)])
+                         [("(anonymous namespace)::A::operator()", 2),
+                          ("(anonymous namespace)::B::operator()", 1)])
 
     def test_stubs_are_named_after_what_they_call(self):
         for flags in ([], ["-fcf-protection", "-Wl,-z,ibtplt"], ["-fuse-ld=lld"]):
@@ -87,7 +88,7 @@ class Symbols(Compiled):
         self.tool("strip", "prog")
         profile = self.profile({at["at_work"]: 1, at["at_hidden"]: 2})
         self.assertEqual(self.selves(profile, "prog"),
-                         {"work": 1, f"prog!+0x{at['at_hidden']:x}": 2})
+                         {"work": 1, f"prog!sub_{at['hidden']:x}": 2})
         info = {row["name"]: row["value"] for row in self.report("info", profile, "prog")["rows"]}
         self.assertIn("prog is stripped", info["no symbols in prog"])
         self.assertRegex(info["symbols"], r"^\d+ known, 1 used$")
@@ -177,7 +178,7 @@ class DebugFiles(Compiled):
                 self.assertEqual(self.selves(profile, "prog"), {"inner": 1})
                 self.compile("prog.dbg", flag, source=SOURCE.replace("done", "other"))
                 report = self.report("flat", profile, "prog")
-                self.assertRegex(report["rows"][0]["name"], r"^prog!\+0x")
+                self.assertRegex(report["rows"][0]["name"], r"^prog!sub_")
                 self.assertIn("another build", report["warnings"][0])
 
     def test_given_alone_or_with_its_program(self):

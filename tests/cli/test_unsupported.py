@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import io
-import lzma
 import struct
 import tarfile
 
@@ -19,7 +18,6 @@ def tar():
 
 
 KINDS = [
-    (lzma.compress(b"a 1\n"), "xzcat"),
     (bz2.compress(b"a 1\n", 1), "bzcat"),
     (b"\x04\x22\x4d\x18\x64\x40", "lz4cat"),
     (b"PK\3\4\x14\0", "zip archive"),

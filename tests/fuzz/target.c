@@ -64,6 +64,20 @@ static void run_config(const struct fuzz_target *target, struct span bytes)
     args_free(&args);
 }
 
+/* The bytes are a file of names for the functions of the target's capture. */
+static void run_names(const struct fuzz_target *target, struct span bytes)
+{
+    struct rules rules = *target->rules;
+    struct error err = {0};
+
+    if (given_names_read(&rules.names, confined_file(bytes), &err))
+        exercise(load(&(struct fuzz_target){0}, target->fixtures.beside.at[0].bytes, false), &rules,
+                 hash_digest(bytes).low, target->is_thorough);
+    else
+        promise(strstr(err.text, rules.names.path), "a mistake names its file");
+    given_names_free(&rules.names);
+}
+
 static void add(struct fuzz_targets *targets, const char *group, const char *name,
                 struct fuzz_target target)
 {
@@ -89,6 +103,7 @@ void targets_init(struct fuzz_targets *targets)
     for (enum jitlog_kind kind = 0; kind < JITLOG_KINDS; kind++)
         add(targets, "fixtures/symbols", jitlog_name(kind), (struct fuzz_target){.run = run_load});
     add(targets, "fixtures/settings", "config", (struct fuzz_target){.run = run_config});
+    add(targets, "fixtures/settings", "names", (struct fuzz_target){.run = run_names});
     vec_push(&targets->list, (struct fuzz_target){
                                  .name = "detect", .seeds = "fixtures/formats", .run = run_detect});
 }

@@ -4,6 +4,7 @@
  *     tests/fixtures/formats/READER/   captures
  *     tests/fixtures/symbols/KIND/     symbol files or JIT logs, and the `capture*` that they name
  *     tests/fixtures/settings/config/  configuration, and a `capture` for its rules
+ *     tests/fixtures/settings/names/   files for --names, and a `capture` with their functions
  */
 #pragma once
 

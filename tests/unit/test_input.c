@@ -8,6 +8,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #endif
+#ifdef HAVE_LZMA
+#include <lzma.h>
+#endif
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 #endif
@@ -153,7 +156,22 @@ static void pack_zstd(struct buf *out, struct span plain)
 }
 #endif
 
+#ifdef HAVE_LZMA
+static void pack_xz(struct buf *out, struct span plain)
+{
+    uint8_t packed[PACKED_ROOM];
+    size_t size = 0;
+
+    assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, (const uint8_t *)plain.at,
+                                             plain.len, packed, &size, sizeof packed), LZMA_OK);
+    buf_add(out, (struct span){(const char *)packed, size});
+}
+#endif
+
 static const struct packer packers[] = {
+#ifdef HAVE_LZMA
+    {"xz", pack_xz, {"\0\0\0\0", 4}},
+#endif
 #ifdef HAVE_ZLIB
     {"gzip", pack_gzip, {"\0\0\0", 3}},
 #endif

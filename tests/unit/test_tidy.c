@@ -40,7 +40,11 @@ static void cxx_is_demangled(void **state)
     assert_tidy("__ZN3gfx5Mixer3mixEi", "gfx::Mixer::mix(int)");
     assert_tidy("_Znwm@plt", "operator new(unsigned long)@plt");
     assert_tidy("_ZdlPv@@GLIBCXX_3.4", "operator delete(void*)@@GLIBCXX_3.4");
-    assert_tidy("_Z4betav.part.3", "beta() [clone .part.3]");
+    assert_tidy("_Z4betav.part.3", "beta()");
+    assert_tidy("_Z4betav.cold", "beta()");
+    assert_tidy("beta(int) [clone .isra.0] [clone .cold]", "beta(int)");
+    assert_tidy("beta.constprop.0.isra.12.cold", "beta");
+    assert_tidy("beta.lto_priv.1.part.0", "beta.lto_priv.1");
     assert_tidy("_Z4betav.llvm.1234", "beta()");
     assert_tidy("_Z1fIJicEEvDpT_", "void f<int, char>(int, char)");
     assert_tidy("_Z19a_b_c_d_e_f_g_h_i_jIJN19a_b_c_d_e_f_g_h_i_j1XEEEvDpT_",

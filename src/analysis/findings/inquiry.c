@@ -243,7 +243,7 @@ struct human say_share(double share)
 
 /* ---- What code is ---- */
 
-bool item_has_name(const struct answer *answer, uint32_t item)
+bool item_has_symbol(const struct answer *answer, uint32_t item)
 {
     const struct profile *p = answer->profile;
     const struct item *at = answer_item(answer, item);
@@ -252,6 +252,13 @@ bool item_has_name(const struct answer *answer, uint32_t item)
     return item >= FIRST_NAMED_ITEM && p->functions.at[p->frames.at[at->frame].function].name &&
            (p->frames.at[at->frame].file || at->bare_name[0] != '[' ||
             strcspn(at->bare_name, " ]") + 1 != strlen(at->bare_name));
+}
+
+bool item_has_name(const struct answer *answer, uint32_t item)
+{
+    const struct item *at = answer_item(answer, item);
+
+    return item_has_symbol(answer, item) || at->first || strstr(at->bare_name, "!sub_");
 }
 
 bool bucket_has_own(const struct answer *answer, size_t bucket)

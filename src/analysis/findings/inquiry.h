@@ -113,3 +113,5 @@ struct human say_share(double share);
 bool bucket_has_own(const struct answer *answer, size_t bucket);
 /* Whether an item is code with a name. */
 bool item_has_name(const struct answer *answer, uint32_t item);
+/* The same, and that is more than its address. */
+bool item_has_symbol(const struct answer *answer, uint32_t item);

@@ -167,8 +167,9 @@ static const char *unnamed_rows(struct inquiry *q, uint32_t module)
     struct buf name = {0};
 
     pattern_escape(&name, profile_module_name(q->profile, module));
-    const char *pattern = module == NO_MODULE ? "^\\[\\S*\\]$|^0x|!\\+0x"
-                                              : say(q, "^\\[?%s(\\]$|!\\+0x)", buf_text(&name));
+    const char *pattern = module == NO_MODULE
+                              ? "^\\[\\S*\\]$|^0x|!\\+0x"
+                              : say(q, "^\\[?%s(\\]$|!\\+0x|!sub_)", buf_text(&name));
     buf_free(&name);
     return pattern;
 }
@@ -195,7 +196,8 @@ static void doubt_symbols(struct inquiry *q, const struct answer *answer)
     for (size_t i = 0; i < p->buckets.len; i++)
         self[answer->tree->item_of[i]] += selection_weight(side, i, FOR_SELF);
     for (uint32_t item = FIRST_NAMED_ITEM; item < answer->tree->names->items.len; item++)
-        tally_add(item_has_name(answer, item) ? &named : &unnamed,
+        tally_add(item_has_symbol(answer, item) || answer_item(answer, item)->first ? &named
+                                                                                    : &unnamed,
                   answer_item(answer, item)->module, self[item]);
     free(self);
     for (int has_names = 0; has_names < 2; has_names++) {

@@ -24,16 +24,19 @@ bool held_map(struct held_file *held, int fd)
     *held = (struct held_file){.at = at,
                                .size = (size_t)status.st_size,
                                .is_mapped = true,
+                               .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0),
                                .stamp = hash_mix(stamp, (uint64_t)status.st_mtim.tv_nsec)};
     return true;
 }
 
 void held_free(struct held_file *held)
 {
-    if (held->is_mapped)
+    if (held->is_mapped) {
         munmap(held->at, held->size);
-    else
+        close(held->fd);
+    } else {
         free(held->at);
+    }
     *held = (struct held_file){0};
 }
 
@@ -54,8 +57,9 @@ static bool is_better_name(const struct routine *a, const struct routine *b)
 
 static void merge_alias(struct routine *kept, const struct routine *alias)
 {
-    struct routine bounds =
-        alias->is_sized && (!kept->is_sized || alias->end > kept->end) ? *alias : *kept;
+    /* One entry of an unwinding table can cover several stubs. */
+    bool is_better = !alias->name == !kept->name ? alias->end > kept->end : !kept->name;
+    struct routine bounds = alias->is_sized && (!kept->is_sized || is_better) ? *alias : *kept;
 
     if (!kept->is_sized && !alias->is_sized)
         bounds.end = MAX(kept->end, alias->end);
@@ -85,7 +89,7 @@ static void sort_routines(struct binary *binary)
     binary->routines.len = kept;
 }
 
-/* Settles where each ends and what it lies within. A label inside a function is dropped. */
+/* Settles where each ends and what it lies within. Labels and nameless parts of a function go. */
 static void nest_routines(struct binary *binary)
 {
     struct routine *routines = binary->routines.at;
@@ -96,7 +100,9 @@ static void nest_routines(struct binary *binary)
 
         while (open != NO_ID && routines[open].end <= routine.start)
             open = routines[open].outer;
-        if (open != NO_ID && routines[open].name && routine.rank == RANK_LABEL)
+        if (open != NO_ID && routines[open].name &&
+            (routine.rank == RANK_LABEL ||
+             (!routine.name && routine.is_sized && routines[open].is_sized)))
             continue;
         if (!routine.is_sized && i + 1 < binary->routines.len)
             routine.end = MIN(routine.end, routines[i + 1].start);
@@ -165,6 +171,7 @@ void binary_close(struct binary *binary)
     elf_free(binary->elf);
     held_free(&binary->held);
     held_free(&binary->debug_held);
+    held_free(&binary->shared_held);
     vec_free(&binary->segments);
     vec_free(&binary->routines);
     vec_free(&binary->landmarks);
@@ -297,6 +304,7 @@ struct binary *binary_reopen(const struct profile *p, uint32_t id, struct error 
     struct binary_request request = {
         .path = profile_text(p, mapping->binary),
         .debug_path = mapping->debug_file ? profile_text(p, mapping->debug_file) : NULL,
+        .shared_path = mapping->shared_file ? profile_text(p, mapping->shared_file) : NULL,
         .warnings = &already_given,
     };
     struct held_file held;

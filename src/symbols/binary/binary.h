@@ -13,6 +13,7 @@ struct held_file {
     char *at;
     size_t size;
     bool is_mapped;
+    int fd;         /* kept while it is mapped: libdw finds what lies beside a file by it */
     uint64_t stamp; /* changes when the file does */
 };
 
@@ -28,6 +29,7 @@ enum routine_rank { RANK_UNNAMED, RANK_LABEL, RANK_WEAK, RANK_LOCAL, RANK_GLOBAL
 struct routine {
     uint64_t start, end;
     const char *name; /* NULL if only its bounds are known */
+    const char *file; /* of a local symbol, if its table tells; or NULL */
     uint32_t outer;   /* the routine that it lies within, or NO_ID */
     uint8_t rank;
     bool is_sized; /* else `end` is only a limit, and it stops at the next routine */
@@ -41,8 +43,9 @@ struct landmark {
 
 struct binary {
     struct symfile file;
-    struct held_file held, debug_held;
-    const char *debug_path; /* of its separate debug file, or NULL */
+    struct held_file held, debug_held, shared_held;
+    const char *debug_path;  /* of its separate debug file, or NULL */
+    const char *shared_path; /* of the DWARF that dwz moved out, or NULL */
     enum machine machine;
     bool is_pe;
     bool has_code;        /* a separate debug file has none */
@@ -60,9 +63,9 @@ struct binary {
 
 /* How to open one. Without `options` no debug file is searched for. */
 struct binary_request {
-    const char *path;       /* for messages, and for what lies beside it */
-    const char *recorded;   /* the path in the capture */
-    const char *debug_path; /* a debug file that is already known, or NULL */
+    const char *path;                     /* for messages, and for what lies beside it */
+    const char *recorded;                 /* the path in the capture */
+    const char *debug_path, *shared_path; /* where those are already known, or NULL */
     const struct symbol_options *options;
     struct warnings *warnings;
 };
@@ -82,6 +85,12 @@ bool binary_address(const struct binary *binary, const struct profile *profile,
 const struct routine *binary_routine(const struct binary *binary, uint64_t address);
 /* The code from the address to the end of its segment. Empty if there is none. */
 struct span binary_code(const struct binary *binary, uint64_t address);
+/* What MODULE!sub_ADDRESS calls a routine: in a PE file, it counts from the image. */
+static inline uint64_t routine_address(const struct binary *binary, const struct routine *routine)
+{
+    return routine->start - (binary->is_pe ? binary->image_base : 0);
+}
+
 /* Opened on first use. NULL if there is none. */
 struct debuginfo *binary_debuginfo(struct binary *binary);
 /* Its name without a version such as @@GLIBC_2.34. */

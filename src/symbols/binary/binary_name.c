@@ -131,17 +131,24 @@ static void name_location(const struct binary *binary, const struct naming *job,
 {
     const struct routine *routine = binary_routine(binary, place.key);
     struct location *location = builder_edit_location(job->builder, place.id);
+    struct declaration local = {.is_local = true};
 
-    if (routine && routine->name) {
-        if (frames->len == 0)
-            vec_push(frames, (struct frame_text){0});
-        frames->at[0].name = routine_name(routine);
-        frames->at[0].flags |= FRAME_SYMBOL;
-        frames->at[0].start = routine->start;
+    if (frames->len == 0)
+        vec_push(frames, (struct frame_text){.flags = FRAME_SYMBOL});
+
+    struct frame_text *outermost = frames->at;
+    if (routine && (routine->name || routine->is_sized)) {
+        if (routine->name)
+            outermost->name = routine_name(routine);
+        outermost->start = routine->name ? routine->start : routine_address(binary, routine);
         location->into_symbol =
             (uint32_t)MIN(place.key + location->is_return - routine->start, NO_ID);
     }
-    if (frames->len && frames->at[0].name.len)
+    if (routine && routine->file && !outermost->declaration) {
+        local.file = span_of(routine->file);
+        outermost->declaration = &local;
+    }
+    if (outermost->name.len || outermost->start)
         builder_name_location(job->builder, place.id, frames->at, frames->len);
 }
 
@@ -149,6 +156,8 @@ static void name_placed(struct binary *binary, const struct naming *job, const s
                         size_t count)
 {
     struct debuginfo *info = job->options->no_inline || !count ? NULL : binary_debuginfo(binary);
+    struct warnings *warnings = &job->builder->profile->warnings;
+    const char *path = binary->debug_path ? binary->debug_path : binary->file.path;
     struct error cancelled;
     frame_text_vec frames = {0};
 
@@ -163,9 +172,11 @@ static void name_placed(struct binary *binary, const struct naming *job, const s
             info->frames(info, i, &frames);
         name_location(binary, job, order[i], &frames);
     }
-    if (info && info->damage)
-        warnings_add(&job->builder->profile->warnings, WARN_DAMAGE,
-                     binary->debug_path ? binary->debug_path : binary->file.path, 0,
+    if (info && info->lack)
+        warnings_add(warnings, WARN_NOTICE, path, 0, "some inlined frames are missing: %s",
+                     info->lack);
+    else if (info && info->damage)
+        warnings_add(warnings, WARN_DAMAGE, path, 0,
                      "its %s cannot all be read (%s): some lines and inlined frames are missing",
                      info->kind, info->damage);
     vec_free(&frames);

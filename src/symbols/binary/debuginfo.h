@@ -10,6 +10,7 @@
 struct debuginfo {
     const char *kind;   /* "DWARF" */
     const char *damage; /* the first fault that was met, or NULL */
+    const char *lack;   /* the first file of its parts that is not there, as a phrase; or NULL */
     /* Starts a batch. The keys are addresses in rising order; they are borrowed until the next. */
     void (*prepare)(struct debuginfo *info, const struct keyed *addresses, size_t count);
     /*

@@ -3,56 +3,45 @@
 #ifdef HAVE_ELFUTILS
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <unistd.h>
 
 #include "io/file.h"
 #include "symbols/binary/dwarf.h"
+#include "symbols/binary/dwarf_names.h"
+#include "symbols/binary/elf_sections.h"
 
 enum { DEEPEST_ENTRY = 512 };
 
 /* A function, or a call that was inlined into its parent. */
 struct scope {
-    uint32_t parent, depth;
-    const char *name, *call_file;
-    uint32_t call_line;
-    int first_line; /* of its definition, or 0 */
+    uint32_t parent;
+    Dwarf_Die die;
 };
 
 struct unit {
     Dwarf_Die die;
-    size_t unplaced; /* of its addresses, those not yet found in a function */
+    bool is_skeleton; /* it has the lines, and a .dwo file the functions */
+    size_t unplaced;  /* of its addresses, those not yet found in a function */
     bool is_read;
 };
 
 struct reading {
     struct debuginfo base;
-    Dwarf *dwarf;
+    Dwarf *dwarf, *shared;
+    const char *path;
+    struct dwarf_names names;
     VEC(struct unit) units;
     /* Of the batch: */
     const struct keyed *addresses;
     size_t count;
     uint32_t *unit_of, *scope_of;
     VEC(struct scope) scopes;
-    struct arena paths;
-    struct idmap full_path_ids; /* by the address of a relative path */
-    path_vec full_paths;
 };
 
 static void note_damage(struct reading *info)
 {
     if (!info->base.damage)
         info->base.damage = dwarf_errmsg(-1);
-}
-
-/* libdw opens the file that dwz shares out, whatever it is; a FIFO would block for ever. */
-static bool has_harmful_link(Dwarf *dwarf)
-{
-    const char *path;
-    const void *build_id;
-
-    return dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &build_id) > 0 && access(path, F_OK) == 0 &&
-           !file_is_regular(path);
 }
 
 /* Units are found by their own ranges, because clang writes no .debug_aranges. */
@@ -65,7 +54,8 @@ static void list_units(struct reading *info)
 
     while ((status = dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL)) == 0)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
-            vec_push(&info->units, (struct unit){.die = die});
+            vec_push(&info->units,
+                     (struct unit){.die = die, .is_skeleton = type == DW_UT_skeleton});
     if (status < 0)
         note_damage(info);
 }
@@ -125,7 +115,8 @@ static void prepare(struct debuginfo *base, const struct keyed *addresses, size_
     for (uint32_t i = 0; i < info->units.len; i++) {
         struct unit *unit = &info->units.at[i];
 
-        *unit = (struct unit){.die = unit->die};
+        unit->unplaced = 0;
+        unit->is_read = false;
         for (struct holding h = {.die = &unit->die}; next_held(info, &h);) {
             if (info->unit_of[h.index] == NO_ID) {
                 info->unit_of[h.index] = i;
@@ -137,47 +128,13 @@ static void prepare(struct debuginfo *base, const struct keyed *addresses, size_
 
 /* ---- Scopes ---- */
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
+/* gcc splits a function in two, and says that it calls the second part where it is declared. */
+static bool is_part_of(Dwarf_Die *call, Dwarf_Die *function)
 {
-    Dwarf_Attribute attribute;
+    uint32_t line = dwarf_number_of(call, DW_AT_call_line);
 
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static uint32_t number_of(Dwarf_Die *die, unsigned name, uint32_t otherwise)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 && number < UINT32_MAX
-               ? (uint32_t)number
-               : otherwise;
-}
-
-/* The linkage name is what the symbol table calls a copy that was not inlined. */
-static const char *name_of(Dwarf_Die *die)
-{
-    const char *name = text_of(die, DW_AT_linkage_name);
-
-    name = name ? name : text_of(die, DW_AT_MIPS_linkage_name);
-    return name ? name : text_of(die, DW_AT_name);
-}
-
-static struct scope scope_for(const struct reading *info, Dwarf_Die *unit, Dwarf_Die *die,
-                              uint32_t parent)
-{
-    struct scope scope = {.parent = parent, .name = name_of(die)};
-    Dwarf_Files *files;
-
-    if (parent == NO_ID)
-        return scope;
-    scope.depth = info->scopes.at[parent].depth + 1;
-    scope.call_line = number_of(die, DW_AT_call_line, 0);
-    dwarf_decl_line(die, &scope.first_line);
-    if (dwarf_getsrcfiles(unit, &files, NULL) == 0)
-        scope.call_file =
-            dwarf_filesrc(files, number_of(die, DW_AT_call_file, UINT32_MAX), NULL, NULL);
-    return scope;
+    return dwarf_declaration_of(call).addr == dwarf_declaration_of(function).addr &&
+           (!line || line == dwarf_number_of(call, DW_AT_decl_line));
 }
 
 /* Makes the entry the scope of the addresses that it holds and its parent had. NO_ID if none. */
@@ -190,11 +147,11 @@ static uint32_t claim_addresses(struct reading *info, uint32_t unit_id, Dwarf_Di
     for (struct holding h = {.die = die}; next_held(info, &h);) {
         if (info->unit_of[h.index] != unit_id || info->scope_of[h.index] != parent)
             continue;
+        if (scope == NO_ID && parent != NO_ID && is_part_of(die, &info->scopes.at[parent].die))
+            return parent;
         if (scope == NO_ID) {
-            struct scope fresh = scope_for(info, &unit->die, die, parent);
-
             scope = (uint32_t)info->scopes.len;
-            vec_push(&info->scopes, fresh);
+            vec_push(&info->scopes, (struct scope){parent, *die});
         }
         info->scope_of[h.index] = scope;
         unit->unplaced -= parent == NO_ID;
@@ -214,16 +171,18 @@ static bool visit(struct reading *info, uint32_t unit, struct level *level, uint
 
     *scope = level->scope;
     if (tag == DW_TAG_subprogram)
+        dwarf_names_add_copy(&info->names, &level->die);
+    if (tag == DW_TAG_subprogram)
         *scope = claim_addresses(info, unit, &level->die, NO_ID);
     else if (tag == DW_TAG_inlined_subroutine && *scope != NO_ID)
         *scope = claim_addresses(info, unit, &level->die, *scope);
     return *scope != NO_ID || tag == DW_TAG_namespace || tag == DW_TAG_module;
 }
 
-static void walk_unit(struct reading *info, uint32_t unit, bool everywhere)
+static void walk_unit(struct reading *info, uint32_t unit, Dwarf_Die *root, bool everywhere)
 {
     struct level *levels = NEW_ARRAY(struct level, DEEPEST_ENTRY);
-    int status = dwarf_child(&info->units.at[unit].die, &levels[0].die);
+    int status = dwarf_child(root, &levels[0].die);
 
     levels[0].scope = NO_ID;
     for (int depth = 0; status == 0;) {
@@ -243,32 +202,50 @@ static void walk_unit(struct reading *info, uint32_t unit, bool everywhere)
     free(levels);
 }
 
+/* libdw opens whatever it finds, and a FIFO would block for ever. */
+static bool is_harmless(struct reading *info, const char *folder, const char *name)
+{
+    const char *path =
+        name[0] == '/' ? name : arena_printf(&info->names.arena, "%s/%s", folder, name);
+
+    return access(path, F_OK) != 0 || file_is_regular(path);
+}
+
+/* Goes from a skeleton to its unit, which libdw seeks beside the program and where it was built. */
+static bool open_split(struct reading *info, Dwarf_Die *unit)
+{
+    struct arena *arena = &info->names.arena;
+    const char *name = dwarf_text_of(unit, DW_AT_dwo_name),
+               *built = dwarf_text_of(unit, DW_AT_comp_dir);
+    const char *beside = file_beside(arena, info->path, ".");
+
+    name = name ? name : dwarf_text_of(unit, DW_AT_GNU_dwo_name);
+    built = !built ? beside : built[0] == '/' ? built : file_beside(arena, info->path, built);
+    if (name && is_harmless(info, beside, name) && is_harmless(info, built, name) &&
+        dwarf_cu_info(unit->cu, NULL, NULL, NULL, unit, NULL, NULL, NULL) == 0 && unit->addr)
+        return true;
+    if (!info->base.lack)
+        info->base.lack =
+            arena_printf(arena, "no %s of this build is beside it or where it was built",
+                         name ? name : ".dwo file");
+    return false;
+}
+
 /* Most entries describe types, which seldom hold code; a lambda's or a local class's does. */
 static void read_unit(struct reading *info, uint32_t id)
 {
-    info->units.at[id].is_read = true;
-    walk_unit(info, id, false);
-    if (info->units.at[id].unplaced)
-        walk_unit(info, id, true);
+    struct unit *unit = &info->units.at[id];
+    Dwarf_Die root = unit->die;
+
+    unit->is_read = true;
+    if (unit->is_skeleton && !open_split(info, &root))
+        return;
+    walk_unit(info, id, &root, false);
+    if (unit->unplaced)
+        walk_unit(info, id, &root, true);
 }
 
 /* ---- Frames ---- */
-
-static struct span full_path(struct reading *info, Dwarf_Die *unit, const char *path)
-{
-    if (!path || path[0] == '/')
-        return span_of(path ? path : "");
-    uint32_t *id = idmap_slot(&info->full_path_ids, (uintptr_t)path);
-    if (*id == NO_ID) {
-        const char *folder = text_of(unit, DW_AT_comp_dir);
-
-        *id = (uint32_t)info->full_paths.len;
-        vec_push(&info->full_paths, folder && folder[0] == '/'
-                                        ? arena_printf(&info->paths, "%s/%s", folder, path)
-                                        : path);
-    }
-    return span_of(info->full_paths.at[*id]);
-}
 
 static void find_frames(struct debuginfo *base, size_t index, frame_text_vec *frames)
 {
@@ -283,31 +260,33 @@ static void find_frames(struct debuginfo *base, size_t index, frame_text_vec *fr
 
     Dwarf_Die *unit = &info->units.at[unit_id].die;
     Dwarf_Line *row = dwarf_getsrc_die(unit, info->addresses[index].key);
-    const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-    int number = 0;
-    uint32_t line = row && dwarf_lineno(row, &number) == 0 ? (uint32_t)MAX(number, 0) : 0;
-    uint32_t id = info->scope_of[index];
+    int line = 0;
+    dwarf_lineno(row, &line);
 
-    vec_resize(frames, id == NO_ID ? 1 : info->scopes.at[id].depth + 1);
-    for (size_t i = frames->len; i-- > 0;) {
-        struct scope scope = id == NO_ID ? (struct scope){.parent = NO_ID} : info->scopes.at[id];
+    struct frame_text frame = {
+        .name = SPAN(""),
+        .file = dwarf_names_path(&info->names, unit, dwarf_linesrc(row, NULL, NULL)),
+        .line = (uint32_t)MAX(line, 0)};
+    for (uint32_t id = info->scope_of[index]; id != NO_ID; id = info->scopes.at[id].parent) {
+        struct scope *scope = &info->scopes.at[id];
+        const struct described *function = dwarf_names_describe(&info->names, &scope->die);
 
-        frames->at[i] = (struct frame_text){
-            .name = span_of(scope.name ? scope.name
-                            : i        ? "(inlined)"
-                                       : ""),
-            .file = full_path(info, unit, file),
-            .line = line,
-            .flags = FRAME_SYMBOL | (i ? FRAME_INLINED : 0),
-        };
-        /* With no linkage name, only its place tells one lambda or functor from another. */
-        if (i && span_is(frames->at[i].name, "operator()")) {
-            frames->at[i].flags = FRAME_INLINED;
-            frames->at[i].start = source_start((uint32_t)MAX(scope.first_line, 0), 0);
-        }
-        file = scope.call_file;
-        line = scope.call_line;
-        id = scope.parent;
+        frame.name = span_of(function->name ? function->name : "");
+        frame.declaration = function->name ? &function->declaration : NULL;
+        if (scope->parent == NO_ID)
+            break;
+        frame.flags = FRAME_SYMBOL | FRAME_INLINED;
+        if (function->name) /* else it counts for its caller */
+            vec_push(frames, frame);
+        frame.file = dwarf_names_file(&info->names, &scope->die, DW_AT_call_file);
+        frame.line = dwarf_number_of(&scope->die, DW_AT_call_line);
+    }
+    frame.flags = FRAME_SYMBOL;
+    vec_push(frames, frame);
+    for (size_t i = 0, k = frames->len - 1; i < k; i++, k--) {
+        frame = frames->at[i];
+        frames->at[i] = frames->at[k];
+        frames->at[k] = frame;
     }
 }
 
@@ -316,29 +295,44 @@ static void close_info(struct debuginfo *base)
     struct reading *info = (struct reading *)base;
 
     dwarf_end(info->dwarf);
+    dwarf_end(info->shared);
     vec_free(&info->units);
     free(info->unit_of);
     free(info->scope_of);
     vec_free(&info->scopes);
-    arena_free(&info->paths);
-    idmap_free(&info->full_path_ids);
-    vec_free(&info->full_paths);
+    dwarf_names_free(&info->names);
     free(info);
 }
 
-struct debuginfo *dwarf_info_open(Elf *elf)
+static Dwarf *open_dwarf(struct reading *info, Elf *elf, struct arena *arena)
+{
+    const char *problem = elf_unpack_sections(elf, arena);
+    GElf_Shdr header;
+    Elf_Data *link = elf_getdata(elf_section_named(elf, SHARED_LINK, &header), NULL);
+
+    if (link) /* or libdw opens the shared file itself, whatever it is and of whichever build */
+        link->d_size = 0;
+
+    Dwarf *dwarf = problem ? NULL : dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!dwarf)
+        info->base.damage = problem ? problem : dwarf_errmsg(-1);
+    return dwarf;
+}
+
+struct debuginfo *dwarf_info_open(struct binary *binary, Elf *elf, Elf *shared)
 {
     struct reading *info = NEW(struct reading);
 
-    info->base = (struct debuginfo){
-        .kind = "DWARF", .prepare = prepare, .frames = find_frames, .close = close_info};
-    info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    if (!info->dwarf)
-        note_damage(info);
-    else if (has_harmful_link(info->dwarf))
-        info->base.damage = "it links to what is no regular file";
-    else
+    *info = (struct reading){
+        .base = {.kind = "DWARF", .prepare = prepare, .frames = find_frames, .close = close_info},
+        .path = binary->debug_path ? binary->debug_path : binary->file.path,
+        .names = {.binary = binary}};
+    info->shared = shared ? open_dwarf(info, shared, &binary->arena) : NULL;
+    info->dwarf = open_dwarf(info, elf, &binary->arena);
+    if (info->dwarf) {
+        dwarf_setalt(info->dwarf, info->shared);
         list_units(info);
+    }
     return &info->base;
 }
 

@@ -3,7 +3,12 @@
 
 #include <libelf.h>
 
-#include "symbols/binary/debuginfo.h"
+#include "symbols/binary/binary.h"
 
-/* Borrows the file. DWARF that cannot be read gives no frames, and its `damage` says why. */
-struct debuginfo *dwarf_info_open(Elf *elf);
+#define SHARED_LINK ".gnu_debugaltlink"
+
+/*
+ * Borrows all three; `shared` is dwz's file, or NULL. DWARF that cannot be read gives no frames,
+ * and its `damage` says why.
+ */
+struct debuginfo *dwarf_info_open(struct binary *binary, Elf *elf, Elf *shared);

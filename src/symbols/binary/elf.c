@@ -8,19 +8,27 @@
 #include <unistd.h>
 
 #include "io/file.h"
+#include "symbols/binary/build_id.h"
 #include "symbols/binary/dwarf.h"
+#include "symbols/binary/elf_bounds.h"
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
 #include "symbols/binary/locate.h"
 
 struct elf_parts {
-    Elf *own, *debug; /* the second may be NULL */
+    Elf *own;
+    Elf *debug, *shared, *mini; /* each may be NULL */
+    struct input *unpacked;     /* what `mini` lies in */
+    const char *lack;           /* why there is no `shared`, if there should be */
 };
 
 void elf_free(struct elf_parts *parts)
 {
     if (!parts)
         return;
+    elf_end(parts->mini);
+    input_close(parts->unpacked);
+    elf_end(parts->shared);
     elf_end(parts->debug);
     elf_end(parts->own);
     free(parts);
@@ -34,11 +42,25 @@ static bool has_dwarf(Elf *elf)
                    elf_section_named(elf, ".zdebug_info", &header));
 }
 
+static Elf *dwarf_holder(const struct elf_parts *parts)
+{
+    return has_dwarf(parts->own) ? parts->own : has_dwarf(parts->debug) ? parts->debug : NULL;
+}
+
 static struct debuginfo *open_dwarf(struct binary *binary)
 {
     const struct elf_parts *parts = binary->elf;
+    struct debuginfo *info = dwarf_info_open(binary, dwarf_holder(parts), parts->shared);
 
-    return dwarf_info_open(has_dwarf(parts->own) ? parts->own : parts->debug);
+    info->lack = parts->lack;
+    return info;
+}
+
+static Elf *elf_of(const struct held_file *held)
+{
+    elf_version(EV_CURRENT);
+    return held->is_mapped ? elf_begin(held->fd, ELF_C_READ_MMAP, NULL)
+                           : elf_memory(held->at, held->size);
 }
 
 /* ---- Layout ---- */
@@ -102,7 +124,8 @@ static const char *build_id_of(Elf *elf, struct arena *arena)
 struct table {
     struct binary *binary;
     Elf *elf;
-    bool is_whole; /* else it has exports only, and unknown functions lie between them */
+    bool is_whole;    /* else it has exports only, and unknown functions lie between them */
+    const char *file; /* that the local symbols in hand are of, or NULL */
     size_t damaged;
 };
 
@@ -157,12 +180,14 @@ static void add_symbol(struct table *t, const GElf_Sym *symbol, const char *name
         return;
     }
     uint64_t size = symbol->st_size ? symbol->st_size : t->is_whole ? room : MIN(room, SHORT_STUB);
-    vec_push(&binary->routines, (struct routine){.start = start,
-                                                 .end = start + size,
-                                                 .name = name,
-                                                 .rank = (uint8_t)rank_of(symbol, is_old),
-                                                 .is_sized = symbol->st_size != 0,
-                                                 .is_thumb = is_thumb});
+    vec_push(&binary->routines,
+             (struct routine){.start = start,
+                              .end = start + size,
+                              .name = name,
+                              .file = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? t->file : NULL,
+                              .rank = (uint8_t)rank_of(symbol, is_old),
+                              .is_sized = symbol->st_size != 0,
+                              .is_thumb = is_thumb});
 }
 
 static void read_table(struct table *t, Elf_Scn *section)
@@ -179,9 +204,37 @@ static void read_table(struct table *t, Elf_Scn *section)
 
         if (!name)
             t->damaged++;
+        else if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            t->file =
+                *name && *name != '<' ? name : NULL; /* <artificial>, from link-time optimisation */
         else if (symbol.st_shndx != SHN_UNDEF)
             add_symbol(t, &symbol, name, is_old_version(versions, i, name));
     }
+}
+
+/* MiniDebugInfo: a compressed ELF file with the symbols of the functions that are not exported. */
+static void read_mini(struct table *t, const struct binary_request *request)
+{
+    enum { LARGEST = 256 << 20 };
+    struct elf_parts *parts = t->binary->elf;
+    struct span packed = elf_section_bytes(parts->own, ".gnu_debugdata"), plain;
+    struct error err;
+
+    if (packed.len == 0)
+        return;
+    struct input *in = parts->unpacked = input_of_bytes(".gnu_debugdata", packed, 0, &err);
+    if (in && input_peek_all(in, LARGEST, &plain) && in->state == INPUT_ENDED)
+        t->elf = parts->mini = elf_memory(in->buffer + (plain.at - in->buffer), plain.len);
+
+    Elf_Scn *symbols = elf_section_of_type(parts->mini, SHT_SYMTAB);
+    if (symbols)
+        read_table(t, symbols);
+    else
+        warnings_add(request->warnings, in ? WARN_DAMAGE : WARN_NOTICE, request->path, 0,
+                     "no names from its MiniDebugInfo: %s",
+                     !in                       ? "this build lacks liblzma"
+                     : in->state > INPUT_ENDED ? in->error.text
+                                               : "that holds no symbol table");
 }
 
 static void read_symbols(struct binary *binary, const struct binary_request *request)
@@ -195,8 +248,11 @@ static void read_symbols(struct binary *binary, const struct binary_request *req
     binary->has_all_symbols = whole != NULL;
     if (whole)
         read_table(&table, whole);
-    table.elf = parts->own;
     table.is_whole = false;
+    if (!whole)
+        read_mini(&table, request);
+    table.elf = parts->own;
+    table.file = NULL;
     if (exports)
         read_table(&table, exports);
     if (table.damaged) /* a symbol without a size would run on over those that are lost */
@@ -208,6 +264,9 @@ static void read_symbols(struct binary *binary, const struct binary_request *req
                      "its symbol table is damaged; the symbols that make no sense are left out");
     if (binary->has_code)
         elf_add_plt(binary, parts->own);
+    if (!elf_add_bounds(binary, parts->own) && !whole)
+        warnings_add(request->warnings, WARN_DAMAGE, request->path, 0,
+                     "its .eh_frame is damaged, so the bounds of some functions are unknown");
 }
 
 /* ---- The debug file ---- */
@@ -216,7 +275,7 @@ static void attach_debug(struct binary *binary, int fd, const char *path)
 {
     if (!held_map(&binary->debug_held, fd))
         return;
-    Elf *debug = elf_memory(binary->debug_held.at, binary->debug_held.size);
+    Elf *debug = elf_of(&binary->debug_held);
     if (debug && (!*binary->ids[0] || /* else it may have been rebuilt since it was found */
                   strcmp(build_id_of(debug, &binary->arena), binary->ids[0]) == 0)) {
         binary->elf->debug = debug;
@@ -254,9 +313,43 @@ static void reopen_debug(struct binary *binary, const char *path)
     }
 }
 
+/* dwz moves what several files have in common to one more, and leaves its path and build id. */
+static void find_shared(struct binary *binary, const struct binary_request *request)
+{
+    struct elf_parts *parts = binary->elf;
+    struct span link = elf_section_bytes(dwarf_holder(parts), SHARED_LINK), path, id;
+    const struct symbol_options *options =
+        request->options ? request->options : &(struct symbol_options){0};
+    struct buf hex = {0};
+    struct located found;
+
+    if (!span_split(link, '\0', &path, &id) || options->no_inline)
+        return;
+    build_id_print(&hex, id.at, id.len);
+
+    struct wanted_elf wanted = {.path = request->shared_path ? request->shared_path : path.at,
+                                .build_id = buf_text(&hex)};
+    const char *holder = has_dwarf(parts->own) ? request->path : binary->debug_path;
+    if (locate_shared(options, &wanted, holder, &found) &&
+        held_map(&binary->shared_held, found.fd)) {
+        char *real = realpath(buf_text(&found.path), NULL);
+
+        parts->shared = elf_of(&binary->shared_held);
+        binary->shared_path = real ? arena_copy(&binary->arena, span_of(real)) : NULL;
+        free(real);
+    } else {
+        parts->lack =
+            arena_printf(&binary->arena, "its shared debug file %s %s; --symbol-path DIR finds it",
+                         found.misfit.len ? buf_text(&found.misfit) : path.at,
+                         found.misfit.len ? "is of another build" : "is not there");
+    }
+    located_free(&found);
+    buf_free(&hex);
+}
+
 bool elf_read(struct binary *binary, const struct binary_request *request, struct error *err)
 {
-    Elf *elf = elf_version(EV_CURRENT) ? elf_memory(binary->held.at, binary->held.size) : NULL;
+    Elf *elf = elf_of(&binary->held);
     GElf_Ehdr header;
 
     binary->elf = NEW(struct elf_parts);
@@ -278,8 +371,10 @@ bool elf_read(struct binary *binary, const struct binary_request *request, struc
     else if (request->options)
         find_debug(binary, request);
     read_symbols(binary, request);
-    if (has_dwarf(elf) || has_dwarf(binary->elf->debug))
+    if (dwarf_holder(binary->elf)) {
+        find_shared(binary, request);
         binary->open_info = open_dwarf;
+    }
     return true;
 }
 

@@ -3,6 +3,9 @@
 #ifdef HAVE_ELFUTILS
 
 #include <elfutils/libdwelf.h>
+#ifdef HAVE_ZSTD
+#include <zstd.h>
+#endif
 
 #include "symbols/binary/elf_sections.h"
 
@@ -23,6 +26,14 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
     return NULL;
 }
 
+struct span elf_section_bytes(Elf *elf, const char *name)
+{
+    GElf_Shdr header;
+    const Elf_Data *data = elf_rawdata(elf_section_named(elf, name, &header), NULL);
+
+    return data && data->d_buf ? (struct span){data->d_buf, data->d_size} : SPAN("");
+}
+
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type)
 {
     GElf_Shdr header;
@@ -41,6 +52,43 @@ bool elf_holds_code(Elf *elf)
         if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
             return header.sh_type != SHT_NOBITS;
     return true;
+}
+
+static const char *unpack_section(Elf *elf, Elf_Scn *section, size_t size, struct arena *arena)
+{
+#ifdef HAVE_ZSTD
+    enum { BEST_RATIO = 1000 };
+    Elf_Data *data = elf_getdata(section, NULL);
+    struct span packed = span_from((struct span){data->d_buf, data->d_size},
+                                   gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
+    void *plain = size / BEST_RATIO <= packed.len ? arena_alloc(arena, size) : NULL;
+    GElf_Shdr header;
+
+    if (!plain || ZSTD_decompress(plain, size, packed.at, packed.len) != size ||
+        !gelf_getshdr(section, &header))
+        return "a zstd section is damaged";
+    data->d_buf = plain;
+    data->d_type = ELF_T_BYTE;
+    header.sh_size = data->d_size = size;
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+    return NULL;
+#else
+    (void)elf, (void)section, (void)size, (void)arena;
+    return "this build lacks zstd";
+#endif
+}
+
+const char *elf_unpack_sections(Elf *elf, struct arena *arena)
+{
+    enum { COMPRESSED_BY_ZSTD = 2 };
+    const char *problem = NULL;
+    GElf_Chdr header;
+
+    for (Elf_Scn *section = NULL; elf && !problem && (section = elf_nextscn(elf, section));)
+        if (gelf_getchdr(section, &header) && header.ch_type == COMPRESSED_BY_ZSTD)
+            problem = unpack_section(elf, section, header.ch_size, arena);
+    return problem;
 }
 
 void elf_print_build_id(struct buf *out, Elf *elf)

@@ -1,0 +1,51 @@
+#include "names/clone.h"
+
+#include "base/mem.h"
+
+/* Not .lto_priv.N or .__uniq.N, which tell different statics apart. */
+static const struct suffix {
+    const char *text;
+    bool needs_number;
+} suffixes[] = {
+    {".part", true}, {".cold", false},       {".constprop", true},   {".isra", true},
+    {".llvm", true}, {".specialized", true}, {".localalias", false},
+};
+
+/* Takes the last one off the name, or returns NULL. */
+static const struct suffix *strip_suffix(struct span *name)
+{
+    struct span rest = *name;
+    const char *opening = span_strip_suffix(&rest, "]")   ? " [clone "
+                          : span_strip_suffix(&rest, ")") ? " ("
+                                                          : "";
+    size_t whole = rest.len;
+
+    while (rest.len && char_is_digit(rest.at[rest.len - 1]))
+        rest.len--;
+
+    bool has_number = rest.len < whole;
+    if (has_number && !span_strip_suffix(&rest, "."))
+        return NULL;
+    for (const struct suffix *suffix = suffixes; suffix < suffixes + ARRAY_LEN(suffixes);
+         suffix++) {
+        struct span stem = rest;
+
+        if ((has_number || !suffix->needs_number) && span_strip_suffix(&stem, suffix->text) &&
+            span_strip_suffix(&stem, opening) && stem.len) {
+            *name = stem;
+            return suffix;
+        }
+    }
+    return NULL;
+}
+
+struct clone clone_of(struct span name)
+{
+    struct clone clone = {.stem = name};
+
+    for (const struct suffix *suffix; (suffix = strip_suffix(&clone.stem));)
+        clone.is_part |= suffix == suffixes;
+    clone.is_doubtful = span_is(span_from(name, clone.stem.len), ".cold") &&
+                        !span_starts(name, "_Z") && !span_starts(name, "_R");
+    return clone;
+}
