@@ -1,5 +1,6 @@
 /*
- * The map of GNU ld, for ELF and PE. A long section name pushes its numbers to the next line.
+ * The maps of GNU ld, for ELF and PE, and of gold, which start alike. A long section name pushes
+ * its numbers to the next line.
  *
  *     .text           0x0000000000001060      0x33c
  *      .text.add      0x000000000000115e        0xa obj/core.o
@@ -13,12 +14,14 @@
 static const char start_heading[] = "Linker script and memory map";
 /* The row just before it. Unlike the headings, it is the same in every language that ld speaks. */
 static const char last_region[] = "*default*        0x";
+static const char gold_heading[] = "Memory map";
 
 struct gnu_map {
     struct linkmap *map;
     struct buf section; /* one whose numbers have not come yet */
     bool is_output;
-    bool loaded; /* the output section is */
+    bool loaded;       /* the output section is */
+    size_t before_run; /* how many symbols precede those listed under the last section */
 };
 
 static struct span function_in(struct span section)
@@ -42,8 +45,11 @@ static void add_section(struct gnu_map *gnu, uint64_t address, uint64_t size)
 
     if (gnu->is_output)
         gnu->loaded = linkmap_add_section(gnu->map, name, address, size);
+    else if (span_is(name, "** file header"))
+        gnu->map->image_base = address;
     else if (gnu->loaded && size)
         symtab_add(&gnu->map->symbols, address, function, function.len ? RANK_FALLBACK : RANK_GAP);
+    gnu->before_run = gnu->map->symbols.symbols.len;
 }
 
 static bool take_number(struct span *rest, uint64_t *value)
@@ -53,6 +59,18 @@ static bool take_number(struct span *rest, uint64_t *value)
     return (span_starts(next, "0x") || span_starts(next, "0X")) && span_take_hex(rest, value);
 }
 
+/* What gold itself adds, such as "** PLT" or "** string table", can have several words. */
+static struct span take_section(struct span *rest)
+{
+    struct span line = span_trim_left(*rest);
+    const char *numbers = span_starts(line, "** ") ? span_find(line, " 0x") : NULL;
+
+    if (!span_starts(line, "** "))
+        return span_word(rest);
+    *rest = span_from(line, numbers ? (size_t)(numbers - line.at) : line.len);
+    return span_trim_right(span_head(line, line.len - rest->len));
+}
+
 static void parse_line(struct gnu_map *gnu, struct span line)
 {
     size_t indent = line.len - span_trim_left(line).len;
@@ -60,9 +78,9 @@ static void parse_line(struct gnu_map *gnu, struct span line)
 
     if (indent <= 1) {
         buf_clear(&gnu->section);
-        if (line.at[indent] == '*') /* a pattern of the script, or *fill* */
+        if (line.at[indent] == '*' && !span_starts(line, " ** ")) /* a pattern, or *fill* */
             return;
-        buf_add(&gnu->section, span_word(&line));
+        buf_add(&gnu->section, take_section(&line));
         gnu->is_output = indent == 0;
         if (line.len == 0)
             return;
@@ -83,19 +101,23 @@ static void parse_line(struct gnu_map *gnu, struct span line)
 static void parse_gnu(struct linkmap *map)
 {
     struct gnu_map gnu = {.map = map};
-    bool started = false, complete = false;
+    bool started = false, is_gold = false, complete = false;
     struct span line;
 
     while (input_line(map->in, &line) && !span_starts(line, "Cross Reference Table")) {
-        complete |= span_starts(line, "OUTPUT(");
-        if (!started)
-            started = span_is(line, start_heading) || span_starts(line, last_region);
-        else if (line.len)
+        complete |= span_starts(line, is_gold ? ".shstrtab" : "OUTPUT(");
+        if (!started) {
+            is_gold = span_is(line, gold_heading);
+            started = is_gold || span_is(line, start_heading) || span_starts(line, last_region);
+        } else if (line.len) {
             parse_line(&gnu, line);
+        }
     }
-    if (!complete && map->in->unterminated && map->code.len &&
-        vec_last(&map->code).end == map->image_end)
+    if (!complete && (is_gold || map->in->unterminated) && linkmap_ends_in_code(map)) {
+        if (is_gold) /* its symbols are in no order, so any of the last section's may be missing */
+            map->symbols.symbols.len = gnu.before_run;
         linkmap_cut_short(map);
+    }
     buf_free(&gnu.section);
 }
 
@@ -104,6 +126,7 @@ static enum probe probe_gnu(struct span head)
 {
     static const char *const headings[] = {
         start_heading,
+        gold_heading,
         "Archive member included to satisfy reference by file (symbol)",
         "Archive member included because of file (symbol)",
         "As-needed library included to satisfy reference by file (symbol)",
@@ -121,7 +144,7 @@ static enum probe probe_gnu(struct span head)
 
 const struct symfile_kind symfile_gnu_ld = {
     .name = "gnu-ld",
-    .summary = "linker map from GNU ld -Map, for ELF or PE",
+    .summary = "linker map from GNU ld or gold -Map, for ELF or PE",
     .probe = probe_gnu,
     .parse_map = parse_gnu,
 };

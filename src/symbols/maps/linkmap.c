@@ -20,10 +20,19 @@ bool linkmap_add_marker(struct linkmap *map, uint64_t address, struct span name)
     return true;
 }
 
+/* That of a section, an assembler's own, or one such as $x.0, which tells ARM code from data. */
+static bool is_label(struct span name)
+{
+    if (name.at[0] == '$')
+        return name.len == 2 || (name.len > 2 && name.at[2] == '.');
+    return name.at[0] == '.' &&
+           (span_is(name, ".text") || span_starts(name, ".text$") || span_starts(name, ".L"));
+}
+
 void linkmap_add_symbol(struct linkmap *map, uint64_t address, struct span name)
 {
-    if (name.at[0] == '.' && (span_is(name, ".text") || span_starts(name, ".text$")))
-        return;                                           /* the label of a section */
+    if (is_label(name))
+        return;
     bool marker = linkmap_add_marker(map, address, name); /* any alias is a better name */
     symtab_add(&map->symbols, address, name, marker ? RANK_FALLBACK : RANK_SYMBOL);
 }
@@ -60,11 +69,18 @@ bool linkmap_add_section(struct linkmap *map, struct span name, uint64_t start, 
     if (start == 0 || span_starts(name, ".debug") || span_starts(name, ".zdebug") ||
         span_starts(name, ".stab"))
         return false;
+    if (span_is(name, ".tdata") || span_is(name, ".tbss")) /* its symbols are offsets */
+        return false;
     if (span_starts(name, ".text") || span_starts(name, ".plt") || span_is(name, ".init") ||
         span_is(name, ".fini") || span_is(name, ".iplt"))
         linkmap_add_code(map, start, size);
     map->image_end = MAX(map->image_end, start + MIN(size, UINT64_MAX - start));
     return true;
+}
+
+bool linkmap_ends_in_code(const struct linkmap *map)
+{
+    return map->code.len && vec_last(&map->code).end == map->image_end;
 }
 
 void linkmap_cut_short(struct linkmap *map)

@@ -32,13 +32,15 @@ bool linkmap_add_marker(struct linkmap *map, uint64_t address, struct span name)
 /* Takes "name = expression" as a marker. False if the text is no assignment. */
 bool linkmap_add_assignment(struct linkmap *map, uint64_t address, struct span text);
 void linkmap_add_code(struct linkmap *map, uint64_t start, uint64_t size);
-/* Records an output section. False if it is not loaded at run time, and so holds no symbols. */
+/* Records an output section. False if its symbols are no addresses at run time. */
 bool linkmap_add_section(struct linkmap *map, struct span name, uint64_t start, uint64_t size);
+/* Whether no loaded section has followed the code. */
+bool linkmap_ends_in_code(const struct linkmap *map);
 /* For a map that ends inside a code section: later addresses must not go to its last symbol. */
 void linkmap_cut_short(struct linkmap *map);
 void linkmap_skip_line(struct linkmap *map, const char *expected);
 /* Whether a line of `head` consists of these words, however they are spaced. */
 bool linkmap_has_heading(struct span head, const char *words);
 
-extern const struct symfile_kind symfile_lld_coff, symfile_lld_elf, symfile_msvc, symfile_gnu_ld,
-    symfile_nm;
+extern const struct symfile_kind symfile_lld_coff, symfile_lld_elf, symfile_mold, symfile_msvc,
+    symfile_gnu_ld, symfile_apple_ld, symfile_nm;
