@@ -51,6 +51,7 @@ check_PROGRAMS = \
 	tests/unit/test_input \
 	tests/unit/test_json \
 	tests/unit/test_misfit \
+	tests/unit/test_msvc_names \
 	tests/unit/test_noise \
 	tests/unit/test_numbers \
 	tests/unit/test_properties \

@@ -185,6 +185,8 @@ static struct span scoped_package(struct span name)
 {
     struct span scope = name.at[0] == '<' ? first_crate(name) : outer_scope(name);
 
+    if (span_starts(scope, "{")) /* MSVC names some lambdas by a hash alone */
+        return no_package;
     /* java.io.File::write */
     return memchr(scope.at, '.', scope.len) ? class_package(scope) : scope;
 }

@@ -3,6 +3,7 @@
 #include "names/clone.h"
 #include "names/demangle.h"
 #include "names/javaname.h"
+#include "names/msvcname.h"
 #include "names/v8name.h"
 
 /* The tiers of one function get one name, as do the ELF symbol and V8's own name of a builtin. */
@@ -29,7 +30,7 @@ bool tidy_name(struct buf *out, const char *name)
     struct clone clone = clone_of(text);
     struct span stem = clone.is_doubtful ? text : clone.stem;
 
-    if (tidy_v8(out, text) || demangle(out, stem) ||
+    if (msvc_demangle(out, stem) || tidy_v8(out, text) || demangle(out, stem) ||
         (strpbrk(name, "/;") && java_name_tidy(out, text)))
         return true;
     if (stem.len < text.len)
