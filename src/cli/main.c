@@ -89,7 +89,8 @@ static bool print_about(const struct args *args, struct error *err)
         usage_full(stdout);
     else
         puts(PACKAGE_STRING);
-    return fflush(stdout) == 0 || fail(err, "(standard output): %s", strerror(errno));
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail(err, "(standard output): %s", strerror(errno));
 }
 
 int main(int argc, char **argv)

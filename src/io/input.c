@@ -205,10 +205,10 @@ static bool choose_decoder(struct input *in, struct source **decoder, struct err
 {
     struct span head = input_peek(in, SNIFF);
     struct source *(*unpack)(struct input *, struct error *) =
-        span_starts(head, "\x1f\x8b")   ? source_gzip
-        : span_starts(head, "\3757zXZ") ? source_xz
-        : starts_zstd(head)             ? source_zstd
-                                        : NULL;
+        span_starts(head, "\x1f\x8b")  ? source_gzip
+        : span_starts(head, "\3757zX") ? source_xz
+        : starts_zstd(head)            ? source_zstd
+                                       : NULL;
 
     if (unpack)
         return (*decoder = unpack(in, err)) != NULL;

@@ -25,6 +25,21 @@ struct symbolizer {
     bool has_warned;        /* of a program without names */
 };
 
+/* The binary still knows the bounds, if not the names, of what a map leaves out. */
+static void name_rest(struct symbolizer *s, struct naming job)
+{
+    id_vec rest = {0};
+
+    for (size_t i = 0; i < job.count; i++)
+        if (!s->profile->locations.at[job.locations[i]].frame_count)
+            vec_push(&rest, job.locations[i]);
+    job.locations = rest.at;
+    job.count = rest.len;
+    job.is_rest = true;
+    binary_name(&job.binary->file, &job);
+    vec_free(&rest);
+}
+
 static void use_names(struct symbolizer *s, struct symfile *file, const struct naming *job)
 {
     struct mapping *mapping = builder_edit_mapping(s->builder, job->mapping);
@@ -35,6 +50,8 @@ static void use_names(struct symbolizer *s, struct symfile *file, const struct n
     mapping->proven = symfile_fit(file, s->profile, job->mapping) == FIT_SURE;
     mapping->remedy = 0;
     file->name(file, job);
+    if (job->binary && file != &job->binary->file)
+        name_rest(s, *job);
     for (; functions < s->profile->functions.len; functions++)
         tally->used += s->profile->functions.at[functions].name != 0;
     if (binary_of(file) && binary_of(file)->shared_path)
@@ -106,6 +123,7 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
                                 ? NULL
                                 : search_binary(&s->search, job->mapping);
 
+    job->binary = binary;
     if (binary)
         use_code(s, binary, job);
     if (binary_of(choice.names) && binary)

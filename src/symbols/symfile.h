@@ -5,6 +5,7 @@
 #include "io/probe.h"
 #include "model/builder.h"
 
+struct binary;
 struct linkmap;
 
 struct symbol_options {
@@ -23,6 +24,8 @@ struct naming {
     const uint32_t *locations;
     size_t count;
     const struct progress *progress; /* may be NULL */
+    struct binary *binary;           /* its code, or NULL */
+    bool is_rest;                    /* another file has named what it could */
     /* With offsets_in_file, if the binary is at hand: an offset plus this is a linked address. */
     bool has_file_base;
     uint64_t file_base;

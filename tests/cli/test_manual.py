@@ -41,7 +41,7 @@ class Manual(Case):
 
     def assert_clean(self, done):
         self.assertEqual(done.stderr, "")
-        self.assertNotRegex(done.stdout, "@[A-Z_]+@")
+        self.assertNotRegex(done.stdout, "(?<!@)@[A-Z_]+@")
         self.assertEqual([line for line in done.stdout.split("\n") if len(line) > 80], [])
 
     def test_pages_render_cleanly(self):

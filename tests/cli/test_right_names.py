@@ -53,7 +53,7 @@ class Scopes(Built):
             int main() { twice(1); }""")
         self.assertEqual(self.rows(at, {"t": 1}), {"twice(int)": 2})
 
-    def test_a_scope_keeps_a_default_rule_from_taking_a_method_for_a_call(self):
+    def test_a_rule_for_the_bare_name_still_applies(self):
         at = self.build("""namespace { struct S { ALWAYS void read() { AT(r); } }; }
             int main() { S().read(); }""")
         self.write("rc", "category mine name ^read$\n")

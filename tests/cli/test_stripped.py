@@ -44,6 +44,14 @@ class Bounds(Compiled):
                                                  "--base", "old/prog")))
         self.assertIn("sub_", str(self.selves(profile, "prog", "--base", profile, "--base=prog")))
 
+    def test_a_static_that_a_map_leaves_out_is_not_its_neighbour(self):
+        at = self.compile("prog", "-O0", "-Wl,-Map=prog.map",
+                          source="void first(void) {}\n" + SOURCE)
+        self.tool("strip", "prog")
+        profile = self.profile({at["at_work"]: 1, at["at_hidden"]: 2})
+        self.assertEqual(self.selves(profile, "prog", "prog.map", "--strict"),
+                         {"work": 1, f"prog!sub_{at['hidden']:x}": 2})
+
     def test_a_damaged_table_is_reported(self):
         at = self.stripped()
         self.tool("objcopy", "--dump-section", ".eh_frame=frames", "prog")

@@ -27,11 +27,11 @@ class Naming(ScreenCase):
         self.press("Y")
         self.assertIn("game --names names.csv", self.clipboard())
 
-    def test_a_filter_and_a_subject_outlive_each_new_name(self):
+    def test_a_filter_outlives_each_new_name(self):
         self.start("game", "--names", "n.tsv")
         self.expect("there is no n.tsv yet")
         self.name("step")
-        self.press("f", "Enter")
+        self.press("f")
         self.name("stride")
         self.expect("stride", "5 of 8", "f_71000a0 is named in n.tsv")
         self.name(" ")

@@ -196,7 +196,8 @@ void binary_name(struct symfile *file, const struct naming *job)
                      "not used: a debug file cannot place the addresses of %s without the binary "
                      "itself; give both",
                      module);
-    else if (binary_fit(file, p, job->mapping) != FIT_SURE && job->count - count > count / 3 + 1)
+    else if (!job->is_rest && binary_fit(file, p, job->mapping) != FIT_SURE &&
+             job->count - count > count / 3 + 1)
         warnings_add(&p->warnings, WARN_NOTICE, file->path, 0,
                      "not used for %s: many sampled addresses lie outside its code", module);
     else

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
+#include "symbols/binary/binary.h"
 
 /* ---- Reading ---- */
 
@@ -184,6 +185,15 @@ static const char *misfit(const struct linkmap *map, const struct naming *job, u
     return NULL;
 }
 
+/* Some maps leave statics out, but an ELF file tells where a function starts that they skip. */
+static bool is_past(const struct naming *job, const struct symbol *symbol, uint64_t address)
+{
+    const struct routine *routine =
+        job->binary && !job->binary->is_pe ? binary_routine(job->binary, address) : NULL;
+
+    return routine && routine->is_sized && routine->start > symbol->address;
+}
+
 static void linkmap_name(struct symfile *file, const struct naming *job)
 {
     const struct linkmap *map = (struct linkmap *)file;
@@ -204,7 +214,7 @@ static void linkmap_name(struct symfile *file, const struct naming *job)
         struct location *location = builder_edit_location(job->builder, order[i].id);
 
         strays += !is_code(map, order[i].key);
-        if (!symbol)
+        if (!symbol || is_past(job, symbol, order[i].key))
             continue;
         struct frame_text frame = {.name = span_of(symtab_name(&map->symbols, symbol)),
                                    .flags = FRAME_SYMBOL,
