@@ -37,7 +37,7 @@ static struct span plain_path(struct arena *arena, const char *path)
         if (span_is(part, "..") && span_split_last(buf_span(&plain), '/', &before, &last) &&
             !span_is(last, ".."))
             buf_cut(&plain, before.len);
-        else
+        else if (is_first || !span_is(part, "."))
             buf_printf(&plain, "%s%.*s", is_first ? "" : "/", (int)part.len, part.at);
     }
 

@@ -86,7 +86,7 @@ class Statics(Built):
                                         key="unique_name"), want)
 
     def test_the_copies_of_one_in_a_header_are_one(self):
-        self.build("NEVER")
+        self.build("NEVER", f"-fdebug-prefix-map={self.folder}=./pkg")
         starts = [int(line.split()[0], 16) for line in self.tool("nm", "prog").splitlines()
                   if line.endswith(" shared")]
         rows = self.report("flat", self.profile(dict.fromkeys(starts, 1)), "prog")["rows"]

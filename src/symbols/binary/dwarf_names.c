@@ -53,7 +53,8 @@ struct span dwarf_names_path(struct dwarf_names *names, Dwarf_Die *unit, const c
     if (*id == NO_ID) {
         const char *folder = dwarf_text_of(unit, DW_AT_comp_dir);
 
-        if (folder && folder[0] == '/')
+        /* A relative folder, as in a distribution's builds, is already in some of the paths. */
+        if (folder && strlen(folder) > 1 && !span_starts(span_of(path), folder))
             path = arena_printf(&names->arena, "%s/%s", folder, path);
         *id = (uint32_t)names->paths.len;
         vec_push(&names->paths, span_of(path));

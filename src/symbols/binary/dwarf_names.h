@@ -27,7 +27,7 @@ struct dwarf_names {
 void dwarf_names_add_copy(struct dwarf_names *names, Dwarf_Die *die);
 /* Of a function or an inlined call. The result lasts as long as the names. */
 const struct described *dwarf_names_describe(struct dwarf_names *names, Dwarf_Die *die);
-/* A path of the unit's line table, from the root if the unit says where it was compiled. */
+/* A path of the unit's line table, with the folder in which that was compiled. */
 struct span dwarf_names_path(struct dwarf_names *names, Dwarf_Die *unit, const char *path);
 /* The file that an attribute such as DW_AT_call_file stands for, or "". */
 struct span dwarf_names_file(struct dwarf_names *names, Dwarf_Die *die, unsigned name);
