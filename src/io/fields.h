@@ -82,6 +82,19 @@ static inline uint64_t fields_word(struct fields *f, size_t size)
     return size == 4 ? fields_u32(f) : fields_u64(f);
 }
 
+/* Unsigned LEB128, of at most ten bytes. */
+static inline uint64_t fields_varint(struct fields *f)
+{
+    uint64_t value = 0, byte = 0x80;
+
+    for (size_t shift = 0; shift < 64 && byte & 0x80; shift += 7) {
+        byte = fields_u8(f);
+        value |= (byte & 0x7f) << shift;
+    }
+    f->overran |= byte >= 0x80;
+    return f->overran ? 0 : value;
+}
+
 /* The text before a NUL, which is taken too. */
 static inline struct span fields_string(struct fields *f)
 {

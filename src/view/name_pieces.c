@@ -122,7 +122,7 @@ static const char *position_of(struct span name)
                : name.at + name.len;
 }
 
-static piece_vec cut(const char *name)
+static piece_vec cut(const char *name, const char *end)
 {
     const char *position = position_of(span_of(name));
     piece_vec pieces = {0};
@@ -130,7 +130,7 @@ static piece_vec cut(const char *name)
     char before = '\0';
 
     vec_push(&pieces, (struct piece){.text = {name, 0}, .kind = PIECE_OPEN});
-    for (const char *at = name; *at; at += vec_last(&pieces).text.len) {
+    for (const char *at = name; at < end; at += vec_last(&pieces).text.len) {
         uint32_t id = (uint32_t)pieces.len;
         struct piece piece;
 
@@ -143,6 +143,7 @@ static piece_vec cut(const char *name)
             piece = next_piece(at, group || at >= position, before);
         if (piece.kind == PIECE_CLOSE && !group) /* it closes nothing */
             piece.kind = PIECE_GLUE;
+        piece.text = span_head(piece.text, (size_t)(end - at));
         piece.group = group;
         vec_push(&pieces, piece);
         before = at[piece.text.len - 1];
@@ -295,12 +296,35 @@ static void rank_arguments(piece_vec pieces)
     free(contexts);
 }
 
+/* A word for each part, the last of which says most. */
+static void add_path(piece_vec *pieces, struct span path)
+{
+    enum { MOST_PARTS = 64 };
+    uint32_t first = (uint32_t)pieces->len;
+
+    while (path.len) {
+        size_t len = pieces->len - first < MOST_PARTS ? 1 + strcspn(path.at + 1, "/") : path.len;
+
+        vec_push(pieces, (struct piece){.text = span_head(path, len)});
+        path = span_from(path, len);
+    }
+    for (uint32_t id = first, last = (uint32_t)pieces->len - 1; id <= last; id++) {
+        pieces->at[id].rank = OUTER_SCOPE + STEP_OUT * (last - id);
+        pieces->at[id].needs = id < last ? id + 1 : 0;
+    }
+}
+
 piece_vec name_pieces(const char *name)
 {
-    piece_vec pieces = cut(name);
+    /* In Python's "py::Cart.add:/srv/cart.py" the last word is not the function's. */
+    const char *colon = strncmp(name, "py::", 4) ? NULL : strchr(name + 4, ':');
+    bool has_file = colon && (colon[1] == '/' || colon[1] == '<');
+    piece_vec pieces = cut(name, has_file ? colon : name + strlen(name));
 
     rank_scopes(pieces);
     rank_arguments(pieces);
+    if (has_file)
+        add_path(&pieces, span_of(colon));
     return pieces;
 }
 

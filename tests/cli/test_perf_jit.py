@@ -1,9 +1,10 @@
 """Names for generated code: V8's .ll log, jitdump and perf maps, built byte by byte."""
 
 import itertools
+import struct
 
 import perfdata as pd
-from harness import Case
+from harness import FIXTURES, Case
 from perfdata import IN_USER, PID, Event, JitDump, Recording, V8Log
 
 A, B, C = 0x10_0000, 0x10_0100, 0x10_0200
@@ -257,6 +258,159 @@ class JitDumps(JitCase):
         self.assertIn("cut short", self.warnings("dump"))
 
 
+def eh_frame(instructions, size=16, start=0, order="<", code_size=16, saves_return=True):
+    """For x86-64. The frame is at first only the return address."""
+    def entry(body):
+        return struct.pack(order + "I", len(body)) + body
+
+    cie = entry(b"\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\7\x08"
+                + (b"\x90\1" if saves_return else b"\x08\x10") + b"\0\0")
+    distance = start - (code_size + 7) // 8 * 8 - len(cie) - 8
+    return cie + entry(struct.pack(order + "IiIB", len(cie) + 4, distance, size, 0) + instructions)
+
+
+def grown_by(words):
+    """Four bytes into the code, the stack pointer drops."""
+    return bytes([0x44, 0x0E, 8 + 8 * words])
+
+
+class Unwinding(JitCase):
+    """Every word of the stack is a return address, so a wrong step finds a wrong caller."""
+
+    ROOT, DECOY = 0x10_0800, 0x10_0900
+
+    def start(self, order="<", **event):
+        self.order, self.dump = order, JitDump(order=order)
+        self.r = Recording(Event(fields=pd.USUAL | pd.REGS | pd.STACK, registers=0b111 << 6,
+                                 **event), order=order)
+        self.r.features[6] = self.r.string("x86_64")
+        self.r.mmap("//anon", A, 0x1000)
+        self.r.mmap(f"/nowhere/jit-{PID}.dump", 0x9000, 0x1000)
+        self.load("root", self.ROOT, eh_frame(b"\7\x10", order=order))
+        self.load("decoy", self.DECOY, eh_frame(b"\7\x10", order=order))
+
+    def setUp(self):
+        super().setUp()
+        self.start(**MONOTONIC)
+
+    def load(self, name, address, frames=None, size=16):
+        if frames is not None:
+            sizes = self.r.words(len(frames) + 20, 20, 0)
+            self.dump.add(4, self.r.now + 1, sizes + frames + bytes(20))
+        self.dump.load(self.r.now + 1, name, address, size)
+
+    def sample(self, ip, callers, frame_pointer=0, **more):
+        """`callers` maps the index of a word on the stack to the code that it returns to."""
+        stack = self.r.words(*(callers.get(i, self.DECOY) + 8 for i in range(8)))
+        tail = self.r.words(2, frame_pointer, 0x8000, ip, len(stack)) + stack
+        self.r.sample(ip=ip, tail=tail + self.r.words(len(stack)), **more)
+
+    def chains(self):
+        self.write(f"jit-{PID}.dump", self.dump.data)
+        stacks = self.folded(self.write("perf.data", self.r.file()))
+        if "lacks elfutils" in self.run_profnav("--report=info", "perf.data").out:
+            self.skipTest("profnav was built without elfutils")
+        return stacks
+
+    def plant(self):
+        self.load("outer", A, eh_frame(grown_by(2), order=self.order))
+        self.load("Stub:work", B, eh_frame(grown_by(1), size=14, order=self.order))
+        self.sample(B + 4, {1: A, 4: self.ROOT})
+        self.sample(B + 3, {0: A, 3: self.ROOT}, period=2)
+
+    def test_each_address_follows_its_rule(self):
+        for order in "<>":
+            self.start(order, **MONOTONIC)
+            self.plant()
+            self.assertEqual(self.chains(), {"root;outer;Stub:work": 3})
+            self.assertEqual(self.warnings(), "")
+
+    def test_the_fixtures_hold_the_same_chains(self):
+        self.plant()
+        folder = FIXTURES / "symbols" / "jitdump"
+        self.assertEqual(self.folded(folder / "capture-stacks", folder / "unwind.dump"),
+                         self.chains())
+
+    def test_rules_move_with_their_code_and_end_with_it(self):
+        self.load("first", A, eh_frame(grown_by(1)))
+        self.sample(A + 4, {1: self.ROOT})
+        self.dump.move(self.r.now + 1, A, B, 16)
+        self.load("second", A, eh_frame(grown_by(3)))
+        self.sample(B + 4, {1: self.ROOT}, period=2)
+        self.sample(A + 4, {3: self.ROOT}, period=4)
+        self.load("third", A)
+        self.sample(A + 4, {}, period=8)
+        self.assertEqual(self.chains(), {"root;first": 3, "root;second": 4, "third": 8})
+
+    def test_without_times_they_serve_only_if_no_address_is_reused(self):
+        self.start()
+        self.load("first", A, eh_frame(grown_by(1)))
+        self.sample(A + 4, {1: self.ROOT})
+        self.assertEqual(self.chains(), {"root;first": 1})
+        self.load("second", A, eh_frame(grown_by(3)))
+        self.assertEqual(self.chains(), {"second": 1})
+
+    def test_code_without_rules_goes_by_its_frame_pointer(self):
+        self.load("no record", A)
+        self.load("only a header", B, b"")
+        self.load("past its rules", C, eh_frame(grown_by(1), size=4))
+        for address in A, B, C:
+            self.sample(address + 4, {3: self.ROOT}, frame_pointer=0x8010)
+        self.assertEqual(self.chains(), {"root;no record": 1, "root;only a header": 1,
+                                         "root;past its rules": 1})
+        self.assertEqual(self.warnings(), "")
+
+    def test_rules_as_long_as_the_code_are_its_own_wherever_they_point(self):
+        self.load("f", A, eh_frame(grown_by(1), size=20, code_size=16), size=20)
+        self.sample(A + 4, {1: self.ROOT})
+        self.assertEqual(self.chains(), {"root;f": 1})
+
+    def test_damaged_rules_cut_the_chain(self):
+        good = eh_frame(grown_by(1))
+        for frames in (good[:-1], good[:24], bytes(40), good.replace(b"zR", b"zQ"),
+                       eh_frame(b"\x3f"), eh_frame(b"\x0e\x80"), eh_frame(b"\x0b"),
+                       eh_frame(b"\x0a" * 99), eh_frame(b"\7\xff\xff\xff\x7e"),
+                       eh_frame(b"\x0f\1\1"), eh_frame(b"", size=17),
+                       eh_frame(b"", size=8, start=-4)):
+            with self.subTest(frames=frames.hex()):
+                self.start(**MONOTONIC)
+                self.load("f", A, frames)
+                self.sample(A + 4, {}, frame_pointer=0x8010)
+                self.sample(A + 5, {}, frame_pointer=0x8010)
+                self.assertEqual(self.chains(), {"f": 2})
+                self.assertEqual(self.warnings(), f"jit-{PID}.dump: the unwind data of f is "
+                                                  "damaged, so chains end there")
+
+    def test_a_record_whose_sizes_are_wrong(self):
+        self.dump.add(4, 0, self.r.words(20, 28, 0) + bytes(20))
+        self.load("f", A)
+        self.sample(A + 4, {}, frame_pointer=0x8010)
+        self.assertEqual(self.chains(), {"f": 1})
+        self.assertIn("shorter than its fields", self.warnings())
+
+    def test_a_rule_that_keeps_the_return_address_makes_no_recursion(self):
+        self.load("f", A, eh_frame(b"", saves_return=False))
+        self.sample(A + 4, {})
+        self.assertEqual(self.chains(), {"f": 1})
+
+    def test_a_forked_process_has_the_code_from_before_the_fork(self):
+        self.load("early", A, eh_frame(grown_by(1)))
+        self.load("moved", B, eh_frame(grown_by(1)))
+        self.r.fork(PID + 1, PID + 1)
+        self.r.fork(PID + 2, PID + 2, parent=PID + 1)
+        self.dump.move(self.r.now + 1, B, C, 16)
+        self.load("late", B, eh_frame(grown_by(1)))
+        for address, pid in itertools.product((A, B, C), (PID + 1, PID + 2)):
+            self.sample(address + 4, {1: self.ROOT}, pid=pid)
+        self.assertEqual(self.chains(), {"root;early": 2, "[JIT]": 4})
+
+    def test_chains_that_end_in_generated_code_say_what_to_record(self):
+        for _ in range(20):
+            self.sample(A + 4, {})
+        self.chains()
+        self.assertRegex(self.warnings(), "look cut short.*python -X perf_jit")
+
+
 class PerfMaps(JitCase):
     def test_the_last_line_wins_and_bad_ones_are_skipped(self):
         r = recording()
@@ -286,6 +440,12 @@ class PerfMaps(JitCase):
         lines = "".join(f"{A + 16 * i:x} b py::f{i}:/app.py\n" for i in range(9))
         for name in "names", f"given/perf-{PID}.map":
             self.assertEqual(self.names(r, self.write(name, lines)), {"py::f0:/app.py": 1})
+
+    def test_a_python_function_has_its_file(self):
+        r = recording()
+        r.sample(A)
+        names = self.write("names", f"{A:x} b py::Cart.add:/srv/cart.py\n")
+        self.assertEqual(self.names(r, names, "--by", "file"), {"/srv/cart.py": 1})
 
     def test_a_pid_from_inside_a_container(self):
         r = recording()

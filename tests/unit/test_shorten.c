@@ -60,6 +60,8 @@ static void a_name_keeps_what_says_most_in_the_room_that_it_has(void **state)
     assert_alone("(anonymous namespace)::run(int)", 12, "…run(int)");
     assert_alone("java.util.concurrent.Executor.run", 14, "…Executor.run");
     assert_alone("github.com/a/b.(*Server).Serve", 16, "…(*Server).Serve");
+    assert_alone("py::loads:/usr/lib/python3.13/json/__init__.py", 27,
+                 "py::loads…/json/__init__.py");
     assert_alone("a_plain_long_name", 8, "a_plain…");
 }
 

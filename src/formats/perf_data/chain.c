@@ -19,7 +19,8 @@ struct last_chain {
 
 void perf_chains_init(struct perf_chains *chains, struct perf_jit *jit)
 {
-    *chains = (struct perf_chains){.machine = jit->machine, .user_stack.machine = jit->machine};
+    *chains = (struct perf_chains){.machine = jit->machine,
+                                   .user_stack = {.machine = jit->machine, .jit = jit}};
     perf_locator_init(&chains->locator, jit);
 }
 
@@ -246,6 +247,17 @@ static void warn_if_many(const struct perf_chains *chains, uint64_t count, const
     }
 }
 
+static const char *why_broken(const struct perf_chains *chains)
+{
+    if (!chains->user_stack.has_copies)
+        return "they end in code without frame pointers; build with -fno-omit-frame-pointer, or "
+               "record with --call-graph dwarf";
+    if (chains->user_stack.lost_in_generated > chains->broken / 2)
+        return "they end in generated code that has no frame pointer, and no unwind data in a "
+               "jitdump; python -X perf_jit writes that, for perf record -k mono";
+    return "they end in code that cannot be unwound";
+}
+
 void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)
 {
     struct builder *b = chains->machine->builder;
@@ -267,9 +279,5 @@ void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)
                  "kernel.perf_event_max_stack");
     warn_if_many(chains, chains->past_copy,
                  "they go beyond the copied stack; record with --call-graph dwarf,65528");
-    warn_if_many(chains, chains->broken,
-                 chains->user_stack.has_copies
-                     ? "they end in code that cannot be unwound"
-                     : "they end in code without frame pointers; build with "
-                       "-fno-omit-frame-pointer, or record with --call-graph dwarf");
+    warn_if_many(chains, chains->broken, why_broken(chains));
 }

@@ -8,6 +8,7 @@ enum { MOST_ALIASES = 8 };
 
 struct code_state {
     struct span name;
+    uint64_t placed_at; /* when it was created, or last moved */
     uint32_t mapping;
     uint32_t collections; /* that came before it was created */
     uint32_t next_alias;  /* a code, or NO_ID */
@@ -33,6 +34,7 @@ static bool place(struct codemap *map, struct range range)
 {
     bool replaces = ranges_evict(&map->pool, &map->now, range);
 
+    map->states[range.id].placed_at = map->log->steps.at[map->next_step - 1].time;
     ranges_cover(&map->pool, &map->now, range);
     return replaces;
 }
@@ -129,6 +131,7 @@ void codemap_free(struct codemap *map)
     vec_free(&map->before);
     free(map->states);
     idmap_free(&map->snapshot_ties);
+    unwinder_close(map->unwinder);
     range_pool_free(&map->pool);
 }
 
@@ -145,6 +148,24 @@ const struct range *codemap_find(const struct codemap *map, uint32_t collections
 {
     return ranges_find(collections < map->before.len ? &map->before.at[collections] : &map->now,
                        address);
+}
+
+bool codemap_was_there(const struct codemap *map, uint32_t code, uint64_t time)
+{
+    return map->is_timed && map->states[code].placed_at <= time;
+}
+
+enum unwind_step codemap_unwind(struct codemap *map, uint32_t code, uint64_t offset,
+                                struct unwind_frame *frame, struct warnings *warnings)
+{
+    /* The rules of other code that once lay there would make callers up. */
+    bool may_be_other = !map->is_timed && map->has_overlaps;
+
+    if (may_be_other || !map->log->codes.at[code].eh_frame.len || !unwind_is_built())
+        return UNWIND_NO_RULE;
+    if (!map->unwinder)
+        map->unwinder = unwinder_of_log(map->log, warnings);
+    return unwind_by_rule(map->unwinder, idmap_pair(code, (uint32_t)offset), frame);
 }
 
 /* ---- The model ---- */
@@ -186,13 +207,23 @@ static bool is_anonymous(struct span name)
     return v8_name_split(name, &parts) && parts.function.len == 0;
 }
 
+/* The file in Python's "py::Cart.add:/srv/cart.py". Empty for any other name. */
+static struct span python_file(struct span name)
+{
+    if (!span_strip_prefix(&name, "py::"))
+        return SPAN("");
+    span_field(&name, ':');
+    return name;
+}
+
 void codemap_name(const struct codemap *map, struct builder *b, uint32_t code, uint32_t id)
 {
     const struct code_state *state = &map->states[code];
     struct location *location = builder_edit_location(b, id);
     const struct jit_line *line =
         jitlog_line(map->log, &map->log->codes.at[code], location->offset - location->is_return);
-    struct frame_text frame = {.name = state->name.len ? state->name : SPAN("(unnamed code)")};
+    struct frame_text frame = {.name = state->name.len ? state->name : SPAN("(unnamed code)"),
+                               .file = python_file(state->name)};
     struct buf name = {0};
 
     location->flags = FRAME_JIT;

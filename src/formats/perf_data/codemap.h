@@ -6,7 +6,7 @@
 
 #include "base/ranges.h"
 #include "model/builder.h"
-#include "symbols/jit/jitlog.h"
+#include "symbols/binary/unwind.h"
 
 struct codemap {
     struct jitlog *log;
@@ -17,7 +17,8 @@ struct codemap {
     VEC(struct ranges) before; /* of a V8 log: as it stood at each collection */
     struct code_state *states; /* one for each of the log's codes */
     struct idmap snapshot_ties;
-    size_t used; /* codes with samples */
+    size_t used;               /* codes with samples */
+    struct unwinder *unwinder; /* or NULL, until it is needed */
     struct range_pool pool;
 };
 
@@ -36,6 +37,11 @@ void codemap_free(struct codemap *map);
 bool codemap_advance(struct codemap *map, uint64_t time);
 /* The code at the address after so many collections, or NULL. The range's id is the code's. */
 const struct range *codemap_find(const struct codemap *map, uint32_t collections, uint64_t address);
+/* Whether the code is known to have lain where it does now since this time. */
+bool codemap_was_there(const struct codemap *map, uint32_t code, uint64_t time);
+/* Steps out of the code by the log's own rules for it. `offset` is that of the frame's `pc`. */
+enum unwind_step codemap_unwind(struct codemap *map, uint32_t code, uint64_t offset,
+                                struct unwind_frame *frame, struct warnings *warnings);
 /* The code's own mapping, which is added when first asked for. */
 uint32_t codemap_mapping(struct codemap *map, struct builder *b, uint32_t code);
 /* Names a new location in that mapping. */

@@ -3,243 +3,12 @@
 #include <inttypes.h>
 
 #include "base/human.h"
-#include "io/file.h"
-
-struct jit_process {
-    id_vec sources; /* that may be its own */
-    bool has_given, has_searched;
-    uint32_t tried_jitdump; /* text */
-    bool has_v8, has_timed;
-};
+#include "formats/perf_data/jit_sources.h"
 
 struct jit_task {
     struct jit_source *v8;
     uint64_t hits;
 };
-
-static struct load *load_of(const struct perf_jit *jit)
-{
-    return jit->machine->recording->ld;
-}
-
-/* ---- Sources ---- */
-
-static bool shares_clock(const struct perf_recording *r, const struct jitlog *log)
-{
-    enum { CLOCK_ID_MONOTONIC = 1 };
-    const struct perf_event *event = r->events.at;
-
-    return log->has_clock && r->events.len && event->fields & FIELD_TIME &&
-           event->flags & EVENT_USE_CLOCKID && event->clock == CLOCK_ID_MONOTONIC;
-}
-
-static void add_source(struct perf_jit *jit, struct jitlog *log, bool is_given)
-{
-    struct jit_source *source = arena_alloc(&jit->arena, sizeof *source);
-
-    *source = (struct jit_source){.is_given = is_given};
-    codemap_init(&source->map, log, shares_clock(jit->machine->recording, log),
-                 jit->snapshot.log ? &jit->snapshot : NULL);
-    vec_push(&jit->sources, source);
-}
-
-void perf_jit_add_given(struct perf_jit *jit)
-{
-    const struct load *ld = load_of(jit);
-
-    for (size_t i = 0; i < ld->jitlog_count && !jit->snapshot.log; i++) {
-        struct jitlog *log = ld->jitlogs[i];
-
-        if (log->kind != JITLOG_SNAPSHOT)
-            continue;
-        log->is_used = true;
-        jit->snapshot.log = log;
-        for (uint32_t code = 0; code < log->codes.len; code++)
-            *idmap_slot(&jit->snapshot.code_of_position, log->codes.at[code].start) = code;
-    }
-    for (size_t i = 0; i < ld->jitlog_count; i++)
-        if (ld->jitlogs[i]->kind != JITLOG_SNAPSHOT)
-            add_source(jit, ld->jitlogs[i], true);
-    jit->given = jit->sources.len;
-}
-
-void perf_jit_free(struct perf_jit *jit)
-{
-    for (size_t i = 0; i < jit->sources.len; i++) {
-        if (!jit->sources.at[i]->is_given)
-            jitlog_free(jit->sources.at[i]->map.log);
-        codemap_free(&jit->sources.at[i]->map);
-    }
-    for (size_t i = 0; i < jit->processes.len; i++)
-        vec_free(&jit->processes.at[i].sources);
-    vec_free(&jit->sources);
-    vec_free(&jit->processes);
-    vec_free(&jit->tasks);
-    vec_free(&jit->beside);
-    idmap_free(&jit->missing_images);
-    idmap_free(&jit->snapshot.code_of_position);
-    arena_free(&jit->arena);
-}
-
-static void offer(struct perf_jit *jit, struct perf_process *process, uint32_t id)
-{
-    struct jit_process *state = &jit->processes.at[process->index];
-    struct codemap *map = &jit->sources.at[id]->map;
-
-    vec_push(&state->sources, id);
-    state->has_v8 |= map->log->kind == JITLOG_V8;
-    state->has_timed |= map->is_timed;
-    codemap_advance(map, jit->now);
-    perf_machine_touch(jit->machine, process);
-}
-
-static void offer_given(struct perf_jit *jit, struct perf_process *process)
-{
-    for (uint32_t i = 0; i < jit->given; i++) {
-        int64_t pid = jit->sources.at[i]->map.log->pid;
-
-        if (pid == process->pid || pid < 0 ||
-            idmap_get(&jit->machine->process_of_pid, (uint64_t)pid) == NO_ID)
-            offer(jit, process, i);
-    }
-}
-
-/* ---- Finding what the runtime left ---- */
-
-static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_kind kind)
-{
-    uint64_t max_size = ld->request->symbols.max_size;
-    struct error err;
-    struct jitlog *log = NULL;
-    enum probe certainty;
-
-    /* If perf is still writing to the pipe, the runtime is still writing the log. */
-    if (!ld->in->rereadable)
-        input_peek(ld->in, max_size);
-
-    struct input *in = input_open(path, ld->progress, &err);
-    if (in) {
-        struct span head = input_head(in);
-
-        if (jitlog_detect(head, &certainty) != kind || certainty == PROBE_NO) {
-            input_close(in);
-            return NULL;
-        }
-        log = jitlog_read(kind, in, max_size, ld->warnings, &err);
-    }
-    if (!log)
-        load_notice(ld, "no names for JIT code from %s", err.text);
-    return log;
-}
-
-/* True if the file is there and of that kind. */
-static bool try_path(struct perf_jit *jit, struct perf_process *process, const char *path,
-                     enum jitlog_kind kind)
-{
-    if (!file_is_regular(path))
-        return false;
-    for (uint32_t i = 0; i < jit->sources.len; i++) {
-        const struct jit_source *source = jit->sources.at[i];
-        const char *known = source->map.log->name;
-
-        if (source->is_given && file_is_same(known, path))
-            return true;
-        if (!source->is_given && strcmp(known, path) == 0) {
-            offer(jit, process, i);
-            return true;
-        }
-    }
-
-    struct jitlog *log = read_found(load_of(jit), path, kind);
-    if (log) {
-        add_source(jit, log, false);
-        offer(jit, process, (uint32_t)jit->sources.len - 1);
-    }
-    return log != NULL;
-}
-
-static const char *beside_recording(struct perf_jit *jit, const char *name)
-{
-    const struct perf_recording *r = jit->machine->recording;
-
-    if (r->is_directory)
-        name = arena_printf(&jit->arena, "../%s", name);
-    return file_beside(&jit->arena, r->ld->in->name, name);
-}
-
-/* A file of that name on this machine says nothing about a recording from another. */
-static bool try_recorded_path(struct perf_jit *jit, struct perf_process *process, const char *path,
-                              enum jitlog_kind kind)
-{
-    const char *sysroot = load_of(jit)->request->symbols.sysroot;
-
-    if (try_path(jit, process, beside_recording(jit, span_basename(span_of(path)).at), kind))
-        return true;
-    if (sysroot)
-        return try_path(jit, process, arena_printf(&jit->arena, "%s%s", sysroot, path), kind);
-    return !perf_is_from_elsewhere(jit->machine->recording) && try_path(jit, process, path, kind);
-}
-
-static void list_v8_logs(struct perf_jit *jit)
-{
-    path_vec paths = {0};
-    struct error ignored;
-
-    file_list(beside_recording(jit, ""), &jit->arena, &paths, &ignored);
-    for (size_t i = 0; i < paths.len; i++)
-        if (span_ends(span_of(paths.at[i]), ".ll"))
-            vec_push(&jit->beside, paths.at[i]);
-    vec_free(&paths);
-    jit->has_listed = true;
-}
-
-/* A log with no pid in its name may be left from another run, so the command must ask for it. */
-static bool is_asked_for(const struct perf_recording *r, const char *path)
-{
-    const char *command = r->about[FEATURE_COMMAND] ? r->about[FEATURE_COMMAND] : "";
-    struct span name = span_basename(span_of(path));
-
-    span_strip_suffix(&name, ".ll");
-    if (r->v8_log)
-        return span_equal(name, span_basename(span_of(r->v8_log)));
-    return span_is(name, "v8.log") && (strstr(command, "ll-prof") || strstr(command, "ll_prof"));
-}
-
-static void search(struct perf_jit *jit, struct perf_process *process)
-{
-    const char *map = arena_printf(&jit->arena, "/tmp/perf-%" PRId32 ".map", process->pid);
-
-    if (!jit->has_listed)
-        list_v8_logs(jit);
-    for (size_t i = 0; i < jit->beside.len; i++) {
-        int64_t pid = jitlog_pid_in_name(jit->beside.at[i]);
-
-        if (pid < 0 ? is_asked_for(jit->machine->recording, jit->beside.at[i])
-                    : pid == process->pid)
-            try_path(jit, process, jit->beside.at[i], JITLOG_V8);
-    }
-    try_recorded_path(jit, process, map, JITLOG_PERF_MAP);
-}
-
-/* Tells whether that has brought anything new. */
-static bool search_once(struct perf_jit *jit, struct perf_process *process)
-{
-    struct jit_process *state = &jit->processes.at[process->index];
-    size_t known = state->sources.len;
-
-    if (state->tried_jitdump != process->jitdump) {
-        const char *path = builder_text_of(jit->machine->builder, process->jitdump);
-
-        state->tried_jitdump = process->jitdump;
-        if (!try_recorded_path(jit, process, path, JITLOG_DUMP))
-            load_notice(load_of(jit),
-                        "the jitdump %s is not to be found; give it on the command line", path);
-    }
-    if (!state->has_searched && !state->has_timed)
-        search(jit, process);
-    state->has_searched = true;
-    return state->sources.len > known;
-}
 
 /* ---- Looking up ---- */
 
@@ -315,21 +84,42 @@ static void meet(struct perf_jit *jit, struct perf_process *process)
     vec_resize(&jit->processes, jit->machine->processes.len);
     vec_resize(&jit->tasks, jit->machine->tasks.len);
     if (!jit->processes.at[process->index].has_given)
-        offer_given(jit, process);
+        perf_jit_offer_given(jit, process);
     jit->processes.at[process->index].has_given = true;
+}
+
+static struct jit_source *find_own(struct perf_jit *jit, const struct perf_task *task,
+                                   uint64_t address, bool is_return, struct jit_hit *hit)
+{
+    struct perf_process *process = task->process;
+
+    meet(jit, process);
+    struct jit_source *source = find_in_offered(jit, task, address, is_return, hit);
+    if (!source && perf_machine_is_generated(jit->machine, process, address - is_return) &&
+        perf_jit_search(jit, process))
+        source = find_in_offered(jit, task, address, is_return, hit);
+    return source;
 }
 
 struct jit_hit perf_jit_find(struct perf_jit *jit, const struct perf_task *task, uint64_t address,
                              bool is_return)
 {
-    struct perf_process *process = task->process;
+    enum { MOST_FORKS = 8 };
     struct jit_hit hit = {0};
+    struct jit_source *source = find_own(jit, task, address, is_return, &hit);
 
-    meet(jit, process);
-    struct jit_source *source = find_in_offered(jit, task, address, is_return, &hit);
-    if (!source && perf_machine_is_generated(jit->machine, process, address - is_return) &&
-        search_once(jit, process))
-        source = find_in_offered(jit, task, address, is_return, &hit);
+    /* A forked process has the code that its parent had then, which only that one's dump tells. */
+    for (int i = 0; !source && i < MOST_FORKS && task->process->forker; i++) {
+        uint64_t forked_at = task->process->forked_at;
+
+        task = task->process->forker;
+        if (!task->process->jitdump)
+            continue;
+        perf_jit_advance(jit, task->process, jit->now);
+        source = find_own(jit, task, address, is_return, &hit);
+        if (source && !codemap_was_there(hit.map, hit.code, forked_at))
+            return (struct jit_hit){0};
+    }
     if (source)
         claim(jit, source, task);
     return hit;
@@ -343,7 +133,7 @@ static bool is_missing(struct perf_jit *jit, uint32_t image)
         struct wanted_elf wanted = perf_machine_wanted(jit->machine, image);
         struct located found;
 
-        *missing = !locate_elf(&load_of(jit)->request->symbols, &wanted, &found);
+        *missing = !locate_elf(&jit->machine->recording->ld->request->symbols, &wanted, &found);
         located_free(&found);
     }
     return *missing;
@@ -436,4 +226,22 @@ void perf_jit_finish(struct perf_jit *jit)
         builder_fact(b, "JIT symbols known", "%s", human_count((int64_t)known).text);
         builder_fact(b, "JIT symbols used", "%s", human_count((int64_t)used).text);
     }
+}
+
+void perf_jit_free(struct perf_jit *jit)
+{
+    for (size_t i = 0; i < jit->sources.len; i++) {
+        if (!jit->sources.at[i]->is_given)
+            jitlog_free(jit->sources.at[i]->map.log);
+        codemap_free(&jit->sources.at[i]->map);
+    }
+    for (size_t i = 0; i < jit->processes.len; i++)
+        vec_free(&jit->processes.at[i].sources);
+    vec_free(&jit->sources);
+    vec_free(&jit->processes);
+    vec_free(&jit->tasks);
+    vec_free(&jit->beside);
+    idmap_free(&jit->missing_images);
+    idmap_free(&jit->snapshot.code_of_position);
+    arena_free(&jit->arena);
 }

@@ -117,6 +117,8 @@ static void apply_fork_or_exit(struct perf_machine *m, const struct perf_record 
     }
     if (pid != parent_pid && !(record->misc & FORK_IS_MADE_UP)) {
         process->space = ranges_copy(&m->pool, &parent->process->space);
+        process->forker = parent;
+        process->forked_at = record->origin.time;
         process->program = parent->process->program;
         process->program_base = parent->process->program_base;
     }

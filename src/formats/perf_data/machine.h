@@ -28,10 +28,12 @@ struct perf_image {
 struct perf_process {
     uint32_t index;
     int32_t pid;
-    uint32_t name;         /* text */
-    uint32_t program;      /* an image, or NO_ID */
-    uint64_t program_base; /* where that file would begin, by its first mapping */
-    uint32_t jitdump;      /* text: the path of the one that it has mapped, or 0 */
+    uint32_t name;                  /* text */
+    uint32_t program;               /* an image, or NO_ID */
+    uint64_t program_base;          /* where that file would begin, by its first mapping */
+    uint32_t jitdump;               /* text: the path of the one that it has mapped, or 0 */
+    const struct perf_task *forker; /* whose memory it began with, or NULL */
+    uint64_t forked_at;
     struct ranges space;
     uint32_t version; /* changes whenever one of its addresses may change its meaning */
 };

@@ -1,5 +1,7 @@
 #include "formats/perf_data/user_stack.h"
 
+#include <elf.h>
+
 #include "symbols/binary/build_id.h"
 #include "symbols/choose.h"
 
@@ -23,7 +25,8 @@ static const uint8_t x86_64_numbers[] = {
 };
 static const uint8_t i386_numbers[] = {0, 3, 1, 2, 6, 7, 5, 4, 8};
 
-static const struct register_set x86_64_set = {.abi = {.word = 8,
+static const struct register_set x86_64_set = {.abi = {.elf_machine = EM_X86_64,
+                                                       .word = 8,
                                                        .stack_pointer = 7,
                                                        .frame_pointer = 6,
                                                        .has_frame_chain = true,
@@ -31,7 +34,8 @@ static const struct register_set x86_64_set = {.abi = {.word = 8,
                                                .pc = 8,
                                                .count = 24,
                                                .numbers = x86_64_numbers};
-static const struct register_set i386_set = {.abi = {.word = 4,
+static const struct register_set i386_set = {.abi = {.elf_machine = EM_386,
+                                                     .word = 4,
                                                      .stack_pointer = 4,
                                                      .frame_pointer = 5,
                                                      .has_frame_chain = true,
@@ -39,21 +43,24 @@ static const struct register_set i386_set = {.abi = {.word = 4,
                                              .pc = 8,
                                              .count = 9,
                                              .numbers = i386_numbers};
-static const struct register_set arm64_set = {.abi = {.word = 8,
+static const struct register_set arm64_set = {.abi = {.elf_machine = EM_AARCH64,
+                                                      .word = 8,
                                                       .stack_pointer = 31,
                                                       .frame_pointer = 29,
                                                       .has_frame_chain = true,
                                                       .address_mask = UINT64_MAX >> 16},
                                               .pc = 32,
                                               .count = 32};
-static const struct register_set arm_set = {.abi = {.word = 4,
+static const struct register_set arm_set = {.abi = {.elf_machine = EM_ARM,
+                                                    .word = 4,
                                                     .stack_pointer = 13,
                                                     .frame_pointer = 11,
                                                     .has_frame_chain = false,
                                                     .address_mask = UINT32_MAX - 1},
                                             .pc = 15,
                                             .count = 16};
-static const struct register_set riscv64_set = {.abi = {.word = 8,
+static const struct register_set riscv64_set = {.abi = {.elf_machine = EM_RISCV,
+                                                        .word = 8,
                                                         .stack_pointer = 2,
                                                         .frame_pointer = 8,
                                                         .has_frame_chain = false,
@@ -156,19 +163,26 @@ static struct unwinder *unwinder_of(struct perf_user_stack *user_stack, uint32_t
     return image->unwinder;
 }
 
-static enum unwind_step step_out(struct perf_user_stack *user_stack, const struct range *range,
-                                 struct unwind_frame *frame)
+static bool is_generated(const struct perf_machine *m, const struct range *range)
 {
-    if (user_stack->machine->images.at[range->id].kind == IMAGE_GENERATED)
-        return unwind_by_frame_pointer(frame);
+    return m->images.at[range->id].kind == IMAGE_GENERATED;
+}
+
+static enum unwind_step step_by_rule(struct perf_user_stack *user_stack,
+                                     const struct perf_task *task, const struct range *range,
+                                     struct unwind_frame *frame)
+{
+    if (is_generated(user_stack->machine, range)) {
+        struct jit_hit hit = perf_jit_find(user_stack->jit, task, frame->pc, frame->is_return);
+        struct warnings *warnings = user_stack->machine->recording->ld->warnings;
+
+        return hit.map ? codemap_unwind(hit.map, hit.code, hit.offset, frame, warnings)
+                       : UNWIND_NO_RULE;
+    }
 
     struct unwinder *unwinder = unwinder_of(user_stack, range->id);
-    if (!unwinder)
-        return UNWIND_LOST;
-    enum unwind_step step =
-        unwind_by_rule(unwinder, frame->pc - range->start + range->offset, frame);
-    /* Code without unwind rules, such as V8's builtins, usually keeps a frame pointer. */
-    return step == UNWIND_NO_RULE ? unwind_by_frame_pointer(frame) : step;
+    return unwinder ? unwind_by_rule(unwinder, frame->pc - range->start + range->offset, frame)
+                    : UNWIND_LOST;
 }
 
 /* The code that holds the frame, or NULL. */
@@ -188,6 +202,7 @@ enum unwind_step perf_user_stack_unwind(struct perf_user_stack *user_stack,
     const struct register_set *set = choose_set(r->about[FEATURE_ARCHITECTURE], sample);
     enum unwind_step step = UNWIND_CALLER;
     struct unwind_frame frame;
+    bool lacks_jit_rule = false;
 
     user_stack->has_copies = true;
     if (!set) {
@@ -204,8 +219,16 @@ enum unwind_step perf_user_stack_unwind(struct perf_user_stack *user_stack,
             vec_push(chain, (struct perf_address){.address = frame.pc,
                                                   .mode = MODE_USER,
                                                   .is_return = frame.is_return});
-        step = range && depth < MOST_FRAMES ? step_out(user_stack, range, &frame) : UNWIND_LOST;
+        if (!range || depth == MOST_FRAMES) {
+            step = UNWIND_LOST;
+            break;
+        }
+        step = step_by_rule(user_stack, task, range, &frame);
+        lacks_jit_rule = step == UNWIND_NO_RULE && is_generated(user_stack->machine, range);
+        if (step == UNWIND_NO_RULE) /* such code, as most of V8's, usually keeps a frame pointer */
+            step = unwind_by_frame_pointer(&frame);
     }
+    user_stack->lost_in_generated += step == UNWIND_LOST && lacks_jit_rule;
     return step;
 }
 
@@ -228,12 +251,7 @@ uint64_t perf_user_stack_leaf_caller(struct perf_user_stack *user_stack,
     uint64_t link = frame.registers[ARM64_LINK] & frame.abi->address_mask;
     const struct range *range =
         link && link != next ? code_of(user_stack->machine, task, &frame) : NULL;
-    if (!range || user_stack->machine->images.at[range->id].kind == IMAGE_GENERATED)
-        return 0;
-
-    struct unwinder *unwinder = unwinder_of(user_stack, range->id);
-    if (!unwinder ||
-        unwind_by_rule(unwinder, pc - range->start + range->offset, &frame) != UNWIND_CALLER)
+    if (!range || step_by_rule(user_stack, task, range, &frame) != UNWIND_CALLER)
         return 0;
     return frame.pc == link ? link : 0;
 }

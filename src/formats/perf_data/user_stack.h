@@ -8,9 +8,11 @@ typedef VEC(struct perf_address) perf_address_vec;
 
 struct perf_user_stack {
     struct perf_machine *machine;
+    struct perf_jit *jit;
     VEC(struct unwind_image) images; /* by the machine's indexes */
     bool has_copies;                 /* of stacks, and not of registers alone */
     bool has_warned;
+    uint64_t lost_in_generated; /* chains that ended in generated code without rules */
 };
 
 /* Appends the addresses, innermost first, and tells why there are no more. */

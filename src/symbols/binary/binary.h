@@ -56,6 +56,7 @@ struct binary {
     VEC(struct routine) routines;   /* by address, once sealed */
     VEC(struct landmark) landmarks; /* symbols that a mapping's anchors may name */
     struct elf_parts *elf;          /* or NULL */
+    struct go_table *go_table;      /* if the lines come from there */
     struct debuginfo *(*open_info)(struct binary *binary); /* NULL if it has no lines */
     struct debuginfo *info;
     struct arena arena;

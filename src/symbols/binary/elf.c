@@ -13,6 +13,7 @@
 #include "symbols/binary/elf_bounds.h"
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
+#include "symbols/binary/go_table.h"
 #include "symbols/binary/locate.h"
 
 struct elf_parts {
@@ -375,6 +376,7 @@ bool elf_read(struct binary *binary, const struct binary_request *request, struc
         find_shared(binary, request);
         binary->open_info = open_dwarf;
     }
+    go_table_add(binary, elf, request->warnings);
     return true;
 }
 

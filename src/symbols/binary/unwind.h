@@ -1,16 +1,18 @@
 /*
  * Steps from a frame to its caller, in a copy of a thread's registers and stack, by the call frame
- * information of an ELF file. The rule for each address is looked up once and kept.
+ * information of an ELF file or a jitdump. The rule for each address is looked up once and kept.
  */
 #pragma once
 
 #include "io/fields.h"
 #include "symbols/binary/locate.h"
+#include "symbols/jit/jitlog.h"
 
 enum { UNWIND_REGISTERS = 32 };
 
 /* Registers are numbered as in DWARF. */
 struct unwind_abi {
+    uint16_t elf_machine;
     size_t word;
     uint8_t stack_pointer, frame_pointer;
     bool has_frame_chain; /* the frame pointer leads to the caller's, and then the return address */
@@ -38,15 +40,18 @@ enum unwind_step {
 /* The call frame information of one file. */
 struct unwinder;
 
-/* False in a build without elfutils, where unwinder_open finds nothing. */
+/* False in a build without elfutils, where no unwinder opens. */
 bool unwind_is_built(void);
 /* NULL if the file is not found, or has no such information. */
 struct unwinder *unwinder_open(const struct symbol_options *options,
                                const struct wanted_elf *wanted);
+/* For the codes that have an `eh_frame`. Borrows the log, and warns of damage when it is met. */
+struct unwinder *unwinder_of_log(const struct jitlog *log, struct warnings *warnings);
 void unwinder_close(struct unwinder *unwinder);
 
-/* `offset` is that of `pc` in the file. */
-enum unwind_step unwind_by_rule(struct unwinder *unwinder, uint64_t offset,
+/* `place` is the offset of `pc` in an ELF file; in a log, the idmap_pair of a code and an offset.
+ */
+enum unwind_step unwind_by_rule(struct unwinder *unwinder, uint64_t place,
                                 struct unwind_frame *frame);
-/* For generated code, which has no file but keeps a frame pointer. */
+/* For code without rules, in the hope that it keeps a frame pointer. */
 enum unwind_step unwind_by_frame_pointer(struct unwind_frame *frame);

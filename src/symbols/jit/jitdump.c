@@ -1,4 +1,4 @@
-/* jitdump: timed records of code that is loaded or moved, and of its source lines. */
+/* jitdump: timed records of code that is loaded or moved, and of its lines and unwind data. */
 #include "base/idmap.h"
 #include "base/text.h"
 #include "io/fields.h"
@@ -6,7 +6,7 @@
 
 enum { MAGIC = 0x4A695444, HEADER_SIZE = 40, RECORD_HEADER = 16 };
 
-enum record_type { RECORD_LOAD, RECORD_MOVE, RECORD_LINES };
+enum record_type { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWIND };
 
 /* V8 counts its line entries from the start of the ELF file that perf would make of the code. */
 enum { V8_LINE_SHIFT = 0x40 };
@@ -18,6 +18,7 @@ struct dump {
     struct idmap table_of_code; /* tables come before the code that they describe */
     VEC(struct fields) tables;
     size_t dropped_tables;
+    struct span eh_frame; /* for the next load */
 };
 
 static enum probe probe_dump(struct span head)
@@ -76,8 +77,9 @@ static void attach_lines(struct dump *d, struct jit_code *code)
 
 static void read_load(struct dump *d, struct fields *body, uint64_t time)
 {
-    struct jit_code code = {0};
+    struct jit_code code = {.eh_frame = d->eh_frame};
 
+    d->eh_frame = (struct span){0};
     fields_bytes(body, 16); /* pid, tid, vma */
     code.start = fields_u64(body);
     code.size = fields_u64(body);
@@ -88,6 +90,18 @@ static void read_load(struct dump *d, struct fields *body, uint64_t time)
         return;
     attach_lines(d, &code);
     jitlog_create(d->log, code, time);
+}
+
+/* The data is an .eh_frame and then its index, which is not needed. */
+static void read_unwind(struct dump *d, struct fields *body)
+{
+    uint64_t size = fields_u64(body), index_size = fields_u64(body);
+
+    fields_u64(body); /* how much of it is mapped */
+    d->eh_frame = fields_bytes(body, size - index_size);
+    fields_bytes(body, index_size);
+    if (body->overran) /* not the same as none, for which a frame pointer is tried */
+        d->eh_frame = SPAN("?");
 }
 
 static void read_record(struct dump *d, uint32_t type, struct fields *body, uint64_t time)
@@ -105,6 +119,8 @@ static void read_record(struct dump *d, uint32_t type, struct fields *body, uint
     } else if (type == RECORD_LINES) {
         *idmap_slot(&d->table_of_code, fields_u64(body)) = (uint32_t)d->tables.len;
         vec_push(&d->tables, *body);
+    } else if (type == RECORD_UNWIND) {
+        read_unwind(d, body);
     }
 }
 
@@ -112,7 +128,7 @@ static void read_header(struct dump *d, struct fields *f)
 {
     enum { HAS_CPU_TIMES = 1 };
 
-    f->swapped = fields_u32(f) != MAGIC;
+    d->log->is_swapped = f->swapped = fields_u32(f) != MAGIC;
     fields_u32(f); /* version */
     uint32_t size = fields_u32(f);
     fields_u32(f); /* machine */

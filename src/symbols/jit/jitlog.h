@@ -27,7 +27,8 @@ struct jit_line {
 struct jit_code {
     uint64_t start, size;
     struct span name;
-    const char *bytes; /* `size` of them, or NULL */
+    const char *bytes;    /* `size` of them, or NULL */
+    struct span eh_frame; /* how to unwind it, or empty */
     uint32_t first_line, line_count;
 };
 
@@ -46,6 +47,7 @@ struct jitlog {
     int64_t pid;              /* from the content or the file's name, or -1 */
     const char *architecture; /* of a V8 log */
     bool has_clock;           /* times are CLOCK_MONOTONIC nanoseconds */
+    bool is_swapped;          /* its bytes are not in this machine's order */
     bool is_used;             /* for the caller: it has named something */
     VEC(struct jit_code) codes;
     VEC(struct jit_step) steps;
