@@ -71,7 +71,9 @@ script_tests = \
 	tests/cli/test_annotate.py \
 	tests/cli/test_as_saved.py \
 	tests/cli/test_config.py \
+	tests/cli/test_containers.py \
 	tests/cli/test_cpuprofile.py \
+	tests/cli/test_debuginfod.py \
 	tests/cli/test_elf.py \
 	tests/cli/test_exports.py \
 	tests/cli/test_extremes.py \
@@ -102,6 +104,7 @@ script_tests = \
 	tests/cli/test_right_names.py \
 	tests/cli/test_speedscope.py \
 	tests/cli/test_stripped.py \
+	tests/cli/test_symbol_path.py \
 	tests/cli/test_tidying.py \
 	tests/cli/test_totk.py \
 	tests/cli/test_trace_event.py \
@@ -113,6 +116,7 @@ script_tests = \
 	tests/screen/test_configured.py \
 	tests/screen/test_copying.py \
 	tests/screen/test_explaining.py \
+	tests/screen/test_fetching.py \
 	tests/screen/test_labels.py \
 	tests/screen/test_naming.py \
 	tests/screen/test_other_files.py \
@@ -127,7 +131,8 @@ script_tests = \
 TESTS = $(check_PROGRAMS) $(script_tests)
 TEST_EXTENSIONS = .py
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP PROFNAV='$(abs_builddir)/profnav' \
-	SOURCE_ROOT='$(abs_srcdir)' PYTHONDONTWRITEBYTECODE=1;
+	SOURCE_ROOT='$(abs_srcdir)' PYTHONDONTWRITEBYTECODE=1 \
+	DEBUGINFOD_URLS= DEBUGINFOD_CACHE_PATH='$(abs_builddir)/work/debuginfod';
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(LOG_DRIVER)
 AM_PY_LOG_DRIVER_FLAGS = --ignore-exit

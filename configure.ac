@@ -47,6 +47,10 @@ PROFNAV_OPTIONAL([libiberty], [LIBIBERTY], [demangling], [
         [#define HAVE_DECL_BASENAME 1])])
 PROFNAV_OPTIONAL([elfutils], [ELFUTILS], [ELF symbols, DWARF and unwinding],
     [PKG_CHECK_MODULES([ELFUTILS], [libdw libelf], [found=yes], [:])])
+dnl Only the header is used. The library is loaded when a server is asked.
+PROFNAV_OPTIONAL([debuginfod], [DEBUGINFOD], [fetching symbols from debuginfod servers], [
+    AC_CHECK_DECL([DEBUGINFOD_SONAME], [AC_SEARCH_LIBS([dlopen], [dl], [found=yes])], [],
+        [#include <elfutils/debuginfod.h>])])
 PROFNAV_OPTIONAL([capstone], [CAPSTONE], [disassembly],
     [PKG_CHECK_MODULES([CAPSTONE], [capstone], [found=yes], [:])])
 AC_SUBST([OPTIONAL_CFLAGS])

@@ -101,6 +101,8 @@ const struct option_row program_options[] = {
      .help = "A folder to search for symbols. Repeats"},
     {.name = "sysroot", .argument = "DIR", AS_PATH(load.symbols.sysroot), .reopens = true,
      .help = "A copy of the files of the machine that was recorded"},
+    {.name = "debuginfod", AS_SWITCH(load.symbols.debuginfod), .reopens = true,
+     .help = "Ask the servers of DEBUGINFOD_URLS for missing symbols"},
     {.name = "names", .argument = "FILE", AS_PATH(names_path), .reopens = true,
      .help = "Other names for functions: OLD,NEW lines, or a table from Ghidra or IDA"},
     {.name = "no-inline", AS_SWITCH(load.symbols.no_inline), .reopens = true,

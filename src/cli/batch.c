@@ -85,8 +85,10 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
 {
     struct meter meter = {isatty(STDERR_FILENO), false, clock_ms() + FIRST_DELAY_MS};
     struct progress progress = {on_progress, &meter};
-    struct profile *profile = load_profile(&args->load, &progress, err);
 
+    if (args->load.symbols.debuginfod) /* there may be half a download to remove */
+        signals_catch();
+    struct profile *profile = load_profile(&args->load, &progress, err);
     if (meter.shown)
         fprintf(stderr, "\r%*s\r", METER_WIDTH, "");
     meter.enabled = false;

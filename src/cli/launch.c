@@ -64,7 +64,8 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
                                         [CHANGE_MAP] = "map",
                                         [CHANGE_SYMBOL_PATH] = "symbol-path",
                                         [CHANGE_NAMES] = "names",
-                                        [CHANGE_NO_INLINE] = "no-inline"};
+                                        [CHANGE_NO_INLINE] = "no-inline",
+                                        [CHANGE_DEBUGINFOD] = "debuginfod"};
     struct change change = {
         .kind = kind, .option = args_option_named(span_of(names[kind])), .values = values};
     const struct args *old = &((const struct launch *)origin)->args;

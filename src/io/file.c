@@ -3,10 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/buf.h"
 #include "base/hash.h"
 #include "io/read_ahead.h"
 
@@ -168,6 +171,26 @@ bool file_is_same(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+bool file_has_same_bytes(const char *a, const char *b)
+{
+    if (file_is_same(a, b))
+        return true;
+
+    FILE *first = fopen(a, "rbe"), *second = fopen(b, "rbe");
+    bool same = first && second;
+    for (size_t got = 1; same && got;) {
+        char one[8192], other[sizeof one];
+
+        got = fread(one, 1, sizeof one, first);
+        same = fread(other, 1, sizeof other, second) == got && memcmp(one, other, got) == 0;
+    }
+    if (first)
+        fclose(first);
+    if (second)
+        fclose(second);
+    return same;
+}
+
 uint64_t file_identity(const char *path)
 {
     struct stat status;
@@ -185,6 +208,12 @@ const char *file_beside(struct arena *arena, const char *path, const char *name)
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void file_sort(path_vec *paths, size_t first)
+{
+    if (paths->len > first)
+        qsort(paths->at + first, paths->len - first, sizeof *paths->at, compare_paths);
 }
 
 const char *file_expand_home(struct arena *arena, struct span path)
@@ -208,7 +237,35 @@ bool file_list(const char *folder, struct arena *arena, path_vec *paths, struct 
         if (entry->d_name[0] != '.')
             vec_push(paths, arena_printf(arena, "%s%s%s", folder, slash, entry->d_name));
     closedir(dir);
-    if (paths->len > first)
-        qsort(paths->at + first, paths->len - first, sizeof *paths->at, compare_paths);
+    file_sort(paths, first);
     return true;
+}
+
+bool file_make_folder(const char *path)
+{
+    struct buf part = {0};
+    bool ok = true;
+
+    for (const char *at = path; ok && *at; at++) {
+        buf_putc(&part, *at);
+        if (at[1] == '/' || !at[1])
+            ok = mkdir(part.at, S_IRWXU) == 0 || errno == EEXIST;
+    }
+    buf_free(&part);
+    return ok;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+void file_remove_folder(const char *path)
+{
+    enum { MOST_OPEN = 4 };
+
+    nftw(path, remove_entry, MOST_OPEN, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

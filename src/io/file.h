@@ -18,6 +18,8 @@ bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
 /* Whether both paths lead to one existing file. "-" is standard input. */
 bool file_is_same(const char *a, const char *b);
+/* Of two regular files. */
+bool file_has_same_bytes(const char *a, const char *b);
 /* The same for all paths that lead to one file or folder; 0 if there is none. */
 uint64_t file_identity(const char *path);
 /* The path of `name` in the folder that holds `path`. */
@@ -26,3 +28,9 @@ const char *file_beside(struct arena *arena, const char *path, const char *name)
 const char *file_expand_home(struct arena *arena, struct span path);
 /* Appends the paths of a folder's entries, sorted, without hidden ones. "" is this folder. */
 bool file_list(const char *folder, struct arena *arena, path_vec *paths, struct error *err);
+/* Sorts the paths from this index on. */
+void file_sort(path_vec *paths, size_t first);
+/* Makes it, and those above it, for this user alone. False, with errno set, on failure. */
+bool file_make_folder(const char *path);
+/* With all that is in it. Links are not followed. */
+void file_remove_folder(const char *path);

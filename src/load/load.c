@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "load/loader.h"
+#include "symbols/places.h"
 
 /* False, with the reason, if the capture is of no use. */
 static bool run_reader(struct load *ld, const struct found *found)
@@ -154,11 +155,17 @@ static bool load_all(struct loader *l)
 static struct profile *attempt_load(const struct load_request *request, struct idmap *misfits,
                                     const struct progress *progress, struct error *err)
 {
-    struct loader l = {.request = request, .progress = progress, .err = err, .misfits = misfits};
+    struct symbol_places places;
+    struct load_request own = *request;
+    struct loader l = {
+        .request = &own, .progress = &places.progress, .err = err, .misfits = misfits};
 
+    own.symbols.places = &places;
     builder_init(&l.builder);
     l.warnings = &l.builder.profile->warnings;
-    bool ok = load_all(&l);
+    bool ok = places_begin(&places, &own.symbols, progress, l.warnings, err) && load_all(&l);
+    if (places.is_cancelled)
+        ok = progress_report(l.progress, "", 0, 0, err);
     for (size_t i = 0; i < l.found.len; i++)
         input_close(l.found.at[i].in);
     for (size_t i = 0; i < l.symbols.len; i++)
@@ -169,6 +176,7 @@ static struct profile *attempt_load(const struct load_request *request, struct i
     for (enum side side = 0; side < SIDE_COUNT; side++)
         vec_free(&l.symbol_files[side]);
     arena_free(&l.arena);
+    places_end(&places);
     if (ok)
         return builder_finish(&l.builder);
     builder_free(&l.builder);

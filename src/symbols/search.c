@@ -1,28 +1,39 @@
 #include "symbols/search.h"
 
-#include <sys/stat.h>
-#include <sys/utsname.h>
-
 #include "symbols/binary/build_id.h"
-#include "symbols/binary/locate.h"
+#include "symbols/binary/identify.h"
 #include "symbols/choose.h"
 #include "symbols/maps/kallsyms.h"
+#include "symbols/search_parts.h"
 
-bool search_begin(struct symbol_search *s, struct builder *builder,
-                  const struct symbol_options *options, const struct progress *progress,
-                  struct error *err)
+static bool has_bare_addresses(const struct profile *p)
 {
-    *s = (struct symbol_search){
-        .builder = builder,
-        .options = options,
-        .progress = progress,
-        .kernels = NEW_ARRAY(struct kernel_symbols, builder->profile->captures.len)};
-    if (options->sysroot && !file_is_folder(options->sysroot))
-        return fail(err, "%s: --sysroot needs a folder", options->sysroot);
-    for (size_t i = 0; i < options->search_path_count; i++)
-        if (!file_list(options->search_path[i], &s->arena, &s->searchable, err))
-            return false;
-    return true;
+    for (size_t i = 0; i < p->locations.len; i++)
+        if (!p->locations.at[i].frame_count && p->locations.at[i].offset != NO_OFFSET)
+            return true;
+    return false;
+}
+
+void search_begin(struct symbol_search *s, struct builder *builder,
+                  const struct symbol_options *options, const struct progress *progress)
+{
+    const struct profile *p = builder->profile;
+
+    *s = (struct symbol_search){.builder = builder,
+                                .options = options,
+                                .progress = progress,
+                                .kernels = NEW_ARRAY(struct kernel_symbols, p->captures.len)};
+    if (!has_bare_addresses(p))
+        return;
+    s->searchable = places_files(options->places)->paths;
+    for (size_t i = 0; i < p->threads.len; i++)
+        places_add_process(options->places, p->threads.at[i].pid);
+}
+
+static void close_file(struct symfile *file)
+{
+    if (file)
+        file->close(file);
 }
 
 static void close_kept(struct symbol_search *s, const struct symfile_kind *spared)
@@ -32,10 +43,12 @@ static void close_kept(struct symbol_search *s, const struct symfile_kind *spare
     for (size_t i = 0; i < s->kept.len; i++) {
         struct kept_file kept = s->kept.at[i];
 
-        if (spared && kept.kind == spared)
+        if (spared && kept.kind == spared) {
             s->kept.at[left++] = kept;
-        else if (kept.file)
-            kept.file->close(kept.file);
+        } else {
+            close_file(kept.file);
+            close_file(kept.trial);
+        }
     }
     s->kept.len = left;
 }
@@ -52,7 +65,7 @@ void search_end(struct symbol_search *s)
     vec_free(&s->kept);
     free(s->kernels);
     vec_free(&s->maps_beside);
-    vec_free(&s->searchable);
+    warnings_free(&s->of_trials);
     arena_free(&s->arena);
 }
 
@@ -68,6 +81,21 @@ void set_remedy(struct builder *b, uint32_t mapping, const char *format, ...)
     buf_free(&text);
 }
 
+void search_advise(struct symbol_search *s, uint32_t id, const struct binary *binary)
+{
+    const struct profile *p = s->builder->profile;
+    const struct mapping *mapping = &p->mappings.at[id];
+    const char *build_id = binary ? binary->ids[0] : profile_text(p, mapping->build_id);
+
+    if (!mapping->remedy || !s->options->places || (binary && binary->is_pe) ||
+        !build_id_is_known(build_id))
+        return;
+
+    const char *advice = debuginfod_advice(&s->options->places->debuginfod);
+    if (advice)
+        set_remedy(s->builder, id, "%s; %s", profile_text(p, mapping->remedy), advice);
+}
+
 static const char *module_of(const struct symbol_search *s, uint32_t mapping)
 {
     const struct profile *p = s->builder->profile;
@@ -75,7 +103,7 @@ static const char *module_of(const struct symbol_search *s, uint32_t mapping)
     return profile_module_name(p, p->mappings.at[mapping].module);
 }
 
-static void warn_unreadable(struct symbol_search *s, uint32_t mapping, const struct error *err)
+void warn_unreadable(struct symbol_search *s, uint32_t mapping, const struct error *err)
 {
     if (err->kind == ERROR_CANCELLED)
         return;
@@ -84,8 +112,7 @@ static void warn_unreadable(struct symbol_search *s, uint32_t mapping, const str
     set_remedy(s->builder, mapping, "%s", err->text);
 }
 
-static void warn_misfit(struct symbol_search *s, uint32_t mapping, const char *path,
-                        const char *reason)
+void warn_misfit(struct symbol_search *s, uint32_t mapping, const char *path, const char *reason)
 {
     warnings_add(&s->builder->profile->warnings, WARN_NOTICE, path, 0, "not used for %s: %s",
                  module_of(s, mapping), reason);
@@ -93,7 +120,25 @@ static void warn_misfit(struct symbol_search *s, uint32_t mapping, const char *p
                path, reason);
 }
 
-static struct symfile *if_it_fits(struct symbol_search *s, struct symfile *file, uint32_t mapping)
+void warn_of_rival(struct symbol_search *s, uint32_t mapping, struct pick pick)
+{
+    struct warnings *warnings = &s->builder->profile->warnings;
+
+    if (pick.is_tie) {
+        warnings_add(warnings, WARN_NOTICE, pick.path, 0,
+                     "not used for %s: %s differs, and nothing tells which one ran; give that one",
+                     module_of(s, mapping), pick.rival);
+        set_remedy(s->builder, mapping, "%s and %s differ; give the one that ran", pick.path,
+                   pick.rival);
+    } else if (pick.rival) {
+        builder_edit_mapping(s->builder, mapping)->guessed = true;
+        warnings_add(warnings, WARN_NOTICE, pick.path, 0,
+                     "guessed for %s, as the nearest; %s differs, and may be the one that ran",
+                     module_of(s, mapping), pick.rival);
+    }
+}
+
+struct symfile *if_it_fits(struct symbol_search *s, struct symfile *file, uint32_t mapping)
 {
     if (!file || symfile_fit(file, s->builder->profile, mapping) != FIT_NO)
         return file;
@@ -102,8 +147,7 @@ static struct symfile *if_it_fits(struct symbol_search *s, struct symfile *file,
     return NULL;
 }
 
-/* What is known of the file at a path. A new entry has its kind, and is not yet opened. */
-static struct kept_file *look_at(struct symbol_search *s, const char *path)
+struct kept_file *look_at(struct symbol_search *s, const char *path)
 {
     struct error ignored;
     enum probe certainty;
@@ -123,8 +167,6 @@ static struct kept_file *look_at(struct symbol_search *s, const char *path)
 
 /* ---- By name ---- */
 
-typedef bool kind_filter(const struct symfile_kind *kind);
-
 static bool is_map(const struct symfile_kind *kind)
 {
     return kind->parse_map != NULL;
@@ -135,18 +177,24 @@ static bool is_pe(const struct symfile_kind *kind)
     return kind == &symfile_pe;
 }
 
-static bool is_kallsyms(const struct symfile_kind *kind)
-{
-    return kind == &symfile_kallsyms;
-}
-
 static bool is_no_binary(const struct symfile_kind *kind)
 {
     return kind != &symfile_pe && kind != &symfile_elf;
 }
 
-static struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter *wanted,
-                                uint32_t mapping)
+static struct symfile *open_kept(struct symbol_search *s, const struct kept_file *kept,
+                                 const struct symbol_options *options, struct warnings *warnings,
+                                 struct error *err)
+{
+    struct input *in = input_open(kept->path, s->progress, err);
+    struct symfile *file = in ? symfile_open(kept->kind, in, options, warnings, err) : NULL;
+
+    input_close(in);
+    return file;
+}
+
+struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter *wanted,
+                         uint32_t mapping)
 {
     struct kept_file *kept = look_at(s, path);
     struct error err;
@@ -154,39 +202,73 @@ static struct symfile *try_file(struct symbol_search *s, const char *path, kind_
     if (!kept->kind || !wanted(kept->kind))
         return NULL;
     if (!kept->was_opened) {
-        struct input *in = input_open(kept->path, s->progress, &err);
-
         kept->was_opened = true;
-        if (in)
-            kept->file =
-                symfile_open(kept->kind, in, s->options, &s->builder->profile->warnings, &err);
+        kept->file = open_kept(s, kept, s->options, &s->builder->profile->warnings, &err);
         if (!kept->file)
             warn_unreadable(s, mapping, &err);
-        input_close(in);
     }
     return if_it_fits(s, kept->file, mapping);
 }
 
-struct symfile *search_names(struct symbol_search *s, uint32_t mapping)
+enum fit trial_fit(struct symbol_search *s, const char *path, uint32_t mapping)
 {
-    struct span stem = stem_of(module_of(s, mapping));
-    struct symfile *file = NULL;
+    struct kept_file *kept = look_at(s, path);
+    struct error ignored;
 
-    for (size_t i = 0; !file && i < s->searchable.len; i++)
-        if (span_equal_nocase(stem_of(s->searchable.at[i]), stem))
-            file = try_file(s, s->searchable.at[i], is_no_binary, mapping);
-    return file;
+    if (!kept->kind || is_map(kept->kind)) /* only naming shows whether a map fits */
+        return kept->kind ? FIT_UNKNOWN : FIT_NO;
+    if (!kept->was_tried)
+        kept->trial = open_kept(s, kept, s->options, &s->of_trials, &ignored);
+    kept->was_tried = true;
+    return kept->trial ? symfile_fit(kept->trial, s->builder->profile, mapping) : FIT_NO;
 }
 
-static struct binary *search_pe(struct symbol_search *s, uint32_t mapping)
+/* Keeps those that fit best, and returns how well. If none fits, it keeps the first. */
+static enum fit keep_best(struct symbol_search *s, candidate_vec *files, uint32_t mapping)
 {
-    struct span module = span_of(module_of(s, mapping));
-    struct symfile *file = NULL;
+    enum fit best = FIT_NO;
+    size_t kept = 1;
 
-    for (size_t i = 0; !file && i < s->searchable.len; i++)
-        if (span_equal_nocase(span_basename(span_of(s->searchable.at[i])), module))
-            file = try_file(s, s->searchable.at[i], is_pe, mapping);
-    return binary_of(file);
+    for (size_t i = 0; i < files->len; i++) {
+        enum fit fit = trial_fit(s, files->at[i].path, mapping);
+
+        kept = fit > best ? 0 : kept;
+        best = MAX(best, fit);
+        if (fit == best && fit != FIT_NO)
+            files->at[kept++] = files->at[i];
+    }
+    files->len = kept;
+    return best;
+}
+
+struct symfile *try_best(struct symbol_search *s, candidate_vec files, kind_filter *wanted,
+                         uint32_t mapping)
+{
+    struct symfile *file = NULL;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < files.len; i++) {
+        const struct symfile_kind *kind = look_at(s, files.at[i].path)->kind;
+
+        if (kind && wanted(kind))
+            files.at[kept++] = files.at[i];
+    }
+    files.len = kept;
+    /* The symbols of two kernels can both fit, for all that one address can tell. */
+    if (files.len > 1 && keep_best(s, &files, mapping) == FIT_SURE &&
+        look_at(s, files.at[0].path)->kind != &symfile_kallsyms)
+        files.len = 1;
+    for (candidate_vec rest = files; !file && rest.len; rest.at++, rest.len--) {
+        struct pick pick = places_pick(&rest, files_are_of_one_build);
+
+        file = pick.is_tie ? NULL : try_file(s, pick.path, wanted, mapping);
+        if (file || pick.is_tie)
+            warn_of_rival(s, mapping, pick);
+        if (pick.is_tie)
+            break;
+    }
+    vec_free(&files);
+    return file;
 }
 
 static void list_maps_beside(struct symbol_search *s, const char *capture, struct span stem)
@@ -209,6 +291,66 @@ static void list_maps_beside(struct symbol_search *s, const char *capture, struc
             vec_push(&s->maps_beside, paths.at[i]);
     }
     vec_free(&paths);
+}
+
+bool search_suits_map(const struct profile *p, const struct mapping *mapping)
+{
+    return p->modules.at[mapping->module].is_main && mapping->size && !mapping->offsets_in_file &&
+           !mapping->build_id;
+}
+
+enum map_place { MAP_IN_FOLDER, MAP_BESIDE, MAP_FURTHER };
+
+/* A map in a folder of the search path, or alone beside the capture, beats what lies further. */
+static enum map_place nearest_map(struct symbol_search *s, uint32_t id)
+{
+    const struct profile *p = s->builder->profile;
+    const struct mapping *mapping = &p->mappings.at[id];
+    candidate_vec files = places_with_stem(s->options->places, module_of(s, id));
+    bool has_any = files.len > 0, is_near = false;
+
+    for (size_t i = 0; !is_near && i < files.len && files.at[i].depth == 0; i++) {
+        const struct symfile_kind *kind = look_at(s, files.at[i].path)->kind;
+
+        is_near = kind && is_map(kind);
+    }
+    vec_free(&files);
+    if (is_near || !has_any || !search_suits_map(p, mapping))
+        return is_near ? MAP_IN_FOLDER : MAP_FURTHER;
+    list_maps_beside(s, p->captures.at[mapping->capture].path, stem_of(module_of(s, id)));
+    return s->maps_beside.len == 1 ? MAP_BESIDE : MAP_FURTHER;
+}
+
+/* The files with the module's stem or, if `is_exact`, its name. */
+static candidate_vec namesakes(struct symbol_search *s, uint32_t mapping, bool is_exact,
+                               bool is_only_near)
+{
+    const char *module = module_of(s, mapping);
+    candidate_vec files = places_with_stem(s->options->places, module);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < files.len; i++)
+        if ((!is_only_near || files.at[i].depth == 0) &&
+            (!is_exact ||
+             span_equal_nocase(span_basename(span_of(files.at[i].path)), span_of(module))))
+            files.at[kept++] = files.at[i];
+    files.len = kept;
+    return files;
+}
+
+struct symfile *search_names(struct symbol_search *s, uint32_t mapping)
+{
+    bool is_only_near = nearest_map(s, mapping) == MAP_BESIDE;
+
+    return try_best(s, namesakes(s, mapping, false, is_only_near), is_no_binary, mapping);
+}
+
+struct binary *search_binary(struct symbol_search *s, uint32_t id, bool has_names)
+{
+    bool is_only_near = nearest_map(s, id) != MAP_FURTHER;
+    struct symfile *pe = try_best(s, namesakes(s, id, true, is_only_near), is_pe, id);
+
+    return pe ? binary_of(pe) : search_elf(s, id, has_names, is_only_near);
 }
 
 /* Another build's map blames the wrong functions, so among several none is picked. */
@@ -238,193 +380,4 @@ struct symfile *search_beside(struct symbol_search *s, uint32_t mapping)
     }
     buf_free(&list);
     return file;
-}
-
-/* ---- ELF files ---- */
-
-static bool is_this_release(const char *release)
-{
-    struct utsname system;
-
-    return release && uname(&system) == 0 && strcmp(release, system.release) == 0;
-}
-
-static bool is_newer(const char *path, const char *than)
-{
-    struct stat first, second;
-
-    return stat(path, &first) == 0 && stat(than, &second) == 0 && first.st_mtime > second.st_mtime;
-}
-
-/* Why the file at the recorded path cannot be trusted without a build id, or NULL. */
-static const char *doubt_about(const struct profile *p, const struct mapping *mapping)
-{
-    const char *release = profile_fact(p, mapping->capture, "kernel release");
-    struct span path = span_of(profile_text(p, mapping->path));
-    bool is_everywhere = !span_starts(path, "/") || span_starts(path, "/usr/") ||
-                         span_starts(path, "/lib") || span_starts(path, "/bin/") ||
-                         span_starts(path, "/sbin/");
-
-    if (!mapping->offsets_in_file || (release ? !is_this_release(release) : is_everywhere))
-        return "the capture may be of another machine";
-    return is_newer(path.at, p->captures.at[mapping->capture].path)
-               ? "the file is newer than the capture"
-               : NULL;
-}
-
-static void explain_no_elf(struct symbol_search *s, uint32_t id, const struct wanted_elf *wanted,
-                           const char *doubt)
-{
-    const struct mapping *mapping = &s->builder->profile->mappings.at[id];
-
-    if (!mapping->offsets_in_file && !build_id_is_known(wanted->build_id))
-        return;
-#ifdef HAVE_ELFUTILS
-    if (doubt && file_is_regular(wanted->path) && !s->options->sysroot)
-        set_remedy(s->builder, id, "there is no build id, and %s; --sysroot / trusts %s", doubt,
-                   wanted->path);
-    else if (wanted->path[0] == '/' && wanted->path[1] != '/')
-        set_remedy(s->builder, id, "%s was not found; give --symbol-path DIR or --sysroot DIR",
-                   wanted->path);
-#else
-    (void)doubt;
-    set_remedy(s->builder, id, "profnav was built without elfutils");
-    if (s->builder->profile->modules.at[mapping->module].is_main)
-        warnings_add(&s->builder->profile->warnings, WARN_NOTICE, wanted->path, 0,
-                     "no symbols: profnav was built without elfutils");
-#endif
-}
-
-static struct binary *open_found(struct symbol_search *s, uint32_t mapping,
-                                 const struct wanted_elf *wanted, const struct located *found)
-{
-    struct kept_file *kept = look_at(s, buf_text(&found->path));
-    struct binary_request request = {.path = kept->path,
-                                     .recorded = wanted->path,
-                                     .options = s->options,
-                                     .warnings = &s->builder->profile->warnings};
-    struct error err;
-
-    if (!kept->was_opened) {
-        struct binary *binary = binary_open(found->fd, &request, &err);
-
-        kept->was_opened = true;
-        kept->file = binary ? &binary->file : NULL;
-        if (!binary) {
-            error_locate(&err, "%s", request.path);
-            warn_unreadable(s, mapping, &err);
-        }
-    }
-    return binary_of(if_it_fits(s, kept->file, mapping));
-}
-
-/* A debug file alone will do where offsets count from the image. */
-static bool locate_debug_alone(const struct symbol_search *s, const struct mapping *mapping,
-                               const struct wanted_elf *wanted, struct located *found)
-{
-    struct located debug;
-
-    if (mapping->offsets_in_file)
-        return false;
-    bool is_found = locate_debug(s->options, wanted, "", (struct debug_link){0}, &debug);
-    located_free(is_found ? found : &debug);
-    if (is_found)
-        *found = debug;
-    return is_found;
-}
-
-static struct binary *search_elf(struct symbol_search *s, uint32_t id, const char *path)
-{
-    const struct profile *p = s->builder->profile;
-    const struct mapping *mapping = &p->mappings.at[id];
-    const char *build_id = profile_text(p, mapping->build_id);
-    const char *doubt = build_id_is_known(build_id) ? NULL : doubt_about(p, mapping);
-    struct wanted_elf wanted = {
-        .path = path, .build_id = build_id, .is_from_elsewhere = doubt != NULL};
-    struct binary *binary = NULL;
-    struct located found;
-
-    if (locate_elf(s->options, &wanted, &found) || locate_debug_alone(s, mapping, &wanted, &found))
-        binary = open_found(s, id, &wanted, &found);
-    else if (found.misfit.len)
-        warn_misfit(s, id, buf_text(&found.misfit), "its build id differs");
-    else if (!mapping->remedy)
-        explain_no_elf(s, id, &wanted, doubt);
-    if (binary && !build_id_is_known(build_id) && span_is(buf_span(&found.path), path))
-        builder_edit_mapping(s->builder, id)->guessed = true;
-    located_free(&found);
-    return binary;
-}
-
-struct binary *search_binary(struct symbol_search *s, uint32_t id)
-{
-    const struct profile *p = s->builder->profile;
-    struct binary *binary = search_pe(s, id);
-
-    if (binary)
-        return binary;
-    return search_elf(
-        s, id, kallsyms_is_kernel(p, id) ? "vmlinux" : profile_text(p, p->mappings.at[id].path));
-}
-
-/* ---- The kernel ---- */
-
-static bool is_running_kernel(const struct profile *p, const struct mapping *kernel)
-{
-    const char *build_id = profile_text(p, kernel->build_id);
-    struct buf own = {0};
-
-    kallsyms_running_build_id(&own);
-    bool same = build_id_is_known(build_id) && own.len
-                    ? build_id_equal(build_id, buf_text(&own))
-                    : is_this_release(profile_fact(p, kernel->capture, "kernel release"));
-    buf_free(&own);
-    return same;
-}
-
-static struct symfile *open_kernel(struct symbol_search *s, uint32_t id)
-{
-    const struct profile *p = s->builder->profile;
-    const struct mapping *kernel = &p->mappings.at[id];
-    const char *build_id = profile_text(p, kernel->build_id), *home = getenv("HOME");
-    const char *caches[] = {getenv("PERF_BUILDID_DIR"),
-                            home ? arena_printf(&s->arena, "%s/.debug", home) : NULL};
-    struct symfile *file = NULL;
-
-    for (size_t i = 0; !file && i < s->searchable.len; i++)
-        if (span_find(span_basename(span_of(s->searchable.at[i])), "kallsyms"))
-            file = try_file(s, s->searchable.at[i], is_kallsyms, id);
-    if (!file && s->options->sysroot)
-        file = try_file(s, arena_printf(&s->arena, "%s/proc/kallsyms", s->options->sysroot),
-                        is_kallsyms, id);
-    /* Without the anchor, nothing tells whether the kernel has moved since. */
-    if (!file && kernel->first.offset && is_running_kernel(p, kernel))
-        file = try_file(s, "/proc/kallsyms", is_kallsyms, id);
-    for (size_t i = 0; !file && i < ARRAY_LEN(caches); i++)
-        if (caches[i] && kernel->first.offset && build_id_is_known(build_id))
-            file = try_file(s,
-                            arena_printf(&s->arena, "%s/.build-id/%.2s/%s/kallsyms", caches[i],
-                                         build_id, build_id + 2),
-                            is_kallsyms, id);
-    return file;
-}
-
-struct symfile *search_kernel(struct symbol_search *s, uint32_t id)
-{
-    const struct profile *p = s->builder->profile;
-    uint32_t capture = p->mappings.at[id].capture;
-    struct kernel_symbols *known = &s->kernels[capture];
-
-    if (!known->was_sought) {
-        uint32_t kernel = kallsyms_kernel_of(p, capture);
-
-        *known = (struct kernel_symbols){kernel == NO_ID ? NULL : open_kernel(s, kernel), true};
-    }
-
-    struct symfile *file = known->file;
-    if (file && symfile_fit(file, p, id) != FIT_NO)
-        return file;
-    if (!p->mappings.at[id].remedy)
-        set_remedy(s->builder, id, "give a copy of /proc/kallsyms, saved as root in that boot");
-    return NULL;
 }

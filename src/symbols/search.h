@@ -12,7 +12,8 @@ struct kept_file {
     const char *path;
     const struct symfile_kind *kind; /* or NULL */
     struct symfile *file;            /* NULL if it is not open, or could not be read */
-    bool was_opened;
+    struct symfile *trial;           /* the same, opened only to see whether it fits */
+    bool was_opened, was_tried;
 };
 
 struct kernel_symbols {
@@ -24,25 +25,32 @@ struct symbol_search {
     struct builder *builder;
     const struct symbol_options *options;
     const struct progress *progress;
-    path_vec searchable; /* the files in the search path */
+    path_vec searchable; /* borrowed: the files below the search path, nearest first */
     VEC(struct kept_file) kept;
     struct kernel_symbols *kernels; /* for each capture */
     const char *listed_folder; /* whose maps for the current module are `maps_beside`; or NULL */
     path_vec maps_beside;
+    struct warnings of_trials; /* never shown */
     struct arena arena;
 };
 
-bool search_begin(struct symbol_search *s, struct builder *builder,
-                  const struct symbol_options *options, const struct progress *progress,
-                  struct error *err);
+void search_begin(struct symbol_search *s, struct builder *builder,
+                  const struct symbol_options *options, const struct progress *progress);
 /* Closes what was kept for the mappings of the last module. */
 void search_next_module(struct symbol_search *s);
 void search_end(struct symbol_search *s);
 
-/* The program or library itself. Without one, sets the mapping's remedy. */
-struct binary *search_binary(struct symbol_search *s, uint32_t mapping);
+/*
+ * The program or library itself. Without one, sets the mapping's remedy. With `has_names`, another
+ * file names the mapping, and so no debug file is fetched.
+ */
+struct binary *search_binary(struct symbol_search *s, uint32_t mapping, bool has_names);
+/* A binary of the command line, with the debug file that a server has for it; or as it is. */
+struct binary *search_completed(struct symbol_search *s, uint32_t mapping, struct binary *given);
 /* A map or debug file in the search path that has the module's stem. */
 struct symfile *search_names(struct symbol_search *s, uint32_t mapping);
+/* Whether a map beside the capture could be that of the mapping. */
+bool search_suits_map(const struct profile *p, const struct mapping *mapping);
 /* The only map beside the capture, as a guess. It says so, or says that there is none. */
 struct symfile *search_beside(struct symbol_search *s, uint32_t mapping);
 /* The symbols of the capture's kernel and its modules. */
@@ -50,3 +58,5 @@ struct symfile *search_kernel(struct symbol_search *s, uint32_t mapping);
 
 /* Says why a mapping lacks symbols, and how to get them. */
 void set_remedy(struct builder *b, uint32_t mapping, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Adds what debuginfod could do, or did not, to a remedy. `binary` may be NULL. */
+void search_advise(struct symbol_search *s, uint32_t mapping, const struct binary *binary);

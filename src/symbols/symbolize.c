@@ -97,8 +97,7 @@ static void name_by_search(struct symbolizer *s, struct binary *binary, const st
     bool is_enough = binary && binary->has_all_symbols;
     struct symfile *map = is_enough ? NULL : search_names(&s->search, job->mapping);
 
-    if (!map && !binary && s->profile->modules.at[mapping->module].is_main && mapping->size &&
-        !mapping->offsets_in_file && !mapping->build_id)
+    if (!map && !binary && search_suits_map(s->profile, mapping))
         map = search_beside(&s->search, job->mapping);
     if (map) {
         use_names(s, map, job);
@@ -121,12 +120,14 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
     struct binary *binary = choice.code ? binary_of(choice.code)
                             : in_module || job->count == 0
                                 ? NULL
-                                : search_binary(&s->search, job->mapping);
+                                : search_binary(&s->search, job->mapping, choice.names != NULL);
 
+    if (choice.code && !choice.names && job->count)
+        binary = search_completed(&s->search, job->mapping, binary);
     job->binary = binary;
     if (binary)
         use_code(s, binary, job);
-    if (binary_of(choice.names) && binary)
+    if (choice.names && binary_of(choice.names) && binary)
         builder_edit_mapping(s->builder, job->mapping)->debug_file =
             builder_text(s->builder, span_of(choice.names->path));
     if (choice.names)
@@ -135,6 +136,8 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
         name_kernel(s, job);
     else if (job->count || binary)
         name_by_search(s, binary, job);
+    if (!in_module)
+        search_advise(&s->search, job->mapping, binary);
 }
 
 /* Info explains every module. Of the program itself nobody should have to ask. */
@@ -264,9 +267,9 @@ bool symbolize(struct builder *b, const struct given_symbols *given, size_t coun
         .choices = NEW_ARRAY(struct choice, b->profile->mappings.len),
         .tallies = NEW_ARRAY(struct tally, b->profile->captures.len),
     };
-    bool ok = search_begin(&s.search, b, options, progress, err) &&
-              choose_given(s.profile, given, count, s.choices, err) && name_mappings(&s, err);
 
+    search_begin(&s.search, b, options, progress);
+    bool ok = choose_given(s.profile, given, count, s.choices, err) && name_mappings(&s, err);
     for (uint32_t i = 0; ok && i < s.profile->captures.len; i++)
         add_facts(&s, i);
     warn_of_summed_builds(s.profile);

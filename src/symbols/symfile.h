@@ -7,13 +7,16 @@
 
 struct binary;
 struct linkmap;
+struct symbol_places;
 
 struct symbol_options {
     const char *const *search_path; /* --symbol-path */
     size_t search_path_count;
-    const char *sysroot; /* or NULL */
-    bool no_inline;      /* no source lines or inlined frames from DWARF */
-    uint64_t max_size;   /* of a file that must be held whole */
+    const char *sysroot;          /* or NULL */
+    bool no_inline;               /* no source lines or inlined frames from DWARF */
+    uint64_t max_size;            /* of a file that must be held whole */
+    bool debuginfod;              /* its servers may be asked */
+    struct symbol_places *places; /* set for the time of a load; else NULL */
 };
 
 /* One mapping's addresses that have no frames yet. */

@@ -147,6 +147,8 @@ const struct action actions[] = {
      .help = "Write a report or export, chosen by the file's extension"},
     {.name = "reload", .keys = "R", .run = do_reload,
      .help = "Read the files again, and keep the query"},
+    {.name = "fetch-symbols", .keys = "D", .run = do_debuginfod,
+     .help = "Ask the servers of DEBUGINFOD_URLS for missing symbols"},
     {.name = "mouse", .keys = "M", .run = do_mouse,
      .help = "Mouse on or off; off lets the terminal select text"},
     {.name = "repaint", .keys = "Ctrl-L", .run = do_repaint, .help = "Draw the screen again"},

@@ -120,7 +120,7 @@ static void option_complete(struct explorer *x, const char *text, struct arena *
         for (const struct option_row *option = query_options; option->name; option++)
             offer(&c, option->name, option->argument ? " " : "");
         for (const struct file_command *given = file_commands; given->name; given++)
-            offer(&c, given->name, given->change == CHANGE_NO_INLINE ? "" : " ");
+            offer(&c, given->name, given->change >= CHANGE_NO_INLINE ? "" : " ");
     } else if (file_command_named(name)) {
         files_complete(text, c.stem.at, file_command_named(name)->change == CHANGE_SYMBOL_PATH,
                        arena, lines);

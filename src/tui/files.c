@@ -14,6 +14,7 @@ const struct file_command file_commands[] = {
     {"symbol-path", CHANGE_SYMBOL_PATH},
     {"names", CHANGE_NAMES},
     {"inline", CHANGE_NO_INLINE},
+    {"debuginfod", CHANGE_DEBUGINFOD},
     {0},
 };
 
@@ -171,19 +172,30 @@ void do_reload(struct explorer *x, int unused)
     load(x, x->origin, &err, "reloaded");
 }
 
+void do_debuginfod(struct explorer *x, int unused)
+{
+    (void)unused;
+    files_change(x, CHANGE_DEBUGINFOD, false, "");
+}
+
 void files_change(struct explorer *x, enum origin_change change, bool negated, const char *text)
 {
     const char *done = "loaded";
     struct words values = {0};
     struct error err;
 
-    if (change == CHANGE_NO_INLINE) {
+    if (change >= CHANGE_NO_INLINE && *text && strcmp(text, "on") != 0 &&
+        strcmp(text, "off") != 0) {
+        explorer_complain(x, "%s takes no value but on or off",
+                          change == CHANGE_NO_INLINE ? "inline" : "debuginfod");
+        return;
+    }
+    if (change == CHANGE_DEBUGINFOD) {
+        values =
+            negated || strcmp(text, "off") == 0 ? values : words_append(&x->arena, values, "on");
+    } else if (change == CHANGE_NO_INLINE) {
         bool is_off = negated || (*text ? strcmp(text, "off") == 0 : x->origin->has_inline);
 
-        if (*text && strcmp(text, "on") != 0 && strcmp(text, "off") != 0) {
-            explorer_complain(x, "inline takes no value but on or off");
-            return;
-        }
         values = is_off ? words_append(&x->arena, values, "on") : values;
         done = is_off ? "loaded without inlined frames" : "loaded with inlined frames";
     } else if (change == CHANGE_OPEN && (negated || !*text)) {

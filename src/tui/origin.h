@@ -12,7 +12,8 @@ enum origin_change {
     CHANGE_MAP,  /* takes one MODULE=FILE */
     CHANGE_SYMBOL_PATH,
     CHANGE_NAMES,
-    CHANGE_NO_INLINE,
+    CHANGE_NO_INLINE, /* from here on, switches */
+    CHANGE_DEBUGINFOD,
 };
 
 struct origin {

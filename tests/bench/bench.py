@@ -18,6 +18,7 @@ import section_labels
 import section_load
 import section_perf_data
 import section_scale
+import section_search
 import section_shapes
 import section_why
 from context import Context
@@ -36,6 +37,7 @@ SECTIONS = {
     "keys": section_keys.run,
     "labels": section_labels.run,
     "why": section_why.run,
+    "search": section_search.run,
     "scale": section_scale.run,
     "shapes": section_shapes.run,
     "growth": section_growth.run,

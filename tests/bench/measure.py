@@ -39,7 +39,7 @@ def spelled(command: Command) -> str:
 def environment() -> dict[str, str]:
     """Leaves out what would make one user's figures differ: configuration and symbol servers."""
     return {**os.environ, "XDG_CONFIG_HOME": "/nonexistent", "DEBUGINFOD_URLS": "",
-            "LC_ALL": "C.UTF-8"}
+            "DEBUGINFOD_CACHE_PATH": "/nonexistent", "LC_ALL": "C.UTF-8"}
 
 
 def complaint(errors: IO[bytes], status: int) -> str:

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import unittest
 
+from builds import NAMED, Served
 from harness import DEMO, PROFNAV
 from terminal import ScreenCase
 
@@ -52,6 +53,16 @@ class EmptyRoot(ScreenCase):
         (self.root / "tmp").rmdir()
         self.start_inside("TERM=xterm-256color LANG=C.UTF-8")
         self.assertTrue(self.screen().isascii())
+
+
+class Debuginfod(Served):
+    def test_it_reads_the_cache_and_says_that_it_asks_no_server(self):
+        build = self.build()
+        self.record(build)
+        self.write(self.cache / build.id / "executable", build.stripped)
+        self.write(self.cache / build.id / "debuginfo", build.debug)
+        self.assertEqual(self.outcome("--debuginfod"), (
+            NAMED, ["--debuginfod: no server is asked: this build lacks libdebuginfod"]))
 
 
 if __name__ == "__main__":

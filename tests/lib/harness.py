@@ -36,8 +36,10 @@ class Case(unittest.TestCase):
         folder = tempfile.TemporaryDirectory(prefix="profnav-test-")
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("LC_", "XDG_"))}
-        self.env.update(HOME=str(self.folder), LANG="C.UTF-8")
+        self.env = {k: v for k, v in os.environ.items()
+                    if not k.startswith(("LC_", "XDG_", "DEBUGINFOD_"))}
+        self.env.update(HOME=str(self.folder), LANG="C.UTF-8",
+                        DEBUGINFOD_CACHE_PATH=str(self.folder / ".debuginfod"))
 
     def write(self, name, content):
         path = self.folder / name

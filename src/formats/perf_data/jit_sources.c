@@ -3,6 +3,9 @@
 #include <inttypes.h>
 
 #include "io/file.h"
+#include "symbols/process.h"
+
+#define PERF_MAP_PATH "/tmp/perf-%" PRId32 ".map"
 
 static struct load *load_of(const struct perf_jit *jit)
 {
@@ -136,6 +139,22 @@ static const char *beside_recording(struct perf_jit *jit, const char *name)
     return file_beside(&jit->arena, r->ld->in->name, name);
 }
 
+/* A process that still lives may have files, and a pid, that are not those that we see. */
+static bool try_in_container(struct perf_jit *jit, struct perf_process *process, const char *path,
+                             enum jitlog_kind kind)
+{
+    if (!process_is_recorded(process->pid, process->vdso, load_of(jit)->in->name))
+        return false;
+
+    int32_t inner = process_inner_pid(process->pid);
+    if (inner == process->pid && !process_files_identity(process->pid))
+        return false;
+    if (kind == JITLOG_PERF_MAP)
+        path = arena_printf(&jit->arena, PERF_MAP_PATH, inner);
+    path = arena_printf(&jit->arena, "%s%s", process_root(&jit->arena, process->pid), path);
+    return try_path(jit, process, path, kind);
+}
+
 /* A file of that name on this machine says nothing about a recording from another. */
 static bool try_recorded_path(struct perf_jit *jit, struct perf_process *process, const char *path,
                               enum jitlog_kind kind)
@@ -146,7 +165,8 @@ static bool try_recorded_path(struct perf_jit *jit, struct perf_process *process
         return true;
     if (sysroot)
         return try_path(jit, process, arena_printf(&jit->arena, "%s%s", sysroot, path), kind);
-    return !perf_is_from_elsewhere(jit->machine->recording) && try_path(jit, process, path, kind);
+    return !perf_is_from_elsewhere(jit->machine->recording) &&
+           (try_in_container(jit, process, path, kind) || try_path(jit, process, path, kind));
 }
 
 static void list_v8_logs(struct perf_jit *jit)
@@ -176,7 +196,7 @@ static bool is_asked_for(const struct perf_recording *r, const char *path)
 
 static void search(struct perf_jit *jit, struct perf_process *process)
 {
-    const char *map = arena_printf(&jit->arena, "/tmp/perf-%" PRId32 ".map", process->pid);
+    const char *map = arena_printf(&jit->arena, PERF_MAP_PATH, process->pid);
 
     if (!jit->has_listed)
         list_v8_logs(jit);

@@ -2,13 +2,14 @@
 
 #include "formats/text/frame_syntax.h"
 
-/* What the upper bits of `misc` mean depends on the record. */
-enum {
-    MMAP_IS_DATA = 0x2000,
-    MMAP_HAS_BUILD_ID = 0x4000,
-    COMM_IS_EXEC = 0x2000,
-    FORK_IS_MADE_UP = 0x2000,
-};
+/* What the upper bits of `misc` mean depends on the record. */ #include "symbols/places.h"
+
+    enum {
+        MMAP_IS_DATA = 0x2000,
+        MMAP_HAS_BUILD_ID = 0x4000,
+        COMM_IS_EXEC = 0x2000,
+        FORK_IS_MADE_UP = 0x2000,
+    };
 
 void perf_machine_init(struct perf_machine *m, struct perf_recording *recording)
 {
@@ -45,6 +46,7 @@ static struct perf_process *add_process(struct perf_machine *m, int32_t pid)
     perf_machine_touch(m, process);
     *idmap_slot(&m->process_of_pid, (uint32_t)pid) = process->index;
     vec_push(&m->processes, process);
+    places_add_process(m->recording->ld->request->symbols.places, pid);
     return process;
 }
 
@@ -121,6 +123,7 @@ static void apply_fork_or_exit(struct perf_machine *m, const struct perf_record 
         process->forked_at = record->origin.time;
         process->program = parent->process->program;
         process->program_base = parent->process->program_base;
+        process->vdso = parent->process->vdso;
     }
     add_task(m, process, tid)->name = parent->name;
 }
@@ -213,6 +216,8 @@ static void map_in_process(struct perf_machine *m, const struct mmap *map)
         process->jitdump = builder_text(m->builder, map->path);
         return;
     }
+    if (span_is(name, "[vdso]"))
+        process->vdso = map->start;
     if (!is_anonymous(map->path)) {
         range.id = image_of(m, IMAGE_FILE, map->path, map->build_id);
         range.offset = map->offset;
@@ -381,7 +386,8 @@ struct wanted_elf perf_machine_wanted(const struct perf_machine *m, uint32_t id)
 
     return (struct wanted_elf){.path = text_of(m, image->path).at,
                                .build_id = text_of(m, build_id_of(m, image)).at,
-                               .is_from_elsewhere = perf_is_from_elsewhere(m->recording)};
+                               .is_from_elsewhere = perf_is_from_elsewhere(m->recording),
+                               .may_fetch = true};
 }
 
 uint32_t perf_machine_mapping(struct perf_machine *m, uint32_t id)

@@ -31,6 +31,7 @@ struct perf_process {
     uint32_t name;                  /* text */
     uint32_t program;               /* an image, or NO_ID */
     uint64_t program_base;          /* where that file would begin, by its first mapping */
+    uint64_t vdso;                  /* its address, or 0 */
     uint32_t jitdump;               /* text: the path of the one that it has mapped, or 0 */
     const struct perf_task *forker; /* whose memory it began with, or NULL */
     uint64_t forked_at;

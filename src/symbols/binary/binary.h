@@ -69,6 +69,7 @@ struct binary_request {
     const char *debug_path, *shared_path; /* where those are already known, or NULL */
     const struct symbol_options *options;
     struct warnings *warnings;
+    bool may_fetch; /* as in struct wanted_elf */
 };
 
 /* NULL, with the reason, on failure. The descriptor stays the caller's. */

@@ -16,6 +16,16 @@ struct span build_id_unpadded(const char *hex)
     return id;
 }
 
+struct span build_id_as_linked(const char *hex)
+{
+    enum { SHORT = 16, MEDIUM = 32, PADDED = 40 };
+    size_t used = build_id_unpadded(hex).len;
+
+    if (strlen(hex) != PADDED || used > MEDIUM)
+        return span_of(hex);
+    return (struct span){hex, used > SHORT ? MEDIUM : SHORT};
+}
+
 bool build_id_equal(const char *a, const char *b)
 {
     enum { PERF_DIGITS = 40 }; /* it also cuts a longer id */

@@ -18,9 +18,9 @@
 
 struct elf_parts {
     Elf *own;
-    Elf *debug, *shared, *mini; /* each may be NULL */
-    struct input *unpacked;     /* what `mini` lies in */
-    const char *lack;           /* why there is no `shared`, if there should be */
+    Elf *debug, *shared, *mini;    /* each may be NULL */
+    struct input *unpacked;        /* what `mini` lies in */
+    struct symbol_options options; /* to find `shared` by, once lines are asked for */
 };
 
 void elf_free(struct elf_parts *parts)
@@ -46,15 +46,6 @@ static bool has_dwarf(Elf *elf)
 static Elf *dwarf_holder(const struct elf_parts *parts)
 {
     return has_dwarf(parts->own) ? parts->own : has_dwarf(parts->debug) ? parts->debug : NULL;
-}
-
-static struct debuginfo *open_dwarf(struct binary *binary)
-{
-    const struct elf_parts *parts = binary->elf;
-    struct debuginfo *info = dwarf_info_open(binary, dwarf_holder(parts), parts->shared);
-
-    info->lack = parts->lack;
-    return info;
 }
 
 static Elf *elf_of(const struct held_file *held)
@@ -289,7 +280,8 @@ static void attach_debug(struct binary *binary, int fd, const char *path)
 static void find_debug(struct binary *binary, const struct binary_request *request)
 {
     Elf *own = binary->elf->own;
-    struct wanted_elf wanted = {.path = request->recorded, .build_id = binary->ids[0]};
+    struct wanted_elf wanted = {
+        .path = request->recorded, .build_id = binary->ids[0], .may_fetch = request->may_fetch};
     struct debug_link link = {0};
     struct located found;
 
@@ -314,38 +306,48 @@ static void reopen_debug(struct binary *binary, const char *path)
     }
 }
 
-/* dwz moves what several files have in common to one more, and leaves its path and build id. */
-static void find_shared(struct binary *binary, const struct binary_request *request)
+/*
+ * dwz moves what several files have in common to one more, and leaves its path and build id.
+ * Returns what is lacking, or NULL.
+ */
+static const char *find_shared(struct binary *binary)
 {
     struct elf_parts *parts = binary->elf;
     struct span link = elf_section_bytes(dwarf_holder(parts), SHARED_LINK), path, id;
-    const struct symbol_options *options =
-        request->options ? request->options : &(struct symbol_options){0};
+    const char *holder = has_dwarf(parts->own) ? binary->file.path : binary->debug_path;
+    const char *lack = NULL;
     struct buf hex = {0};
     struct located found;
 
-    if (!span_split(link, '\0', &path, &id) || options->no_inline)
-        return;
+    if (!span_split(link, '\0', &path, &id))
+        return NULL;
     build_id_print(&hex, id.at, id.len);
 
-    struct wanted_elf wanted = {.path = request->shared_path ? request->shared_path : path.at,
+    struct wanted_elf wanted = {.path = binary->shared_path ? binary->shared_path : path.at,
                                 .build_id = buf_text(&hex)};
-    const char *holder = has_dwarf(parts->own) ? request->path : binary->debug_path;
-    if (locate_shared(options, &wanted, holder, &found) &&
+    if (locate_shared(&parts->options, &wanted, holder, &found) &&
         held_map(&binary->shared_held, found.fd)) {
-        char *real = realpath(buf_text(&found.path), NULL);
-
         parts->shared = elf_of(&binary->shared_held);
-        binary->shared_path = real ? arena_copy(&binary->arena, span_of(real)) : NULL;
-        free(real);
+        binary->shared_path = arena_copy(&binary->arena, buf_span(&found.path));
     } else {
-        parts->lack =
+        lack =
             arena_printf(&binary->arena, "its shared debug file %s %s; --symbol-path DIR finds it",
                          found.misfit.len ? buf_text(&found.misfit) : path.at,
                          found.misfit.len ? "is of another build" : "is not there");
     }
     located_free(&found);
     buf_free(&hex);
+    return lack;
+}
+
+static struct debuginfo *open_dwarf(struct binary *binary)
+{
+    const char *lack = find_shared(binary);
+    struct debuginfo *info =
+        dwarf_info_open(binary, dwarf_holder(binary->elf), binary->elf->shared);
+
+    info->lack = lack;
+    return info;
 }
 
 bool elf_read(struct binary *binary, const struct binary_request *request, struct error *err)
@@ -372,10 +374,10 @@ bool elf_read(struct binary *binary, const struct binary_request *request, struc
     else if (request->options)
         find_debug(binary, request);
     read_symbols(binary, request);
-    if (dwarf_holder(binary->elf)) {
-        find_shared(binary, request);
-        binary->open_info = open_dwarf;
-    }
+    binary->open_info = dwarf_holder(binary->elf) ? open_dwarf : NULL;
+    binary->shared_path = request->shared_path;
+    if (request->options)
+        binary->elf->options = *request->options;
     go_table_add(binary, elf, request->warnings);
     return true;
 }

@@ -1,6 +1,5 @@
 #include "symbols/binary/locate.h"
 
-#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -9,10 +8,7 @@
 #include "io/file.h"
 #include "io/inputs_read.h"
 #include "symbols/binary/build_id.h"
-
-#ifdef HAVE_ELFUTILS
-#include "symbols/binary/elf_sections.h"
-#endif
+#include "symbols/binary/identify.h"
 
 #define SYSTEM_DEBUG "/usr/lib/debug"
 
@@ -44,51 +40,23 @@ int locate_own_vdso(void)
 
 struct search {
     const struct symbol_options *options;
+    const struct wanted_elf *wanted;
     const char *build_id; /* or NULL */
     const uint32_t *crc;  /* what proves a file when no build id does, or NULL */
     const char *not_this; /* a file to pass over, or NULL */
-    bool needs_code;
+    unsigned needs;       /* any of these enum elf_content; or 0 */
     struct located *found;
 };
-
-static uint32_t crc_of(const char *bytes, size_t size)
-{
-    uint32_t table[256], crc = UINT32_MAX;
-
-    for (uint32_t i = 0; i < 256; i++) {
-        table[i] = i;
-        for (int bit = 0; bit < 8; bit++)
-            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320U : 0);
-    }
-    for (size_t i = 0; i < size; i++)
-        crc = table[(crc ^ (uint8_t)bytes[i]) & 0xff] ^ crc >> 8;
-    return ~crc;
-}
-
-static bool is_of_build(const struct search *s, Elf *elf)
-{
-    if (s->build_id) {
-        struct buf id = {0};
-
-        elf_print_build_id(&id, elf);
-        bool same = build_id_equal(buf_text(&id), s->build_id);
-        buf_free(&id);
-        return same;
-    }
-    size_t size = 0;
-    const char *bytes = s->crc ? elf_rawfile(elf, &size) : NULL;
-    return !s->crc || (bytes && crc_of(bytes, size) == *s->crc);
-}
 
 /* Keeps or closes the descriptor of the file at found->path. */
 static bool try_descriptor(const struct search *s, int fd)
 {
-    Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
-    bool is_elf = elf && elf_kind(elf) == ELF_K_ELF && (!s->needs_code || elf_holds_code(elf));
-    bool fits = is_elf && is_of_build(s, elf);
+    struct elf_identity file = elf_identify(fd);
+    bool is_of_use = file.is_elf && (!s->needs || file.contents & s->needs);
+    bool fits = is_of_use && (s->build_id ? build_id_equal(file.build_id, s->build_id)
+                                          : !s->crc || elf_has_crc(fd, *s->crc));
 
-    elf_end(elf);
-    if (is_elf && !fits && s->found->misfit.len == 0)
+    if (is_of_use && !fits && s->found->misfit.len == 0)
         buf_add(&s->found->misfit, buf_span(&s->found->path));
     if (fits)
         s->found->fd = fd;
@@ -106,11 +74,8 @@ PRINTF_LIKE(2, 3) static bool try_path(const struct search *s, const char *forma
     buf_vprintf(&s->found->path, format, args);
     va_end(args);
 
-    /* Merely opening a device or a FIFO can block, or have effects. */
     const char *path = buf_text(&s->found->path);
-    if (!file_is_regular(path) || (s->not_this && file_is_same(path, s->not_this)))
-        return false;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int fd = s->not_this && file_is_same(path, s->not_this) ? -1 : elf_open_regular(path);
     if (fd >= 0)
         inputs_read_add(path);
     return fd >= 0 && try_descriptor(s, fd);
@@ -139,10 +104,15 @@ static bool try_perf_cache(const struct search *s, const char *suffix)
            (home && try_build_id(s, home, "/.debug", suffix));
 }
 
+static const char *name_of(const char *path)
+{
+    return span_basename(span_of(path)).at;
+}
+
 /* The layouts of a debug folder, perf's cache, debuginfod's cache and pprof, then the name. */
 static bool try_folder(const struct search *s, const char *folder, const char *path)
 {
-    const char *name = span_basename(span_of(path)).at;
+    const char *name = name_of(path);
 
     if (s->build_id && (try_build_id(s, "", folder, "") || try_build_id(s, "", folder, "/elf") ||
                         try_build_id(s, "", folder, "/vdso") ||
@@ -167,32 +137,155 @@ static struct search begin_search(const struct symbol_options *options,
     *found = (struct located){.fd = -1};
     return (struct search){
         .options = options,
+        .wanted = wanted,
         .build_id = build_id_is_known(wanted->build_id) ? wanted->build_id : NULL,
         .found = found,
     };
+}
+
+/* ---- Below the search path, in containers, and from debuginfod ---- */
+
+/* Any file with that stem. The build id or checksum decides. */
+static bool try_stem(const struct search *s, const char *name)
+{
+    candidate_vec files = places_with_stem(s->options->places, name);
+    bool ok = false;
+
+    for (size_t i = 0; !ok && i < files.len; i++)
+        ok = try_path(s, "%s", files.at[i].path);
+    vec_free(&files);
+    return ok;
+}
+
+/* Caches and debug folders have all but the first two digits of the build id in the path. */
+static bool try_cached_as(const struct search *s, const char *name, struct span digits)
+{
+    candidate_vec files = places_with_stem(s->options->places, name);
+    bool ok = false;
+
+    for (size_t i = 0; !ok && i < files.len; i++)
+        ok = memmem(files.at[i].path, strlen(files.at[i].path), digits.at, digits.len) &&
+             try_path(s, "%s", files.at[i].path);
+    vec_free(&files);
+    return ok;
+}
+
+static bool try_below(const struct search *s)
+{
+    static const char *const names[] = {"elf", "debug", "executable", "debuginfo"};
+    struct buf digits = {0};
+
+    buf_add(&digits, span_from(build_id_as_linked(s->build_id), 2));
+    bool ok = try_stem(s, s->wanted->path) || try_stem(s, buf_text(&digits));
+    for (size_t i = 0; !ok && i < ARRAY_LEN(names); i++)
+        ok = try_cached_as(s, names[i], buf_span(&digits));
+    buf_free(&digits);
+    return ok;
+}
+
+/* Without a build id, only the very name will do. */
+static struct pick pick_namesake(const struct search *s)
+{
+    const struct wanted_elf *wanted = s->wanted;
+    candidate_vec files = places_with_stem(s->options->places, wanted->path);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < files.len; i++) {
+        const char *path = files.at[i].path;
+
+        if (strcmp(name_of(path), name_of(wanted->path)) == 0 &&
+            elf_identify_path(path).contents & ELF_CODE &&
+            (files.len == 1 || !wanted->may_fit || wanted->may_fit(wanted, path)))
+            files.at[kept++] = files.at[i];
+    }
+    files.len = kept;
+
+    struct pick pick = places_pick(&files, files_are_of_one_build);
+    vec_free(&files);
+    return pick;
+}
+
+static const char *fault_of_fetched(const struct debuginfod_query *query, const char *path)
+{
+    struct elf_identity file = elf_identify_path(path);
+
+    if (!file.is_elf)
+        return "is no ELF file";
+    if (!file.is_whole)
+        return "is cut short";
+    if (!build_id_equal(file.build_id, query->build_id))
+        return "has another build id";
+    if (query->kind == FETCH_EXECUTABLE)
+        return file.contents & ELF_CODE ? NULL : "has no code";
+    return file.contents & (ELF_SYMBOLS | ELF_DWARF) ? NULL : "has no symbols";
+}
+
+static bool try_debuginfod(const struct search *s, enum fetched_kind kind, bool may_ask)
+{
+    struct debuginfod_query query = {.kind = kind,
+                                     .build_id = s->build_id,
+                                     .name = name_of(s->wanted->path),
+                                     .may_ask = may_ask,
+                                     .fault_of = fault_of_fetched};
+    struct symbol_places *places = s->options->places;
+    const char *path = places ? debuginfod_get(&places->debuginfod, &query) : NULL;
+
+    return path && try_path(s, "%s", path);
+}
+
+static bool try_in_containers(const struct search *s)
+{
+    path_vec roots = places_roots(s->options->places);
+
+    for (size_t i = 0; s->wanted->path[0] == '/' && i < roots.len; i++)
+        if (try_path(s, "%s%s", roots.at[i], s->wanted->path))
+            return true;
+    return false;
+}
+
+/* ---- Programs and libraries ---- */
+
+static bool try_usual_places(const struct search *s)
+{
+    const struct symbol_options *options = s->options;
+    const struct wanted_elf *wanted = s->wanted;
+    bool may_be_here = s->build_id || (!wanted->is_from_elsewhere && !options->sysroot);
+
+    for (size_t i = 0; i < options->search_path_count; i++)
+        if (try_folder(s, options->search_path[i], wanted->path))
+            return true;
+    if (strcmp(wanted->path, "[vdso]") == 0)
+        return try_perf_cache(s, "/vdso") || try_perf_cache(s, "") ||
+               (may_be_here && try_own_vdso(s));
+
+    /* A bare name says nothing of where the file was. */
+    bool is_path = strchr(wanted->path, '/') != NULL;
+    return (options->sysroot && try_path(s, "%s%s%s", options->sysroot,
+                                         wanted->path[0] == '/' ? "" : "/", wanted->path)) ||
+           (may_be_here && (is_path || s->build_id) && try_path(s, "%s", wanted->path)) ||
+           try_perf_cache(s, "/elf") || try_perf_cache(s, "");
 }
 
 bool locate_elf(const struct symbol_options *options, const struct wanted_elf *wanted,
                 struct located *found)
 {
     struct search s = begin_search(options, wanted, found);
-    bool may_be_here = s.build_id || (!wanted->is_from_elsewhere && !options->sysroot);
 
-    s.needs_code = true;
-    for (size_t i = 0; i < options->search_path_count; i++)
-        if (try_folder(&s, options->search_path[i], wanted->path))
-            return true;
-    if (strcmp(wanted->path, "[vdso]") == 0)
-        return try_perf_cache(&s, "/vdso") || try_perf_cache(&s, "") ||
-               (may_be_here && try_own_vdso(&s));
+    s.needs = ELF_CODE;
+    bool is_usual = try_usual_places(&s);
+    if (s.build_id)
+        return is_usual || try_below(&s) || try_in_containers(&s) ||
+               try_debuginfod(&s, FETCH_EXECUTABLE, wanted->may_fetch);
+    if (wanted->is_only_near)
+        return is_usual;
 
-    /* A bare name says nothing of where the file was. */
-    bool is_path = strchr(wanted->path, '/') != NULL;
-    return (options->sysroot && try_path(&s, "%s%s%s", options->sysroot,
-                                         wanted->path[0] == '/' ? "" : "/", wanted->path)) ||
-           (may_be_here && (is_path || s.build_id) && try_path(&s, "%s", wanted->path)) ||
-           try_perf_cache(&s, "/elf") || try_perf_cache(&s, "");
+    struct pick pick = pick_namesake(&s);
+    if (!is_usual || (pick.path && !pick.is_tie && file_is_same(pick.path, buf_text(&found->path))))
+        found->pick = pick;
+    return is_usual || (pick.path && !pick.is_tie && try_path(&s, "%s", pick.path));
 }
+
+/* ---- Debug files ---- */
 
 static bool debug_by_build_id(const struct search *s)
 {
@@ -209,7 +302,7 @@ static bool debug_by_build_id(const struct search *s)
 
 static int folder_length(const char *path)
 {
-    return (int)MIN(span_basename(span_of(path)).at - path, INT16_MAX);
+    return (int)MIN(name_of(path) - path, INT16_MAX);
 }
 
 static bool debug_by_name(const struct search *s, const char *recorded, const char *binary,
@@ -226,6 +319,33 @@ static bool debug_by_name(const struct search *s, const char *recorded, const ch
                     folder_length(recorded), recorded, name);
 }
 
+static bool debug_in_containers(const struct search *s, const char *name)
+{
+    const char *recorded = s->wanted->path;
+    path_vec roots = places_roots(s->options->places);
+
+    for (size_t i = 0; i < roots.len; i++)
+        if (try_build_id(s, roots.at[i], SYSTEM_DEBUG, ".debug") ||
+            try_path(s, "%s" SYSTEM_DEBUG "%.*s%s", roots.at[i], folder_length(recorded), recorded,
+                     name) ||
+            try_path(s, "%s%.*s%s", roots.at[i], folder_length(recorded), recorded, name) ||
+            try_path(s, "%s%.*s.debug/%s", roots.at[i], folder_length(recorded), recorded, name))
+            return true;
+    return false;
+}
+
+/* A copy that was not stripped serves too. Namesakes of other builds are to be expected here. */
+static bool debug_further(struct search s, const char *name, unsigned needs)
+{
+    size_t misfit = s.found->misfit.len;
+
+    s.needs = needs;
+    bool ok = (name && try_stem(&s, name)) ||
+              (s.build_id && (try_below(&s) || debug_in_containers(&s, name)));
+    buf_cut(&s.found->misfit, misfit);
+    return ok;
+}
+
 bool locate_debug(const struct symbol_options *options, const struct wanted_elf *wanted,
                   const char *binary_path, struct debug_link link, struct located *found)
 {
@@ -234,10 +354,15 @@ bool locate_debug(const struct symbol_options *options, const struct wanted_elf 
 
     s.crc = &link.crc;
     s.not_this = binary_path;
-    buf_printf(&usual, "%s.debug", span_basename(span_of(wanted->path)).at);
+    buf_printf(&usual, "%s.debug", name_of(wanted->path));
+
+    const char *name = link.name || !s.build_id ? link.name : buf_text(&usual);
     bool ok = (s.build_id && debug_by_build_id(&s)) ||
               (link.name && debug_by_name(&s, wanted->path, binary_path, link.name)) ||
-              (s.build_id && debug_by_name(&s, wanted->path, binary_path, buf_text(&usual)));
+              (s.build_id && debug_by_name(&s, wanted->path, binary_path, buf_text(&usual))) ||
+              debug_further(s, name, ELF_DWARF) ||
+              (s.build_id && try_debuginfod(&s, FETCH_DEBUGINFO, wanted->may_fetch)) ||
+              debug_further(s, name, ELF_SYMBOLS);
     buf_free(&usual);
     return ok;
 }
@@ -248,11 +373,13 @@ bool locate_shared(const struct symbol_options *options, const struct wanted_elf
     struct search s = begin_search(options, wanted, found);
     const char *path = wanted->path;
     char *real = path[0] == '/' ? NULL : realpath(holder, NULL); /* often a link by build id */
-    bool ok = s.build_id && ((real && try_path(&s, "%.*s%s", folder_length(real), real, path)) ||
-                             (options->sysroot && try_path(&s, "%s/%s", options->sysroot, path)) ||
-                             (path[0] == '/' && try_path(&s, "%s", path)) ||
-                             debug_by_name(&s, path, holder, span_basename(span_of(path)).at) ||
-                             debug_by_build_id(&s));
+    bool ok =
+        s.build_id &&
+        ((real && try_path(&s, "%.*s%s", folder_length(real), real, path)) ||
+         (options->sysroot && try_path(&s, "%s/%s", options->sysroot, path)) ||
+         try_path(&s, "%s", path) || debug_by_name(&s, path, holder, name_of(path)) ||
+         debug_by_build_id(&s) || try_in_containers(&s) ||
+         debug_further(s, name_of(path), ELF_DWARF) || try_debuginfod(&s, FETCH_DEBUGINFO, true));
 
     free(real);
     return ok;

@@ -164,10 +164,12 @@ static void open_debug_file(struct unwinder *u, const struct symbol_options *opt
                             const struct wanted_elf *wanted, const char *path)
 {
     struct debug_link link = {0};
+    struct wanted_elf debug = *wanted;
     struct located found;
 
+    debug.may_fetch &= !u->eh_frame;
     link.name = dwelf_elf_gnu_debuglink(u->binary.elf, &link.crc);
-    if (locate_debug(options, wanted, path, link, &found))
+    if (locate_debug(options, &debug, path, link, &found))
         u->debug.elf = open_elf(&found);
     u->debug_frame = open_debug_frame(&u->debug);
     located_free(&found);

@@ -1,0 +1,115 @@
+#include "symbols/binary/identify.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "io/file.h"
+#include "symbols/binary/binary.h"
+
+#ifdef HAVE_ELFUTILS
+
+#include "symbols/binary/elf_sections.h"
+
+static bool is_whole(Elf *elf)
+{
+    size_t size = 0;
+    GElf_Shdr header;
+
+    elf_rawfile(elf, &size);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_NOBITS &&
+             (header.sh_offset > size || header.sh_size > size - header.sh_offset)))
+            return false;
+    return elf_nextscn(elf, NULL) != NULL;
+}
+
+static unsigned contents_of(Elf *elf)
+{
+    GElf_Shdr header;
+    bool has_dwarf = elf_section_named(elf, ".debug_info", &header) ||
+                     elf_section_named(elf, ".zdebug_info", &header) ||
+                     elf_section_named(elf, ".debug_str", &header); /* all that dwz may share */
+
+    return (elf_holds_code(elf) ? ELF_CODE : 0U) | (has_dwarf ? ELF_DWARF : 0U) |
+           (elf_section_of_type(elf, SHT_SYMTAB) ? ELF_SYMBOLS : 0U);
+}
+
+struct elf_identity elf_identify(int fd)
+{
+    Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
+    struct elf_identity file = {.is_elf = elf && elf_kind(elf) == ELF_K_ELF};
+    struct buf id = {0};
+
+    if (file.is_elf) {
+        file.is_whole = is_whole(elf);
+        file.contents = contents_of(elf);
+        elf_print_build_id(&id, elf);
+        snprintf(file.build_id, sizeof file.build_id, "%s", buf_text(&id));
+    }
+    buf_free(&id);
+    elf_end(elf);
+    return file;
+}
+
+#else
+
+struct elf_identity elf_identify(int fd)
+{
+    (void)fd;
+    return (struct elf_identity){0};
+}
+
+#endif
+
+int elf_open_regular(const char *path)
+{
+    return file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+}
+
+struct elf_identity elf_identify_path(const char *path)
+{
+    int fd = elf_open_regular(path);
+
+    if (fd < 0)
+        return (struct elf_identity){0};
+
+    struct elf_identity file = elf_identify(fd);
+    close(fd);
+    return file;
+}
+
+static uint32_t crc_of(const char *bytes, size_t size)
+{
+    uint32_t table[256], crc = UINT32_MAX;
+
+    for (uint32_t i = 0; i < 256; i++) {
+        table[i] = i;
+        for (int bit = 0; bit < 8; bit++)
+            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320U : 0);
+    }
+    for (size_t i = 0; i < size; i++)
+        crc = table[(crc ^ (uint8_t)bytes[i]) & 0xff] ^ crc >> 8;
+    return ~crc;
+}
+
+bool elf_has_crc(int fd, uint32_t crc)
+{
+    struct held_file held;
+
+    if (!held_map(&held, fd))
+        return false;
+
+    bool same = crc_of(held.at, held.size) == crc;
+    held_free(&held);
+    return same;
+}
+
+bool files_are_of_one_build(const char *a, const char *b)
+{
+    struct elf_identity first = elf_identify_path(a), second = elf_identify_path(b);
+
+    return *first.build_id ? strcmp(first.build_id, second.build_id) == 0
+                           : file_has_same_bytes(a, b);
+}

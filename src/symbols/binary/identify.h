@@ -1,0 +1,22 @@
+/* What a file is, as far as choosing among files goes. Without elfutils none is an ELF file. */
+#pragma once
+
+#include "base/mem.h"
+
+enum elf_content { ELF_CODE = 1 << 0, ELF_SYMBOLS = 1 << 1, ELF_DWARF = 1 << 2 };
+
+struct elf_identity {
+    bool is_elf;
+    bool is_whole;     /* it has sections, and they all lie within it */
+    unsigned contents; /* enum elf_content */
+    char build_id[257];
+};
+
+/* -1 unless it is a regular file: merely opening a device or a FIFO can block, or have effects. */
+int elf_open_regular(const char *path);
+struct elf_identity elf_identify(int fd);
+struct elf_identity elf_identify_path(const char *path);
+/* Whether the file has the checksum of a .gnu_debuglink section. */
+bool elf_has_crc(int fd, uint32_t crc);
+/* Of any two regular files: by build id, or else by their bytes. */
+bool files_are_of_one_build(const char *a, const char *b);

@@ -1,0 +1,148 @@
+#include "symbols/places.h"
+
+#include <dirent.h>
+#include <errno.h>
+
+#include "symbols/choose.h"
+#include "symbols/process.h"
+
+static bool report_until_cancelled(void *context, const char *what, uint64_t done, uint64_t total)
+{
+    struct symbol_places *places = context;
+    struct error ignored;
+
+    if (!places->is_cancelled)
+        places->is_cancelled =
+            !progress_report(places->given_progress, what, done, total, &ignored);
+    return !places->is_cancelled;
+}
+
+bool places_begin(struct symbol_places *places, const struct symbol_options *options,
+                  const struct progress *progress, struct warnings *warnings, struct error *err)
+{
+    *places = (struct symbol_places){.options = options,
+                                     .progress = {report_until_cancelled, places},
+                                     .given_progress = progress};
+    debuginfod_init(&places->debuginfod, options, &places->progress, warnings);
+    if (options->sysroot && !file_is_folder(options->sysroot))
+        return fail(err, "%s: --sysroot needs a folder", options->sysroot);
+    for (size_t i = 0; i < options->search_path_count; i++) {
+        const char *folder = options->search_path[i];
+        DIR *dir = opendir(*folder ? folder : ".");
+
+        if (!dir)
+            return fail(err, "%s: %s", folder, strerror(errno));
+        closedir(dir);
+    }
+    return true;
+}
+
+void places_end(struct symbol_places *places)
+{
+    file_tree_free(&places->tree);
+    free(places->by_stem);
+    vec_free(&places->new_pids);
+    idmap_free(&places->seen_roots);
+    vec_free(&places->roots);
+    debuginfod_free(&places->debuginfod);
+    arena_free(&places->arena);
+}
+
+/* ---- The search path ---- */
+
+/* It ignores case, and tells most stems apart. */
+static uint64_t key_of(struct span stem)
+{
+    uint32_t key = 0;
+
+    for (size_t i = 0; i < stem.len; i++)
+        key = key * 31 + ((uint8_t)stem.at[i] | 0x20);
+    return key;
+}
+
+const struct file_tree *places_files(struct symbol_places *places)
+{
+    static const char *const of_debug_files[] = {".build-id", ".debug", ".dwz", ".libs", NULL};
+    static const struct file_tree none;
+    struct error cancelled;
+
+    if (!places)
+        return &none;
+
+    struct file_tree *tree = &places->tree;
+    if (places->by_stem)
+        return tree;
+    if (!file_tree_list(tree, places->options->search_path, places->options->search_path_count,
+                        of_debug_files, &places->progress, &cancelled))
+        tree->paths.len = tree->depths.len = 0;
+    places->by_stem = NEW_ARRAY(struct keyed, tree->paths.len);
+    for (uint32_t i = 0; i < tree->paths.len; i++)
+        places->by_stem[i] = (struct keyed){key_of(stem_of(tree->paths.at[i])), i};
+    sort_keyed(places->by_stem, tree->paths.len);
+    return tree;
+}
+
+candidate_vec places_with_stem(struct symbol_places *places, const char *name)
+{
+    const struct file_tree *tree = places_files(places);
+    struct span stem = stem_of(name);
+    uint64_t key = key_of(stem);
+    candidate_vec found = {0};
+    size_t at = 0;
+
+    for (size_t end = tree->paths.len; at < end;) {
+        size_t middle = (at + end) / 2;
+
+        if (places->by_stem[middle].key < key)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    for (; at < tree->paths.len && places->by_stem[at].key == key; at++) {
+        uint32_t id = places->by_stem[at].id;
+
+        if (span_equal_nocase(stem_of(tree->paths.at[id]), stem))
+            vec_push(&found, (struct candidate){tree->paths.at[id], tree->depths.at[id]});
+    }
+    return found;
+}
+
+/* In the folders themselves there is no tie: their order is the user's. */
+struct pick places_pick(const candidate_vec *candidates,
+                        bool (*are_alike)(const char *a, const char *b))
+{
+    const struct candidate *first = candidates->at;
+
+    for (size_t i = 1; i < candidates->len; i++)
+        if (!are_alike(first->path, first[i].path))
+            return (struct pick){.path = first->path,
+                                 .rival = first[i].path,
+                                 .is_tie = first->depth && first->depth == first[i].depth};
+    return (struct pick){.path = candidates->len ? first->path : NULL};
+}
+
+/* ---- Containers ---- */
+
+void places_add_process(struct symbol_places *places, int64_t pid)
+{
+    if (places && pid > 0 && pid <= INT32_MAX &&
+        (!places->new_pids.len || vec_last(&places->new_pids) != pid))
+        vec_push(&places->new_pids, (uint32_t)pid);
+}
+
+path_vec places_roots(struct symbol_places *places)
+{
+    if (!places)
+        return (path_vec){0};
+    for (size_t i = 0; i < places->new_pids.len; i++) {
+        int32_t pid = (int32_t)places->new_pids.at[i];
+        uint64_t identity = process_files_identity(pid);
+
+        if (identity && idmap_get(&places->seen_roots, identity) == NO_ID) {
+            *idmap_slot(&places->seen_roots, identity) = 0;
+            vec_push(&places->roots, process_root(&places->arena, pid));
+        }
+    }
+    places->new_pids.len = 0;
+    return places->roots;
+}
