@@ -91,6 +91,7 @@ script_tests = \
 	tests/cli/test_namesakes.py \
 	tests/cli/test_nflxprofile.py \
 	tests/cli/test_own.py \
+	tests/cli/test_pdb.py \
 	tests/cli/test_pe.py \
 	tests/cli/test_perf_data.py \
 	tests/cli/test_perf_jit.py \

@@ -16,6 +16,22 @@ static inline void sort_keyed(struct keyed *items, size_t count)
     sort_keyed_by(items, count, UINT64_MAX);
 }
 
+/* The index of the first sorted item whose key is at least this, or `count`. */
+static inline size_t sort_first_from(const struct keyed *items, size_t count, uint64_t key)
+{
+    size_t low = 0;
+
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+
+        if (items[middle].key < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 /* The same by texts[id], in byte order. It uses the keys as it goes. */
 void sort_texts(struct keyed *items, size_t count, const char *const *texts);
 

@@ -125,6 +125,7 @@ static void place_symbols(const struct qualifier *q, struct definition *group, s
 
     for (struct definition *d = group; d < group + count; d++) {
         uint64_t declared = q->profile->functions.at[d->function].declared;
+        uint8_t flags = q->profile->frames.at[q->first_frame[d->function]].flags;
 
         if (!d->is_symbol)
             continue;
@@ -132,7 +133,8 @@ static void place_symbols(const struct qualifier *q, struct definition *group, s
         d->is_symbol = !declared;
         if (declared)
             d->start = survey.has_builds_on_a_side ? 0 : declared;
-        else if (!survey.needs_addresses || survey.has_builds || span_starts(d->file, "/"))
+        else if (!survey.needs_addresses || survey.has_builds ||
+                 (span_starts(d->file, "/") && !(flags & FRAME_BARE_NAME)))
             d->start = 0;
     }
 }

@@ -76,9 +76,10 @@ struct module {
 /* A module as one capture saw it. */
 struct mapping {
     uint32_t module, capture;
-    uint32_t path, build_id; /* text; the build id is in lower-case hex */
-    uint64_t start, size;    /* at run time, or 0 */
-    bool offsets_in_file;    /* its locations count from the file's start, not the image's */
+    uint32_t path, build_id;       /* text; the build id is in lower-case hex */
+    uint32_t debug_name, debug_id; /* text: its PDB, and that one's GUID and age; or 0 */
+    uint64_t start, size;          /* at run time, or 0 */
+    bool offsets_in_file;          /* its locations count from the file's start, not the image's */
     /* Symbols known to lie at these offsets, which tie a symbol file to the mapping. */
     struct anchor {
         uint32_t name; /* text, or 0 */
@@ -88,7 +89,7 @@ struct mapping {
     bool guessed;                /* nobody asked for that file, and nothing proves that it fits */
     bool proven;                 /* a build id shows that it fits */
     uint32_t remedy;             /* text: why it lacks symbols and how to get them, or 0 */
-    uint32_t binary, debug_file; /* text: the files that hold its code and its DWARF, or 0 */
+    uint32_t binary, debug_file; /* text: the files that hold its code and its lines, or 0 */
     uint32_t shared_file;        /* text: the DWARF that dwz moved out of those, or 0 */
     uint64_t binary_stamp;       /* tells whether the first has changed since */
     /* Generated code, whose locations count from the first of these bytes. */
@@ -127,6 +128,7 @@ enum frame_flag {
     FRAME_INLINED = 1 << 2, /* into the frame before it */
     /* Named from machine code, where the lines of one function can come from several files. */
     FRAME_SYMBOL = 1 << 3,
+    FRAME_BARE_NAME = 1 << 4, /* without parameters, so overloads in one file share it */
 };
 
 struct frame {

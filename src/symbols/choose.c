@@ -1,7 +1,7 @@
 #include "symbols/choose.h"
 
 #include "io/file.h"
-#include "symbols/binary/binary.h"
+#include "symbols/binary/pdb.h"
 
 struct span stem_of(const char *path)
 {
@@ -116,6 +116,19 @@ struct chooser {
     struct choice *choices;
 };
 
+/* A PDB goes where the program that it is of goes, whatever it is called. */
+static const struct given_symbols *claimant_for(const struct chooser *c, size_t which)
+{
+    const struct given_symbols *given = &c->given[which];
+    const struct binary *pdb = binary_of(given->file);
+
+    for (size_t i = 0; pdb && pdb->pdb && !given->module && i < c->count; i++)
+        if (has_code(c->given[i].file) && c->given[i].is_base == given->is_base &&
+            pdb_is_of(pdb, binary_of(c->given[i].file)))
+            return &c->given[i];
+    return given;
+}
+
 /* Files that claim the same module in as many captures pair up with them in order. */
 static bool choose_for(const struct chooser *c, size_t which, struct error *err)
 {
@@ -123,6 +136,11 @@ static bool choose_for(const struct chooser *c, size_t which, struct error *err)
     const id_vec *claimed = &c->claimed[which];
     size_t rivals = 0, rank = 0;
 
+    if (claimed->len == 0 && claimant_for(c, which)->file != file) {
+        warnings_add(&c->profile->warnings, WARN_NOTICE, file->path, 0,
+                     "not used, as its program %s is not", claimant_for(c, which)->file->path);
+        return true;
+    }
     if (claimed->len == 0)
         return explain_unused(c->profile, &c->given[which], err);
     for (size_t i = 0; i < c->count; i++) {
@@ -185,7 +203,7 @@ bool choose_given(struct profile *profile, const struct given_symbols *given, si
     bool ok = true;
 
     for (size_t i = 0; i < count; i++)
-        find_claimed(profile, &given[i], &c.claimed[i]);
+        find_claimed(profile, claimant_for(&c, i), &c.claimed[i]);
     for (size_t i = 0; ok && i < count; i++)
         ok = choose_for(&c, i, err);
     if (profile_has_base(profile))

@@ -2,6 +2,7 @@
 
 #include "symbols/binary/build_id.h"
 #include "symbols/binary/identify.h"
+#include "symbols/binary/pdb.h"
 #include "symbols/choose.h"
 #include "symbols/maps/kallsyms.h"
 #include "symbols/search_parts.h"
@@ -179,7 +180,7 @@ static bool is_pe(const struct symfile_kind *kind)
 
 static bool is_no_binary(const struct symfile_kind *kind)
 {
-    return kind != &symfile_pe && kind != &symfile_elf;
+    return kind != &symfile_pe && kind != &symfile_pdb && kind != &symfile_elf;
 }
 
 static struct symfile *open_kept(struct symbol_search *s, const struct kept_file *kept,
@@ -193,8 +194,8 @@ static struct symfile *open_kept(struct symbol_search *s, const struct kept_file
     return file;
 }
 
-struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter *wanted,
-                         uint32_t mapping)
+struct symfile *open_if(struct symbol_search *s, const char *path, kind_filter *wanted,
+                        uint32_t mapping)
 {
     struct kept_file *kept = look_at(s, path);
     struct error err;
@@ -207,7 +208,13 @@ struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter 
         if (!kept->file)
             warn_unreadable(s, mapping, &err);
     }
-    return if_it_fits(s, kept->file, mapping);
+    return kept->file;
+}
+
+struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter *wanted,
+                         uint32_t mapping)
+{
+    return if_it_fits(s, open_if(s, path, wanted, mapping), mapping);
 }
 
 enum fit trial_fit(struct symbol_search *s, const char *path, uint32_t mapping)

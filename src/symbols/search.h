@@ -47,6 +47,13 @@ void search_end(struct symbol_search *s);
 struct binary *search_binary(struct symbol_search *s, uint32_t mapping, bool has_names);
 /* A binary of the command line, with the debug file that a server has for it; or as it is. */
 struct binary *search_completed(struct symbol_search *s, uint32_t mapping, struct binary *given);
+/*
+ * Attaches its PDB to a Windows program: the one that was given, if it is of that build, or one
+ * that is found. Returns the file that is to name the mapping instead of the program, or NULL: what
+ * else was given, or the PDB if there is no program. Either argument may be NULL.
+ */
+struct symfile *search_pdb(struct symbol_search *s, uint32_t mapping, struct binary *program,
+                           struct symfile *given);
 /* A map or debug file in the search path that has the module's stem. */
 struct symfile *search_names(struct symbol_search *s, uint32_t mapping);
 /* Whether a map beside the capture could be that of the mapping. */

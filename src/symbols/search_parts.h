@@ -10,6 +10,9 @@ typedef bool kind_filter(const struct symfile_kind *kind);
 struct kept_file *look_at(struct symbol_search *s, const char *path);
 /* The file, unless it is NULL or of another build. */
 struct symfile *if_it_fits(struct symbol_search *s, struct symfile *file, uint32_t mapping);
+/* The file at a path, if it is of a wanted kind; and the same, if it also fits. */
+struct symfile *open_if(struct symbol_search *s, const char *path, kind_filter *wanted,
+                        uint32_t mapping);
 struct symfile *try_file(struct symbol_search *s, const char *path, kind_filter *wanted,
                          uint32_t mapping);
 /* How well a file would fit. It says nothing, whatever is wrong with the file. */

@@ -103,7 +103,10 @@ static void name_by_search(struct symbolizer *s, struct binary *binary, const st
         use_names(s, map, job);
     } else if (binary) {
         use_names(s, &binary->file, job);
-        if (!is_enough && profile_module_name(s->profile, mapping->module)[0] != '[')
+        if (!is_enough && binary->pdb_path && *binary->pdb_path && !binary->pdb)
+            set_remedy(s->builder, job->mapping, "give %s of the build of %s, or its linker map",
+                       span_basename(span_of(binary->pdb_path)).at, binary->file.path);
+        else if (!is_enough && profile_module_name(s->profile, mapping->module)[0] != '[')
             set_remedy(s->builder, job->mapping,
                        "%s is stripped; install its debug file, or give that or its linker map",
                        binary->file.path);
@@ -124,6 +127,8 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
 
     if (choice.code && !choice.names && job->count)
         binary = search_completed(&s->search, job->mapping, binary);
+    if (job->count || binary)
+        choice.names = search_pdb(&s->search, job->mapping, binary, choice.names);
     job->binary = binary;
     if (binary)
         use_code(s, binary, job);

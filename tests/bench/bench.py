@@ -20,6 +20,7 @@ import section_perf_data
 import section_scale
 import section_search
 import section_shapes
+import section_symbols
 import section_why
 from context import Context
 from inputs import FORMATS, STANDARD_SAMPLES
@@ -37,6 +38,7 @@ SECTIONS = {
     "keys": section_keys.run,
     "labels": section_labels.run,
     "why": section_why.run,
+    "symbols": section_symbols.run,
     "search": section_search.run,
     "scale": section_scale.run,
     "shapes": section_shapes.run,

@@ -36,13 +36,20 @@ class Built(Case):
                       chained=[(0x1380, 0x1390, 0x1000)])
         self.assertEqual(
             self.names([0x10FF, 0x1100, 0x1214, 0x1220, 0x1307, 0x1308, 0x1385], dll),
-            ["Long", "a.dll!+0x1100", "Stub", "a.dll!+0x1220", "Tiny", "a.dll!+0x1308", "Long"])
+            ["Long", "a.dll!sub_1100", "Stub", "a.dll!+0x1220", "Tiny", "a.dll!sub_1300", "Long"])
+
+    def test_a_cold_part_is_its_function(self):
+        dll = pe_file(CODE, [("Long", 0x1000)], [(0x1000, 0x1100)],
+                      chained=[(0x1380, 0x1390, 0x1000)])
+        profile = self.write("p.prof", capture("a.dll", {0x1000: 1, 0x1385: 2}))
+        rows = self.report("flat", profile, self.write("a.dll", dll))["rows"]
+        self.assertEqual([(row["name"], row["self"]) for row in rows], [("Long", 3)])
 
     def test_coff_symbols_name_what_is_not_exported(self):
         dll = pe_file(CODE, [("Api", 0x1000)], bounds=[(0x1300, 0x1340)],
                       symbols=[("api", 0x1000), ("exactly8", 0x1100), ("a_longer_name", 0x1200)])
         self.assertEqual(self.names([0x10F0, 0x11FF, 0x1200, 0x1310], dll),
-                         ["Api", "exactly8", "a_longer_name", "a.dll!+0x1310"])
+                         ["Api", "exactly8", "a_longer_name", "a.dll!sub_1300"])
 
     def test_damage_is_reported_and_never_crashes(self):
         dll = pe_file(CODE[:0x40], [("Api", 0x1000)], bounds=[(0x1000, 0x1010)],

@@ -85,10 +85,11 @@ class Compiled(Case):
         return self.write("p.prof", capture(module, chains, **options))
 
 
-def pe_file(code, exports, bounds=(), symbols=(), chained=(), image_size=0x100000):
+def pe_file(code, exports, bounds=(), symbols=(), chained=(), image_size=0x100000, codeview=b""):
     """
     A DLL for x86-64 whose code starts at 0x1000. `exports` and `symbols` are (name, address);
     `bounds` are (start, end); `chained` are (start, end, start of the function that it is part of).
+    `codeview` is the record that names its PDB.
     """
     data_at = 0x1000 + (len(code) + 0xFFF & ~0xFFF)
     exports = sorted(exports)
@@ -112,6 +113,10 @@ def pe_file(code, exports, bounds=(), symbols=(), chained=(), image_size=0x10000
         data += struct.pack("<B3x3I", 1 | 4 << 3, owner, owner + 1, data_at + exports_size)
     functions_at = data_at + len(data)
     data += b"".join(struct.pack("<3I", *entry) for entry in sorted(entries))
+    debug_at = data_at + len(data) if codeview else 0
+    if codeview:
+        data += struct.pack("<12x2I4xI", 2, len(codeview), 0x200 + len(code) + len(data) + 28)
+        data += codeview
 
     table, strings = b"", b""
     for name, address in symbols:
@@ -120,7 +125,8 @@ def pe_file(code, exports, bounds=(), symbols=(), chained=(), image_size=0x10000
         table += struct.pack("<8sIhHBB", short, address - 0x1000, 1, 0x20, 3, 0)
     table += struct.pack("<I", 4 + len(strings)) + strings
 
-    directories = struct.pack("<2I16x2I96x", data_at, exports_size, functions_at, 12 * len(entries))
+    directories = struct.pack("<2I16x2I16x2I72x", data_at, exports_size, functions_at,
+                              12 * len(entries), debug_at, 28 * bool(codeview))
     optional = struct.pack("<H22xQ24xI48xI", 0x20B, 0x1_8000_0000, image_size, 16) + directories
     table_at = 0x200 + len(code) + len(data) if symbols else 0
     head = b"MZ".ljust(0x3C, b"\0") + struct.pack("<I", 0x40)

@@ -80,6 +80,10 @@ static void read_lib(struct firefox *f, struct firefox_tables *tables)
             lib.path = take_text(f->json, &f->strings);
         else if (span_is(key, "codeId"))
             lib.code_id = take_text(f->json, &f->strings);
+        else if (span_is(key, "debugName"))
+            lib.debug_name = take_text(f->json, &f->strings);
+        else if (span_is(key, "breakpadId"))
+            lib.debug_id = take_text(f->json, &f->strings);
         else
             json_skip(f->json);
     }

@@ -38,7 +38,7 @@ enum firefox_column {
 
 /* Texts here and below are in firefox.strings. */
 struct firefox_lib {
-    uint32_t name, path, code_id;
+    uint32_t name, path, code_id, debug_name, debug_id;
 };
 
 /* What a thread, or the file for all of them, holds. A null cell is NO_NUMBER. */

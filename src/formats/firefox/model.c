@@ -116,6 +116,16 @@ static uint32_t lower_case_text(struct builder *b, struct span text)
     return id;
 }
 
+/* On other systems these only repeat the name and the build id. An unknown id is all zeros. */
+static void set_pdb(struct builder *b, uint32_t mapping, struct span name, struct span id)
+{
+    if (name.len < 4 || !span_equal_nocase(span_from(name, name.len - 4), SPAN(".pdb")))
+        return;
+    builder_edit_mapping(b, mapping)->debug_name = builder_text(b, name);
+    if (id.len && strspn(id.at, "0") < id.len)
+        builder_edit_mapping(b, mapping)->debug_id = lower_case_text(b, id);
+}
+
 static uint32_t mapping_of(struct modeller *m, const struct firefox_lib *lib)
 {
     struct builder *b = m->builder;
@@ -129,6 +139,7 @@ static uint32_t mapping_of(struct modeller *m, const struct firefox_lib *lib)
         *mapping = builder_add_mapping(b, builder_module(b, name), path);
         builder_edit_mapping(b, *mapping)->build_id =
             lower_case_text(b, text_of(strings, lib->code_id));
+        set_pdb(b, *mapping, text_of(strings, lib->debug_name), text_of(strings, lib->debug_id));
         if (lib->name && idmap_get(&m->programs, lib->name) != NO_ID)
             builder_set_main(b, *mapping);
     }

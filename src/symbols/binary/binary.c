@@ -6,9 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/counted.h"
 #include "base/sort.h"
 #include "io/file.h"
 #include "symbols/binary/locate.h"
+#include "symbols/binary/pdb.h"
 
 bool held_map(struct held_file *held, int fd)
 {
@@ -67,6 +69,7 @@ static void merge_alias(struct routine *kept, const struct routine *alias)
         *kept = *alias;
     kept->end = bounds.end;
     kept->is_sized = bounds.is_sized;
+    kept->part_of = bounds.part_of;
 }
 
 static void sort_routines(struct binary *binary)
@@ -129,6 +132,32 @@ const struct routine *binary_routine(const struct binary *binary, uint64_t addre
     return address < found->end ? found : NULL;
 }
 
+/* A cold part goes by the name of its function, even if it was split from another part. */
+static void name_parts(struct binary *binary)
+{
+    enum { LONGEST_CHAIN = 8 };
+
+    for (size_t i = 0; i < binary->routines.len; i++) {
+        struct routine *part = &binary->routines.at[i];
+        const struct routine *owner = part;
+
+        for (int step = 0; step < LONGEST_CHAIN && owner && owner->part_of; step++)
+            owner = binary_routine(binary, owner->part_of);
+        if (owner && !owner->part_of && owner != part) {
+            part->part_of = owner->start;
+            part->name = owner->name ? owner->name : part->name;
+        }
+    }
+}
+
+void binary_seal(struct binary *binary)
+{
+    binary->file.symbol_count = 0;
+    sort_routines(binary);
+    nest_routines(binary);
+    name_parts(binary);
+}
+
 struct span routine_name(const struct routine *routine)
 {
     struct span name = span_of(routine->name), bare, version;
@@ -169,6 +198,7 @@ void binary_close(struct binary *binary)
     if (binary->info)
         binary->info->close(binary->info);
     elf_free(binary->elf);
+    counted_drop(binary->pdb);
     held_free(&binary->held);
     held_free(&binary->debug_held);
     held_free(&binary->shared_held);
@@ -221,13 +251,15 @@ static struct binary *read_held(struct held_file held, const struct binary_reque
     };
     binary->file.path = arena_copy(&binary->arena, span_of(request->path));
 
-    bool ok = binary->is_pe ? pe_read(binary, request, err) : elf_read(binary, request, err);
+    bool ok = binary->is_pe                                  ? pe_read(binary, request, err)
+              : pdb_probe((struct span){held.at, held.size}) ? pdb_read(binary, err)
+                                                             : elf_read(binary, request, err);
     if (!ok) {
         binary_close(binary);
         return NULL;
     }
-    sort_routines(binary);
-    nest_routines(binary);
+    if (!binary->pdb) /* attaching one does it */
+        binary_seal(binary);
     return binary;
 }
 
@@ -250,7 +282,8 @@ static bool map_plain(const char *path, struct held_file *held)
     if (fd >= 0)
         close(fd);
     if (mapped && !probe_elf((struct span){held->at, held->size}) &&
-        !probe_pe((struct span){held->at, held->size})) {
+        !probe_pe((struct span){held->at, held->size}) &&
+        !pdb_probe((struct span){held->at, held->size})) {
         held_free(held);
         return false;
     }
@@ -326,5 +359,12 @@ const struct symfile_kind symfile_pe = {
     .name = "pe",
     .summary = "Windows program or DLL, for its COFF symbols and exports",
     .probe = probe_pe,
+    .open = open_input,
+};
+
+const struct symfile_kind symfile_pdb = {
+    .name = "pdb",
+    .summary = "Windows program database, for functions and lines",
+    .probe = pdb_probe,
     .open = open_input,
 };

@@ -30,11 +30,14 @@ struct routine {
     uint64_t start, end;
     const char *name; /* NULL if only its bounds are known */
     const char *file; /* of a local symbol, if its table tells; or NULL */
+    uint64_t part_of; /* the start of the function that it is a cold part of, or 0 */
     uint32_t outer;   /* the routine that it lies within, or NO_ID */
     uint8_t rank;
     bool is_sized; /* else `end` is only a limit, and it stops at the next routine */
     bool is_thumb;
 };
+
+typedef VEC(struct routine) routine_vec;
 
 struct landmark {
     const char *name;
@@ -53,10 +56,12 @@ struct binary {
     const char *ids[2];   /* in hex, or NULL: a build id; a PE file's code id and debug id */
     uint64_t image_base, image_size;
     VEC(struct segment) segments;
-    VEC(struct routine) routines;   /* by address, once sealed */
+    routine_vec routines;           /* by address, once sealed */
     VEC(struct landmark) landmarks; /* symbols that a mapping's anchors may name */
     struct elf_parts *elf;          /* or NULL */
     struct go_table *go_table;      /* if the lines come from there */
+    struct pdb *pdb;                /* that it is, or that is attached to it; or NULL */
+    const char *pdb_path;           /* where the linker wrote that, if there is a debug id */
     struct debuginfo *(*open_info)(struct binary *binary); /* NULL if it has no lines */
     struct debuginfo *info;
     struct arena arena;
@@ -87,10 +92,15 @@ bool binary_address(const struct binary *binary, const struct profile *profile,
 const struct routine *binary_routine(const struct binary *binary, uint64_t address);
 /* The code from the address to the end of its segment. Empty if there is none. */
 struct span binary_code(const struct binary *binary, uint64_t address);
+static inline uint64_t routine_entry(const struct routine *routine)
+{
+    return routine->part_of ? routine->part_of : routine->start;
+}
+
 /* What MODULE!sub_ADDRESS calls a routine: in a PE file, it counts from the image. */
 static inline uint64_t routine_address(const struct binary *binary, const struct routine *routine)
 {
-    return routine->start - (binary->is_pe ? binary->image_base : 0);
+    return routine_entry(routine) - (binary->is_pe ? binary->image_base : 0);
 }
 
 /* Opened on first use. NULL if there is none. */
@@ -102,14 +112,19 @@ struct span routine_name(const struct routine *routine);
 
 bool held_map(struct held_file *held, int fd);
 void held_free(struct held_file *held);
+/* Puts the routines in order, after any were added. */
+void binary_seal(struct binary *binary);
 
 bool elf_read(struct binary *binary, const struct binary_request *request, struct error *err);
 void elf_free(struct elf_parts *elf);
 bool pe_read(struct binary *binary, const struct binary_request *request, struct error *err);
+
+#define OTHER_IMAGE_SIZE "its image has another size, so it is of another build"
+#define OTHER_DEBUG_ID "its GUID or age differs, so it is of another build"
 
 enum fit binary_fit(const struct symfile *file, const struct profile *profile, uint32_t mapping);
 const char *binary_misfit(const struct symfile *file, const struct profile *profile,
                           uint32_t mapping);
 void binary_name(struct symfile *file, const struct naming *job);
 
-extern const struct symfile_kind symfile_elf, symfile_pe;
+extern const struct symfile_kind symfile_elf, symfile_pe, symfile_pdb;

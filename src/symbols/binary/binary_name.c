@@ -61,7 +61,7 @@ bool binary_address(const struct binary *binary, const struct profile *p,
 static bool has_id(const struct binary *binary, const char *id)
 {
     return (binary->ids[0] && build_id_equal(binary->ids[0], id)) ||
-           (binary->ids[1] && build_id_equal(binary->ids[1], id));
+           (binary->ids[1] && strcmp(binary->ids[1], id) == 0);
 }
 
 const char *binary_misfit(const struct symfile *file, const struct profile *p, uint32_t id)
@@ -73,6 +73,8 @@ const char *binary_misfit(const struct symfile *file, const struct profile *p, u
 
     if (mapping->code)
         return "that is generated code";
+    if (mapping->debug_id && binary->ids[1])
+        return strcmp(profile_text(p, mapping->debug_id), binary->ids[1]) ? OTHER_DEBUG_ID : NULL;
     if (build_id_is_known(build_id))
         return has_id(binary, build_id) ? NULL : "its build id differs";
     if (!find_base(binary, p, mapping, &base))
@@ -82,7 +84,7 @@ const char *binary_misfit(const struct symfile *file, const struct profile *p, u
         return "its code has another length, so it is of another build";
     if (binary->is_pe && mapping->size && !mapping->offsets_in_file &&
         mapping->size != binary->image_size)
-        return "its image has another size, so it is of another build";
+        return OTHER_IMAGE_SIZE;
     return NULL;
 }
 
@@ -90,6 +92,8 @@ enum fit binary_fit(const struct symfile *file, const struct profile *p, uint32_
 {
     if (binary_misfit(file, p, mapping))
         return FIT_NO;
+    if (p->mappings.at[mapping].debug_id && ((const struct binary *)file)->ids[1])
+        return FIT_SURE;
     return build_id_is_known(profile_text(p, p->mappings.at[mapping].build_id)) ? FIT_SURE
                                                                                 : FIT_UNKNOWN;
 }
@@ -138,11 +142,12 @@ static void name_location(const struct binary *binary, const struct naming *job,
 
     struct frame_text *outermost = frames->at;
     if (routine && (routine->name || routine->is_sized)) {
+        uint64_t start = routine_entry(routine);
+
         if (routine->name)
             outermost->name = routine_name(routine);
-        outermost->start = routine->name ? routine->start : routine_address(binary, routine);
-        location->into_symbol =
-            (uint32_t)MIN(place.key + location->is_return - routine->start, NO_ID);
+        outermost->start = routine->name ? start : routine_address(binary, routine);
+        location->into_symbol = (uint32_t)MIN(place.key + location->is_return - start, NO_ID);
     }
     if (routine && routine->file && !outermost->declaration) {
         local.file = span_of(routine->file);

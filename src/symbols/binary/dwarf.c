@@ -69,21 +69,6 @@ struct holding {
     size_t index;
 };
 
-static size_t first_from(const struct reading *info, uint64_t address)
-{
-    size_t low = 0, high = info->count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (info->addresses[middle].key < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Steps `index` to the next address of the batch that lies in the entry's ranges. */
 static bool next_held(struct reading *info, struct holding *h)
 {
@@ -96,7 +81,7 @@ static bool next_held(struct reading *info, struct holding *h)
         if (h->next_range <= 0)
             return false;
         /* Linkers move the code that they discard to 0 or 1. */
-        h->index = start > 1 ? first_from(info, start) : info->count;
+        h->index = start > 1 ? sort_first_from(info->addresses, info->count, start) : info->count;
     }
     return true;
 }

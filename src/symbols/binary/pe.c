@@ -3,25 +3,23 @@
  * lie between those; so an export reaches as far as .pdata says its function does, or else only
  * as far as a stub, such as a system call's.
  */
+#include "symbols/binary/pe.h"
+
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/bytes.h"
-#include "symbols/binary/binary.h"
+#include "io/file.h"
+#include "symbols/binary/pdb.h"
 
-enum {
-    SHORT_STUB = 32,
-    MOST_SECTIONS = 256,
-    SECTION_SIZE = 40,
-    SYMBOL_SIZE = 18,
-    LONGEST_NAME = 4096,
-};
+enum { SHORT_STUB = 32, SYMBOL_SIZE = 18, LONGEST_NAME = 4096 };
 
 enum directory { DIRECTORY_EXPORTS = 0, DIRECTORY_FUNCTIONS = 3, DIRECTORY_DEBUG = 6 };
 
 struct pe {
     struct binary *binary;
     struct span file, header, directories;
-    struct idmap named;  /* routines, by their relative address */
     const char *damaged; /* the first part that was */
 };
 
@@ -75,8 +73,7 @@ static void add_routine(struct pe *pe, struct routine routine)
 
     if (room == 0 || routine.end <= routine.start)
         return;
-    if (routine.name)
-        *idmap_slot(&pe->named, routine.start) = (uint32_t)binary->routines.len;
+    routine.part_of += routine.part_of ? binary->image_base : 0;
     routine.end = binary->image_base + MIN(routine.end, routine.start + room);
     routine.start += binary->image_base;
     vec_push(&binary->routines, routine);
@@ -113,6 +110,11 @@ static void read_exports(struct pe *pe)
     }
 }
 
+const char *pe_bare_name(const struct binary *binary, const char *name)
+{
+    return name && binary->machine == MACHINE_X86 && name[0] == '_' ? name + 1 : name;
+}
+
 static const char *symbol_name(struct pe *pe, struct span symbol, struct span strings)
 {
     const char *name =
@@ -120,7 +122,7 @@ static const char *symbol_name(struct pe *pe, struct span symbol, struct span st
             ? arena_copy(&pe->binary->arena, (struct span){symbol.at, strnlen(symbol.at, 8)})
             : string_in(span_from(strings, u32_at(symbol, 4)));
 
-    return name && pe->binary->machine == MACHINE_X86 && name[0] == '_' ? name + 1 : name;
+    return pe_bare_name(pe->binary, name);
 }
 
 static void add_symbol(struct pe *pe, struct span symbol, struct span strings)
@@ -164,7 +166,7 @@ static void read_symbols(struct pe *pe)
 /* ---- Bounds ---- */
 
 /* A function's cold parts have entries of their own, which chain to that of its start. */
-static const char *owner_of_part(const struct pe *pe, struct span entry)
+static uint32_t owner_of_part(const struct pe *pe, struct span entry)
 {
     enum { CHAINED = 4, LONGEST_CHAIN = 8 };
     uint32_t start = 0;
@@ -177,8 +179,7 @@ static const char *owner_of_part(const struct pe *pe, struct span entry)
         entry = span_from(unwind, 4 + 2 * ((number_at(unwind, 2, 1) + 1) & ~1U));
         start = u32_at(entry, 0);
     }
-    uint32_t owner = start ? idmap_get(&pe->named, start) : NO_ID;
-    return owner == NO_ID ? NULL : pe->binary->routines.at[owner].name;
+    return start;
 }
 
 static uint64_t arm64_length(const struct pe *pe, uint32_t unwind)
@@ -201,12 +202,29 @@ static void read_bounds(struct pe *pe)
         add_routine(pe, (struct routine){.start = start,
                                          .end = is_arm ? start + arm64_length(pe, u32_at(rest, 4))
                                                        : u32_at(rest, 4),
-                                         .name = is_arm ? NULL : owner_of_part(pe, rest),
+                                         .part_of = is_arm ? 0 : owner_of_part(pe, rest),
                                          .is_sized = true});
     }
 }
 
 /* ---- Headers ---- */
+
+enum machine pe_machine(uint32_t number)
+{
+    enum { CPU_X86 = 0x14c, CPU_X86_64 = 0x8664, CPU_ARM64 = 0xaa64 };
+
+    return number == CPU_X86_64  ? MACHINE_X86_64
+           : number == CPU_X86   ? MACHINE_X86
+           : number == CPU_ARM64 ? MACHINE_ARM64
+                                 : MACHINE_UNKNOWN;
+}
+
+const char *pe_debug_id(struct arena *arena, struct span guid, uint32_t age)
+{
+    return arena_printf(arena, "%08" PRIx32 "%04" PRIx32 "%04" PRIx32 "%016" PRIx64 "%" PRIx32,
+                        u32_at(guid, 0), u16_at(guid, 4), u16_at(guid, 6),
+                        __builtin_bswap64(number_at(guid, 8, 8)), age);
+}
 
 /* As symbol servers spell them: time stamp and image size; the PDB's GUID and age. */
 static void read_ids(struct pe *pe)
@@ -220,28 +238,27 @@ static void read_ids(struct pe *pe)
          rest.len >= ENTRY_SIZE && !binary->ids[1]; rest = span_from(rest, ENTRY_SIZE)) {
         struct span record = span_from(pe->file, u32_at(rest, 24));
 
-        if (span_starts(record, "RSDS"))
-            binary->ids[1] = arena_printf(
-                &binary->arena, "%08" PRIx32 "%04" PRIx32 "%04" PRIx32 "%016" PRIx64 "%" PRIx32,
-                u32_at(record, 4), u16_at(record, 8), u16_at(record, 10),
-                __builtin_bswap64(number_at(record, 12, 8)), u32_at(record, 20));
+        if (!span_starts(record, "RSDS"))
+            continue;
+        const char *path = string_in(span_from(record, 24));
+        binary->ids[1] = pe_debug_id(&binary->arena, span_from(record, 4), u32_at(record, 20));
+        binary->pdb_path = path ? path : "";
     }
 }
 
 static bool read_sections(struct pe *pe, struct span table, struct error *err)
 {
-    enum { IS_CODE = 0x20, IS_EXECUTABLE = 0x20000000 };
     struct binary *binary = pe->binary;
     size_t count = u16_at(pe->header, 6);
 
-    if (count == 0 || count > MOST_SECTIONS || table.len < count * SECTION_SIZE)
+    if (count == 0 || count > PE_MOST_SECTIONS || table.len < count * PE_SECTION_SIZE)
         return fail(err, "the PE file's section table is damaged or cut short");
-    for (size_t i = 0; i < count; i++, table = span_from(table, SECTION_SIZE)) {
+    for (size_t i = 0; i < count; i++, table = span_from(table, PE_SECTION_SIZE)) {
         uint32_t in_memory = u32_at(table, 8), in_file = u32_at(table, 16);
         struct segment section = {.address = binary->image_base + u32_at(table, 12),
                                   .offset = u32_at(table, 20),
                                   .size = in_memory ? MIN(in_memory, in_file) : in_file,
-                                  .is_code = u32_at(table, 36) & (IS_CODE | IS_EXECUTABLE)};
+                                  .is_code = u32_at(table, 36) & PE_CODE_FLAGS};
 
         if (section.size && section.offset + section.size > pe->file.len)
             note_damage(pe, "last part");
@@ -253,26 +270,37 @@ static bool read_sections(struct pe *pe, struct span table, struct error *err)
 static bool read_headers(struct pe *pe, struct error *err)
 {
     enum { HEADER_SIZE = 24, MAGIC_32 = 0x10b, MAGIC_64 = 0x20b };
-    enum { CPU_X86 = 0x14c, CPU_X86_64 = 0x8664, CPU_ARM64 = 0xaa64 };
     struct binary *binary = pe->binary;
     struct span rest = span_from(pe->header, HEADER_SIZE);
     struct span optional = span_head(rest, u16_at(pe->header, 20));
-    uint32_t cpu = u16_at(pe->header, 4);
     bool is_64 = u16_at(optional, 0) == MAGIC_64;
     size_t count_at = is_64 ? 108 : 92;
 
     binary->image_base = is_64 ? number_at(optional, 24, 8) : u32_at(optional, 28);
     if ((!is_64 && u16_at(optional, 0) != MAGIC_32) || binary->image_base > UINT64_MAX << 34)
         return fail(err, "the PE header is damaged or cut short");
-    binary->machine = cpu == CPU_X86_64  ? MACHINE_X86_64
-                      : cpu == CPU_X86   ? MACHINE_X86
-                      : cpu == CPU_ARM64 ? MACHINE_ARM64
-                                         : MACHINE_UNKNOWN;
+    binary->machine = pe_machine(u16_at(pe->header, 4));
     binary->image_size = u32_at(optional, 56);
     binary->has_code = true;
     pe->directories =
         span_head(span_from(optional, count_at + 4), 8 * (size_t)u32_at(optional, count_at));
     return read_sections(pe, span_from(rest, optional.len), err);
+}
+
+/* It may have been rebuilt since it was found. */
+static void reopen_pdb(struct binary *binary, const char *path, struct warnings *warnings)
+{
+    struct binary_request request = {.path = path, .warnings = warnings};
+    struct error ignored;
+    int fd = file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd < 0)
+        return;
+    struct binary *pdb = binary_open(fd, &request, &ignored);
+    if (pdb && pdb->pdb && pdb_is_of(pdb, binary))
+        pdb_attach(binary, pdb, warnings);
+    binary_close(pdb);
+    close(fd);
 }
 
 bool pe_read(struct binary *binary, const struct binary_request *request, struct error *err)
@@ -286,7 +314,8 @@ bool pe_read(struct binary *binary, const struct binary_request *request, struct
     read_symbols(&pe);
     read_exports(&pe);
     read_bounds(&pe);
-    idmap_free(&pe.named);
+    if (request->debug_path)
+        reopen_pdb(binary, request->debug_path, request->warnings);
     if (pe.damaged)
         warnings_add(request->warnings, WARN_DAMAGE, request->path, 0,
                      "the PE file's %s is damaged or cut short, so names are missing", pe.damaged);
