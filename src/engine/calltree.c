@@ -6,9 +6,6 @@
 
 enum { MOST_LISTED = 6, AHEAD = 16 };
 
-/* All but the first take the frame out. */
-enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_TAKES_CALLERS, FRAME_TAKES_CALLEES };
-
 /* TRIE_ROOT stands for none. */
 struct kin {
     uint32_t latest_child, earlier_sibling;
@@ -284,6 +281,7 @@ static void release(void *block)
     calltree_free_nodes(tree);
     free(tree->leaf_of);
     free(tree->item_of);
+    free(tree->fate);
 }
 
 const struct calltree *calltree_build(struct catalog *catalog, const struct query *query,
@@ -317,6 +315,8 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
             tree->node_of[i] = place[tree->node_of[i]];
         free(place);
         find_recursion(tree);
+        tree->fate = d.fate;
+        d.fate = NULL;
     }
     trie_free(&d.trie);
     cycles_free(&d.cycles);

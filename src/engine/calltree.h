@@ -16,6 +16,9 @@
 
 enum { ROOT_NODE = 0 };
 
+/* All but the first take the frame out. */
+enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_TAKES_CALLERS, FRAME_TAKES_CALLEES };
+
 struct calltree {
     struct frame_names *names;    /* borrowed from the catalog, unless it is split */
     const struct calltree *whole; /* that it is a split of, or NULL */
@@ -26,6 +29,7 @@ struct calltree {
     /* For each bucket: where its chain ends, its innermost frame that is not hidden, and that one's
      * item. */
     uint32_t *node_of, *leaf_of, *item_of;
+    uint8_t *fate; /* for each frame */
 };
 
 /* Counted. NULL on failure. */

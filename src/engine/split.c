@@ -190,6 +190,7 @@ const struct calltree *split_tree(const struct profile *p, const struct calltree
     *tree = (struct calltree){.names = frame_names_extend(whole->names, p),
                               .whole = counted_keep(whole),
                               .node_of = NEW_ARRAY(uint32_t, p->buckets.len),
+                              .fate = whole->fate,
                               .leaf_of = whole->leaf_of,
                               .item_of = whole->item_of};
     vec_reserve(&s.parent, whole->count);

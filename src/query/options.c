@@ -13,6 +13,7 @@ const char *const sort_names[] = {"default", "self",   "total",        "name",  
                                   "base",    "change", "total-change", "length", NULL};
 static const char *const layout_names[] = {"auto", "heat", "lanes", NULL};
 static const char *const listing_names[] = {"both", "source", "code", NULL};
+static const char *const syntax_names[] = {"intel", "att", NULL};
 static const char *const callers_names[] = {"auto", "program", "direct", "none", NULL};
 static const char *const blocked_names[] = {"include", "exclude", NULL};
 
@@ -108,6 +109,8 @@ const struct option_row query_options[] = {
      .help = "Rows of the heat map in each second"},
     {.name = "listing", .argument = "WHAT", AS_CHOICE(listing, listing_names),
      .help = "What Annotate shows"},
+    {.name = "syntax", .argument = "NAME", AS_CHOICE(syntax, syntax_names),
+     .help = "How Annotate spells x86 instructions"},
     {.name = "source", .argument = "DIR", AS_TEXTS(source_path),
      .help = "A folder in which Annotate looks for moved source files. Repeats"},
     {.name = "base-range", .argument = "A:B", AS_RANGE(base_range), .affects = STAGE_SELECTION,

@@ -53,6 +53,7 @@ enum { MOST_COLUMNS = 8, SORT_COUNT = SORT_COLUMN + MOST_COLUMNS };
 enum time_layout { TIME_AUTO, TIME_HEAT, TIME_LANES };
 
 enum listing { LISTING_BOTH, LISTING_SOURCE, LISTING_CODE, LISTING_COUNT };
+enum asm_syntax { SYNTAX_INTEL, SYNTAX_ATT };
 
 /* Who counts as a caller. Unless one is asked for, the program's for a module, else the direct. */
 enum callers { CALLERS_AUTO, CALLERS_PROGRAM, CALLERS_DIRECT, CALLERS_NONE };
@@ -108,6 +109,7 @@ struct query {
     enum time_layout time_layout;
     int heat_rows; /* 0 for what suits the screen or report */
     enum listing listing;
+    enum asm_syntax syntax;
     enum callers callers;
     struct words source_path;
 

@@ -145,6 +145,8 @@ const struct action actions[] = {
      .help = "Copy the command line that opens this screen"},
     {.name = "write", .keys = "w", .run = do_write,
      .help = "Write a report or export, chosen by the file's extension"},
+    {.name = "edit", .keys = "O", .run = do_edit,
+     .help = "Open the selection's source line in $VISUAL or $EDITOR"},
     {.name = "reload", .keys = "R", .run = do_reload,
      .help = "Read the files again, and keep the query"},
     {.name = "fetch-symbols", .keys = "D", .run = do_debuginfod,

@@ -22,8 +22,9 @@ command do_step_label, do_frames;
 command do_pick_threads, do_pick_labels, do_pick_columns, do_info, do_help;
 /* screen.c */
 command do_preview;
-/* files.c and session.c: the world outside */
-command do_reload, do_debuginfod, do_copy_name, do_copy_command, do_mouse, do_repaint, do_quit;
+/* files.c, editor.c and session.c: the world outside */
+command do_reload, do_debuginfod, do_edit, do_copy_name, do_copy_command, do_mouse, do_repaint,
+    do_quit;
 
 /* Points the query's subject at a target. */
 void query_set_subject(struct explorer *x, struct query *query, const struct target *selected);

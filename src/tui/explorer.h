@@ -21,6 +21,8 @@ struct host {
     void (*copy)(void *context, const char *text);
     void (*set_mouse)(void *context, bool on);
     void (*repaint)(void *context);
+    /* Lends the terminal to a command, whose words end with NULL. */
+    bool (*edit)(void *context, const char *const *words, struct error *err);
 };
 
 struct explorer_setup {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
+#include "tui/editor.h"
 #include "tui/terminal.h"
 
 /* Work shows itself, and listens for keys, only once it has taken a while. */
@@ -151,6 +152,16 @@ static void repaint(void *context)
     terminal_repaint(((struct loop *)context)->terminal);
 }
 
+static bool edit(void *context, const char *const *words, struct error *err)
+{
+    struct terminal *terminal = ((struct loop *)context)->terminal;
+
+    terminal_leave(terminal);
+    bool ok = editor_run(words, err);
+    terminal_return(terminal);
+    return ok;
+}
+
 /* ---- Keys ---- */
 
 static struct key next_key(struct loop *loop)
@@ -215,7 +226,8 @@ bool loop_run(const struct explorer_setup *setup, const struct theme *theme, str
                         .load = load,
                         .copy = copy,
                         .set_mouse = set_mouse,
-                        .repaint = repaint};
+                        .repaint = repaint,
+                        .edit = edit};
 
     start_work(&loop);
     struct profile *profile = load(&loop, setup->origin, err);

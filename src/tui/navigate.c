@@ -130,8 +130,13 @@ void do_drill(struct explorer *x, int unused)
 {
     struct view *view = explorer_view(x);
     struct query query = x->query;
+    struct step here = explorer_step(x);
 
     (void)unused;
+    if (!view->notice.len && view->ops->jump && view->ops->jump(view, &here.place)) {
+        vec_push(&x->trail, here);
+        return;
+    }
     if (!drill_query(x, &query) || query_equal(&query, &x->query)) {
         if (view->remark)
             explorer_say(x, "%s", view->remark);
@@ -177,7 +182,7 @@ void do_back(struct explorer *x, int unused)
         if (view_table[query.view]->undrill)
             view_table[query.view]->undrill(&query, &back.query);
         back.query = query;
-        if (query_equal(&query, &x->query)) /* undo has come back already */
+        if (query_equal(&query, &x->query) && back.place.key == left.place.key) /* undo did it */
             explorer_say(x, "this is where you drilled in from");
         if (explorer_return(x, &back))
             explorer_remember(x, left);

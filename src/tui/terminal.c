@@ -231,7 +231,7 @@ void terminal_close(struct terminal *t)
     free(t);
 }
 
-static void suspend(struct terminal *t)
+void terminal_leave(struct terminal *t)
 {
     sigset_t held, before;
 
@@ -242,10 +242,20 @@ static void suspend(struct terminal *t)
     set_paste_mode(t, false);
     endwin();
     sigprocmask(SIG_SETMASK, &before, NULL);
-    signals_stop();
+}
+
+void terminal_return(struct terminal *t)
+{
     reset_prog_mode(); /* in the background, this stops again until fg */
     set_paste_mode(t, true);
     refresh();
+}
+
+static void suspend(struct terminal *t)
+{
+    terminal_leave(t);
+    signals_stop();
+    terminal_return(t);
 }
 
 /* ---- Drawing ---- */
@@ -285,7 +295,8 @@ static attr_t attributes_of(const struct terminal *t, struct style style)
 {
     unsigned wanted = style.attributes | t->theme->looks[style.role].attributes;
 
-    if (style.role == ROLE_DIM && t->colors < 256) /* there is no grey */
+    if ((style.role == ROLE_DIM || style.role == ROLE_COMMENT) &&
+        t->colors < 256) /* there is no grey */
         wanted |= ATTR_DIM;
     return (wanted & ATTR_BOLD ? A_BOLD : 0) | (wanted & ATTR_DIM ? A_DIM : 0) |
            (wanted & ATTR_UNDERLINE ? A_UNDERLINE : 0) | (wanted & ATTR_REVERSE ? A_REVERSE : 0);

@@ -11,6 +11,9 @@ bool terminal_is_taken(void);
 /* Takes over the controlling terminal, whatever standard input is. Borrows the theme. */
 struct terminal *terminal_open(const struct theme *theme, struct error *err);
 void terminal_close(struct terminal *terminal);
+/* Gives it back as it was found, for another program; and takes it over again. */
+void terminal_leave(struct terminal *terminal);
+void terminal_return(struct terminal *terminal);
 
 /* Makes the canvas blank, and of the terminal's size and abilities. */
 void terminal_prepare(struct terminal *terminal, struct canvas *canvas);

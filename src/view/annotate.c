@@ -1,42 +1,17 @@
 /* Annotate: one function's source lines, instructions or hot addresses. */
-#include "analysis/annotate/annotate.h"
-
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "analysis/flat.h"
 #include "base/pattern.h"
 #include "base/sort.h"
-#include "base/text.h"
 #include "query/selector.h"
-#include "view/columns.h"
-#include "view/detail.h"
-#include "view/list.h"
-#include "view/shorten.h"
-#include "view/verdicts.h"
+#include "view/annotate_view.h"
 
-enum { SHARE_WIDTH = 6, BAR_WIDTH = 4, SCROLL_STEP = 8, MOST_NOTES = 2 };
+enum { SCROLL_STEP = 8 };
 
-struct annotate_view {
-    struct list list;
-    struct annotation annotation;
-    uint32_t item;
-    id_vec hot;       /* the rows that have weight, hottest first */
-    uint8_t *matches; /* for each row; NULL without a search */
-    int amount_width, line_width, address_width;
-    size_t shift; /* characters of text that are scrolled off to the left */
-    char remark[128];
-};
-
-static const struct listing_row *row_at(const struct annotate_view *v, size_t index)
+static uint64_t line_key(const struct annotate_view *v, const struct listing_row *row)
 {
-    return &v->annotation.rows.at[index];
-}
-
-/* In a comparison, what is hot is what changed. */
-static int64_t heat_of(const struct annotate_view *v, size_t index)
-{
-    return llabs(weight_change(row_at(v, index)->self));
+    return hash_text(hash_text(row->line, v->annotation.name), row->file ? row->file : "");
 }
 
 /* ---- Building ---- */
@@ -61,8 +36,8 @@ static void rank_rows(struct annotate_view *v)
     size_t count = 0;
 
     for (uint32_t i = 0; i < v->list.count; i++)
-        if (listing_row_is_hot(row_at(v, i)))
-            order[count++] = (struct keyed){sort_falling(heat_of(v, i)), i};
+        if (annotate_is_ranked(v, i))
+            order[count++] = (struct keyed){sort_falling(annotate_heat(v, i)), i};
     sort_keyed(order, count);
     vec_resize(&v->hot, count);
     for (size_t i = 0; i < count; i++)
@@ -70,31 +45,22 @@ static void rank_rows(struct annotate_view *v)
     free(order);
 }
 
-static int digits_of(uint64_t number, unsigned base)
+/* A row without an address or a line of its own is known by the one before it that has. */
+static void make_keys(struct annotate_view *v)
 {
-    int digits = 1;
+    uint64_t before = hash_text(0, v->annotation.name);
 
-    while (number /= base)
-        digits++;
-    return digits;
-}
-
-static void measure_columns(struct annotate_view *v)
-{
-    const struct answer *answer = v->list.view.answer;
-
-    v->amount_width = (int)strlen("Self");
-    v->line_width = v->address_width = 0;
+    v->keys = mem_resize(v->keys, v->list.count + 1, sizeof *v->keys);
     for (size_t i = 0; i < v->list.count; i++) {
-        const struct listing_row *row = row_at(v, i);
+        const struct listing_row *row = annotate_row_at(v, i);
 
-        for (int s = 0; listing_row_is_hot(row) && s < SIDE_COUNT; s++)
-            v->amount_width =
-                MAX(v->amount_width, (int)strlen(describe_amount(answer, row->self[s]).text));
-        if (row->kind == ROW_SOURCE)
-            v->line_width = MAX(v->line_width, digits_of(row->line, 10));
-        if (row->address != NO_OFFSET)
-            v->address_width = MAX(v->address_width, digits_of(row->address, 16));
+        if (row->kind == ROW_HEADING)
+            v->keys[i] = before = hash_text(hash_text(hash_text(0, v->annotation.name), row->text),
+                                            row->name ? row->name : "");
+        else if (row->address != NO_OFFSET || (row->kind == ROW_SOURCE && !row->is_subtotal))
+            v->keys[i] = hash_mix(hash_mix(before, line_key(v, row)), row->address);
+        else
+            v->keys[i] = hash_mix(i ? v->keys[i - 1] : before, row->kind);
     }
 }
 
@@ -109,11 +75,16 @@ static bool find_matches(struct annotate_view *v, struct error *err)
         return true;
     struct pattern *pattern = pattern_compile(selector_parse(search, &ignored), err);
     enum match match = pattern ? MATCH_NO : MATCH_FAILED;
+    struct buf text = {0};
+
     v->matches = NEW_ARRAY(uint8_t, v->list.count);
     for (size_t i = 0; match != MATCH_FAILED && i < v->list.count; i++) {
-        match = pattern_match(pattern, row_at(v, i)->text, err);
+        buf_clear(&text);
+        listing_row_spell(&text, annotate_row_at(v, i));
+        match = pattern_match(pattern, buf_text(&text), err);
         v->matches[i] = match == MATCH_YES;
     }
+    buf_free(&text);
     pattern_free(pattern);
     return match != MATCH_FAILED;
 }
@@ -122,12 +93,8 @@ static bool find_matches(struct annotate_view *v, struct error *err)
 static void describe_listing(struct annotate_view *v, bool shown_blocked)
 {
     struct buf *status = &v->list.view.status;
-    bool has_source = false, has_code = false;
+    bool has_source = v->line_width, has_code = v->has_code;
 
-    for (size_t i = 0; i < v->list.count; i++) {
-        has_source |= row_at(v, i)->kind == ROW_SOURCE;
-        has_code |= row_at(v, i)->kind == ROW_CODE;
-    }
     buf_printf(status, "%s, %zu hot line%s%s",
                has_code     ? has_source ? "source and code" : "code"
                : has_source ? "source"
@@ -143,7 +110,12 @@ static bool annotate_build(struct view *view, struct error *err)
     bool ok = view_take(view, annotate_ask(view->engine, &view->query, &subject, err));
     bool shown_blocked = subject.shown_blocked;
 
+    v->line = v->list.count && view->place.key && annotate_row_at(v, v->list.cursor)->line
+                  ? line_key(v, annotate_row_at(v, v->list.cursor))
+                  : 0;
     v->list.count = 0;
+    free(v->run_of_stack);
+    v->run_of_stack = NULL;
     v->item = ok ? item_of(view->answer, &subject) : NO_ID;
     subject_free(&subject);
     if (v->item == NO_ID) {
@@ -154,8 +126,13 @@ static bool annotate_build(struct view *view, struct error *err)
     ok = annotate(annotator, v->item, &v->annotation, err);
     annotator_free(annotator);
     v->list.count = v->list.split = v->annotation.rows.len;
+
+    enum sort_order order = entry_order(view->answer, SORT_TOTAL);
+    v->by_total = order != SORT_SELF && order != SORT_CHANGE;
     rank_rows(v);
-    measure_columns(v);
+    make_keys(v);
+    annotate_measure(v);
+    annotate_route_arrows(v);
     describe_listing(v, shown_blocked);
     list_explain_empty(&v->list, "line");
     return ok && find_matches(v, err);
@@ -168,145 +145,10 @@ static void annotate_destroy(struct view *view)
     annotation_free(&v->annotation);
     vec_free(&v->hot);
     free(v->matches);
-}
-
-/* ---- Drawing ---- */
-
-static void annotate_draw(struct view *view, struct area body)
-{
-    enum { COUNTS_ROOM = 24 };
-    const struct annotation *annotation = &((struct annotate_view *)view)->annotation;
-    struct pen pen = area_line(body, 0), name = pen;
-    int line = 1;
-
-    name.x = 1;
-    name.end -= MAX(COUNTS_ROOM * view->answer->selection->side_count, body.canvas->width / 3);
-    name.style = STYLE(ROLE_TITLE);
-    pen_name(&name, annotation->name);
-    pen.x = name.x + 3;
-    detail_weight(view->answer, &pen, "self", annotation->self);
-    pen_styled(&pen, ROLE_DIM, annotation->module);
-    for (size_t i = 0; i < MIN(annotation->notes.len, MOST_NOTES) && line + 6 < body.height; i++)
-        line = area_paragraph(body, line, 1, STYLE(ROLE_WARNING), annotation->notes.at[i]);
-    line = MIN(line, body.height / 2 + 1);
-    list_draw(view, (struct area){body.canvas, body.top + line, body.height - line});
-}
-
-static void annotate_draw_heading(struct list *list, int section, struct pen *pen)
-{
-    const struct annotate_view *v = (struct annotate_view *)list;
-    bool compares = answer_compares(list->view.answer);
-
-    (void)section;
-    pen_right(pen, 1 + (compares ? v->amount_width : SHARE_WIDTH), ROLE_HEADING,
-              compares ? "Base" : "Share");
-    pen_right(pen, 1 + v->amount_width, ROLE_HEADING, "Self");
-    pen->x += BAR_WIDTH + 2;
-    pen_styled(pen, ROLE_HEADING, compares ? "Line" : "Line (shares are of the function's self)");
-}
-
-static void draw_weights(const struct annotate_view *v, size_t index, struct pen *pen)
-{
-    const struct answer *answer = v->list.view.answer;
-    const struct listing_row *row = row_at(v, index);
-    bool compares = answer_compares(answer);
-    int first = 1 + (compares ? v->amount_width : SHARE_WIDTH);
-    struct pen own = pen_take(pen, first + v->amount_width + BAR_WIDTH + 3);
-    int64_t self = row->self[SIDE_CURRENT];
-
-    if (!listing_row_is_hot(row))
-        return;
-    pen_right(&own, first, ROLE_PLAIN,
-              compares ? describe_amount(answer, row->self[SIDE_BASE]).text
-                       : human_share(self, llabs(v->annotation.self[SIDE_CURRENT])).text);
-    pen_right(&own, 1 + v->amount_width, ROLE_PLAIN, describe_amount(answer, self).text);
-    own.x++;
-    pen_bar(&own, BAR_WIDTH,
-            compares ? change_role(weight_change(row->self))
-                     : view_item_role(answer, v->item, false),
-            (double)heat_of(v, index) / (double)MAX(heat_of(v, v->hot.at[0]), 1));
-}
-
-static enum role role_of(const struct annotate_view *v, size_t index)
-{
-    const struct listing_row *row = row_at(v, index);
-
-    if (v->matches && v->matches[index])
-        return ROLE_MATCH;
-    if (row->kind == ROW_HEADING)
-        return ROLE_HEADING;
-    if (row->kind == ROW_SOURCE && v->address_width) /* among instructions */
-        return ROLE_TITLE;
-    return row->kind == ROW_GAP || (row->is_inlined && !listing_row_is_hot(row)) ? ROLE_DIM
-                                                                                 : ROLE_PLAIN;
-}
-
-static void draw_text(struct pen *pen, const struct listing_row *row, size_t shift)
-{
-    struct span text = span_of(row->text);
-    struct buf name = {0};
-
-    for (size_t i = 0; i < shift && text.len; i++)
-        text_next(&text);
-    if (!shift && row->name_len) {
-        buf_add(&name, span_head(span_from(text, row->name_at), row->name_len));
-        pen_span(pen, span_head(text, row->name_at));
-        pen_name(pen, buf_text(&name));
-        text = span_from(text, row->name_at + row->name_len);
-        buf_free(&name);
-    }
-    pen_clipped(pen, text.at);
-}
-
-static void annotate_draw_row(struct list *list, size_t index, struct pen *pen)
-{
-    const struct annotate_view *v = (struct annotate_view *)list;
-    const struct listing_row *row = row_at(v, index);
-
-    draw_weights(v, index, pen);
-    if (row->kind == ROW_SOURCE)
-        pen_printf(pen, ROLE_DIM, "%*" PRIu32 " ", v->line_width, row->line);
-    else if (row->address != NO_OFFSET)
-        pen_printf(pen, ROLE_DIM, "%*" PRIx64 "  ", v->address_width + (v->line_width ? 2 : 0),
-                   row->address);
-    pen->style = STYLE(role_of(v, index));
-    draw_text(pen, row, v->shift);
-}
-
-static void annotate_draw_detail(struct view *view, struct area pane)
-{
-    const struct annotate_view *v = (struct annotate_view *)view;
-    const struct listing_row *row = row_at(v, v->list.cursor);
-    struct pen pen = area_line(pane, 0);
-
-    pen.x = 1;
-    pen.style = STYLE(ROLE_TITLE);
-    pen_clipped(&pen, span_trim_left(span_of(row->text)).at);
-    pen = area_line(pane, 1);
-    pen.x = 1;
-    if (listing_row_is_hot(row))
-        detail_weight(view->answer, &pen, "self", row->self);
-    if (row->line)
-        pen_printf(&pen, ROLE_DIM, "%s:%" PRIu32,
-                   row->file && *row->file ? span_basename(span_of(row->file)).at : "line",
-                   row->line);
-}
-
-/* Only hot lines are judged, so that the code between them stays easy to read. */
-static struct verdict annotate_judge(struct list *list, size_t index, struct noise *noise)
-{
-    const struct annotate_view *v = (struct annotate_view *)list;
-    const struct answer *answer = list->view.answer;
-
-    if (!listing_row_is_hot(row_at(v, index)))
-        return (struct verdict){0};
-    if (v->item == ITEM_NO_STACK)
-        return noise_of_item(noise, v->item, FOR_SELF);
-    for (size_t i = 0; i < v->annotation.frame_rows.len; i++)
-        if (v->annotation.frame_rows.at[i].row == index)
-            view_add_row(&list->view, answer->tree->leaf_of, answer->profile->frames.len,
-                         v->annotation.frame_rows.at[i].frame, FOR_SELF);
-    return noise_take(noise, FOR_SELF);
+    free(v->keys);
+    free(v->margins);
+    free(v->run_of_stack);
+    vec_free(&v->run_of_bucket);
 }
 
 /* ---- Moving ---- */
@@ -314,13 +156,10 @@ static struct verdict annotate_judge(struct list *list, size_t index, struct noi
 static struct row annotate_row(const struct list *list, size_t index)
 {
     const struct annotate_view *v = (const struct annotate_view *)list;
-    const struct listing_row *row = row_at(v, index);
-    uint64_t key = hash_text(hash_text(row->line, v->annotation.name), row->text);
+    const struct listing_row *row = annotate_row_at(v, index);
+    uint32_t item = row->kind == ROW_CALLEE && row->callee != NO_ID ? row->callee : v->item;
 
-    /* Among instructions a source line may recur, so the one below tells which this is. */
-    if (row->kind != ROW_CODE && index + 1 < list->count)
-        key = hash_mix(key, row_at(v, index + 1)->address);
-    return (struct row){hash_mix(key, row->address) | 1, target_of_item(list->view.answer, v->item),
+    return (struct row){v->keys[index] | 1, target_of_item(list->view.answer, item),
                         v->matches && v->matches[index]};
 }
 
@@ -328,13 +167,14 @@ static struct row annotate_row(const struct list *list, size_t index)
 static void go_to_hot(struct annotate_view *v, bool forward)
 {
     size_t count = v->hot.len, rank = 0, at = v->list.cursor;
-    bool was_hot = listing_row_is_hot(row_at(v, at));
+    bool was_hot = annotate_is_ranked(v, at);
 
     if (count == 0) {
-        v->list.view.remark = "this function has no self weight";
+        v->list.view.remark =
+            v->by_total ? "this function has no weight" : "this function has no self weight";
         return;
     }
-    while (!listing_row_is_hot(row_at(v, at)))
+    while (!annotate_is_ranked(v, at))
         at = (at + (forward ? 1 : v->list.count - 1)) % v->list.count;
     while (v->hot.at[rank] != at)
         rank++;
@@ -354,30 +194,78 @@ static bool annotate_gesture(struct view *view, enum gesture gesture)
     else if (gesture == GESTURE_LEFT)
         v->shift -= MIN(v->shift, SCROLL_STEP);
     else if (gesture == GESTURE_RIGHT)
-        v->shift +=
-            v->shift + SCROLL_STEP < strlen(row_at(v, v->list.cursor)->text) ? SCROLL_STEP : 0;
+        v->shift += v->shift + SCROLL_STEP < strlen(annotate_row_at(v, v->list.cursor)->text)
+                        ? SCROLL_STEP
+                        : 0;
     else
         return list_gesture(view, gesture);
     return true;
 }
 
+/* The hottest row of the line that was selected in another listing; else the hottest of all. */
+static size_t opening_row(const struct annotate_view *v)
+{
+    for (size_t i = 0; v->line && i < v->hot.len; i++)
+        if (line_key(v, annotate_row_at(v, v->hot.at[i])) == v->line)
+            return v->hot.at[i];
+    for (size_t i = 0; v->line && i < v->list.count; i++)
+        if (line_key(v, annotate_row_at(v, i)) == v->line)
+            return i;
+    return v->hot.len ? v->hot.at[0] : 0;
+}
+
 static void annotate_follow(struct view *view, const struct target *target)
 {
     struct annotate_view *v = (struct annotate_view *)view;
+    uint64_t search = view->query.match ? hash_text(0, view->query.match) : 0;
 
     (void)target;
     v->list.cursor = list_find(&v->list, view->place.key);
-    if (v->list.cursor == v->list.count) {
-        v->list.cursor = v->hot.len ? v->hot.at[0] : 0;
+    bool stays = v->list.cursor < v->list.count;
+    if (!stays) {
+        v->list.cursor = opening_row(v);
         view->place.top[0] = SIZE_MAX / 2; /* far away, so that the cursor lands in the middle */
         v->shift = 0;
     }
-    for (size_t i = 0; v->matches && i < v->list.count; i++) {
+    for (size_t i = 0; v->matches && (!stays || search != v->search) && i < v->list.count; i++) {
         if (v->matches[(v->list.cursor + i) % v->list.count]) {
             list_select(&v->list, (v->list.cursor + i) % v->list.count);
             break;
         }
     }
+    v->search = search;
+}
+
+static bool annotate_jump(struct view *view, struct place *from)
+{
+    struct annotate_view *v = (struct annotate_view *)view;
+    uint32_t target = annotate_row_at(v, v->list.cursor)->jump;
+
+    if (target == NO_ID || target == v->list.cursor)
+        return false;
+    list_select(&v->list, v->list.cursor);
+    *from = view->place;
+    list_select(&v->list, target);
+    return true;
+}
+
+static struct source_line annotate_source_line(const struct view *view)
+{
+    const struct annotate_view *v = (const struct annotate_view *)view;
+    const struct listing_row *row = annotate_row_at(v, v->list.cursor);
+
+    return row->kind == ROW_CALLEE ? (struct source_line){0}
+                                   : (struct source_line){row->file, row->line};
+}
+
+static const char *why_no_callee(const struct listing_row *row)
+{
+    if (row->kind == ROW_CALLEE)
+        return "Calls lists them all";
+    if (row->name || row->inlined_name)
+        return "that function was never sampled";
+    return row->flow == FLOW_JUMP ? "where this leads is not listed"
+                                  : "no call was seen from this line";
 }
 
 static bool annotate_drill(struct view *view, struct query *query, struct arena *arena)
@@ -387,9 +275,8 @@ static bool annotate_drill(struct view *view, struct query *query, struct arena 
     uint32_t item = annotation_callee(answer, &v->annotation, v->list.cursor);
 
     if (item == NO_ID || item == v->item) {
-        view->remark = item == v->item                     ? "that is this function"
-                       : row_at(v, v->list.cursor)->callee ? "that function was never sampled"
-                                                           : "no call was seen from this line";
+        view->remark = item == v->item ? "that is this function"
+                                       : why_no_callee(annotate_row_at(v, v->list.cursor));
         return false;
     }
     const char *module = answer_item_module(answer, item);
@@ -411,11 +298,18 @@ static const struct list_ops annotate_list = {.row = annotate_row,
                                               .draw_row = annotate_draw_row,
                                               .judge = annotate_judge};
 
+static const struct sorting annotate_sorting = {.usual = SORT_TOTAL,
+                                                .alone = ORDER(SELF) | ORDER(TOTAL),
+                                                .compared = ORDER(CHANGE) | ORDER(TOTAL_CHANGE)};
+
 static const struct guide annotate_guide[] = {
-    {"Share", "The line's part of the function's self"},
+    {"Self", "The line's own weight, as a share of the function's total"},
+    {"Total", "With what it calls or inlines; without chains, +Inl. has only the latter"},
     {"next-hot", "The next hot line, hottest first"},
+    {"sort", "Whether heat is total or self"},
     {"invert", "Source, code or both"},
-    {"open", "Follow the call on this line"},
+    {"open", "Follow the jump or call on this line"},
+    {"edit", "Open this line in your editor"},
     {"right", "Scroll sideways"},
     {0},
 };
@@ -423,9 +317,10 @@ static const struct guide annotate_guide[] = {
 const struct view_ops view_annotate = {
     .title = "Annotate",
     .guide = annotate_guide,
-    .hints = "next-hot=hot open=follow invert=source/code search",
+    .hints = "next-hot=hot open=follow invert=source/code edit sort=heat search",
     .report = "annotate",
     .size = sizeof(struct annotate_view),
+    .sorting = &annotate_sorting,
     .drops_search = true,
     .has_subject = true,
     .build = annotate_build,
@@ -437,6 +332,8 @@ const struct view_ops view_annotate = {
     .judge = list_judge,
     .target = list_target,
     .follow = annotate_follow,
+    .jump = annotate_jump,
+    .source_line = annotate_source_line,
     .drill = annotate_drill,
     .list = &annotate_list,
     .invert = annotate_invert,

@@ -21,6 +21,14 @@ enum role {
     ROLE_NEUTRAL,   /* the fill of what has no category, or did not change */
     ROLE_HIGHLIGHT, /* the fill of what a search matches */
     ROLE_CURSOR,    /* in the heat map, and across the lanes */
+    /* In Annotate: */
+    ROLE_HOT,
+    ROLE_WARM,
+    ROLE_KEYWORD,
+    ROLE_LITERAL,
+    ROLE_COMMENT,
+    ROLE_BRANCH,
+    ROLE_SYMBOL,
     /* Ranges of roles, numbered from 1 in a theme: */
     ROLE_CATEGORY,
     ROLE_SHADE = ROLE_CATEGORY + CATEGORY_COLORS, /* a second fill for each category */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/annotate/annotate.h"
 #include "analysis/describe.h"
 #include "analysis/entry.h"
 #include "analysis/noise.h"
@@ -127,6 +128,10 @@ struct view_ops {
     struct target (*target)(const struct view *view);
     /* After a build: moves to `place`, or else to the target, which may be NULL. */
     void (*follow)(struct view *view, const struct target *target);
+    /* For Enter, before `drill`: moves the cursor, if it leads elsewhere in the view. */
+    bool (*jump)(struct view *view, struct place *from);
+    /* For `O`, if the selection is finer than its target. */
+    struct source_line (*source_line)(const struct view *view);
 
     /* These edit the query, and each may be NULL. For Enter; without it, see view_for_target: */
     bool (*drill)(struct view *view, struct query *query, struct arena *arena);

@@ -17,35 +17,36 @@ static void spell_row(struct buf *out, const struct listing_row *row)
         buf_printf(out, "     %*" PRIx64 ":  ", ADDRESS_WIDTH, row->address);
     else if (row->kind == ROW_HEADING)
         buf_puts(out, "-- ");
-    buf_puts(out, row->text);
+    else if (row->kind == ROW_CALLEE)
+        buf_printf(out, "%*s", ADDRESS_WIDTH + 10, "-> ");
+    listing_row_spell(out, row);
 }
 
 static void put_weights(struct table *table, const struct annotation *annotation,
-                        const struct listing_row *row)
+                        const int64_t weights[SIDE_COUNT])
 {
     const struct selection *selection = table->answer->selection;
-    bool is_blank = form_is_human(table->form) && !listing_row_is_hot(row);
+    bool is_blank = form_is_human(table->form) && !weighs(weights);
 
     for (int s = 0; s < selection->side_count; s++) {
         if (is_blank)
             table_text(table, " ");
         else
-            table_weight(table, row->self[s], llabs(annotation->self[s]));
+            table_weight(table, weights[s], llabs(annotation->total[s]));
     }
     if (answer_compares(table->answer) && is_blank)
         table_text(table, " ");
     else if (answer_compares(table->answer))
-        table_change(table, weight_change(row->self));
+        table_change(table, weight_change(weights));
 }
 
 static void put_row(struct table *table, const struct annotation *annotation,
                     const struct listing_row *row)
 {
-    static const char *const kinds[] = {[ROW_HEADING] = "heading",
-                                        [ROW_GAP] = "gap",
-                                        [ROW_SOURCE] = "source",
-                                        [ROW_CODE] = "code",
-                                        [ROW_ADDRESS] = "address"};
+    static const char *const kinds[] = {
+        [ROW_HEADING] = "heading", [ROW_GAP] = "gap",         [ROW_SOURCE] = "source",
+        [ROW_CODE] = "code",       [ROW_ADDRESS] = "address", [ROW_CALLEE] = "callee"};
+    static const int64_t none[SIDE_COUNT];
     struct buf text = {0};
 
     if (row->address != NO_OFFSET)
@@ -55,33 +56,45 @@ static void put_row(struct table *table, const struct annotation *annotation,
     buf_clear(&text);
     if (form_is_human(table->form))
         spell_row(&text, row);
-    else /* an empty line is no unknown one */
-        buf_puts(&text, *row->text ? row->text : " ");
-    table_text(table, buf_text(&text));
-    put_weights(table, annotation, row);
+    else
+        listing_row_spell(&text, row);
+    table_text(table, text.len ? buf_text(&text) : " "); /* an empty line is no unknown one */
+    /* For a program, each sample's self is on one row. */
+    put_weights(table, annotation,
+                row->is_subtotal && !form_is_human(table->form) ? none : row->self);
     table_text(table, kinds[row->kind]);
     table_text(table, row->file);
     table_text(table, annotation->name);
     table_text(table, annotation->module);
+    if (form_is_human(table->form) || table->answer->selection->has_chains)
+        put_weights(table, annotation, row->total);
+    else
+        measure_cells(table, NULL);
     buf_free(&text);
 }
 
 static void put_function(struct table *table, const struct annotation *annotation)
 {
     const struct answer *answer = table->answer;
-    int64_t self = annotation->self[SIDE_CURRENT];
+    int64_t self = annotation->self[SIDE_CURRENT], total = annotation->total[SIDE_CURRENT];
+    int64_t whole = describe_whole(answer, SIDE_CURRENT);
 
     if (table->rows)
         table_note(table, "%s", "");
-    table_note(table, "%s%s%s: self %s (%s); the shares below are of that", annotation->name,
-               *annotation->module ? " in " : "", annotation->module,
-               describe_amount(answer, self).text,
-               human_share(self, describe_whole(answer, SIDE_CURRENT)).text);
+    table_note(table, "%s%s%s: self %s (%s), total %s (%s); the shares below are of that total",
+               annotation->name, *annotation->module ? " in " : "", annotation->module,
+               describe_amount(answer, self).text, human_share(self, whole).text,
+               describe_amount(answer, total).text, human_share(total, whole).text);
+    if (!answer->selection->has_chains)
+        table_note(
+            table,
+            "(no chains were recorded, so totals hold what is inlined, but not what is called)");
     for (size_t i = 0; i < annotation->notes.len; i++)
         table_note(table, "(%s)", annotation->notes.at[i]);
     table_headings(table);
     for (size_t i = 0; i < annotation->rows.len && table_wants_row(table); i++)
-        put_row(table, annotation, &annotation->rows.at[i]);
+        if (annotation->rows.at[i].kind != ROW_CALLEE || form_is_human(table->form))
+            put_row(table, annotation, &annotation->rows.at[i]);
 }
 
 static bool put_functions(struct table *table, const entry_vec *functions)
@@ -98,6 +111,7 @@ static bool put_functions(struct table *table, const entry_vec *functions)
     table_column(table, "file", NULL, COLUMN_TEXT);
     table_column(table, "name", NULL, COLUMN_TEXT);
     table_column(table, "module", NULL, COLUMN_TEXT);
+    measure_columns(table, MEASURE_TOTAL);
     table->limit = SIZE_MAX;
     table_begin(table);
     for (size_t i = 0; ok && !table->cancelled && i < functions->len; i++) {

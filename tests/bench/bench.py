@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import hardware
+import section_annotate
 import section_growth
 import section_keys
 import section_labels
@@ -40,6 +41,7 @@ SECTIONS = {
     "why": section_why.run,
     "symbols": section_symbols.run,
     "search": section_search.run,
+    "annotate": section_annotate.run,
     "scale": section_scale.run,
     "shapes": section_shapes.run,
     "growth": section_growth.run,

@@ -1,8 +1,11 @@
 """--report annotate."""
 
 import os
+import random
+import re
+from collections import Counter
 
-from binaries import Compiled, capture, line_of
+from binaries import Compiled, capture, line_of, pe_file
 from harness import DEMO, DUMP, TOTK, Case, column
 
 LISTINGS = ("both", "source", "code")
@@ -17,6 +20,13 @@ class Sums:
             for field in {"self", "base_self"} & set(flat["rows"][0]):
                 self.assertEqual(column(report, field), column(flat, field), (listing, args))
 
+    def check_totals(self, *args):
+        """No row has more than its function."""
+        flat = {(r["name"], r["module"]): r for r in self.report("flat", *args)["rows"]}
+        for row in self.report("annotate", "--top", "0", *args)["rows"]:
+            function = flat[row["name"], row["module"]]
+            self.assertLessEqual(row["total"], max(function["total"], function["self"]), args)
+
 
 class WithoutCode(Sums, Case):
     def test_hot_addresses_are_listed(self):
@@ -30,8 +40,9 @@ class WithoutCode(Sums, Case):
         for args in ([*DEMO, "--raw"], [*DEMO, "--hide", "@ntdll|kernelbase"],
                      [*DEMO, "--hide", "."], [*DEMO, *base, "--normalize"],
                      [*DEMO, "--focus", "rt_frame", "--blocked", "exclude"],
-                     [*DUMP, "--metric", "wall", "--range", ":40ms"]):
+                     [*DUMP, "--metric", "wall", "--range", ":40ms"], [*DEMO, "--own"]):
             self.check_sums(*args)
+            self.check_totals(*args)
 
     def test_without_a_symbol_it_takes_the_hottest(self):
         hottest = [row["name"] for row in self.report("flat", *DEMO, "--top", "3")["rows"]]
@@ -43,6 +54,60 @@ class WithoutCode(Sums, Case):
     def test_an_address_stands_for_its_function(self):
         report = self.report("annotate", *DEMO, "--by", "address", "--symbol", "ntdll.dll!+0xebe4")
         self.assertEqual(list(column(report, "self")), ["[ntdll.dll]"])
+
+
+class Totals(Case):
+    """On chains of (function, line), outermost first."""
+
+    def written(self, name, chains):
+        return self.write(name, "".join(
+            ";".join(f"{function} (a.py:{line})" for function, line in chain) + f" {weight}\n"
+            for chain, weight in chains))
+
+    def random_chains(self, seed):
+        rng = random.Random(seed)
+        return [([(rng.choice("fgh"), rng.randint(1, 4)) for _ in range(rng.randint(1, 7))],
+                 rng.randint(1, 9)) for _ in range(60)]
+
+    def counted(self, chains, keys_of):
+        counts = Counter()
+        for chain, weight in chains:
+            counts.update(dict.fromkeys(keys_of(chain), weight))
+        return counts
+
+    def test_a_chain_counts_once_for_each_line_that_it_holds(self):
+        for seed in range(4):
+            now, base = self.random_chains(seed), self.random_chains(-seed - 1)
+            rows = self.report("annotate", self.written("now", now), "--top", "0",
+                               "--base", self.written("base", base))["rows"]
+            for field, chains in ("total", now), ("base_total", base):
+                self.assertEqual({(r["name"], r["line"]): r[field] for r in rows if r[field]},
+                                 self.counted(chains, set))
+
+    def test_callees_count_once_too_and_pass_through_what_is_hidden(self):
+        chains = self.random_chains(7)
+        for hidden in "nothing", "h":
+            def calls(chain):
+                shown = [frame for frame in chain if frame[0] != hidden]
+                return {(line, callee) for (name, line), (callee, _) in zip(shown, shown[1:])
+                        if name == "f"}
+            text = self.run_profnav("--report", "annotate", self.written("now", chains),
+                                    "--symbol", "f", "--hide", f"^{hidden}$").out
+            listed = {(int(line), callee): int(weight)
+                      for line, below in re.findall(r"a\.py:(\d)\n((?:.*->.*\n)*)", text)
+                      for weight, callee in re.findall(r"(\d+) +-> calls (\w)", below)}
+            self.assertEqual(listed, self.counted(chains, calls))
+
+    def test_small_callees_are_counted_but_not_listed(self):
+        chains = [([("f", 1), (f"g{i}", 1)], 1) for i in range(200)] + [([("f", 2), ("h", 1)], 1)]
+        text = self.run_profnav("--report", "annotate", self.written("a", chains), "--symbol=f").out
+        self.assertEqual(text.count("-> calls g"), 3)
+        self.assertIn("and 197 more", text)
+        self.assertNotIn("calls h", text)
+
+    def test_without_chains_the_total_is_unknown(self):
+        rows = self.report("annotate", self.write("a.prof", "totk-prof 1\nrip 10 5\n"))["rows"]
+        self.assertEqual([(row["self"], row["total"]) for row in rows], [(5, None)])
 
 
 class WithCode(Sums, Compiled):
@@ -62,6 +127,9 @@ class WithCode(Sums, Compiled):
     def hot(self, symbol, *args):
         rows = self.rows(symbol, *args)
         return [(row["line"], row["text"].split()[-1], row["self"]) for row in rows if row["self"]]
+
+    def code(self, symbol, *args):
+        return [row["text"] for row in self.rows(symbol, *args) if row["kind"] == "code"]
 
     def need_capstone(self):
         if "without Capstone" in self.run_profnav("--report", "annotate", *self.files).out:
@@ -92,6 +160,9 @@ class WithCode(Sums, Compiled):
         self.need_capstone()
         rows = self.rows("inner", "--listing", "code")
         self.assertEqual(rows[0]["text"], "inlined into work")
+        gaps = [int(row["text"].split()[1]) for row in rows if row["kind"] == "gap"]
+        self.assertEqual((rows[1]["kind"], rows[-1]["kind"]), ("gap", "gap"))
+        self.assertEqual(sum(gaps) + len(self.code("inner")), len(self.code("work")))
         self.assertEqual({row["line"] for row in rows if row["kind"] == "code"},
                          {line_of("at_inner"), line_of("sink = n")})
 
@@ -120,3 +191,95 @@ class WithCode(Sums, Compiled):
             ".byte 0x06,0xb8; two: std; nop; nop; nop; nop"); }""")
         self.files = self.write("o.prof", capture("odd", {at["one"]: 1, at["two"]: 2})), "odd"
         self.assertEqual([row[1:] for row in self.hot("main")], [("cld", 1), ("std", 2)])
+
+    def test_a_line_has_what_it_calls_and_inlines(self):
+        rows = self.rows("work", "--listing", "source")
+        self.assertEqual({row["line"]: (row["self"], row["total"]) for row in rows if row["total"]},
+                         {line_of("at_work"): (5, 5), line_of("middle(n)"): (0, 3),
+                          line_of("hidden();"): (1, 3)})
+        text = self.run_profnav("--report=annotate", *self.files, "--symbol=work",
+                                "--listing=source").out
+        self.assertRegex(text, r"middle\(n\);\n +27\.3% +3 +-> inlines middle\n"
+                               r".*hidden\(\);\n +18\.2% +2 +-> calls hidden\n")
+
+    def test_an_indirect_call_has_its_callees(self):
+        self.need_capstone()
+        at = self.compile("prog", source="""void a(void) {} void b(void) {} void (*f)(void);
+            int main(void) { f(); __asm__ volatile("after: nop"); }""")
+        capture = self.profile({(at["a"], at["after"]): 1, (at["b"], at["after"]): 3})
+        text = self.run_profnav("--report=annotate", capture, "prog", "--symbol=main").out
+        self.assertRegex(text, r"100% +4 +\w+:  call .*\n +75.0% +3 +-> calls b\n"
+                               r".* 1 +-> calls a\n")
+
+    def test_att_syntax(self):
+        self.need_capstone()
+        for args in ["--syntax", "att"], ["--config", self.write("rc", "set syntax att\n")]:
+            code = "\n".join(self.code("work", *args))
+            self.assertRegex(code, r"callq? +0x\w+ <hidden>")
+            self.assertIn("(%rip)", code)
+        self.assertIn("[rip + ", "".join(self.code("work")))
+
+    def test_calls_through_the_got_are_named(self):
+        self.need_capstone()
+        source = """int puts(const char *); void own(void) {}
+            int main(void) { puts(""); __asm__ volatile("call *own@GOTPCREL(%rip)"); }"""
+        for flags in ["-pie"], ["-no-pie"], ["-Wl,-z,now"]:
+            at = self.compile("prog", "-fno-plt", "-Wl,--no-relax", "-Wa,-mrelax-relocations=no",
+                              *flags, source=source)
+            self.files = self.profile({at["main"] & 0xFFFFF: 1}), "prog"
+            for syntax in "intel", "att":
+                names = re.findall(r"(?m)^call.*rip.* <(.*)>$",
+                                   "\n".join(self.code("main", "--syntax", syntax)))
+                self.assertEqual(names, ["puts@got", "own@got"], flags)
+
+    def test_calls_through_a_table_of_imports_are_named(self):
+        self.need_capstone()
+        self.write("k.def", "LIBRARY k.dll\nEXPORTS\nFirst\nSecond\n")
+        self.write("a.c", """__declspec(dllimport) int First(void), Second(void);
+            __declspec(dllexport) int Api(void) { return Second() * First(); }""")
+        self.tool("llvm-dlltool", "-m", "i386:x86-64", "-d", "k.def", "-l", "k.lib")
+        self.tool("clang", "--target=x86_64-windows-msvc", "-O1", "-c", "a.c", "-o", "a.obj")
+        self.tool("lld-link", "/dll", "/noentry", "/nodefaultlib", "a.obj", "k.lib", "/out:a.dll")
+        self.files = self.profile({0x1000: 1}, "a.dll", size=0x4000), "a.dll"
+        self.assertEqual(re.findall("<(.*?)>", "".join(self.code("Api"))),
+                         ["Second@iat", "First@iat"])
+
+    def kinds(self, *files):
+        rows = self.report("annotate", *files, "--top", "1", "--listing", "code")["rows"]
+        return [row["text"] if row["kind"] == "gap" else row["kind"] for row in rows]
+
+    def test_instructions_of_unknown_bounds_are_set_apart(self):
+        self.need_capstone()
+        self.write("a.dll", pe_file(b"\x90" * 0x200, []))
+        capture = self.profile({0x1100: 1, 0x1101: 1, 0x1108: 1}, "a.dll")
+        self.write("p.prof", capture.read_text().replace("base 7f", "base 6f"))  # a library
+        unknown = "... the function's bounds are unknown"
+        self.assertEqual(self.kinds("p.prof", "a.dll"),
+                         [unknown, "code", "code", "...", "code", unknown])
+
+    def test_a_function_that_is_too_large_says_so(self):
+        self.need_capstone()
+        at = self.compile("prog", source="""int main(void) {} __asm__(".text; .type f, @function;"
+            "f: .fill 5 << 20, 1, 0x90; .size f, . - f");""")
+        self.assertEqual(self.kinds(self.profile({at["f"] + 1: 1}), "prog"),
+                         ["heading", "code", "code", "... the function is too large to list whole"])
+
+    def test_a_stripped_function_is_whole_and_names_its_targets(self):
+        self.need_capstone()
+        count, work, hidden = len(self.code("work")), self.at["work"], self.at["hidden"]
+        self.tool("strip", "prog")
+        rows = self.rows(f"sub_{work:x}")
+        self.assertEqual([row["kind"] for row in rows], ["heading"] + ["code"] * count)
+        self.assertIn(f"<sub_{hidden:x}>", "".join(row["text"] for row in rows))
+        names = self.write("n.csv", f"prog!sub_{hidden:x},found\nputs@plt,say\n")
+        code = "".join(self.code(f"sub_{work:x}", "--names", names))
+        self.assertEqual(re.findall("<(.*?)>", code), ["found", "say"])
+
+    def test_a_cold_part_keeps_its_name(self):
+        self.need_capstone()
+        at = self.compile("prog", source="""int main(void) {} __asm__(".text;"
+            ".type f, @function; f: jmp f.cold + 1; .size f, . - f;"
+            ".type f.cold, @function; f.cold: nop; ret; .size f.cold, . - f.cold");""")
+        self.files = self.profile({at["f"]: 2, at["f.cold"]: 1}), "prog"
+        self.assertRegex("\n".join(row["text"] for row in self.rows("f")),
+                         r"jmp .* <f\.cold\+0x1>\n.* in prog: f\.cold\nnop\nret$")

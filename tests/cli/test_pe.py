@@ -36,7 +36,7 @@ class Built(Case):
                       chained=[(0x1380, 0x1390, 0x1000)])
         self.assertEqual(
             self.names([0x10FF, 0x1100, 0x1214, 0x1220, 0x1307, 0x1308, 0x1385], dll),
-            ["Long", "a.dll!sub_1100", "Stub", "a.dll!+0x1220", "Tiny", "a.dll!sub_1300", "Long"])
+            ["Long", "a.dll!sub_1100", "Stub", "a.dll!+0x1220", "Tiny", "a.dll!sub_1308", "Long"])
 
     def test_a_cold_part_is_its_function(self):
         dll = pe_file(CODE, [("Long", 0x1000)], [(0x1000, 0x1100)],

@@ -38,7 +38,7 @@ class Case(unittest.TestCase):
         self.folder = Path(folder.name)
         self.env = {k: v for k, v in os.environ.items()
                     if not k.startswith(("LC_", "XDG_", "DEBUGINFOD_"))}
-        self.env.update(HOME=str(self.folder), LANG="C.UTF-8",
+        self.env.update(HOME=str(self.folder), LANG="C.UTF-8", VISUAL="", EDITOR="",
                         DEBUGINFOD_CACHE_PATH=str(self.folder / ".debuginfod"))
 
     def write(self, name, content):

@@ -242,13 +242,14 @@ class WholeScreens(ScreenCase):
             | kiln.txt   100 cycles   blocked ?
             | 1 Flat 2 Category 3 Threads 4 Tree 5 Calls 6 Flame 7 Time 8 Why [a Annotate]
             | no filters                                                 source, 2 hot lines
-            | heat   self 40   kiln
+            | heat   self 40   total 44   kiln
             | no code: give the binary on the command line, or with --symbol-path DIR
             | fire.c was not found; --source DIR finds moved sources
-            |  Share Self      Line (shares are of the function's self)
-            |                  fire.c
-            |  75.0%   30 ████ 20 fire.c:20
-            |  25.0%   10 █▍   22 fire.c:22
+            |   Self Total▾      Line (shares are of this function)
+            |                       fire.c
+            |  68.2%  77.3% ████ 20 fire.c:20
+            |          9.1%           ↳ calls page_fault
+            |  22.7%  22.7% █▏   22 fire.c:22
             |
             |
             |
@@ -258,11 +259,10 @@ class WholeScreens(ScreenCase):
             |
             |
             |
-            |
-            | ────── ■ main program  ■ outside: libclay.so  ■ outside: libc.so.6  ■ kernel ─
+            | ──────────────────────────────────────────────────────────────────────────────
             | fire.c:20
-            | self 30   fire.c:20
-            | ] hot  Enter follow  i source/code  / search  ? help  q quit
+            | self 30   total 34   fire.c:20
+            | ] hot  Enter follow  i source/code  O edit  s heat  / search  ? help  q quit
         """)
 
     def test_a_comparison(self):

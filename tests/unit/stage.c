@@ -65,6 +65,12 @@ static void repaint(void *context)
     ((struct stage *)context)->repaints++;
 }
 
+static bool edit(void *context, const char *const *words, struct error *err)
+{
+    (void)context;
+    return fail(err, "a stage cannot run %s", words[0]);
+}
+
 /* ---- Life ---- */
 
 static struct stage *start(struct stage *s, const char *options)
@@ -72,7 +78,7 @@ static struct stage *start(struct stage *s, const char *options)
     struct origin *origin = NEW_COUNTED(struct origin, NULL);
     struct explorer_setup setup = {
         .query = query_of(&s->rules.arena, options), .origin = origin, .keymap = &s->keymap};
-    struct host host = {s, {on_progress, s}, load, copy, set_mouse, repaint};
+    struct host host = {s, {on_progress, s}, load, copy, set_mouse, repaint, edit};
     struct error err;
 
     assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));

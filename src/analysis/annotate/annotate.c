@@ -2,7 +2,6 @@
 
 #include "analysis/annotate/annotator.h"
 #include "base/sort.h"
-#include "names/tidy.h"
 
 const struct answer *annotate_ask(struct engine *engine, const struct query *query,
                                   struct subject *subject, struct error *err)
@@ -56,8 +55,10 @@ struct annotator *annotator_new(const struct answer *answer)
 
 void annotator_free(struct annotator *a)
 {
-    for (size_t i = 0; i < a->binaries.len; i++)
+    for (size_t i = 0; i < a->binaries.len; i++) {
         binary_close(a->binaries.at[i].binary);
+        idmap_free(&a->binaries.at[i].slots);
+    }
     for (size_t i = 0; i < a->sources.len; i++) {
         srcfile_free(a->sources.at[i]);
         free(a->sources.at[i]);
@@ -68,6 +69,9 @@ void annotator_free(struct annotator *a)
     vec_free(&a->sources);
     vec_free(&a->hits);
     arena_free(&a->arena);
+    chains_free(&a->chains);
+    memo_free(&a->given_ids);
+    vec_free(&a->given);
     free(a->weights);
     free(a->first_frame);
     free(a->next_frame);
@@ -79,17 +83,26 @@ void annotation_free(struct annotation *annotation)
     vec_free(&annotation->rows);
     vec_free(&annotation->notes);
     vec_free(&annotation->frame_rows);
+    vec_free(&annotation->reaches);
     arena_free(&annotation->arena);
     *annotation = (struct annotation){0};
 }
 
 /* ---- Rows ---- */
 
+struct listing_row annotate_new_row(struct annotator *a, enum row_kind kind, const char *text)
+{
+    return (struct listing_row){.kind = kind,
+                                .text = arena_copy(&a->out->arena, span_of(text)),
+                                .suffix = "",
+                                .address = NO_OFFSET,
+                                .callee = NO_ID,
+                                .jump = NO_ID};
+}
+
 size_t annotate_row(struct annotator *a, enum row_kind kind, const char *text)
 {
-    vec_push(&a->out->rows, (struct listing_row){.kind = kind,
-                                                 .text = arena_copy(&a->out->arena, span_of(text)),
-                                                 .address = NO_OFFSET});
+    vec_push(&a->out->rows, annotate_new_row(a, kind, text));
     return a->out->rows.len - 1;
 }
 
@@ -123,15 +136,23 @@ void annotate_note(struct annotator *a, const char *format, ...)
     buf_free(&text);
 }
 
-void annotate_name(const struct annotator *a, struct buf *out, struct span symbol)
+void listing_row_spell(struct buf *out, const struct listing_row *row)
 {
-    struct buf whole = {0};
+    enum { COMMENT_COLUMN = 24 };
+    size_t start = out->len;
 
-    buf_add(&whole, symbol);
-    if (a->answer->query.raw || !tidy_name(out, buf_text(&whole)))
-        buf_add(out, symbol);
-    buf_free(&whole);
+    buf_puts(out, row->text);
+    if (row->name)
+        buf_printf(out, row->kind == ROW_CODE ? " <%s%s>" : "%s%s", row->name, row->suffix);
+    while ((row->inlined_name || row->shows_place) && out->len - start < COMMENT_COLUMN)
+        buf_putc(out, ' ');
+    if (row->inlined_name)
+        buf_printf(out, " ; inlined %s", row->inlined_name);
+    if (row->shows_place)
+        buf_printf(out, " ; %s:%" PRIu32, span_basename(span_of(row->file)).at, row->line);
 }
+
+/* ---- Weight that has no code or source ---- */
 
 static size_t add_address_row(struct annotator *a, const struct hit *hit)
 {
@@ -205,21 +226,21 @@ static void annotate_rest(struct annotator *a)
     }
 }
 
-static void collect_hits(struct annotator *a, uint32_t item)
+/* ---- The whole ---- */
+
+static void collect_hits(struct annotator *a, uint32_t item, bool with_totals)
 {
     bool any = false;
 
     a->hits.len = 0;
-    for (uint32_t frame = a->first_frame[item]; frame != NO_ID; frame = a->next_frame[frame]) {
-        struct hit hit = {.frame = frame,
-                          .is_wanted =
-                              a->weights[frame][SIDE_CURRENT] || a->weights[frame][SIDE_BASE]};
-
-        vec_push(&a->hits, hit);
-        any |= hit.is_wanted;
-    }
-    for (size_t i = 0; !any && i < a->hits.len; i++)
-        a->hits.at[i].is_wanted = true;
+    for (uint32_t frame = a->first_frame[item]; frame != NO_ID; frame = a->next_frame[frame])
+        vec_push(&a->hits, (struct hit){.frame = frame, .heat = heat_of(a->weights[frame])});
+    if (with_totals)
+        annotate_weigh_hits(a);
+    for (size_t i = 0; i < a->hits.len; i++)
+        any |= a->hits.at[i].heat != 0;
+    for (size_t i = 0; i < a->hits.len; i++)
+        a->hits.at[i].is_wanted = a->hits.at[i].heat || !any;
 }
 
 /* Each listing falls back on what there is. */
@@ -257,13 +278,14 @@ static void sum_rows(struct annotator *a)
     }
 }
 
-static void start(struct annotator *a, uint32_t item, struct annotation *out)
+static void start(struct annotator *a, uint32_t item, bool with_totals, struct annotation *out)
 {
     annotation_free(out);
     out->name = answer_item(a->answer, item)->bare_name;
     out->module = answer_item_module(a->answer, item);
+    a->item = item;
     a->out = out;
-    collect_hits(a, item);
+    collect_hits(a, item, with_totals);
 }
 
 /* Lists whatever weight is on no row yet. */
@@ -279,16 +301,17 @@ static void finish(struct annotator *a, uint32_t item)
 
 bool annotate(struct annotator *a, uint32_t item, struct annotation *out, struct error *err)
 {
-    start(a, item, out);
+    start(a, item, true, out);
     if (!list_hits(a, err))
         return false;
     finish(a, item);
+    annotate_totals(a);
     return true;
 }
 
 void annotate_briefly(struct annotator *a, uint32_t item, int64_t least, struct annotation *out)
 {
-    start(a, item, out);
+    start(a, item, false, out);
     for (size_t i = 0; i < a->hits.len; i++) {
         uint32_t frame = a->hits.at[i].frame;
 
@@ -297,4 +320,40 @@ void annotate_briefly(struct annotator *a, uint32_t item, int64_t least, struct 
     }
     annotate_source(a);
     finish(a, item);
+}
+
+/* A function that the capture gives no lines may still say where it is defined. */
+static struct source_line definition_of(const struct profile *p, const struct item *item)
+{
+    const char *file = item_file(p, item);
+
+    if (!*file)
+        return (struct source_line){0};
+    const struct function *function = &p->functions.at[p->frames.at[item->frame].function];
+    return (struct source_line){file, function->is_symbol ? 0 : (uint32_t)(function->start >> 32)};
+}
+
+struct source_line annotate_hottest_line(const struct answer *answer, uint32_t item)
+{
+    const struct profile *p = answer->profile;
+    struct source_line best = definition_of(p, answer_item(answer, item));
+    struct annotator *a = annotator_new(answer);
+    struct annotation lines = {0};
+    uint64_t most = 0;
+
+    start(a, item, true, &lines);
+    annotate_source(a);
+    annotate_totals(a);
+    for (size_t i = 0; i < lines.frame_rows.len; i++) {
+        const struct frame *frame = &p->frames.at[lines.frame_rows.at[i].frame];
+        uint64_t heat = heat_of(lines.rows.at[lines.frame_rows.at[i].row].total);
+
+        if (frame->file && heat > most) {
+            best = (struct source_line){profile_text(p, frame->file), frame->line};
+            most = heat;
+        }
+    }
+    annotation_free(&lines);
+    annotator_free(a);
+    return best;
 }

@@ -1,11 +1,12 @@
 /*
  * One function line by line: its source, its instructions, or failing both its hot addresses.
- * Every bit of the function's self weight is on exactly one row, whatever the listing, so where
- * source and code are interleaved the weight is on the instructions.
+ * Every bit of the function's self weight is on exactly one row that is no subtotal, whatever the
+ * listing. A row's total is the weight of the chains that pass through it, each once.
  */
 #pragma once
 
 #include "analysis/subject.h"
+#include "symbols/binary/disassemble.h"
 
 enum row_kind {
     ROW_HEADING, /* a source file, or a piece of code */
@@ -13,18 +14,32 @@ enum row_kind {
     ROW_SOURCE,
     ROW_CODE,
     ROW_ADDRESS, /* weight for which there is nothing to show */
+    ROW_CALLEE,  /* a part of the total of the row above */
 };
 
+/* No text is escaped. Names are apart from the rest, so that a screen can shorten them. */
 struct listing_row {
     enum row_kind kind;
-    const char *text;         /* not escaped */
-    size_t name_at, name_len; /* a function's name in the text, which a screen may shorten */
-    const char *file;         /* or NULL */
-    uint32_t line;            /* or 0 */
-    uint64_t address;         /* as linked; in generated code from its start; or NO_OFFSET */
-    int64_t self[SIDE_COUNT];
-    const char *callee; /* the symbol that a direct call goes to, or NULL */
-    bool is_inlined;    /* the instruction's weight counts for a function inlined into this one */
+    const char *text;
+    const char *name;   /* that follows the text; of an instruction, what its operand is. Or NULL */
+    const char *suffix; /* of that name, such as ".cold+0x10" or "@got"; "" if none */
+    const char *file;   /* or NULL */
+    uint32_t line;      /* or 0 */
+    uint64_t address;   /* as linked; in generated code from its start; or NO_OFFSET */
+    int64_t self[SIDE_COUNT], total[SIDE_COUNT];
+    uint32_t callee;  /* the item with the most of its total, or NO_ID */
+    bool is_subtotal; /* a source line that stands for the instructions below it */
+
+    /* Of an instruction: */
+    enum flow flow;
+    uint32_t jump; /* the row that it jumps to, which may be a gap; or NO_ID */
+    struct routine_id {
+        const char *symbol;
+        uint32_t binary; /* text: the file in which it begins at `start`; or 0 */
+        uint64_t start;
+    } target, inlined;        /* where it leads; the innermost function that it is of */
+    const char *inlined_name; /* or NULL */
+    bool shows_place;         /* it begins a line whose source cannot be read */
 };
 
 /* Where a frame of the function is listed. */
@@ -32,12 +47,18 @@ struct frame_row {
     uint32_t frame, row;
 };
 
+/* The stacks from `first` up to `end` are in the total of a row. */
+struct reach {
+    uint32_t row, first, end;
+};
+
 struct annotation {
     const char *name, *module;
-    int64_t self[SIDE_COUNT];
+    int64_t self[SIDE_COUNT], total[SIDE_COUNT];
     VEC(struct listing_row) rows;
     VEC(const char *) notes; /* what cannot be shown, and why */
     VEC(struct frame_row) frame_rows;
+    VEC(struct reach) reaches; /* only in a comparison */
     struct arena arena;
 };
 
@@ -56,16 +77,37 @@ void annotator_free(struct annotator *annotator);
 /* Replaces the annotation with that of an item. False if cancelled. */
 bool annotate(struct annotator *annotator, uint32_t item, struct annotation *out,
               struct error *err);
-/* The same by source lines, else by the addresses that weigh `least`: no code is read. */
+/* Only self, by source lines, else by the addresses that weigh `least`: no code is read. */
 void annotate_briefly(struct annotator *annotator, uint32_t item, int64_t least,
                       struct annotation *out);
 void annotation_free(struct annotation *annotation);
 
-static inline bool listing_row_is_hot(const struct listing_row *row)
+struct source_line {
+    const char *file; /* or NULL */
+    uint32_t line;    /* or 0 */
+};
+
+/* Where an item of any grouping is hottest, or else defined. */
+struct source_line annotate_hottest_line(const struct answer *answer, uint32_t item);
+
+/* Without chains, a total holds only what is inlined, and comes from the samples for self. */
+static inline enum bucket_use annotate_total_use(const struct answer *answer)
 {
-    return row->self[SIDE_CURRENT] || row->self[SIDE_BASE];
+    return answer->selection->has_chains ? FOR_CHAIN : FOR_SELF;
 }
 
-/* The item that a row calls: the target of its instruction, else the hottest seen. Or NO_ID. */
+static inline bool weighs(const int64_t weights[SIDE_COUNT])
+{
+    return weights[SIDE_CURRENT] || weights[SIDE_BASE];
+}
+
+static inline bool listing_row_is_hot(const struct listing_row *row)
+{
+    return weighs(row->self) || weighs(row->total);
+}
+
+/* Appends all of its text: call    0x1130 <hidden>  ; inlined inner */
+void listing_row_spell(struct buf *out, const struct listing_row *row);
+/* The item that a row calls or inlines, or NO_ID. */
 uint32_t annotation_callee(const struct answer *answer, const struct annotation *annotation,
                            size_t row);

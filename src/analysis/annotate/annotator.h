@@ -8,6 +8,7 @@
 /* A frame of the function. Those without weight only tell where its code and calls are. */
 struct hit {
     uint32_t frame;
+    uint64_t heat;  /* what orders sections: weights of either sign and side count alike */
     bool is_wanted; /* it must get a row: it has weight, or no hit has */
     bool is_listed;
 };
@@ -16,6 +17,14 @@ struct hit {
 struct opened {
     struct binary *binary;
     const char *problem;
+    struct idmap slots; /* the binary's, by address */
+};
+
+/* The recorded stacks, which lie depth first: those below s are the range [s, end[s]). */
+struct chains {
+    int64_t (*weights)[SIDE_COUNT]; /* for each stack, with those below it */
+    uint32_t *end;
+    uint32_t *first_stack, *next_stack; /* the stacks that end in each location, as lists */
 };
 
 struct annotator {
@@ -23,14 +32,18 @@ struct annotator {
     const struct profile *profile;
     int64_t (*weights)[SIDE_COUNT];     /* for each frame */
     uint32_t *first_frame, *next_frame; /* the frames of each item, as lists */
+    struct chains chains;               /* made on first use */
 
     struct idmap binary_ids; /* by the text of the path */
     VEC(struct opened) binaries;
     struct memo source_ids;
     VEC(struct srcfile *) sources;
+    struct memo given_ids; /* by a first name; made on first use */
+    VEC(const char *) given;
     struct arena arena;
 
     /* Of the function in hand: */
+    uint32_t item;
     struct annotation *out;
     VEC(struct hit) hits;
 };
@@ -41,22 +54,33 @@ void annotate_source(struct annotator *a);
 /* Adds the row for a source line, if that can be read. `mapping` is that of its code. */
 bool annotate_source_row(struct annotator *a, const char *file, uint32_t line, uint32_t mapping);
 
-/* Returns its index. */
+/* Adds to the heat of each hit that of the chains through it. */
+void annotate_weigh_hits(struct annotator *a);
+/* Gives the finished rows their totals, and lists the callees of the costly ones. */
+void annotate_totals(struct annotator *a);
+void chains_free(struct chains *chains);
+bool frame_is_in_routine(const struct profile *p, uint32_t frame, const struct routine_id *routine);
+
+/* A row without weight, which is not yet in the listing. */
+struct listing_row annotate_new_row(struct annotator *a, enum row_kind kind, const char *text);
+/* Adds one, and returns its index. */
 size_t annotate_row(struct annotator *a, enum row_kind kind, const char *text);
 /* Puts a hit's weight on a row. */
 void annotate_hit(struct annotator *a, struct hit *hit, size_t row);
 void annotate_note(struct annotator *a, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Appends a symbol's name as the run spells it. */
-void annotate_name(const struct annotator *a, struct buf *out, struct span symbol);
+/* The name of a symbol's function, as the run spells it. */
+const char *annotate_name(struct annotator *a, struct span symbol);
+/* Gives it to a row, with a clone's suffix: a jump to f.cold+0x10 is none to f+0x10. */
+void annotate_name_exactly(struct annotator *a, struct span symbol, struct listing_row *row);
+/* That of a routine in the same module that has no symbol. */
+const char *annotate_name_unnamed(struct annotator *a, uint64_t start);
 
 static inline const struct location *hit_location(const struct annotator *a, const struct hit *hit)
 {
     return &a->profile->locations.at[a->profile->frames.at[hit->frame].location];
 }
 
-/* What orders sections: weights of either sign and side count alike. */
-static inline uint64_t hit_heat(const struct annotator *a, const struct hit *hit)
+static inline uint64_t heat_of(const int64_t weights[SIDE_COUNT])
 {
-    return (uint64_t)llabs(a->weights[hit->frame][SIDE_CURRENT]) +
-           (uint64_t)llabs(a->weights[hit->frame][SIDE_BASE]);
+    return (uint64_t)llabs(weights[SIDE_CURRENT]) + (uint64_t)llabs(weights[SIDE_BASE]);
 }

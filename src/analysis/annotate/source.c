@@ -47,9 +47,11 @@ bool annotate_source_row(struct annotator *a, const char *file, uint32_t line, u
 {
     const struct srcfile *source = source_of(a, file, mapping);
 
-    if (line <= source->starts.len)
-        add_line(a, source, file, line);
-    return line <= source->starts.len;
+    if (line > source->starts.len)
+        return false;
+    add_line(a, source, file, line);
+    vec_last(&a->out->rows).is_subtotal = true;
+    return true;
 }
 
 /* Lists the lines that follow `shown`, the last so far or 0, up to and including `line`. */

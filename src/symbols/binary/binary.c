@@ -205,6 +205,7 @@ void binary_close(struct binary *binary)
     vec_free(&binary->segments);
     vec_free(&binary->routines);
     vec_free(&binary->landmarks);
+    vec_free(&binary->slots);
     arena_free(&binary->arena);
     free(binary);
 }

@@ -44,6 +44,13 @@ struct landmark {
     uint64_t address;
 };
 
+/* Where the loader puts the address of a function: in the GOT, or the table of imports. */
+struct slot {
+    uint64_t address;
+    const char *name; /* or NULL, for the file's own code at `target` */
+    uint64_t target;
+};
+
 struct binary {
     struct symfile file;
     struct held_file held, debug_held, shared_held;
@@ -58,6 +65,7 @@ struct binary {
     VEC(struct segment) segments;
     routine_vec routines;           /* by address, once sealed */
     VEC(struct landmark) landmarks; /* symbols that a mapping's anchors may name */
+    VEC(struct slot) slots;         /* an ELF file's only after elf_add_slots */
     struct elf_parts *elf;          /* or NULL */
     struct go_table *go_table;      /* if the lines come from there */
     struct pdb *pdb;                /* that it is, or that is attached to it; or NULL */
@@ -116,6 +124,8 @@ void held_free(struct held_file *held);
 void binary_seal(struct binary *binary);
 
 bool elf_read(struct binary *binary, const struct binary_request *request, struct error *err);
+/* In elf_plt.c. Only code that is being listed needs them. */
+void elf_add_slots(struct binary *binary);
 void elf_free(struct elf_parts *elf);
 bool pe_read(struct binary *binary, const struct binary_request *request, struct error *err);
 

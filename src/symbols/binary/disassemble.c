@@ -50,7 +50,7 @@ static const struct {
     [MACHINE_S390X] = {CS_ARCH_SYSTEMZ, CS_MODE_BIG_ENDIAN, 2},
 };
 
-struct disassembler *disassembler_open(enum machine machine, struct error *err)
+struct disassembler *disassembler_open(enum machine machine, bool in_att_syntax, struct error *err)
 {
     csh handle;
 
@@ -60,6 +60,8 @@ struct disassembler *disassembler_open(enum machine machine, struct error *err)
         return NULL;
     }
     cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+    if (in_att_syntax && machines[machine].arch == CS_ARCH_X86)
+        cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 
     struct disassembler *d = NEW(struct disassembler);
     *d = (struct disassembler){.machine = machine, .handle = handle, .decoded = cs_malloc(handle)};
@@ -123,6 +125,37 @@ static bool find_target(const char *operands, uint64_t *target)
     return span_starts(last, "0x") ? span_to_hex(last, target) : span_to_u64(last, target);
 }
 
+/* An x86 operand in memory whose address is fixed. */
+static bool find_operand(const cs_insn *decoded, uint64_t *address)
+{
+    const cs_x86 *x86 = &decoded->detail->x86;
+
+    for (size_t i = 0; i < x86->op_count; i++) {
+        const x86_op_mem *memory = &x86->operands[i].mem;
+
+        if (x86->operands[i].type != X86_OP_MEM || memory->segment || memory->index)
+            continue;
+        *address = memory->base ? decoded->address + decoded->size + (uint64_t)memory->disp
+                                : (uint32_t)memory->disp;
+        return !memory->base || memory->base == X86_REG_RIP;
+    }
+    return false;
+}
+
+static enum flow flow_of(const struct disassembler *d)
+{
+    const cs_insn *decoded = d->decoded;
+
+    if (cs_insn_group(d->handle, decoded, CS_GRP_CALL) || strcmp(decoded->mnemonic, "bl") == 0 ||
+        strcmp(decoded->mnemonic, "blr") == 0)
+        return FLOW_CALL;
+    return cs_insn_group(d->handle, decoded, CS_GRP_JUMP) ||
+                   cs_insn_group(d->handle, decoded, CS_GRP_BRANCH_RELATIVE) ||
+                   cs_insn_group(d->handle, decoded, CS_GRP_RET)
+               ? FLOW_JUMP
+               : FLOW_ON;
+}
+
 struct instruction disassemble(struct disassembler *d, struct span code, uint64_t address)
 {
     const uint8_t *bytes = (const uint8_t *)code.at;
@@ -134,19 +167,21 @@ struct instruction disassemble(struct disassembler *d, struct span code, uint64_
         return describe_bad(d, code);
     buf_printf(&d->text, *decoded->op_str ? "%-7s %s" : "%s%s", decoded->mnemonic, decoded->op_str);
 
-    struct instruction found = {.size = decoded->size, .text = d->text.at};
-    found.is_call = cs_insn_group(d->handle, decoded, CS_GRP_CALL) ||
-                    strcmp(decoded->mnemonic, "bl") == 0 || strcmp(decoded->mnemonic, "blr") == 0;
-    found.has_target = (found.is_call || cs_insn_group(d->handle, decoded, CS_GRP_JUMP)) &&
-                       find_target(decoded->op_str, &found.target);
+    struct instruction found = {.size = decoded->size, .text = d->text.at, .flow = flow_of(d)};
+    if (found.flow && !cs_insn_group(d->handle, decoded, CS_GRP_RET) &&
+        find_target(decoded->op_str, &found.address))
+        found.aim = AIM_TARGET;
+    else if (machines[d->machine].arch == CS_ARCH_X86 && find_operand(decoded, &found.address))
+        found.aim = AIM_OPERAND;
     return found;
 }
 
 #else
 
-struct disassembler *disassembler_open(enum machine machine, struct error *err)
+struct disassembler *disassembler_open(enum machine machine, bool in_att_syntax, struct error *err)
 {
     (void)machine;
+    (void)in_att_syntax;
     error_set(err, ERROR_INPUT, "profnav was built without Capstone");
     return NULL;
 }

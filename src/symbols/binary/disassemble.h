@@ -1,4 +1,4 @@
-/* Machine code as text, one instruction at a time, through Capstone. x86 is in Intel syntax. */
+/* Machine code as text, one instruction at a time, through Capstone. */
 #pragma once
 
 #include "base/buf.h"
@@ -16,21 +16,24 @@ enum machine {
     MACHINE_S390X,
 };
 
+/* A return is a jump. */
+enum flow { FLOW_ON, FLOW_JUMP, FLOW_CALL };
+
 struct instruction {
     size_t size;      /* at least 1 */
     const char *text; /* until the next is decoded */
     bool is_bad;      /* not understood, so those that follow may be out of step */
-    bool is_call;
-    bool has_target; /* a direct call or jump */
-    uint64_t target;
+    enum flow flow;
+    enum { AIM_NONE, AIM_TARGET, AIM_OPERAND } aim; /* a direct branch's, or one in memory */
+    uint64_t address;                               /* of that */
 };
 
 struct disassembler;
 
 /* By the name that uname gives it, or NULL. */
 enum machine machine_named(const char *name);
-/* NULL, with the reason, for a machine that this build cannot decode. */
-struct disassembler *disassembler_open(enum machine machine, struct error *err);
+/* NULL, with the reason, for a machine that this build cannot decode. x86 has two syntaxes. */
+struct disassembler *disassembler_open(enum machine machine, bool in_att_syntax, struct error *err);
 /* The first instruction of code that is not empty. */
 struct instruction disassemble(struct disassembler *d, struct span code, uint64_t address);
 void disassembler_close(struct disassembler *d);

@@ -10,14 +10,26 @@
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
 
+enum { LONGEST_NAME = 4096 };
+
 struct slots {
     struct binary *binary;
     Elf *elf;
     struct idmap name_ids;  /* by the address of the slot */
     struct idmap resolvers; /* routines, by address */
+    struct idmap addends;   /* by the address of a slot that has no name */
     VEC(const char *) names;
     uint64_t table; /* what i386 stubs count from */
+    GElf_Shdr got;  /* where addends are wanted */
 };
+
+static void slots_free(struct slots *s)
+{
+    idmap_free(&s->name_ids);
+    idmap_free(&s->resolvers);
+    idmap_free(&s->addends);
+    vec_free(&s->names);
+}
 
 /* A slot without a symbol is filled by calling a resolver, which bears the function's name. */
 static const char *resolver_at(struct slots *s, uint64_t address)
@@ -69,6 +81,9 @@ static void read_relocations(struct slots *s, const char *section_name, bool has
         if (name && *name) {
             *idmap_slot(&s->name_ids, relocation.r_offset) = (uint32_t)s->names.len;
             vec_push(&s->names, name);
+        } else if (relocation.r_offset - s->got.sh_addr < s->got.sh_size &&
+                   relocation.r_addend > 0 && relocation.r_addend < NO_ID) {
+            *idmap_slot(&s->addends, relocation.r_offset) = (uint32_t)relocation.r_addend;
         }
     }
 }
@@ -107,7 +122,7 @@ static uint64_t slot_of_arm64(struct span code, uint64_t address)
 
 static void read_stubs(struct slots *s, const char *section_name)
 {
-    enum { STUB_SIZE = 16, LONGEST_NAME = 4096 };
+    enum { STUB_SIZE = 16 };
     struct binary *binary = s->binary;
     bool is_arm = binary->machine == MACHINE_ARM64;
     GElf_Shdr header;
@@ -152,9 +167,58 @@ void elf_add_plt(struct binary *binary, Elf *elf)
     }
     for (size_t i = 0; i < ARRAY_LEN(stub_sections); i++)
         read_stubs(&s, stub_sections[i]);
-    idmap_free(&s.name_ids);
-    idmap_free(&s.resolvers);
-    vec_free(&s.names);
+    slots_free(&s);
+}
+
+/* A slot that no relocation names holds an address in the file itself, as most of Rust's do. */
+static void add_slots(struct slots *s, const char *section_name)
+{
+    struct binary *binary = s->binary;
+    size_t size = gelf_getclass(s->elf) == ELFCLASS32 ? 4 : 8;
+    GElf_Shdr header;
+
+    if (!elf_section_named(s->elf, section_name, &header))
+        return;
+    struct span file = {binary->held.at, binary->held.size};
+    struct span table = span_head(span_from(file, header.sh_offset), header.sh_size);
+    for (size_t at = 0; at + size <= table.len; at += size) {
+        struct slot slot = {.address = header.sh_addr + at};
+        uint32_t name = idmap_get(&s->name_ids, slot.address);
+        uint32_t addend = idmap_get(&s->addends, slot.address);
+
+        slot.name =
+            name < s->names.len
+                ? arena_copy(&binary->arena, span_head(span_of(s->names.at[name]), LONGEST_NAME))
+                : NULL;
+        slot.target = addend != NO_ID ? addend : number_at(table, at, size);
+        vec_push(&binary->slots, slot);
+    }
+}
+
+void elf_add_slots(struct binary *binary)
+{
+    struct slots s = {.binary = binary};
+
+    s.elf = binary->has_code ? elf_memory(binary->held.at, binary->held.size) : NULL;
+    if (!s.elf)
+        return;
+    if (!elf_section_named(s.elf, ".got", &s.got))
+        s.got.sh_size = 0;
+    read_relocations(&s, ".rela.plt", true);
+    read_relocations(&s, ".rel.plt", false);
+    read_relocations(&s, ".rela.dyn", false);
+    read_relocations(&s, ".rel.dyn", false);
+    add_slots(&s, ".got");
+    add_slots(&s, ".got.plt");
+    elf_end(s.elf);
+    slots_free(&s);
+}
+
+#else
+
+void elf_add_slots(struct binary *binary)
+{
+    (void)binary;
 }
 
 #endif

@@ -15,7 +15,12 @@
 
 enum { SHORT_STUB = 32, SYMBOL_SIZE = 18, LONGEST_NAME = 4096 };
 
-enum directory { DIRECTORY_EXPORTS = 0, DIRECTORY_FUNCTIONS = 3, DIRECTORY_DEBUG = 6 };
+enum directory {
+    DIRECTORY_EXPORTS = 0,
+    DIRECTORY_IMPORTS = 1,
+    DIRECTORY_FUNCTIONS = 3,
+    DIRECTORY_DEBUG = 6
+};
 
 struct pe {
     struct binary *binary;
@@ -107,6 +112,31 @@ static void read_exports(struct pe *pe)
                                              .end = start + SHORT_STUB,
                                              .name = name,
                                              .rank = RANK_GLOBAL});
+    }
+}
+
+/* They only name the targets of calls, so damage here costs no sample its name. */
+static void read_imports(struct pe *pe)
+{
+    enum { DLL_SIZE = 20, HINT_SIZE = 2, MOST_IMPORTS = 1 << 20 };
+    struct binary *binary = pe->binary;
+    uint32_t table = u32_at(pe->directories, 8 * (size_t)DIRECTORY_IMPORTS), seen = 0;
+    size_t size = binary->machine == MACHINE_X86 ? 4 : 8;
+
+    for (struct span dll = bytes_at(pe, table); table && u32_at(dll, 16);
+         dll = span_from(dll, DLL_SIZE)) {
+        struct span entries = bytes_at(pe, u32_at(dll, u32_at(dll, 0) ? 0 : 16));
+
+        for (size_t at = 0; seen < MOST_IMPORTS && number_at(entries, at, size);
+             at += size, seen++) {
+            uint64_t entry = number_at(entries, at, size); /* its top bit marks an ordinal */
+            struct slot slot = {.address = binary->image_base + u32_at(dll, 16) + at};
+
+            if (entry <= INT32_MAX)
+                slot.name = string_in(span_from(bytes_at(pe, (uint32_t)entry), HINT_SIZE));
+            if (slot.name)
+                vec_push(&binary->slots, slot);
+        }
     }
 }
 
@@ -313,6 +343,7 @@ bool pe_read(struct binary *binary, const struct binary_request *request, struct
     read_ids(&pe);
     read_symbols(&pe);
     read_exports(&pe);
+    read_imports(&pe);
     read_bounds(&pe);
     if (request->debug_path)
         reopen_pdb(binary, request->debug_path, request->warnings);
