@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "load/loader.h"
-#include "symbols/places.h"
+#include "symbols/search/places.h"
 
 /* False, with the reason, if the capture is of no use. */
 static bool run_reader(struct load *ld, const struct found *found)

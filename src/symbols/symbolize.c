@@ -6,7 +6,7 @@
 #include "symbols/binary/build_id.h"
 #include "symbols/choose.h"
 #include "symbols/maps/kallsyms.h"
-#include "symbols/search.h"
+#include "symbols/search/search.h"
 
 /* What naming one capture took and gave. */
 struct tally {

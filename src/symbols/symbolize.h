@@ -13,7 +13,7 @@ struct given_symbols {
 /*
  * Names the addresses of every capture in the builder. A given file goes to the module that it
  * proves to be of, else to the one with its stem, else to the main program. Other mappings get
- * what symbols/search.h finds. A mapping that is left without names gets a `remedy`.
+ * what symbols/search/search.h finds. A mapping that is left without names gets a `remedy`.
  */
 bool symbolize(struct builder *b, const struct given_symbols *given, size_t count,
                const struct symbol_options *options, const struct progress *progress,

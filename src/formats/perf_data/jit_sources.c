@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "io/file.h"
-#include "symbols/process.h"
+#include "symbols/search/process.h"
 
 #define PERF_MAP_PATH "/tmp/perf-%" PRId32 ".map"
 

@@ -2,7 +2,7 @@
 
 #include "formats/text/frame_syntax.h"
 
-/* What the upper bits of `misc` mean depends on the record. */ #include "symbols/places.h"
+/* What the upper bits of `misc` mean depends on the record. */ #include "symbols/search/places.h"
 
     enum {
         MMAP_IS_DATA = 0x2000,

@@ -6,7 +6,7 @@
 
 #include "base/ranges.h"
 #include "formats/perf_data/record.h"
-#include "symbols/binary/locate.h"
+#include "symbols/search/locate.h"
 
 enum image_kind {
     IMAGE_FILE,      /* offsets are in the file */

@@ -9,8 +9,8 @@
 #include "base/counted.h"
 #include "base/sort.h"
 #include "io/file.h"
-#include "symbols/binary/locate.h"
 #include "symbols/binary/pdb.h"
+#include "symbols/search/locate.h"
 
 bool held_map(struct held_file *held, int fd)
 {

@@ -14,7 +14,7 @@
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
 #include "symbols/binary/go_table.h"
-#include "symbols/binary/locate.h"
+#include "symbols/search/locate.h"
 
 struct elf_parts {
     Elf *own;

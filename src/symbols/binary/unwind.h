@@ -5,8 +5,8 @@
 #pragma once
 
 #include "io/fields.h"
-#include "symbols/binary/locate.h"
 #include "symbols/jit/jitlog.h"
+#include "symbols/search/locate.h"
 
 enum { UNWIND_REGISTERS = 32 };
 

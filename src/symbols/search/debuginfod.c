@@ -1,4 +1,4 @@
-#include "symbols/fetch/debuginfod.h"
+#include "symbols/search/debuginfod.h"
 
 #include <errno.h>
 #include <stdio.h>

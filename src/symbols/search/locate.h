@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "symbols/places.h"
+#include "symbols/search/places.h"
 
 /* The path that is reported for the vdso of this process. */
 #define OWN_VDSO "this kernel's vdso"

@@ -1,8 +1,8 @@
-/* What search.c shares with search_elf.c and search_kernel.c. */
+/* What search.c shares with the files for each kind. */
 #pragma once
 
-#include "symbols/places.h"
-#include "symbols/search.h"
+#include "symbols/search/places.h"
+#include "symbols/search/search.h"
 
 typedef bool kind_filter(const struct symfile_kind *kind);
 

@@ -3,7 +3,7 @@
 
 #include "symbols/binary/build_id.h"
 #include "symbols/maps/kallsyms.h"
-#include "symbols/search_parts.h"
+#include "symbols/search/parts.h"
 
 static bool is_kallsyms(const struct symfile_kind *kind)
 {

@@ -1,4 +1,4 @@
-#include "symbols/binary/locate.h"
+#include "symbols/search/locate.h"
 
 #include <link.h>
 #include <sys/auxv.h>

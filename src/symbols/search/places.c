@@ -1,10 +1,10 @@
-#include "symbols/places.h"
+#include "symbols/search/places.h"
 
 #include <dirent.h>
 #include <errno.h>
 
 #include "symbols/choose.h"
-#include "symbols/process.h"
+#include "symbols/search/process.h"
 
 static bool report_until_cancelled(void *context, const char *what, uint64_t done, uint64_t total)
 {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "symbols/fetch/client.h"
+#include "symbols/search/client.h"
 #include "symbols/symfile.h"
 
 struct debuginfod_server {

@@ -1,4 +1,4 @@
-#include "symbols/fetch/client.h"
+#include "symbols/search/client.h"
 
 #if defined HAVE_DEBUGINFOD && defined HAVE_ELFUTILS && !defined LINKED_STATICALLY
 

@@ -1,4 +1,4 @@
-#include "symbols/process.h"
+#include "symbols/search/process.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
-#include "symbols/search.h"
+#include "symbols/search/search.h"
 
 #include "symbols/binary/build_id.h"
 #include "symbols/binary/identify.h"
 #include "symbols/binary/pdb.h"
 #include "symbols/choose.h"
 #include "symbols/maps/kallsyms.h"
-#include "symbols/search_parts.h"
+#include "symbols/search/parts.h"
 
 static bool has_bare_addresses(const struct profile *p)
 {

@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 
 #include "symbols/binary/build_id.h"
-#include "symbols/binary/locate.h"
 #include "symbols/maps/kallsyms.h"
-#include "symbols/search_parts.h"
+#include "symbols/search/locate.h"
+#include "symbols/search/parts.h"
 
 static bool is_newer(const char *path, const char *than)
 {

@@ -7,7 +7,7 @@
 
 #include "base/sort.h"
 #include "io/tree.h"
-#include "symbols/fetch/debuginfod.h"
+#include "symbols/search/debuginfod.h"
 #include "symbols/symfile.h"
 
 struct symbol_places {

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "symbols/binary/pdb.h"
-#include "symbols/search_parts.h"
+#include "symbols/search/parts.h"
 
 struct pdb_search {
     struct symbol_search *search;
