@@ -1,17 +1,24 @@
 #include "io/sheet.h"
 
+/* A row between semicolons or tabs may have commas too, so those win a tie. */
 struct sheet sheet_open(struct span text, struct arena *arena)
 {
+    enum { SURVEYED = 16 << 10 };
+    static const char separators[] = {',', ';', '\t'};
     struct sheet sheet = {.rest = text, .separator = ',', .next_line = 1, .arena = arena};
-    bool in_quotes = false, has_one = false;
+    size_t most = 1;
 
-    for (size_t i = 0; i < text.len && !(has_one && text.at[i] == '\n' && !in_quotes); i++) {
-        char c = text.at[i];
+    for (size_t i = 0; i < sizeof separators; i++) {
+        size_t lines = 0;
 
-        in_quotes ^= c == '"';
-        if (!in_quotes && (c == '\t' || (!has_one && (c == ',' || c == ';')))) {
-            sheet.separator = c;
-            has_one = true;
+        for (struct span rest = span_head(text, SURVEYED); rest.len;) {
+            struct span line = span_trim(span_field(&rest, '\n'));
+
+            lines += memchr(line.at, separators[i], line.len) != NULL;
+        }
+        if (lines >= most) {
+            most = lines;
+            sheet.separator = separators[i];
         }
     }
     return sheet;

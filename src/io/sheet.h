@@ -14,7 +14,7 @@ struct sheet {
     struct arena *arena;      /* which holds their texts */
 };
 
-/* The first line tells the separator. Borrows the text and the arena. Free `cells` afterwards. */
+/* The separator is that of most lines. Borrows the text and the arena. Free `cells` afterwards. */
 struct sheet sheet_open(struct span text, struct arena *arena);
 /* Takes a row from a `rest` that is not empty. False, with the reason, if it is malformed. */
 bool sheet_row(struct sheet *sheet, struct error *err);

@@ -76,28 +76,51 @@ static bool take_row(struct given_names *names, const struct sheet *sheet, struc
     if (*row.name && *scope && strcmp(scope, "Global") != 0)
         row.name = arena_printf(&names->arena, "%s::%s", scope, row.name);
     /* A disassembler lists every function, and calls those without a name by their address. */
-    if (!strchr(cells[layout.name], '_') || !given_address(cells[layout.name], &address))
+    if (*row.first &&
+        (!strchr(cells[layout.name], '_') || !given_address(cells[layout.name], &address)))
         vec_push(&names->rows, row);
     return true;
+}
+
+/* Not all that starts with #, as a private method of JavaScript does. */
+static bool is_remark(const struct sheet *sheet)
+{
+    return !sheet->cells.len || span_starts(span_of(sheet->cells.at[0]), "# ") ||
+           span_is(span_of(sheet->cells.at[0]), "sep=");
+}
+
+/* Steps past the header, and any title above it. Stays where it is if there is none. */
+static void find_header(struct sheet *sheet, struct layout *layout)
+{
+    struct sheet ahead = *sheet;
+    struct error ignored;
+
+    while (ahead.rest.len && sheet_row(&ahead, &ignored)) {
+        if (take_header(&ahead, layout)) {
+            sheet->rest = ahead.rest;
+            sheet->next_line = ahead.next_line;
+            break;
+        }
+        if (!is_remark(&ahead) && ahead.cells.len > 1 && *ahead.cells.at[1])
+            break;
+    }
+    vec_free(&ahead.cells);
 }
 
 static bool parse(struct given_names *names, struct span text, struct layout *layout,
                   struct error *err)
 {
     struct sheet sheet = sheet_open(text, &names->arena);
-    bool ok = true, is_first = true;
+    bool ok = true;
 
-    *layout = (struct layout){0, 1, SIZE_MAX, text.len ? sheet.separator : layout->separator};
     if (memchr(text.at, '\0', text.len))
         return fail(err, "%s: this is not CSV or TSV; have the spreadsheet save it as one of those",
                     names->path);
-    while (ok && sheet.rest.len && (ok = sheet_row(&sheet, err))) {
-        if (!sheet.cells.len || sheet.cells.at[0][0] == '#' ||
-            span_is(span_of(sheet.cells.at[0]), "sep="))
-            continue;
-        ok = (is_first && take_header(&sheet, layout)) || take_row(names, &sheet, *layout, err);
-        is_first = false;
-    }
+    if (text.len)
+        layout->separator = sheet.separator;
+    find_header(&sheet, layout);
+    while (ok && sheet.rest.len && (ok = sheet_row(&sheet, err)))
+        ok = is_remark(&sheet) || take_row(names, &sheet, *layout, err);
     if (!ok)
         error_locate(err, "%s:%" PRIu64, names->path, sheet.line);
     vec_free(&sheet.cells);
@@ -129,7 +152,7 @@ static bool read_file(struct given_names *names, const char *path, struct layout
 
 bool given_names_read(struct given_names *names, const char *path, struct error *err)
 {
-    return read_file(names, path, &(struct layout){0}, NULL, err);
+    return read_file(names, path, &(struct layout){0, 1, SIZE_MAX, ','}, NULL, err);
 }
 
 void given_names_free(struct given_names *names)

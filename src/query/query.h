@@ -89,22 +89,21 @@ static inline int64_t range_overlap(int64_t from, int64_t to, struct time_range 
 
 struct query {
     enum view_id view;
+    enum grouping by;
     const char *symbol, *module, *category; /* the subject of Calls; each may be NULL */
     const char *match;                      /* the search, or NULL */
 
     struct words focus, ignore, hide, threads;
     struct words labels; /* KEY=VALUE, or KEY!=VALUE */
     struct time_range range;
-    bool exclude_blocked;
-    /* What overrides the rules: marks on chains, and before those on leaves. */
+    /* What overrides the rules on what is blocked: marks on chains, and before those on leaves. */
     struct words mark_blocked, mark_running;
     struct words blocked_modules, running_modules, blocked_categories, running_categories;
 
     const char *metric; /* NULL for the default */
     struct words split, columns;
     const char *sort; /* an order's name or a column's; NULL for the view's own */
-    enum grouping by;
-    bool invert, collapse, raw, own;
+    bool exclude_blocked, invert, collapse, raw, own;
     struct words zoom; /* the path to the frame that fills the flame graph */
     enum time_layout time_layout;
     int heat_rows; /* 0 for what suits the screen or report */

@@ -32,8 +32,7 @@ class Bounds(Compiled):
         self.write("p.prof", f"totk-prof 1\nbase 1000\nmodule 1000 1000 app\n"
                              f"module {BASE:x} 100000 lib.so\nrip 1004 1\n"
                              f"rip {BASE + at['at_work']:x} 2\nrip {BASE + at['at_hidden']:x} 4\n")
-        self.assertEqual(column(self.report("flat", "p.prof", "lib.so", "--match", r"^\[lib\.so\]$"),
-                                "self"),
+        self.assertEqual(self.selves("p.prof", "lib.so", "--match", r"^\[lib\.so\]$"),
                          {f"lib.so!sub_{at['work']:x}": 2, f"lib.so!sub_{at['hidden']:x}": 4})
 
     def test_the_addresses_of_two_builds_are_not_compared(self):
@@ -96,7 +95,8 @@ class Elsewhere(Compiled):
         if "lacks zstd" in self.run_profnav(self.profile({at["at_inner"]: 1}), "prog").err:
             self.skipTest("profnav was built without zstd")
         self.check(at, "prog")
-        self.write("prog", (self.folder / "prog").read_bytes().replace(b"\x28\xb5\x2f\xfd", b"junk"))
+        packed = (self.folder / "prog").read_bytes()
+        self.write("prog", packed.replace(b"\x28\xb5\x2f\xfd", b"junk"))
         self.check(at, "prog", warning="a zstd section is damaged")
 
     def test_split_dwarf(self):

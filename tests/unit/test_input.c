@@ -163,7 +163,8 @@ static void pack_xz(struct buf *out, struct span plain)
     size_t size = 0;
 
     assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, (const uint8_t *)plain.at,
-                                             plain.len, packed, &size, sizeof packed), LZMA_OK);
+                                             plain.len, packed, &size, sizeof packed),
+                     LZMA_OK);
     buf_add(out, (struct span){(const char *)packed, size});
 }
 #endif
