@@ -123,16 +123,12 @@ static void describe_unnamed(const struct answer *answer, struct info *info)
 static void describe_given(const struct answer *answer, struct info *info)
 {
     const struct given_names *given = &answer->catalog->rules->names;
-    const struct frame_names *functions = answer->catalog->names[answer->query.raw][BY_FUNCTION];
-    int64_t used = 0;
 
-    if (!given->path)
-        return;
-    for (size_t i = 0; i < functions->items.len; i++)
-        used += functions->items.at[i].first != NULL;
-    add(info, "names",
-        arena_printf(&info->arena, "%s: %s given, %s used", given->path,
-                     human_count((int64_t)given->rows.len).text, human_count(used).text));
+    if (given->path)
+        add(info, "names",
+            arena_printf(&info->arena, "%s: %s given, %s used", given->path,
+                         human_count((int64_t)given->rows.len).text,
+                         human_count((int64_t)catalog_count_given(answer->catalog)).text));
 }
 
 void info_build(const struct answer *answer, struct info *info)

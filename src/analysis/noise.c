@@ -82,7 +82,11 @@ struct verdict noise_take(struct noise *n, enum bucket_use use)
 struct verdict noise_of_item(struct noise *n, uint32_t item, enum bucket_use use)
 {
     noise_add_row(n, n->of_items[use == FOR_CHAIN], item);
-    return noise_take(n, use);
+
+    struct verdict verdict = noise_take(n, use);
+    if (n->modules && n->modules[n->tree->names->items.at[item].module].unlike)
+        verdict.is = NOISE_UNTOLD;
+    return verdict;
 }
 
 struct verdict noise_of_whole(const struct noise *n)
@@ -144,6 +148,7 @@ struct noise *noise_new(const struct answer *answer)
     struct noise *n = NEW(struct noise);
 
     n->tree = answer->tree;
+    n->modules = answer->query.by <= BY_LINE ? answer->profile->modules.at : NULL;
     n->obstacle = !answer_compares(answer) ? "there is no base"
                   : answer->query.vanished ? "only what vanished is kept"
                                            : NULL;

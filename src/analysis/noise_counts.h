@@ -14,6 +14,7 @@ struct cell {
  * is not 0 if the row has weight that no running sample stands for. A table is such rows.
  */
 struct noise {
+    const struct module *modules; /* where rows are functions or parts of them; else NULL */
     const struct calltree *tree;
     const char *obstacle;
     bool by_runs, has_waits;

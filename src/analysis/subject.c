@@ -138,6 +138,13 @@ static bool is_hotter(const struct entry *a, const struct entry *b)
     return false;
 }
 
+static bool module_is_called(const struct profile *p, uint32_t module, struct span name)
+{
+    return span_equal_nocase(name, span_of(profile_module_name(p, module))) ||
+           (name.len &&
+            span_equal_nocase(name, span_of(profile_text(p, p->modules.at[module].base_name))));
+}
+
 static uint32_t hottest(const struct answer *answer, enum grouping by, const uint8_t *candidates)
 {
     const struct frame_names *names = names_of(answer, by);
@@ -149,8 +156,7 @@ static uint32_t hottest(const struct answer *answer, enum grouping by, const uin
         const struct item *item = &names->items.at[i];
 
         if (!candidates[i] || item_is_placeholder(i) ||
-            (module && !span_equal_nocase(span_of(module), span_of(profile_module_name(
-                                                               answer->profile, item->module)))))
+            (module && !module_is_called(answer->profile, item->module, span_of(module))))
             continue;
         if (best != NO_ID && !heat)
             heat = heat_of(answer, by);
@@ -161,29 +167,6 @@ static uint32_t hottest(const struct answer *answer, enum grouping by, const uin
     }
     free(heat);
     return best;
-}
-
-/* The functions that answer to exactly this, without being called so. NULL on failure. */
-static uint8_t *also_called(const struct answer *answer, const char *name, struct error *err)
-{
-    const struct frame_names *names = names_of(answer, BY_FUNCTION), *raw = names;
-    uint8_t *candidates = NEW_ARRAY(uint8_t, names->items.len);
-
-    for (size_t i = 0; i < names->aliases.len; i++)
-        candidates[names->aliases.at[i].item] |= strcmp(names->aliases.at[i].text, name) == 0;
-    for (size_t i = 0; i < names->items.len; i++)
-        candidates[i] |= strcmp(item_first(&names->items.at[i])->name, name) == 0;
-    if (strstr(name, "!+0x") && !(raw = catalog_names(answer->catalog, BY_FUNCTION, true, err))) {
-        free(candidates);
-        return NULL;
-    }
-    for (size_t i = FIRST_NAMED_ITEM; raw != names && i < raw->items.len; i++) {
-        uint32_t holder = names->of_frame[raw->items.at[i].frame];
-
-        candidates[holder] |=
-            !names->items.at[holder].merges && strcmp(raw->items.at[i].name, name) == 0;
-    }
-    return candidates;
 }
 
 /* The item, or NO_ID with the error set. */
@@ -199,14 +182,12 @@ static uint32_t find_item(const struct answer *answer, enum grouping by, const c
         candidates[i] = !name || strcmp(names->items.at[i].name, name) == 0 ||
                         strcmp(names->items.at[i].bare_name, name) == 0;
     uint32_t item = hottest(answer, by, candidates);
+    if (item == NO_ID && name) {
+        match_exactly(answer->profile, names, name, candidates);
+        item = hottest(answer, by, candidates);
+    }
     free(candidates);
 
-    if (item == NO_ID && name && by == BY_FUNCTION) {
-        if (!(candidates = also_called(answer, name, err)))
-            return NO_ID;
-        item = hottest(answer, by, candidates);
-        free(candidates);
-    }
     if (item == NO_ID && name && selector_check(name, err)) {
         candidates = match_items(answer->catalog, names, name, answer->query.raw, err);
         if (!candidates)
@@ -235,6 +216,16 @@ static bool is_blocked(const struct answer *answer, const struct subject *subjec
     return entry_is_empty(&subject->entry);
 }
 
+/* [libz.so] asks for all the functions that it has been split into, and not for the hottest. */
+static bool is_split_library(const struct answer *answer, uint32_t item, const char *symbol)
+{
+    struct span name = span_of(symbol);
+
+    return strcmp(answer_item(answer, item)->bare_name, symbol) != 0 &&
+           span_strip_prefix(&name, "[") && span_strip_suffix(&name, "]") &&
+           span_is(name, answer_item_module(answer, item));
+}
+
 static bool find_subject(const struct answer *answer, struct subject *subject, struct error *err)
 {
     const struct query *query = &answer->query;
@@ -247,6 +238,10 @@ static bool find_subject(const struct answer *answer, struct subject *subject, s
                                          : query->module;
     uint32_t item = find_item(answer, by, name, err);
 
+    if (item != NO_ID && query->symbol && is_split_library(answer, item, name)) {
+        name = answer_item_module(answer, item);
+        item = find_item(answer, by = BY_MODULE, name, err);
+    }
     return item != NO_ID && subject_of(answer, by, item, subject, err);
 }
 

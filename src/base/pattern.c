@@ -1,5 +1,7 @@
 #include "base/pattern.h"
 
+#include <ctype.h>
+
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
@@ -101,10 +103,22 @@ enum match pattern_match(struct pattern *pattern, const char *subject, struct er
     return MATCH_FAILED;
 }
 
-bool pattern_covers(struct pattern *pattern, const char *subject)
+static bool is_in_word(const char *at)
 {
-    return pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0,
-                       PCRE2_ANCHORED | PCRE2_ENDANCHORED, pattern->data, pattern->context) >= 0;
+    return isalnum((uint8_t)at[-1]) && isalnum((uint8_t)at[0]);
+}
+
+bool pattern_matches_words(struct pattern *pattern, const char *subject)
+{
+    const PCRE2_SIZE *found = pcre2_get_ovector_pointer(pattern->data);
+
+    while (found[0] &&
+           (is_in_word(subject + found[0]) || is_in_word(subject + MAX(found[0], found[1]))))
+        if (!subject[found[0]] ||
+            pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, found[0] + 1, 0,
+                        pattern->data, pattern->context) < 0)
+            return false;
+    return true;
 }
 
 void pattern_free(struct pattern *pattern)

@@ -13,8 +13,8 @@ struct pattern *pattern_compile(const char *text, struct error *err);
 /* The same; but matching is slower, and fails once clock_cpu_ms passes a deadline that is not 0. */
 struct pattern *pattern_compile_until(const char *text, int64_t deadline, struct error *err);
 enum match pattern_match(struct pattern *pattern, const char *subject, struct error *err);
-/* Whether it matches from the first character of the subject to the last. */
-bool pattern_covers(struct pattern *pattern, const char *subject);
+/* After MATCH_YES: whether a match is at the start of the subject, or cuts no word in two. */
+bool pattern_matches_words(struct pattern *pattern, const char *subject);
 void pattern_free(struct pattern *pattern);
 
 /* Appends a pattern that finds `literal` in a name. False if a bad byte made it stop short. */

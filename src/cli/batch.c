@@ -81,6 +81,17 @@ static void warn_about_waits(struct profile *profile, struct engine *engine,
     counted_drop(answer);
 }
 
+static void warn_about_names(struct profile *profile, struct catalog *catalog)
+{
+    const struct given_names *given = &catalog->rules->names;
+    struct error ignored;
+
+    if (given->rows.len && catalog_names(catalog, BY_FUNCTION, false, &ignored) &&
+        !catalog_count_given(catalog))
+        warnings_add(&profile->warnings, WARN_NOTICE, given->path, 0,
+                     "it names no function of this capture");
+}
+
 bool batch_run(const struct args *args, const struct rules *rules, struct error *err)
 {
     struct meter meter = {isatty(STDERR_FILENO), false, clock_ms() + FIRST_DELAY_MS};
@@ -101,6 +112,7 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
     opening_normalize(profile, args->given, &query);
     prepare_times(profile, engine, args->job.report, &query, &arena);
     warn_about_waits(profile, engine, &query);
+    warn_about_names(profile, engine_catalog(engine));
     for (size_t i = 0; i < profile->warnings.lines.len; i++)
         batch_say(profile->warnings.lines.at[i]);
 

@@ -50,6 +50,16 @@ struct frame_names *catalog_names(struct catalog *catalog, enum grouping by, boo
     return names[by];
 }
 
+size_t catalog_count_given(const struct catalog *catalog)
+{
+    const struct frame_names *functions = catalog->names[false][BY_FUNCTION];
+    size_t count = 0;
+
+    for (size_t i = 0; functions && i < functions->items.len; i++)
+        count += functions->items.at[i].first != NULL;
+    return count;
+}
+
 uint8_t *catalog_frame_marks(const struct catalog *catalog)
 {
     return NEW_ARRAY(uint8_t, no_stack_frame(catalog->profile) + 1);

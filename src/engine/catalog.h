@@ -30,6 +30,8 @@ void catalog_free(struct catalog *catalog);
 /* NULL if making them is cancelled, or a rule fails. */
 struct frame_names *catalog_names(struct catalog *catalog, enum grouping by, bool raw,
                                   struct error *err);
+/* How many functions have a name from the user. 0 before the names BY_FUNCTION are made. */
+size_t catalog_count_given(const struct catalog *catalog);
 /* A zeroed array over frames, to free. */
 uint8_t *catalog_frame_marks(const struct catalog *catalog);
 

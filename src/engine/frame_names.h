@@ -57,6 +57,7 @@ struct alias {
 struct frame_names {
     VEC(struct item) items;
     VEC(struct alias) aliases;
+    bool is_by_function;
     const struct frame_names *functions; /* whose aliases its items answer to; NULL for its own */
     uint8_t *is_part; /* for each function: the rest of it calls this part; NULL if none is */
     /* Like every array over frames, it has one more entry, for the frame "(no stack)". */

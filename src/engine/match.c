@@ -11,33 +11,78 @@ struct reach {
 
 static const struct reach of_query = {.aliases = true};
 
-/*
- * An alias is not on the screen, so a part of one must not match by chance, as "old" would f.cold.
- * It takes the whole; or a pattern that fits nothing else.
- */
+static const struct frame_names *functions_of(const struct frame_names *names)
+{
+    return names->functions ? names->functions : names;
+}
+
+/* Takes `marks`, which are of the functions that the items belong to. */
+static void mark_items(const struct frame_names *names, uint8_t *marks, uint8_t *matches)
+{
+    const struct frame_names *functions = functions_of(names);
+
+    if (memchr(marks, true, functions->items.len))
+        for (size_t i = FIRST_NAMED_ITEM; i < names->items.len; i++)
+            matches[i] |= marks[functions->of_frame[names->items.at[i].frame]];
+    free(marks);
+}
+
+/* An alias is not on the screen, so it must not match by chance, as f.cold would "old". */
 static bool match_aliases(const struct frame_names *names, struct pattern *pattern,
                           uint8_t *matches, struct error *err)
 {
-    const struct frame_names *functions = names->functions ? names->functions : names;
+    const struct frame_names *functions = functions_of(names);
     uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
-    enum { IN_PART = 1, SURELY };
-    int least = memchr(matches, true, names->items.len) ? SURELY : IN_PART;
     enum match match = MATCH_NO;
 
     for (size_t i = 0; match != MATCH_FAILED && i < functions->aliases.len; i++) {
         const struct alias *alias = &functions->aliases.at[i];
 
-        if ((match = pattern_match(pattern, alias->text, err)) != MATCH_YES)
-            continue;
-        bool is_sure = alias->is_searched || pattern_covers(pattern, alias->text);
-        marks[alias->item] = is_sure || marks[alias->item] == SURELY ? SURELY : IN_PART;
-        least = is_sure ? SURELY : least;
+        match = pattern_match(pattern, alias->text, err);
+        marks[alias->item] |= match == MATCH_YES &&
+                              (alias->is_searched || pattern_matches_words(pattern, alias->text));
     }
-    if (memchr(marks, least, functions->items.len))
-        for (size_t i = FIRST_NAMED_ITEM; i < names->items.len; i++)
-            matches[i] |= marks[functions->of_frame[names->items.at[i].frame]] >= least;
-    free(marks);
+    mark_items(names, marks, matches);
     return match != MATCH_FAILED;
+}
+
+/* MODULE!sub_ADDRESS is still that function once it has a symbol; so is an offset within it. */
+static void mark_by_address(const struct profile *p, const struct frame_names *functions,
+                            const char *name, uint8_t *marks)
+{
+    struct span module, place;
+    uint64_t address;
+
+    if (!span_split_last(span_of(name), '!', &module, &place))
+        return;
+    bool is_start = span_strip_prefix(&place, "sub_");
+    if ((!is_start && !span_strip_prefix(&place, "+")) || !span_to_hex(place, &address))
+        return;
+    for (uint32_t i = 0; i < p->frames.len; i++) {
+        const struct frame *frame = &p->frames.at[i];
+        const struct function *function = &p->functions.at[frame->function];
+
+        if (function->is_symbol && function->start &&
+            address == (is_start ? function->start : p->locations.at[frame->location].offset) &&
+            span_is(module, profile_module_name(p, function->module)))
+            marks[functions->of_frame[i]] = !functions->items.at[functions->of_frame[i]].merges;
+    }
+}
+
+void match_exactly(const struct profile *p, const struct frame_names *names, const char *name,
+                   uint8_t *matches)
+{
+    const struct frame_names *functions = functions_of(names);
+    uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
+
+    for (size_t i = 0; i < functions->aliases.len; i++)
+        marks[functions->aliases.at[i].item] |= strcmp(functions->aliases.at[i].text, name) == 0;
+    for (size_t i = 0; i < functions->items.len; i++)
+        if (functions->items.at[i].first)
+            marks[i] |= strcmp(functions->items.at[i].first->name, name) == 0;
+    if (functions->is_by_function)
+        mark_by_address(p, functions, name, marks);
+    mark_items(names, marks, matches);
 }
 
 static uint8_t *match_names(struct catalog *catalog, const struct frame_names *names,
@@ -66,8 +111,11 @@ static uint8_t *match_names(struct catalog *catalog, const struct frame_names *n
               progress_report(catalog->progress, "matching", i, count, err));
     }
     /* What picks one row must not pick others. */
-    if (ok && reach.aliases && !(is_literal && memchr(matches, true, count)))
+    if (ok && reach.aliases && !(is_literal && memchr(matches, true, count))) {
         ok = match_aliases(names, pattern, matches, err);
+        if (is_literal && !strstr(text, "0x"))
+            match_exactly(catalog->profile, names, buf_text(&literal), matches);
+    }
     buf_free(&literal);
     pattern_free(pattern);
     if (ok)

@@ -15,3 +15,6 @@ bool match_for_rule(struct catalog *catalog, const struct rule *rule, const char
  */
 uint8_t *match_items(struct catalog *catalog, const struct frame_names *names, const char *selector,
                      bool raw, struct error *err);
+/* Marks the items that answer to exactly this name, without being called so. */
+void match_exactly(const struct profile *profile, const struct frame_names *names, const char *name,
+                   uint8_t *matches);

@@ -13,8 +13,7 @@ struct namer {
     bool raw;
     uint32_t *of_function; /* where all the frames of a function have one name */
     bool may_have_namesakes;
-    uint8_t *has_builds; /* for each module: several, so an address is no name for a function */
-    struct idmap known;  /* on demand: all pairs of module and name; name 0 for a module of Go */
+    struct idmap known; /* on demand: all pairs of module and name; name 0 for a module of Go */
     struct buf text;
 };
 
@@ -47,6 +46,13 @@ static uint32_t add_text(struct namer *s, uint32_t module, uint32_t frame, bool 
     return item;
 }
 
+static void add_alias(struct namer *s, uint32_t item, struct span text, bool is_searched)
+{
+    if (text.len && !span_is(text, s->names->items.at[item].bare_name))
+        vec_push(&s->names->aliases,
+                 (struct alias){item, is_searched, arena_copy(&s->names->arena, text)});
+}
+
 static const struct item *function_item(const struct namer *s, uint32_t frame)
 {
     return &s->functions->items.at[s->functions->of_frame[frame]];
@@ -55,7 +61,8 @@ static const struct item *function_item(const struct namer *s, uint32_t frame)
 /* Whether frames go by their function, and not by an offset or the module. */
 static bool is_told_apart(const struct namer *s, const struct function *function)
 {
-    return function->name || (function->start && !s->raw && !s->has_builds[function->module]);
+    return function->name ||
+           (function->start && !s->raw && !s->profile->modules.at[function->module].has_builds);
 }
 
 /* Without a map the main program's offsets are all that there is to see, so they stay apart. */
@@ -110,10 +117,18 @@ static bool spell_function(struct namer *s, const struct function *function)
         add_hex(&s->text, "!sub_", function->start);
         return true;
     }
-    if (s->raw || tidy_name(&s->text, name))
-        return !s->raw;
+    if (s->raw)
+        return false;
 
     struct clone clone = clone_of(span_of(name));
+    if (function->declared && clone.untagged.len < clone.stem.len) { /* its place tells it apart */
+        name = arena_copy(&s->names->arena, clone.untagged);
+        if (!tidy_name(&s->text, name))
+            buf_puts(&s->text, name);
+        return true;
+    }
+    if (tidy_name(&s->text, name))
+        return true;
     if (clone.is_doubtful && is_cold_part(s, function, clone.stem))
         buf_add(&s->text, clone.stem);
     return s->text.len > 0;
@@ -175,7 +190,12 @@ static uint32_t name_container(struct namer *s, uint32_t id, const char *functio
 
     if (s->by == BY_MODULE) {
         buf_puts(&s->text, module == NO_MODULE ? "(no module)" : profile_module_name(p, module));
-        return s->of_function[frame->function] = add_text(s, module, id, true);
+
+        size_t known = s->names->items.len;
+        uint32_t item = s->of_function[frame->function] = add_text(s, module, id, true);
+        if (item >= known)
+            add_alias(s, item, span_of(profile_text(p, p->modules.at[module].base_name)), true);
+        return item;
     }
     if (s->by == BY_PACKAGE)
         tidy_package(&s->text, p->functions.at[frame->function].name ? function : "",
@@ -220,13 +240,6 @@ static void split_namesakes(struct namer *s)
     arena_free(&arena);
 }
 
-static void add_alias(struct namer *s, uint32_t item, struct span text, bool is_searched)
-{
-    if (text.len && !span_is(text, s->names->items.at[item].bare_name))
-        vec_push(&s->names->aliases,
-                 (struct alias){item, is_searched, arena_copy(&s->names->arena, text)});
-}
-
 /* Notes what else a function is called, and whether it is only a part of its item. */
 static void add_aliases(struct namer *s, uint32_t id, uint32_t item)
 {
@@ -240,7 +253,7 @@ static void add_aliases(struct namer *s, uint32_t id, uint32_t item)
     add_alias(s, item, span_of(profile_text(p, function->short_name)), false);
     if (!function->name && !p->modules.at[function->module].is_main)
         add_bracketed(&s->text, module_or_unknown(p, function->module));
-    else if (is_tidied && (name[0] == '?' || clone.stem.at[clone.stem.len]) &&
+    else if (is_tidied && (name[0] == '?' || clone.untagged.at[clone.untagged.len]) &&
              !demangle(&s->text, span_of(name)))
         buf_puts(&s->text, name);
     add_alias(s, item, buf_span(&s->text), !function->name);
@@ -248,23 +261,6 @@ static void add_aliases(struct namer *s, uint32_t id, uint32_t item)
         s->names->is_part = NEW_ARRAY(uint8_t, p->functions.len);
     if (clone.is_part)
         s->names->is_part[id] = true;
-}
-
-static uint8_t *find_several_builds(const struct profile *p)
-{
-    uint8_t *has_builds = NEW_ARRAY(uint8_t, p->modules.len);
-    uint32_t *builds = mem_ids(p->modules.len);
-
-    for (const struct mapping *at = p->mappings.at; at < p->mappings.at + p->mappings.len; at++) {
-        uint32_t build = at->build_id ? at->build_id : at->symbols;
-
-        if (!at->symbols && !at->remedy) /* it had nothing to be named */
-            continue;
-        has_builds[at->module] |= builds[at->module] != NO_ID && builds[at->module] != build;
-        builds[at->module] = build;
-    }
-    free(builds);
-    return has_builds;
 }
 
 static void find_inlined(const struct profile *p, struct frame_names *names)
@@ -289,9 +285,9 @@ struct frame_names *frame_names_build(const struct profile *p, enum grouping by,
                       .functions = functions,
                       .by = by,
                       .raw = raw,
-                      .of_function = mem_ids(p->functions.len),
-                      .has_builds = find_several_builds(p)};
+                      .of_function = mem_ids(p->functions.len)};
 
+    s.names->is_by_function = !functions;
     s.names->functions = by <= BY_LINE || by == BY_OFFSET ? functions : NULL;
     if (by == BY_ADDRESS) { /* nearly every frame is an item */
         vec_reserve(&s.names->items, p->frames.len + s.names->items.len);
@@ -316,7 +312,6 @@ struct frame_names *frame_names_build(const struct profile *p, enum grouping by,
     if (s.names && by <= BY_LINE)
         find_inlined(p, s.names);
     free(s.of_function);
-    free(s.has_builds);
     idmap_free(&s.known);
     buf_free(&s.text);
     return s.names;

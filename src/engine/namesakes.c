@@ -89,6 +89,7 @@ static struct survey survey_symbols(const struct qualifier *q, struct definition
             function->file ? function->file : p->frames.at[q->first_frame[d->function]].file;
         uint64_t key = idmap_pair(d->build, function->name);
 
+        survey.needs_files |= !d->is_symbol && file;
         if (d->is_symbol)
             d->file = plain_path(q->arena, profile_text(p, file));
         if (!d->build ||

@@ -48,6 +48,7 @@ struct profile *builder_finish(struct builder *b)
     finish_locations(b);
     b->profile = NULL;
     builder_free(b);
+    finish_sides(profile);
     finish_order(profile);
     finish_samples(profile);
     warnings_settle(&profile->warnings);

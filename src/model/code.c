@@ -222,37 +222,6 @@ uint32_t builder_frame(struct builder *b, uint32_t mapping, uint64_t offset,
     return *location;
 }
 
-/* NO_MODULE unless the side has exactly one. */
-static uint32_t program_of(const struct profile *p, bool is_base)
-{
-    uint32_t program = NO_MODULE;
-
-    for (const struct mapping *at = p->mappings.at; at < p->mappings.at + p->mappings.len; at++) {
-        if (!p->modules.at[at->module].is_main || p->captures.at[at->capture].is_base != is_base)
-            continue;
-        if (program != NO_MODULE && program != at->module)
-            return NO_MODULE;
-        program = at->module;
-    }
-    return program;
-}
-
-/* Two builds are compared whatever their files are called, under the current one's name. */
-static void join_programs(struct profile *p)
-{
-    uint32_t current = program_of(p, false), base = program_of(p, true);
-
-    if (current == NO_MODULE || base == NO_MODULE || current == base)
-        return;
-    p->modules.at[base].is_main = false;
-    for (size_t i = 0; i < p->mappings.len; i++)
-        if (p->mappings.at[i].module == base)
-            p->mappings.at[i].module = current;
-    for (size_t i = 0; i < p->functions.len; i++)
-        if (p->functions.at[i].module == base)
-            p->functions.at[i].module = current;
-}
-
 void finish_locations(struct builder *b)
 {
     struct profile *p = b->profile;
@@ -260,5 +229,4 @@ void finish_locations(struct builder *b)
     for (uint32_t i = 0; i < p->locations.len; i++)
         if (p->locations.at[i].frame_count == 0)
             builder_name_location(b, i, &(struct frame_text){0}, 1);
-    join_programs(p);
 }

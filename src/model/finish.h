@@ -5,6 +5,7 @@
 
 void drop_samples(struct builder *b);
 void finish_locations(struct builder *b);
+void finish_sides(struct profile *profile);
 void finish_samples(struct profile *profile);
 /* Renumbers stacks and buckets, so that nothing can be added afterwards. */
 void finish_order(struct profile *profile);

@@ -69,8 +69,12 @@ bool captures_are_run_and_frame(const struct capture *a, const struct capture *b
 
 /* A program or library, by the last part of its path. */
 struct module {
-    uint32_t name; /* text */
-    bool is_main;  /* the program that was profiled */
+    uint32_t name;      /* text */
+    bool is_main;       /* the program that was profiled */
+    bool has_builds;    /* several, so an address is no name for a function */
+    uint32_t base_name; /* text: what the base of a comparison calls it, if that differs; or 0 */
+    const char
+        *unlike; /* why its functions cannot be paired with the base's, as a clause; or NULL */
 };
 
 /* A module as one capture saw it. */

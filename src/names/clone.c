@@ -2,7 +2,6 @@
 
 #include "base/mem.h"
 
-/* Not .lto_priv.N or .__uniq.N, which tell different statics apart. */
 static const struct suffix {
     const char *text;
     bool needs_number;
@@ -39,12 +38,27 @@ static const struct suffix *strip_suffix(struct span *name)
     return NULL;
 }
 
+/* f.lto_priv.1, f.__uniq.123, and clang's f.1. */
+static struct span without_tag(struct span name)
+{
+    struct span stem, number;
+
+    if (!span_split_last(name, '.', &stem, &number) || !number.len || !char_is_digit(*number.at))
+        return name;
+    if (!span_strip_suffix(&stem, ".lto_priv"))
+        span_strip_suffix(&stem, ".__uniq");
+    while (strip_suffix(&stem))
+        continue;
+    return stem.len && !memchr(stem.at, '.', stem.len) ? stem : name;
+}
+
 struct clone clone_of(struct span name)
 {
     struct clone clone = {.stem = name};
 
     for (const struct suffix *suffix; (suffix = strip_suffix(&clone.stem));)
         clone.is_part |= suffix == suffixes;
+    clone.untagged = without_tag(clone.stem);
     clone.is_doubtful = span_is(span_from(name, clone.stem.len), ".cold") &&
                         !span_starts(name, "_Z") && !span_starts(name, "_R");
     return clone;

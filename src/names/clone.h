@@ -4,9 +4,10 @@
 #include "base/span.h"
 
 struct clone {
-    struct span stem; /* the name without its suffixes; all of it, if it is no clone's */
-    bool is_part;     /* the rest of the function calls it */
-    bool is_doubtful; /* NAME.cold, which in Go or Python can be a function's own name */
+    struct span stem;     /* the name without its suffixes; all of it, if it is no clone's */
+    struct span untagged; /* nor with the number that tells it from other statics of its name */
+    bool is_part;         /* the rest of the function calls it */
+    bool is_doubtful;     /* NAME.cold, which in Go or Python can be a function's own name */
 };
 
 /* Takes symbols, and what demanglers make of them: f(int) [clone .part.0], f (.cold). */

@@ -20,10 +20,11 @@ struct layout {
 
 bool name_holds_address(const char *name, uint64_t *address)
 {
-    enum { LEAST_DIGITS = 3 };
+    enum { LEAST_DIGITS = 6 }; /* sha_256 is a name */
     struct span prefix, digits;
 
-    return span_split_last(span_of(name), '_', &prefix, &digits) && digits.len >= LEAST_DIGITS &&
+    return span_split_last(span_of(name), '_', &prefix, &digits) &&
+           (digits.len >= LEAST_DIGITS || span_ends(prefix, "!sub")) &&
            strpbrk(digits.at, "0123456789") && span_to_hex(digits, address);
 }
 
@@ -38,11 +39,11 @@ bool given_address(const char *first, uint64_t *address)
 
 /* ---- Reading ---- */
 
-static size_t column_among(const struct sheet *sheet, const char *const *headings)
+static size_t column_among(const struct sheet *sheet, const char *const *headings, size_t not_this)
 {
     for (; *headings; headings++)
         for (size_t i = 0; i < sheet->cells.len; i++)
-            if (span_equal_nocase(span_of(sheet->cells.at[i]), span_of(*headings)))
+            if (i != not_this && span_equal_nocase(span_of(sheet->cells.at[i]), span_of(*headings)))
                 return i;
     return SIZE_MAX;
 }
@@ -50,16 +51,26 @@ static size_t column_among(const struct sheet *sheet, const char *const *heading
 /* Ghidra and IDA put the name first, and the address in a later column. */
 static bool take_header(const struct sheet *sheet, struct layout *layout)
 {
-    static const char *const firsts[] = {"old", "old name", "location", "start", "address", NULL};
     static const char *const names[] = {"new", "new name", "name", "function name", "label", NULL};
+    static const char *const firsts[] = {"old",      "old name", "name",    "function name",
+                                         "location", "start",    "address", NULL};
     static const char *const scopes[] = {"namespace", NULL};
-    struct layout told = {column_among(sheet, firsts), column_among(sheet, names),
-                          column_among(sheet, scopes), sheet->separator};
+    size_t name = column_among(sheet, names, SIZE_MAX), first = column_among(sheet, firsts, name);
 
-    if (told.first == SIZE_MAX || told.name == SIZE_MAX)
+    if (first == SIZE_MAX || name == SIZE_MAX)
         return false;
-    *layout = told;
+    *layout = (struct layout){first, name, column_among(sheet, scopes, name), sheet->separator};
     return true;
+}
+
+/* What IDA copies of a selection has no header: name, segment, start, length. */
+static bool is_from_ida(const struct sheet *sheet)
+{
+    uint64_t number;
+
+    return sheet->cells.len > 3 && strlen(sheet->cells.at[2]) >= 8 &&
+           strlen(sheet->cells.at[3]) == 8 && span_to_hex(span_of(sheet->cells.at[2]), &number) &&
+           span_to_hex(span_of(sheet->cells.at[3]), &number);
 }
 
 static bool take_row(struct given_names *names, const struct sheet *sheet, struct layout layout,
@@ -101,6 +112,8 @@ static void find_header(struct sheet *sheet, struct layout *layout)
             sheet->next_line = ahead.next_line;
             break;
         }
+        if (is_from_ida(&ahead))
+            *layout = (struct layout){2, 0, SIZE_MAX, ahead.separator};
         if (!is_remark(&ahead) && ahead.cells.len > 1 && *ahead.cells.at[1])
             break;
     }

@@ -242,7 +242,11 @@ bool explorer_say_if_no_names(struct explorer *x)
 
     if (names->is_missing)
         explorer_say(x, "there is no %s yet; A names a function, and starts it", names->path);
-    return names->is_missing;
+    else if (names->rows.len && !x->query.raw && !catalog_count_given(engine_catalog(x->engine)))
+        explorer_say(x, "%s names no function of this capture", names->path);
+    else
+        return false;
+    return true;
 }
 
 struct explorer *explorer_new(const struct explorer_setup *setup, const struct host *host,

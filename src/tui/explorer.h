@@ -120,7 +120,7 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
 /* Gives a comparison that has just been loaded the settings that suit it. */
 void explorer_open_comparison(struct explorer *x);
 
-/* Whether the file of names is still to be made. */
+/* Whether the file of names is still to be made, or of no use. */
 bool explorer_say_if_no_names(struct explorer *x);
 
 /* What is selected; TARGET_NONE if the view shows nothing. */

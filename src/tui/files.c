@@ -159,8 +159,8 @@ void files_take_names(struct explorer *x, struct words file, const char *done)
 
     if (!origin || !explorer_adopt(x, origin, x->profile, &err))
         explorer_complain(x, "the names are as before: %s", err.text);
-    else if (!explorer_say_if_no_names(x))
-        explorer_say(x, "%s", done);
+    else if (done || !explorer_say_if_no_names(x))
+        explorer_say(x, "%s", done ? done : "loaded");
     counted_drop(origin);
 }
 
@@ -207,7 +207,7 @@ void files_change(struct explorer *x, enum origin_change change, bool negated, c
     }
 
     if (change == CHANGE_NAMES) {
-        files_take_names(x, values, done);
+        files_take_names(x, values, NULL);
         return;
     }
 

@@ -22,5 +22,5 @@ void files_complete(const char *line, const char *files, bool only_folders, stru
 /* A dialog's `complete`, for one file. */
 void files_complete_path(struct explorer *x, const char *text, struct arena *arena,
                          text_vec *lines);
-/* Shows the same profile with the names of this file, or of none. */
+/* Shows the same profile with the names of this file, or of none. `done` may be NULL. */
 void files_take_names(struct explorer *x, struct words file, const char *done);

@@ -27,6 +27,10 @@ static void file_accept(struct explorer *x, const char *text)
         explorer_say(x, "nothing was named");
     else if (inputs_read_have(path))
         explorer_complain(x, "not named: %s is an input, and is not written over", path);
+    else if (file_is_regular(path) && !span_ends(span_of(path), ".csv") &&
+             !span_ends(span_of(path), ".tsv"))
+        explorer_complain(x, "not named: %s exists; if it is a file of names, give it with :names",
+                          path);
     else
         keep_name(x, path);
 }

@@ -311,7 +311,7 @@ static void put_item(struct writer *w, uint32_t id, const struct item *item)
     put_string(w, &w->message, FUNCTION_NAME, item->bare_name);
     put_string(w, &w->message, FUNCTION_FILE,
                by == BY_FUNCTION ? item_file(p, item) : profile_text(p, frame->file));
-    if (is_code && p->functions.at[frame->function].name)
+    if (is_code && (p->functions.at[frame->function].name || item->first))
         put_start(w, item->bare_name, &p->functions.at[frame->function]);
     end_message(w, PPROF_FUNCTION);
 

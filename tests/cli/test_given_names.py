@@ -22,6 +22,8 @@ class Files(Case):
                      '# ours\n f_71000a0 , step(int, "é")\nf_71000b0,x\nf_71000b0,draw\n,\n',
                      '"Name","Location","Function Size"\n"step(int\\, \\"é\\")","071000a0","4"\n'
                      '"draw","071000b0","8"\n"FUN_071000b0","071000b0","8"\n',
+                     'step(int, "é")\t.text\t071000A0\t00000004\ndraw\t.text\t071000B0\t00000008\n',
+                     'Address,Name,New name\n1,f_71000a0,step(int, "é")\n2,f_71000b0,draw\n',
                      'Function name\tSegment\tStart\tLength\n'
                      'step(int, "é")\t.text\t00000000071000A0\t4\ndraw\t.text\t071000B0\t8\n'):
             with self.subTest(text=text):
@@ -63,6 +65,11 @@ class Files(Case):
             self.write("n.csv", text)
             self.refused("game", "--names=n.csv", saying=saying)
 
+    def test_a_file_that_names_nothing_says_so(self):
+        self.write("n.csv", "Name,Location\nwrong,256\n")
+        self.assertIn("n.csv: it names no function",
+                      self.run_profnav(self.write("game", "sha_256 1\n"), "--names=n.csv").err)
+
     def test_it_is_counted_and_never_written_over(self):
         self.named("f_71000a0,step\nf_1,unsampled\n")
         self.assertIn("n.csv: 2 given, 1 used",
@@ -81,3 +88,6 @@ class Disassembled(Compiled):
                 for name, scope in (("work", "Global"), ("hidden", "app"))))
             self.assertEqual(self.selves(profile, "prog", "--names=n.csv"),
                              {"work": 1, "app::hidden": 2})
+        self.write("n.csv", f"0x{at['work']:x},same\n0x{at['hidden']:x},same\n")
+        self.run_profnav(profile, "prog", "--names=n.csv", "--export=pprof", "-o", "again")
+        self.assertEqual([row["self"] for row in self.report("flat", "again")["rows"]], [2, 1])

@@ -85,6 +85,12 @@ class Statics(Built):
                 self.assertEqual(column(self.report("flat", "again", "--match", "helper"), "self",
                                         key="unique_name"), want)
 
+    def test_link_time_optimisation_leaves_their_names_alone(self):
+        at = self.build("NEVER", "-flto", "-flto-partition=max")
+        self.assertIn("helper.lto_priv.0", at)
+        self.assertEqual(self.rows(at, {"a": 1, "b": 2}),
+                         {"helper (prog.c)": 1, "helper (other.c)": 2})
+
     def test_the_copies_of_one_in_a_header_are_one(self):
         self.build("NEVER", f"-fdebug-prefix-map={self.folder}=./pkg")
         starts = [int(line.split()[0], 16) for line in self.tool("nm", "prog").splitlines()
@@ -108,7 +114,8 @@ class Clones(Case):
 
     def test_a_former_name_still_selects_its_function(self):
         for pattern, total in ((r"^blur\.constprop\.0$", 3), ("blur.constprop.0|fold", 11),
-                               ("constprop", 3), (r"^mix\(int\) \[clone \.part\.0\]$", 4),
+                               ("constprop", 3), (r"blur\.isra|fold", 11), ("knead@Dough|fold", 24),
+                               (r"^mix\(int\) \[clone \.part\.0\]$", 4),
                                (r"\?knead@Dough", 16)):
             self.assertEqual(self.total(pattern), total, pattern)
         for name, total in (("blur.isra.0.cold", 3), ("mix(int) [clone .part.0]", 4),
@@ -146,6 +153,36 @@ class TwoPrograms(Case):
         self.assertEqual([(r["name"], r["module"], r["self"], r["base_self"]) for r in rows],
                          [("work", "app-v2", 1, 1)])
 
+    def test_the_name_of_the_base_still_selects(self):
+        both = self.capture("new", "app-v2"), "--base", self.capture("old", "mill")
+        self.assertEqual(self.selves(*both, "--focus=@^mill$"), {"work": 1})
+        self.assertIn("work", self.run_profnav("--report=callers", *both, "--module=mill",
+                                               "--symbol=work").out)
+
+    def test_two_versions_of_a_library_compare(self):
+        for name, version in ("new", 1), ("old", 0):
+            self.write(name, f"app 1 1.0: 1 cycles:\n\t1104 f+0x4 (/lib/libz.so.1.{version})\n\n")
+        rows = self.report("flat", "new", "--base", "old")["rows"]
+        self.assertEqual([(r["module"], r["self"], r["base_self"]) for r in rows],
+                         [("libz.so.1.1", 1, 1)])
+
     def test_summed_programs_stay_two(self):
         rows = self.report("flat", self.capture("a", "one"), self.capture("b", "two"))["rows"]
         self.assertEqual(sorted(row["module"] for row in rows), ["one", "two"])
+
+
+class UnlikeSides(Compiled):
+    def test_nothing_is_said_to_change_only_for_its_symbols(self):
+        at = self.compile("prog")
+        self.compile("plain/prog", "-g0")
+        self.compile("bare/prog")
+        self.tool("strip", "bare/prog")
+        profile = self.profile({at["at_inner"]: 900, at["at_hidden"]: 100})
+        for base, saying in ("plain", "inlined frames"), ("bare", "only one side has its symbols"):
+            both = profile, "prog", "--base", profile, "--base", f"{base}/prog"
+            report = self.report("flat", *both)
+            self.assertIn(saying, str(report["warnings"]))
+            self.assertEqual({row["significant"] for row in report["rows"]}, {None})
+            self.assertIn("cannot tell", self.run_profnav(*both, "--fail-above=1", status=1).err)
+        self.run_profnav(profile, "prog", "--base", profile, "--base", "plain/prog", "--no-inline",
+                         "--fail-above=1")

@@ -31,9 +31,21 @@ class Bounds(Compiled):
         at = self.stripped("lib.so")
         self.write("p.prof", f"totk-prof 1\nbase 1000\nmodule 1000 1000 app\n"
                              f"module {BASE:x} 100000 lib.so\nrip 1004 1\n"
+                             f"stack 2 {BASE + at['at_work']:x} 1008\n"
+                             f"stack 4 {BASE + at['at_hidden']:x} 1008\n"
                              f"rip {BASE + at['at_work']:x} 2\nrip {BASE + at['at_hidden']:x} 4\n")
         self.assertEqual(self.selves("p.prof", "lib.so", "--match", r"^\[lib\.so\]$"),
                          {f"lib.so!sub_{at['work']:x}": 2, f"lib.so!sub_{at['hidden']:x}": 4})
+        self.assertEqual(sum(column(self.report("callers", "p.prof", "lib.so", "--symbol=[lib.so]"),
+                                    "total").values()), 6)
+
+    def test_an_address_still_selects_a_function_that_has_got_its_symbol(self):
+        at = self.compile("prog")
+        profile = self.profile({at["at_work"]: 1, at["at_hidden"]: 2})
+        name = f"prog!sub_{at['hidden']:x}"
+        self.assertEqual(self.selves(profile, "prog", f"--focus=^{name}$"), {"hidden": 2})
+        self.assertIn("hidden", self.run_profnav("--report=callers", profile, "prog",
+                                                 "--symbol", name).out)
 
     def test_the_addresses_of_two_builds_are_not_compared(self):
         at = self.stripped()

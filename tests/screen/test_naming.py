@@ -50,12 +50,14 @@ class Naming(ScreenCase):
                          text + "\r\nstep;;f_71000a0\r\n")
 
     def test_what_cannot_be_written_is_left_as_it_was(self):
-        self.write("notes", "no table\n")
+        self.write("notes.csv", "no table\n")
+        self.write("a.c", "int a;\n")
         os.mkfifo(self.folder / "pipe")
         self.start("game")
-        for path, saying in (("game", "is an input"), ("notes", "notes:1: expected OLD,NEW"),
+        for path, saying in (("game", "is an input"), ("a.c", "a.c exists"),
+                             ("notes.csv", "notes.csv:1: expected OLD,NEW"),
                              ("pipe", "no regular file"), ("gone/n.csv", "No such file")):
             self.name("step")
             self.press("C-u", path, "Enter")
             self.expect(saying, "f_71000a0")
-        self.assertEqual((self.folder / "notes").read_text(), "no table\n")
+        self.assertEqual((self.folder / "notes.csv").read_text(), "no table\n")

@@ -179,6 +179,27 @@ static void add_change(struct inquiry *q, const struct answer *answer, const str
     inquiry_add(q, f);
 }
 
+static void say_unpaired(struct inquiry *q, const struct answer *answer,
+                         const struct entry *entries)
+{
+    const struct profile *p = q->profile;
+    struct tally unpaired = tally_new(p->modules.len);
+
+    for (uint32_t item = FIRST_NAMED_ITEM; item < answer->tree->names->items.len; item++)
+        if (p->modules.at[answer_item(answer, item)->module].unlike)
+            tally_add(&unpaired, answer_item(answer, item)->module,
+                      entries[item].self[SIDE_CURRENT]);
+
+    struct leaders modules = tally_take(&unpaired);
+    if (modules.len && modules.weight[0] >= describe_whole(answer, SIDE_CURRENT) / 20)
+        inquiry_cannot(q,
+                       say(q, "the functions of %s cannot be paired: %s",
+                           profile_module_name(p, modules.id[0]),
+                           p->modules.at[modules.id[0]].unlike),
+                       "Give both sides symbols of one kind.");
+    tally_free(&unpaired);
+}
+
 /* The noise is that of all the samples, and stays so. */
 static void find_functions(struct inquiry *q, const struct answer *answer, struct noise *noise,
                            double base_scale)
@@ -187,6 +208,8 @@ static void find_functions(struct inquiry *q, const struct answer *answer, struc
     candidate_vec list = {0};
 
     list_candidates(answer, noise, &list);
+    if (answer->query.by <= BY_LINE)
+        say_unpaired(q, answer, entries);
 
     struct noise *rest = list.len ? noise_new(answer) : NULL;
     for (int found = 0; found < MOST_CHANGES; found++) {
