@@ -6,6 +6,7 @@
 #include "symbols/binary/build_id.h"
 #include "symbols/choose.h"
 #include "symbols/maps/kallsyms.h"
+#include "symbols/search/places.h"
 #include "symbols/search/search.h"
 
 /* What naming one capture took and gave. */
@@ -22,7 +23,8 @@ struct symbolizer {
     struct choice *choices; /* for each mapping */
     struct tally *tallies;  /* for each capture */
     struct idmap counted;   /* the files in `known`, by capture and path */
-    bool has_warned;        /* of a program without names */
+    bool *is_askable;       /* for each mapping: debuginfod may have what it lacks */
+    uint32_t warned_of;     /* the mapping of a program without names, or NO_MAPPING */
 };
 
 /* The binary still knows the bounds, if not the names, of what a map leaves out. */
@@ -141,8 +143,12 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
         name_kernel(s, job);
     else if (job->count || binary)
         name_by_search(s, binary, job);
-    if (!in_module)
-        search_advise(&s->search, job->mapping, binary);
+    s->is_askable[job->mapping] = !in_module && search_advise(&s->search, job->mapping, binary);
+
+    struct mapping *mapping = builder_edit_mapping(s->builder, job->mapping);
+    const struct binary *used = choice.names ? binary_of(choice.names) : binary;
+    if (used && used->pdb && !mapping->proven && !choice.code && !s->choices[job->mapping].names)
+        mapping->guessed = true; /* only the size of the image speaks for it */
 }
 
 /* Info explains every module. Of the program itself nobody should have to ask. */
@@ -152,9 +158,9 @@ static void warn_if_nameless(struct symbolizer *s, const struct naming *job, siz
     const struct mapping *mapping = &p->mappings.at[job->mapping];
 
     if (job->count <= named || mapping->symbols || !mapping->remedy ||
-        !p->modules.at[mapping->module].is_main || s->has_warned)
+        !p->modules.at[mapping->module].is_main || s->warned_of)
         return;
-    s->has_warned = true;
+    s->warned_of = job->mapping;
     warnings_add(&p->warnings, WARN_NOTICE, p->captures.at[mapping->capture].path, 0,
                  "%s has %s names: %s", profile_module_name(p, mapping->module),
                  named ? "few" : "no", profile_text(p, mapping->remedy));
@@ -262,6 +268,39 @@ static void add_facts(struct symbolizer *s, uint32_t capture)
                                                      human_count(tally->milliseconds).text)});
 }
 
+/* Whether a tenth of the weight has no name, and might get one from a server. */
+static bool is_worth_asking(const struct symbolizer *s)
+{
+    const struct profile *p = s->profile;
+    const struct metric *metric = &p->metrics.at[p->default_metric];
+    int64_t weight = 0;
+
+    for (size_t i = 0; i < MIN(metric->weights.len, p->samples.bucket.len); i++) {
+        uint32_t stack = p->buckets.at[p->samples.bucket.at[i]].stack;
+        const struct location *leaf =
+            stack == EMPTY_STACK ? NULL : &p->locations.at[p->stacks.nodes.at[stack].key];
+
+        if (leaf && s->is_askable[leaf->mapping] &&
+            (!leaf->frame_count || !p->functions.at[p->frames.at[leaf->first_frame].function].name))
+            weight += llabs(metric->weights.at[i]);
+    }
+    return weight > metric->magnitude / 10;
+}
+
+/* Says what came of asking the servers; or, if it would be worth it, that they can be asked. */
+static void tell_of_debuginfod(struct symbolizer *s, const struct debuginfod *d)
+{
+    struct profile *p = s->profile;
+    const char *outcome = debuginfod_outcome(d, &p->arena);
+
+    if (outcome)
+        vec_push(&p->facts, (struct fact){.name = FACT_DEBUGINFOD, .value = outcome});
+    else if (debuginfod_advice(d) && !s->is_askable[s->warned_of] && /* that has said it */
+             p->metrics.len && is_worth_asking(s))
+        warnings_add(&p->warnings, WARN_NOTICE, "debuginfod", 0,
+                     "many samples have no name; D or --debuginfod asks the servers");
+}
+
 bool symbolize(struct builder *b, const struct given_symbols *given, size_t count,
                const struct symbol_options *options, const struct progress *progress,
                struct error *err)
@@ -270,6 +309,7 @@ bool symbolize(struct builder *b, const struct given_symbols *given, size_t coun
         .builder = b,
         .profile = b->profile,
         .choices = NEW_ARRAY(struct choice, b->profile->mappings.len),
+        .is_askable = NEW_ARRAY(bool, b->profile->mappings.len),
         .tallies = NEW_ARRAY(struct tally, b->profile->captures.len),
     };
 
@@ -278,9 +318,12 @@ bool symbolize(struct builder *b, const struct given_symbols *given, size_t coun
     for (uint32_t i = 0; ok && i < s.profile->captures.len; i++)
         add_facts(&s, i);
     warn_of_summed_builds(s.profile);
+    if (ok && options->places)
+        tell_of_debuginfod(&s, &options->places->debuginfod);
     search_end(&s.search);
     idmap_free(&s.counted);
     free(s.tallies);
+    free(s.is_askable);
     free(s.choices);
     return ok;
 }

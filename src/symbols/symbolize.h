@@ -3,6 +3,9 @@
 
 #include "symbols/symfile.h"
 
+/* The fact, of the first capture, that says what came of asking the servers. */
+#define FACT_DEBUGINFOD "debuginfod"
+
 /* A symbol file from the command line. */
 struct given_symbols {
     struct symfile *file;

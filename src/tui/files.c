@@ -5,6 +5,7 @@
 
 #include "io/file.h"
 #include "symbols/choose.h"
+#include "symbols/symbolize.h"
 #include "tui/commands.h"
 
 const struct file_command file_commands[] = {
@@ -117,7 +118,7 @@ static const char *map_value(struct explorer *x, const char *text)
 /* ---- Loading ---- */
 
 /* `origin` is NULL if `err` says why there is none. */
-static void load(struct explorer *x, const struct origin *origin, struct error *err,
+static bool load(struct explorer *x, const struct origin *origin, struct error *err,
                  const char *done)
 {
     struct profile *profile = NULL;
@@ -141,6 +142,7 @@ static void load(struct explorer *x, const struct origin *origin, struct error *
         explorer_say(x, "%s", done);
     if (x->profile->base_is_run && !had_run)
         explorer_open_comparison(x);
+    return x->profile == profile;
 }
 
 void files_add(struct explorer *x, struct words files)
@@ -212,6 +214,8 @@ void files_change(struct explorer *x, enum origin_change change, bool negated, c
     }
 
     const struct origin *origin = x->origin->change(x->origin, change, values, &err);
-    load(x, origin, &err, done);
+    if (load(x, origin, &err, done) && change == CHANGE_DEBUGINFOD &&
+        profile_fact(x->profile, 0, FACT_DEBUGINFOD))
+        explorer_say(x, "debuginfod: %s", profile_fact(x->profile, 0, FACT_DEBUGINFOD));
     counted_drop(origin);
 }

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import time
 
+import perfdata as pd
 from builds import NAMED, Served
 from harness import DEMO, PROFNAV, column
 
@@ -41,6 +42,15 @@ class Cache(Served):
             self.write(self.cache / build.id / "debuginfo", bad)
             self.assertEqual(self.outcome()[0], {})
             self.assertEqual(self.outcome("--debuginfod"), (NAMED, []))
+
+    def test_damage_inside_a_file_is_told_until_it_is_replaced(self):
+        build = self.build()
+        self.record(build)
+        self.write(self.cache / build.id / "executable", build.stripped)
+        self.write(self.cache / build.id / "debuginfo", self.zeroed(build, ".symtab"))
+        self.assertIn("debuginfo: its symbol table is damaged", self.outcome()[1][0])
+        self.serve_builds(build)
+        self.assertEqual(self.outcome("--debuginfod"), (NAMED, []))
 
 
 class Asking(Served):
@@ -79,6 +89,51 @@ class Asking(Served):
         shutil.rmtree(self.cache)
         self.write("packed", gzip.compress(build.stripped))
         self.assertEqual(self.outcome("--debuginfod", "packed"), (NAMED, []))
+
+    def test_where_much_has_no_name_it_is_said_once_that_they_can_be_asked(self):
+        def hints(*args):
+            return sum("--debuginfod" in line for line in self.outcome("--strict", *args)[1])
+
+        build, library = self.build(), self.build("b2")
+        self.write("stripped", build.stripped)
+        self.write("whole", build.whole)
+        self.record(build)
+        self.assertEqual(hints("stripped"), 0)
+        self.serve_builds()
+        self.assertEqual([hints(), hints("stripped"), hints("whole")], [1, 1, 0])
+        self.assertEqual(hints("stripped", "--debuginfod"), 0)
+        self.record(build, library)
+        self.assertEqual([hints(), hints("stripped"), hints("whole")], [1, 1, 1])
+        self.record(*[build] * 10, library)
+        self.assertEqual(hints("whole"), 0)
+
+    def test_the_file_that_dwz_shares(self):
+        build = self.build()
+        self.record(build)
+        self.write("prog", build.whole)
+        self.write("twin", build.whole)
+        self.tool("dwz", "-m", "common", "-M", "/gone/common", "prog", "twin")
+        shared = (self.folder / "common").rename(self.folder / ".made/common").read_bytes()
+        self.serve(lambda *request: shared)
+        self.assertIn("/gone/common is not there", self.outcome("prog")[1][0])
+        self.assertEqual(self.outcome("prog", "--debuginfod"), (NAMED, []))
+        self.assertEqual(self.outcome("prog"), (NAMED, []))
+        self.assertEqual([kind for _, kind in self.asked], ["debuginfo"])
+
+    def test_the_kernel_only_without_a_list_of_its_symbols(self):
+        r = pd.Recording()
+        r.kernel()
+        r.features[2] = r.build_id_entry("[kernel.kallsyms]", b"\xab" * 20)
+        r.sample(pd.KERNEL_TEXT + 0x108, mode=pd.KERNEL)
+        self.write("perf.data", r.file())
+        self.write("d/host/boot/kallsyms", "".join(
+            f"{pd.KERNEL_TEXT + 0x100 * i:x} T {name}\n"
+            for i, name in enumerate(["_text", "inner", "_etext"])))
+        self.serve_builds()
+        self.assertEqual(self.outcome("--debuginfod", "--symbol-path=d"), (NAMED, []))
+        self.assertEqual(self.asked, [])
+        self.assertEqual(self.outcome("--debuginfod")[0], {})
+        self.assertIn(("ab" * 20, "executable"), self.asked)
 
     def test_a_miss_is_no_failure(self):
         missing, build = self.build(), self.build("b2")
@@ -173,10 +228,17 @@ class BadServers(Served):
         self.serve_builds(*self.builds)
         self.assertEqual(self.outcome("--debuginfod"), ({"inner": 3}, []))
 
-    def test_a_debug_file_without_symbols_is_not_kept(self):
-        self.serve(lambda *request: self.builds[0].stripped)
-        self.assertIn("has no symbols", self.outcome("--debuginfod")[1][0])
-        self.assertEqual(self.cached(), [f"{self.builds[0].id}/executable"])
+    def test_a_debug_file_that_cannot_be_read_is_not_kept(self):
+        build = self.builds[0]
+        for reply, saying in (
+            (build.stripped, "has no symbols"), (self.zeroed(build, ".symtab"), "symbol table"),
+            (self.zeroed(build, ".strtab"), "symbol table"),
+            (self.zeroed(build, ".debug_info"), "DWARF"),
+            (self.zeroed(build, ".debug_abbrev"), "DWARF"),
+        ):
+            self.serve(lambda request, _, kind: reply if kind == "debuginfo" else build.stripped)
+            self.assertIn(saying, self.outcome("--debuginfod")[1][0])
+            self.assertEqual(self.cached(), [f"{build.id}/executable"])
 
     def test_a_refused_connection_and_no_password_in_the_warning(self):
         self.need_library()

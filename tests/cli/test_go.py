@@ -172,6 +172,15 @@ class Tables(Case):
             self.assertRegex(warnings, f"prog: its Go function table .*{why}")
             self.assertEqual([name for name in names if "main" in name], [])
 
+    def test_code_that_a_linker_may_have_moved_has_no_name(self):
+        content = bytearray(plain(lambda table: table.replace(
+            struct.pack("<I", END - TEXT), struct.pack("<I", 28 << 20), 1)))
+        content[18] = 21  # POWER
+        names, warnings = self.flat(content)
+        self.assertEqual([name for name in names if "!" not in name],
+                         ["main.glaze", "main.(*Kiln).Fire"])
+        self.assertIn("not used past 27 MiB", warnings)
+
     def test_damage_costs_names_and_gives_no_wrong_one(self):
         second_row = struct.pack("<2I", 0x20, 64)
         for old, new, left in (

@@ -44,11 +44,12 @@ class Contents(Case):
         for size in (512, 4096, 32768):
             self.assertEqual(
                 self.names([0x101F, 0x1020, 0x1045, 0x1046, 0x105F], game(block_size=size)),
-                ["main", "step", "Sleep", None, "memcpy"])
+                ["main", "?step@@YAXXZ", "Sleep", None, "memcpy"])
 
     def test_a_cold_part_or_a_trampoline_is_its_function(self):
         rows = self.rows([0x1000, 0x1049, 0x1020, 0x180F], game())
-        self.assertEqual([(row["name"], row["self"]) for row in rows], [("step", 12), ("main", 3)])
+        self.assertEqual([(row["name"], row["self"]) for row in rows],
+                         [("?step@@YAXXZ", 12), ("main", 3)])
         chain = cold_part(0x1200, 8, 0x1104) + cold_part(0x1100, 8, 0x1004)
         circle = cold_part(0x1300, 8, 0x1300)
         pdb = pdb_file([(function("f", 0x1000, 8) + chain + circle, b"")])
@@ -68,6 +69,26 @@ class Contents(Case):
                         (function("f", 0x1000, 8) + function("longer", 0x1000, 8),
                          piece(1) + piece(2)), (function("longest", 0x1000, 8), piece(3))])
         self.assertEqual((self.names([0x1004], pdb), self.lines([0x1004], pdb)), (["f"], ["a.c:1"]))
+
+    def test_a_function_has_the_parameters_of_its_own_public_symbol(self):
+        for plain, publics, name in (
+            ("A::f", ["?g@A@@QEAAXXZ", "?f@A@@QEBAHH@Z", "?f@B@@QEAAXXZ"], "?f@A@@QEBAHH@Z"),
+            ("f<int const *>", ["??$f@PEBH@@YAXPEBH@Z"], "??$f@PEBH@@YAXPEBH@Z"),
+            ("A::operator()", ["??RA@@QEAAXH@Z"], "??RA@@QEAAXH@Z"),
+            ("A::operator<", ["??OA@@QEAA_NH@Z", "??MA@@QEAA_NH@Z"], "??MA@@QEAA_NH@Z"),
+            ("A::~A", ["??_GA@@UEAAPEAXI@Z"], "??_GA@@UEAAPEAXI@Z"),
+            ("f", ["?folded@@YAXXZ", "?f@@nonsense"], "f"),
+        ):
+            pdb = pdb_file([(function(plain, 0x1000, 8), b"")],
+                           b"".join(public(each, 0x1000) for each in publics))
+            self.assertEqual(self.names([0x1004], pdb), [name])
+
+    def test_a_function_starts_at_one_place_with_or_without_the_program(self):
+        pdb = pdb_file([(function("f", 0x1000, 8) + function("f", 0x1010, 8), b"")])
+        files = self.write("p.prof", capture("a.dll", {0x1000: 1, 0x1010: 2})), "a.pdb"
+        self.write("a.pdb", pdb)
+        for program in [], [self.write("a.dll", dll())]:
+            self.assertIn("f (0x1010)", self.run_profnav("--report=flat", *files, *program).out)
 
     def test_a_public_symbol_ends_with_its_object_files_code(self):
         pdb = pdb_file([], public("a", 0x1000) + public("b", 0x1010) + public("c", 0x1100)
@@ -150,7 +171,7 @@ class Finding(Case):
 
     def assert_used(self, *args):
         report = self.report("flat", self.profile, *args)
-        self.assertEqual((named(report), report["warnings"]), ({"main": 1, "step": 2}, []))
+        self.assertEqual((named(report), report["warnings"]), ({"main": 1, "step()": 2}, []))
 
     def assert_not_used(self, *args, saying):
         report = self.report("flat", self.profile, *args)
@@ -224,6 +245,37 @@ class Finding(Case):
         self.assert_not_used(self.write("x/a.pdb", game(image_size=0x101000)), saying=saying)
         self.assert_not_used("--symbol-path", "x", saying=saying)
 
+    def test_one_that_was_found_by_its_size_alone_is_a_guess(self):
+        def is_guessed(*args):
+            return "(guessed)" in self.run_profnav("--report=info", self.profile, *args).out
+
+        self.write("x/a.pdb", game())
+        self.assertTrue(is_guessed("--symbol-path=x"))
+        self.assertFalse(is_guessed("x/a.pdb"))
+        self.assertFalse(is_guessed(self.write("x/a.dll", dll())))
+        self.assertTrue(is_guessed("--symbol-path=x"))
+        self.use_pprof(DEBUG_ID)
+        self.assertFalse(is_guessed("--symbol-path=x"))
+
+    def test_addresses_that_plainly_do_not_fit(self):
+        starts = range(0x1000, 0x1400, 0x100)
+        records = b"".join(function(f"f{at:x}", at, 8) for at in starts)
+        self.write("a.pdb", pdb_file([(records, b"")]))
+        for chains, fits in (
+            ([(at, at + 8) for at in starts], True),  # after a call that does not return
+            ([at + 0x80 for at in starts], True),  # in code without debug information
+            ([at + 8 for at in starts], False), ([(at + 4, at) for at in starts], False),
+            ([*range(0x1000, 0x1008), 0x2000, 0x2001], False),
+        ):
+            self.write("p.prof", capture("a.dll", dict.fromkeys(chains, 1)))
+            self.assertRegex(" ".join(self.report("flat", self.profile, "a.pdb")["warnings"]),
+                             "^$" if fits else "^a.pdb: the PDB does not fit a.dll")
+
+    def test_a_symbol_store_below_the_search_path(self):
+        self.write(f"d/x/store/a.pdb/{DEBUG_ID}/a.pdb", game())
+        self.write(f"d/x/store/a.pdb/{'0' * 33}/a.pdb", game(guid=OTHER))
+        self.assert_used("--symbol-path", "d", self.write("a.dll", dll()))
+
     def test_of_two_builds_that_fit_neither_is_picked(self):
         self.write("x/a.pdb", game())
         self.write("y/a.pdb", game())
@@ -280,7 +332,7 @@ class Linked(Compiled):
         compiler = ["clang", f"--target={target}-windows-msvc", "-O1", "-c"]
         self.tool(*compiler, "-g", "-gcodeview", "a.cpp", "-o", "a.obj")
         self.tool(*compiler, "b.c", "-o", "b.obj")
-        self.tool("lld-link", "/entry:main", "/debug", "a.obj", "b.obj", "/out:a.exe")
+        self.tool("lld-link", "/entry:main", "/debug", "/map", "a.obj", "b.obj", "/out:a.exe")
         data = (self.folder / "a.exe").read_bytes()
         image_size, = struct.unpack_from("<I", data, data.index(b"PE\0\0") + 80)
         size, = struct.unpack_from("<I", data, data.index(b".text") + 8)
@@ -295,7 +347,7 @@ class Linked(Compiled):
                 told = self.tool("llvm-symbolizer", "--obj=a.exe", "--relative-address",
                                  *(hex(0x1000 + i) for i in range(size)))
                 for file in ("a.exe", "a.pdb"):
-                    rows = self.report("flat", "--strict", profile, file)["rows"]
+                    rows = self.report("flat", profile, file)["rows"]
                     self.assertLessEqual({(name, int(size)) for name, size in sizes},
                                          {(row["name"], row["self"]) for row in rows})
                     self.assertIn("bare", [row["name"] for row in rows])
@@ -313,3 +365,11 @@ class Linked(Compiled):
         self.assertIn("int main() {", done.out)
         if "Capstone" not in done.out + done.err:
             self.assertRegex(done.out, r"call .*<game::step>")
+
+    def test_it_names_functions_as_the_map_does(self):
+        self.SOURCE = self.SOURCE.replace("static", "")
+        profile, _ = self.link("x86_64")
+        for file in "a.pdb", "a.map":
+            self.assertLessEqual({"game::step(int)", "game::step(char)", "main"},
+                                 set(self.selves(profile, file)))
+            self.run_profnav("--report=callers", "--symbol=?step@game@@YAHD@Z", profile, file)

@@ -153,3 +153,5 @@ class Elsewhere(Compiled):
         self.check_cuts(at, "common.debug", "prog")
         self.write("common.debug", stale)
         self.check(at, "prog", warning="common.debug is of another build")
+        self.write("prog", (self.folder / "prog").read_bytes().replace(b"common.debug", bytes(12)))
+        self.check(at, "prog", warning="its link to a shared debug file is damaged")

@@ -1,6 +1,7 @@
 """Builds of one program with their debug files, recordings of them, and servers that have them."""
 
 import http.server
+import re
 import struct
 import threading
 from dataclasses import dataclass
@@ -32,6 +33,13 @@ class Builds(Compiled):
         files = ((self.folder / ".made" / name).read_bytes()
                  for name in ("prog", "stripped", "debug"))
         return Build(build_id, at, *files)
+
+    def zeroed(self, build, section):
+        """Its debug file, with nothing but zeros in one section."""
+        listing = self.tool("readelf", "-SW", self.write(".made/zeroed", build.debug))
+        at, size = (int(n, 16) for n in re.search(rf" {section} +\w+ +\w+ (\w+) (\w+)",
+                                                  listing).groups())
+        return build.debug[:at] + bytes(size) + build.debug[at + size:]
 
     def record(self, *builds, path="/gone/prog", pid=pd.PID, ids=True):
         """A sample in `inner` of each build. All but the first are libraries."""

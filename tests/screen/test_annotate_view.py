@@ -2,8 +2,9 @@
 
 import re
 
-from binaries import Compiled
+from binaries import Compiled, capture, pe_file
 from harness import DEMO
+from pdbs import codeview, function, pdb_file
 from terminal import ScreenCase, command_line
 
 
@@ -75,6 +76,25 @@ class WithCode(ScreenCase, Compiled):
         self.press("j", ":", "syntax att", "Enter")
         self.expect("(%rip)")
         self.expect_selected('__asm__ volatile("after_hidden')
+
+
+class Windows(ScreenCase):
+    def test_enter_follows_a_call_that_no_chain_shows(self):
+        code = b"\xe8\x0b\0\0\0".ljust(0x20, b"\x90")
+        self.write("p.prof", capture("a.dll", {0x1000: 2, 0x1010: 1}))
+        self.write("a.dll", pe_file(code, [("f", 0x1000), ("g", 0x1010)], codeview=codeview()))
+        records = function("f", 0x1000, 8) + function("g", 0x1010, 8)
+        self.write("x/a.pdb", pdb_file([(records, b"")]))
+        self.write("a.map", "0000000180000000 A __ImageBase\n0000000180001000 T f\n"
+                            "0000000180001010 T g\n0000000180001020 T end\n")
+        if "without Capstone" in self.run_profnav("--report=annotate", "p.prof", "a.dll").out:
+            self.skipTest("profnav was built without Capstone")
+        for names in "x/a.pdb", "a.map":
+            self.start("p.prof", "a.dll", names)
+            self.press("a")
+            self.expect("0x180001010 <g>")
+            self.press("Enter")
+            self.expect("g   self 1")
 
 
 class Lines(ScreenCase):

@@ -14,13 +14,24 @@ class Fetching(ScreenCase, Served):
         self.expect("reloaded", without=["inner"])
         self.assertEqual(self.asked, [])
         self.press("D")
-        self.expect("inner", "loaded")
-        self.press("D", "Y")
+        self.expect("inner", "2 of 2 missing files arrived")
+        self.press("D")
+        self.expect("no file is missing")
+        self.press("Y")
         self.assertEqual(self.clipboard().count("--debuginfod"), 1)
         self.press(":debuginfod off", "Enter")
         self.expect("inner", "loaded")
         self.press("Y")
         self.assertNotIn("--debuginfod", self.clipboard())
+
+    def test_it_says_that_they_can_be_asked_and_what_came_of_it(self):
+        build = self.build()
+        for status, saying in (404, "the servers have none"), (503, "a server failed"):
+            self.serve(lambda *request: status)
+            self.start(self.record(build), self.write("prog", build.stripped))
+            self.expect("D or --debuginfod asks")
+            self.press("D")
+            self.expect(saying)
 
     def test_escape_ends_the_wait_for_names_and_for_unwinding(self):
         build = self.build()

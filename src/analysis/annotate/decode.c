@@ -18,17 +18,19 @@ static void name_code(struct annotator *a, const struct site *site, uint64_t add
                       struct listing_row *row)
 {
     const struct routine *routine = binary_routine(site->binary, address);
+    const struct mapping *mapping = site_mapping(a, site);
 
     if (!routine || (!routine->name && !routine->is_sized) ||
         (address != routine->start && row->flow == FLOW_ON))
         return;
-    row->target.binary = site_mapping(a, site)->binary;
+    row->target.binary = mapping->binary;
+    row->target.start = routine_address(site->binary, routine);
     if (routine->name) {
-        row->target.start = routine->start;
+        if (mapping->symbols != mapping->binary) /* a map's addresses include the image's base */
+            row->target.start = routine_entry(routine);
         row->target.symbol = arena_copy(&a->out->arena, routine_name(routine));
         annotate_name_exactly(a, routine_name(routine), row);
     } else {
-        row->target.start = routine_address(site->binary, routine);
         row->name = annotate_name_unnamed(a, row->target.start);
     }
     if (address != routine->start)

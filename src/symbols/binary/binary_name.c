@@ -142,12 +142,12 @@ static void name_location(const struct binary *binary, const struct naming *job,
 
     struct frame_text *outermost = frames->at;
     if (routine && (routine->name || routine->is_sized)) {
-        uint64_t start = routine_entry(routine);
+        uint64_t into = place.key + location->is_return - routine_entry(routine);
 
         if (routine->name)
             outermost->name = routine_name(routine);
-        outermost->start = routine->name ? start : routine_address(binary, routine);
-        location->into_symbol = (uint32_t)MIN(place.key + location->is_return - start, NO_ID);
+        outermost->start = routine_address(binary, routine);
+        location->into_symbol = (uint32_t)MIN(into, NO_ID);
     }
     if (routine && routine->file && !outermost->declaration) {
         local.file = span_of(routine->file);
@@ -187,6 +187,34 @@ static void name_placed(struct binary *binary, const struct naming *job, const s
     vec_free(&frames);
 }
 
+/*
+ * Nothing runs in the padding after a function, and hardly a call returns to the first byte of one.
+ * Wider gaps prove nothing: they hold the static functions of code without debug information.
+ */
+static void warn_if_pdb_is_stale(const struct binary *binary, const struct naming *job,
+                                 const struct keyed *order, size_t count)
+{
+    enum { ALIGNMENT = 16 };
+    struct profile *p = job->builder->profile;
+    size_t odd = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        bool is_return = p->locations.at[order[i].id].is_return;
+        uint64_t address = order[i].key + is_return;
+        const struct routine *at = binary_routine(binary, address);
+        const struct routine *before = binary_routine(binary, address - address % ALIGNMENT);
+
+        odd += at ? is_return && at->start == address
+                  : before && before->is_sized && !binary_routine(binary, order[i].key);
+    }
+    if (odd > count / 50 + 1 || job->count - count > job->count / 20 + 1)
+        warnings_add(&p->warnings, WARN_DAMAGE,
+                     binary->debug_path ? binary->debug_path : binary->file.path, 0,
+                     "the PDB does not fit %s: many sampled addresses lie outside its functions. "
+                     "Names may be wrong; use the PDB of that build",
+                     profile_module_name(p, p->mappings.at[job->mapping].module));
+}
+
 void binary_name(struct symfile *file, const struct naming *job)
 {
     struct binary *binary = binary_of(file);
@@ -195,17 +223,20 @@ void binary_name(struct symfile *file, const struct naming *job)
     const char *module = profile_module_name(p, mapping->module);
     struct keyed *order = NEW_ARRAY(struct keyed, job->count);
     size_t count = place_locations(binary, job, order);
+    bool is_in_doubt = !job->is_rest && binary_fit(file, p, job->mapping) != FIT_SURE;
 
-    if (!binary->has_code && counts_in_file(binary, p, mapping) && !job->has_file_base)
+    if (!binary->has_code && counts_in_file(binary, p, mapping) && !job->has_file_base) {
         warnings_add(&p->warnings, WARN_NOTICE, file->path, 0,
                      "not used: a debug file cannot place the addresses of %s without the binary "
                      "itself; give both",
                      module);
-    else if (!job->is_rest && binary_fit(file, p, job->mapping) != FIT_SURE &&
-             job->count - count > count / 3 + 1)
+    } else if (is_in_doubt && job->count - count > count / 3 + 1) {
         warnings_add(&p->warnings, WARN_NOTICE, file->path, 0,
                      "not used for %s: many sampled addresses lie outside its code", module);
-    else
+    } else {
         name_placed(binary, job, order, count);
+        if (is_in_doubt && binary->pdb)
+            warn_if_pdb_is_stale(binary, job, order, count);
+    }
     free(order);
 }

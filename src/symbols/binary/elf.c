@@ -4,16 +4,15 @@
 #ifdef HAVE_ELFUTILS
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <unistd.h>
 
-#include "io/file.h"
 #include "symbols/binary/build_id.h"
 #include "symbols/binary/dwarf.h"
 #include "symbols/binary/elf_bounds.h"
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
 #include "symbols/binary/go_table.h"
+#include "symbols/binary/identify.h"
 #include "symbols/search/locate.h"
 
 struct elf_parts {
@@ -35,17 +34,11 @@ void elf_free(struct elf_parts *parts)
     free(parts);
 }
 
-static bool has_dwarf(Elf *elf)
-{
-    GElf_Shdr header;
-
-    return elf && (elf_section_named(elf, ".debug_info", &header) ||
-                   elf_section_named(elf, ".zdebug_info", &header));
-}
-
 static Elf *dwarf_holder(const struct elf_parts *parts)
 {
-    return has_dwarf(parts->own) ? parts->own : has_dwarf(parts->debug) ? parts->debug : NULL;
+    return elf_has_units(parts->own)     ? parts->own
+           : elf_has_units(parts->debug) ? parts->debug
+                                         : NULL;
 }
 
 static Elf *elf_of(const struct held_file *held)
@@ -235,7 +228,10 @@ static void read_symbols(struct binary *binary, const struct binary_request *req
     Elf *holder = elf_section_of_type(parts->debug, SHT_SYMTAB) ? parts->debug : parts->own;
     Elf_Scn *whole = elf_section_of_type(holder, SHT_SYMTAB);
     Elf_Scn *exports = elf_section_of_type(parts->own, SHT_DYNSYM);
-    struct table table = {.binary = binary, .elf = holder, .is_whole = true};
+    struct table table = {.binary = binary,
+                          .elf = holder,
+                          .is_whole = true,
+                          .damaged = elf_symbols_are_blank(holder)};
 
     binary->has_all_symbols = whole != NULL;
     if (whole)
@@ -252,7 +248,8 @@ static void read_symbols(struct binary *binary, const struct binary_request *req
             if (!binary->routines.at[i].is_sized)
                 binary->routines.at[i].end = binary->routines.at[i].start + 1;
     if (table.damaged)
-        warnings_add(request->warnings, WARN_DAMAGE, request->path, 0,
+        warnings_add(request->warnings, WARN_DAMAGE,
+                     holder == parts->own ? request->path : binary->debug_path, 0,
                      "its symbol table is damaged; the symbols that make no sense are left out");
     if (binary->has_code)
         elf_add_plt(binary, parts->own);
@@ -285,7 +282,7 @@ static void find_debug(struct binary *binary, const struct binary_request *reque
     struct debug_link link = {0};
     struct located found;
 
-    if (elf_section_of_type(own, SHT_SYMTAB) && (has_dwarf(own) || request->options->no_inline))
+    if (elf_section_of_type(own, SHT_SYMTAB) && (elf_has_units(own) || request->options->no_inline))
         return;
     link.name = dwelf_elf_gnu_debuglink(own, &link.crc);
     if (locate_debug(request->options, &wanted, request->path, link, &found))
@@ -298,7 +295,7 @@ static void find_debug(struct binary *binary, const struct binary_request *reque
 
 static void reopen_debug(struct binary *binary, const char *path)
 {
-    int fd = file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = elf_open_regular(path);
 
     if (fd >= 0) {
         attach_debug(binary, fd, path);
@@ -314,13 +311,13 @@ static const char *find_shared(struct binary *binary)
 {
     struct elf_parts *parts = binary->elf;
     struct span link = elf_section_bytes(dwarf_holder(parts), SHARED_LINK), path, id;
-    const char *holder = has_dwarf(parts->own) ? binary->file.path : binary->debug_path;
+    const char *holder = elf_has_units(parts->own) ? binary->file.path : binary->debug_path;
     const char *lack = NULL;
     struct buf hex = {0};
     struct located found;
 
-    if (!span_split(link, '\0', &path, &id))
-        return NULL;
+    if (!span_split(link, '\0', &path, &id) || !path.len || !id.len)
+        return link.len ? "its link to a shared debug file is damaged" : NULL;
     build_id_print(&hex, id.at, id.len);
 
     struct wanted_elf wanted = {.path = binary->shared_path ? binary->shared_path : path.at,

@@ -44,6 +44,32 @@ Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type)
     return NULL;
 }
 
+bool elf_has_units(Elf *elf)
+{
+    GElf_Shdr header;
+
+    return elf_section_named(elf, ".debug_info", &header) ||
+           elf_section_named(elf, ".zdebug_info", &header);
+}
+
+bool elf_symbols_are_blank(Elf *elf)
+{
+    Elf_Scn *section = elf_section_of_type(elf, SHT_SYMTAB);
+    GElf_Shdr header;
+    Elf_Data *symbols = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    GElf_Sym symbol;
+    bool is_blank = false;
+
+    for (int i = 1; symbols && i < INT32_MAX && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+
+        if (name && *name)
+            return false;
+        is_blank |= GELF_ST_TYPE(symbol.st_info) != STT_SECTION;
+    }
+    return is_blank;
+}
+
 bool elf_holds_code(Elf *elf)
 {
     GElf_Shdr header;

@@ -12,6 +12,10 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 struct span elf_section_bytes(Elf *elf, const char *name);
 /* The first of this type, or NULL. `elf` may be NULL. */
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type);
+/* Whether it has .debug_info. `elf` may be NULL. */
+bool elf_has_units(Elf *elf);
+/* Whether it has a symbol table with entries, of which none has a name. */
+bool elf_symbols_are_blank(Elf *elf);
 /* False for a separate debug file. */
 bool elf_holds_code(Elf *elf);
 /* Undoes zstd, which libelf may not know, for all later readers. Returns why it cannot, or NULL. */

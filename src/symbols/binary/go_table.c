@@ -306,8 +306,32 @@ static struct debuginfo *open_lines(struct binary *binary)
 
 /* ---- The whole ---- */
 
+/*
+ * For an external linker, Go splits the code of ARM and POWER into sections of up to 28 MiB. The
+ * linker may put stubs between those, of which the table's offsets know nothing.
+ */
+static void keep_first_section(struct go_table *t, const struct binary *binary, Elf *elf,
+                               struct warnings *warnings)
+{
+    enum { SURELY_FIRST = 27 << 20 };
+    uint64_t count = t->count;
+    GElf_Shdr code;
+
+    if ((binary->machine != MACHINE_ARM && binary->machine != MACHINE_PPC64 &&
+         binary->machine != MACHINE_PPC64LE) ||
+        (elf_section_named(elf, ".text", &code) && code.sh_addr == t->text))
+        return;
+    while (t->count && start_of(t, t->count) - t->text > SURELY_FIRST)
+        t->count--;
+    if (t->count < count)
+        warnings_add(warnings, WARN_NOTICE, binary->file.path, 0,
+                     "its Go function table is not used past 27 MiB of code, which the linker may "
+                     "have moved");
+}
+
 /* False unless the rows are all there, and span code. */
-static bool place_table(struct go_table *t, const struct binary *binary, Elf *elf)
+static bool place_table(struct go_table *t, const struct binary *binary, Elf *elf,
+                        struct warnings *warnings)
 {
     if (t->count == 0 || t->count >= t->functions.rest.len / 2 / t->entry_size)
         return false;
@@ -315,6 +339,7 @@ static bool place_table(struct go_table *t, const struct binary *binary, Elf *el
         t->text = find_text(t, binary, elf);
         if (!t->text)
             return false;
+        keep_first_section(t, binary, elf, warnings);
     }
     uint64_t start = start_of(t, 0), end = start_of(t, t->count);
     return start < end && binary_code(binary, start).len >= end - start;
@@ -340,7 +365,7 @@ void go_table_add(struct binary *binary, Elf *elf, struct warnings *warnings)
                                         : "its layout is unknown, and may be of a newer Go");
         return;
     }
-    bool is_placed = has_header && place_table(&t, binary, elf);
+    bool is_placed = has_header && place_table(&t, binary, elf, warnings);
     if (is_placed && !binary->open_info) {
         binary->go_table = memcpy(arena_alloc(&binary->arena, sizeof t), &t, sizeof t);
         binary->open_info = open_lines;

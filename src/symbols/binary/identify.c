@@ -9,6 +9,8 @@
 
 #ifdef HAVE_ELFUTILS
 
+#include <elfutils/libdw.h>
+
 #include "symbols/binary/elf_sections.h"
 
 static bool is_whole(Elf *elf)
@@ -28,8 +30,7 @@ static bool is_whole(Elf *elf)
 static unsigned contents_of(Elf *elf)
 {
     GElf_Shdr header;
-    bool has_dwarf = elf_section_named(elf, ".debug_info", &header) ||
-                     elf_section_named(elf, ".zdebug_info", &header) ||
+    bool has_dwarf = elf_has_units(elf) ||
                      elf_section_named(elf, ".debug_str", &header); /* all that dwz may share */
 
     return (elf_holds_code(elf) ? ELF_CODE : 0U) | (has_dwarf ? ELF_DWARF : 0U) |
@@ -51,6 +52,37 @@ struct elf_identity elf_identify(int fd)
     buf_free(&id);
     elf_end(elf);
     return file;
+}
+
+static bool can_read_units(Elf *elf)
+{
+    struct arena arena = {0};
+    Dwarf *dwarf =
+        elf_unpack_sections(elf, &arena) ? NULL : dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die top;
+    int status;
+
+    do
+        status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL);
+    while (status == 0 && dwarf_tag(&top) > 0);
+    dwarf_end(dwarf);
+    arena_free(&arena);
+    return status > 0 && unit;
+}
+
+const char *elf_find_damage(const char *path)
+{
+    int fd = elf_open_regular(path);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const char *damage = elf_symbols_are_blank(elf)                   ? "has a damaged symbol table"
+                         : elf_has_units(elf) && !can_read_units(elf) ? "has unreadable DWARF"
+                                                                      : NULL;
+
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+    return damage;
 }
 
 #else

@@ -16,6 +16,9 @@ struct elf_identity {
 int elf_open_regular(const char *path);
 struct elf_identity elf_identify(int fd);
 struct elf_identity elf_identify_path(const char *path);
+/* Reads its symbols and the top of each DWARF unit. Returns the first fault, as a phrase, or NULL.
+ */
+const char *elf_find_damage(const char *path);
 /* Whether the file has the checksum of a .gnu_debuglink section. */
 bool elf_has_crc(int fd, uint32_t crc);
 /* Of any two regular files: by build id, or else by their bytes. */

@@ -1,9 +1,11 @@
 /*
  * The functions of a PDB. Each module has records of its own, with sizes and plain names. Public
- * symbols, and what the program itself says, count only where no record does.
+ * symbols add the parameters to those; else they, and what the program itself says, count only
+ * where no record does.
  */
 #include "base/bytes.h"
 #include "base/counted.h"
+#include "names/msvcname.h"
 #include "symbols/binary/pdb.h"
 
 enum record_kind {
@@ -22,7 +24,7 @@ struct reading {
     struct pdb *pdb;
     VEC(struct keyed) shares; /* of code, that each object file gave: from key to id */
     routine_vec others;       /* than the records */
-    struct buf bytes;
+    struct buf bytes, demangled;
     const char *damaged; /* the first part that was */
 };
 
@@ -218,16 +220,46 @@ static uint64_t reach_of(const struct reading *r, struct pdb_code code)
     return MIN(end - code.start, code.room);
 }
 
+/* Without what compilers spell each in their own way: blanks, and all that is in brackets. */
+static uint64_t hash_of_outline(struct span name)
+{
+    uint64_t hash = 0;
+    int depth = 0;
+
+    for (const char *c = name.at; c < name.at + name.len; c++) {
+        if (strchr("<([{", *c))
+            depth++;
+        else if (strchr(">)]}", *c))
+            depth--;
+        else if (depth == 0 && *c != ' ')
+            hash = hash_mix(hash, (uint8_t)*c);
+    }
+    return hash;
+}
+
+/* The public symbols at a function include those of all others that were folded into it. */
+static void decorate(struct reading *r, struct routine *routine, const char *name)
+{
+    struct span plain, qualifiers;
+
+    buf_clear(&r->demangled);
+    if (routine->name && msvc_demangle(&r->demangled, span_of(name)) &&
+        span_split_last(buf_span(&r->demangled), ')', &plain, &qualifiers) &&
+        hash_of_outline(plain) == hash_of_outline(span_of(routine->name)))
+        routine->name = name;
+}
+
 static void add_public(struct reading *r, struct span record)
 {
     enum { IS_FUNCTION = 2 };
     struct pdb_code code = code_of(r, record, 12, 8);
     uint64_t start = r->binary->image_base + code.start;
+    const char *name = code.room ? pe_bare_name(r->binary, name_in(r, record, 14)) : NULL;
+    const struct routine *recorded = binary_routine(r->binary, start);
 
-    if (!code.room || binary_routine(r->binary, start))
-        return;
-    const char *name = pe_bare_name(r->binary, name_in(r, record, 14));
-    if (name)
+    if (name && recorded && recorded->start == start)
+        decorate(r, &r->binary->routines.at[recorded - r->binary->routines.at], name);
+    else if (name && !recorded)
         vec_push(
             &r->others,
             (struct routine){.start = start,
@@ -296,4 +328,5 @@ void pdb_attach(struct binary *binary, const struct binary *pdb, struct warnings
     vec_free(&r.shares);
     vec_free(&r.others);
     buf_free(&r.bytes);
+    buf_free(&r.demangled);
 }

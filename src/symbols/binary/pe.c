@@ -5,12 +5,11 @@
  */
 #include "symbols/binary/pe.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "io/file.h"
+#include "symbols/binary/identify.h"
 #include "symbols/binary/pdb.h"
 
 enum { SHORT_STUB = 32, SYMBOL_SIZE = 18, LONGEST_NAME = 4096 };
@@ -322,7 +321,7 @@ static void reopen_pdb(struct binary *binary, const char *path, struct warnings 
 {
     struct binary_request request = {.path = path, .warnings = warnings};
     struct error ignored;
-    int fd = file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = elf_open_regular(path);
 
     if (fd < 0)
         return;

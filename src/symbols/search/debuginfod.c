@@ -87,6 +87,16 @@ const char *debuginfod_advice(const struct debuginfod *d)
                : "--debuginfod, or the key D, asks the servers of DEBUGINFOD_URLS";
 }
 
+const char *debuginfod_outcome(const struct debuginfod *d, struct arena *arena)
+{
+    if (!d->servers.len || !d->sought)
+        return d->servers.len ? "no file is missing that a server could have" : NULL;
+    if (!d->arrived && !d->failure)
+        return "the servers have none of the missing files";
+    return arena_printf(arena, "%zu of %zu missing files arrived%s%s", d->arrived, d->sought,
+                        d->failure ? "; a server failed: " : "", d->failure ? d->failure : "");
+}
+
 /* ---- Asking ---- */
 
 static int64_t patience_ms(void)
@@ -170,6 +180,8 @@ static bool ask_each(struct debuginfod *d, const struct debuginfod_query *query)
         server->has_failed = result == FETCH_FAILED;
         if (result == FETCH_DONE)
             return true;
+        if (server->has_failed && !d->failure)
+            d->failure = arena_copy(&d->arena, span_of(err.text));
         if (server->has_failed)
             warnings_add(d->warnings, WARN_NOTICE, public_name(server->url), 0,
                          "debuginfod failed for %s, and was asked no more: %s", query->name,
@@ -194,5 +206,9 @@ const char *debuginfod_get(struct debuginfod *d, const struct debuginfod_query *
     if (!query->may_ask || idmap_get(&d->asked, hash_text(0, path)) != NO_ID)
         return NULL;
     *idmap_slot(&d->asked, hash_text(0, path)) = 0;
-    return ask_each(d, &exact) ? path : NULL;
+    d->sought++;
+    if (!ask_each(d, &exact))
+        return NULL;
+    d->arrived++;
+    return path;
 }

@@ -23,6 +23,8 @@ struct debuginfod {
     const char *cache;                     /* or NULL */
     VEC(struct debuginfod_server) servers; /* none unless they may be asked */
     struct idmap asked;
+    size_t sought, arrived; /* files that the cache lacked */
+    const char *failure;    /* of the first server that failed, or NULL */
     struct arena arena;
 };
 
@@ -43,3 +45,5 @@ void debuginfod_free(struct debuginfod *d);
 const char *debuginfod_get(struct debuginfod *d, const struct debuginfod_query *query);
 /* What to add to the remedy of a module with a build id, or NULL. */
 const char *debuginfod_advice(const struct debuginfod *d);
+/* What has come of asking, or NULL if no server may be asked. */
+const char *debuginfod_outcome(const struct debuginfod *d, struct arena *arena);

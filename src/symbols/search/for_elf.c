@@ -1,4 +1,4 @@
-/* The ELF file of a mapping. binary/locate.c knows where to look; this judges and explains. */
+/* The ELF file of a mapping. locate.c knows where to look; this judges and explains. */
 #include <sys/stat.h>
 
 #include "symbols/binary/build_id.h"
@@ -114,7 +114,8 @@ struct binary *search_elf(struct symbol_search *s, uint32_t id, bool has_names, 
     const char *build_id = profile_text(p, mapping->build_id);
     const char *doubt = build_id_is_known(build_id) ? NULL : doubt_about(p, mapping);
     /* A kernel's list of symbols is better than a guess, and than a download of 500 MB. */
-    bool is_listed = is_kernel && (s->options->debuginfod || (doubt && s->searchable.len)) &&
+    bool is_listed = is_kernel &&
+                     (s->options->debuginfod || (doubt && s->options->search_path_count)) &&
                      (has_names || search_kernel(s, id));
     struct wanted_for_mapping wanted = {.elf = {.path = path,
                                                 .build_id = build_id,

@@ -46,7 +46,7 @@ static void try_path(struct pdb_search *q, const char *path)
     }
 }
 
-/* FOLDER/NAME/ID/NAME, which takes no listing. */
+/* FOLDER/NAME/ID/NAME, so that no other build has to be opened. */
 static void try_stores(struct pdb_search *q, const char *name, const char *id)
 {
     const struct symbol_options *options = q->search->options;
@@ -73,10 +73,13 @@ static void try_name(struct pdb_search *q, const char *name, const char *id)
         try_path(q, file_beside(&s->arena, q->program->file.path, name));
     if (*id)
         try_stores(q, name, id);
-    for (size_t i = 0; !q->is_proven && i < s->searchable.len; i++)
-        if (span_equal_nocase(span_head(span_basename(span_of(s->searchable.at[i])), start.len),
+
+    candidate_vec files = places_with_stem(s->options->places, name);
+    for (size_t i = 0; i < files.len; i++)
+        if (span_equal_nocase(span_head(span_basename(span_of(files.at[i].path)), start.len),
                               start))
-            try_path(q, s->searchable.at[i]);
+            try_path(q, files.at[i].path);
+    vec_free(&files);
 }
 
 /* By the name that the linker recorded, and by the module's own. */

@@ -215,9 +215,11 @@ static const char *fault_of_fetched(const struct debuginfod_query *query, const 
         return "is cut short";
     if (!build_id_equal(file.build_id, query->build_id))
         return "has another build id";
-    if (query->kind == FETCH_EXECUTABLE)
-        return file.contents & ELF_CODE ? NULL : "has no code";
-    return file.contents & (ELF_SYMBOLS | ELF_DWARF) ? NULL : "has no symbols";
+    if (query->kind == FETCH_EXECUTABLE && !(file.contents & ELF_CODE))
+        return "has no code";
+    if (query->kind == FETCH_DEBUGINFO && !(file.contents & (ELF_SYMBOLS | ELF_DWARF)))
+        return "has no symbols";
+    return query->may_ask ? elf_find_damage(path) : NULL; /* dear, so only if it can be replaced */
 }
 
 static bool try_debuginfod(const struct search *s, enum fetched_kind kind, bool may_ask)
@@ -225,7 +227,7 @@ static bool try_debuginfod(const struct search *s, enum fetched_kind kind, bool 
     struct debuginfod_query query = {.kind = kind,
                                      .build_id = s->build_id,
                                      .name = name_of(s->wanted->path),
-                                     .may_ask = may_ask,
+                                     .may_ask = may_ask && s->options->debuginfod,
                                      .fault_of = fault_of_fetched};
     struct symbol_places *places = s->options->places;
     const char *path = places ? debuginfod_get(&places->debuginfod, &query) : NULL;

@@ -2,18 +2,9 @@
 
 #include "symbols/binary/build_id.h"
 #include "symbols/binary/identify.h"
-#include "symbols/binary/pdb.h"
 #include "symbols/choose.h"
 #include "symbols/maps/kallsyms.h"
 #include "symbols/search/parts.h"
-
-static bool has_bare_addresses(const struct profile *p)
-{
-    for (size_t i = 0; i < p->locations.len; i++)
-        if (!p->locations.at[i].frame_count && p->locations.at[i].offset != NO_OFFSET)
-            return true;
-    return false;
-}
 
 void search_begin(struct symbol_search *s, struct builder *builder,
                   const struct symbol_options *options, const struct progress *progress)
@@ -24,9 +15,6 @@ void search_begin(struct symbol_search *s, struct builder *builder,
                                 .options = options,
                                 .progress = progress,
                                 .kernels = NEW_ARRAY(struct kernel_symbols, p->captures.len)};
-    if (!has_bare_addresses(p))
-        return;
-    s->searchable = places_files(options->places)->paths;
     for (size_t i = 0; i < p->threads.len; i++)
         places_add_process(options->places, p->threads.at[i].pid);
 }
@@ -82,7 +70,7 @@ void set_remedy(struct builder *b, uint32_t mapping, const char *format, ...)
     buf_free(&text);
 }
 
-void search_advise(struct symbol_search *s, uint32_t id, const struct binary *binary)
+bool search_advise(struct symbol_search *s, uint32_t id, const struct binary *binary)
 {
     const struct profile *p = s->builder->profile;
     const struct mapping *mapping = &p->mappings.at[id];
@@ -90,11 +78,12 @@ void search_advise(struct symbol_search *s, uint32_t id, const struct binary *bi
 
     if (!mapping->remedy || !s->options->places || (binary && binary->is_pe) ||
         !build_id_is_known(build_id))
-        return;
+        return false;
 
     const char *advice = debuginfod_advice(&s->options->places->debuginfod);
     if (advice)
         set_remedy(s->builder, id, "%s; %s", profile_text(p, mapping->remedy), advice);
+    return advice != NULL;
 }
 
 static const char *module_of(const struct symbol_search *s, uint32_t mapping)

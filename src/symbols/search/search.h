@@ -25,7 +25,6 @@ struct symbol_search {
     struct builder *builder;
     const struct symbol_options *options;
     const struct progress *progress;
-    path_vec searchable; /* borrowed: the files below the search path, nearest first */
     VEC(struct kept_file) kept;
     struct kernel_symbols *kernels; /* for each capture */
     const char *listed_folder; /* whose maps for the current module are `maps_beside`; or NULL */
@@ -65,5 +64,6 @@ struct symfile *search_kernel(struct symbol_search *s, uint32_t mapping);
 
 /* Says why a mapping lacks symbols, and how to get them. */
 void set_remedy(struct builder *b, uint32_t mapping, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Adds what debuginfod could do, or did not, to a remedy. `binary` may be NULL. */
-void search_advise(struct symbol_search *s, uint32_t mapping, const struct binary *binary);
+/* Adds what debuginfod could do, or did not, to a remedy; or returns false. `binary` may be NULL.
+ */
+bool search_advise(struct symbol_search *s, uint32_t mapping, const struct binary *binary);
