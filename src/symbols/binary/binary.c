@@ -115,7 +115,9 @@ static void nest_routines(struct binary *binary)
         routines[open = kept++] = routine;
         binary->file.symbol_count += routine.name != NULL;
     }
-    binary->routines.len = kept;
+    /* Up to three tables list each function. */
+    binary->routines.at = mem_resize(routines, MAX(kept, 1), sizeof *routines);
+    binary->routines.len = binary->routines.cap = kept;
 }
 
 const struct routine *binary_routine(const struct binary *binary, uint64_t address)
