@@ -224,7 +224,8 @@ void noise_describe(struct buf *out, const struct noise *n, const struct verdict
 {
     if (v->is == NOISE_UNTOLD) {
         buf_printf(out, "%s: %s", noise_words(n, v),
-                   n->obstacle        ? n->obstacle
+                   v->why_untold      ? v->why_untold
+                   : n->obstacle      ? n->obstacle
                    : v->has_uncounted ? "only running samples are judged, and this has other weight"
                                       : "this row has no samples of its own to count");
         return;

@@ -19,6 +19,7 @@ struct verdict {
     double p, error, freedom;                   /* of the difference in share */
     enum bucket_use use;
     bool is_of_whole, has_uncounted; /* the latter is weight without samples, such as a wait's */
+    const char *why_untold;          /* where its caller knows; or NULL */
 };
 
 struct noise;

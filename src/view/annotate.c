@@ -39,6 +39,9 @@ static void rank_rows(struct annotate_view *v)
         if (annotate_is_ranked(v, i))
             order[count++] = (struct keyed){sort_falling(annotate_heat(v, i)), i};
     sort_keyed(order, count);
+    for (size_t i = 0; i < count; i++) /* what only the base has comes last */
+        order[i].key = annotate_row_at(v, order[i].id)->absent == 1 << SIDE_CURRENT;
+    sort_keyed(order, count);
     vec_resize(&v->hot, count);
     for (size_t i = 0; i < count; i++)
         v->hot.at[i] = order[i].id;
@@ -262,7 +265,7 @@ static const char *why_no_callee(const struct listing_row *row)
 {
     if (row->kind == ROW_CALLEE)
         return "Calls lists them all";
-    if (row->name || row->inlined_name)
+    if (routine_is_known(&row->target) || row->inlined_name)
         return "that function was never sampled";
     return row->flow == FLOW_JUMP ? "where this leads is not listed"
                                   : "no call was seen from this line";

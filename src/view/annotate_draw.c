@@ -4,6 +4,7 @@
 #include "view/annotate_view.h"
 #include "view/detail.h"
 #include "view/shorten.h"
+#include "view/syntax.h"
 
 enum { SHARE_WIDTH = 6, BAR_WIDTH = 4, MOST_NOTES = 2, NARROW_ADDRESS = 6 };
 
@@ -76,11 +77,21 @@ static int address_digits(const struct annotate_view *v, const struct pen *pen)
 
 /* ---- Above and below the rows ---- */
 
+static enum side own_side(const struct listing_row *row)
+{
+    return row->absent == 1 << SIDE_CURRENT ? SIDE_BASE : SIDE_CURRENT;
+}
+
 /* Both sides of a comparison, twice, take more than a narrow line. */
 static void draw_count(const struct answer *answer, struct pen *pen, const char *label,
-                       const int64_t weights[SIDE_COUNT], bool is_brief)
+                       const int64_t weights[SIDE_COUNT], const struct listing_row *row)
 {
-    if (!is_brief || !answer_compares(answer) || is_wide(pen)) {
+    if (row && row->absent) {
+        pen_printf(pen, ROLE_PLAIN, "%s%s %s   ", own_side(row) == SIDE_BASE ? "base " : "", label,
+                   describe_amount(answer, weights[own_side(row)]).text);
+        return;
+    }
+    if (row || !answer_compares(answer) || is_wide(pen)) {
         detail_weight(answer, pen, label, weights);
         return;
     }
@@ -90,16 +101,17 @@ static void draw_count(const struct answer *answer, struct pen *pen, const char 
     pen->x += 3;
 }
 
-static void draw_counts(const struct annotate_view *v, struct pen *pen, const int64_t *self,
-                        const int64_t *total, bool is_brief)
+/* Of a row, or without one of the function. */
+static void draw_counts(const struct annotate_view *v, struct pen *pen,
+                        const struct listing_row *row)
 {
     const struct answer *answer = v->list.view.answer;
 
-    if (self)
-        draw_count(answer, pen, "self", self, is_brief);
+    if (!row || row->kind != ROW_CALLEE)
+        draw_count(answer, pen, "self", row ? row->self : v->annotation.self, row);
     if (v->has_totals)
-        draw_count(answer, pen, answer->selection->has_chains ? "total" : "with inlined", total,
-                   is_brief);
+        draw_count(answer, pen, answer->selection->has_chains ? "total" : "with inlined",
+                   row ? row->total : v->annotation.total, row);
 }
 
 /* The name takes the room that the counts leave. */
@@ -109,7 +121,7 @@ static void draw_title(const struct annotate_view *v, struct area body)
     const struct annotation *annotation = &v->annotation;
     struct pen pen = area_line(body, 0), name = pen;
 
-    draw_counts(v, &pen, annotation->self, annotation->total, true);
+    draw_counts(v, &pen, NULL);
     name.end = MAX(name.end - pen.x - 1, MIN(name.end, LEAST_TITLE));
     pen.x = 0;
     pen_repeat(&pen, " ", pen.end);
@@ -117,7 +129,7 @@ static void draw_title(const struct annotate_view *v, struct area body)
     name.style = STYLE(ROLE_TITLE);
     pen_name(&name, annotation->name);
     pen.x = name.x + 3;
-    draw_counts(v, &pen, annotation->self, annotation->total, true);
+    draw_counts(v, &pen, NULL);
     if (pen_measure(&pen, annotation->module) <= pen_room(&pen))
         pen_styled(&pen, ROLE_DIM, annotation->module);
 }
@@ -154,6 +166,20 @@ static void draw_measure_heading(const struct annotate_view *v, struct pen *pen,
                        compares ? "Change" : title, order);
 }
 
+/* The source line that the top row is of, if that has scrolled off. Or NO_ID. */
+static size_t line_above(const struct annotate_view *v)
+{
+    size_t top = v->list.view.place.top[0], at = top;
+
+    while (at && annotate_row_at(v, at)->kind != ROW_SOURCE &&
+           annotate_row_at(v, at)->kind != ROW_HEADING)
+        at--;
+    return at < top && annotate_row_at(v, at)->is_subtotal &&
+                   annotate_row_at(v, at)->line == annotate_row_at(v, top)->line
+               ? at
+               : NO_ID;
+}
+
 void annotate_draw_heading(struct list *list, int section, struct pen *pen)
 {
     const struct annotate_view *v = (struct annotate_view *)list;
@@ -165,7 +191,13 @@ void annotate_draw_heading(struct list *list, int section, struct pen *pen)
         draw_measure_heading(v, pen, true);
     pen->x += 1 + (has_bar(v, pen) ? BAR_WIDTH + 1 : 0);
     pen_styled(pen, ROLE_HEADING, "Line");
-    if (!answer_compares(list->view.answer))
+    if (line_above(v) != NO_ID) {
+        const struct listing_row *row = annotate_row_at(v, line_above(v));
+
+        pen_printf(pen, ROLE_DIM, " %" PRIu32 "  ", row->line);
+        pen->style = STYLE(ROLE_PLAIN);
+        pen_source(pen, span_trim_left(span_of(row->text)), row->file, v->shift);
+    } else if (!answer_compares(list->view.answer))
         pen_styled(pen, ROLE_DIM, " (shares are of this function)");
 }
 
@@ -183,24 +215,10 @@ static void draw_whole_text(const struct listing_row *row, struct pen pen)
                    row->kind != ROW_CODE ? ""
                    : row->name           ? " "
                                          : " ; ");
-        pen_name(&pen, name);
+        annotate_draw_name(&pen, ROLE_TITLE, name, row->suffix);
     } else {
         pen_clipped(&pen, span_trim_left(buf_span(&text)).at);
     }
-    buf_free(&text);
-}
-
-/* Whole or not at all, since half a number is another number. */
-static void PRINTF_LIKE(2, 3) draw_fact(struct pen *pen, const char *format, ...)
-{
-    struct buf text = {0};
-    va_list args;
-
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
-    if (pen_measure(pen, buf_text(&text)) <= pen_room(pen))
-        pen_printf(pen, ROLE_DIM, "%s   ", buf_text(&text));
     buf_free(&text);
 }
 
@@ -214,15 +232,16 @@ void annotate_draw_detail(struct view *view, struct area pane)
     draw_whole_text(row, area_line(pane, 0));
     pen.x = 1;
     if (listing_row_is_hot(row))
-        draw_counts(v, &pen, row->kind == ROW_CALLEE ? NULL : row->self, row->total, false);
+        draw_counts(v, &pen, row);
     if (row->line)
-        draw_fact(&pen, "%s:%" PRIu32,
-                  row->file && *row->file ? span_basename(span_of(row->file)).at : "line",
-                  row->line);
+        annotate_draw_whole(&pen, ROLE_DIM, "%s:%" PRIu32 "   ",
+                            row->file && *row->file ? span_basename(span_of(row->file)).at : "line",
+                            row->line);
     if (row->kind == ROW_CODE)
-        draw_fact(&pen, "0x%" PRIx64, row->address);
+        annotate_draw_whole(&pen, ROLE_DIM, "0x%" PRIx64 "   ", row->address);
     if (arrivals)
-        draw_fact(&pen, "%" PRIu32 " jump%s here", arrivals, arrivals == 1 ? "" : "s");
+        annotate_draw_whole(&pen, ROLE_DIM, "%" PRIu32 " jump%s here", arrivals,
+                            arrivals == 1 ? "" : "s");
 }
 
 /* ---- A row ---- */
@@ -240,6 +259,14 @@ static enum role heat_role(const struct annotate_view *v, const struct listing_r
     return size > all / HOT ? ROLE_HOT : size > all / WARM ? ROLE_WARM : ROLE_PLAIN;
 }
 
+static void draw_amount(const struct annotate_view *v, const struct listing_row *row,
+                        int64_t weight, enum side side, enum role role, struct pen *pen)
+{
+    pen_right(pen, 1 + v->amount_width, role,
+              row->absent & 1 << side ? "-" : describe_amount(v->list.view.answer, weight).text);
+}
+
+/* With room for one amount, a row that only the base has shows the base's. */
 static void draw_measure(const struct annotate_view *v, const struct listing_row *row,
                          const int64_t weights[SIDE_COUNT], struct pen *line)
 {
@@ -248,6 +275,7 @@ static void draw_measure(const struct annotate_view *v, const struct listing_row
     bool compares = answer_compares(answer);
     int64_t weight = weights[SIDE_CURRENT], change = weight_change(weights);
     enum role role = heat_role(v, row, compares ? 0 : weight);
+    enum side side = is_wide(&pen) ? SIDE_CURRENT : own_side(row);
 
     if (!weighs(weights))
         return;
@@ -255,13 +283,12 @@ static void draw_measure(const struct annotate_view *v, const struct listing_row
         pen_right(&pen, 1 + SHARE_WIDTH, role,
                   human_share(weight, llabs(v->annotation.total[SIDE_CURRENT])).text);
     else if (is_wide(&pen))
-        pen_right(&pen, 1 + v->amount_width, role,
-                  describe_amount(answer, weights[SIDE_BASE]).text);
+        draw_amount(v, row, weights[SIDE_BASE], SIDE_BASE, role, &pen);
     if (compares || is_wide(&pen))
-        pen_right(&pen, 1 + v->amount_width, role, describe_amount(answer, weight).text);
+        draw_amount(v, row, weights[side], side, role, &pen);
     if (compares)
-        pen_right(&pen, 1 + v->change_width, change_role(change),
-                  describe_change(answer, change).text);
+        pen_right(&pen, 1 + v->change_width, row->absent ? ROLE_DIM : change_role(change),
+                  row->absent ? "-" : describe_change(answer, change).text);
 }
 
 static void draw_bar(const struct annotate_view *v, size_t index, struct pen *pen)
@@ -271,7 +298,8 @@ static void draw_bar(const struct annotate_view *v, size_t index, struct pen *pe
     int64_t change = weight_change(v->by_total ? row->total : row->self);
 
     pen_bar(pen, BAR_WIDTH,
-            answer_compares(v->list.view.answer) ? change_role(change) : heat_role(v, row, heat),
+            answer_compares(v->list.view.answer) && !row->absent ? change_role(change)
+                                                                 : heat_role(v, row, heat),
             row->is_subtotal || row->kind == ROW_CALLEE ? 0 : (double)heat / (double)MAX(most, 1));
     pen->x++;
 }

@@ -43,6 +43,10 @@ struct verdict annotate_judge(struct list *list, size_t index, struct noise *noi
     struct annotate_view *v = (struct annotate_view *)list;
     const struct answer *answer = list->view.answer;
 
+    if (annotate_row_at(v, index)->absent)
+        return (struct verdict){.why_untold = "only one side is known to have this row"};
+    if (v->annotation.is_paired_by_guess)
+        return (struct verdict){.why_untold = "the two sides' lines may not be the same"};
     if (v->by_total ? !weighs(annotate_row_at(v, index)->total) : !annotate_is_ranked(v, index))
         return (struct verdict){0};
     if (v->item == ITEM_NO_STACK)

@@ -75,6 +75,11 @@ void annotate_draw_detail(struct view *view, struct area pane);
 
 /* annotate_text.c: what follows the margin */
 void annotate_draw_text(const struct annotate_view *v, size_t index, struct pen *pen);
+/* Whole or not at all, since half a number is another number. Returns which. */
+bool annotate_draw_whole(struct pen *pen, enum role role, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* Only the name itself is shortened. */
+void annotate_draw_name(struct pen *pen, enum role role, const char *name, const char *suffix);
 
 /* annotate_noise.c */
 struct verdict annotate_judge(struct list *list, size_t index, struct noise *noise);

@@ -8,9 +8,13 @@
 
 enum { USUAL_FUNCTIONS = 10, ADDRESS_WIDTH = 8 };
 
-/* The text form has one label, which sets source apart from code. */
+/* The text form has one label, which sets source apart from code. No listing begins with code. */
 static void spell_row(struct buf *out, const struct listing_row *row)
 {
+    struct listing_row brief = *row;
+
+    if (row->inlined_name && row->inlined_name == row[-1].inlined_name)
+        brief.inlined_name = "as above";
     if (row->kind == ROW_SOURCE)
         buf_printf(out, "%5" PRIu32 "| ", row->line);
     else if (row->address != NO_OFFSET)
@@ -19,11 +23,11 @@ static void spell_row(struct buf *out, const struct listing_row *row)
         buf_puts(out, "-- ");
     else if (row->kind == ROW_CALLEE)
         buf_printf(out, "%*s", ADDRESS_WIDTH + 10, "-> ");
-    listing_row_spell(out, row);
+    listing_row_spell(out, &brief);
 }
 
 static void put_weights(struct table *table, const struct annotation *annotation,
-                        const int64_t weights[SIDE_COUNT])
+                        const struct listing_row *row, const int64_t weights[SIDE_COUNT])
 {
     const struct selection *selection = table->answer->selection;
     bool is_blank = form_is_human(table->form) && !weighs(weights);
@@ -32,12 +36,13 @@ static void put_weights(struct table *table, const struct annotation *annotation
         if (is_blank)
             table_text(table, " ");
         else
-            table_weight(table, weights[s], llabs(annotation->total[s]));
+            table_weight(table, row->absent & 1 << s ? NO_NUMBER : weights[s],
+                         llabs(annotation->total[s]));
     }
     if (answer_compares(table->answer) && is_blank)
         table_text(table, " ");
     else if (answer_compares(table->answer))
-        table_change(table, weight_change(weights));
+        table_change(table, row->absent ? NO_NUMBER : weight_change(weights));
 }
 
 static void put_row(struct table *table, const struct annotation *annotation,
@@ -60,14 +65,14 @@ static void put_row(struct table *table, const struct annotation *annotation,
         listing_row_spell(&text, row);
     table_text(table, text.len ? buf_text(&text) : " "); /* an empty line is no unknown one */
     /* For a program, each sample's self is on one row. */
-    put_weights(table, annotation,
+    put_weights(table, annotation, row,
                 row->is_subtotal && !form_is_human(table->form) ? none : row->self);
     table_text(table, kinds[row->kind]);
     table_text(table, row->file);
     table_text(table, annotation->name);
     table_text(table, annotation->module);
     if (form_is_human(table->form) || table->answer->selection->has_chains)
-        put_weights(table, annotation, row->total);
+        put_weights(table, annotation, row, row->total);
     else
         measure_cells(table, NULL);
     buf_free(&text);

@@ -3,9 +3,10 @@
 import os
 import random
 import re
+import struct
 from collections import Counter
 
-from binaries import Compiled, capture, line_of, pe_file
+from binaries import SOURCE, Compiled, capture, line_of, pe_file
 from harness import DEMO, DUMP, TOTK, Case, column
 
 LISTINGS = ("both", "source", "code")
@@ -283,3 +284,164 @@ class WithCode(Sums, Compiled):
         self.files = self.profile({at["f"]: 2, at["f.cold"]: 1}), "prog"
         self.assertRegex("\n".join(row["text"] for row in self.rows("f")),
                          r"jmp .* <f\.cold\+0x1>\n.* in prog: f\.cold\nnop\nret$")
+
+    def test_parts_without_samples_are_listed_but_not_those_of_a_namesake(self):
+        self.need_capstone()
+        parts = """__asm__(".text; .type f, @function; f: jmp f.cold; .size f, . - f;"
+            ".type f.cold, @function; f.cold: %s; .size f.cold, . - f.cold");"""
+        self.write("other.c", parts % "std")
+        self.compile("prog", "other.c", source='int main(void) {} __asm__(".globl f");'
+                     + parts % "cld")
+        start = int(re.search(r"(\w+) T f\n", self.tool("nm", "prog"))[1], 16)
+        for sampled, listed in (start, ["jmp", "cld"]), (start + 2, ["cld", "jmp"]):
+            self.files = self.profile({sampled: 1}), "prog"
+            self.assertEqual([text.split()[0] for text in self.code("f")], listed)
+
+    def test_code_that_the_file_lacks_is_marked(self):
+        self.need_capstone()
+        image = bytearray((self.folder / "prog").read_bytes())
+        for at in range(64, 64 + 56 * image[56], 56):
+            kind, flags, _, address = struct.unpack_from("<IIQQ", image, at)
+            if kind == 1 and flags & 1:  # the segment of code now ends after at_work
+                struct.pack_into("<Q", image, at + 32, self.at["at_work"] + 1 - address)
+        self.write("prog", bytes(image))
+        self.assertEqual(self.kinds(self.profile({self.at["at_work"]: 1}), "prog")[-2:],
+                         ["code", "... the file lacks the rest of the code"])
+
+    def test_targets_have_the_names_that_a_map_gives(self):
+        self.need_capstone()
+        self.write("prog.nm", self.tool("sh", "-c", "nm -n prog | grep -v ' t a[tf]'"))
+        self.tool("strip", "prog")
+        self.assertIn("<hidden>", "".join(self.code("work", "prog.nm")))
+
+    def test_stubs_as_mold_writes_them_are_named(self):
+        self.need_capstone()
+        stub = int(re.search(r"0x(\w+) <puts@plt>", "".join(self.code("work")))[1], 16)
+        image = bytearray((self.folder / "prog").read_bytes())
+        jump = image.index(b"\xff\x25", stub)
+        slot = jump + 6 + struct.unpack_from("<i", image, jump + 2)[0]
+        image[stub:stub + 16] = bytes.fromhex("f30f1efa 41bb00000000 ff25") + struct.pack(
+            "<i", slot - stub - 16)
+        self.write("prog", bytes(image))
+        self.assertIn("<puts@plt>", "".join(self.code("work")))
+
+    def test_molds_own_names_for_stubs_give_way(self):
+        self.need_capstone()
+        self.files = self.profile({self.compile("prog", "-fuse-ld=mold")["at_work"]: 1}), "prog"
+        self.assertIn("<puts@plt>", "".join(self.code("work")))
+
+    def test_a_relative_operand_has_its_address_and_name(self):
+        self.need_capstone()
+        self.assertRegex("\n".join(self.code("work")),
+                         rf"\[rip \+ 0x\w+\], 0 # {self.at['sink']:#x} <sink>")
+
+    def test_text_names_an_inlined_function_when_it_changes(self):
+        self.need_capstone()
+        text = self.run_profnav("--report=annotate", *self.files, "--symbol=work",
+                                "--listing=code").out
+        self.assertRegex(text, r"nop +; inlined inner\n.*; inlined (as above|middle)\n")
+        self.assertIn("; inlined as above", text)
+        self.assertNotIn("as above", "".join(self.code("work")))
+
+    def test_a_line_reaches_what_its_call_does_not_name(self):
+        self.need_capstone()
+        at = self.compile("prog", source="""void f(void), g(void); __asm__(".text;"
+            ".type f, @function; f: jmp g; .size f, . - f; .type g, @function; g: ret;"
+            ".size g, . - g; .type f.cold, @function; f.cold: ret; .size f.cold, . - f.cold");
+            int main(void) { f(); __asm__ volatile("after: nop"); }""")
+        capture = self.profile({(at["g"], at["after"]): 3, (at["f.cold"], at["after"]): 1})
+        for listing in LISTINGS:
+            text = self.run_profnav("--report=annotate", capture, "prog", "--symbol=main",
+                                    "--listing", listing).out
+            self.assertEqual(re.findall("-> (.*)", text), ["reaches g", "calls f"])
+
+
+def compared(rows):
+    """The line, self, base self and change of each row that has weight."""
+    return [(r["line"], r["self"], r["base_self"], r["self_change"])
+            for r in rows if r["self"] or r["base_self"]]
+
+
+class TwoBuilds(Compiled):
+    WORK, AFTER = line_of("at_work"), line_of("after_hidden")
+    MOVED = SOURCE.replace("    middle(n);", "    // one\n    // two\n    middle(n);")
+    EDITED = MOVED.replace("// two", "sink = 7;")
+
+    def build(self, folder, weights, *flags, source=SOURCE):
+        at = self.compile(f"{folder}/prog", *flags, source=source)
+        self.write(f"{folder}/p", capture("prog", dict(zip((at["at_work"], at["after_hidden"]),
+                                                           weights))))
+
+    def compare(self, *args, base="old/prog"):
+        args = ("new/p", "new/prog", "--base", "old/p", "--base", base, "--normalize=off",
+                "--symbol=work", *args)
+        self.text = self.run_profnav("--report=annotate", *args).out
+        if "without Capstone" in self.text:
+            self.skipTest("profnav was built without Capstone")
+        return self.report("annotate", *args)["rows"]
+
+    def test_code_of_one_side_has_no_change_and_lines_come_instead(self):
+        self.build("old", (5, 2))
+        changed = (self.folder / "src/prog.c").stat().st_mtime_ns
+        self.build("new", (9, 0), "-O0")
+        os.utime(self.folder / "src/prog.c", ns=(changed, changed))
+        rows = self.compare("--listing=code")
+        self.assertEqual(compared(rows), [(self.WORK, 9, None, None), (self.WORK, None, 5, None),
+                                          (self.AFTER, None, 2, None)])
+        self.assertEqual([r["text"].split(":")[0] for r in rows if r["kind"] == "heading"],
+                         ["current only", "base only"])
+        self.assertEqual(compared(self.compare()), [(self.WORK, 9, 5, 4), (self.AFTER, 0, 2, -2)])
+        self.assertIn("--listing code shows", self.text)
+
+    def test_one_build_twice_compares_by_instruction(self):
+        self.build("old", (5, 2))
+        self.build("new", (9, 1))
+        rows = [row for row in self.compare(base="new/prog") if row["kind"] == "code"]
+        self.assertEqual(compared(rows), [(self.WORK, 9, 5, 4), (self.AFTER, 1, 2, -1)])
+
+    def test_the_same_code_pairs_lines_that_moved(self):
+        self.build("old", (5, 2))
+        self.build("new", (9, 1), source=self.MOVED)
+        self.assertEqual(compared(self.compare("--listing=source")),
+                         [(self.WORK, 9, 5, 4), (self.AFTER + 2, 1, 2, -1)])
+
+    def test_an_edit_leaves_the_base_apart_and_without_the_new_text(self):
+        self.build("old", (5, 2))
+        self.build("new", (9, 1), source=self.EDITED)
+        for listing in "both", "source":
+            rows = self.compare("--listing", listing)
+            self.assertEqual(compared(rows),
+                             [(self.WORK, 9, None, None), (self.AFTER + 2, 1, None, None),
+                              (self.WORK, None, 5, None), (self.AFTER, None, 2, None)])
+            self.assertIn("lines cannot be paired", self.text)
+            self.assertNotIn("__asm__", self.text.split("base only")[1])
+
+    def test_each_sides_own_source_is_aligned(self):
+        self.build("old", (5, 2), f"-fdebug-prefix-map={self.folder}={self.folder}/old")
+        os.renames(self.folder / "src", self.folder / "old/src")
+        self.build("new", (9, 1), source=self.EDITED.replace("at_work: nop", "at_work: cld"))
+        rows = self.compare()
+        self.assertEqual(compared(rows), [(self.WORK, 9, None, None), (self.AFTER + 2, 1, 2, -1),
+                                          (self.WORK, None, 5, None)])
+        self.assertIn("at_work: nop", self.text.split("base only")[1])
+
+
+class TwoScripts(Case):
+    def compare(self, now, base):
+        for name, lines in ("now", now), ("base", base):
+            self.write(name, "".join(f"f (a.py:{line}) {n}\n" for line, n in lines.items()))
+        return compared(self.report("annotate", "now", "--base=base", "--normalize=off")["rows"])
+
+    def test_source_older_than_both_captures_is_the_same(self):
+        source = self.write("a.py", "def f():\n    a\n    b\n")
+        self.assertEqual(self.compare({2: 4}, {3: 1}), [(2, 4, 0, 4), (3, 0, 1, -1)])
+        self.assertNotIn("paired", self.run_profnav("--report=annotate", "now", "--base=base").out)
+        os.utime(source, (2 ** 32, 2 ** 32))
+        self.assertIn("paired by number",
+                      self.run_profnav("--report=annotate", "now", "--base=base").out)
+
+    def test_without_source_lines_pair_by_number_unless_they_seem_to_have_moved(self):
+        self.assertEqual(self.compare({12: 400, 13: 1, 15: 6}, {2: 1, 5: 2}),
+                         [(12, 400, 1, 399), (13, 1, 0, 1), (15, 6, 2, 4)])
+        self.assertEqual(self.compare({2: 4, 6: 6}, {2: 1, 5: 2}),
+                         [(2, 4, 1, 3), (5, 0, 2, -2), (6, 6, 0, 6)])

@@ -117,6 +117,12 @@ class Lines(ScreenCase):
         self.expect_row("400", "+5", "400", "+5", "return 12")
         self.expect("total 100 → 600 (+500)", "share +39.8pt, beyond sampling noise")
 
+    def test_lines_that_are_paired_by_a_guess_are_not_judged(self):
+        self.write("base", "f (b.py:2) 100\nf (b.py:7) 395\n")
+        self.start("now", "--base=base", "--normalize=off", "--view=annotate", "--symbol=f")
+        self.expect("lines are paired by number", "lines may not be the same",
+                    without=["sampling noise"])
+
     def test_colours_come_from_the_theme(self):
         looks = {"keyword": "def", "literal": "'x'", "comment": "# dear", "hot": "60.0%"}
         self.write("rc", "".join(f"color {role} {100 + i}\n" for i, role in enumerate(looks)))
@@ -162,6 +168,38 @@ class Jumps(ScreenCase, Compiled):
         self.press("BSpace")
         self.expect_selected("jne")
         self.expect(without=["this is where"])
+
+
+class Crowded(ScreenCase, Compiled):
+    def setUp(self):
+        super().setUp()
+        scope = "a_scope_with_a_name_that_is_far_too_long_for_a_narrow_screen"
+        at = self.compile("prog", "-xc++", source=f"""namespace {scope} {{
+            inline __attribute__((always_inline)) void step() {{ __asm__ volatile(
+            ".rept 40; nop; .endr; hot: movl $0x12, 0x100(%rax,%rbx,4); nop; jmp main.cold + 1");
+            }} }} __asm__(".text; .type main.cold, @function; main.cold: std; cld;"
+            ".size main.cold, 2"); int main() {{ using namespace {scope};
+            step(); }}""")
+        self.files = self.profile({at["hot"]: 1}), "prog", "--symbol=main"
+        if "without Capstone" in self.run_profnav("--report", "annotate", *self.files).out:
+            self.skipTest("profnav was built without Capstone")
+
+    def test_the_top_rows_line_stays_in_sight_and_comments_are_whole_words(self):
+        self.start(*self.files, "--view=annotate")
+        self.expect("Line 6  step(); }", "; step", without=["; …", ";\n"])
+
+    def test_a_comparison_keeps_its_operands(self):
+        self.start(*self.files, "--base=p.prof", "--base=prog", "--view=annotate")
+        self.expect("mov dword [rax+rbx*4+0x100], 0x12")
+
+    def test_enter_follows_a_jump_to_a_part_without_samples(self):
+        self.start(*self.files, "--view=annotate")
+        self.expect_selected("mov")
+        self.press("j", "j")
+        self.expect_selected("jmp")
+        self.assertEqual(self.screen().count("main.cold+0x1"), 2)
+        self.press("Enter")
+        self.expect_selected("cld")
 
 
 class Editor(ScreenCase):

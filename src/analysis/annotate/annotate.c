@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "analysis/annotate/annotator.h"
-#include "base/sort.h"
 
 const struct answer *annotate_ask(struct engine *engine, const struct query *query,
                                   struct subject *subject, struct error *err)
@@ -39,6 +38,7 @@ struct annotator *annotator_new(const struct answer *answer)
 
     *a = (struct annotator){.answer = answer,
                             .profile = p,
+                            .has_base = profile_has_base(p),
                             .weights = mem_alloc(p->frames.len + 1, sizeof *a->weights),
                             .first_frame = mem_ids(names->items.len),
                             .next_frame = mem_ids(p->frames.len)};
@@ -58,6 +58,7 @@ void annotator_free(struct annotator *a)
     for (size_t i = 0; i < a->binaries.len; i++) {
         binary_close(a->binaries.at[i].binary);
         idmap_free(&a->binaries.at[i].slots);
+        idmap_free(&a->binaries.at[i].named);
     }
     for (size_t i = 0; i < a->sources.len; i++) {
         srcfile_free(a->sources.at[i]);
@@ -68,6 +69,11 @@ void annotator_free(struct annotator *a)
     memo_free(&a->source_ids);
     vec_free(&a->sources);
     vec_free(&a->hits);
+    annotate_unpair(a);
+    vec_free(&a->pairs);
+    for (int s = 0; s < SIDE_COUNT; s++)
+        vec_free(&a->traces[s]);
+    free(a->builds);
     arena_free(&a->arena);
     chains_free(&a->chains);
     memo_free(&a->given_ids);
@@ -95,6 +101,7 @@ struct listing_row annotate_new_row(struct annotator *a, enum row_kind kind, con
     return (struct listing_row){.kind = kind,
                                 .text = arena_copy(&a->out->arena, span_of(text)),
                                 .suffix = "",
+                                .absent = a->absent,
                                 .address = NO_OFFSET,
                                 .callee = NO_ID,
                                 .jump = NO_ID};
@@ -102,6 +109,9 @@ struct listing_row annotate_new_row(struct annotator *a, enum row_kind kind, con
 
 size_t annotate_row(struct annotator *a, enum row_kind kind, const char *text)
 {
+    if (kind == ROW_HEADING && a->absent)
+        text = arena_printf(&a->out->arena, "%s only: %s",
+                            a->absent == 1 << SIDE_BASE ? "current" : "base", text);
     vec_push(&a->out->rows, annotate_new_row(a, kind, text));
     return a->out->rows.len - 1;
 }
@@ -115,7 +125,9 @@ static void add_weight(struct annotator *a, uint32_t frame, size_t row)
 void annotate_hit(struct annotator *a, struct hit *hit, size_t row)
 {
     add_weight(a, hit->frame, row);
-    vec_push(&a->out->frame_rows, (struct frame_row){hit->frame, (uint32_t)row});
+    vec_push(&a->out->frame_rows,
+             (struct frame_row){hit->frame, (uint32_t)row, (uint32_t)(hit - a->hits.at)});
+    a->out->rows.at[row].absent &= ~hit->sides;
     hit->is_listed = true;
 }
 
@@ -142,6 +154,8 @@ void listing_row_spell(struct buf *out, const struct listing_row *row)
     size_t start = out->len;
 
     buf_puts(out, row->text);
+    if (row->operand)
+        buf_printf(out, " # 0x%" PRIx64, row->operand);
     if (row->name)
         buf_printf(out, row->kind == ROW_CODE ? " <%s%s>" : "%s%s", row->name, row->suffix);
     while ((row->inlined_name || row->shows_place) && out->len - start < COMMENT_COLUMN)
@@ -152,80 +166,6 @@ void listing_row_spell(struct buf *out, const struct listing_row *row)
         buf_printf(out, " ; %s:%" PRIu32, span_basename(span_of(row->file)).at, row->line);
 }
 
-/* ---- Weight that has no code or source ---- */
-
-static size_t add_address_row(struct annotator *a, const struct hit *hit)
-{
-    const struct profile *p = a->profile;
-    const struct frame *frame = &p->frames.at[hit->frame];
-    const struct location *location = hit_location(a, hit);
-    struct buf text = {0};
-
-    if (location->into_symbol != NO_ID && hit->frame == location->first_frame)
-        buf_printf(&text, "%s+0x%" PRIx32, a->out->name, location->into_symbol);
-    else
-        buf_printf(&text, "%s!+0x%" PRIx64, *a->out->module ? a->out->module : "unknown",
-                   location->offset);
-    if (location->is_return)
-        buf_puts(&text, " (after a call)");
-
-    size_t row = annotate_row(a, ROW_ADDRESS, buf_text(&text));
-    a->out->rows.at[row].address = location->offset;
-    a->out->rows.at[row].line = frame->line;
-    a->out->rows.at[row].file = frame->file ? profile_text(p, frame->file) : NULL;
-    buf_free(&text);
-    return row;
-}
-
-/* Two builds put a function at two addresses, so a comparison goes by the offset within it. */
-static uint64_t address_key(const struct annotator *a, const struct hit *hit)
-{
-    const struct location *location = hit_location(a, hit);
-
-    if (!profile_has_base(a->profile))
-        return location->offset;
-    return location->into_symbol != NO_ID && hit->frame == location->first_frame
-               ? location->into_symbol
-               : location->offset | 1ULL << 63;
-}
-
-static void annotate_addresses(struct annotator *a)
-{
-    struct keyed *order = NEW_ARRAY(struct keyed, a->hits.len);
-    size_t count = 0, row = 0;
-
-    for (uint32_t i = 0; i < a->hits.len; i++) {
-        const struct hit *hit = &a->hits.at[i];
-
-        if (hit->is_wanted && !hit->is_listed && hit_location(a, hit)->offset != NO_OFFSET)
-            order[count++] = (struct keyed){address_key(a, hit), i};
-    }
-    sort_keyed(order, count);
-    if (count && a->out->rows.len)
-        annotate_row(a, ROW_HEADING, "other addresses");
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || order[i].key != order[i - 1].key)
-            row = add_address_row(a, &a->hits.at[order[i].id]);
-        annotate_hit(a, &a->hits.at[order[i].id], row);
-    }
-    free(order);
-}
-
-static void annotate_rest(struct annotator *a)
-{
-    size_t row = SIZE_MAX;
-
-    for (size_t i = 0; i < a->hits.len; i++) {
-        if (a->hits.at[i].is_listed || !a->hits.at[i].is_wanted)
-            continue;
-        if (a->out->rows.len == 0)
-            annotate_note(a, "the capture has neither lines nor addresses for this function");
-        if (row == SIZE_MAX)
-            row = annotate_row(a, ROW_ADDRESS, "(no line or address)");
-        annotate_hit(a, &a->hits.at[i], row);
-    }
-}
-
 /* ---- The whole ---- */
 
 static void collect_hits(struct annotator *a, uint32_t item, bool with_totals)
@@ -233,8 +173,16 @@ static void collect_hits(struct annotator *a, uint32_t item, bool with_totals)
     bool any = false;
 
     a->hits.len = 0;
-    for (uint32_t frame = a->first_frame[item]; frame != NO_ID; frame = a->next_frame[frame])
-        vec_push(&a->hits, (struct hit){.frame = frame, .heat = heat_of(a->weights[frame])});
+    a->sides_with_hits = 0;
+    for (uint32_t id = a->first_frame[item]; id != NO_ID; id = a->next_frame[id]) {
+        const struct frame *frame = &a->profile->frames.at[id];
+
+        vec_push(&a->hits, (struct hit){.frame = id,
+                                        .heat = heat_of(a->weights[id]),
+                                        .sides = annotate_frame_sides(a, id),
+                                        .line = idmap_pair(frame->file, frame->line)});
+        a->sides_with_hits |= vec_last(&a->hits).sides;
+    }
     if (with_totals)
         annotate_weigh_hits(a);
     for (size_t i = 0; i < a->hits.len; i++)
@@ -243,18 +191,53 @@ static void collect_hits(struct annotator *a, uint32_t item, bool with_totals)
         a->hits.at[i].is_wanted = a->hits.at[i].heat || !any;
 }
 
-/* Each listing falls back on what there is. */
+static void start_again(struct annotator *a)
+{
+    a->out->rows.len = a->out->frame_rows.len = a->out->notes.len = 0;
+    for (size_t i = 0; i < a->hits.len; i++)
+        a->hits.at[i].is_listed = false;
+}
+
+/* A screen has room for few. */
+static void note_first(struct annotation *out, const char *note)
+{
+    vec_push(&out->notes, note);
+    memmove(out->notes.at + 1, out->notes.at, (out->notes.len - 1) * sizeof note);
+    out->notes.at[0] = note;
+}
+
+static bool has_lines(const struct annotator *a)
+{
+    for (size_t i = 0; i < a->hits.len; i++)
+        if (a->hits.at[i].is_wanted && (uint32_t)a->hits.at[i].line)
+            return true;
+    return false;
+}
+
+/*
+ * Each listing falls back on what there is. Code is read even for lines alone: it tells what they
+ * call, and which of two builds are the same.
+ */
 static bool list_hits(struct annotator *a, struct error *err)
 {
     enum listing listing = a->answer->query.listing;
 
-    if (listing == LISTING_SOURCE)
-        annotate_source(a);
-    if (listing == LISTING_SOURCE && a->out->rows.len == 0)
+    if (listing == LISTING_SOURCE && !has_lines(a))
         annotate_note(a, "no source lines are known for this function");
-    if (a->out->rows.len == 0 && !annotate_code(a, listing != LISTING_CODE, err))
+    if (!annotate_code(a, listing == LISTING_BOTH, err))
         return false;
-    if (listing == LISTING_BOTH)
+
+    const char *doubt = annotate_pair_lines(a);
+    bool only_lines_compare = listing == LISTING_BOTH && a->pairs.len && a->out->rows.len;
+    if (only_lines_compare || (listing == LISTING_SOURCE && has_lines(a)))
+        start_again(a);
+    a->out->is_paired_by_guess = doubt && a->pairs.len;
+    if (doubt && (listing != LISTING_CODE || a->out->rows.len == 0))
+        note_first(a->out, doubt);
+    if (only_lines_compare)
+        annotate_note(
+            a, "the builds differ, so lines are compared; --listing code shows each one's code");
+    if (listing != LISTING_CODE)
         annotate_source(a);
     return true;
 }
@@ -285,6 +268,9 @@ static void start(struct annotator *a, uint32_t item, bool with_totals, struct a
     out->module = answer_item_module(a->answer, item);
     a->item = item;
     a->out = out;
+    a->pairs_lines = false;
+    a->traces[SIDE_CURRENT].len = a->traces[SIDE_BASE].len = 0;
+    annotate_unpair(a);
     collect_hits(a, item, with_totals);
 }
 
@@ -294,6 +280,7 @@ static void finish(struct annotator *a, uint32_t item)
     annotate_addresses(a);
     annotate_source(a);
     annotate_rest(a);
+    a->absent = 0;
     if (item == ITEM_NO_STACK)
         add_weight(a, no_stack_frame(a->profile), annotate_row(a, ROW_ADDRESS, a->out->name));
     sum_rows(a);

@@ -17,6 +17,8 @@ enum row_kind {
     ROW_CALLEE,  /* a part of the total of the row above */
 };
 
+enum { BOTH_SIDES = 1 << SIDE_CURRENT | 1 << SIDE_BASE };
+
 /* No text is escaped. Names are apart from the rest, so that a screen can shorten them. */
 struct listing_row {
     enum row_kind kind;
@@ -29,22 +31,25 @@ struct listing_row {
     int64_t self[SIDE_COUNT], total[SIDE_COUNT];
     uint32_t callee;  /* the item with the most of its total, or NO_ID */
     bool is_subtotal; /* a source line that stands for the instructions below it */
+    int absent;       /* as a bit: the side of a comparison that is not known to have this row */
 
     /* Of an instruction: */
     enum flow flow;
     uint32_t jump; /* the row that it jumps to, which may be a gap; or NO_ID */
     struct routine_id {
         const char *symbol;
-        uint32_t binary; /* text: the file in which it begins at `start`; or 0 */
-        uint64_t start;
+        uint32_t item;        /* that the profile has at its address; or 0 */
+        bool is_here;         /* it is code of this binary, so a namesake elsewhere is another */
     } target, inlined;        /* where it leads; the innermost function that it is of */
     const char *inlined_name; /* or NULL */
     bool shows_place;         /* it begins a line whose source cannot be read */
+    uint64_t operand;         /* the address that it gives relative to itself, or 0 */
+    uint64_t shape;           /* a hash of all but its addresses */
 };
 
 /* Where a frame of the function is listed. */
 struct frame_row {
-    uint32_t frame, row;
+    uint32_t frame, row, hit;
 };
 
 /* The stacks from `first` up to `end` are in the total of a row. */
@@ -53,6 +58,7 @@ struct reach {
 };
 
 struct annotation {
+    bool is_paired_by_guess; /* the lines of the two sides */
     const char *name, *module;
     int64_t self[SIDE_COUNT], total[SIDE_COUNT];
     VEC(struct listing_row) rows;
@@ -104,6 +110,11 @@ static inline bool weighs(const int64_t weights[SIDE_COUNT])
 static inline bool listing_row_is_hot(const struct listing_row *row)
 {
     return weighs(row->self) || weighs(row->total);
+}
+
+static inline bool routine_is_known(const struct routine_id *routine)
+{
+    return routine->symbol || routine->is_here;
 }
 
 /* Appends all of its text: call    0x1130 <hidden>  ; inlined inner */

@@ -1,19 +1,24 @@
 /* Which function a row of an annotation leads to. */
 #include "analysis/annotate/annotator.h"
+#include "names/clone.h"
 
-bool frame_is_in_routine(const struct profile *p, uint32_t id, const struct routine_id *routine)
+bool frame_is_in_routine(const struct answer *answer, uint32_t frame,
+                         const struct routine_id *routine)
 {
-    const struct frame *frame = &p->frames.at[id];
-    const struct function *function = &p->functions.at[frame->function];
-    const struct location *location = &p->locations.at[frame->location];
+    const struct profile *p = answer->profile;
+    const struct function *function = &p->functions.at[p->frames.at[frame].function];
     struct span symbol = span_of(routine->symbol ? routine->symbol : "");
+    struct span name = span_of(profile_text(p, function->name));
 
-    /* A stub's start is not that of its function, and a map's function may have none. */
-    if (!span_strip_suffix(&symbol, "@plt") && routine->binary && function->is_symbol &&
-        function->start)
-        return id == location->first_frame && function->start == routine->start &&
-               p->mappings.at[location->mapping].binary == routine->binary;
-    return symbol.len && span_is(symbol, profile_text(p, function->name));
+    if (routine->item && routine->item == answer->tree->names->of_frame[frame])
+        return true;
+    /* A stub stands for its function. Else only an unsampled routine's clones go by name. */
+    if (!span_strip_suffix(&symbol, "@plt") && routine->is_here &&
+        (routine->item || (function->start && span_equal(symbol, name))))
+        return false;
+    return symbol.len &&
+           (answer->query.raw ? span_equal(symbol, name)
+                              : span_equal(clone_of(symbol).stem, clone_of(name).stem));
 }
 
 /* From the caller's own module, if that has one. */
@@ -23,14 +28,14 @@ static uint32_t item_of_routine(const struct answer *answer, const struct routin
     const struct profile *p = answer->profile;
     uint32_t item = NO_ID;
 
-    for (uint32_t i = 0; (routine->symbol || routine->binary) && i < p->frames.len; i++) {
+    for (uint32_t i = 0; routine->symbol && i < p->frames.len; i++) {
         uint32_t own = answer->tree->names->of_frame[i];
 
-        if (own != item && frame_is_in_routine(p, i, routine) &&
+        if (own != item && own != routine->item && frame_is_in_routine(answer, i, routine) &&
             (item == NO_ID || strcmp(answer_item_module(answer, own), module) == 0))
             item = own;
     }
-    return item;
+    return item == NO_ID && routine->item ? routine->item : item;
 }
 
 /* The innermost function of an instruction that was sampled, or NO_ID. */

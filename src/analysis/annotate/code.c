@@ -26,25 +26,31 @@ static void add_heading(struct annotator *a, const struct piece *piece)
     const struct profile *p = a->profile;
     const struct site *site = piece->sites;
     const struct mapping *mapping = site_mapping(a, site);
-    uint32_t host = p->frames.at[hit_location(a, site->hit)->first_frame].function;
-    const char *host_name = profile_text(p, p->functions.at[host].name);
-    struct listing_row row = annotate_new_row(a, ROW_HEADING, "inlined into ");
+    uint32_t function = p->frames.at[hit_location(a, site->hit)->first_frame].function;
+    struct span host = span_of(profile_text(p, p->functions.at[function].name));
     struct arena *arena = &a->out->arena;
 
     if (!site->binary) {
-        row.text = arena_printf(arena, "%s: %" PRIu32 " bytes generated at 0x%" PRIx64, host_name,
-                                mapping->code_size, mapping->start);
-    } else if (piece_is_own(a, piece) &&
-               clone_of(span_of(host_name)).stem.len < strlen(host_name)) {
-        row.text =
-            arena_printf(arena, "0x%" PRIx64 " in %s: ", site->start, site->binary->file.path);
-        annotate_name_exactly(a, span_of(host_name), &row);
-    } else if (piece_is_own(a, piece)) {
-        row.text = arena_printf(arena, "0x%" PRIx64 " in %s", site->start, site->binary->file.path);
-    } else {
-        row.name = annotate_name(a, span_of(host_name));
+        annotate_row(a, ROW_HEADING,
+                     arena_printf(arena, "%s: %" PRIu32 " bytes generated at 0x%" PRIx64, host.at,
+                                  mapping->code_size, mapping->start));
+        return;
     }
-    vec_push(&a->out->rows, row);
+    if (!piece_is_own(a, piece)) {
+        annotate_row(a, ROW_HEADING, "inlined into ");
+        vec_last(&a->out->rows).name = annotate_name(a, host);
+        return;
+    }
+    const struct routine *routine = binary_routine(site->binary, site->start);
+    if (site->address == NO_OFFSET && routine && routine->name)
+        host = routine_name(routine);
+
+    bool is_clone = clone_of(host).stem.len < host.len;
+    annotate_row(a, ROW_HEADING,
+                 arena_printf(arena, "0x%" PRIx64 " in %s%s", site->start, site->binary->file.path,
+                              is_clone ? ": " : ""));
+    if (is_clone)
+        annotate_name_exactly(a, host, &vec_last(&a->out->rows));
 }
 
 /* ---- Gaps ---- */
@@ -80,15 +86,17 @@ static void close_piece(struct lister *l)
     l->missing_rest = NULL;
 }
 
-/* Lone instructions have no heading, and one gap between two of them says enough. */
-static void open_piece(struct lister *l, const struct piece *piece)
+/* Lone instructions have no heading but for their side, and one gap between two of them says
+ * enough. */
+static void open_piece(struct lister *l, const struct piece *piece, bool is_other_side)
 {
-    if (!piece->is_lone) {
+    if (!piece->is_lone || is_other_side) {
         close_piece(l);
         add_heading(l->a, piece);
-    } else if (!l->missing_rest || l->end != place_of(piece->sites, piece->sites->start)) {
-        annotate_row(l->a, ROW_GAP, l->missing_rest ? "..." : why_unbounded(piece->sites));
     }
+    if (piece->is_lone &&
+        (!l->missing_rest || l->end != place_of(piece->sites, piece->sites->start)))
+        annotate_row(l->a, ROW_GAP, l->missing_rest ? "..." : why_unbounded(piece->sites));
 }
 
 static void note_end(struct lister *l, const struct site *site)
@@ -123,7 +131,7 @@ static void add_rows(struct lister *l, const struct piece *piece)
 {
     struct annotator *a = l->a;
     const struct site *site = piece->sites, *end = site + piece->count;
-    uint32_t mapping = hit_location(a, site->hit)->mapping;
+    bool is_traced = site->absent && piece_is_own(a, piece);
     struct listing_row latest = {0};
     size_t unlisted = 0; /* the first instruction that is neither listed nor in a gap */
 
@@ -140,12 +148,18 @@ static void add_rows(struct lister *l, const struct piece *piece)
         }
         leave_out(l, piece->sites, unlisted, i);
         if (l->with_source && row->line && !is_same_line(row, &latest)) {
-            row->shows_place = !annotate_source_row(a, row->file, row->line, mapping);
+            row->shows_place = !annotate_source_row(a, row->file, row->line, piece->sites->hit);
             latest = *row;
         }
         add_instruction(l, piece->sites, decoded);
-        for (; site < end && site->address - row->address < decoded->size; site++)
+        if (is_traced)
+            vec_push(&a->traces[a->absent == 1 << SIDE_CURRENT],
+                     (struct keyed){row->address, (uint32_t)a->out->rows.len - 1});
+        for (; site < end && site->address - row->address < decoded->size; site++) {
             annotate_hit(a, site->hit, a->out->rows.len - 1);
+            site->hit->cannot_call = row->flow != FLOW_CALL;
+            site->hit->target = row->target;
+        }
         unlisted = i + 1;
     }
     leave_out(l, piece->sites, unlisted, l->decoded.len);
@@ -160,9 +174,11 @@ bool annotate_code(struct annotator *a, bool with_source, struct error *err)
     pieces_find(a, &pieces);
     for (size_t i = 0; ok && i < pieces.list.len; i++) {
         const struct piece *piece = &pieces.list.at[i];
+        bool is_other_side = piece->sites->absent != (i ? piece[-1].sites->absent : 0);
 
+        a->absent = piece->sites->absent;
         if (piece_decode(a, piece, &l.decoded)) {
-            open_piece(&l, piece);
+            open_piece(&l, piece, is_other_side);
             add_rows(&l, piece);
             note_end(&l, piece->sites);
         }
@@ -170,6 +186,7 @@ bool annotate_code(struct annotator *a, bool with_source, struct error *err)
             progress_report(a->answer->catalog->progress, "disassembling", i, pieces.list.len, err);
     }
     close_piece(&l);
+    a->absent = 0;
     if (pieces.unwanted && a->out->rows.len)
         add_counted_gap(a, pieces.unwanted, "more piece", "without weight");
     for (size_t i = 0; i < l.jumps.len; i++)

@@ -14,38 +14,57 @@ static enum machine machine_of(const struct annotator *a, const struct site *sit
 
 /* ---- Names ---- */
 
+static const struct opened *opened_of(const struct annotator *a, const struct site *site)
+{
+    return &a->binaries.at[idmap_get(&a->binary_ids, site->origin)];
+}
+
+/* The profile's name comes first, since a map may have given it. */
 static void name_code(struct annotator *a, const struct site *site, uint64_t address,
                       struct listing_row *row)
 {
+    const struct profile *p = a->profile;
     const struct routine *routine = binary_routine(site->binary, address);
-    const struct mapping *mapping = site_mapping(a, site);
+    uint32_t frame = idmap_get(&opened_of(a, site)->named, address);
+    uint64_t start = address;
 
-    if (!routine || (!routine->name && !routine->is_sized) ||
-        (address != routine->start && row->flow == FLOW_ON))
-        return;
-    row->target.binary = mapping->binary;
-    row->target.start = routine_address(site->binary, routine);
-    if (routine->name) {
-        if (mapping->symbols != mapping->binary) /* a map's addresses include the image's base */
-            row->target.start = routine_entry(routine);
-        row->target.symbol = arena_copy(&a->out->arena, routine_name(routine));
-        annotate_name_exactly(a, routine_name(routine), row);
-    } else {
-        row->name = annotate_name_unnamed(a, row->target.start);
+    if (frame == NO_ID) {
+        if (!routine || (!routine->name && !routine->is_sized) ||
+            (address != routine->start && row->flow == FLOW_ON))
+            return;
+        start = routine->start;
+        frame = idmap_get(&opened_of(a, site)->named, routine_entry(routine));
     }
-    if (address != routine->start)
-        row->suffix =
-            arena_printf(&a->out->arena, "%s+0x%" PRIx64, row->suffix, address - routine->start);
+    struct span symbol = span_of(
+        frame == NO_ID ? "" : profile_text(p, p->functions.at[p->frames.at[frame].function].name));
+    if (!symbol.len && !routine)
+        return;
+    if (!symbol.len && routine->name)
+        symbol = routine_name(routine);
+    row->target.is_here = true;
+    row->target.item = frame == NO_ID ? 0 : a->answer->tree->names->of_frame[frame];
+    if (symbol.len) {
+        row->target.symbol = arena_copy(&a->out->arena, symbol);
+        annotate_name_exactly(a, symbol, row);
+    } else {
+        row->name = annotate_name_unnamed(a, routine_address(site->binary, routine));
+    }
+    if (address != start)
+        row->suffix = arena_printf(&a->out->arena, "%s+0x%" PRIx64, row->suffix, address - start);
 }
 
-/* An operand in memory may be a slot; or, if only its address is taken, a function. */
+/* An operand in memory may be a variable or a slot; or, if only its address is taken, a function.
+ */
 static void name_operand(struct annotator *a, const struct site *site, uint64_t address,
                          struct listing_row *row)
 {
-    uint32_t opened = idmap_get(&a->binary_ids, site_mapping(a, site)->binary);
-    uint32_t id = idmap_get(&a->binaries.at[opened].slots, address);
+    uint32_t id = idmap_get(&opened_of(a, site)->slots, address);
     const struct slot *slot = id == NO_ID ? NULL : &site->binary->slots.at[id];
 
+    if (slot && slot->is_variable) { /* a branch's name would pass for its target */
+        row->name = row->flow == FLOW_ON ? annotate_name(a, span_of(slot->name)) : NULL;
+        return;
+    }
     if (slot && slot->name) {
         row->target.symbol = arena_copy(&a->out->arena, span_of(slot->name));
         row->name = annotate_name(a, span_of(slot->name));
@@ -67,8 +86,11 @@ static struct decoded describe(struct annotator *a, const struct site *site, uin
                               .jumps_to = NO_OFFSET,
                               .is_ours = true};
     bool jumps = instruction->aim == AIM_TARGET && instruction->flow == FLOW_JUMP;
+    struct span text = span_of(instruction->text);
 
     decoded.row.address = address;
+    decoded.row.operand = instruction->aim == AIM_RELATIVE ? instruction->address : 0;
+    decoded.row.shape = hash_digest(instruction->aim ? span_word(&text) : text).low;
     decoded.row.flow = instruction->flow;
     if (jumps)
         decoded.jumps_to = instruction->address;
@@ -76,8 +98,10 @@ static struct decoded describe(struct annotator *a, const struct site *site, uin
         return decoded;
     if (instruction->aim == AIM_TARGET)
         name_code(a, site, instruction->address, &decoded.row);
-    else if (instruction->aim == AIM_OPERAND)
+    else if (instruction->aim != AIM_NONE)
         name_operand(a, site, instruction->address, &decoded.row);
+    if (decoded.row.target.symbol)
+        decoded.row.shape = hash_text(decoded.row.shape, decoded.row.target.symbol);
     return decoded;
 }
 

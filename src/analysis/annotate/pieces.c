@@ -1,6 +1,29 @@
 #include "analysis/annotate/pieces.h"
+#include "names/clone.h"
 
 enum { LARGEST_PIECE = 4 << 20 };
+
+/* A map or the capture itself may have named what the binary cannot. */
+static void index_named(struct annotator *a, uint32_t build, struct opened *opened)
+{
+    const struct profile *p = a->profile;
+
+    for (size_t i = 0; i < p->locations.len; i++) {
+        const struct location *at = &p->locations.at[i];
+        uint64_t address;
+
+        if (annotate_build_of(a, at->mapping).first != build || at->offset == NO_OFFSET ||
+            !binary_address(opened->binary, p, &p->mappings.at[at->mapping],
+                            at->offset - at->is_return, &address))
+            continue;
+        const struct routine *routine =
+            at->into_symbol == NO_ID ? binary_routine(opened->binary, address) : NULL;
+        if (routine || at->into_symbol != NO_ID)
+            *idmap_slot(&opened->named, routine ? routine_entry(routine)
+                                                : address + at->is_return - at->into_symbol) =
+                at->first_frame;
+    }
+}
 
 static struct opened open_binary(struct annotator *a, uint32_t mapping)
 {
@@ -14,12 +37,13 @@ static struct opened open_binary(struct annotator *a, uint32_t mapping)
         elf_add_slots(binary);
     for (uint32_t i = 0; i < binary->slots.len; i++)
         *idmap_slot(&opened.slots, binary->slots.at[i].address) = i;
+    index_named(a, annotate_build_of(a, mapping).first, &opened);
     return opened;
 }
 
 static struct binary *binary_for(struct annotator *a, uint32_t mapping)
 {
-    uint32_t *id = idmap_slot(&a->binary_ids, a->profile->mappings.at[mapping].binary);
+    uint32_t *id = idmap_slot(&a->binary_ids, annotate_build_of(a, mapping).first);
 
     if (*id == NO_ID) {
         *id = (uint32_t)a->binaries.len;
@@ -57,16 +81,15 @@ static bool find_site(struct annotator *a, struct hit *hit, struct site *site)
     const struct location *location = hit_location(a, hit);
     const struct mapping *mapping = &a->profile->mappings.at[location->mapping];
     uint64_t offset = location->offset - location->is_return;
+    struct build build = annotate_build_of(a, location->mapping);
 
-    *site = (struct site){.origin = mapping->binary, .hit = hit};
+    *site = (struct site){.origin = build.first, .hit = hit, .absent = BOTH_SIDES & ~build.sides};
     if (location->offset == NO_OFFSET)
         return false;
     if (mapping->code) {
-        *site = (struct site){.origin = idmap_pair(location->mapping, 0),
-                              .bounds = BOUNDS_BOTH,
-                              .end = mapping->code_size,
-                              .address = offset,
-                              .hit = hit};
+        site->bounds = BOUNDS_BOTH;
+        site->end = mapping->code_size;
+        site->address = offset;
         return offset < mapping->code_size;
     }
     if (!mapping->binary && hit->is_wanted && location->mapping != NO_MAPPING)
@@ -81,6 +104,63 @@ static bool find_site(struct annotator *a, struct hit *hit, struct site *site)
            binary_address(site->binary, a->profile, mapping, offset, &site->address) &&
            find_bounds(location, site);
 }
+
+/* ---- The parts of a function that have no samples ---- */
+
+static bool is_clone_of(const struct routine *routine, struct span stem)
+{
+    return routine->name && strncmp(routine->name, stem.at, stem.len) == 0 &&
+           clone_of(routine_name(routine)).stem.len == stem.len;
+}
+
+static bool share_a_file(const struct routine *a, const struct routine *b)
+{
+    return a->file && b->file && strcmp(a->file, b->file) == 0;
+}
+
+/* Clones are local. One is of the global function unless its own file has one of that name. */
+static bool are_of_one_function(const struct binary *binary, const struct routine *a,
+                                const struct routine *b, struct span stem)
+{
+    if (!a->file == !b->file)
+        return a->file ? share_a_file(a, b) : strcmp(a->name, b->name) != 0;
+    for (size_t i = 0; i < binary->routines.len; i++) {
+        const struct routine *other = &binary->routines.at[i];
+
+        if (is_clone_of(other, stem) && routine_name(other).len == stem.len &&
+            share_a_file(other, a->file ? a : b))
+            return false;
+    }
+    return true;
+}
+
+static void add_other_parts(const struct annotator *a, struct site site, struct pieces *pieces,
+                            struct idmap *seen)
+{
+    const struct routine *own = binary_routine(site.binary, site.start);
+    bool has_clones = own && own->name && !a->answer->query.raw;
+    struct span stem = has_clones ? clone_of(routine_name(own)).stem : SPAN("");
+
+    if (!own || idmap_get(seen, hash_mix(site.origin, own->start)) != NO_ID)
+        return;
+    site.address = NO_OFFSET;
+    for (size_t i = 0; i < site.binary->routines.len; i++) {
+        const struct routine *part = &site.binary->routines.at[i];
+
+        if (routine_entry(part) != routine_entry(own) &&
+            !(has_clones && is_clone_of(part, stem) &&
+              are_of_one_function(site.binary, own, part, stem)))
+            continue;
+        *idmap_slot(seen, hash_mix(site.origin, part->start)) = 0;
+        site.start = part->start;
+        site.end = part->end;
+        if (part != own && part->end - part->start - 1 < LARGEST_PIECE &&
+            binary_code(site.binary, part->start).len)
+            vec_push(&pieces->sites, site);
+    }
+}
+
+/* ---- The whole ---- */
 
 static int compare_sites(const void *first, const void *second)
 {
@@ -97,6 +177,8 @@ static int compare_pieces(const void *first, const void *second)
 {
     const struct piece *a = first, *b = second;
 
+    if (a->sites->absent != b->sites->absent) /* both sides', then the current's, then the base's */
+        return !a->sites->absent || b->sites->absent == 1 << SIDE_CURRENT ? -1 : 1;
     if (a->is_lone != b->is_lone) /* they go first, by address, as they have no heading */
         return a->is_lone ? -1 : 1;
     if (a->heat != b->heat && !a->is_lone)
@@ -115,7 +197,7 @@ static void group_sites(struct pieces *pieces)
         for (end = first; end < pieces->sites.len && sites[end].origin == sites[first].origin &&
                           sites[end].start == sites[first].start;
              end++) {
-            piece.heat += sites[end].hit->heat;
+            piece.heat += sites[end].address == NO_OFFSET ? 0 : sites[end].hit->heat;
             is_wanted |= sites[end].hit->is_wanted;
         }
         piece.count = end - first;
@@ -129,11 +211,20 @@ static void group_sites(struct pieces *pieces)
 
 void pieces_find(struct annotator *a, struct pieces *pieces)
 {
+    struct idmap seen = {0};
     struct site site;
 
-    for (size_t i = 0; i < a->hits.len; i++)
-        if (find_site(a, &a->hits.at[i], &site))
-            vec_push(&pieces->sites, site);
+    for (size_t i = 0; i < a->hits.len; i++) {
+        struct hit *hit = &a->hits.at[i];
+
+        if (!find_site(a, hit, &site))
+            continue;
+        vec_push(&pieces->sites, site);
+        if (site.binary && site.bounds == BOUNDS_BOTH && hit->is_wanted &&
+            hit->frame == hit_location(a, hit)->first_frame)
+            add_other_parts(a, site, pieces, &seen);
+    }
+    idmap_free(&seen);
     if (pieces->sites.len)
         qsort(pieces->sites.at, pieces->sites.len, sizeof site, compare_sites);
     group_sites(pieces);

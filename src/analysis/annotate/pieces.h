@@ -11,12 +11,13 @@ enum bounds { BOUNDS_NONE, BOUNDS_START, BOUNDS_BOTH };
 
 /* Where a hit lies. Sites of one origin and start are one piece. */
 struct site {
-    uint64_t origin; /* which binary, or which generated code */
+    uint64_t origin; /* which build, or which generated code */
     uint64_t start, end, address;
     enum bounds bounds;
     bool is_too_large;     /* which is why it lacks some */
     struct binary *binary; /* NULL for generated code */
-    struct hit *hit;
+    struct hit *hit;       /* where `address` is NO_OFFSET, that of another part of the function */
+    int absent;            /* as in a row */
 };
 
 struct piece {
@@ -28,7 +29,7 @@ struct piece {
 
 struct pieces {
     VEC(struct site) sites;
-    VEC(struct piece) list; /* those with a hit that is wanted: the lone, then hottest first */
+    VEC(struct piece) list; /* of a wanted hit; by side, then the lone, then hottest first */
     size_t unwanted;
 };
 

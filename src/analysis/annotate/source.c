@@ -6,20 +6,30 @@
 
 enum { CONTEXT = 4, LONGEST_BRIDGE = 30 }; /* lines around hot ones, and between two */
 
-static const struct srcfile *source_of(struct annotator *a, const char *path, uint32_t mapping)
+const struct srcfile *annotate_read_source(struct annotator *a, const char *path)
 {
-    const struct profile *p = a->profile;
     struct words folders = a->answer->query.source_path;
     uint32_t *id = memo_slot(&a->source_ids, hash_digest(span_of(path)));
-    struct stat binary;
 
     if (*id == NO_ID) {
         *id = (uint32_t)a->sources.len;
         vec_push(&a->sources, NEW(struct srcfile));
         srcfile_read(vec_last(&a->sources), path, folders.at, folders.len);
     }
+    return a->sources.at[*id];
+}
 
-    const struct srcfile *file = a->sources.at[*id];
+/* What only the base has is not shown with text that may be the current side's. */
+static const struct srcfile *source_of(struct annotator *a, const char *path, const struct hit *hit)
+{
+    static const struct srcfile withheld;
+    const struct profile *p = a->profile;
+    const struct srcfile *file = annotate_read_source(a, path);
+    uint32_t mapping = hit_location(a, hit)->mapping;
+    struct stat binary;
+
+    if (a->absent == 1 << SIDE_CURRENT && !annotate_own_source(a, path, hit))
+        return &withheld;
     if (*path && file->starts.len == 0)
         annotate_note(a, "%s was not found; --source DIR finds moved sources", path);
     else if (*path && p->mappings.at[mapping].binary &&
@@ -43,9 +53,10 @@ static void add_line(struct annotator *a, const struct srcfile *source, const ch
                                    *path ? ":" : "line ", line);
 }
 
-bool annotate_source_row(struct annotator *a, const char *file, uint32_t line, uint32_t mapping)
+bool annotate_source_row(struct annotator *a, const char *file, uint32_t line,
+                         const struct hit *hit)
 {
-    const struct srcfile *source = source_of(a, file, mapping);
+    const struct srcfile *source = source_of(a, file, hit);
 
     if (line > source->starts.len)
         return false;
@@ -76,12 +87,15 @@ static void advance(struct annotator *a, const struct srcfile *source, const cha
 static void list_file(struct annotator *a, const struct keyed *order, size_t count)
 {
     const char *path = profile_text(a->profile, (uint32_t)(order->key >> 32));
-    const struct srcfile *source =
-        source_of(a, path, hit_location(a, &a->hits.at[order->id])->mapping);
+    const struct hit *guide = &a->hits.at[order->id];
     uint32_t shown = 0;
 
-    if (*path)
-        annotate_row(a, ROW_HEADING, source->starts.len ? source->path.at : path);
+    for (size_t i = 0; i < count && guide->sides == 1 << SIDE_BASE; i++)
+        guide = &a->hits.at[order[i].id];
+
+    const struct srcfile *source = source_of(a, path, guide);
+    if (*path || a->absent)
+        annotate_row(a, ROW_HEADING, source->starts.len ? source->path.at : *path ? path : "lines");
     if (order[0].key == order[count - 1].key &&
         a->profile->frames.at[a->hits.at[order->id].frame].flags & FRAME_JIT)
         annotate_note(a, "all is on one line: the JIT may have logged only the first");
@@ -95,21 +109,28 @@ static void list_file(struct annotator *a, const struct keyed *order, size_t cou
             advance(a, source, path, shown, line);
         shown = line;
         annotate_hit(a, hit, a->out->rows.len - 1);
+        if (a->pairs_lines && hit->sides == 1 << SIDE_CURRENT &&
+            idmap_get(&a->pair_ids[SIDE_CURRENT], hit->line) == NO_ID)
+            vec_last(&a->out->rows).absent = 1 << SIDE_BASE;
     }
     for (uint32_t i = 1; i <= CONTEXT && (uint64_t)shown + i <= source->starts.len; i++)
         add_line(a, source, path, shown + i);
 }
 
-void annotate_source(struct annotator *a)
+/* Lists the base's lines that have no partner, or else all others. */
+static void list_files(struct annotator *a, bool is_apart)
 {
     struct keyed *order = NEW_ARRAY(struct keyed, a->hits.len);
     size_t count = 0;
 
+    a->absent = is_apart ? 1 << SIDE_CURRENT : a->pairs_lines && !a->pairs.len ? 1 << SIDE_BASE : 0;
     for (uint32_t i = 0; i < a->hits.len; i++) {
-        const struct frame *frame = &a->profile->frames.at[a->hits.at[i].frame];
+        const struct hit *hit = &a->hits.at[i];
+        bool is_base = a->pairs_lines && hit->sides == 1 << SIDE_BASE;
+        uint32_t pair = is_base ? idmap_get(&a->pair_ids[SIDE_BASE], hit->line) : NO_ID;
 
-        if (!a->hits.at[i].is_listed && frame->line)
-            order[count++] = (struct keyed){idmap_pair(frame->file, frame->line), i};
+        if (!hit->is_listed && (uint32_t)hit->line && is_apart == (is_base && pair == NO_ID))
+            order[count++] = (struct keyed){pair == NO_ID ? hit->line : a->pairs.at[pair], i};
     }
     sort_keyed(order, count);
     for (size_t first = 0, end; first < count; first = end) {
@@ -121,4 +142,11 @@ void annotate_source(struct annotator *a)
             list_file(a, order + first, end - first);
     }
     free(order);
+    a->absent = 0;
+}
+
+void annotate_source(struct annotator *a)
+{
+    list_files(a, false);
+    list_files(a, true);
 }

@@ -15,7 +15,7 @@ struct sum {
     uint32_t counted_until; /* a stack */
     uint32_t row, frame;    /* of a callee: its caller, and one of its frames */
     uint32_t listed_at;     /* its row once callees are listed too, or NO_ID */
-    bool is_inlined;
+    enum link { LINK_REACHES, LINK_CALLS, LINK_INLINES } link;
 };
 
 struct summer {
@@ -118,8 +118,7 @@ static bool is_recursion(const struct annotator *a, uint32_t frame)
            !(names->is_part && names->is_part[a->profile->frames.at[frame].function]);
 }
 
-static void add_call(struct summer *m, uint32_t row, uint32_t frame, uint32_t stack,
-                     bool is_inlined)
+static void add_call(struct summer *m, uint32_t row, uint32_t frame, uint32_t stack, enum link link)
 {
     const struct calltree *tree = m->a->answer->tree;
     uint32_t item = tree->names->of_frame[frame];
@@ -129,15 +128,25 @@ static void add_call(struct summer *m, uint32_t row, uint32_t frame, uint32_t st
     uint32_t *id = idmap_slot(&m->callee_sums, idmap_pair(row, item));
     if (*id == NO_ID) {
         *id = (uint32_t)m->sums.len;
-        vec_push(
-            &m->sums,
-            (struct sum){.row = row, .frame = frame, .listed_at = NO_ID, .is_inlined = is_inlined});
+        vec_push(&m->sums,
+                 (struct sum){.row = row, .frame = frame, .listed_at = NO_ID, .link = link});
     }
+    if (m->sums.at[*id].link == LINK_REACHES)
+        m->sums.at[*id].link = link;
     vec_push(&m->calls, (struct keyed){stack, *id});
 }
 
+/* A chain skips a function that has no frame or ends in a jump, and any instruction can trap. */
+static enum link link_to(const struct annotator *a, const struct hit *hit, uint32_t frame)
+{
+    return hit->cannot_call || (routine_is_known(&hit->target) &&
+                                !frame_is_in_routine(a->answer, frame, &hit->target))
+               ? LINK_REACHES
+               : LINK_CALLS;
+}
+
 /* Through hidden frames, to the first that is shown. */
-static void add_calls_below(struct summer *m, uint32_t row, uint32_t stack)
+static void add_calls_below(struct summer *m, struct frame_row listed, uint32_t stack)
 {
     const struct annotator *a = m->a;
 
@@ -147,7 +156,7 @@ static void add_calls_below(struct summer *m, uint32_t row, uint32_t stack)
         uint32_t frame = next_frame(a, location, location->first_frame);
 
         if (frame != NO_ID)
-            add_call(m, row, frame, at, false);
+            add_call(m, listed.row, frame, at, link_to(a, &a->hits.at[listed.hit], frame));
         at = frame != NO_ID ? a->chains.end[at] : at + 1;
     }
 }
@@ -167,9 +176,9 @@ static void visit(struct summer *m, struct frame_row listed, uint32_t stack)
     if (line != NO_ID)
         count(m, line, stack);
     if (line != NO_ID && inlined != NO_ID)
-        add_call(m, line, inlined, stack, true);
+        add_call(m, line, inlined, stack, LINK_INLINES);
     if (is_code || inlined == NO_ID)
-        add_calls_below(m, listed.row, stack);
+        add_calls_below(m, listed, stack);
 }
 
 static void add_up(struct summer *m)
@@ -228,24 +237,12 @@ static uint32_t item_of(const struct summer *m, const struct sum *callee)
     return m->a->answer->tree->names->of_frame[callee->frame];
 }
 
-/* A chain skips a function that has no frame or ends in a jump, and any instruction can trap. */
-static const char *verb_for(const struct profile *p, const struct listing_row *caller,
-                            const struct sum *callee)
-{
-    bool is_direct = caller->target.symbol || caller->target.binary;
-
-    if (caller->kind != ROW_CODE)
-        return callee->is_inlined ? "inlines " : "calls ";
-    return caller->flow == FLOW_CALL &&
-                   (!is_direct || frame_is_in_routine(p, callee->frame, &caller->target))
-               ? "calls "
-               : "reaches ";
-}
-
 static void list_callee(struct summer *m, const struct listing_row *caller, struct sum *callee)
 {
+    static const char *const verbs[] = {
+        [LINK_REACHES] = "reaches ", [LINK_CALLS] = "calls ", [LINK_INLINES] = "inlines "};
     struct annotator *a = m->a;
-    struct listing_row row = annotate_new_row(a, ROW_CALLEE, verb_for(a->profile, caller, callee));
+    struct listing_row row = annotate_new_row(a, ROW_CALLEE, verbs[callee->link]);
 
     row.callee = item_of(m, callee);
     row.name = answer_item(a->answer, row.callee)->name;
@@ -265,11 +262,12 @@ static void list_callees(struct summer *m, const struct keyed *order, size_t cou
     uint64_t least = MAX(heat_of(a->out->total) / COSTLY, 1), rest = 0;
     const struct sum *hottest = &m->sums.at[order->id];
 
+    a->absent = caller.absent;
     vec_last(&a->out->rows).callee = item_of(m, hottest);
     for (size_t i = 0; i < count; i++)
         rest += heat_of(m->sums.at[order[i].id].total);
     if (rest - heat_of(hottest->total) < least &&
-        frame_is_in_routine(a->profile, hottest->frame, &caller.target))
+        frame_is_in_routine(a->answer, hottest->frame, &caller.target))
         return; /* the instruction says it all */
     for (size_t i = 0; i < count && rest >= least; i++) {
         struct sum *callee = &m->sums.at[order[i].id];

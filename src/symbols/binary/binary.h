@@ -49,6 +49,7 @@ struct slot {
     uint64_t address;
     const char *name; /* or NULL, for the file's own code at `target` */
     uint64_t target;
+    bool is_variable; /* no slot, but the file's own data of that name */
 };
 
 struct binary {

@@ -126,7 +126,7 @@ static bool find_target(const char *operands, uint64_t *target)
 }
 
 /* An x86 operand in memory whose address is fixed. */
-static bool find_operand(const cs_insn *decoded, uint64_t *address)
+static void find_operand(const cs_insn *decoded, struct instruction *found)
 {
     const cs_x86 *x86 = &decoded->detail->x86;
 
@@ -135,11 +135,13 @@ static bool find_operand(const cs_insn *decoded, uint64_t *address)
 
         if (x86->operands[i].type != X86_OP_MEM || memory->segment || memory->index)
             continue;
-        *address = memory->base ? decoded->address + decoded->size + (uint64_t)memory->disp
-                                : (uint32_t)memory->disp;
-        return !memory->base || memory->base == X86_REG_RIP;
+        found->address = memory->base ? decoded->address + decoded->size + (uint64_t)memory->disp
+                                      : (uint32_t)memory->disp;
+        found->aim = memory->base == X86_REG_RIP ? AIM_RELATIVE
+                     : memory->base              ? AIM_NONE
+                                                 : AIM_OPERAND;
+        return;
     }
-    return false;
 }
 
 static enum flow flow_of(const struct disassembler *d)
@@ -171,8 +173,8 @@ struct instruction disassemble(struct disassembler *d, struct span code, uint64_
     if (found.flow && !cs_insn_group(d->handle, decoded, CS_GRP_RET) &&
         find_target(decoded->op_str, &found.address))
         found.aim = AIM_TARGET;
-    else if (machines[d->machine].arch == CS_ARCH_X86 && find_operand(decoded, &found.address))
-        found.aim = AIM_OPERAND;
+    else if (machines[d->machine].arch == CS_ARCH_X86)
+        find_operand(decoded, &found);
     return found;
 }
 

@@ -24,8 +24,8 @@ struct instruction {
     const char *text; /* until the next is decoded */
     bool is_bad;      /* not understood, so those that follow may be out of step */
     enum flow flow;
-    enum { AIM_NONE, AIM_TARGET, AIM_OPERAND } aim; /* a direct branch's, or one in memory */
-    uint64_t address;                               /* of that */
+    enum { AIM_NONE, AIM_TARGET, AIM_OPERAND, AIM_RELATIVE } aim; /* a branch's, or one in memory */
+    uint64_t address;                                             /* of that */
 };
 
 struct disassembler;

@@ -88,12 +88,14 @@ static void read_relocations(struct slots *s, const char *section_name, bool has
     }
 }
 
-/* [endbr] [bnd] jmp *slot */
+/* [endbr] [mov $index, r11d or ecx] [bnd] jmp *slot. The move is mold's. */
 static uint64_t slot_of_x86(const struct slots *s, struct span code, uint64_t address)
 {
     struct span rest = code;
 
     if (span_starts(rest, "\xf3\x0f\x1e"))
+        rest = span_from(rest, 4);
+    if (span_strip_prefix(&rest, "\x41\xbb") || span_strip_prefix(&rest, "\xb9"))
         rest = span_from(rest, 4);
     span_strip_prefix(&rest, "\xf2");
     if (rest.len < 6)
@@ -130,7 +132,10 @@ static void read_stubs(struct slots *s, const char *section_name)
     if (!elf_section_named(s->elf, section_name, &header))
         return;
     struct span code = span_head(binary_code(binary, header.sh_addr), header.sh_size);
-    size_t size = header.sh_entsize == 8 ? 8 : STUB_SIZE;
+    size_t size = header.sh_entsize == 8 ||
+                          (strcmp(section_name, ".plt.got") == 0 && span_starts(code, "\xff"))
+                      ? 8
+                      : STUB_SIZE;
     for (size_t at = 0; at < code.len; at += is_arm ? 4 : size) {
         struct span stub = span_head(span_from(code, at), size);
         uint64_t start = header.sh_addr + at;
@@ -143,7 +148,7 @@ static void read_stubs(struct slots *s, const char *section_name)
         vec_push(&binary->routines, (struct routine){.start = start,
                                                      .end = start + stub.len,
                                                      .name = name,
-                                                     .rank = RANK_LOCAL,
+                                                     .rank = RANK_GLOBAL, /* over mold's NAME$plt */
                                                      .is_sized = true});
     }
 }
@@ -195,6 +200,26 @@ static void add_slots(struct slots *s, const char *section_name)
     }
 }
 
+static void add_variables(struct slots *s, uint32_t table_type)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf_Scn *table = elf_section_of_type(s->elf, table_type);
+    Elf_Data *symbols = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+
+    for (int i = 0; symbols && i < INT32_MAX && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(s->elf, header.sh_link, symbol.st_name);
+        struct span rest = span_head(span_of(name ? name : ""), LONGEST_NAME);
+
+        if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size && symbol.st_value &&
+            rest.len)
+            vec_push(&s->binary->slots,
+                     (struct slot){.address = symbol.st_value,
+                                   .name = arena_copy(&s->binary->arena, span_field(&rest, '@')),
+                                   .is_variable = true});
+    }
+}
+
 void elf_add_slots(struct binary *binary)
 {
     struct slots s = {.binary = binary};
@@ -208,6 +233,8 @@ void elf_add_slots(struct binary *binary)
     read_relocations(&s, ".rel.plt", false);
     read_relocations(&s, ".rela.dyn", false);
     read_relocations(&s, ".rel.dyn", false);
+    add_variables(&s, SHT_DYNSYM);
+    add_variables(&s, SHT_SYMTAB);
     add_slots(&s, ".got");
     add_slots(&s, ".got.plt");
     elf_end(s.elf);
