@@ -103,7 +103,7 @@ static bool is_remark(const struct sheet *sheet)
 /* Steps past the header, and any title above it. Stays where it is if there is none. */
 static void find_header(struct sheet *sheet, struct layout *layout)
 {
-    struct sheet ahead = *sheet;
+    struct sheet ahead = sheet_open(sheet->rest, sheet->arena);
     struct error ignored;
 
     while (ahead.rest.len && sheet_row(&ahead, &ignored)) {

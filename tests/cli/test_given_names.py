@@ -22,7 +22,8 @@ class Files(Case):
                      '# ours\n f_71000a0 , step(int, "é")\nf_71000b0,x\nf_71000b0,draw\n,\n',
                      '"Name","Location","Function Size"\n"step(int\\, \\"é\\")","071000a0","4"\n'
                      '"draw","071000b0","8"\n"FUN_071000b0","071000b0","8"\n',
-                     'step(int, "é")\t.text\t071000A0\t00000004\ndraw\t.text\t071000B0\t00000008\n',
+                     'step(int, "é")\t.text\t071000A0\t00000004\n'
+                     'draw\t.text\t071000B0\t00000008\n',
                      'Address,Name,New name\n1,f_71000a0,step(int, "é")\n2,f_71000b0,draw\n',
                      'Function name\tSegment\tStart\tLength\n'
                      'step(int, "é")\t.text\t00000000071000A0\t4\ndraw\t.text\t071000B0\t8\n'):
