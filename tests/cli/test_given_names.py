@@ -15,7 +15,8 @@ class Files(Case):
     def test_as_people_save_them(self):
         plain = 'f_71000a0,"step(int, ""é"")"\nf_71000b0,draw\n'
         for text in (plain, "\ufeffOld,New\r\n" + plain.replace("\n", "\r\n"), plain[:-1],
-                     'Ours\nv2,,\nSize,Name,Address\n4,"step(int, ""é"")",71000a0\n8,draw,0x71000b0',
+                     'Ours\nv2,,\nSize,Name,Address\n'
+                     '4,"step(int, ""é"")",71000a0\n8,draw,0x71000b0',
                      plain.replace("\n", "\r"), gzip.compress(plain.encode()),
                      'f_71000a0\tstep(int, "é")\n\nf_71000b0\tdraw\t\n'.encode("utf-16"),
                      'sep=;\nf_71000a0;"step(int, ""é"")"\nf_71000b0;draw;"a\nnote"\n',
