@@ -24,6 +24,16 @@ uint32_t idmap_get(const struct idmap *map, uint64_t key);
 uint32_t *idmap_slot(struct idmap *map, uint64_t key);
 void idmap_free(struct idmap *map);
 
+/* For a map that serves as a set. False if it had the key already. */
+static inline bool idmap_add(struct idmap *map, uint64_t key)
+{
+    uint32_t *slot = idmap_slot(map, key);
+    bool is_new = *slot == NO_ID;
+
+    *slot = 0;
+    return is_new;
+}
+
 static inline uint64_t idmap_pair(uint32_t a, uint32_t b)
 {
     return (uint64_t)a << 32 | b;

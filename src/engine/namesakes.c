@@ -58,15 +58,6 @@ static bool is_one_everywhere(const char *symbol)
            strchr(symbol, '.');
 }
 
-static bool is_repeated(struct idmap *seen, uint64_t key)
-{
-    uint32_t *known = idmap_slot(seen, key);
-    bool was_known = *known != NO_ID;
-
-    *known = 0;
-    return was_known;
-}
-
 /* What the symbols of a group have in common. */
 struct survey {
     bool needs_files;     /* some are local, or one build has a name twice */
@@ -97,8 +88,8 @@ static struct survey survey_symbols(const struct qualifier *q, struct definition
             continue;
         survey.needs_files |= function->is_local;
         lacks_file |= !file;
-        has_twins |= d->start && is_repeated(&names, key);
-        survey.needs_addresses |= d->start && is_repeated(&places, hash_mix(key, file));
+        has_twins |= d->start && !idmap_add(&names, key);
+        survey.needs_addresses |= d->start && !idmap_add(&places, hash_mix(key, file));
         for (int side = 0; side < SIDE_COUNT; side++) {
             if (!(d->sides & 1 << side))
                 continue;

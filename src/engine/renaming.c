@@ -1,6 +1,7 @@
 #include "engine/renaming.h"
 
 #include "base/text.h"
+#include "io/file.h"
 
 struct renamer {
     struct frame_names *names;
@@ -26,13 +27,6 @@ static void index_rows(struct renamer *r)
     }
 }
 
-static struct span stem_of_name(const char *path)
-{
-    struct span name = span_basename(span_of(path));
-
-    return span_field(&name, '.');
-}
-
 /* As with a map: the module that has the file's stem, or else the program. */
 static void choose_modules(struct renamer *r)
 {
@@ -40,8 +34,8 @@ static void choose_modules(struct renamer *r)
     bool has_namesake = false;
 
     for (uint32_t i = NO_MODULE + 1; i < p->modules.len; i++)
-        has_namesake |= r->is_addressed[i] = span_equal_nocase(
-            stem_of_name(profile_module_name(p, i)), stem_of_name(r->given->path));
+        has_namesake |= r->is_addressed[i] =
+            span_equal_nocase(file_stem(profile_module_name(p, i)), file_stem(r->given->path));
     for (uint32_t i = 0; !has_namesake && i < p->modules.len; i++)
         r->is_addressed[i] = profile_has_main(p) ? p->modules.at[i].is_main : i == NO_MODULE;
 }

@@ -156,6 +156,18 @@ bool file_is_folder(const char *path)
     return status_of(path, &status) && S_ISDIR(status.st_mode);
 }
 
+struct span file_stem(const char *path)
+{
+    struct span name = span_basename(span_of(path));
+
+    return span_field(&name, '.');
+}
+
+int file_open_regular(const char *path)
+{
+    return file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+}
+
 bool file_is_regular(const char *path)
 {
     struct stat status;

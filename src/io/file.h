@@ -14,8 +14,12 @@ struct source *source_bytes(struct span bytes, size_t chunk);
 
 /* How messages name the path. */
 const char *file_display_name(const char *path);
+/* "C:\games\demo.exe", "out/demo.msvc.map" and "demo.map.gz" are all "demo". */
+struct span file_stem(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
+/* -1 unless it is a regular file: merely opening a device or a FIFO can block, or have effects. */
+int file_open_regular(const char *path);
 /* Whether both paths lead to one existing file. "-" is standard input. */
 bool file_is_same(const char *a, const char *b);
 /* Of two regular files. */

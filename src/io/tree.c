@@ -49,12 +49,8 @@ static bool is_new(struct walk *w, DIR *dir)
 {
     struct stat status;
 
-    if (fstat(dirfd(dir), &status) != 0)
-        return false;
-    uint32_t *seen = idmap_slot(&w->seen, hash_mix(status.st_dev, status.st_ino));
-    bool is_first = *seen == NO_ID;
-    *seen = 0;
-    return is_first;
+    return fstat(dirfd(dir), &status) == 0 &&
+           idmap_add(&w->seen, hash_mix(status.st_dev, status.st_ino));
 }
 
 static bool read_entries(struct walk *w, DIR *dir, const char *folder)

@@ -18,9 +18,7 @@ static bool is_new(struct loader *l, const struct load_file *file)
 
     if (!identity)
         return true;
-    uint32_t *seen = idmap_slot(&l->seen, identity + file->is_base);
-    bool is_first = *seen == NO_ID;
-    *seen = 0;
+    bool is_first = idmap_add(&l->seen, identity + file->is_base);
     if (!is_first)
         warnings_add(l->warnings, WARN_NOTICE, file->path, 0,
                      "reached a second time, and counted once");

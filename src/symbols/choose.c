@@ -3,13 +3,6 @@
 #include "io/file.h"
 #include "symbols/binary/pdb.h"
 
-struct span stem_of(const char *path)
-{
-    struct span name = span_basename(span_of(path));
-
-    return span_field(&name, '.');
-}
-
 static const char *module_of(const struct profile *p, uint32_t mapping)
 {
     return profile_module_name(p, p->mappings.at[mapping].module);
@@ -35,8 +28,8 @@ static enum claim claim_of(const struct profile *p, const struct given_symbols *
     if (given->module) {
         if (span_equal_nocase(module, span_basename(span_of(given->module))))
             return CLAIM_NAME;
-        return span_equal_nocase(stem_of(module.at), span_of(given->module)) ? CLAIM_STEM
-                                                                             : CLAIM_NONE;
+        return span_equal_nocase(file_stem(module.at), span_of(given->module)) ? CLAIM_STEM
+                                                                               : CLAIM_NONE;
     }
     if (fit == FIT_SURE)
         return CLAIM_PROVEN;
@@ -47,7 +40,7 @@ static enum claim claim_of(const struct profile *p, const struct given_symbols *
     span_split_last(module, '.', &module, &extension);
     if (span_equal_nocase(file, module))
         return CLAIM_NAME;
-    if (span_equal_nocase(stem_of(given->file->path), stem_of(module_of(p, mapping))))
+    if (span_equal_nocase(file_stem(given->file->path), file_stem(module_of(p, mapping))))
         return CLAIM_STEM;
     return is_main(p, mapping) ? CLAIM_MAIN : CLAIM_NONE;
 }

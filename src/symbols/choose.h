@@ -12,5 +12,3 @@ struct choice {
 /* Fills in `choices`, one for each mapping, and says so when a file goes to none. */
 bool choose_given(struct profile *profile, const struct given_symbols *given, size_t count,
                   struct choice *choices, struct error *err);
-/* "C:\games\demo.exe", "out/demo.msvc.map" and "demo.map.gz" are all "demo". */
-struct span stem_of(const char *path);

@@ -59,9 +59,8 @@ static void use_names(struct symbolizer *s, struct symfile *file, const struct n
     if (binary_of(file) && binary_of(file)->shared_path)
         mapping->shared_file = builder_text(s->builder, span_of(binary_of(file)->shared_path));
 
-    uint32_t *counted = idmap_slot(&s->counted, idmap_pair(mapping->capture, mapping->symbols));
-    tally->known += *counted == NO_ID ? file->symbol_count : 0;
-    *counted = 0;
+    if (idmap_add(&s->counted, idmap_pair(mapping->capture, mapping->symbols)))
+        tally->known += file->symbol_count;
 }
 
 /* Notes where the mapping's code is, and how its offsets turn into the addresses of a map. */

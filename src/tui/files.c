@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "io/file.h"
-#include "symbols/choose.h"
 #include "symbols/symbolize.h"
 #include "tui/commands.h"
 
@@ -99,13 +98,13 @@ static const char *map_value(struct explorer *x, const char *text)
 {
     const struct profile *p = x->profile;
     const char *path = file_expand_home(&x->arena, span_of(text));
-    struct span module = stem_of(path), file;
+    struct span module = file_stem(path), file;
 
     if (access(path, F_OK) != 0 && span_split(span_of(text), '=', &module, &file))
         return arena_printf(&x->arena, "%.*s=%s", (int)module.len, module.at,
                             file_expand_home(&x->arena, file));
     for (uint32_t i = 0; i < p->modules.len; i++) {
-        bool is_namesake = span_equal_nocase(stem_of(profile_module_name(p, i)), stem_of(path));
+        bool is_namesake = span_equal_nocase(file_stem(profile_module_name(p, i)), file_stem(path));
 
         if (is_namesake || p->modules.at[i].is_main)
             module = span_of(profile_module_name(p, i));

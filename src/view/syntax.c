@@ -3,15 +3,12 @@
 #include "base/text.h"
 
 static const char KEYWORDS[] =
-    " and as async auto await bool break case catch char class const constexpr continue def default"
-    " defer delete do double elif else enum except extern false finally float fn for func function "
-    "go"
-    " goto if impl import in inline int interface lambda let long loop match mut namespace new not"
-    " nullptr or private pub public raise return self short sizeof static struct switch template "
-    "this"
-    " throw true try typedef typename union unsafe unsigned using var virtual void volatile while "
-    "with"
-    " yield ";
+    " and as async auto await bool break case catch char class const constexpr continue def"
+    " default defer delete do double elif else enum except extern false finally float fn for func"
+    " function go goto if impl import in inline int interface lambda let long loop match mut"
+    " namespace new not nullptr or private pub public raise return self short sizeof static"
+    " struct switch template this throw true try typedef typename union unsafe unsigned using var"
+    " virtual void volatile while with yield ";
 static const char OPERAND_SIZES[] =
     " byte word dword qword tbyte xword xmmword ymmword zmmword ptr ";
 static const char HASH_COMMENTED[] = " py pyx rb sh pl r jl ex exs nim tcl ";

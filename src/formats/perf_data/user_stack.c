@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
+#include "io/file.h"
 #include "symbols/binary/build_id.h"
-#include "symbols/choose.h"
 
 enum { MOST_FRAMES = 8192, NONE = UINT8_MAX, ARM64_LINK = 30 };
 
@@ -123,9 +123,9 @@ static struct unwinder *open_given(const struct load *ld, const struct wanted_el
 
     for (size_t i = 0; i < ld->symbol_file_count && !unwinder; i++) {
         const struct load_file *file = &ld->symbol_files[i];
-        struct span stem = stem_of(file->module ? file->module : file->path);
+        struct span stem = file_stem(file->module ? file->module : file->path);
 
-        if (!build_id_is_known(wanted->build_id) && !span_equal(stem, stem_of(wanted->path)))
+        if (!build_id_is_known(wanted->build_id) && !span_equal(stem, file_stem(wanted->path)))
             continue;
 
         struct buf path = {0};

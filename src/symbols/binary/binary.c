@@ -279,7 +279,7 @@ struct binary *binary_open(int fd, const struct binary_request *request, struct 
 /* False unless the path leads to a binary as it is: no pipe, and not compressed. */
 static bool map_plain(const char *path, struct held_file *held)
 {
-    int fd = file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = file_open_regular(path);
     bool mapped = fd >= 0 && held_map(held, fd);
 
     if (fd >= 0)

@@ -6,13 +6,13 @@
 #include <elfutils/libdwelf.h>
 #include <unistd.h>
 
+#include "io/file.h"
 #include "symbols/binary/build_id.h"
 #include "symbols/binary/dwarf.h"
 #include "symbols/binary/elf_bounds.h"
 #include "symbols/binary/elf_plt.h"
 #include "symbols/binary/elf_sections.h"
 #include "symbols/binary/go_table.h"
-#include "symbols/binary/identify.h"
 #include "symbols/search/locate.h"
 
 struct elf_parts {
@@ -295,7 +295,7 @@ static void find_debug(struct binary *binary, const struct binary_request *reque
 
 static void reopen_debug(struct binary *binary, const char *path)
 {
-    int fd = elf_open_regular(path);
+    int fd = file_open_regular(path);
 
     if (fd >= 0) {
         attach_debug(binary, fd, path);

@@ -1,6 +1,5 @@
 #include "symbols/binary/identify.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -73,7 +72,7 @@ static bool can_read_units(Elf *elf)
 
 const char *elf_find_damage(const char *path)
 {
-    int fd = elf_open_regular(path);
+    int fd = file_open_regular(path);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     const char *damage = elf_symbols_are_blank(elf)                   ? "has a damaged symbol table"
                          : elf_has_units(elf) && !can_read_units(elf) ? "has unreadable DWARF"
@@ -95,14 +94,9 @@ struct elf_identity elf_identify(int fd)
 
 #endif
 
-int elf_open_regular(const char *path)
-{
-    return file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
-}
-
 struct elf_identity elf_identify_path(const char *path)
 {
-    int fd = elf_open_regular(path);
+    int fd = file_open_regular(path);
 
     if (fd < 0)
         return (struct elf_identity){0};

@@ -12,8 +12,6 @@ struct elf_identity {
     char build_id[257];
 };
 
-/* -1 unless it is a regular file: merely opening a device or a FIFO can block, or have effects. */
-int elf_open_regular(const char *path);
 struct elf_identity elf_identify(int fd);
 struct elf_identity elf_identify_path(const char *path);
 /* Reads its symbols and the top of each DWARF unit. Returns the first fault, as a phrase, or NULL.

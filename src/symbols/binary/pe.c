@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "symbols/binary/identify.h"
+#include "io/file.h"
 #include "symbols/binary/pdb.h"
 
 enum { SHORT_STUB = 32, SYMBOL_SIZE = 18, LONGEST_NAME = 4096 };
@@ -321,7 +321,7 @@ static void reopen_pdb(struct binary *binary, const char *path, struct warnings 
 {
     struct binary_request request = {.path = path, .warnings = warnings};
     struct error ignored;
-    int fd = elf_open_regular(path);
+    int fd = file_open_regular(path);
 
     if (fd < 0)
         return;

@@ -203,9 +203,8 @@ const char *debuginfod_get(struct debuginfod *d, const struct debuginfod_query *
     const char *path = path_in(d, d->cache, &exact);
     if (!query->fault_of(&exact, path))
         return path;
-    if (!query->may_ask || idmap_get(&d->asked, hash_text(0, path)) != NO_ID)
+    if (!query->may_ask || !idmap_add(&d->asked, hash_text(0, path)))
         return NULL;
-    *idmap_slot(&d->asked, hash_text(0, path)) = 0;
     d->sought++;
     if (!ask_each(d, &exact))
         return NULL;

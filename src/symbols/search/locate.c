@@ -75,7 +75,7 @@ PRINTF_LIKE(2, 3) static bool try_path(const struct search *s, const char *forma
     va_end(args);
 
     const char *path = buf_text(&s->found->path);
-    int fd = s->not_this && file_is_same(path, s->not_this) ? -1 : elf_open_regular(path);
+    int fd = s->not_this && file_is_same(path, s->not_this) ? -1 : file_open_regular(path);
     if (fd >= 0)
         inputs_read_add(path);
     return fd >= 0 && try_descriptor(s, fd);

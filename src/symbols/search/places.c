@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 
-#include "symbols/choose.h"
+#include "io/file.h"
 #include "symbols/search/process.h"
 
 static bool report_until_cancelled(void *context, const char *what, uint64_t done, uint64_t total)
@@ -77,7 +77,7 @@ const struct file_tree *places_files(struct symbol_places *places)
         tree->paths.len = tree->depths.len = 0;
     places->by_stem = NEW_ARRAY(struct keyed, tree->paths.len);
     for (uint32_t i = 0; i < tree->paths.len; i++)
-        places->by_stem[i] = (struct keyed){key_of(stem_of(tree->paths.at[i])), i};
+        places->by_stem[i] = (struct keyed){key_of(file_stem(tree->paths.at[i])), i};
     sort_keyed(places->by_stem, tree->paths.len);
     return tree;
 }
@@ -85,23 +85,15 @@ const struct file_tree *places_files(struct symbol_places *places)
 candidate_vec places_with_stem(struct symbol_places *places, const char *name)
 {
     const struct file_tree *tree = places_files(places);
-    struct span stem = stem_of(name);
+    struct span stem = file_stem(name);
     uint64_t key = key_of(stem);
     candidate_vec found = {0};
-    size_t at = 0;
+    size_t at = tree->paths.len ? sort_first_from(places->by_stem, tree->paths.len, key) : 0;
 
-    for (size_t end = tree->paths.len; at < end;) {
-        size_t middle = (at + end) / 2;
-
-        if (places->by_stem[middle].key < key)
-            at = middle + 1;
-        else
-            end = middle;
-    }
     for (; at < tree->paths.len && places->by_stem[at].key == key; at++) {
         uint32_t id = places->by_stem[at].id;
 
-        if (span_equal_nocase(stem_of(tree->paths.at[id]), stem))
+        if (span_equal_nocase(file_stem(tree->paths.at[id]), stem))
             vec_push(&found, (struct candidate){tree->paths.at[id], tree->depths.at[id]});
     }
     return found;
@@ -138,10 +130,8 @@ path_vec places_roots(struct symbol_places *places)
         int32_t pid = (int32_t)places->new_pids.at[i];
         uint64_t identity = process_files_identity(pid);
 
-        if (identity && idmap_get(&places->seen_roots, identity) == NO_ID) {
-            *idmap_slot(&places->seen_roots, identity) = 0;
+        if (identity && idmap_add(&places->seen_roots, identity))
             vec_push(&places->roots, process_root(&places->arena, pid));
-        }
     }
     places->new_pids.len = 0;
     return places->roots;

@@ -1,8 +1,8 @@
 #include "symbols/search/search.h"
 
+#include "io/file.h"
 #include "symbols/binary/build_id.h"
 #include "symbols/binary/identify.h"
-#include "symbols/choose.h"
 #include "symbols/maps/kallsyms.h"
 #include "symbols/search/parts.h"
 
@@ -313,7 +313,7 @@ static enum map_place nearest_map(struct symbol_search *s, uint32_t id)
     vec_free(&files);
     if (is_near || !has_any || !search_suits_map(p, mapping))
         return is_near ? MAP_IN_FOLDER : MAP_FURTHER;
-    list_maps_beside(s, p->captures.at[mapping->capture].path, stem_of(module_of(s, id)));
+    list_maps_beside(s, p->captures.at[mapping->capture].path, file_stem(module_of(s, id)));
     return s->maps_beside.len == 1 ? MAP_BESIDE : MAP_FURTHER;
 }
 
@@ -357,7 +357,7 @@ struct symfile *search_beside(struct symbol_search *s, uint32_t mapping)
     const char *capture = p->captures.at[p->mappings.at[mapping].capture].path;
     struct buf list = {0};
 
-    list_maps_beside(s, capture, stem_of(module));
+    list_maps_beside(s, capture, file_stem(module));
 
     path_vec maps = s->maps_beside;
     struct symfile *file = maps.len == 1 ? try_file(s, maps.at[0], is_map, mapping) : NULL;
