@@ -32,6 +32,8 @@ struct counter counter_of(const struct profile *p, const struct metric *metric)
 {
     struct counter counter = {.profile = p, .metric = metric};
 
+    if (p->has_edges) /* its costs are measured, and not sampled */
+        return counter;
     for (size_t i = 0; i < metric->weights.len; i++)
         if (metric->weights.at[i] < 0) /* differences */
             return counter;

@@ -81,7 +81,7 @@ void describe_coverage(struct buf *out, const struct answer *answer)
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];
 
     if (!selection->has_chains)
-        buf_puts(out, "no chains");
+        buf_puts(out, answer->profile->has_edges ? "calls, no chains" : "no chains");
     else if (selection->self_from_chains)
         buf_puts(out, "self from chains");
     else if (side->chain_sum != side->self_sum)

@@ -4,7 +4,8 @@
 #include "engine/answer.h"
 
 struct entry {
-    uint32_t id; /* an item, unless the result says otherwise */
+    uint32_t id;   /* an item, unless the result says otherwise */
+    bool is_bound; /* the total is only an upper one */
     int64_t self[SIDE_COUNT], total[SIDE_COUNT];
     int64_t
         blocked;   /* where it is known: the part of the current self, or in a tree of the total */

@@ -16,6 +16,8 @@ struct entry *flat_weights(const struct answer *answer)
         for (uint32_t node = 1; node < tree->count; node++)
             entries[tree->item[node]].total[s] += side->total[node] * !tree->recurs[node];
     }
+    for (uint32_t node = 1; selection->has_edges && node < tree->count; node = tree->end[node])
+        entries[tree->item[node]].is_bound = answer_is_bound(answer, node);
     for (size_t i = 0; answer_counts_waits(answer) && i < answer->profile->buckets.len; i++)
         entries[tree->item_of[i]].blocked +=
             selection_weight(&selection->sides[SIDE_CURRENT], i, FOR_SELF) * selection->blocked[i];

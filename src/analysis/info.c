@@ -45,7 +45,8 @@ static void describe_capture(const struct profile *p, uint32_t id, struct info *
     add(info, "duration",
         capture->has_times ? human_duration(capture->end - capture->start).text : "not recorded");
     if (!capture->has_chains)
-        add(info, "chains", "not recorded");
+        add(info, "chains",
+            capture->has_edges ? "not recorded; only direct calls" : "not recorded");
     for (size_t i = 0; i < p->facts.len; i++)
         if (p->facts.at[i].capture == id)
             add(info, p->facts.at[i].name, p->facts.at[i].value);

@@ -48,8 +48,9 @@ struct leaders neighbours_above(const struct answer *answer, const struct subjec
          node++) {
         uint32_t parent = tree->parent[node];
 
-        add_call(&calls, answer,
-                 parent == ROOT_NODE ? calltree_start(tree, node) : tree->item[parent], node);
+        if (parent != ROOT_NODE || !answer->selection->has_edges)
+            add_call(&calls, answer,
+                     parent == ROOT_NODE ? calltree_start(tree, node) : tree->item[parent], node);
     }
     return finish(&calls, answer, &subject->entry);
 }

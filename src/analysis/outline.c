@@ -73,6 +73,8 @@ static void weigh(struct outline *o, struct branch *branch)
         if (o->kind != OUTLINE_INVERTED || branch->depth == 0)
             branch->entry.self[s] = sum_leaves(branch, o->leaf[s]);
     }
+    for (uint32_t i = 0; selection->has_edges && i < branch->cursor_count; i++)
+        branch->entry.is_bound |= answer_is_bound(o->answer, branch->cursors[i].anchor);
     branch->entry.blocked = o->blocked ? sum_total(o, branch, o->blocked, o->blocked) : 0;
     entry_scale_base(&branch->entry, o->answer, FOR_CHAIN);
 }
@@ -244,8 +246,9 @@ static bool ends_chains(const struct outline *o, uint32_t node)
 
 bool outline_asks_program(const struct answer *answer, const struct subject *subject)
 {
-    return answer->query.callers == CALLERS_PROGRAM ||
-           (answer->query.callers != CALLERS_DIRECT && subject->is_group);
+    return !answer->selection->has_edges &&
+           (answer->query.callers == CALLERS_PROGRAM ||
+            (answer->query.callers != CALLERS_DIRECT && subject->is_group));
 }
 
 /* Which items answer "who asked for it?": those of the main program, if any are outside it. */
@@ -291,6 +294,8 @@ static void start_from_askers(struct outline *o, const struct subject *subject, 
         uint32_t top = entered_at[node] = entered_at[parent] ? entered_at[parent] : node;
         if (asker != ROOT_NODE)
             add_move(moves, tree->item[asker], (struct cursor){node, asker});
+        else if (o->answer->selection->has_edges)
+            continue;
         else if (o->extras & OUTLINE_WHOLE && tree->parent[top] == ROOT_NODE)
             add_move(moves, calltree_start(tree, top), (struct cursor){node, top});
         else /* opening this row leads to whatever did call it */
@@ -331,7 +336,7 @@ static void start_from_subject(struct outline *o, const struct subject *subject,
             move_down(o, node, subject->is_group ? subject->items : NULL, moves);
         else if (tree->parent[node] != ROOT_NODE)
             move_up(o, (struct cursor){node, node}, moves);
-        else if (o->extras & OUTLINE_WHOLE)
+        else if (o->extras & OUTLINE_WHOLE && !selection->has_edges)
             add_move(moves, calltree_start(tree, node), (struct cursor){node, node});
     }
     entry_scale_base(own, o->answer, FOR_CHAIN);
@@ -374,6 +379,20 @@ static void complete_tree(struct outline *o)
     add_placeholder(o, missing);
 }
 
+/* Edges need not add up to a total: calls from outside have none, and writers round. */
+static void explain_rest(const struct outline *o, struct entry *rest)
+{
+    enum { ROUNDING = 1000 };
+    bool is_told = true;
+
+    for (uint32_t i = ROOT_BRANCH + 1; i < o->branches.len; i++)
+        is_told &= !outline_branch(o, i)->entry.is_bound;
+    for (int s = 0; s < SIDE_COUNT; s++)
+        rest->total[s] *= is_told && llabs(rest->total[s]) > llabs(o->whole[s]) / ROUNDING;
+    if (rest->total[SIDE_CURRENT] > 0 || rest->total[SIDE_BASE] > 0)
+        rest->id = ITEM_NO_EDGE;
+}
+
 /* `own` is the weight of the chains that end in the subject. */
 static void complete_neighbours(struct outline *o, const struct entry *subject, struct entry own)
 {
@@ -395,6 +414,8 @@ static void complete_neighbours(struct outline *o, const struct entry *subject, 
     missing.total[SIDE_CURRENT] = o->whole[SIDE_CURRENT] - subject->total[SIDE_CURRENT];
     missing.self[SIDE_CURRENT] = o->kind == OUTLINE_CALLERS ? missing.total[SIDE_CURRENT] : 0;
     add_placeholder(o, missing);
+    if (o->answer->selection->has_edges)
+        explain_rest(o, &twice);
     add_placeholder(o, twice);
 }
 
@@ -433,7 +454,7 @@ void outline_init(struct outline *o, const struct answer *answer, enum outline_k
         own = subject->entry;
     else
         start_from_subject(o, subject, &moves, &own);
-    if (extras & OUTLINE_BLOCKED && answer_counts_waits(answer))
+    if (extras & OUTLINE_BLOCKED && answer_counts_waits(answer) && answer->selection->has_chains)
         o->blocked = blocked_weights(o);
     add_children(o, ROOT_BRANCH, &moves);
     if (extras & OUTLINE_WHOLE && subject)

@@ -1,6 +1,7 @@
 #include "analysis/subject.h"
 
 #include "analysis/flat.h"
+#include "engine/edges.h"
 #include "engine/match.h"
 #include "query/options.h"
 #include "query/selector.h"
@@ -57,9 +58,15 @@ void subject_weigh_total(const struct answer *answer, struct subject *subject)
 {
     struct entry sums = {0};
 
-    for (int s = 0; s < answer->selection->side_count && !subject->is_of_samples; s++)
-        sums.total[s] =
-            calltree_sum(answer->tree, subject->items, answer->selection->sides[s].total);
+    subject->entry.is_bound = false;
+    for (int s = 0; s < answer->selection->side_count && !subject->is_of_samples; s++) {
+        const struct selection_side *side = &answer->selection->sides[s];
+
+        sums.total[s] = answer->selection->has_edges
+                            ? edges_sum(answer->tree, side, subject->items, &sums.is_bound)
+                            : calltree_sum(answer->tree, subject->items, side->total);
+        subject->entry.is_bound |= sums.is_bound;
+    }
     entry_scale_base(&sums, answer, FOR_SELF);
     memcpy(subject->entry.total, subject->is_of_samples ? subject->entry.self : sums.total,
            sizeof sums.total);

@@ -79,7 +79,7 @@ int64_t human_unit_nanoseconds(const char *unit)
     for (size_t i = 0; i < ARRAY_LEN(names); i++)
         if (strcmp(unit, names[i][0]) == 0 || strcmp(unit, names[i][1]) == 0)
             return decimal_power(3 * (int)i);
-    return 0;
+    return strcmp(unit, "10ns") == 0 ? 10 : 0;
 }
 
 bool human_names_unit(const char *unit)

@@ -5,8 +5,22 @@
 bool answer_need_chains(const struct answer *answer, struct error *err)
 {
     return answer->selection->has_chains ||
-           fail(err, "this capture has no call chains, so it cannot tell who calls what. %s",
+           fail(err, "this capture has no call chains, so it %s. %s",
+                answer->profile->has_edges ? "tells only who calls what directly, as Calls shows"
+                                           : "cannot tell who calls what",
                 profile_advice(answer->profile, LACK_CHAINS));
+}
+
+bool answer_need_totals(const struct answer *answer, struct error *err)
+{
+    if (answer->selection->has_totals || !answer->profile->has_edges)
+        return answer->selection->has_totals || answer_need_chains(answer, err);
+    if (answer->selection->has_edges)
+        return fail(err,
+                    "a count of calls has no total; pick a cost as the metric, and --column calls");
+    return fail(err,
+                "this capture has no call chains, so it tells callers only of whole functions, "
+                "and cannot split them by label. Annotate shows what each line calls.");
 }
 
 int64_t answer_scale_base(const struct answer *answer, int64_t weight, enum bucket_use use)

@@ -16,12 +16,14 @@ struct answer {
     const struct calltree *tree;
     const struct selection *selection;
     const struct thread_groups *threads; /* may be NULL unless they were asked for */
-    const struct extras *extras;         /* NULL without columns */
+    const struct extras *extras;         /* NULL without columns or edges */
     const uint8_t *live;                 /* theirs, or else the selection's */
 };
 
 /* Fails, saying how to record them, unless the capture has chains. */
 bool answer_need_chains(const struct answer *answer, struct error *err);
+/* The same for totals, and direct callers and callees, which edges tell too. */
+bool answer_need_totals(const struct answer *answer, struct error *err);
 /* A base weight as it is shown: with --normalize, scaled to the current side's sum. */
 int64_t answer_scale_base(const struct answer *answer, int64_t weight, enum bucket_use use);
 /* Whether several modules have an item of this name, so that a subject needs its module too. */
@@ -44,6 +46,22 @@ static inline bool answer_counts_waits(const struct answer *answer)
 static inline int answer_measures(const struct answer *answer)
 {
     return answer->extras ? answer->extras->measure_count : 0;
+}
+
+/* Whether a node's total is only an upper bound, on either side. */
+static inline bool answer_is_bound(const struct answer *answer, uint32_t node)
+{
+    const struct selection_side *sides = answer->selection->sides;
+
+    return answer->selection->has_edges &&
+           (sides[SIDE_CURRENT].is_bound[node] ||
+            (answer_compares(answer) && sides[SIDE_BASE].is_bound[node]));
+}
+
+/* Of a row with these sums for the extras; NO_NUMBER if the capture does not count them. */
+static inline int64_t answer_calls(const struct answer *answer, const int64_t *sums)
+{
+    return sums && answer->extras->calls >= 0 ? sums[answer->extras->calls] : NO_NUMBER;
 }
 
 /* Whether a capture is a current one that no label of whole files drops. */

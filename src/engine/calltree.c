@@ -22,6 +22,7 @@ struct deriver {
     uint32_t *node_of;   /* for each stack */
     uint8_t *has_ended;  /* for each stack: a frame on it takes its callees */
     uint8_t *starts_thread;
+    bool tidies, collapses; /* neither can be done to edges */
 };
 
 /*
@@ -53,7 +54,7 @@ static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
 {
     if (d->trie.nodes.at[parent].key == item && d->names->items.at[item].merges)
         return parent;
-    uint32_t earlier = d->query->collapse ? cycles_close(&d->cycles, parent, item) : NO_ID;
+    uint32_t earlier = d->collapses ? cycles_close(&d->cycles, parent, item) : NO_ID;
     return earlier != NO_ID ? earlier : child_of(d, parent, item);
 }
 
@@ -128,7 +129,7 @@ static bool follows_startup(const struct deriver *d, struct trie_node stack)
 static bool map_stacks(struct deriver *d, struct error *err)
 {
     const struct profile *p = d->catalog->profile;
-    const uint8_t *trimmed = d->query->raw ? NULL : d->catalog->classes.all_startup;
+    const uint8_t *trimmed = d->tidies ? d->catalog->classes.all_startup : NULL;
     uint32_t *plain = plain_items(d);
     size_t count = p->stacks.nodes.len;
     bool ok = true;
@@ -227,7 +228,7 @@ static uint32_t *lay_out(const struct trie *trie, struct calltree *tree)
     return place;
 }
 
-static void find_recursion(struct calltree *tree)
+static void find_recursion(struct calltree *tree, bool of_edges)
 {
     uint32_t *covered_until = NEW_ARRAY(uint32_t, tree->names->items.len);
 
@@ -235,7 +236,7 @@ static void find_recursion(struct calltree *tree)
     for (uint32_t node = 1; node < tree->count; node++) {
         uint32_t *until = &covered_until[tree->item[node]];
 
-        tree->recurs[node] = node < *until;
+        tree->recurs[node] = of_edges ? tree->parent[node] != ROOT_NODE : node < *until;
         *until = MAX(*until, tree->end[node]);
     }
     free(covered_until);
@@ -251,7 +252,7 @@ static bool decide_fates(struct deriver *d, struct error *err)
         if (!match_frames(d->catalog, query->hide.at[i], query->raw, d->is_hidden, true, err))
             return false;
     for (size_t i = 0; i < d->catalog->profile->frames.len; i++) {
-        uint8_t tidy = query->raw ? 0 : d->catalog->classes.frame_tidy[i];
+        uint8_t tidy = d->tidies ? d->catalog->classes.frame_tidy[i] : 0;
         uint8_t owner = query->own ? d->catalog->classes.ownership[i] : OWNED;
 
         if (tidy & TIDY_CALLERS)
@@ -297,6 +298,8 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
     struct deriver d = {.catalog = catalog,
                         .query = query,
                         .names = names,
+                        .tidies = !query->raw && !p->has_edges,
+                        .collapses = query->collapse && !p->has_edges,
                         .fate = catalog_frame_marks(catalog),
                         .is_hidden = catalog_frame_marks(catalog),
                         .has_ended = NEW_ARRAY(uint8_t, p->stacks.nodes.len),
@@ -314,7 +317,7 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
         for (size_t i = 0; i < p->buckets.len; i++)
             tree->node_of[i] = place[tree->node_of[i]];
         free(place);
-        find_recursion(tree);
+        find_recursion(tree, p->has_edges);
         tree->fate = d.fate;
         d.fate = NULL;
     }

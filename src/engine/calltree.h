@@ -24,7 +24,7 @@ struct calltree {
     const struct calltree *whole; /* that it is a split of, or NULL */
     uint32_t count;
     uint32_t *parent, *end, *item;
-    uint8_t *recurs;        /* an ancestor has the same item */
+    uint8_t *recurs;        /* an ancestor has the same item; or it is an edge */
     uint8_t *starts_thread; /* for each item: it is a root that start-up frames called */
     /* For each bucket: where its chain ends, its innermost frame that is not hidden, and that one's
      * item. */

@@ -2,6 +2,7 @@
 
 #include "base/counted.h"
 #include "base/human.h"
+#include "engine/edges.h"
 
 /* ---- Metrics by name ---- */
 
@@ -63,16 +64,11 @@ struct column_maker {
     struct error *err;
 };
 
-/* The measure, or -1 on failure. */
-static int add_measure(struct column_maker *b, struct span name)
+static int measure_of(struct column_maker *b, const struct metric *metric)
 {
-    const struct metric *metric = metric_named(b->profile, span_trim(name), b->err);
     struct extras *e = b->extras;
     int i = 0;
 
-    if (!metric || (!metric->on_side[b->side] &&
-                    !fail(b->err, "the base has no metric '%s' for a column", metric->name)))
-        return -1;
     while (i < e->measure_count && e->weights[i]->metric != metric)
         i++;
     if (i == e->measure_count) {
@@ -82,9 +78,22 @@ static int add_measure(struct column_maker *b, struct span name)
         e->measures[i] =
             (struct selection_side){.weight = e->weights[i]->of_bucket, .uses = current->uses};
         selection_sum_side(e->selection, b->profile->buckets.len, &e->measures[i]);
+        if (e->selection->has_edges)
+            edges_weigh(b->profile, e->selection->inputs.tree, metric, &e->measures[i]);
         e->measure_count++;
     }
     return i;
+}
+
+/* The measure, or -1 on failure. */
+static int add_measure(struct column_maker *b, struct span name)
+{
+    const struct metric *metric = metric_named(b->profile, span_trim(name), b->err);
+
+    if (!metric || (!metric->on_side[b->side] &&
+                    !fail(b->err, "the base has no metric '%s' for a column", metric->name)))
+        return -1;
+    return measure_of(b, metric);
 }
 
 /* At " per ", or at a slash between two metrics, as a heading has it. False if it is no ratio. */
@@ -125,10 +134,13 @@ static void weigh_items(struct extras *e, size_t bucket_count)
     e->live = memcpy(mem_resize(NULL, tree->count, 1), e->selection->live, tree->count);
     for (size_t m = 0; m < count; m++) {
         const struct selection_side measure = e->measures[m];
+        bool has_edges = e->selection->has_edges;
 
-        for (size_t i = 0; i < bucket_count; i++)
+        for (size_t i = 0; !has_edges && i < bucket_count; i++)
             e->of_item[tree->item_of[i] * count + m] += selection_weight(&measure, i, FOR_SELF);
-        selection_mark_live(tree, measure.leaf, measure.leaf, e->live);
+        for (uint32_t node = 1; has_edges && node < tree->count; node = tree->end[node])
+            e->of_item[tree->item[node] * count + m] = measure.leaf[node];
+        selection_mark_live(tree, measure.leaf, has_edges ? measure.total : measure.leaf, e->live);
     }
 }
 
@@ -140,6 +152,7 @@ static void release(void *block)
         counted_drop(e->weights[i]);
         free(e->measures[i].leaf);
         free(e->measures[i].total);
+        free(e->measures[i].is_bound);
     }
     free(e->of_item);
     free(e->live);
@@ -166,6 +179,10 @@ const struct extras *extras_build(const struct profile *profile, const struct qu
             return NULL;
         }
     }
+    b.extras->calls = -1;
+    for (size_t i = 0; profile->has_edges && i < profile->metrics.len; i++)
+        if (metric_counts_calls(&profile->metrics.at[i]))
+            b.extras->calls = measure_of(&b, &profile->metrics.at[i]);
     weigh_items(b.extras, profile->buckets.len);
     return b.extras;
 }

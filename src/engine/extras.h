@@ -3,7 +3,7 @@
 
 #include "engine/selection.h"
 
-enum { MOST_MEASURES = 2 * MOST_COLUMNS };
+enum { MOST_MEASURES = 2 * MOST_COLUMNS + 1 };
 
 struct extra {
     const char *name; /* as it was asked for */
@@ -17,6 +17,7 @@ struct extras {
     const struct weights *weights[MOST_MEASURES];
     struct selection_side measures[MOST_MEASURES]; /* the current side, with other weights */
     int column_count, measure_count;
+    int calls;        /* the measure that counts them, which edges have unasked; or -1 */
     int64_t *of_item; /* the self weights of each item, side by side */
     uint8_t *live;    /* as the selection's, and for chains that have only these weights too */
     struct arena arena;

@@ -81,6 +81,7 @@ struct frame_names *frame_names_new(const struct profile *profile)
         [ITEM_RECORDED_SELF] = "(self, with a chain)",
         [ITEM_NOT_RECORDED] = "(chain not recorded)",
         [ITEM_COUNTED_TWICE] = "(recursion counted twice)",
+        [ITEM_NO_EDGE] = "(no call recorded)",
     };
     struct frame_names *names = NEW(struct frame_names);
     uint32_t none = no_stack_frame(profile);

@@ -1,5 +1,7 @@
 #include "engine/namer.h"
 
+#include <inttypes.h>
+
 #include "engine/namesakes.h"
 #include "names/clone.h"
 #include "names/demangle.h"
@@ -119,6 +121,7 @@ static bool spell_function(struct namer *s, const struct function *function)
     }
     if (s->raw)
         return false;
+    name = function->plain_name ? profile_text(s->profile, function->plain_name) : name;
 
     struct clone clone = clone_of(span_of(name));
     if (function->declared && clone.untagged.len < clone.stem.len) { /* its place tells it apart */
@@ -131,6 +134,8 @@ static bool spell_function(struct namer *s, const struct function *function)
         return true;
     if (clone.is_doubtful && is_cold_part(s, function, clone.stem))
         buf_add(&s->text, clone.stem);
+    else if (function->plain_name)
+        buf_puts(&s->text, name);
     return s->text.len > 0;
 }
 
@@ -221,6 +226,23 @@ static uint32_t name_frame(struct namer *s, uint32_t id)
     return name_container(s, id, function_item(s, id)->bare_name);
 }
 
+/* With edges, the totals of namesakes in one file do not add up, so data keeps them apart too. */
+static void put_lines_in_names(struct frame_names *names)
+{
+    for (struct item *item = names->items.at; item < names->items.at + names->items.len; item++) {
+        struct span file, line, place = span_of(item->name + strlen(item->bare_name));
+        uint64_t number;
+
+        if (span_strip_suffix(&place, ")") && span_split_last(place, ':', &file, &line) &&
+            span_to_u64(line, &number)) {
+            item->bare_name = arena_printf(&names->arena, "%s:%" PRIu64, item->bare_name, number);
+            item->name =
+                arena_printf(&names->arena, "%s%.*s)", item->bare_name, (int)file.len, file.at);
+        }
+    }
+    frame_names_index_renamed(names);
+}
+
 static void split_namesakes(struct namer *s)
 {
     const struct profile *p = s->profile;
@@ -236,6 +258,8 @@ static void split_namesakes(struct namer *s)
         if (p->functions.at[function].name)
             s->names->of_frame[i] = s->of_function[function];
     }
+    if (p->has_edges)
+        put_lines_in_names(s->names);
     free(qualifiers);
     arena_free(&arena);
 }
@@ -245,7 +269,8 @@ static void add_aliases(struct namer *s, uint32_t id, uint32_t item)
 {
     const struct profile *p = s->profile;
     const struct function *function = &p->functions.at[id];
-    const char *name = profile_text(p, function->name);
+    const char *name =
+        profile_text(p, function->plain_name && !s->raw ? function->plain_name : function->name);
     bool is_tidied = s->names->items.at[item].bare_name != name;
     struct clone clone = clone_of(span_of(is_tidied ? name : ""));
 

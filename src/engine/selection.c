@@ -1,6 +1,7 @@
 #include "engine/selection.h"
 
 #include "base/counted.h"
+#include "engine/edges.h"
 #include "query/options.h"
 
 /* ---- One side ---- */
@@ -63,7 +64,7 @@ static struct thread_uses *uses_by_thread(const struct catalog *catalog, const s
         if (thread->is_base != wanted->of_base_captures)
             continue;
         uses[i].whole = FOR_SELF | FOR_CHAIN;
-        uses[i].leaf_only = from_chains ? 0 : FOR_SELF;
+        uses[i].leaf_only = from_chains ? 0 : p->has_edges ? uses[i].whole : FOR_SELF;
         uses[i].chain_only = from_chains ? FOR_SELF | FOR_CHAIN : FOR_CHAIN;
     }
     return uses;
@@ -119,7 +120,8 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
     for (size_t i = 0; i < p->buckets.len; i++) {
         const struct bucket *bucket = &p->buckets.at[i];
         uint32_t group = kept ? groups->of_bucket[i] : NO_ID;
-        uint8_t use = bucket->flags & SAMPLE_LEAF_ONLY    ? uses[bucket->thread].leaf_only
+        uint8_t use = bucket_is_edge(bucket)              ? 0
+                      : bucket->flags & SAMPLE_LEAF_ONLY  ? uses[bucket->thread].leaf_only
                       : bucket->flags & SAMPLE_CHAIN_ONLY ? uses[bucket->thread].chain_only
                                                           : uses[bucket->thread].whole;
 
@@ -131,6 +133,8 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
         s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && use & FOR_SELF;
         side->uses[i] = use && !(query->exclude_blocked && s->blocked[i]) ? use | INCLUDED : use;
     }
+    if (s->has_edges)
+        edges_assign_uses(p, side->uses);
     free(uses);
     free(kept);
     return true;
@@ -189,7 +193,10 @@ static void mark_live(struct selection *s, int side_count)
     const struct calltree *tree = s->inputs.tree;
 
     s->live = memset(mem_resize(s->live, tree->count, 1), 0, tree->count);
-    selection_mark_live(tree, s->sides[0].leaf, s->sides[side_count - 1].leaf, s->live);
+    if (s->has_edges)
+        selection_mark_live(tree, s->sides[0].total, s->sides[side_count - 1].total, s->live);
+    else
+        selection_mark_live(tree, s->sides[0].leaf, s->sides[side_count - 1].leaf, s->live);
 }
 
 /*
@@ -246,6 +253,11 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
     s->side_count = query_compares(query, has_base) ? 2 : 1;
     if (query->vanished && s->side_count == 1)
         return fail(err, "only a comparison has chains that vanished; give it a base first");
+    if (p->has_edges && (query->vanished || query_filters(query, STAGE_TREE | STAGE_CHAIN_FILTER)))
+        return fail(err,
+                    "this capture has no call chains to filter: it tells only who calls what "
+                    "directly. %s",
+                    profile_advice(p, LACK_CHAINS));
     for (int i = 0; i < s->side_count; i++) {
         const struct side_query *side = &wanted[query->swap ? s->side_count - 1 - i : i];
 
@@ -262,6 +274,8 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
         if (!assign_uses(catalog, query, side, s, &s->sides[i], err))
             return false;
         selection_sum_side(s, p->buckets.len, &s->sides[i]);
+        if (s->has_edges)
+            edges_weigh(p, s->inputs.tree, s->metric, &s->sides[i]);
         s->sides[i].sees_waits = sees_waits(catalog, &s->inputs, side->of_base_captures);
         s->sees_waits |= s->sides[i].sees_waits;
     }
@@ -299,6 +313,7 @@ static void release(void *block)
         free(s->sides[i].uses);
         free(s->sides[i].leaf);
         free(s->sides[i].total);
+        free(s->sides[i].is_bound);
     }
     free(s->live);
     hold_inputs(&s->inputs, false);
@@ -313,7 +328,10 @@ const struct selection *selection_build(const struct catalog *catalog, const str
     *s = (struct selection){.inputs = *inputs,
                             .metric = inputs->whole->metric,
                             .has_chains = profile_has_chains(catalog->profile),
+                            .has_edges = catalog->profile->has_edges &&
+                                         edges_fit(catalog->profile, inputs->tree),
                             .blocked = inputs->blocked};
+    s->has_totals = s->has_chains || (s->has_edges && !metric_counts_calls(s->metric));
     if (select_sides(catalog, query, s, err))
         return s;
     counted_drop(s);

@@ -13,6 +13,7 @@ enum bucket_use {
     FOR_SELF = 1 << 0,  /* counts for self weights and categories */
     FOR_CHAIN = 1 << 1, /* counts for totals and trees */
     INCLUDED = 1 << 2,  /* not left out for being blocked */
+    FOR_EDGE = 1 << 3,  /* see edges.h */
 };
 
 struct selection_side {
@@ -24,6 +25,7 @@ struct selection_side {
 
     /* For each node: the weight of the chains that end there, and that pass through. */
     int64_t *leaf, *total;
+    uint8_t *is_bound; /* the total is only an upper bound; NULL without edges */
 
     int64_t self_sum, chain_sum;
     int64_t self_whole, chain_whole; /* what shares are of: the sums, without signs */
@@ -48,7 +50,9 @@ struct selection {
     const struct metric *metric;
     int side_count;
     struct selection_side sides[SIDE_COUNT];
-    bool has_chains;        /* else totals are unknown, and there are no trees */
+    bool has_chains;        /* else there are no trees */
+    bool has_edges;         /* in their place, and they fit the call tree */
+    bool has_totals;        /* and direct callers and callees, from either */
     bool sees_waits;        /* on either side */
     bool self_from_chains;  /* although the capture lists leaves apart */
     const uint8_t *blocked; /* for each bucket, after the query's marks */

@@ -4,6 +4,8 @@
 const struct reader *const readers[] = {
     &reader_totk,
     &reader_perf_data,
+    &reader_pstats,
+    &reader_callgrind,
     &reader_pprof,
     &reader_nflxprofile,
     &reader_trace_event,

@@ -7,6 +7,8 @@
 extern const struct reader *const readers[];
 
 extern const struct reader reader_totk;
+extern const struct reader reader_callgrind;
+extern const struct reader reader_pstats;
 extern const struct reader reader_perf_data;
 extern const struct reader reader_perf_script;
 extern const struct reader reader_dtrace;

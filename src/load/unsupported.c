@@ -95,14 +95,6 @@ static bool has_line(struct span head, const char *start)
     return false;
 }
 
-static bool is_callgrind(struct span head)
-{
-    return has_line(head, "# callgrind format") ||
-           (has_line(head, "events:") &&
-            (has_line(head, "fn=") || has_line(head, "fl=") || has_line(head, "ob=") ||
-             has_line(head, "positions:") || has_line(head, "summary:")));
-}
-
 static bool is_massif(struct span head)
 {
     return has_line(head, "time_unit: ") && has_line(head, "snapshot=");
@@ -319,13 +311,6 @@ static const struct unsupported unsupported_kinds[] = {
      MAGIC("SIMPLEPERF"),
      .test = is_binary},
 
-    {.what = "a cachegrind profile",
-     .remedy = "it has no call chains; use cg_annotate",
-     MAGIC("desc: "),
-     .test = is_callgrind},
-    {.what = "a callgrind profile",
-     .remedy = "it has no whole call chains; use callgrind_annotate or KCachegrind",
-     .test = is_callgrind},
     {.what = "a massif heap profile", .remedy = "use ms_print", .test = is_massif},
     {.what = "a heaptrack recording",
      .remedy = "convert it with: heaptrack_print --flamegraph-cost-type peak -F out.folded FILE",

@@ -157,6 +157,8 @@ struct frame_ids {
     uint32_t name, file, line;
     uint8_t flags;
     uint64_t start;
+    uint32_t line_file, plain_name; /* as in a frame_text and a function; or 0 */
+    bool is_inner;
 };
 
 /* Names a location a frame at a time: at most UINT16_MAX, and none of another in between. */

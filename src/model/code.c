@@ -161,12 +161,14 @@ void builder_append_frame(struct builder *b, uint32_t location, const struct fra
     struct function function = {.name = ids->name,
                                 .file = is_symbol ? 0 : ids->file,
                                 .is_symbol = is_symbol,
-                                .start = ids->start};
+                                .start = ids->start,
+                                .plain_name = ids->plain_name,
+                                .is_inner = ids->is_inner};
 
     append_frame(
         p, location,
         (struct frame){.function = function_of(b, p->locations.at[location].mapping, function),
-                       .file = ids->file,
+                       .file = ids->line_file ? ids->line_file : ids->file,
                        .line = ids->line,
                        .flags = ids->flags});
 }

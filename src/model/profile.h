@@ -44,6 +44,10 @@ struct capture {
     const char *advice[LACK_COUNT]; /* or NULL */
     bool is_base;                   /* given as the base of a comparison */
     bool has_chains;                /* some sample is more than a bare leaf */
+    /* It has SAMPLE_EDGEs in place of chains; and then perhaps: */
+    bool has_edges;
+    bool states_totals;    /* of every function that is not `is_inner` */
+    bool edges_are_bounds; /* what they cost is not known, but is no more than their weight */
     bool has_times;
     bool is_damaged;    /* some of it was lost */
     int64_t start, end; /* nanoseconds, on the same clock as its samples */
@@ -84,6 +88,7 @@ struct mapping {
     uint32_t debug_name, debug_id; /* text: its PDB, and that one's GUID and age; or 0 */
     uint64_t start, size;          /* at run time, or 0 */
     bool offsets_in_file;          /* its locations count from the file's start, not the image's */
+    bool has_linked_addresses;     /* or they count from nowhere, and are the linker's */
     /* Symbols known to lie at these offsets, which tie a symbol file to the mapping. */
     struct anchor {
         uint32_t name; /* text, or 0 */
@@ -110,6 +115,9 @@ struct function {
     uint32_t build; /* then a text that stands for the build in which it is that */
     uint8_t sides;  /* that have it, as bits */
     uint64_t start; /* or 0 */
+    /* Where a capture has several functions for one, by their callers or depth of recursion: */
+    uint32_t plain_name; /* text, or 0 */
+    bool is_inner;       /* it runs only while the plain one is active already */
     /* From a symbol's declaration: */
     bool is_local;       /* to its file, so others may have its name */
     uint32_t short_name; /* text: without the scope that was added to it; or 0 */
@@ -171,6 +179,11 @@ enum sample_flag {
     /* For files that list leaves and chains apart: counts for self only, or in trees only. */
     SAMPLE_LEAF_ONLY = 1 << 1,
     SAMPLE_CHAIN_ONLY = 1 << 2,
+    /*
+     * Neither: the whole cost of the calls from the first frame of its stack to the second. With
+     * one frame, that function's total.
+     */
+    SAMPLE_EDGE = SAMPLE_LEAF_ONLY | SAMPLE_CHAIN_ONLY,
     /* A blocked sample that is one whole wait, as long as its duration; for a CPU, or else. */
     SAMPLE_WAIT = 1 << 3,
     SAMPLE_CPU_WAIT = 1 << 4,
@@ -212,6 +225,11 @@ struct bucket {
     uint8_t flags;
 };
 
+static inline bool bucket_is_edge(const struct bucket *bucket)
+{
+    return (bucket->flags & SAMPLE_EDGE) == SAMPLE_EDGE;
+}
+
 enum side { SIDE_CURRENT, SIDE_BASE, SIDE_COUNT };
 
 struct metric {
@@ -226,6 +244,14 @@ struct metric {
 
 /* Whether its weights stand for time, as samples and cycles do and bytes do not. */
 bool metric_is_time(const struct metric *metric);
+
+/* The name and unit of the metric that counts the calls along an edge, and into a function. */
+#define METRIC_CALLS "calls"
+
+static inline bool metric_counts_calls(const struct metric *metric)
+{
+    return strcmp(metric->unit, METRIC_CALLS) == 0;
+}
 
 /* Something that happened at a time, and is no sample. */
 struct mark {
@@ -262,6 +288,7 @@ struct profile {
     VEC(struct metric) metrics;
     uint32_t default_metric;
     bool base_is_run; /* nobody gave a base: it is the run that the slow frames are of */
+    bool has_edges;   /* every capture has */
     bool has_waits;   /* some sample is a SAMPLE_WAIT or SAMPLE_CPU_WAIT */
 
     /* In order of start, those without one first. A column that no sample needs is empty. */

@@ -209,7 +209,8 @@ void explorer_open_comparison(struct explorer *x)
     const struct selection_side *sides = x->answer->selection->sides;
     struct query query = x->query;
 
-    if (!answer_compares(x->answer) || !metric_is_time(x->answer->selection->metric))
+    if (!answer_compares(x->answer) || !metric_is_time(x->answer->selection->metric) ||
+        x->profile->has_edges) /* which are of whole runs, and exact only with their waits */
         return;
     opening_normalize(x->profile, x->setup.given, &query);
     if (!words_have(x->setup.given, "blocked") &&

@@ -39,7 +39,7 @@ void annotate_measure(struct annotate_view *v)
     v->change_width = (int)strlen("Change") + 1;
     v->line_width = v->address_width = 0;
     v->has_code = false;
-    v->has_totals = answer->selection->has_chains;
+    v->has_totals = answer->selection->has_totals;
     for (size_t i = 0; i < v->list.count; i++) {
         const struct listing_row *row = annotate_row_at(v, i);
 
@@ -110,7 +110,7 @@ static void draw_counts(const struct annotate_view *v, struct pen *pen,
     if (!row || row->kind != ROW_CALLEE)
         draw_count(answer, pen, "self", row ? row->self : v->annotation.self, row);
     if (v->has_totals)
-        draw_count(answer, pen, answer->selection->has_chains ? "total" : "with inlined",
+        draw_count(answer, pen, answer->selection->has_totals ? "total" : "with inlined",
                    row ? row->total : v->annotation.total, row);
 }
 
@@ -149,7 +149,7 @@ void annotate_draw(struct view *view, struct area body)
 static void draw_measure_heading(const struct annotate_view *v, struct pen *pen, bool is_total)
 {
     const char *title = !is_total                                    ? "Self"
-                        : v->list.view.answer->selection->has_chains ? "Total"
+                        : v->list.view.answer->selection->has_totals ? "Total"
                                                                      : "+Inl.";
     bool compares = answer_compares(v->list.view.answer);
     enum sort_order order = compares   ? is_total ? SORT_TOTAL_CHANGE : SORT_CHANGE

@@ -46,7 +46,9 @@ static struct cells cells_of(const struct branch_list *b, size_t row)
     cells.weights = branch->entry.total;
     cells.blocked = branch->entry.blocked;
     cells.sums = branch->entry.sums;
-    cells.second = branch->entry.self[SIDE_CURRENT];
+    cells.weights_are = branch->entry.is_bound ? AT_MOST : EXACT;
+    cells.second =
+        b->list.view.answer->selection->has_edges ? NO_NUMBER : branch->entry.self[SIDE_CURRENT];
     cells.fold = fold_of(branch->has_children, is_open(b, branch));
     cells.depth = branch->indent;
     cells.is_match = b->matches && b->matches[branch->entry.id];

@@ -35,7 +35,7 @@ static bool calls_build(struct view *view, struct error *err)
     outline_free(&b->outlines[1]);
     if (!view_take(view, subject_ask(view->engine, &view->query, &calls->subject, err)))
         return false;
-    if (!answer_need_chains(view->answer, err))
+    if (!answer_need_totals(view->answer, err))
         return view_cannot(view, err);
     b->salt = hash_text(calls->subject.by, calls->subject.name);
     outline_init(&b->outlines[0], view->answer, OUTLINE_CALLERS, &calls->subject, extras);

@@ -267,12 +267,33 @@ void columns_draw_heading(const struct columns *c, struct pen *pen, const char *
 
 /* ---- Rows ---- */
 
-static void draw_weight(const struct columns *c, struct pen *pen, const int64_t *weights, int side)
+const char *bound_sign(const struct pen *pen, enum bound bound)
 {
+    static const char *const signs[][2] = {
+        [EXACT] = {"", ""}, [AT_LEAST] = {"≥", ">"}, [AT_MOST] = {"≤", "<"}};
+
+    return signs[bound][pen->canvas->ascii];
+}
+
+static void draw_share(struct pen *pen, int width, enum role role, struct human share,
+                       enum bound bound)
+{
+    char text[64];
+
+    snprintf(text, sizeof text, "%s%s", share.text[0] == '<' ? "" : bound_sign(pen, bound),
+             share.text);
+    pen_right(pen, width, role, text);
+}
+
+static void draw_weight(const struct columns *c, struct pen *pen, const struct cells *cells,
+                        int side)
+{
+    const int64_t *weights = cells->weights;
     enum role role = weights && weights[side] ? pen->style.role : ROLE_DIM;
 
-    pen_right(pen, SHARE_WIDTH, role,
-              weights ? human_share(weights[side], c->whole[side]).text : "?");
+    draw_share(pen, SHARE_WIDTH, role,
+               weights ? human_share(weights[side], c->whole[side]) : (struct human){"?"},
+               cells->weights_are);
     pen_right(pen, amount_width(c), role,
               weights ? describe_amount(c->answer, weights[side]).text : "");
 }
@@ -301,17 +322,17 @@ static void draw_second(const struct columns *c, struct pen *pen, const struct c
 {
     int width = second_width(c, pen),
         amount = spare_width(c, pen) >= WIDE ? amount_width(c) + 1 : 0;
-    const char *bound = cells->second_is_least ? canvas_glyph(pen->canvas, "≥", ">") : "";
     int64_t weight = cells->second;
     enum role role = weight && weight != NO_NUMBER ? pen->style.role : ROLE_DIM;
-    struct human share = human_share(weight, c->second_whole);
+    struct human share =
+        weight == NO_NUMBER ? (struct human){"-"} : human_share(weight, c->second_whole);
     char text[64];
 
     if (width == 0)
         return;
-    snprintf(text, sizeof text, "%s%s", share.text[0] == '<' ? "" : bound, share.text);
-    pen_right(pen, width - amount, role, weight == NO_NUMBER ? "-" : text);
-    snprintf(text, sizeof text, "%s%s", bound, describe_amount(c->answer, weight).text);
+    draw_share(pen, width - amount, role, share, cells->second_is);
+    snprintf(text, sizeof text, "%s%s", bound_sign(pen, cells->second_is),
+             describe_amount(c->answer, weight).text);
     if (amount)
         pen_right(pen, amount, role, weight == NO_NUMBER ? "" : text);
 }
@@ -348,10 +369,10 @@ void columns_draw_weights(const struct columns *c, struct pen *pen, const struct
 {
     pen->style = STYLE(is_blocked(c, cells) ? ROLE_DIM : ROLE_PLAIN);
     if (compares(c))
-        draw_weight(c, pen, cells->weights, SIDE_BASE);
-    draw_weight(c, pen, cells->weights, SIDE_CURRENT);
+        draw_weight(c, pen, cells, SIDE_BASE);
+    draw_weight(c, pen, cells, SIDE_CURRENT);
     if (compares(c))
-        draw_change(c, pen, cells->weights);
+        draw_change(c, pen, cells->weights_are == EXACT ? cells->weights : NULL);
     if (bar_width(c, pen)) {
         pen->x++;
         draw_bar(c, pen_take(pen, bar_width(c, pen)), cells);

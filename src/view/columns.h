@@ -30,12 +30,14 @@ struct columns {
 
 enum fold { FOLD_NONE, FOLD_LEAF, FOLD_CLOSED, FOLD_OPEN, FOLD_CALLER };
 
+enum bound { EXACT, AT_LEAST, AT_MOST };
+
 struct cells {
     const int64_t *weights; /* NULL if they are unknown */
     int64_t blocked;        /* the part of the current one */
     int64_t second;         /* NO_NUMBER if it is unknown */
     const int64_t *sums;    /* for the answer's extras; or NULL */
-    bool second_is_least;   /* a lower bound */
+    enum bound weights_are, second_is;
     const char *name;
     uint32_t module;
     enum role role; /* its category's */
@@ -62,6 +64,8 @@ void columns_draw_title(const struct columns *columns, struct pen *pen, int widt
                         const char *title, enum sort_order order);
 void columns_draw_weights(const struct columns *columns, struct pen *pen,
                           const struct cells *cells);
+/* What goes before a figure. */
+const char *bound_sign(const struct pen *pen, enum bound bound);
 void columns_draw_fold(struct pen *pen, enum fold fold);
 
 static inline enum fold fold_of(bool has_children, bool is_open)

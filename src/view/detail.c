@@ -91,6 +91,7 @@ void detail_placeholder(const struct answer *answer, uint32_t item, struct area 
         [ITEM_RECORDED_SELF] = "The part of the subject's self whose chain the capture kept.",
         [ITEM_NOT_RECORDED] = "The capture counts these samples, but did not keep their chains.",
         [ITEM_COUNTED_TWICE] = "A chain that recurs is in several rows; this takes the excess off.",
+        [ITEM_NO_EDGE] = "No recorded call accounts for this, as where the profile starts.",
     };
     struct pen pen = detail_name(pane, answer_item(answer, item)->name, "");
 
@@ -157,8 +158,10 @@ void detail_counts(const struct answer *answer, struct pen *pen, const struct su
                         sides[SIDE_BASE].chain_whole < sides[SIDE_BASE].self_whole;
 
     detail_weight(answer, pen, "self", entry->self);
-    if (!answer->selection->has_chains)
+    if (!answer->selection->has_totals)
         pen_styled(pen, ROLE_DIM, "no chains were recorded, so its total and callers are unknown");
+    else if (entry->is_bound)
+        detail_weight(answer, pen, "total at most", entry->total);
     else if (lacks_chains && answer_compares(answer))
         detail_weight(answer, pen, "in chains", entry->total);
     else if (entry_total_is_cut(entry, answer) ||
@@ -197,9 +200,9 @@ static void draw_subject(const struct answer *answer, const struct subject *subj
     bool crowded = is_crowded(&pen);
     detail_counts(answer, &pen, subject);
     draw_waits(answer, &pen, subject);
-    if (answer->selection->has_chains && pane.height > NAME_LINES)
+    if (answer->selection->has_totals && pane.height > NAME_LINES)
         draw_both_neighbours(answer, subject, pane);
-    else if (answer->selection->has_chains && !subject->is_group &&
+    else if (answer->selection->has_totals && !subject->is_group &&
              !crowded) /* too dear for one name */
         draw_neighbours(answer, subject, true, pen, 1);
     buf_free(&where);
@@ -279,6 +282,14 @@ static void describe_way_down(const struct outline *outline, const struct branch
                        .text);
 }
 
+static void describe_edge(const struct answer *answer, const struct entry *edge, struct pen *pen)
+{
+    int64_t calls = answer_calls(answer, edge->sums);
+
+    detail_weight(answer, pen, edge->is_bound ? "total at most" : "total", edge->total);
+    pen_printf(pen, ROLE_PLAIN, "in %s call%s", human_count(calls).text, calls == 1 ? "" : "s");
+}
+
 void detail_branch(const struct answer *answer, const struct outline *outline, uint32_t id,
                    struct area pane)
 {
@@ -292,7 +303,9 @@ void detail_branch(const struct answer *answer, const struct outline *outline, u
     detail_place(&where, answer, branch->entry.id);
     struct pen pen =
         detail_name(pane, answer_item(answer, branch->entry.id)->name, buf_text(&where));
-    if (outline->kind == OUTLINE_INVERTED && branch->depth == 0)
+    if (answer->selection->has_edges)
+        describe_edge(answer, &branch->entry, &pen);
+    else if (outline->kind == OUTLINE_INVERTED && branch->depth == 0)
         detail_weight(answer, &pen, "self", branch->entry.self);
     else if (outline_goes_up(outline))
         describe_way_up(outline, branch, &pen);

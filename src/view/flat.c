@@ -20,8 +20,11 @@ static struct cells cells_of(const struct flat_view *flat, const struct entry *e
     cells.weights = flat->columns.main_order == SORT_TOTAL ? entry->total : entry->self;
     cells.blocked = entry->blocked;
     cells.sums = entry->sums;
-    cells.second = answer->selection->has_chains ? entry_least_total(entry, answer) : NO_NUMBER;
-    cells.second_is_least = entry_total_is_cut(entry, answer);
+    cells.second = answer->selection->has_totals ? entry_least_total(entry, answer) : NO_NUMBER;
+    cells.second_is = entry_total_is_cut(entry, answer) ? AT_LEAST
+                      : entry->is_bound                 ? AT_MOST
+                                                        : EXACT;
+    cells.weights_are = cells.weights == entry->total && entry->is_bound ? AT_MOST : EXACT;
     return cells;
 }
 
@@ -132,7 +135,7 @@ static const struct sorting flat_sorting = {
 
 static const struct guide flat_guide[] = {
     {"Self", "Samples in the function itself, as a share of all that count"},
-    {"Total", "With all that it calls; at least this, where marked so"},
+    {"Total", "With all that it calls; at least or at most this, where marked so"},
     {"(blocked)", "Most of the row's samples are of threads that wait"},
     {"[i]", "The function is inlined wherever it occurs"},
     {"open", "Its callers and callees"},

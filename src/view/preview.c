@@ -210,7 +210,7 @@ static void draw_item(struct sheet *s, uint32_t item)
     buf_puts(&where, "over all its chains");
     draw_title(s, subject.name, buf_text(&where));
     buf_free(&where);
-    if (answer->selection->has_chains) {
+    if (answer->selection->has_totals) {
         draw_items(s, "Called by", neighbours_above(answer, &subject));
         draw_items(s, "Calls", neighbours_below(answer, &subject));
     }

@@ -292,7 +292,7 @@ static void put_graph(struct graph *g)
 
 bool export_dot(struct engine *engine, const struct answer *answer, FILE *out, struct error *err)
 {
-    if (!answer_need_chains(answer, err))
+    if (!answer_need_totals(answer, err))
         return false;
 
     (void)engine;

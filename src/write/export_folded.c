@@ -92,7 +92,9 @@ bool export_folded(struct engine *engine, const struct answer *answer, FILE *out
     bool ok = true;
 
     (void)engine;
-    if (answer->selection->has_chains || answer->query.split.len)
+    if (answer->profile->has_edges) /* its functions would read as calling nothing */
+        ok = answer_need_chains(answer, err);
+    else if (answer->selection->has_chains || answer->query.split.len)
         ok = put_chains(answer, &line, out, err);
     else
         put_leaves(answer, &line, out);

@@ -396,7 +396,8 @@ bool export_pprof(struct engine *engine, const struct answer *answer, FILE *out,
 {
     struct writer w = {.answer = answer};
     bool has_several = answer->profile->captures.len > 1;
-    bool ok = (!has_several || (w.captures = labels_index(answer->catalog, LABEL_CAPTURE, err))) &&
+    bool ok = (!answer->profile->has_edges || answer_need_chains(answer, err)) &&
+              (!has_several || (w.captures = labels_index(answer->catalog, LABEL_CAPTURE, err))) &&
               weigh_all_metrics(&w, engine, err) && put_profile(&w, out, err);
 
     for (size_t i = 0; i < w.columns.len; i++)

@@ -71,7 +71,7 @@ static void put_row(struct table *table, const struct annotation *annotation,
     table_text(table, row->file);
     table_text(table, annotation->name);
     table_text(table, annotation->module);
-    if (form_is_human(table->form) || table->answer->selection->has_chains)
+    if (form_is_human(table->form) || table->answer->selection->has_totals)
         put_weights(table, annotation, row, row->total);
     else
         measure_cells(table, NULL);
@@ -90,7 +90,7 @@ static void put_function(struct table *table, const struct annotation *annotatio
                annotation->name, *annotation->module ? " in " : "", annotation->module,
                describe_amount(answer, self).text, human_share(self, whole).text,
                describe_amount(answer, total).text, human_share(total, whole).text);
-    if (!answer->selection->has_chains)
+    if (!answer->selection->has_totals)
         table_note(
             table,
             "(no chains were recorded, so totals hold what is inlined, but not what is called)");

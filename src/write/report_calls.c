@@ -87,7 +87,9 @@ static void put_neighbours(struct table *table, const struct subject *subject,
                            enum outline_kind kind, const uint8_t *matches)
 {
     const struct answer *answer = table->answer;
-    bool leads_with_self = subject->is_group && kind == OUTLINE_CALLERS;
+    bool has_through = subject->is_group && answer->selection->has_chains;
+    bool leads_with_self = has_through && kind == OUTLINE_CALLERS;
+    bool has_costs = !profile_first_capture(answer->profile)->edges_are_bounds;
     struct outline outline;
 
     outline_init(&outline, answer, kind, subject, 0);
@@ -96,26 +98,30 @@ static void put_neighbours(struct table *table, const struct subject *subject,
                      sizeof(struct branch), entry_self_order(answer));
     item_columns(table);
     measure_columns(table, MEASURE_TOTAL);
-    if (subject->is_group)
+    if (has_through)
         measure_columns(table, MEASURE_THROUGH);
+    edge_columns(table, "Total/call");
     source_columns(table);
     table_extra_columns(table);
     table_begin(table);
-    table_note(table, "%s of %s (self %s, total %s)%s",
+    table_note(table, "%s of %s (self %s, total %s%s)%s",
                kind == OUTLINE_CALLERS ? "Callers" : "Callees", subject->name,
                describe_amount(answer, subject->entry.self[SIDE_CURRENT]).text,
+               subject->entry.is_bound ? "at most " : "",
                describe_amount(answer, subject->entry.total[SIDE_CURRENT]).text,
                subject->shown_blocked ? "; it is blocked, so blocked samples count here" : "");
     table_headings(table);
     for (uint32_t i = ROOT_BRANCH + 1; i < outline.branches.len; i++) {
         const struct branch *branch = outline_branch(&outline, i);
+        const int64_t *total = has_costs ? branch->entry.total : NULL;
 
         if ((matches && !matches[branch->entry.id]) || !table_wants_row(table))
             continue;
         item_cells(table, branch->entry.id);
-        measure_cells(table, leads_with_self ? branch->entry.self : branch->entry.total);
-        if (subject->is_group)
-            measure_cells(table, branch->entry.total);
+        measure_cells(table, leads_with_self ? branch->entry.self : total);
+        if (has_through)
+            measure_cells(table, total);
+        edge_cells(table, &branch->entry, total);
         source_cells(table, branch->entry.id);
         table_extra_cells(table, branch->entry.sums);
     }
@@ -128,7 +134,7 @@ static bool report_neighbours(struct table *table, const struct query *query,
     struct subject subject = {0};
     uint8_t *matches = NULL;
     bool ok = (table->answer = subject_ask(table->engine, query, &subject, table->err)) &&
-              answer_need_chains(table->answer, table->err) && find_matches(table, query, &matches);
+              answer_need_totals(table->answer, table->err) && find_matches(table, query, &matches);
 
     if (ok)
         put_neighbours(table, &subject, kind, matches);

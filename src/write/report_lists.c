@@ -16,7 +16,8 @@ static void put_function(struct table *table, const struct entry *row, struct no
     measure_cells(table, row->self);
     if (noise)
         table_text(table, marks[is]);
-    measure_cells(table, table->answer->selection->has_chains ? row->total : NULL);
+    measure_cells(table, table->answer->selection->has_totals ? row->total : NULL);
+    edge_cells(table, row, row->self);
     source_cells(table, row->id);
     if (noise)
         table_flag(table, is == NOISE_BEYOND, is != NOISE_UNTOLD);
@@ -39,6 +40,7 @@ bool report_flat(struct table *table, const struct query *query, const struct wr
         if (noise)
             table_column(table, NULL, "Vs noise", COLUMN_CHANGE);
         measure_columns(table, MEASURE_TOTAL);
+        edge_columns(table, "Self/call");
         source_columns(table);
         if (noise)
             table_column(table, "significant", NULL, COLUMN_NUMBER);

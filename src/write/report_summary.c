@@ -258,8 +258,9 @@ static void put_sections(struct summary *s)
     put_functions(s, false);
     put_threads(s, false);
     put_threads(s, true);
-    if (s->answer->selection->has_chains) {
+    if (s->answer->selection->has_totals)
         put_functions(s, true);
+    if (s->answer->selection->has_chains) {
         put_modules(s);
     } else {
         table_note(s->table, "%s", "");

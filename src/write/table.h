@@ -30,7 +30,7 @@ struct column {
     } type;
 };
 
-enum { TABLE_MOST_COLUMNS = 16 + MOST_COLUMNS };
+enum { TABLE_MOST_COLUMNS = 20 + MOST_COLUMNS };
 
 /* The indexes of the columns that have headings, in the order of the text form. */
 struct shown_columns {

@@ -111,6 +111,36 @@ void measure_cells(struct table *table, const int64_t weights[SIDE_COUNT])
         table_change(table, weights ? weight_change(weights) : NO_NUMBER);
 }
 
+void edge_columns(struct table *table, const char *each)
+{
+    if (!table->answer->profile->has_edges)
+        return;
+    table_column(table, NULL, "Total is", COLUMN_CHANGE);
+    table_column(table, "total_is_bound", NULL, COLUMN_NUMBER);
+    table_column(table, "calls", "Calls", COLUMN_NUMBER);
+    table_column(table, NULL, each, COLUMN_NUMBER);
+}
+
+void edge_cells(struct table *table, const struct entry *row, const int64_t weights[SIDE_COUNT])
+{
+    const struct metric *metric = table->answer->selection->metric;
+
+    if (!table->answer->profile->has_edges)
+        return;
+    int64_t calls = answer_calls(table->answer, row->sums);
+    table_text(table, !table->answer->selection->has_totals || !weights ? NULL
+                      : row->is_bound                                   ? "at most"
+                                                                        : "exact");
+    table_flag(table, row->is_bound, weights);
+    table_figure(table, decimal_whole(calls), human_count(calls).text);
+    table_text(table, !weights || calls <= 0
+                          ? NULL
+                          : human_real((double)weights[SIDE_CURRENT] / (double)calls /
+                                           (double)decimal_power(metric->scale),
+                                       metric->unit)
+                                .text);
+}
+
 static bool write_report(struct engine *engine, const struct query *query,
                          const struct write_job *job, FILE *out, struct error *err)
 {

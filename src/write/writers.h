@@ -34,6 +34,10 @@ void source_cells(struct table *table, uint32_t item);
 /* The name alone: bare in data, and unique for people. NULL for NO_ID. */
 const char *item_text(const struct table *table, uint32_t item);
 
+/* Only for edges: a row's calls, what each has of these weights, and whether its total is exact. */
+void edge_columns(struct table *table, const char *each);
+void edge_cells(struct table *table, const struct entry *row, const int64_t weights[SIDE_COUNT]);
+
 /* A column of weights; in a comparison, with the base's and the change beside it. */
 enum measure { MEASURE_SELF, MEASURE_TOTAL, MEASURE_THROUGH };
 

@@ -32,7 +32,8 @@ static void index_chains(struct chains *c, const struct answer *answer)
 {
     const struct profile *p = answer->profile;
     const struct trie_node *stacks = p->stacks.nodes.at;
-    const uint8_t *is_trimmed = answer->query.raw ? NULL : answer->catalog->classes.all_startup;
+    const uint8_t *is_trimmed =
+        answer->query.raw || p->has_edges ? NULL : answer->catalog->classes.all_startup;
     size_t count = p->stacks.nodes.len;
 
     *c = (struct chains){.weights = mem_alloc(count, sizeof *c->weights),
@@ -42,13 +43,16 @@ static void index_chains(struct chains *c, const struct answer *answer)
     for (int s = 0; s < answer->selection->side_count; s++)
         for (size_t i = 0; i < p->buckets.len; i++)
             c->weights[p->buckets.at[i].stack][s] +=
-                selection_weight(&answer->selection->sides[s], i, annotate_total_use(answer));
+                selection_weight(&answer->selection->sides[s], i, annotate_total_use(answer)) +
+                answer->selection->has_totals *
+                    selection_weight(&answer->selection->sides[s], i, FOR_EDGE) *
+                    (stacks[p->buckets.at[i].stack].parent != EMPTY_STACK);
     for (uint32_t i = (uint32_t)count - 1; i != EMPTY_STACK; i--) {
         for (int s = 0; s < SIDE_COUNT; s++)
             c->weights[stacks[i].parent][s] += c->weights[i][s];
         c->end[i] = MAX(c->end[i], i + 1);
         c->end[stacks[i].parent] = MAX(c->end[stacks[i].parent], c->end[i]);
-        if (is_trimmed && is_trimmed[i])
+        if (p->has_edges ? stacks[i].parent != EMPTY_STACK : is_trimmed && is_trimmed[i])
             continue;
         c->next_stack[i] = c->first_stack[stacks[i].key];
         c->first_stack[stacks[i].key] = i;
@@ -200,6 +204,30 @@ static void add_up(struct summer *m)
         m->sums.at[i].total[SIDE_BASE] = answer_scale_base(
             a->answer, m->sums.at[i].total[SIDE_BASE], annotate_total_use(a->answer));
     vec_free(&visits);
+}
+
+/* Edges count a recursive call again at every depth, but no line has more than its function. */
+static void bound_sums(struct summer *m)
+{
+    const struct answer *answer = m->a->answer;
+    struct sum *whole = &m->sums.at[m->a->out->rows.len];
+    struct subject function = {0};
+    bool is_bound = false;
+
+    subject_of_entry(answer, BY_FUNCTION, (struct entry){.id = m->a->item}, &function);
+    subject_weigh_total(answer, &function);
+    for (int s = 0; s < SIDE_COUNT; s++) {
+        int64_t total = function.entry.total[s];
+
+        is_bound |= whole->total[s] - total > total / COSTLY / 10;
+        whole->total[s] = total;
+        for (size_t i = 0; i < m->sums.len; i++)
+            m->sums.at[i].total[s] = MIN(m->sums.at[i].total[s], total);
+    }
+    if (is_bound || function.entry.is_bound)
+        annotate_note(m->a, "totals are upper bounds: without chains, recursion and filters cannot "
+                            "be followed through calls");
+    subject_free(&function);
 }
 
 static void find_subtotals(struct summer *m)
@@ -364,6 +392,8 @@ void annotate_totals(struct annotator *a)
     vec_last(&m.sums).listed_at = NO_ID;
     find_subtotals(&m);
     add_up(&m);
+    if (a->answer->selection->has_edges && a->answer->selection->has_totals)
+        bound_sums(&m);
     set_total(a->answer, out->total, out->self, &m.sums.at[out->rows.len]);
     relist(&m);
     renumber(out, m.sums.at);

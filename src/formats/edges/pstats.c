@@ -1,0 +1,334 @@
+/*
+ * Python's cProfile and profile: one dictionary in the encoding of `marshal`.
+ *
+ *     {function: (primitive calls, calls, self, total, {caller: (calls, primitive, self, total)})}
+ *
+ * A function is (file, line, name). Any value may instead refer to an earlier one, so the file is
+ * held whole, and such a value is read again where it stands.
+ */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/bytes.h"
+#include "formats/readers.h"
+
+enum { IS_KEPT = 0x80 }; /* in a type: later values may refer to this one */
+
+struct kept {
+    size_t at;
+    uint32_t stack; /* if it has been read as a function; else NO_ID */
+};
+
+struct call {
+    uint32_t caller;
+    int64_t count;
+    struct decimal total;
+};
+
+struct pstats {
+    struct load *ld;
+    struct builder *b;
+    struct span file;
+    size_t at, furthest;
+    const char *problem; /* after the first, every value reads as nothing */
+    size_t problem_at;
+    VEC(struct kept) kept, interned;
+    struct idmap functions;
+    VEC(struct call) calls;
+    size_t call_count;
+    uint32_t thread, time, count;
+};
+
+/* A value that has been begun. */
+struct value {
+    char type;
+    uint32_t kept; /* or NO_ID */
+    size_t after;  /* the reference that led to it, or 0 */
+};
+
+static const char cut_short[] = "it is cut short";
+
+/* ---- marshal ---- */
+
+static void stop(struct pstats *s, const char *problem)
+{
+    s->problem_at = s->problem ? s->problem_at : s->at;
+    s->problem = s->problem ? s->problem : problem;
+}
+
+static struct span take(struct pstats *s, size_t count)
+{
+    if (count > s->file.len - s->at)
+        stop(s, cut_short);
+    if (s->problem)
+        return SPAN("");
+    s->at += count;
+    return (struct span){s->file.at + s->at - count, count};
+}
+
+static uint64_t take_number(struct pstats *s, size_t size)
+{
+    return number_at(take(s, size), 0, size);
+}
+
+static struct value begin(struct pstats *s)
+{
+    struct kept here = {s->at, NO_ID};
+    uint8_t type = (uint8_t)take_number(s, 1);
+    struct value value = {(char)(type & ~IS_KEPT), NO_ID, 0};
+
+    if (here.at >= s->furthest && type & IS_KEPT) {
+        value.kept = (uint32_t)s->kept.len;
+        vec_push(&s->kept, here);
+    }
+    if (here.at >= s->furthest && value.type == 't')
+        vec_push(&s->interned, here);
+    s->furthest = MAX(s->furthest, s->at);
+    if (type != 'r' && type != 'R')
+        return value;
+
+    uint32_t index = (uint32_t)take_number(s, 4);
+    if (index >= (type == 'r' ? s->kept.len : s->interned.len))
+        stop(s, "a value refers to one that is not there");
+    if (s->problem)
+        return (struct value){.kept = NO_ID};
+    value = (struct value){.kept = type == 'r' ? index : NO_ID, .after = s->at};
+    s->at = (type == 'r' ? s->kept.at : s->interned.at)[index].at;
+    value.type = (char)(take_number(s, 1) & ~(uint64_t)IS_KEPT);
+    return value;
+}
+
+static void end(struct pstats *s, struct value value)
+{
+    s->at = value.after ? value.after : s->at;
+}
+
+static void expect_tuple(struct pstats *s, struct value value, uint64_t length)
+{
+    if ((value.type != ')' && value.type != '(') ||
+        take_number(s, value.type == ')' ? 1 : 4) != length)
+        stop(s, "a value is not the tuple that belongs there");
+}
+
+/* Takes the end of a dictionary, if that is next. */
+static bool has_next_key(struct pstats *s)
+{
+    bool ends = s->at < s->file.len && s->file.at[s->at] == '0';
+
+    s->at += ends;
+    return !ends && !s->problem;
+}
+
+static uint32_t read_text(struct pstats *s)
+{
+    struct value value = begin(s);
+
+    if (value.type == 'c')
+        stop(s, "python -m profile has put a code object in it; record with python -m cProfile");
+    if (!memchr("zZaAuts", value.type, 7))
+        stop(s, "a value is not the string that belongs there");
+
+    struct span text = take(s, take_number(s, value.type == 'z' || value.type == 'Z' ? 1 : 4));
+    end(s, value);
+    return builder_text(s->b, text);
+}
+
+/* In digits of 15 bits, the lowest first. */
+static double read_long(struct pstats *s)
+{
+    enum { MOST_DIGITS = 5 };
+    int32_t count = (int32_t)take_number(s, 4);
+    double number = 0;
+
+    if (llabs(count) > MOST_DIGITS)
+        return INFINITY;
+    for (int i = 0; i < abs(count); i++)
+        number += ldexp((double)take_number(s, 2), 15 * i);
+    return count < 0 ? -number : number;
+}
+
+static double number_of(struct pstats *s, struct value value)
+{
+    double number = NAN;
+    struct decimal parsed;
+
+    if (value.type == 'g') {
+        uint64_t bits = take_number(s, sizeof bits);
+
+        memcpy(&number, &bits, sizeof number);
+    } else if (value.type == 'i' || value.type == 'I') {
+        number =
+            value.type == 'i' ? (int32_t)take_number(s, 4) : (double)(int64_t)take_number(s, 8);
+    } else if (value.type == 'l') {
+        number = read_long(s);
+    } else if (value.type == 'f' &&
+               decimal_parse(take(s, take_number(s, 1)), &parsed) == DECIMAL_OK) {
+        number = (double)parsed.digits / (double)decimal_power(parsed.scale);
+    }
+    if (!(fabs(number) < 1e15))
+        stop(s, "a value is not the number that belongs there");
+    end(s, value);
+    return s->problem ? 0 : number;
+}
+
+static int64_t read_count(struct pstats *s)
+{
+    return (int64_t)number_of(s, begin(s));
+}
+
+static struct decimal read_seconds(struct pstats *s)
+{
+    double seconds = number_of(s, begin(s));
+
+    return fabs(seconds) < 1e9 ? (struct decimal){llround(seconds * 1e9), 9}
+                               : decimal_whole(llround(seconds));
+}
+
+/* ---- The profile ---- */
+
+static uint32_t stack_of(struct pstats *s, struct frame_ids ids)
+{
+    ids.file = strcmp(builder_text_of(s->b, ids.file), "~") == 0 ? 0 : ids.file;
+    ids.start = source_start(ids.line, 0);
+
+    uint32_t *stack = idmap_slot(&s->functions, hash_mix(idmap_pair(ids.file, ids.name), ids.line));
+    if (*stack == NO_ID) {
+        uint32_t location = builder_add_address(s->b, NO_MAPPING, NO_OFFSET, false);
+
+        builder_append_frame(s->b, location, &ids);
+        *stack = builder_stack(s->b, EMPTY_STACK, location);
+    }
+    return *stack;
+}
+
+/* The stack that has it as its only frame. */
+static uint32_t read_function(struct pstats *s)
+{
+    struct value value = begin(s);
+    uint32_t stack = value.after && value.kept != NO_ID ? s->kept.at[value.kept].stack : NO_ID;
+    struct frame_ids ids = {0};
+
+    if (stack == NO_ID) {
+        expect_tuple(s, value, 3);
+        ids.file = read_text(s);
+        ids.line = (uint32_t)read_count(s);
+        ids.name = read_text(s);
+        stack = s->problem ? NO_ID : stack_of(s, ids);
+    }
+    if (value.kept != NO_ID)
+        s->kept.at[value.kept].stack = stack;
+    end(s, value);
+    return stack;
+}
+
+/* The profile module only counts a caller's calls, which cost no more than all of them do. */
+static void read_call(struct pstats *s, struct decimal all)
+{
+    struct call call = {.caller = read_function(s), .total = all};
+    struct value figures = begin(s);
+
+    if (figures.type == ')' || figures.type == '(') {
+        expect_tuple(s, figures, 4);
+        call.count = read_count(s);
+        read_count(s);
+        read_seconds(s);
+        call.total = read_seconds(s);
+        end(s, figures);
+    } else {
+        call.count = (int64_t)number_of(s, figures);
+        builder_capture(s->b)->edges_are_bounds |= !s->problem;
+    }
+    if (++s->call_count > s->file.len)
+        stop(s, "references repeat more calls than a file of this size can hold");
+    vec_push(&s->calls, call);
+}
+
+static bool add_sample(struct pstats *s, uint32_t stack, uint8_t flags, struct decimal time,
+                       int64_t calls)
+{
+    uint32_t sample = builder_sample(s->b, stack, s->thread, flags);
+
+    return load_weigh(s->ld, sample, s->time, time) &&
+           load_weigh(s->ld, sample, s->count, decimal_whole(calls));
+}
+
+/* Adds nothing of one that is not whole. */
+static bool read_entry(struct pstats *s)
+{
+    uint32_t stack = read_function(s);
+    struct value figures = begin(s);
+
+    expect_tuple(s, figures, 5);
+    read_count(s);
+
+    int64_t calls = read_count(s);
+    struct decimal self = read_seconds(s), total = read_seconds(s);
+    struct value callers = begin(s);
+    if (callers.type != '{')
+        stop(s, "a value is not the dictionary that belongs there");
+    for (s->calls.len = 0; has_next_key(s);)
+        read_call(s, total);
+    end(s, callers);
+    end(s, figures);
+    if (s->problem)
+        return true;
+
+    bool ok = add_sample(s, stack, SAMPLE_LEAF_ONLY, self, calls) &&
+              add_sample(s, stack, SAMPLE_EDGE, total, 0);
+    for (const struct call *call = s->calls.at; ok && call < s->calls.at + s->calls.len; call++)
+        ok = add_sample(s, builder_stack(s->b, call->caller, builder_leaf(s->b, stack)),
+                        SAMPLE_EDGE, call->total, call->count);
+    return ok;
+}
+
+static bool pstats_read(struct load *ld)
+{
+    struct pstats s = {.ld = ld, .b = ld->builder};
+    struct capture *capture = builder_capture(s.b);
+    bool ok = input_peek_all(ld->in, ld->request->symbols.max_size, &s.file);
+
+    capture->has_edges = capture->states_totals = true;
+    capture->advice[LACK_CHAINS] = "For chains, record with py-spy record --format raw.";
+    capture->advice[LACK_TIMES] = "For those, record with py-spy record --format chrometrace.";
+    s.time = builder_metric(s.b, SPAN("time"), SPAN("seconds"), METRIC_AT_START);
+    s.count = builder_metric(s.b, SPAN(METRIC_CALLS), SPAN(METRIC_CALLS), METRIC_AT_START);
+    s.thread = builder_thread(s.b, NO_NUMBER, NO_NUMBER);
+    if (ok && begin(&s).type != '{')
+        stop(&s, "it does not start with a dictionary");
+    for (size_t i = 0; ok && has_next_key(&s); i++)
+        ok = read_entry(&s) &&
+             (i % 4096 || progress_report(ld->progress, "reading", s.at, s.file.len, ld->err));
+    if (ok && s.at < s.file.len)
+        stop(&s, "more follows its end, as if two files had been joined");
+    if (ok && s.problem && (!builder_has_samples(s.b) || strstr(s.problem, "code object")))
+        ok = load_fail(ld, "byte %zu: %s", s.problem_at, s.problem);
+    if (ok && s.problem)
+        load_damage(ld, "byte %zu: %s; the functions before that are kept", s.problem_at,
+                    s.problem);
+    vec_free(&s.kept);
+    vec_free(&s.interned);
+    vec_free(&s.calls);
+    idmap_free(&s.functions);
+    return ok;
+}
+
+/* A dictionary whose first key is a tuple of three that starts with a string; or an empty one. */
+static enum probe pstats_probe(struct span head)
+{
+    struct pstats s = {.file = head};
+    bool is_dictionary = begin(&s).type == '{', is_empty = head.len == 2 && head.at[1] == '0';
+
+    expect_tuple(&s, begin(&s), 3);
+
+    bool fits = memchr("zZaAutsc", begin(&s).type, 8) && !s.problem;
+    vec_free(&s.kept);
+    vec_free(&s.interned);
+    return is_dictionary && (fits || is_empty) ? PROBE_SURE : PROBE_NO;
+}
+
+const struct reader reader_pstats = {
+    .name = "pstats",
+    .summary = "Python's cProfile and profile",
+    .probe = pstats_probe,
+    .read = pstats_read,
+};
