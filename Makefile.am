@@ -70,10 +70,12 @@ script_tests = \
 	tests/bench/test_generated.py \
 	tests/cli/test_annotate.py \
 	tests/cli/test_as_saved.py \
+	tests/cli/test_callgrind.py \
 	tests/cli/test_config.py \
 	tests/cli/test_containers.py \
 	tests/cli/test_cpuprofile.py \
 	tests/cli/test_debuginfod.py \
+	tests/cli/test_edges.py \
 	tests/cli/test_elf.py \
 	tests/cli/test_exports.py \
 	tests/cli/test_extremes.py \
@@ -99,6 +101,7 @@ script_tests = \
 	tests/cli/test_perf_recorded.py \
 	tests/cli/test_perf_script.py \
 	tests/cli/test_pprof.py \
+	tests/cli/test_pstats.py \
 	tests/cli/test_reader_labels.py \
 	tests/cli/test_released.py \
 	tests/cli/test_reports.py \

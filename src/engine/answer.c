@@ -23,6 +23,14 @@ bool answer_need_totals(const struct answer *answer, struct error *err)
                 "and cannot split them by label. Annotate shows what each line calls.");
 }
 
+bool answer_has_bounds(const struct answer *answer)
+{
+    for (uint32_t node = 1; node < answer->tree->count; node++)
+        if (answer_is_bound(answer, node))
+            return true;
+    return false;
+}
+
 int64_t answer_scale_base(const struct answer *answer, int64_t weight, enum bucket_use use)
 {
     const struct selection_side *current = &answer->selection->sides[SIDE_CURRENT],

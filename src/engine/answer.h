@@ -58,6 +58,8 @@ static inline bool answer_is_bound(const struct answer *answer, uint32_t node)
             (answer_compares(answer) && sides[SIDE_BASE].is_bound[node]));
 }
 
+bool answer_has_bounds(const struct answer *answer);
+
 /* Of a row with these sums for the extras; NO_NUMBER if the capture does not count them. */
 static inline int64_t answer_calls(const struct answer *answer, const int64_t *sums)
 {

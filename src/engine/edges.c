@@ -58,8 +58,8 @@ static const struct function *function_at(const struct profile *p, uint32_t stac
 
 static void add_stated(struct vertex *v, const struct function *f, int64_t total)
 {
-    uint64_t function = hash_mix(idmap_pair(f->module, f->plain_name ? f->plain_name : f->name),
-                                 hash_mix(f->file, f->start));
+    uint64_t function =
+        hash_mix(idmap_pair(f->module, function_plain_name(f)), hash_mix(f->file, f->start));
 
     v->is_several |= v->function && v->function != function;
     v->function = function;

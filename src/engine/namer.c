@@ -121,7 +121,7 @@ static bool spell_function(struct namer *s, const struct function *function)
     }
     if (s->raw)
         return false;
-    name = function->plain_name ? profile_text(s->profile, function->plain_name) : name;
+    name = profile_text(s->profile, function_plain_name(function));
 
     struct clone clone = clone_of(span_of(name));
     if (function->declared && clone.untagged.len < clone.stem.len) { /* its place tells it apart */
@@ -269,8 +269,7 @@ static void add_aliases(struct namer *s, uint32_t id, uint32_t item)
 {
     const struct profile *p = s->profile;
     const struct function *function = &p->functions.at[id];
-    const char *name =
-        profile_text(p, function->plain_name && !s->raw ? function->plain_name : function->name);
+    const char *name = profile_text(p, s->raw ? function->name : function_plain_name(function));
     bool is_tidied = s->names->items.at[item].bare_name != name;
     struct clone clone = clone_of(span_of(is_tidied ? name : ""));
 

@@ -129,6 +129,12 @@ static inline bool function_has_place(const struct function *function)
     return function->file || function->start || function->declared;
 }
 
+/* As a symbol table would have it. */
+static inline uint32_t function_plain_name(const struct function *function)
+{
+    return function->plain_name ? function->plain_name : function->name;
+}
+
 static inline uint64_t source_start(uint32_t line, uint32_t column)
 {
     return (uint64_t)line << 32 | column;
@@ -245,6 +251,8 @@ struct metric {
 /* Whether its weights stand for time, as samples and cycles do and bytes do not. */
 bool metric_is_time(const struct metric *metric);
 
+/* The instructions that a simulator has counted: work, though no time. */
+#define METRIC_INSTRUCTIONS "Ir"
 /* The name and unit of the metric that counts the calls along an edge, and into a function. */
 #define METRIC_CALLS "calls"
 

@@ -121,10 +121,11 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
     bool in_kernel = kallsyms_is_kernel(p, job->mapping);
     bool in_module =
         !in_kernel && job->count && p->locations.at[job->locations[0]].flags & FRAME_KERNEL;
-    struct binary *binary = choice.code ? binary_of(choice.code)
-                            : in_module || job->count == 0
-                                ? NULL
-                                : search_binary(&s->search, job->mapping, choice.names != NULL);
+    struct binary *binary =
+        choice.code ? binary_of(choice.code)
+        : in_module || (job->count == 0 && !p->mappings.at[job->mapping].has_linked_addresses)
+            ? NULL
+            : search_binary(&s->search, job->mapping, choice.names != NULL);
 
     if (choice.code && !choice.names && job->count)
         binary = search_completed(&s->search, job->mapping, binary);

@@ -146,14 +146,20 @@ static void draw_filters(const struct explorer *x, struct pen pen)
 
 /* ---- The last line ---- */
 
-/* Each hint is "action=label" or "action"; what names no action is taken for a key. */
+/*
+ * Each hint is "action=label" or "action"; what names no action is taken for a key. After "~" it is
+ * of no use on edges.
+ */
 static void draw_hints(const struct explorer *x, struct pen *pen, struct span hints)
 {
     struct buf key = {0};
 
     while (hints.len) {
-        struct span name = span_word(&hints), label = name;
+        struct span name = span_word(&hints);
 
+        if (span_strip_prefix(&name, "~") && x->profile->has_edges)
+            continue;
+        struct span label = name;
         span_split(name, '=', &name, &label);
         uint32_t code =
             action_named(name) ? keymap_key(x->setup.keymap, action_named(name)) : key_parse(name);

@@ -141,8 +141,8 @@ const struct view_ops view_calls = {
     .title = "Calls",
     .guide = calls_guide,
     .switch_callers = calls_switch_callers,
-    .hints =
-        "open=go right=open expand-each=chains switch-callers=direct search focus blocked undo",
+    .hints = "open=go ~right=open ~expand-each=chains ~switch-callers=direct search ~focus "
+             "~blocked undo",
     .report = "callers",
     .size = sizeof(struct calls_view),
     .sorting = &sorting_by_total,

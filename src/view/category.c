@@ -447,7 +447,7 @@ const struct view_ops view_category = {
     .guide = category_guide,
     .has_preview = true,
     .switch_callers = category_switch_callers,
-    .hints = "open=calls right=open expand-each=callers search blocked modules focus undo threads",
+    .hints = "open=calls right=open ~expand-each=callers search blocked modules focus undo threads",
     .report = "category",
     .size = sizeof(struct category_view),
     .sorting = &sorting_by_self,

@@ -150,7 +150,7 @@ const struct view_ops view_flat = {
     .guide = flat_guide,
     .has_preview = true,
     .has_columns = true,
-    .hints = "open=calls search focus threads blocked own labels undo sort group-by",
+    .hints = "open=calls search ~focus ~threads ~blocked ~own ~labels undo sort group-by",
     .report = "flat",
     .size = sizeof(struct flat_view),
     .sorting = &flat_sorting,

@@ -19,6 +19,7 @@ static const double least_box = 0.005, least_edge = 0.005;
 
 struct edge {
     uint32_t from, to; /* boxes */
+    uint32_t node;     /* the first that it was found at; without chains, the only one */
     bool is_direct, is_drawn;
     uint32_t counted_until; /* the end of the latest subtree that it was counted for */
     int64_t weight[SIDE_COUNT];
@@ -122,7 +123,8 @@ static void find_edges(struct graph *g)
 
     for (uint32_t node = 1; node < tree->count; node++) {
         uint32_t parent = tree->parent[node];
-        struct edge edge = {.from = box_above[parent], .to = g->box_of[tree->item[node]]};
+        struct edge edge = {
+            .from = box_above[parent], .to = g->box_of[tree->item[node]], .node = node};
 
         box_above[node] = edge.to != NO_ID ? edge.to : edge.from;
         if (!g->answer->selection->live[node] || edge.from == NO_ID || edge.to == NO_ID)
@@ -186,6 +188,12 @@ static void put_weights(struct graph *g, const char *before, const int64_t weigh
     put_text(g);
 }
 
+static void put_calls(struct graph *g, int64_t calls)
+{
+    if (calls > 0)
+        fprintf(g->out, "\\n%s call%s", human_count(calls).text, calls == 1 ? "" : "s");
+}
+
 /* From grey to red with the weight; in a comparison, to red for growth and blue for shrinkage. */
 static void put_colour(struct graph *g, const char *attribute, int64_t heat, bool is_fill)
 {
@@ -217,7 +225,8 @@ static void put_box(struct graph *g, size_t box)
     }
     if (size_of(row->self))
         put_weights(g, "\\nself ", row->self);
-    put_weights(g, "\\ntotal ", row->total);
+    put_weights(g, row->is_bound ? "\\ntotal at most " : "\\ntotal ", row->total);
+    put_calls(g, answer_calls(g->answer, row->sums));
     fputs("\", tooltip=\"", g->out);
     caption_cut(&g->text, span_of(name), TOOLTIP_BYTES);
     put_text(g);
@@ -232,10 +241,13 @@ static void put_edge(struct graph *g, const struct edge *edge)
     double share = share_of(g, size_of(edge->weight));
 
     fprintf(g->out, "  n%u -> n%u [label=\" ", edge->from, edge->to);
-    buf_puts(&g->text, describe_amount(g->answer, edge->weight[SIDE_CURRENT]).text);
+    buf_printf(&g->text, "%s%s", answer_is_bound(g->answer, edge->node) ? "at most " : "",
+               describe_amount(g->answer, edge->weight[SIDE_CURRENT]).text);
     if (answer_compares(g->answer))
         buf_printf(&g->text, " (%s)", describe_change(g->answer, weight_change(edge->weight)).text);
     put_text(g);
+    if (g->answer->selection->has_edges)
+        put_calls(g, g->answer->extras->measures[g->answer->extras->calls].total[edge->node]);
     fprintf(g->out, "\", weight=%d, penwidth=%d%s", 1 + (int)(99 * share),
             1 + (int)(5 * sqrt(share)), edge->is_direct ? "" : ", style=dashed");
     put_colour(g, "color", edge_heat(g, edge), false);
@@ -251,12 +263,11 @@ static void put_omissions(struct graph *g)
         if (g->box_of[g->rows.at[i].id] == NO_ID)
             left_out += llabs(g->rows.at[i].self[side]);
     if (g->boxes.len < g->rows.len)
-        fprintf(g->out,
-                "Left out: %s of %s nodes, with %s of self weight. "
-                "Dashed edges pass through them.\\l",
+        fprintf(g->out, "Left out: %s of %s nodes, with %s of self weight.%s\\l",
                 human_count((int64_t)(g->rows.len - g->boxes.len)).text,
                 human_count((int64_t)g->rows.len).text,
-                human_share(left_out, describe_whole(g->answer, side)).text);
+                human_share(left_out, describe_whole(g->answer, side)).text,
+                g->answer->selection->has_chains ? " Dashed edges pass through them." : "");
     if (g->edges_drawn < g->edges.len)
         fprintf(g->out, "Left out: the lightest %zu of the %zu edges between the nodes shown.\\l",
                 g->edges.len - g->edges_drawn, g->edges.len);

@@ -134,8 +134,14 @@ static void put_functions(struct summary *s, bool totals)
     entries_sort(answer, answer->tree->names, s->functions.at, s->functions.len,
                  sizeof *s->functions.at, order);
     start_section(s, totals ? "inclusive" : "functions", NULL, NULL);
-    put_heading(s, totals ? "Of chains" : "Self",
-                totals ? "Inclusive: each function once per chain" : "Hottest functions");
+    if (totals && answer->selection->has_edges)
+        put_heading(s, "Total",
+                    answer_has_bounds(answer)
+                        ? "Inclusive; --report flat marks those that are upper bounds"
+                        : "Inclusive");
+    else
+        put_heading(s, totals ? "Of chains" : "Self",
+                    totals ? "Inclusive: each function once per chain" : "Hottest functions");
     for (size_t i = 0; i < s->functions.len && left; i++) {
         const struct entry *entry = &s->functions.at[i];
         const int64_t *weights = totals ? entry->total : entry->self;

@@ -115,7 +115,7 @@ void edge_columns(struct table *table, const char *each)
 {
     if (!table->answer->profile->has_edges)
         return;
-    table_column(table, NULL, "Total is", COLUMN_CHANGE);
+    table_column(table, NULL, answer_has_bounds(table->answer) ? "Total is" : NULL, COLUMN_CHANGE);
     table_column(table, "total_is_bound", NULL, COLUMN_NUMBER);
     table_column(table, "calls", "Calls", COLUMN_NUMBER);
     table_column(table, NULL, each, COLUMN_NUMBER);
@@ -128,9 +128,7 @@ void edge_cells(struct table *table, const struct entry *row, const int64_t weig
     if (!table->answer->profile->has_edges)
         return;
     int64_t calls = answer_calls(table->answer, row->sums);
-    table_text(table, !table->answer->selection->has_totals || !weights ? NULL
-                      : row->is_bound                                   ? "at most"
-                                                                        : "exact");
+    table_text(table, row->is_bound ? "at most" : " ");
     table_flag(table, row->is_bound, weights);
     table_figure(table, decimal_whole(calls), human_count(calls).text);
     table_text(table, !weights || calls <= 0

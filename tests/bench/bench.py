@@ -13,6 +13,7 @@ from pathlib import Path
 
 import hardware
 import section_annotate
+import section_edges
 import section_growth
 import section_keys
 import section_labels
@@ -36,6 +37,7 @@ SCRIPT = ROOT.parent / "shared" / "peers" / "prof_report.py"
 SECTIONS = {
     "load": section_load.run,
     "perf-data": section_perf_data.run,
+    "edges": section_edges.run,
     "keys": section_keys.run,
     "labels": section_labels.run,
     "why": section_why.run,

@@ -8,7 +8,7 @@ bool frame_is_in_routine(const struct answer *answer, uint32_t frame,
     const struct profile *p = answer->profile;
     const struct function *function = &p->functions.at[p->frames.at[frame].function];
     struct span symbol = span_of(routine->symbol ? routine->symbol : "");
-    struct span name = span_of(profile_text(p, function->name));
+    struct span name = span_of(profile_text(p, function_plain_name(function)));
 
     if (routine->item && routine->item == answer->tree->names->of_frame[frame])
         return true;

@@ -27,7 +27,7 @@ static void add_heading(struct annotator *a, const struct piece *piece)
     const struct site *site = piece->sites;
     const struct mapping *mapping = site_mapping(a, site);
     uint32_t function = p->frames.at[hit_location(a, site->hit)->first_frame].function;
-    struct span host = span_of(profile_text(p, p->functions.at[function].name));
+    struct span host = span_of(profile_text(p, function_plain_name(&p->functions.at[function])));
     struct arena *arena = &a->out->arena;
 
     if (!site->binary) {

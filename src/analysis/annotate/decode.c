@@ -36,7 +36,9 @@ static void name_code(struct annotator *a, const struct site *site, uint64_t add
         frame = idmap_get(&opened_of(a, site)->named, routine_entry(routine));
     }
     struct span symbol = span_of(
-        frame == NO_ID ? "" : profile_text(p, p->functions.at[p->frames.at[frame].function].name));
+        frame == NO_ID
+            ? ""
+            : profile_text(p, function_plain_name(&p->functions.at[p->frames.at[frame].function])));
     if (!symbol.len && !routine)
         return;
     if (!symbol.len && routine->name)
@@ -163,7 +165,7 @@ static struct tenancy tenancy_of(const struct annotator *a, const struct piece *
     for (size_t i = 0; i < piece->count; i++) {
         const struct frame *frame = &p->frames.at[piece->sites[i].hit->frame];
         const struct function *function = &p->functions.at[frame->function];
-        struct span name = span_of(profile_text(p, function->name));
+        struct span name = span_of(profile_text(p, function_plain_name(function)));
 
         tenancy.has_lines |= frame->file != 0;
         *idmap_slot(&tenancy.functions, function_key(name, function->declared)) = 0;

@@ -55,7 +55,9 @@ static void add_hot(struct inquiry *q, uint32_t item, int64_t weight, bool stand
     f.text = stands_out ? say(q, "%s.", f.brief)
                         : say(q, "No function stands out: the hottest, %s, holds %s.",
                               say_name(q, f.item), holds);
-    if (called.whole > weight / 10)
+    if (!answer->selection->has_chains)
+        f.evidence = "that is its self alone: without chains, what it calls is counted apart.";
+    else if (called.whole > weight / 10)
         f.evidence =
             say(q, "%s of that is in the library and system code that it calls; %s in %s.",
                 human_share(called.whole, weight).text, human_share(called.weight[0], weight).text,

@@ -66,8 +66,9 @@ static void add_overhead(struct inquiry *q, const struct label_index *kinds, uin
 bool find_overhead(struct inquiry *q)
 {
     const struct selection_side *side = current_side(q->running);
+    const struct metric *metric = q->running->selection->metric;
 
-    if (!metric_is_time(q->running->selection->metric))
+    if (!metric_is_time(metric) && strcmp(metric->name, METRIC_INSTRUCTIONS) != 0)
         return inquiry_cannot(q, "the metric is no time", "m or --metric picks another.");
     if (inquiry_has_few(q) || side->self_sum != side->self_whole)
         return true;

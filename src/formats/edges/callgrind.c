@@ -366,7 +366,7 @@ static bool read_line(struct callgrind *c, struct span line)
         return read_costs(c, line);
     if (sign == '=')
         read_assignment(c, key, value);
-    else
+    else if (c->metrics.len) /* before that, it is what a shell has printed */
         load_skip(c->ld, "not a line of callgrind's format: %.*s", SPAN_BRIEF(line));
     return true;
 }

@@ -22,7 +22,8 @@ static const char *doubt_about(const struct profile *p, const struct mapping *ma
                          span_starts(path, "/lib") || span_starts(path, "/bin/") ||
                          span_starts(path, "/sbin/");
 
-    if (!mapping->offsets_in_file || (release ? !is_this_release(release) : is_everywhere))
+    if (!(mapping->offsets_in_file || mapping->has_linked_addresses) ||
+        (release ? !is_this_release(release) : is_everywhere))
         return "the capture may be of another machine";
     return is_newer(path.at, p->captures.at[mapping->capture].path)
                ? "the file is newer than the capture"
