@@ -312,6 +312,7 @@ void args_finish(struct args *args)
             args->kept_labels = words_with(&args->arena, args->kept_labels, asked[i].at[k]);
     args->load.kept_labels = args->kept_labels.at;
     args->load.kept_label_count = args->kept_labels.len;
+    args->load.is_raw = args->query.raw;
     args->load.files = args->files.at;
     args->load.file_count = args->files.len;
     args->load.symbols.search_path = args->search_path.at;

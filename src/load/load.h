@@ -19,7 +19,8 @@ struct load_request {
     const char *format; /* of every capture, or NULL to tell by content */
     bool strict;        /* damage is an error */
     bool trace_args;
-    const char *gc_marker;          /* the file that V8 maps at each collection, or NULL */
+    bool is_raw;           /* keep even those details of names that multiply what must be held */
+    const char *gc_marker; /* the file that V8 maps at each collection, or NULL */
     const char *const *kept_labels; /* keys, or filters on them: never to be left out */
     size_t kept_label_count;
     struct symbol_options symbols;

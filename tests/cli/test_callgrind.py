@@ -51,6 +51,7 @@ class Reading(Case):
         for name, plain in names.items():
             self.write("a", f"events: Ir\nfn={name}\n1 5\n")
             self.assertEqual(self.selves("a"), {plain or name: 5})
+            self.assertEqual(self.selves("--raw", "a"), {name: 5})
 
     def test_a_caller_without_a_name_is_no_mark(self):
         self.write("a", "events: Ir\nfn=f'0x0000000000001090\n1 5\ncfn=f'2'f\ncalls=1 1\n1 3\n"

@@ -41,7 +41,7 @@ struct callgrind {
     uint32_t routine;
     int64_t call_count; /* if the next line is a call's, else NO_NUMBER */
 
-    bool may_have_marks, has_marks, recurs_unmarked;
+    bool has_marks, recurs_unmarked;
     const char *last_key; /* with which the writer ends a file; or NULL */
     bool has_ended;
     i64_vec costs;
@@ -89,14 +89,14 @@ static uint32_t routine_of(struct callgrind *c, struct where where)
     if (*slot != NO_ID)
         return *slot;
     struct span name = span_of(builder_text_of(c->b, where.name));
-    struct span suffix = c->may_have_marks ? callgrind_suffix(name) : SPAN("");
+    struct span suffix = c->names.has_suffixes ? callgrind_suffix(name) : SPAN("");
     struct routine routine = {.ids = {.name = where.name, .file = where.file},
                               .mapping = mapping_of(c, where.object, name),
                               .total = NO_ID};
 
     if (suffix.len) {
         routine.ids.plain_name = builder_text(c->b, span_head(name, name.len - suffix.len));
-        routine.ids.is_inner = callgrind_is_mark(suffix);
+        routine.ids.is_inner = callgrind_mark(suffix).len;
         c->has_marks |= routine.ids.is_inner;
     }
     uint32_t id = *slot = (uint32_t)c->routines.len;
@@ -128,7 +128,7 @@ static bool add_to_total(struct callgrind *c)
 {
     struct routine *routine = &c->routines.at[c->routine];
 
-    if (!c->may_have_marks || routine->ids.is_inner)
+    if (!c->names.has_suffixes || routine->ids.is_inner)
         return true;
     if (routine->total == NO_ID || routine->thread != c->thread)
         routine->total = builder_sample(c->b, routine->entry, c->thread, SAMPLE_EDGE);
@@ -303,8 +303,8 @@ static void read_creator(struct callgrind *c, struct span creator)
 {
     if (c->thread == NO_ID && !c->metrics.len)
         builder_fact(c->b, "writer", "%.*s", SPAN_BRIEF(creator));
-    c->may_have_marks = span_starts(creator, "callgrind");
-    c->last_key = c->may_have_marks                  ? "totals"
+    c->names.has_suffixes = span_starts(creator, "callgrind");
+    c->last_key = c->names.has_suffixes              ? "totals"
                   : span_starts(creator, "xdebug 3") ? "summary"
                                                      : NULL;
 }
@@ -380,12 +380,14 @@ static void describe(struct callgrind *c)
     if (c->last_key && !c->has_ended)
         load_damage(c->ld, "it is cut short before its last line, '%s:', so costs are missing",
                     c->last_key);
+    if (c->names.lost_callers)
+        builder_fact(c->b, "callers in names", "left out; start with --raw to keep them");
     capture->has_edges = c->calls != NO_ID;
     capture->states_totals = c->has_marks && !c->recurs_unmarked;
     capture->advice[LACK_CHAINS] =
-        !capture->has_edges ? "Record calls too, with valgrind --tool=callgrind."
-        : c->may_have_marks ? "For chains, record with perf record -g."
-                            : "For chains, use a sampling profiler, such as phpspy or py-spy.";
+        !capture->has_edges     ? "Record calls too, with valgrind --tool=callgrind."
+        : c->names.has_suffixes ? "For chains, record with perf record -g."
+                                : "For chains, use a sampling profiler, such as phpspy or py-spy.";
     capture->advice[LACK_TIMES] = "Callgrind's format has only sums.";
 }
 
@@ -402,7 +404,7 @@ static bool callgrind_read(struct load *ld)
                           .callee = {NO_ID, NO_ID, NO_ID},
                           .routine = NO_ID,
                           .call_count = NO_NUMBER,
-                          .may_have_marks = true};
+                          .names.has_suffixes = true};
     struct span line;
     bool ok = true;
 

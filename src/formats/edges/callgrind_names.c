@@ -1,5 +1,14 @@
 #include "formats/edges/callgrind_names.h"
 
+/* Each list of callers repeats all the lines of a function, so only --raw pays for them. */
+static struct span without_callers(struct callgrind_names *names, struct span name)
+{
+    struct span suffix = callgrind_suffix(name), mark = callgrind_mark(suffix);
+
+    names->lost_callers |= mark.len < suffix.len;
+    return span_head(name, name.len - suffix.len + mark.len);
+}
+
 uint32_t callgrind_name(struct callgrind_names *names, struct load *ld, enum name_kind kind,
                         struct span value)
 {
@@ -15,6 +24,9 @@ uint32_t callgrind_name(struct callgrind_names *names, struct load *ld, enum nam
     if (!name.len) /* no damage for sure: the definition of an empty name looks the same */
         warnings_add(ld->warnings, WARN_NOTICE, ld->in->name, ld->in->line,
                      "a number stands for no name");
+
+    if (kind == NAME_FUNCTION && names->has_suffixes && !ld->request->is_raw)
+        name = without_callers(names, name);
 
     bool is_unknown = span_is(name, "???") ||
                       (kind == NAME_FILE && (span_is(name, "~") || span_is(name, "php:internal")));
@@ -45,10 +57,10 @@ struct span callgrind_suffix(struct span name)
                : SPAN("");
 }
 
-bool callgrind_is_mark(struct span suffix)
+struct span callgrind_mark(struct span suffix)
 {
+    struct span rest = span_from(suffix, 1), digits = span_field(&rest, '\'');
     uint64_t level;
 
-    suffix = span_from(suffix, 1);
-    return span_to_u64(span_field(&suffix, '\''), &level); /* a caller may be 0x0000000000109060 */
+    return span_head(suffix, span_to_u64(digits, &level) ? digits.len + 1 : 0);
 }

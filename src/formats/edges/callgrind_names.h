@@ -7,6 +7,8 @@ enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION };
 
 struct callgrind_names {
     struct idmap texts; /* by kind and number */
+    bool has_suffixes;  /* the writer may be valgrind */
+    bool lost_callers;
 };
 
 /* The text of "name", of "(12) name", which also defines 12, or of "(12)". 0 if it is unknown. */
@@ -14,5 +16,5 @@ uint32_t callgrind_name(struct callgrind_names *names, struct load *ld, enum nam
                         struct span value);
 /* What valgrind has added to a function's name: '2 for recursion, 'batch'main for callers. */
 struct span callgrind_suffix(struct span name);
-/* Whether a suffix is that of a function that was active already. */
-bool callgrind_is_mark(struct span suffix);
+/* The start of a suffix that says that the function was active already; or nothing. */
+struct span callgrind_mark(struct span suffix);
