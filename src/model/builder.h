@@ -178,6 +178,13 @@ static inline uint32_t builder_stack(struct builder *b, uint32_t caller, uint32_
     return trie_child(&b->profile->stacks, caller, location);
 }
 
+/* Always a new one, for a reader that knows that it has not asked for it before, and will not. */
+static inline uint32_t builder_add_stack(struct builder *b, uint32_t caller, uint32_t location)
+{
+    vec_push(&b->profile->stacks.nodes, (struct trie_node){caller, location});
+    return (uint32_t)b->profile->stacks.nodes.len - 1;
+}
+
 /* The two that builder_stack was given, for any stack but the empty one. */
 static inline uint32_t builder_caller(const struct builder *b, uint32_t stack)
 {

@@ -3,6 +3,7 @@
  * function costs, and what each of its calls does. Xdebug repeats a function for every call of it,
  * so costs are added up while they are read.
  */
+#include "base/sort.h"
 #include "formats/edges/callgrind_names.h"
 #include "formats/readers.h"
 #include "formats/text/frame_syntax.h"
@@ -27,7 +28,9 @@ struct callgrind {
     struct builder *b;
     struct callgrind_names names;
     VEC(struct routine) routines;
-    struct idmap routine_ids, places;
+    VEC(struct keyed) places; /* with their stacks */
+    uint32_t place;           /* the latest */
+    struct idmap routine_ids, place_ids;
     id_vec samples; /* by stack, for the current thread */
 
     id_vec metrics;
@@ -53,19 +56,24 @@ static uint32_t place_of(struct callgrind *c, uint32_t routine, uint32_t file, u
                          uint64_t address)
 {
     struct frame_ids ids = c->routines.at[routine].ids;
-    uint32_t *stack =
-        idmap_slot(&c->places, hash_mix(hash_mix(idmap_pair(routine, file), line), address));
+    uint64_t key = hash_mix(hash_mix(idmap_pair(routine, file), line), address);
 
-    if (*stack == NO_ID) {
+    /* A function that comes again has its lines in the same order. */
+    if (++c->place < c->places.len && c->places.at[c->place].key == key)
+        return c->places.at[c->place].id;
+
+    uint32_t *place = idmap_slot(&c->place_ids, key);
+    if (*place == NO_ID) {
         uint32_t location =
             builder_add_address(c->b, c->routines.at[routine].mapping, address, false);
 
         ids.line_file = file;
         ids.line = line;
         builder_append_frame(c->b, location, &ids);
-        *stack = builder_stack(c->b, EMPTY_STACK, location);
+        *place = (uint32_t)c->places.len;
+        vec_push(&c->places, (struct keyed){key, builder_add_stack(c->b, EMPTY_STACK, location)});
     }
-    return *stack;
+    return c->places.at[c->place = *place].id;
 }
 
 static uint32_t mapping_of(struct callgrind *c, uint32_t object, struct span function)
@@ -414,7 +422,8 @@ static bool callgrind_read(struct load *ld)
         describe(&c);
     idmap_free(&c.names.texts);
     idmap_free(&c.routine_ids);
-    idmap_free(&c.places);
+    idmap_free(&c.place_ids);
+    vec_free(&c.places);
     vec_free(&c.routines);
     vec_free(&c.samples);
     vec_free(&c.metrics);

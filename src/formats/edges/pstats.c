@@ -15,8 +15,9 @@
 enum { IS_KEPT = 0x80 }; /* in a type: later values may refer to this one */
 
 struct kept {
-    size_t at;
+    size_t at;      /* after its type */
     uint32_t stack; /* if it has been read as a function; else NO_ID */
+    char type;
 };
 
 struct call {
@@ -73,15 +74,15 @@ static uint64_t take_number(struct pstats *s, size_t size)
 
 static struct value begin(struct pstats *s)
 {
-    struct kept here = {s->at, NO_ID};
     uint8_t type = (uint8_t)take_number(s, 1);
     struct value value = {(char)(type & ~IS_KEPT), NO_ID, 0};
+    struct kept here = {s->at, NO_ID, value.type};
 
-    if (here.at >= s->furthest && type & IS_KEPT) {
+    if (here.at > s->furthest && type & IS_KEPT) {
         value.kept = (uint32_t)s->kept.len;
         vec_push(&s->kept, here);
     }
-    if (here.at >= s->furthest && value.type == 't')
+    if (here.at > s->furthest && value.type == 't')
         vec_push(&s->interned, here);
     s->furthest = MAX(s->furthest, s->at);
     if (type != 'r' && type != 'R')
@@ -92,9 +93,9 @@ static struct value begin(struct pstats *s)
         stop(s, "a value refers to one that is not there");
     if (s->problem)
         return (struct value){.kept = NO_ID};
-    value = (struct value){.kept = type == 'r' ? index : NO_ID, .after = s->at};
-    s->at = (type == 'r' ? s->kept.at : s->interned.at)[index].at;
-    value.type = (char)(take_number(s, 1) & ~(uint64_t)IS_KEPT);
+    here = (type == 'r' ? s->kept.at : s->interned.at)[index];
+    value = (struct value){here.type, type == 'r' ? index : NO_ID, s->at};
+    s->at = here.at;
     return value;
 }
 
@@ -196,7 +197,7 @@ static uint32_t stack_of(struct pstats *s, struct frame_ids ids)
         uint32_t location = builder_add_address(s->b, NO_MAPPING, NO_OFFSET, false);
 
         builder_append_frame(s->b, location, &ids);
-        *stack = builder_stack(s->b, EMPTY_STACK, location);
+        *stack = builder_add_stack(s->b, EMPTY_STACK, location);
     }
     return *stack;
 }
@@ -276,7 +277,7 @@ static bool read_entry(struct pstats *s)
     bool ok = add_sample(s, stack, SAMPLE_LEAF_ONLY, self, calls) &&
               add_sample(s, stack, SAMPLE_EDGE, total, 0);
     for (const struct call *call = s->calls.at; ok && call < s->calls.at + s->calls.len; call++)
-        ok = add_sample(s, builder_stack(s->b, call->caller, builder_leaf(s->b, stack)),
+        ok = add_sample(s, builder_add_stack(s->b, call->caller, builder_leaf(s->b, stack)),
                         SAMPLE_EDGE, call->total, call->count);
     return ok;
 }
