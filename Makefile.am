@@ -85,7 +85,9 @@ script_tests = \
 	tests/cli/test_go.py \
 	tests/cli/test_unsupported.py \
 	tests/cli/test_labels.py \
+	tests/cli/test_legacy_pprof.py \
 	tests/cli/test_limits.py \
+	tests/cli/test_macos_sample.py \
 	tests/cli/test_manual.py \
 	tests/cli/test_many_files.py \
 	tests/cli/test_maps.py \

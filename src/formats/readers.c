@@ -12,6 +12,8 @@ const struct reader *const readers[] = {
     &reader_cpuprofile,
     &reader_speedscope,
     &reader_firefox,
+    &reader_legacy_pprof,
+    &reader_macos_sample,
     &reader_perf_script,
     &reader_dtrace,
     &reader_bpftrace,

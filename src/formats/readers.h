@@ -19,4 +19,6 @@ extern const struct reader reader_cpuprofile;
 extern const struct reader reader_speedscope;
 extern const struct reader reader_firefox;
 extern const struct reader reader_pprof;
+extern const struct reader reader_legacy_pprof;
+extern const struct reader reader_macos_sample;
 extern const struct reader reader_nflxprofile;

@@ -79,6 +79,11 @@ bool leave_out_if_misfit(struct loader *l, struct found *found)
            (!l->has_base && captures_are_run_and_frame(first, added)))
         first++;
     if (!is_known_misfit && check_summable(first, added, l->err)) {
+        if (added->is_cumulative && added != first && added->run == first->run)
+            warnings_add(l->warnings, WARN_NOTICE, added->path, 0,
+                         "added to %s; if they are dumps of one process, what both hold counts "
+                         "twice. Open one, step through them with >, or compare with --base",
+                         first->path);
         builder_end_capture(&l->builder);
         return true;
     }

@@ -147,6 +147,7 @@ static bool load_all(struct loader *l)
     if (!symbolize(&l->builder, l->symbols.at, l->symbols.len, &request->symbols, l->progress,
                    l->err))
         return false;
+    drop_frames(l->builder.profile);
 
     const char *damage = l->warnings->first_damage;
     return !request->strict || !damage || fail(l->err, "%s (an error under --strict)", damage);

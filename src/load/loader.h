@@ -56,3 +56,6 @@ bool leave_out_capture(struct loader *l, struct found *found);
 bool leave_out_if_misfit(struct loader *l, struct found *found);
 /* False if all the captures of a side were left out. */
 bool leave_out_check(struct loader *l);
+
+/* Ends each chain above its outermost `drop_frames` symbol. No chain goes whole. */
+void drop_frames(struct profile *p);

@@ -40,13 +40,6 @@ static bool is_tar(struct span head)
     return has_at(head, 257, SPAN("ustar")) && is_binary(head);
 }
 
-/* Its first words are 0, 3 and 0, of 64 or 32 bits. */
-static bool is_gperftools(struct span head)
-{
-    return has_at(head, 0, SPAN("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0")) ||
-           has_at(head, 0, SPAN("\0\0\0\0\3\0\0\0\0\0\0\0"));
-}
-
 static bool is_go_trace(struct span head)
 {
     return span_find(span_head(head, 16), " trace") && is_binary(span_head(head, 16));
@@ -148,14 +141,12 @@ static bool is_v8_log(struct span head)
            has_line(head, "code-creation,");
 }
 
-static bool is_text_profile(struct span head)
+static bool is_heapz_or_threadz(struct span head)
 {
-    struct span first = span_field(&head, '\n');
+    struct span first = span_trim(span_field(&head, '\n'));
 
-    return span_starts(first, "heap profile: ") || span_starts(first, "--- contention:") ||
-           span_starts(first, "--- mutex:") || span_starts(first, "--- heapz ") ||
-           span_starts(first, "--- threadz ") || span_starts(first, "heap_v2/") ||
-           (span_find(first, " profile: total ") && !memchr(first.at, ';', first.len));
+    return (span_starts(first, "--- heapz ") || span_starts(first, "--- threadz ")) &&
+           span_ends(first, "---");
 }
 
 static bool is_goroutine_dump(struct span head)
@@ -172,11 +163,6 @@ static bool is_perf_report(struct span head)
 {
     return has_line(head, "# Samples: ") &&
            (has_line(head, "# Overhead ") || has_line(head, "# Children "));
-}
-
-static bool is_macos_sample(struct span head)
-{
-    return has_line(head, "Analysis of sampling ") && has_line(head, "Call graph:");
 }
 
 /* ---- Markup and JSON ---- */
@@ -301,7 +287,6 @@ static const struct unsupported unsupported_kinds[] = {
      .test = is_go_trace},
     {.what = "gprof's gmon.out", .remedy = NO_CHAINS, MAGIC("gmon\1\0\0\0")},
     {.what = "gprof's gmon.out", .remedy = NO_CHAINS, MAGIC("gmon\0\0\0\1")},
-    {.what = "a gperftools CPU profile", .remedy = GO_PPROF, .test = is_gperftools},
     {.what = "a Perfetto protobuf trace",
      .remedy = "convert its slices with: traceconv json FILE out.json; "
                "or its samples with: traceconv profile --perf FILE",
@@ -321,10 +306,7 @@ static const struct unsupported unsupported_kinds[] = {
     {.what = "a V8 tick log",
      .remedy = V8_CPU ", or read this with node --prof-process",
      .test = is_v8_log},
-    {.what = "a Go text profile",
-     .remedy = "fetch /debug/pprof/threadcreate without debug=1",
-     MAGIC("threadcreate profile: total ")},
-    {.what = "a Go or gperftools text profile", .remedy = GO_PPROF, .test = is_text_profile},
+    {.what = "a heapz or threadz profile", .remedy = GO_PPROF, .test = is_heapz_or_threadz},
     {.what = "a dump of goroutines",
      .remedy = "fetch /debug/pprof/goroutine without debug=2",
      MAGIC("goroutine "),
@@ -333,9 +315,6 @@ static const struct unsupported unsupported_kinds[] = {
     {.what = "the output of perf report",
      .remedy = "open its perf.data, or the output of perf script",
      .test = is_perf_report},
-    {.what = "the output of macOS sample",
-     .remedy = "convert it with FlameGraph's stackcollapse-sample.awk",
-     .test = is_macos_sample},
     {.what = "a V8 heap snapshot",
      .remedy = "open it in Chrome's DevTools, or " V8_CPU,
      .test = is_heap_snapshot},

@@ -52,7 +52,9 @@ static inline bool builder_has_samples(const struct builder *b)
     return b->profile->samples.bucket.len > b->first_sample;
 }
 
-/* A reader may set `kind`, `format`, `advice`, `taken`, `run`, `labels`, its times and its frames.
+/*
+ * A reader may set `kind`, `format`, `advice`, `taken`, `run`, `labels`, `is_cumulative`,
+ * `drop_frames`, its times and its frames.
  */
 static inline struct capture *builder_capture(struct builder *b)
 {

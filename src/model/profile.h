@@ -58,6 +58,10 @@ struct capture {
     size_t metric_count;
     uint32_t run;    /* text: the same for captures that one run of a program wrote; or 0 */
     uint32_t labels; /* a label set that all its samples have */
+    /* It counts from the start of its run, so an earlier one of that run overlaps it. */
+    bool is_cumulative;
+    /* A pattern, or NULL. Once addresses are named, such a symbol goes, with its callees. */
+    const char *drop_frames;
     /*
      * A slow frame is a capture of its own, whose `frame_length` is not 0. The capture of a whole
      * run is what they are compared with, if it names their kind; and it may know of some.
@@ -88,7 +92,7 @@ struct mapping {
     uint32_t debug_name, debug_id; /* text: its PDB, and that one's GUID and age; or 0 */
     uint64_t start, size;          /* at run time, or 0 */
     bool offsets_in_file;          /* its locations count from the file's start, not the image's */
-    bool has_linked_addresses;     /* or they count from nowhere, and are the linker's */
+    bool offsets_are_addresses;    /* or they are those that it was linked for */
     /* Symbols known to lie at these offsets, which tie a symbol file to the mapping. */
     struct anchor {
         uint32_t name; /* text, or 0 */

@@ -123,7 +123,7 @@ static void name_mapping(struct symbolizer *s, struct naming *job)
         !in_kernel && job->count && p->locations.at[job->locations[0]].flags & FRAME_KERNEL;
     struct binary *binary =
         choice.code ? binary_of(choice.code)
-        : in_module || (job->count == 0 && !p->mappings.at[job->mapping].has_linked_addresses)
+        : in_module || (job->count == 0 && !p->mappings.at[job->mapping].offsets_are_addresses)
             ? NULL
             : search_binary(&s->search, job->mapping, choice.names != NULL);
 

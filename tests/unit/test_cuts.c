@@ -34,6 +34,8 @@ static enum silence silence_of(const struct reader *reader)
         {"dtrace", SILENT_ANYWHERE},
         {"bpftrace", SILENT_ANYWHERE},
         {"folded", SILENT_ANYWHERE},
+        {"legacy-pprof", SILENT_ANYWHERE},
+        {"macos-sample", SILENT_ANYWHERE},
         {"trace-event", SILENT_BETWEEN_EVENTS},
         {"cpuprofile", SILENT_BETWEEN_EVENTS},
         {"pprof", SILENT_BETWEEN_RECORDS},

@@ -215,7 +215,8 @@ static void list_folder(const char *folder, struct arena *arena, path_vec *paths
 /* Files with no metric in common cannot be compared. */
 static bool files_share_a_metric(const char *folder)
 {
-    return !span_ends(span_of(folder), "/bpftrace") && !span_ends(span_of(folder), "/folded");
+    return !span_ends(span_of(folder), "/bpftrace") && !span_ends(span_of(folder), "/folded") &&
+           !span_ends(span_of(folder), "/legacy-pprof");
 }
 
 static void every_format_alone_and_against_another(void **state)

@@ -82,7 +82,7 @@ static uint32_t mapping_of(struct callgrind *c, uint32_t object, struct span fun
     uint32_t mapping = builder_mapping(c->b, path);
 
     if (mapping != NO_MAPPING)
-        builder_edit_mapping(c->b, mapping)->has_linked_addresses = c->address_at >= 0;
+        builder_edit_mapping(c->b, mapping)->offsets_are_addresses = c->address_at >= 0;
     if (span_is(name, builder_text_of(c->b, c->program)) ||
         (span_is(function, "main") && !frame_syntax_is_library(name)))
         builder_set_main(c->b, mapping);

@@ -18,7 +18,7 @@ static bool find_landmark(const struct binary *binary, const char *name, uint64_
 static bool find_base(const struct binary *binary, const struct profile *p,
                       const struct mapping *mapping, uint64_t *base)
 {
-    *base = mapping->has_linked_addresses ? 0 : binary->image_base;
+    *base = mapping->offsets_are_addresses ? 0 : binary->image_base;
     if (!mapping->first.name)
         return true;
     if (!find_landmark(binary, profile_text(p, mapping->first.name), base))

@@ -142,6 +142,8 @@ static uint64_t base_for(const struct linkmap *map, const struct profile *p,
     enum { IMAGE_ALIGNMENT = 0x10000 };
     uint64_t first = first_code(map), anchor;
 
+    if (mapping->offsets_are_addresses)
+        return 0;
     if (find_marker(map, profile_text(p, mapping->first.name), &anchor))
         return anchor - mapping->first.offset;
     if (mapping->first.name) /* the symbol is missing, but it marks the start of the code */

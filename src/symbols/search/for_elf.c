@@ -22,7 +22,7 @@ static const char *doubt_about(const struct profile *p, const struct mapping *ma
                          span_starts(path, "/lib") || span_starts(path, "/bin/") ||
                          span_starts(path, "/sbin/");
 
-    if (!(mapping->offsets_in_file || mapping->has_linked_addresses) ||
+    if (!(mapping->offsets_in_file || mapping->offsets_are_addresses) ||
         (release ? !is_this_release(release) : is_everywhere))
         return "the capture may be of another machine";
     return is_newer(path.at, p->captures.at[mapping->capture].path)
