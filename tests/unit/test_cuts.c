@@ -34,6 +34,7 @@ static enum silence silence_of(const struct reader *reader)
         {"dtrace", SILENT_ANYWHERE},
         {"bpftrace", SILENT_ANYWHERE},
         {"folded", SILENT_ANYWHERE},
+        {"callgrind", SILENT_ANYWHERE},
         {"legacy-pprof", SILENT_ANYWHERE},
         {"macos-sample", SILENT_ANYWHERE},
         {"trace-event", SILENT_BETWEEN_EVENTS},
@@ -324,7 +325,7 @@ static void describe_reading(struct buf *out, const struct reader *reader, struc
     input_close(ld.in);
 
     struct profile *profile = builder_finish(&builder);
-    must_write(out, profile, "folded", "raw");
+    must_write(out, profile, profile->has_edges ? "dot" : "folded", "raw");
     must_write(out, profile, "threads", "");
     for (size_t i = 0; i < profile->warnings.lines.len; i++)
         buf_puts(out, profile->warnings.lines.at[i]);

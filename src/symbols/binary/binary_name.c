@@ -180,7 +180,7 @@ static void name_placed(struct binary *binary, const struct naming *job, const s
     if (info && info->lack)
         warnings_add(warnings, WARN_NOTICE, path, 0, "some inlined frames are missing: %s",
                      info->lack);
-    else if (info && info->damage)
+    if (info && info->damage)
         warnings_add(warnings, WARN_DAMAGE, path, 0,
                      "its %s cannot all be read (%s): some lines and inlined frames are missing",
                      info->kind, info->damage);
