@@ -74,6 +74,10 @@ script_tests = \
 	tests/cli/test_config.py \
 	tests/cli/test_containers.py \
 	tests/cli/test_cpuprofile.py \
+	tests/cli/test_heapprofile.py \
+	tests/cli/test_source_maps.py \
+	tests/cli/test_stackprof.py \
+	tests/cli/test_urls.py \
 	tests/cli/test_debuginfod.py \
 	tests/cli/test_edges.py \
 	tests/cli/test_elf.py \

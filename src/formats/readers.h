@@ -16,6 +16,8 @@ extern const struct reader reader_bpftrace;
 extern const struct reader reader_folded;
 extern const struct reader reader_trace_event;
 extern const struct reader reader_cpuprofile;
+extern const struct reader reader_heapprofile;
+extern const struct reader reader_stackprof;
 extern const struct reader reader_speedscope;
 extern const struct reader reader_firefox;
 extern const struct reader reader_pprof;

@@ -1,4 +1,5 @@
 /* Finds the files of a request, in folders too, and recognises each. */
+#include "base/text.h"
 #include "io/file.h"
 #include "load/loader.h"
 #include "load/unsupported.h"
@@ -191,8 +192,57 @@ static bool check_sides(struct loader *l)
     return true;
 }
 
+static bool is_url(const struct load_file *file)
+{
+    struct span rest = span_of(file->path), scheme = span_field(&rest, ':');
+
+    return (span_equal_nocase(scheme, SPAN("http")) || span_equal_nocase(scheme, SPAN("https"))) &&
+           span_starts(rest, "//") && !file->bytes.at && !file_identity(file->path);
+}
+
+/* The files of the request as a command line, on which curl fetches those that are URLs. */
+static void spell_fetching(struct buf *line, const struct load_request *request)
+{
+    bool is_piped = request->file_count == 1;
+
+    buf_puts(line, is_piped ? "" : "profnav");
+    for (size_t i = 0; i < request->file_count; i++) {
+        const struct load_file *file = &request->files[i];
+
+        buf_puts(line, is_piped ? "" : file->is_base ? " --base " : " ");
+        if (file->module) {
+            buf_puts(line, "--map ");
+            text_quote_shell(line, file->module);
+            buf_putc(line, '=');
+        }
+        if (is_url(file)) /* without -g, curl would expand brackets and braces */
+            buf_printf(line, "%scurl -fsSL%s ", is_piped ? "" : "<(",
+                       strpbrk(file->path, "[]{}") ? "g" : "");
+        text_quote_shell(line, file->path);
+        buf_puts(line, is_piped ? " | profnav" : is_url(file) ? ")" : "");
+    }
+}
+
+static bool refuse_urls(struct loader *l)
+{
+    enum { WORDS = 100 };
+    struct buf line = {0};
+
+    spell_fetching(&line, l->request);
+    /* A line that was cut could end inside its quotes. */
+    error_set(l->err, ERROR_INPUT, "URLs are not fetched; run: %s",
+              line.len + WORDS < sizeof l->err->text ? buf_text(&line)
+              : l->request->file_count == 1          ? "curl -fsSL 'URL' | profnav"
+                                                     : "profnav <(curl -fsSL 'URL') ...");
+    buf_free(&line);
+    return false;
+}
+
 bool find_files(struct loader *l)
 {
+    for (size_t i = 0; i < l->request->file_count; i++)
+        if (is_url(&l->request->files[i]))
+            return refuse_urls(l);
     for (size_t i = 0; i < l->request->file_count; i++)
         if (!add_argument(l, l->request->files[i]))
             return false;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "load/loader.h"
+#include "symbols/js/source_map.h"
 #include "symbols/search/places.h"
 
 /* False, with the reason, if the capture is of no use. */
@@ -48,6 +49,8 @@ static bool read_capture(struct loader *l, struct found *found)
                       .warnings = l->warnings,
                       .jitlogs = l->jitlogs[side].at,
                       .jitlog_count = l->jitlogs[side].len,
+                      .source_maps = l->source_maps[side].at,
+                      .source_map_count = l->source_maps[side].len,
                       .symbol_files = l->symbol_files[side].at,
                       .symbol_file_count = l->symbol_files[side].len};
     uint64_t damage = l->warnings->damage_count;
@@ -64,34 +67,80 @@ static bool read_capture(struct loader *l, struct found *found)
 
 static bool read_symbols(struct loader *l, const struct found *found)
 {
-    struct symfile *file =
-        symfile_open(found->as.symfile, found->in, &l->request->symbols, l->warnings, l->err);
+    struct given_symbols given = {
+        .file =
+            symfile_open(found->as.symfile, found->in, &l->request->symbols, l->warnings, l->err),
+        .module = found->file.module,
+        .is_base = found->file.is_base,
+    };
 
-    if (file)
-        vec_push(&l->symbols, (struct given_symbols){.file = file,
-                                                     .module = found->file.module,
-                                                     .is_base = found->file.is_base});
-    return file != NULL;
+    if (given.file && found->as.symfile == &symfile_source_map)
+        vec_push(&l->source_maps[side_of(&found->file)], given);
+    else if (given.file)
+        vec_push(&l->symbols, given);
+    return given.file != NULL;
 }
 
-/* JIT logs come first: what an address of generated code means changes while a capture is read. */
-static bool read_jitlogs(struct loader *l)
+static bool read_jitlog(struct loader *l, struct found *found)
 {
-    for (size_t i = 0; i < l->found.len; i++) {
-        struct found *found = &l->found.at[i];
+    struct jitlog *log =
+        jitlog_read(found->as.jitlog, found->in, l->request->symbols.max_size, l->warnings, l->err);
 
-        if (found->as.type != FILE_JIT_LOG)
-            continue;
-        struct input *in = found->in ? found->in : find_open(l, &found->file);
-        struct jitlog *log = in ? jitlog_read(found->as.jitlog, in, l->request->symbols.max_size,
-                                              l->warnings, l->err)
-                                : NULL;
-        found->in = NULL;
-        if (!log)
-            return false;
+    found->in = NULL;
+    if (log)
         vec_push(&l->jitlogs[side_of(&found->file)], log);
+    return log != NULL;
+}
+
+static bool read_file(struct loader *l, struct found *found)
+{
+    if (!found->in)
+        found->in = find_open(l, &found->file);
+
+    bool ok = found->in && (found->as.reader    ? read_capture(l, found)
+                            : found->as.symfile ? read_symbols(l, found)
+                                                : read_jitlog(l, found));
+    input_close(found->in);
+    found->in = NULL;
+    return ok;
+}
+
+/*
+ * Readers need these while they read: what an address of generated code means changes with time,
+ * and a script's functions are told apart by their original files.
+ */
+static bool comes_first(const struct found *found)
+{
+    return found->as.type == FILE_JIT_LOG || found->as.symfile == &symfile_source_map;
+}
+
+static void warn_if_one_side_is_mapped(struct loader *l)
+{
+    const struct profile *p = l->builder.profile;
+    bool is_mapped[SIDE_COUNT] = {false};
+
+    for (uint32_t i = 0; i < p->captures.len; i++)
+        is_mapped[p->captures.at[i].is_base] |= profile_fact(p, i, FACT_SOURCE_MAP) != NULL;
+    if (l->has_base && is_mapped[SIDE_BASE] != is_mapped[SIDE_CURRENT])
+        warnings_add(l->warnings, WARN_NOTICE, "source maps", 0,
+                     "only one side has them, so the functions of a bundle cannot be paired; "
+                     "the base's map needs a --base of its own");
+}
+
+static void close_source_maps(struct loader *l)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; i < l->source_maps[side].len; i++) {
+            struct source_map *map = source_map_of(l->source_maps[side].at[i].file);
+
+            if (!map->is_claimed)
+                warnings_add(l->warnings, WARN_NOTICE, map->file.path, 0,
+                             "not used: it is for no script of a V8 profile; "
+                             "--map SCRIPT=FILE names one");
+            source_map_free(map);
+        }
+        vec_free(&l->source_maps[side]);
     }
-    return true;
 }
 
 static void close_jitlogs(struct loader *l)
@@ -112,19 +161,13 @@ static void close_jitlogs(struct loader *l)
 
 static bool read_files(struct loader *l)
 {
-    bool ok = read_jitlogs(l);
+    bool ok = true;
 
-    for (size_t i = 0; ok && i < l->found.len; i++) {
-        struct found *found = &l->found.at[i];
-
-        if (found->as.type == FILE_JIT_LOG)
-            continue;
-        if (!found->in)
-            found->in = find_open(l, &found->file);
-        ok = found->in && (found->as.reader ? read_capture(l, found) : read_symbols(l, found));
-        input_close(found->in);
-        found->in = NULL;
-    }
+    for (size_t i = 0; ok && i < l->found.len; i++)
+        ok = !comes_first(&l->found.at[i]) || read_file(l, &l->found.at[i]);
+    for (size_t i = 0; ok && i < l->found.len; i++)
+        ok = comes_first(&l->found.at[i]) || read_file(l, &l->found.at[i]);
+    close_source_maps(l);
     close_jitlogs(l);
     return ok;
 }
@@ -143,6 +186,7 @@ static bool load_all(struct loader *l)
     }
     if (!find_files(l) || !read_files(l) || !leave_out_check(l))
         return false;
+    warn_if_one_side_is_mapped(l);
     builder_make_run_base(&l->builder);
     if (!symbolize(&l->builder, l->symbols.at, l->symbols.len, &request->symbols, l->progress,
                    l->err))

@@ -31,6 +31,7 @@ struct loader {
 
     VEC(struct given_symbols) symbols;
     VEC(struct jitlog *) jitlogs[SIDE_COUNT];
+    VEC(struct given_symbols) source_maps[SIDE_COUNT];
 
     struct error first_loss[SIDE_COUNT]; /* why a capture was left out; or empty */
     /* Damaged captures, by path, that whole ones could not be added to in an earlier attempt. */

@@ -9,6 +9,7 @@
 #include "load/load.h"
 #include "model/builder.h"
 #include "symbols/jit/jitlog.h"
+#include "symbols/symbolize.h"
 
 /* The reading of one capture. */
 struct load {
@@ -18,9 +19,11 @@ struct load {
     const struct progress *progress;
     struct error *err;
     struct warnings *warnings; /* for those about other files than `in` */
-    /* The logs of generated code that were given with the capture. */
+    /* The logs of generated code and the source maps that were given with the capture. */
     struct jitlog *const *jitlogs;
     size_t jitlog_count;
+    const struct given_symbols *source_maps;
+    size_t source_map_count;
     uint64_t skipped_lines;
     /* Likewise the symbol files, which name addresses later, but may be needed to unwind now. */
     const struct load_file *symbol_files;

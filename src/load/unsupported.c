@@ -217,9 +217,9 @@ static bool is_dhat(struct span head)
     return is_object_with(head, "\"dhatFileVersion\"", "\"mode\"");
 }
 
-static bool is_heap_profile(struct span head)
+static bool is_marshalled_stackprof(struct span head)
 {
-    return is_object_with(head, "\"head\"", "\"selfSize\"");
+    return span_find(span_head(head, 64), "interval");
 }
 
 #define MAGIC(literal) .magic = {literal, sizeof(literal) - 1}
@@ -316,11 +316,12 @@ static const struct unsupported unsupported_kinds[] = {
      .remedy = "open its perf.data, or the output of perf script",
      .test = is_perf_report},
     {.what = "a V8 heap snapshot",
-     .remedy = "open it in Chrome's DevTools, or " V8_CPU,
+     .remedy = "open it in Chrome's DevTools, or record a heap profile with node --heap-prof",
      .test = is_heap_snapshot},
-    {.what = "a V8 heap profile",
-     .remedy = "open it in Chrome's DevTools, or " V8_CPU,
-     .test = is_heap_profile},
+    {.what = "a stackprof profile in Ruby's Marshal form",
+     .remedy = "convert it with: stackprof --json FILE >out.json",
+     MAGIC("\4\10{"),
+     .test = is_marshalled_stackprof},
     {.what = "a raw Gecko profile",
      .remedy = "load it in the Firefox Profiler, and save it from there",
      .test = is_raw_gecko},

@@ -41,10 +41,9 @@ static bool try_path(struct srcfile *file)
     return file->starts.len > 0;
 }
 
-/* Without the scheme and escapes of a URL, and with the slashes of this system. */
-static void add_plain_path(struct buf *out, struct span path)
+void srcfile_plain_path(struct buf *out, struct span path, bool has_escapes)
 {
-    bool is_url = span_strip_prefix(&path, "file://");
+    bool is_url = span_strip_prefix(&path, "file://") || has_escapes;
     uint64_t code;
 
     for (size_t i = 0; i < path.len; i++) {
@@ -64,7 +63,7 @@ bool srcfile_read(struct srcfile *file, const char *path, const char *const *fol
     bool found = false;
 
     *file = (struct srcfile){0};
-    add_plain_path(&plain, span_head(span_of(path), LONGEST_PATH));
+    srcfile_plain_path(&plain, span_head(span_of(path), LONGEST_PATH), false);
     for (struct span tail = buf_span(&plain); !found && tail.len; span_field(&tail, '/')) {
         for (size_t i = 0; !found && tail.at[0] != '/' && i < count; i++) {
             buf_clear(&file->path);

@@ -11,6 +11,8 @@ struct srcfile {
     int64_t changed; /* in seconds since 1970 */
 };
 
+/* Appends it with this system's slashes, and without file:// and the %XX that such a URL has. */
+void srcfile_plain_path(struct buf *out, struct span path, bool has_escapes);
 /*
  * Tries each folder with ever shorter tails of the path, and then the path itself, which may be a
  * file: URL. Reads regular files only. Call srcfile_free whatever the result.

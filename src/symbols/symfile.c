@@ -1,14 +1,19 @@
 #include "symbols/symfile.h"
 
 #include "symbols/binary/binary.h"
+#include "symbols/js/source_map.h"
 #include "symbols/maps/kallsyms.h"
 #include "symbols/maps/linkmap.h"
 #include "symbols/maps/samply.h"
 
 const struct symfile_kind *const symfile_kinds[] = {
-    &symfile_elf,     &symfile_pe,     &symfile_pdb,  &symfile_kallsyms, &symfile_lld_coff,
-    &symfile_lld_elf, &symfile_mold,   &symfile_msvc, &symfile_gnu_ld,   &symfile_apple_ld,
-    &symfile_nm,      &symfile_samply, NULL,
+    &symfile_elf,        &symfile_pe,
+    &symfile_pdb,        &symfile_kallsyms,
+    &symfile_lld_coff,   &symfile_lld_elf,
+    &symfile_mold,       &symfile_msvc,
+    &symfile_gnu_ld,     &symfile_apple_ld,
+    &symfile_nm,         &symfile_samply,
+    &symfile_source_map, NULL,
 };
 
 const struct symfile_kind *symfile_detect(struct span head, enum probe *certainty)

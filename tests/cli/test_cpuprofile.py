@@ -174,10 +174,6 @@ class Profiles(Case):
         self.assertEqual(self.selves(self.write("p", json.dumps({"nodes": nodes}))),
                          {"a}x": 2, "a}y": 1})
 
-    def test_a_heap_profile_is_named(self):
-        heap = {"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": []}}
-        self.refused(self.write("p", json.dumps(heap)), saying="heap profile")
-
     def test_node_shows_a_planted_function(self):
         if not shutil.which("node"):
             self.skipTest("node is not installed")

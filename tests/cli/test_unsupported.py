@@ -38,8 +38,6 @@ KINDS = [
     (b"goroutine 1 [running]:\nmain.main()\n", "dump of goroutines"),
     (b"# Samples: 4 of event 'cycles'\n# Overhead  Command\n", "perf report"),
     (b'{"snapshot":{"meta":{"node_fields":["type"]}}}', "heap snapshot"),
-    (b'{"head":{"callFrame":{"functionName":"(root)"},"selfSize":0,"id":1,"children":[]}}',
-     "V8 heap profile"),
     (b'{"meta":{"version":27,"startTime":1},"threads":[{"samples":{"schema":{},"data":[]}}]}',
      "raw Gecko"),
     (b"v 10400 3\nX ./app\nI 1000 5e26b8\n" + b"+ 0\nt 1 0\n" * 9, "heaptrack_print"),

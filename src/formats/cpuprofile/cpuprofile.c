@@ -1,4 +1,7 @@
-/* V8 CPU profiles: a file that is one, or those inside the events of a DevTools trace. */
+/*
+ * V8 CPU profiles: a file that is one, or those inside the events of a DevTools trace. And heap
+ * profiles, which are the same tree with bytes in place of samples.
+ */
 #include <inttypes.h>
 
 #include "formats/json/document.h"
@@ -41,17 +44,17 @@ static enum probe cpuprofile_claim(const void *state)
 {
     const struct cpuprofile *c = state;
     const struct trace *t = trace_of(c);
-    bool is_profile = c->file.open.has_nodes && c->file.strings.texts.len;
+    bool is_profile = c->file.open.has_nodes && c->file.strings.texts.len && !c->file.is_heap;
 
     return is_profile || (t->has_events && t->v8.parts.len) ? PROBE_SURE : PROBE_NO;
 }
 
-/* node --cpu-prof writes a file for each thread: CPU.DATE.TIME.PID.THREAD.SEQUENCE.cpuprofile */
+/* node writes a file for each thread: CPU.DATE.TIME.PID.THREAD.SEQUENCE.cpuprofile, or Heap... */
 static uint32_t add_file_thread(struct load *ld)
 {
     enum { DATE, TIME, PID, THREAD, SEQUENCE, FIELD_COUNT };
     struct span rest = span_basename(span_of(ld->in->name));
-    bool has_ids = span_strip_prefix(&rest, "CPU.");
+    bool has_ids = span_strip_prefix(&rest, "CPU.") || span_strip_prefix(&rest, "Heap.");
     int64_t fields[FIELD_COUNT];
     struct builder *b = ld->builder;
     struct buf name = {0};
@@ -80,15 +83,23 @@ static bool build_traced(struct trace *t)
     return v8_build(&t->v8);
 }
 
+static bool build_file(struct v8 *file, bool as_heap)
+{
+    if (file->is_heap != as_heap)
+        return load_fail(file->ld, "this is %s V8 heap profile; leave out --input-format",
+                         as_heap ? "no" : "a");
+    vec_push(&file->threads, add_file_thread(file->ld));
+    v8_keep_part(file, 0, 0);
+    return v8_build(file);
+}
+
 static bool cpuprofile_build(void *state)
 {
     struct cpuprofile *c = state;
 
     if (trace_of(c)->profile_threads.len)
         return build_traced(trace_of(c));
-    vec_push(&c->file.threads, add_file_thread(c->file.ld));
-    v8_keep_part(&c->file, 0, 0);
-    return v8_build(&c->file);
+    return build_file(&c->file, false);
 }
 
 static void cpuprofile_close(void *state)
@@ -120,4 +131,34 @@ const struct reader reader_cpuprofile = {
     .probe = cpuprofile_probe,
     .read = json_document_read,
     .json = &cpuprofile_json,
+};
+
+/* ---- Heap profiles. The reader above takes their values, so their state is the document. ---- */
+
+static struct v8 *file_of(const struct json_document *document)
+{
+    return &((struct cpuprofile *)json_document_state(document, &reader_cpuprofile))->file;
+}
+
+static enum probe heapprofile_claim(const void *document)
+{
+    return file_of(document)->is_heap ? PROBE_SURE : PROBE_NO;
+}
+
+static bool heapprofile_build(void *document)
+{
+    return build_file(file_of(document), true);
+}
+
+static enum probe heapprofile_probe(struct span head)
+{
+    return json_mentions(json_below_banner(head), "selfSize") ? PROBE_SURE : PROBE_NO;
+}
+
+const struct reader reader_heapprofile = {
+    .name = "heapprofile",
+    .summary = "V8 heap profiles, from node --heap-prof or allocation sampling in DevTools",
+    .probe = heapprofile_probe,
+    .read = json_document_read,
+    .json = &(const struct json_format){.claim = heapprofile_claim, .build = heapprofile_build},
 };

@@ -1,14 +1,15 @@
-/* Turns the parts of V8 CPU profiles into stacks and samples. */
+/* Turns the parts of V8 profiles into stacks and samples. */
 #include <inttypes.h>
 
 #include "base/sort.h"
-#include "formats/cpuprofile/v8.h"
+#include "formats/cpuprofile/originals.h"
 #include "formats/json/scripts.h"
 
 struct modeller {
     struct v8 *v8;
     struct load *ld;
     struct scripts scripts;
+    struct originals originals;
     uint32_t *locations; /* of each function at its first line */
     uint32_t *stacks;    /* of each node */
     uint32_t time, count;
@@ -70,6 +71,7 @@ static bool build_stacks(struct modeller *m)
     struct v8 *v8 = m->v8;
     uint32_t *parents = NEW_ARRAY(uint32_t, v8->nodes.len);
 
+    originals_restore(&m->originals, v8);
     for (size_t i = 0; i < v8->functions.len; i++)
         scripts_announce(&m->scripts, path_of(v8, &v8->functions.at[i]));
     for (size_t i = 0; i < v8->nodes.len; i++)
@@ -100,6 +102,7 @@ static uint32_t stack_at_line(struct modeller *m, uint32_t index, uint32_t line)
 {
     const struct v8_node *node = &m->v8->nodes.at[index];
 
+    line = originals_line(&m->originals, node->function, line);
     if (!line || m->stacks[index] == EMPTY_STACK)
         return m->stacks[index];
     return builder_stack(m->ld->builder, caller_of(m, node),
@@ -255,7 +258,8 @@ static bool add_hit_counts(struct modeller *m, const struct v8_run *run, const s
 static bool add_run(struct modeller *m, const struct v8_run *run)
 {
     uint32_t first_sample = builder_next_sample(m->ld->builder);
-    bool is_listed = v8_total_length(run, V8_SAMPLES) > 0; /* hitCount often disagrees */
+    /* hitCount often disagrees with the samples. Those of a heap profile lack some of its bytes. */
+    bool is_listed = !m->v8->is_heap && v8_total_length(run, V8_SAMPLES) > 0;
 
     for (size_t p = 0; p < run->part_count; p++) {
         const struct v8_part *part = &run->parts[p];
@@ -264,7 +268,7 @@ static bool add_run(struct modeller *m, const struct v8_run *run)
         if (!ok)
             return false;
     }
-    if (run->times.len)
+    if (run->times.len && !m->v8->is_heap)
         return time_samples(m, run, first_sample);
     if (m->time != NO_ID && builder_next_sample(m->ld->builder) > first_sample)
         load_notice(m->ld, "a profile has no times, and counts only in the metric 'samples'");
@@ -313,6 +317,16 @@ static struct v8_run *gather_runs(struct v8 *v8)
     return runs;
 }
 
+static void describe_heap(struct modeller *m)
+{
+    struct capture *capture = builder_capture(m->ld->builder);
+
+    m->count = builder_metric(m->ld->builder, SPAN("inuse_space"), SPAN("bytes"), METRIC_AT_START);
+    capture->advice[LACK_TIMES] = capture->advice[LACK_BLOCKED] =
+        "A heap profile is of one moment; node --cpu-prof records time.";
+    capture->advice[LACK_THREAD_IDS] = "node --heap-prof writes a file for each thread.";
+}
+
 static void describe_capture(struct modeller *m, const struct v8_run *runs)
 {
     struct builder *b = m->ld->builder;
@@ -333,10 +347,6 @@ static void describe_capture(struct modeller *m, const struct v8_run *runs)
 
 bool v8_build(struct v8 *v8)
 {
-    if (v8->is_heap)
-        return load_fail(v8->ld, "this is a V8 heap profile, which is not read; "
-                                 "record a CPU profile with node --cpu-prof");
-
     struct modeller m = {
         .v8 = v8,
         .ld = v8->ld,
@@ -345,7 +355,10 @@ bool v8_build(struct v8 *v8)
         .time = NO_ID,
     };
     struct v8_run *runs = gather_runs(v8);
-    describe_capture(&m, runs);
+    if (v8->is_heap)
+        describe_heap(&m);
+    else
+        describe_capture(&m, runs);
     bool ok = build_stacks(&m);
     for (size_t i = 0; i < v8->threads.len; i++) {
         ok = ok && add_run(&m, &runs[i]);
@@ -359,5 +372,6 @@ bool v8_build(struct v8 *v8)
     free(m.stacks);
     buf_free(&m.name);
     scripts_free(&m.scripts);
+    originals_free(&m.originals);
     return ok;
 }

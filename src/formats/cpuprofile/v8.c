@@ -1,4 +1,4 @@
-/* The syntax of V8 CPU profiles, in the `nodes` form and the older `head` form. */
+/* The syntax of V8 profiles: the `nodes` form, and the `head` form of older and heap profiles. */
 #include "formats/cpuprofile/v8.h"
 
 /* A node whose members are still coming. */
@@ -123,12 +123,14 @@ static void node_member(struct v8 *v8, struct span key, struct draft *draft)
         node->function = take_call_frame(v8);
     } else if (span_is(key, "hitCount")) {
         json_integer(v8->json, &node->hits);
+    } else if (span_is(key, "selfSize")) {
+        v8->is_heap = true;
+        json_integer(v8->json, &node->hits);
     } else if (span_is(key, "parent")) {
         node->parent_id = take_number(v8->json, 0);
     } else if (span_is(key, "positionTicks") || span_is(key, "lineTicks")) {
         read_ticks(v8, node);
     } else if (!function_member(v8, key, 1, &draft->function)) {
-        v8->is_heap |= span_is(key, "selfSize");
         json_skip(v8->json);
     }
 }

@@ -1,5 +1,5 @@
 /*
- * V8 CPU profiles as they are read. A profile arrives in parts: the one part of a .cpuprofile
+ * V8 profiles as they are read. A profile arrives in parts: the one part of a .cpuprofile
  * file, or the chunks of a DevTools trace in any order. All parts share one set of tables, and
  * own a stretch of each. Node ids mean nothing until v8_build has all the parts of a profile.
  */
@@ -14,8 +14,8 @@ struct v8_function {
 
 struct v8_node {
     int64_t id, parent_id; /* or NO_NUMBER */
-    int64_t hits;
-    uint32_t parent; /* an index in `nodes`, or NO_ID */
+    int64_t hits;          /* bytes, in a heap profile */
+    uint32_t parent;       /* an index in `nodes`, or NO_ID */
     uint32_t function;
     uint32_t first_tick, end_tick;
 };

@@ -15,7 +15,7 @@ static inline void offer(struct json_document *d, enum json_place place, struct 
     const struct json_candidate *candidate = d->candidates.at, *end = candidate + d->candidates.len;
 
     for (; candidate < end; candidate++)
-        if (candidate->reader->json->take(candidate->state, place, key))
+        if (candidate->state != d && candidate->reader->json->take(candidate->state, place, key))
             return;
     json_skip(&d->json);
 }
@@ -124,7 +124,9 @@ bool json_document_read(struct load *ld)
     for (const struct reader *const *reader = ld->request->readers; *reader; reader++)
         if ((*reader)->json)
             vec_push(&d.candidates, (struct json_candidate){.reader = *reader,
-                                                            .state = (*reader)->json->open(&d)});
+                                                            .state = (*reader)->json->open
+                                                                         ? (*reader)->json->open(&d)
+                                                                         : &d});
     if (json_peek(&d.json) == JSON_ARRAY)
         offer(&d, JSON_BARE_ARRAY, SPAN(""));
     else if (json_object(&d.json))
@@ -132,7 +134,8 @@ bool json_document_read(struct load *ld)
 
     bool ok = ld->in->state != INPUT_FAILED && build(&d);
     for (size_t i = 0; i < d.candidates.len; i++)
-        d.candidates.at[i].reader->json->close(d.candidates.at[i].state);
+        if (d.candidates.at[i].state != &d)
+            d.candidates.at[i].reader->json->close(d.candidates.at[i].state);
     vec_free(&d.candidates);
     json_free(&d.json);
     return ok;

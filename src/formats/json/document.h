@@ -21,7 +21,10 @@ struct json_document {
 };
 
 struct json_format {
-    /* Returns the state that the other functions get. */
+    /*
+     * Returns the state that the other functions get. A format whose values another one takes has
+     * no `open`, `take` or `close`, and its state is the document.
+     */
     void *(*open)(struct json_document *document);
     /* Takes the next value if it is the format's. If not, takes nothing and returns false. */
     bool (*take)(void *state, enum json_place place, struct span key);
