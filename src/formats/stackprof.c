@@ -212,6 +212,7 @@ static void describe_capture(struct stackprof *s)
     s->thread = builder_add_thread(b, NO_NUMBER, NO_NUMBER);
     builder_edit_thread(b, s->thread)->name = builder_text(b, SPAN("Ruby"));
     s->metric = builder_metric(b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
+    builder_edit_metric(b, s->metric)->is_no_time = !has_mode(s, "wall") && !has_mode(s, "cpu");
 }
 
 static bool stackprof_build(void *state)

@@ -236,9 +236,10 @@ uint32_t builder_metric(struct builder *b, struct span name, struct span unit,
                         enum metric_kind kind);
 void builder_default_metric(struct builder *b, uint32_t metric);
 
-static inline void builder_group_metric(struct builder *b, uint32_t metric)
+/* A reader may set `is_grouped` and `is_no_time`. */
+static inline struct metric *builder_edit_metric(struct builder *b, uint32_t metric)
 {
-    b->profile->metrics.at[metric].is_grouped = true;
+    return &b->profile->metrics.at[metric];
 }
 
 static inline const char *builder_metric_name(const struct builder *b, uint32_t metric)

@@ -5,6 +5,8 @@
 /* A count without a name, as of folded stacks, is nearly always of samples. */
 bool metric_is_time(const struct metric *metric)
 {
+    if (metric->is_no_time)
+        return false;
     return human_unit_nanoseconds(metric->unit) || strstr(metric->name, "cycles") ||
            strstr(metric->name, "-clock") || strcmp(metric->name, "samples") == 0 ||
            (strcmp(metric->name, "value") == 0 && strcmp(metric->unit, "count") == 0);

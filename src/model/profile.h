@@ -247,6 +247,7 @@ struct metric {
     int scale;       /* weights are in units of 10^-scale */
     bool is_spread;  /* a weight accrues over its sample's duration, so a time range cuts it */
     bool is_grouped; /* it was recorded to be read beside the others that are */
+    bool is_no_time; /* whatever its name suggests */
     bool on_side[SIDE_COUNT];
     int64_t magnitude; /* the sum of absolute weights: no sum of weights can overflow */
     i64_vec weights;   /* one for each sample */

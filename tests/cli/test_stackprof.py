@@ -47,6 +47,11 @@ class Profiles(Case):
                                      self.changed(mode="cpu"))["total"], 7)
         self.refused(WALL, self.changed(mode="object"), saying="in object mode")
 
+    def test_allocations_are_no_time(self):
+        unjudged = "overhead: the metric is no time"
+        self.assertIn(unjudged, self.run_profnav("--report", "why", self.changed(mode="object")).out)
+        self.assertNotIn(unjudged, self.run_profnav("--report", "why", WALL).out)
+
     def test_rules(self):
         self.assertEqual(self.selves("--own", WALL), {"Oven#bake": 3, "<main>": 3, "(marking)": 1})
         self.assertEqual(self.selves("--label", "overhead=garbage collection", WALL),

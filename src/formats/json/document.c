@@ -15,7 +15,8 @@ static inline void offer(struct json_document *d, enum json_place place, struct 
     const struct json_candidate *candidate = d->candidates.at, *end = candidate + d->candidates.len;
 
     for (; candidate < end; candidate++)
-        if (candidate->state != d && candidate->reader->json->take(candidate->state, place, key))
+        if (candidate->reader->json->take &&
+            candidate->reader->json->take(candidate->state, place, key))
             return;
     json_skip(&d->json);
 }
@@ -134,7 +135,7 @@ bool json_document_read(struct load *ld)
 
     bool ok = ld->in->state != INPUT_FAILED && build(&d);
     for (size_t i = 0; i < d.candidates.len; i++)
-        if (d.candidates.at[i].state != &d)
+        if (d.candidates.at[i].reader->json->close)
             d.candidates.at[i].reader->json->close(d.candidates.at[i].state);
     vec_free(&d.candidates);
     json_free(&d.json);

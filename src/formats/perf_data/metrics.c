@@ -142,7 +142,7 @@ uint32_t perf_metrics_add(struct perf_metrics *m, struct builder *b)
         const struct perf_metric *event = &m->events.at[i];
 
         if (event->is_grouped && event->name && event->kind != EVENT_KIND_DUMMY)
-            builder_group_metric(b, chief_metric(event));
+            builder_edit_metric(b, chief_metric(event))->is_grouped = true;
         if (event->has_samples)
             m->first = MIN(m->first, i);
         if (event->has_samples && event->is_time && event->kind == EVENT_KIND_CLOCK)
