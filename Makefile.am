@@ -70,6 +70,7 @@ script_tests = \
 	tests/bench/test_generated.py \
 	tests/cli/test_annotate.py \
 	tests/cli/test_as_saved.py \
+	tests/cli/test_bcc.py \
 	tests/cli/test_callgrind.py \
 	tests/cli/test_config.py \
 	tests/cli/test_containers.py \
@@ -118,6 +119,7 @@ script_tests = \
 	tests/cli/test_tidying.py \
 	tests/cli/test_totk.py \
 	tests/cli/test_trace_event.py \
+	tests/cli/test_thread_dump.py \
 	tests/cli/test_tracers.py \
 	tests/cli/test_waits.py \
 	tests/cli/test_why.py \

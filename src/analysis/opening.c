@@ -76,6 +76,8 @@ void opening_screen(const struct profile *p, struct words given, struct query *q
         query->view = VIEW_THREADS;
     if (!compares && !asks && opening_count_frames(p) > 1)
         opening_list_frames(query, arena);
+    if (!asks && !words_have(given, "own") && profile_first_capture(p)->is_dump)
+        query->own = true;
     if (!compares && !words_have(given, "column"))
         add_columns(p, query, arena);
 }
@@ -90,6 +92,8 @@ void opening_print(struct buf *out, const struct profile *p, const struct query 
     opening_screen(p, (struct words){0}, &opened, &scratch);
     if (opened.view && !query->view)
         buf_printf(out, " --view %s", view_names[query->view]);
+    if (opened.own && !query->own)
+        buf_puts(out, " --own=off");
     if (opened.columns.len && !query->columns.len)
         buf_puts(out, " --column ''");
     if (compares && !query->exclude_blocked)

@@ -7,7 +7,10 @@
 
 /* A few slow frames compare with a whole run only as shares. */
 void opening_normalize(const struct profile *profile, struct words given, struct query *query);
-/* For the explorer: the list of a split's values or of several slow frames; a group's columns. */
+/*
+ * For the explorer: the list of a split's values or of several slow frames; a group's columns; own
+ * code for thread dumps, whose leaves are all alike.
+ */
 void opening_screen(const struct profile *profile, struct words given, struct query *query,
                     struct arena *arena);
 /* Appends the options that open this query, and keep anything else from being chosen. */

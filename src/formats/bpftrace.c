@@ -97,17 +97,6 @@ static void strip_position(struct frame_text *frame)
     }
 }
 
-/* The modes perf and raw start with an address; "add" and "face" are functions. */
-static bool take_address(struct span *text, uint64_t *address)
-{
-    struct span rest = *text, word = span_word(&rest);
-
-    if ((word.len < 8 && !char_is_digit(word.at[0])) || !span_to_hex(word, address))
-        return false;
-    *text = span_trim_left(rest);
-    return true;
-}
-
 /* The mode build_id prints a file's id, padded to 20 bytes, and an offset in that file. */
 static bool split_build_id(struct span text, struct span *id, uint64_t *offset)
 {
@@ -144,7 +133,7 @@ static uint32_t parse_frame(void *context, struct span text, uint8_t flags)
     if (split_build_id(text, &module, &address))
         return builder_add_address(b, mapping_of_build_id(b, module), address,
                                    !(flags & PIECE_LEAF));
-    if (take_address(&text, &address))
+    if (frame_syntax_take_address(&text, &address)) /* in the modes perf and raw */
         frame_syntax_strip_module(&text, &module);
     if (span_strip_prefix(&text, "[inlined] "))
         frame.flags |= FRAME_INLINED;

@@ -17,6 +17,8 @@ const struct reader *const readers[] = {
     &reader_legacy_pprof,
     &reader_macos_sample,
     &reader_perf_script,
+    &reader_thread_dump,
+    &reader_bcc,
     &reader_dtrace,
     &reader_bpftrace,
     &reader_folded, /* last, since it has no signature */

@@ -11,6 +11,8 @@ extern const struct reader reader_callgrind;
 extern const struct reader reader_pstats;
 extern const struct reader reader_perf_data;
 extern const struct reader reader_perf_script;
+extern const struct reader reader_thread_dump;
+extern const struct reader reader_bcc;
 extern const struct reader reader_dtrace;
 extern const struct reader reader_bpftrace;
 extern const struct reader reader_folded;

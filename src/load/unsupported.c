@@ -4,6 +4,7 @@
  */
 #include "load/unsupported.h"
 
+#include "io/probe.h"
 #include "io/protobuf.h"
 
 struct unsupported {
@@ -147,11 +148,6 @@ static bool is_heapz_or_threadz(struct span head)
 
     return (span_starts(first, "--- heapz ") || span_starts(first, "--- threadz ")) &&
            span_ends(first, "---");
-}
-
-static bool is_goroutine_dump(struct span head)
-{
-    return span_ends(span_trim(span_field(&head, '\n')), "]:");
 }
 
 static bool is_gprof_report(struct span head)
@@ -307,10 +303,6 @@ static const struct unsupported unsupported_kinds[] = {
      .remedy = V8_CPU ", or read this with node --prof-process",
      .test = is_v8_log},
     {.what = "a heapz or threadz profile", .remedy = GO_PPROF, .test = is_heapz_or_threadz},
-    {.what = "a dump of goroutines",
-     .remedy = "fetch /debug/pprof/goroutine without debug=2",
-     MAGIC("goroutine "),
-     .test = is_goroutine_dump},
     {.what = "a gprof report", .remedy = NO_CHAINS, .test = is_gprof_report},
     {.what = "the output of perf report",
      .remedy = "open its perf.data, or the output of perf script",
@@ -345,6 +337,7 @@ bool unsupported_refuse(struct span head, struct error *err)
     return false;
 }
 
+#define DEEP_IN_A_LOG "a dump far down a log needs --input-format thread-dump; "
 #define NEXT_STEP                                                                                  \
     "if it is a capture, name its format with --input-format; "                                    \
     "man profnav-formats says how to record one"
@@ -359,7 +352,8 @@ void unsupported_refuse_unknown(struct span head, struct error *err)
         error_set(err, ERROR_INPUT, "this looks like binary data of no known kind; " NEXT_STEP);
     else
         error_set(err, ERROR_INPUT,
-                  "this looks like %s of no known kind, starting '%.*s'; " NEXT_STEP,
+                  "this looks like %s of no known kind, starting '%.*s'; %s" NEXT_STEP,
                   text.at[0] == '{' || span_starts(text, "[{") ? "JSON" : "text",
-                  (int)MIN(strcspn(text.at, "\r\n"), 30), text.at);
+                  (int)MIN(strcspn(text.at, "\r\n"), 30), text.at,
+                  head.len < PROBE_BYTES ? "" : DEEP_IN_A_LOG);
 }

@@ -53,8 +53,8 @@ static inline bool builder_has_samples(const struct builder *b)
 }
 
 /*
- * A reader may set `kind`, `format`, `advice`, `taken`, `run`, `labels`, `is_cumulative`,
- * `drop_frames`, its times and its frames.
+ * A reader may set what a capture is and lacks, its times and its frames. Its path, side, metrics,
+ * `has_chains` and `has_times` are the builder's.
  */
 static inline struct capture *builder_capture(struct builder *b)
 {

@@ -49,6 +49,7 @@ struct capture {
     bool states_totals;    /* of every function that is not `is_inner` */
     bool edges_are_bounds; /* what they cost is not known, but is no more than their weight */
     bool has_times;
+    bool is_dump;       /* of every thread at some moments, when most wait in a library */
     bool is_damaged;    /* some of it was lost */
     int64_t start, end; /* nanoseconds, on the same clock as its samples */
     int64_t taken;      /* samples that the file says were taken, or NO_NUMBER */

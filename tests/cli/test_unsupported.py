@@ -35,7 +35,6 @@ KINDS = [
     (b"v8-version,11,3,244,8,0\ntick,0x1,2,0\n", "--prof-process"),
     (b"--- heapz 1 ---\nformat = java\nresolution = bytes\n", "go tool pprof -proto"),
     (b"--- threadz 1 ---\n\n--- Thread 7f (name: a/1) stack: ---\n", "go tool pprof -proto"),
-    (b"goroutine 1 [running]:\nmain.main()\n", "dump of goroutines"),
     (b"# Samples: 4 of event 'cycles'\n# Overhead  Command\n", "perf report"),
     (b'{"snapshot":{"meta":{"node_fields":["type"]}}}', "heap snapshot"),
     (b'{"meta":{"version":27,"startTime":1},"threads":[{"samples":{"schema":{},"data":[]}}]}',

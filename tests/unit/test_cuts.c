@@ -33,6 +33,8 @@ static enum silence silence_of(const struct reader *reader)
         {"perf-script", SILENT_ANYWHERE},
         {"dtrace", SILENT_ANYWHERE},
         {"bpftrace", SILENT_ANYWHERE},
+        {"bcc", SILENT_ANYWHERE},
+        {"thread-dump", SILENT_ANYWHERE},
         {"folded", SILENT_ANYWHERE},
         {"callgrind", SILENT_ANYWHERE},
         {"legacy-pprof", SILENT_ANYWHERE},

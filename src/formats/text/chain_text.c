@@ -33,6 +33,11 @@ static struct span text_of(const struct chain_text *chain, size_t i)
     return span_from(span_head(buf_span(&chain->text), end), chain->pieces.at[i].start);
 }
 
+struct span chain_text_last(const struct chain_text *chain)
+{
+    return chain->pieces.len ? text_of(chain, chain->pieces.len - 1) : SPAN("");
+}
+
 uint32_t chain_text_stack(struct chain_text *chain, struct builder *b, uint32_t caller,
                           piece_parser *parse, void *context)
 {

@@ -32,6 +32,8 @@ typedef uint32_t piece_parser(void *context, struct span text, uint8_t flags);
 /* Adds a line as a new piece, or to the latest. False, failing the load, past a limit. */
 bool chain_text_add(struct chain_text *chain, struct load *ld, struct span line);
 bool chain_text_extend(struct chain_text *chain, struct load *ld, struct span line);
+/* The text of the latest piece; empty if there is none. */
+struct span chain_text_last(const struct chain_text *chain);
 /* A tracer prints the kernel's stack and the process's as parts of one chain. This ends one. */
 void chain_text_end_part(struct chain_text *chain);
 /* The stack in which `caller` calls the chain, which is then cleared. */

@@ -5,6 +5,18 @@
 #include "names/position.h"
 #include "names/v8name.h"
 
+bool frame_syntax_take_address(struct span *text, uint64_t *address)
+{
+    struct span rest = *text, word = span_word(&rest);
+    bool is_padded = span_starts(rest, "  ");
+
+    if (!word.len || (word.len < 8 && !char_is_digit(word.at[0]) && !is_padded) ||
+        !span_to_hex(word, address))
+        return false;
+    *text = span_trim_left(rest);
+    return true;
+}
+
 uint32_t frame_syntax_strip_offset(struct span *symbol)
 {
     struct span name = *symbol;

@@ -3,6 +3,8 @@
 
 #include "model/builder.h"
 
+/* Takes a hex address off the front, with or without "0x". "add" and "face" are functions. */
+bool frame_syntax_take_address(struct span *text, uint64_t *address);
 /* Removes a final "+0x1f", and returns the offset; NO_ID if there is none, or it is too large. */
 uint32_t frame_syntax_strip_offset(struct span *symbol);
 /* "file:12" or "file:12:3". Sets the frame's file and line, or nothing. */
