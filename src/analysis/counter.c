@@ -28,6 +28,15 @@ static int64_t fixed_period(const struct metric *metric)
     return rows >= LEAST_ROWS && single * 100 >= rows * (metric->is_spread ? 90 : 25) ? least : 0;
 }
 
+/* Samples count what is spread over time only if they are part of it, unlike a list of waits. */
+static bool can_count(const struct metric *samples, const struct metric *metric)
+{
+    for (size_t i = 0; metric->is_spread && i < metric->weights.len; i++)
+        if (metric->weights.at[i] && samples->weights.at[i])
+            return true;
+    return !metric->is_spread;
+}
+
 struct counter counter_of(const struct profile *p, const struct metric *metric)
 {
     struct counter counter = {.profile = p, .metric = metric};
@@ -40,8 +49,11 @@ struct counter counter_of(const struct profile *p, const struct metric *metric)
     for (const struct metric *other = p->metrics.at; other < p->metrics.at + p->metrics.len;
          other++)
         if (is_count(other, "samples") && strcmp(metric->unit, "bytes") != 0 &&
-            memcmp(other->on_side, metric->on_side, sizeof other->on_side) == 0)
+            memcmp(other->on_side, metric->on_side, sizeof other->on_side) == 0 &&
+            can_count(other, metric))
             counter.samples = other;
+    if (is_count(metric, "wall")) /* samples of another sampler than those */
+        counter.samples = metric;
     if (!counter.samples && metric_is_time(metric))
         counter.unit = is_count(metric, "value") && metric->magnitude <= MOST_UNNAMED
                            ? 1

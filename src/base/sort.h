@@ -3,10 +3,11 @@
 
 #include "base/mem.h"
 
+/* Without padding: two for each sample are the peak of loading a capture that is out of order. */
 struct keyed {
     uint64_t key;
     uint32_t id;
-};
+} __attribute__((packed, aligned(4)));
 
 /* By the high bits of the keys, which `bits` has set. */
 void sort_keyed_by(struct keyed *items, size_t count, uint64_t bits);

@@ -4,6 +4,7 @@
 const struct reader *const readers[] = {
     &reader_totk,
     &reader_perf_data,
+    &reader_jfr,
     &reader_pstats,
     &reader_callgrind,
     &reader_pprof,

@@ -10,6 +10,7 @@ extern const struct reader reader_totk;
 extern const struct reader reader_callgrind;
 extern const struct reader reader_pstats;
 extern const struct reader reader_perf_data;
+extern const struct reader reader_jfr;
 extern const struct reader reader_perf_script;
 extern const struct reader reader_thread_dump;
 extern const struct reader reader_bcc;

@@ -223,7 +223,7 @@ static bool is_marshalled_stackprof(struct span head)
 #define UNPACK "unpack it first"
 #define NO_CHAINS "it has no whole call chains; record with perf record -g instead"
 #define DRAWING "open the capture or the folded stacks that it was drawn from"
-#define ASPROF "record with async-profiler instead: asprof -o collapsed -f out.folded PID"
+#define RECORD_JFR "record with JFR instead: jcmd PID JFR.start duration=30s filename=out.jfr"
 #define MEMRAY "use memray summary FILE, or memray flamegraph FILE"
 #define V8_CPU "record a CPU profile with node --cpu-prof"
 
@@ -253,15 +253,12 @@ static const struct unsupported unsupported_kinds[] = {
      .remedy = "open the capture that it shows, or download the raw file",
      .test = is_html},
 
-    {.what = "a Java Flight Recorder (JFR) recording",
-     .remedy = "convert it with async-profiler's jfrconv -o collapsed FILE out.folded",
-     MAGIC("FLR\0")},
     {.what = "a Java heap dump (HPROF)",
-     .remedy = ASPROF,
+     .remedy = RECORD_JFR,
      MAGIC("JAVA PROFILE 1."),
      .test = is_binary},
     {.what = "a Java HPROF report",
-     .remedy = ASPROF,
+     .remedy = RECORD_JFR,
      MAGIC("JAVA PROFILE 1."),
      .test = is_text_hprof},
     {.what = "a memray capture", .remedy = MEMRAY, MAGIC("memray\0")},

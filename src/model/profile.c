@@ -9,6 +9,7 @@ bool metric_is_time(const struct metric *metric)
         return false;
     return human_unit_nanoseconds(metric->unit) || strstr(metric->name, "cycles") ||
            strstr(metric->name, "-clock") || strcmp(metric->name, "samples") == 0 ||
+           strcmp(metric->name, "wall") == 0 ||
            (strcmp(metric->name, "value") == 0 && strcmp(metric->unit, "count") == 0);
 }
 

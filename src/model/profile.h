@@ -51,6 +51,7 @@ struct capture {
     bool has_times;
     bool is_dump;       /* of every thread at some moments, when most wait in a library */
     bool is_damaged;    /* some of it was lost */
+    bool marks_cuts;    /* its chains are whole, but for those of a SAMPLE_TRUNCATED */
     int64_t start, end; /* nanoseconds, on the same clock as its samples */
     int64_t taken;      /* samples that the file says were taken, or NO_NUMBER */
     int64_t lost;       /* and that the recorder could not keep */
@@ -198,7 +199,8 @@ enum sample_flag {
     /* A blocked sample that is one whole wait, as long as its duration; for a CPU, or else. */
     SAMPLE_WAIT = 1 << 3,
     SAMPLE_CPU_WAIT = 1 << 4,
-    SAMPLE_FLAG_BITS = 5,
+    SAMPLE_TRUNCATED = 1 << 5, /* the file says that its chain has lost its outer frames */
+    SAMPLE_FLAG_BITS = 6,
 };
 
 /* Keys that mean the same in every format. The first four need no label, unless it overrides. */

@@ -147,6 +147,25 @@ static struct span stable_part(struct span path)
     return path;
 }
 
+void java_name_of_class(struct buf *out, struct span name)
+{
+    size_t dimensions = 0, len = 0;
+
+    while (span_strip_prefix(&name, "["))
+        dimensions++;
+    if (!dimensions || name.len > 1 || !take_type(out, &name)) {
+        if (dimensions && span_strip_prefix(&name, "L"))
+            span_strip_suffix(&name, ";");
+        /* No part of a name starts with a digit, but a hidden class's address or hash does. */
+        while (len < name.len && !(len + 1 < name.len && char_is_digit(name.at[len + 1]) &&
+                                   strchr("+/.", name.at[len])))
+            len++;
+        add_dotted(out, stable_part(span_head(name, len)));
+    }
+    while (dimensions--)
+        buf_puts(out, "[]");
+}
+
 /* A generated class has a serial number or an address, which differs from run to run. */
 static void skip_serial(struct span *rest)
 {

@@ -15,6 +15,7 @@ import hardware
 import section_annotate
 import section_edges
 import section_growth
+import section_jfr
 import section_keys
 import section_labels
 import section_load
@@ -38,6 +39,7 @@ SECTIONS = {
     "load": section_load.run,
     "perf-data": section_perf_data.run,
     "edges": section_edges.run,
+    "jfr": section_jfr.run,
     "keys": section_keys.run,
     "labels": section_labels.run,
     "why": section_why.run,

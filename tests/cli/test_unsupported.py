@@ -25,7 +25,6 @@ KINDS = [
     (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "git lfs pull"),
     (b'<?xml version="1.0"?>\n<!DOCTYPE svg PUBLIC "a" "b">\n<svg width="1">', "SVG"),
     (b"\n<!DOCTYPE html>\n<html><body><svg></svg>", "HTML"),
-    (b"FLR\0\0\2\0\1", "jfrconv"),
     (b"Nettrace\x14\0\0\0!FastSerialization.1", "dotnet-trace convert"),
     (b"\0\0\1\0" + bytes(68) + b"\2\0\2\xc0" + bytes(20), "ETL"),
     (b"go 1.22 trace\0\0\0\1", "Go execution trace"),

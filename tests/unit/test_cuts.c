@@ -43,6 +43,7 @@ static enum silence silence_of(const struct reader *reader)
         {"cpuprofile", SILENT_BETWEEN_EVENTS},
         {"pprof", SILENT_BETWEEN_RECORDS},
         {"nflxprofile", SILENT_BETWEEN_RECORDS},
+        {"jfr", SILENT_BETWEEN_RECORDS},
         {"perf-data", SILENT_BETWEEN_RECORDS},
     };
 

@@ -193,7 +193,7 @@ static void seek_waker(struct tracks *t, struct wait *wait, int hops)
     int64_t capture_end = p->captures.at[capture].end;
     int best = LEAST_WORKING - 1;
 
-    if (wait->ending != ENDING_UNSOUGHT)
+    if (wait->ending != ENDING_UNSOUGHT || t->has_only_waits)
         return;
     bool is_own = t->has_wakers || strcmp(wait_kind(t, wait), "I/O") == 0;
     bool is_brief = wait->end - wait->start < LEAST_TICKS * wait->tick;
@@ -355,6 +355,8 @@ static const char *say_evidence(struct inquiry *q, const struct blame *blame)
 
     if (blame->on == ON_DEVICE)
         return "its chains go into the system's I/O, and no other thread ends the wait.";
+    if (q->tracks->has_only_waits)
+        return "the metric has each wait, but not what other threads did meanwhile.";
     if (!has_culprit(blame))
         return blame->is_recorded
                    ? "for most of the waiting, no wake-up leads to a thread's samples."
@@ -385,7 +387,7 @@ void finding_set_blame(struct inquiry *q, struct finding *f, const struct blame 
     f->waits_in = answer_item(t->answer, wait_item(t, wait));
     f->item = answer_item(t->answer, t->answer->tree->item[node]);
     f->tid = tracks_thread(t, has_culprit(blame) ? blame->thread : wait->thread)->tid;
-    f->is_recorded = blame->is_recorded;
+    f->is_recorded = blame->is_recorded || t->has_only_waits;
     f->evidence = say_evidence(q, blame);
     finding_set_callers(q, f, t->answer, node);
 }

@@ -42,6 +42,7 @@ struct tracks {
     uint32_t *running;      /* samples */
     uint32_t *waker_of_set; /* for each label set: a thread, or NO_ID */
     bool has_wakers;
+    bool has_only_waits; /* whole ones, and nothing of what threads did between them */
 };
 
 /* Leaves the inquiry's tracks NULL, having said why, if no wait has times. False on failure. */

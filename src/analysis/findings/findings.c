@@ -83,7 +83,9 @@ static void count_samples(struct inquiry *q)
     q->counts = counter_by_bucket(&q->counter, side->range);
     for (size_t i = 0; i < q->profile->buckets.len; i++)
         q->sample_count += q->counts[i] *= selection_counts(side, i, FOR_SELF);
-    if (q->sample_count == 0 && side->self_whole) /* its weights are of something else */
+    /* Its weights may be of something else. */
+    if (q->sample_count == 0 &&
+        (side->self_whole || (side->blocked && !counter_can_count(&q->counter))))
         q->sample_count = NO_NUMBER;
 }
 

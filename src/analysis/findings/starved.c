@@ -72,7 +72,8 @@ bool find_starvation(struct inquiry *q)
         return false;
     if (!tracks_count_waits(q))
         return true;
-    if (!q->profile->has_waits)
+    if (!q->profile->has_waits || q->tracks->has_only_waits ||
+        !human_unit_nanoseconds(q->tracks->answer->selection->metric->unit))
         return inquiry_cannot(q, "waits for a CPU are not told from others",
                               "Record the scheduler's context switches.");
     judge(q, q->tracks->answer);

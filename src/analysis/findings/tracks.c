@@ -114,7 +114,8 @@ bool tracks_need(struct inquiry *q)
 
     if (q->tracks)
         return true;
-    if (!wall || (!q->has_frames && !p->has_waits && !q->running->selection->sees_waits))
+    bool waits_elsewhere = p->has_waits && wall != q->running->selection->metric;
+    if (!wall || (!q->has_frames && !waits_elsewhere && !q->running->selection->sees_waits))
         return inquiry_cannot(q, "no thread is seen to wait", profile_advice(p, LACK_BLOCKED));
     if (!profile_times(p, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
@@ -129,6 +130,7 @@ bool tracks_need(struct inquiry *q)
     vec_reserve(&t->waits, 1); /* so that even none have an end to point to */
     find_wakers(t);
     lay_tracks(t);
+    t->has_only_waits = p->has_waits && !t->has_wakers && !t->first_running[p->threads.len];
     return true;
 }
 

@@ -96,6 +96,25 @@ static void doubt_losses(struct inquiry *q)
             "What was in the lost part is in no finding; I or --report info has the warnings.");
 }
 
+static void doubt_truncated(struct inquiry *q, const struct answer *answer)
+{
+    const struct selection_side *side = current_side(answer);
+    int64_t cut = 0;
+
+    for (size_t i = 0; i < q->profile->buckets.len; i++)
+        if (q->profile->buckets.at[i].flags & SAMPLE_TRUNCATED)
+            cut += selection_weight(side, i, FOR_CHAIN);
+
+    struct finding f =
+        doubt_of(q, (double)cut / (double)MAX(side->chain_sum, 1), "the recorder marked them.");
+    f.query.view = VIEW_TREE;
+    if (f.share >= LEAST_SHARE)
+        add_doubt(q, f,
+                  say(q, "%s of %s has chains that are cut short, so callers get too little",
+                      say_share(f.share).text, say_whole(q)),
+                  profile_advice(q->profile, LACK_WHOLE_CHAINS));
+}
+
 /* A chain is cut if it starts in a function that others call, and not from start-up code. */
 static void doubt_chains(struct inquiry *q, const struct answer *answer)
 {
@@ -278,7 +297,9 @@ bool find_doubts(struct inquiry *q)
     doubt_losses(q);
     if (q->tracks)
         doubt_waits(q);
-    if (q->sample_count >= FEW_SAMPLES && answer->selection->has_chains)
+    if (profile_first_capture(q->profile)->marks_cuts)
+        doubt_truncated(q, answer);
+    else if (q->sample_count >= FEW_SAMPLES && answer->selection->has_chains)
         doubt_chains(q, answer);
     if (!inquiry_has_few(q) && current_side(answer)->self_sum > 0)
         doubt_symbols(q, answer);

@@ -18,7 +18,10 @@ static int64_t lifetime_of(const struct tracks *t, uint32_t thread)
     int64_t start = t->waits.at[t->first_wait[thread]].start;
     int64_t end = t->waits.at[t->first_wait[thread + 1] - 1].end;
 
-    if (t->first_running[thread] < t->first_running[thread + 1]) {
+    if (t->has_only_waits) { /* it may have been there all along */
+        start = p->captures.at[p->threads.at[thread].capture].start;
+        end = p->captures.at[p->threads.at[thread].capture].end;
+    } else if (t->first_running[thread] < t->first_running[thread + 1]) {
         start = MIN(start, p->samples.start.at[t->running[t->first_running[thread]]]);
         end = MAX(end, p->samples.start.at[t->running[t->first_running[thread + 1] - 1]]);
     }
@@ -39,7 +42,7 @@ static void add_wait(const struct tracks *t, struct place *place, uint32_t index
 
 /*
  * Without a rule, a wait may be for work after all. It counts only if it comes back, as a thread
- * that is never given any waits once, and if another thread is at work meanwhile.
+ * that is never given any waits once, and if another thread is at work meanwhile, where that shows.
  */
 static bool is_telling(const struct tracks *t, const struct place *place, const struct blame *blame)
 {
@@ -47,7 +50,8 @@ static bool is_telling(const struct tracks *t, const struct place *place, const 
     const struct wait *first = &t->waits.at[place->waits.at[0]];
 
     return strcmp(wait_kind(t, first), UNKNOWN_WAIT) != 0 ||
-           (blame->on == ON_RUNNER && bucket_has_own(t->answer, first->bucket) &&
+           ((blame->on == ON_RUNNER || t->has_only_waits) &&
+            bucket_has_own(t->answer, first->bucket) &&
             (int64_t)place->waits.len >= LEAST_REPEATS * place->threads);
 }
 
@@ -115,15 +119,17 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
                : say(q, "%s threads wait", human_count(place->threads).text);
     finding_set_blame(q, &f, &blame, first);
     f.share = share;
-    f.stake = (double)f.weight.digits / (double)MAX(side->self_sum - side->blocked, 1);
+    int64_t whole = side->self_sum - (t->has_only_waits ? 0 : side->blocked);
+    f.stake = (double)f.weight.digits / (double)MAX(whole, 1);
     f.occurrences = (int64_t)place->waits.len;
     const char *what = is_known ? say(q, " for %s", wait_kind(t, first)) : "";
     const char *where =
         bucket_has_own(t->answer, first->bucket) ? say(q, " in %s", say_name(q, f.waits_in)) : "";
     f.brief = *where ? say(q, "%s%s%s", who, where, say_blame_briefly(q, &blame, false))
                      : say(q, "%s%s%s", who, what, say_blame(q, &blame, true));
-    f.text = say(q, "%s%s%s%s: %s, %s of %s time.", who, what, where, say_blame(q, &blame, true),
-                 finding_figure(&f).text, say_share(share).text, is_one ? "its" : "their");
+    f.text = say(q, "%s%s%s%s: %s, %s%s of %s time.", who, what, where, say_blame(q, &blame, true),
+                 finding_figure(&f).text, t->has_only_waits ? "at least " : "",
+                 say_share(share).text, is_one ? "its" : "their");
     finding_show_function(&f, t->answer, f.waits_in);
     finding_show_label(q, &f, LABEL_WAIT, wait_kind(t, first));
     if (is_one)
