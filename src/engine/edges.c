@@ -120,7 +120,7 @@ static bool is_stated(const struct graph *g, const struct vertex *v)
 
 static void lower(struct graph *g, uint32_t node, int64_t bound)
 {
-    g->side->total[node] = MIN(g->side->total[node], bound);
+    g->side->total[node] = MIN(g->side->total[node], MAX(bound, 0));
     g->side->is_bound[node] = g->side->total[node] > g->side->leaf[node];
 }
 

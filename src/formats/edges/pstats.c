@@ -276,9 +276,12 @@ static bool read_entry(struct pstats *s)
 
     bool ok = add_sample(s, stack, SAMPLE_LEAF_ONLY, self, calls) &&
               add_sample(s, stack, SAMPLE_EDGE, total, 0);
-    for (const struct call *call = s->calls.at; ok && call < s->calls.at + s->calls.len; call++)
-        ok = add_sample(s, builder_add_stack(s->b, call->caller, builder_leaf(s->b, stack)),
-                        SAMPLE_EDGE, call->total, call->count);
+    for (size_t i = 0; ok && i < s->calls.len; i++) {
+        struct call call = s->calls.at[i];
+
+        ok = add_sample(s, builder_add_stack(s->b, call.caller, builder_leaf(s->b, stack)),
+                        SAMPLE_EDGE, call.total, call.count);
+    }
     return ok;
 }
 
