@@ -1,4 +1,5 @@
-#include "formats/edges/callgrind_names.h"
+/* How objects, files and functions are spelled. */
+#include "formats/callgrind/callgrind.h"
 
 /* Each list of callers repeats all the lines of a function, so only --raw pays for them. */
 static struct span without_callers(struct callgrind_names *names, struct span name)
