@@ -128,6 +128,7 @@ script_tests = \
 	tests/screen/test_completions.py \
 	tests/screen/test_configured.py \
 	tests/screen/test_copying.py \
+	tests/screen/test_edges_view.py \
 	tests/screen/test_explaining.py \
 	tests/screen/test_fetching.py \
 	tests/screen/test_labels.py \

@@ -52,7 +52,7 @@ struct counter counter_of(const struct profile *p, const struct metric *metric)
             memcmp(other->on_side, metric->on_side, sizeof other->on_side) == 0 &&
             can_count(other, metric))
             counter.samples = other;
-    if (is_count(metric, "wall")) /* samples of another sampler than those */
+    if (is_count(metric, "wall") || profile_first_capture(p)->is_dump) /* by another name */
         counter.samples = metric;
     if (!counter.samples && metric_is_time(metric))
         counter.unit = is_count(metric, "value") && metric->magnitude <= MOST_UNNAMED

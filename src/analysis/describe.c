@@ -81,7 +81,7 @@ void describe_coverage(struct buf *out, const struct answer *answer)
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];
 
     if (!selection->has_chains)
-        buf_puts(out, answer->profile->has_edges ? "calls, no chains" : "no chains");
+        buf_puts(out, "no chains");
     else if (selection->self_from_chains)
         buf_puts(out, "self from chains");
     else if (side->chain_sum != side->self_sum)
@@ -101,7 +101,7 @@ struct human describe_extra(const struct answer *answer, int index, const int64_
     const struct metric *over = extras->weights[column->over]->metric;
     double ratio;
 
-    if (column->under < 0 && sums) {
+    if (column->under < 0 && sums && extras_tell(extras, index)) {
         struct human exact =
             human_weight((struct decimal){sums[column->over], over->scale}, over->unit);
 

@@ -62,6 +62,21 @@ static void add_columns(const struct profile *p, struct query *query, struct are
     }
 }
 
+void opening_carry(const struct profile *old, const struct query *before, const struct profile *p,
+                   struct query *query, struct arena *arena)
+{
+    struct query opened = *before;
+
+    opened.columns = (struct words){0};
+    add_columns(old, &opened, arena);
+    if (words_hash(0, opened.columns) == words_hash(0, before->columns) &&
+        (opened.columns.len || !query_compares(query, profile_has_base(p)))) {
+        query->columns = (struct words){0};
+        add_columns(p, query, arena);
+    }
+    query->own &= !profile_first_capture(old)->is_dump || profile_has_chains(p);
+}
+
 void opening_screen(const struct profile *p, struct words given, struct query *query,
                     struct arena *arena)
 {

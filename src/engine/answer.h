@@ -63,7 +63,7 @@ bool answer_has_bounds(const struct answer *answer);
 /* Of a row with these sums for the extras; NO_NUMBER if the capture does not count them. */
 static inline int64_t answer_calls(const struct answer *answer, const int64_t *sums)
 {
-    return sums && answer->extras->calls >= 0 ? sums[answer->extras->calls] : NO_NUMBER;
+    return sums && answer->selection->has_edges ? sums[answer->extras->calls] : NO_NUMBER;
 }
 
 /* Whether a capture is a current one that no label of whole files drops. */

@@ -202,7 +202,7 @@ static const struct answer *ask(struct engine *engine, const struct query *query
     else if (!(threads = query->split.len ? split_of(engine, query->split, err)
                                           : threads_of(engine, query->raw, err)))
         return NULL;
-    if ((query->columns.len || engine->catalog.profile->has_edges) &&
+    if ((query->columns.len || selection->has_edges) &&
         !(extras = CACHED(
               engine, EXTRAS, words_hash(key, query->columns),
               extras_build(engine->catalog.profile, query, selection, weights_of, engine, err))))

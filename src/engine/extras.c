@@ -179,12 +179,17 @@ const struct extras *extras_build(const struct profile *profile, const struct qu
             return NULL;
         }
     }
-    b.extras->calls = -1;
-    for (size_t i = 0; profile->has_edges && i < profile->metrics.len; i++)
+    for (size_t i = 0; selection->has_edges && i < profile->metrics.len; i++)
         if (metric_counts_calls(&profile->metrics.at[i]))
             b.extras->calls = measure_of(&b, &profile->metrics.at[i]);
     weigh_items(b.extras, profile->buckets.len);
     return b.extras;
+}
+
+bool extras_tell(const struct extras *e, int index)
+{
+    return e->selection->has_edges ||
+           !metric_counts_calls(e->weights[e->columns[index].over]->metric);
 }
 
 bool extras_ratio(const struct extras *e, int index, const int64_t *sums, double *ratio)

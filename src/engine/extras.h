@@ -17,7 +17,7 @@ struct extras {
     const struct weights *weights[MOST_MEASURES];
     struct selection_side measures[MOST_MEASURES]; /* the current side, with other weights */
     int column_count, measure_count;
-    int calls;        /* the measure that counts them, which edges have unasked; or -1 */
+    int calls;        /* the measure that counts them, which a selection with edges has unasked */
     int64_t *of_item; /* the self weights of each item, side by side */
     uint8_t *live;    /* as the selection's, and for chains that have only these weights too */
     struct arena arena;
@@ -36,5 +36,7 @@ typedef const struct weights *weigher(void *context, const struct metric *metric
 const struct extras *extras_build(const struct profile *profile, const struct query *query,
                                   const struct selection *selection, weigher *weigh, void *context,
                                   struct error *err);
+/* False for calls, unless each row has whole functions. */
+bool extras_tell(const struct extras *extras, int column);
 /* A ratio, in the metrics' own units unless both are times. False if it has no value. */
 bool extras_ratio(const struct extras *extras, int column, const int64_t *sums, double *ratio);

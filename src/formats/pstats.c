@@ -197,6 +197,9 @@ static uint32_t stack_of(struct pstats *s, struct frame_ids ids)
         uint32_t location = builder_add_address(s->b, NO_MAPPING, NO_OFFSET, false);
 
         builder_append_frame(s->b, location, &ids);
+        if (strcmp(builder_text_of(s->b, ids.name), "_bootstrap_inner") == 0)
+            load_notice(s->ld, "it has several threads, whose calls and times cProfile mixes up; "
+                               "py-spy keeps them apart");
         *stack = builder_add_stack(s->b, EMPTY_STACK, location);
     }
     return *stack;

@@ -281,3 +281,10 @@ void file_remove_folder(const char *path)
 
     nftw(path, remove_entry, MOST_OPEN, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
+
+bool file_is_newer(const char *path, const char *than)
+{
+    struct stat first, second;
+
+    return stat(path, &first) == 0 && stat(than, &second) == 0 && first.st_mtime > second.st_mtime;
+}

@@ -38,3 +38,5 @@ void file_sort(path_vec *paths, size_t first);
 bool file_make_folder(const char *path);
 /* With all that is in it. Links are not followed. */
 void file_remove_folder(const char *path);
+/* By whole seconds. False if either is missing. */
+bool file_is_newer(const char *path, const char *than);

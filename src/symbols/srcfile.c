@@ -37,7 +37,6 @@ static bool try_path(struct srcfile *file)
     while (in && file->text.len + file->starts.len < LIMIT_TEXT && input_line(in, &line))
         add_line(file, line);
     input_close(in);
-    file->changed = status.st_mtime;
     return file->starts.len > 0;
 }
 

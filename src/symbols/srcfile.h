@@ -7,8 +7,7 @@
 struct srcfile {
     struct buf path; /* where it was found */
     struct buf text;
-    id_vec starts;   /* of the lines in `text` */
-    int64_t changed; /* in seconds since 1970 */
+    id_vec starts; /* of the lines in `text` */
 };
 
 /* Appends it with this system's slashes, and without file:// and the %XX that such a URL has. */

@@ -73,6 +73,17 @@ static void use_code(struct symbolizer *s, const struct binary *binary, struct n
     if (binary->debug_path)
         mapping->debug_file = builder_text(s->builder, span_of(binary->debug_path));
     s->tallies[mapping->capture].is_native = true;
+
+    const char *capture = s->profile->captures.at[mapping->capture].path;
+    if (s->choices[job->mapping].code && !mapping->build_id &&
+        (mapping->offsets_in_file || mapping->offsets_are_addresses) &&
+        file_is_same(binary->file.path, profile_text(s->profile, mapping->path)) &&
+        file_is_newer(binary->file.path, capture)) {
+        mapping->guessed = true;
+        warnings_add(&s->profile->warnings, WARN_NOTICE, binary->file.path, 0,
+                     "it is newer than %s; if it was built again, names and code are wrong",
+                     capture);
+    }
     for (size_t i = 0; mapping->offsets_in_file && !job->has_file_base && i < job->count; i++) {
         uint64_t offset = s->profile->locations.at[job->locations[i]].offset, address = 0;
 

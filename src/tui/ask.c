@@ -1,6 +1,7 @@
 /* Commands that edit the query. */
 #include <strings.h>
 
+#include "analysis/opening.h"
 #include "analysis/threads.h"
 #include "base/pattern.h"
 #include "query/options.h"
@@ -242,6 +243,8 @@ void do_metric(struct explorer *x, int unused)
     }
     query.metric =
         next == p->default_metric ? NULL : arena_copy(&x->arena, span_of(p->metrics.at[next].name));
+    if (p->has_edges) /* the cost of a call is in that metric */
+        opening_carry(p, &x->query, p, &query, &x->arena);
     explorer_ask(x, query);
 }
 

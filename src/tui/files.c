@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "analysis/opening.h"
 #include "io/file.h"
 #include "symbols/symbolize.h"
 #include "tui/commands.h"
@@ -127,6 +128,11 @@ static bool load(struct explorer *x, const struct origin *origin, struct error *
         error_set(err, ERROR_INPUT, "a pipe can be read only once");
     else if (origin)
         profile = x->host.load(x->host.context, origin, err);
+    if (profile) {
+        struct query before = x->query;
+
+        opening_carry(x->profile, &before, profile, &x->query, &x->arena);
+    }
     if (!profile)
         explorer_complain(x, "not %s: %s", done, err->text);
     else if (!explorer_adopt(x, origin, profile, err))

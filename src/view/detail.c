@@ -40,14 +40,21 @@ static void draw_amount(const struct answer *answer, struct pen *pen,
         pen_printf(pen, ROLE_PLAIN, "%s %s ", describe_amount(answer, weights[SIDE_BASE]).text,
                    canvas_glyph(pen->canvas, "→", "->"));
     pen_text(pen, describe_amount(answer, weights[SIDE_CURRENT]).text);
-    if (answer_compares(answer))
-        pen_printf(pen, change_role(weight_change(weights)), " (%s)",
-                   describe_change(answer, weight_change(weights)).text);
+
+    struct human change = describe_change(answer, weight_change(weights));
+    if (answer_compares(answer) && (int)strlen(change.text) + 3 <= pen_room(pen))
+        pen_printf(pen, change_role(weight_change(weights)), " (%s)", change.text);
 }
 
 void detail_weight(const struct answer *answer, struct pen *pen, const char *label,
                    const int64_t weights[SIDE_COUNT])
 {
+    size_t width = strlen(label) + 1 + strlen(describe_amount(answer, weights[SIDE_CURRENT]).text);
+
+    if (answer_compares(answer))
+        width += strlen(describe_amount(answer, weights[SIDE_BASE]).text) + strlen(" -> ");
+    if ((int)width > pen_room(pen)) /* a number that is cut reads as a smaller one */
+        return;
     pen_printf(pen, ROLE_PLAIN, "%s ", label);
     draw_amount(answer, pen, weights);
     if (!answer_compares(answer) && pen->canvas->width >= WIDE)

@@ -314,6 +314,20 @@ static void add_path(piece_vec *pieces, struct span path)
     }
 }
 
+/* In Python's <method 'get' of 'dict' objects> and <built-in method time.sleep>, few words tell. */
+static void rank_builtin(piece_vec pieces)
+{
+    for (uint32_t id = 1, rank = 1; id < pieces.len; id++) {
+        struct piece *p = &pieces.at[id];
+        bool tells = p->kind == PIECE_WORD &&
+                     (*p->text.at == '\'' ||
+                      (p->text.at[p->text.len] == '>' && !span_is(p->text, "objects")));
+
+        p->rank = tells ? rank++ : p->kind == PIECE_OPEN ? RANK_ESSENTIAL : OUTER_SCOPE + id;
+        p->needs = p->kind == PIECE_GLUE ? id - 1 : 0;
+    }
+}
+
 piece_vec name_pieces(const char *name)
 {
     /* In Python's "py::Cart.add:/srv/cart.py" the last word is not the function's. */
@@ -323,6 +337,8 @@ piece_vec name_pieces(const char *name)
 
     rank_scopes(pieces);
     rank_arguments(pieces);
+    if (span_starts(span_of(name), "<built-in ") || span_starts(span_of(name), "<method '"))
+        rank_builtin(pieces);
     if (has_file)
         add_path(&pieces, span_of(colon));
     return pieces;

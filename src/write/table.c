@@ -337,7 +337,8 @@ void table_extra_cells(struct table *t, const int64_t *sums)
         const struct extra *column = &extras->columns[i];
         struct buf *cell = start_cell(t);
         double ratio = 0;
-        bool is_known = sums && (column->under < 0 || extras_ratio(extras, i, sums, &ratio));
+        bool is_known = sums && extras_tell(extras, i) &&
+                        (column->under < 0 || extras_ratio(extras, i, sums, &ratio));
 
         if (form_is_human(t->form))
             buf_puts(cell, describe_extra(t->answer, i, sums).text);

@@ -45,8 +45,9 @@ class Reading(Case):
         self.assertIn("510 us", self.run_profnav("--report", "flat", XDEBUG).out)
 
     def test_where_a_suffix_begins(self):
-        names = {"f'2'g'main": "f", "<method 'read' of 'file' objects>": None, "(below main)": None,
-                 "operator<(A, A)'2'sort": "operator<(A, A)", "A::operator->()'g": "A::operator->()",
+        names = {"f'2'g'main": "f", "<method 'read' of 'file' objects>": None,
+                 "(below main)": None, "operator<(A, A)'2'sort": "operator<(A, A)",
+                 "A::operator->()'g": "A::operator->()",
                  "<&'a T as Show>::show'3": "<&'a T as Show>::show"}
         for name, plain in names.items():
             self.write("a", f"events: Ir\nfn={name}\n1 5\n")
@@ -70,8 +71,8 @@ class Reading(Case):
         self.assertIn("cut short", cut["warnings"][0])
         bad = self.report("flat", self.write("bad", text.replace("20 5 1", "20 5 1 9")))
         self.assertRegex(bad["warnings"][0], r"bad:17: .*at most 2 costs")
-        self.refused("--report", "flat", self.write("new", text.replace("version: 1", "version: 2")),
-                     saying=["new:2", "too new"])
+        self.write("new", text.replace("version: 1", "version: 2"))
+        self.refused("--report", "flat", "new", saying=["new:2", "too new"])
 
 
 @unittest.skipUnless(shutil.which("valgrind") and shutil.which("callgrind_annotate"),

@@ -1,6 +1,7 @@
 """Captures with edges in place of chains: every total is the truth, or is marked as a bound."""
 
 import marshal
+import os
 import random
 from collections import Counter, defaultdict
 
@@ -137,8 +138,8 @@ class Questions(Case):
 
     def test_lines_have_self_but_no_total(self):
         rows = self.report("flat", "--by", "line", VALGRIND)["rows"]
-        self.assertEqual((rows[0]["name"], rows[0]["self"], rows[0]["total"]),
-                         ("weave loom.c:10", 100, None))
+        self.assertEqual([rows[0][field] for field in ("name", "self", "total", "calls")],
+                         ["weave loom.c:10", 100, None, None])
 
     def test_a_cycle_without_marks_is_a_bound_everywhere(self):
         self.assertEqual(column(self.report("flat", XDEBUG), "total_is_bound"),
@@ -176,6 +177,20 @@ class Questions(Case):
     def test_annotate_puts_calls_on_their_lines(self):
         report = self.report("annotate", "--symbol", "main", VALGRIND)
         self.assertEqual(column(report, "total", "line"), {20: 5, 21: 160, 22: 40, 24: 7})
+
+    def test_annotate_leaves_out_of_calls_what_a_filter_does(self):
+        text = self.run_profnav("--report", "annotate", "--symbol", "run:9", "--blocked", "exclude",
+                                CPROFILE).out
+        self.assertIn("calls loads", text)
+        self.assertNotIn("sleep", text)
+
+    def test_annotate_doubts_a_source_that_is_newer_than_the_capture(self):
+        self.write("a.c", "int f;\n")
+        capture = self.write("a", "events: Ir\nfl=a.c\nfn=f\n1 5\n")
+        self.assertNotIn("newer", self.run_profnav("--report", "annotate", "a").out)
+        os.utime(capture, (1, 1))
+        self.assertIn("a.c is newer than the capture",
+                      self.run_profnav("--report", "annotate", "a").out)
 
     def test_a_comparison_pairs_namesakes_that_have_moved(self):
         stats = marshal.loads(CPROFILE.read_bytes())

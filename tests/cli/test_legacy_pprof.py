@@ -1,5 +1,6 @@
 """Reading the profiles of gperftools and jemalloc, and Go's text profiles."""
 
+import os
 import re
 import struct
 
@@ -82,6 +83,10 @@ class Heap(LegacyCase):
             self.write("p", "%warn\n" + heap(kind, *records))
             self.assertEqual(self.total("--strict", "--metric", "inuse_objects", "p"), objects)
 
+    def test_a_map_that_is_cut_inside_a_line_is_damage(self):
+        text = heap("heapprofile", "1: 8 [1: 8] @ 0x1010")
+        self.assertIn("ends inside a line", self.warnings(self.write("p", text[:-3])))
+
     def test_a_linked_allocator_goes_by_name(self):
         names = ["main", "weave", "_Znwm", "malloc", "sample_it", "je_malloc_default", "tc_filter"]
         self.write("program.nm", "".join(f"{0x400100 + 0x100 * i:016x} T {name}\n"
@@ -135,6 +140,16 @@ class Go(LegacyCase):
         self.assertEqual(self.warnings(path), "")
         self.assertIn("5 times too large",
                       self.warnings(self.write("p", path.read_text().replace(" 7 @", " 10 @"))))
+
+    def test_why_names_where_waits_pile_up(self):
+        def texts(name):
+            return [row["text"] for row in self.report("why", FOLDER / name)["rows"]]
+
+        self.assertEqual(texts("go-mutex.txt"),
+                         ["main.weave holds a lock that others wait for: 100 s, 100% of the waiting."])
+        pile, doubt = texts("go-goroutine.txt")
+        self.assertRegex(pile, r"^main\.await waits in 5 of the \d stacks")
+        self.assertIn("too few running samples", doubt)
 
     def test_contentionz(self):
         text = "--- contentionz 1 ---\ncycles/second = 1000\nms since reset = 9\n  3 2 @ 0x1010\n"
@@ -215,6 +230,12 @@ class Recorded(Compiled):
         path = self.record("-lprofiler", "CPUPROFILE=out")
         self.agree(self.report("flat", "--strict", "--metric", "samples", path, "prog"),
                    self.tool("google-pprof", "--text", "prog", path), "spin")
+
+    def test_a_program_that_was_built_again_is_doubted(self):
+        path = self.record("-lprofiler", "CPUPROFILE=out")
+        self.assertEqual(self.report("flat", path, "prog")["warnings"], [])
+        os.utime(path, (1, 1))
+        self.assertIn("prog: it is newer than", self.report("flat", path, "prog")["warnings"][0])
 
     def test_gperftools_heap(self):
         path = self.record("-ltcmalloc", "HEAPPROFILE=out")

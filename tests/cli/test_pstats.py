@@ -25,7 +25,8 @@ class Pstats(Case):
         subprocess.run([sys.executable, "-m", "cProfile", "-o", "out", "loom.py"],
                        cwd=self.folder, check=True)
         stats = pstats.Stats(str(self.folder / "out")).stats
-        rows = {(row["file"] or "~", row["name"]): row for row in self.report("flat", "out")["rows"]}
+        rows = {(row["file"] or "~", row["name"]): row
+                for row in self.report("flat", "out")["rows"]}
         self.assertEqual(len(rows), len(stats))
         for (file, line, name), (_, calls, own, total, _) in stats.items():
             row = rows.get((file, name)) or rows[file, f"{name}:{line}"]
@@ -34,7 +35,7 @@ class Pstats(Case):
             self.assertAlmostEqual(float(row["total"]), total, 8)
         edges = next(entry[4] for key, entry in stats.items() if key[2] == "even")
         callers = self.report("callers", "--symbol", "even", "out")["rows"]
-        self.assertEqual({row["name"]: (row["calls"], round(row["total"] * 10**9)) for row in callers},
+        self.assertEqual({row["name"]: (row["calls"], row["total"] * 10**9) for row in callers},
                          {key[2]: (edge[0], round(edge[3] * 1e9)) for key, edge in edges.items()})
 
     def test_every_version_of_marshal(self):
@@ -62,6 +63,10 @@ class Pstats(Case):
                          {"main": (None, 2), "run:4": (None, 3)})
         self.assertEqual(*(column(self.report("flat", path), "total")
                            for path in (PROFILE, CPROFILE)))
+
+    def test_threads_are_told_of(self):
+        self.write("a", marshal.dumps({("threading.py", 9, "_bootstrap_inner"): (1, 1, 1, 1, {})}))
+        self.assertIn("several threads", self.report("flat", "a")["warnings"][0])
 
     def test_damage(self):
         data = CPROFILE.read_bytes()

@@ -206,8 +206,8 @@ class Finding(MapCase):
         if not shutil.which("node"):
             self.skipTest("node is missing")
         self.map()
-        subprocess.run(["node", "--cpu-prof", "--cpu-prof-name=p", "--no-opt",
+        subprocess.run(["node", "--cpu-prof", "--cpu-prof-name=p", "--jitless",
                         self.write("dist/app.js", APP.script)],
-                       cwd=self.folder, check=True)
+                       cwd=self.folder, check=True, capture_output=True)
         places, warnings = self.places("p")
         self.assertEqual((places & MAPPED, warnings), (MAPPED, ""))

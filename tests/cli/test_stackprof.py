@@ -48,8 +48,9 @@ class Profiles(Case):
         self.refused(WALL, self.changed(mode="object"), saying="in object mode")
 
     def test_allocations_are_no_time(self):
-        unjudged = "overhead: the metric is no time"
-        self.assertIn(unjudged, self.run_profnav("--report", "why", self.changed(mode="object")).out)
+        unjudged = "(overhead): the metric is no time"
+        objects = self.changed(mode="object")
+        self.assertIn(unjudged, self.run_profnav("--report", "why", objects).out)
         self.assertNotIn(unjudged, self.run_profnav("--report", "why", WALL).out)
 
     def test_rules(self):

@@ -62,6 +62,8 @@ static void a_name_keeps_what_says_most_in_the_room_that_it_has(void **state)
     assert_alone("github.com/a/b.(*Server).Serve", 16, "…(*Server).Serve");
     assert_alone("py::loads:/usr/lib/python3.13/json/__init__.py", 27,
                  "py::loads…/json/__init__.py");
+    assert_alone("<built-in method posix.waitpid>", 17, "<…posix.waitpid>");
+    assert_alone("<method 'read' of '_io.FileIO' objects>", 8, "…'read'…");
     assert_alone("a_plain_long_name", 8, "a_plain…");
 }
 

@@ -1,8 +1,7 @@
 /* The source listing: for each file, the function's sampled lines and those around them. */
-#include <sys/stat.h>
-
 #include "analysis/annotate/annotator.h"
 #include "base/sort.h"
+#include "io/file.h"
 
 enum { CONTEXT = 4, LONGEST_BRIDGE = 30 }; /* lines around hot ones, and between two */
 
@@ -25,17 +24,16 @@ static const struct srcfile *source_of(struct annotator *a, const char *path, co
     static const struct srcfile withheld;
     const struct profile *p = a->profile;
     const struct srcfile *file = annotate_read_source(a, path);
-    uint32_t mapping = hit_location(a, hit)->mapping;
-    struct stat binary;
+    uint32_t binary = p->mappings.at[hit_location(a, hit)->mapping].binary;
+    const char *witness = binary ? profile_text(p, binary) : profile_first_capture(p)->path;
 
     if (a->absent == 1 << SIDE_CURRENT && !annotate_own_source(a, path, hit))
         return &withheld;
     if (*path && file->starts.len == 0)
         annotate_note(a, "%s was not found; --source DIR finds moved sources", path);
-    else if (*path && p->mappings.at[mapping].binary &&
-             stat(profile_text(p, p->mappings.at[mapping].binary), &binary) == 0 &&
-             file->changed > binary.st_mtime)
-        annotate_note(a, "%s is newer than the binary, so lines may be off", file->path.at);
+    else if (*path && file_is_newer(file->path.at, witness))
+        annotate_note(a, "%s is newer than the %s, so lines may be off", file->path.at,
+                      binary ? "binary" : "capture");
     return file;
 }
 

@@ -28,6 +28,30 @@ struct summer {
 
 /* ---- The stacks ---- */
 
+/* No call costs more than its callee, of which a filter may have left less. */
+static void add_edges(struct chains *c, const struct answer *answer)
+{
+    const struct profile *p = answer->profile;
+    const struct calltree *tree = answer->tree;
+    uint32_t *node_of = NEW_ARRAY(uint32_t, tree->names->items.len);
+
+    for (uint32_t node = 1; node < tree->count; node = tree->end[node])
+        node_of[tree->item[node]] = node;
+    for (int s = 0; s < answer->selection->side_count; s++) {
+        const struct selection_side *side = &answer->selection->sides[s];
+
+        for (size_t i = 0; i < p->buckets.len; i++) {
+            uint32_t stack = p->buckets.at[i].stack;
+            int64_t weight = selection_weight(side, i, FOR_EDGE);
+
+            if (side->self_sum != side->all)
+                weight = MIN(weight, MAX(side->total[node_of[tree->item_of[i]]], 0));
+            c->weights[stack][s] += p->stacks.nodes.at[stack].parent == EMPTY_STACK ? 0 : weight;
+        }
+    }
+    free(node_of);
+}
+
 static void index_chains(struct chains *c, const struct answer *answer)
 {
     const struct profile *p = answer->profile;
@@ -43,10 +67,9 @@ static void index_chains(struct chains *c, const struct answer *answer)
     for (int s = 0; s < answer->selection->side_count; s++)
         for (size_t i = 0; i < p->buckets.len; i++)
             c->weights[p->buckets.at[i].stack][s] +=
-                selection_weight(&answer->selection->sides[s], i, annotate_total_use(answer)) +
-                answer->selection->has_totals *
-                    selection_weight(&answer->selection->sides[s], i, FOR_EDGE) *
-                    (stacks[p->buckets.at[i].stack].parent != EMPTY_STACK);
+                selection_weight(&answer->selection->sides[s], i, annotate_total_use(answer));
+    if (answer->selection->has_edges && answer->selection->has_totals)
+        add_edges(c, answer);
     for (uint32_t i = (uint32_t)count - 1; i != EMPTY_STACK; i--) {
         for (int s = 0; s < SIDE_COUNT; s++)
             c->weights[stacks[i].parent][s] += c->weights[i][s];

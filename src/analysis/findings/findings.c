@@ -113,6 +113,8 @@ bool findings_find(struct engine *engine, const struct query *query, const char 
                  kinds[i].find(&q);
     }
     ok = ok && (!query->match || search(&q, query->match));
+    for (size_t i = 0; q.profile->has_edges && i < findings->list.len; i++)
+        findings->list.at[i].query.columns = query->columns;
     rank(findings);
     tracks_free(q.tracks);
     vec_free(&q.ticks);

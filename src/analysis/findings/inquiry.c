@@ -226,7 +226,10 @@ const char *say_whole(struct inquiry *q)
         query_filters(&filters, STAGE_ALL))
         return "what the filters keep";
     if (!metric_is_time(selection->metric))
-        return say(q, "all %s", selection->metric->name);
+        return current_side(q->running)->blocked ? "what is not waiting"
+                                                 : say(q, "all %s", selection->metric->name);
+    if (q->profile->has_edges && current_side(q->running)->blocked) /* which is elapsed time */
+        return "the time outside known waits";
     if (strcmp(selection->metric->name, "value") == 0) /* of who knows what */
         return current_side(q->running)->blocked ? "what runs" : "the total";
     if (selection->sees_waits)

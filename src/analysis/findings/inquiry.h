@@ -35,8 +35,8 @@ struct inquiry {
 
 /* Each adds what it finds. False only on failure. */
 typedef bool finder(struct inquiry *q);
-finder find_slow_frames, find_changes, find_waits, find_starvation, find_serial, find_spikes,
-    find_overhead, find_hot, find_doubts;
+finder find_slow_frames, find_changes, find_waits, find_piles, find_starvation, find_serial,
+    find_spikes, find_overhead, find_hot, find_doubts;
 
 /* The user's filters, for the current side alone. */
 struct query inquiry_alone(const struct inquiry *q, bool running_only);

@@ -51,9 +51,12 @@ static void add_overhead(struct inquiry *q, const struct label_index *kinds, uin
     f.is_recorded = true;
     f.brief = say(q, "%s goes to %s%s", say_share(f.share).text, name, asks);
     f.text = say(q, "%s of %s goes to %s%s.", say_share(f.share).text, say_whole(q), name, asks);
-    f.evidence =
-        say(q, "a rule knows a function on these chains as %s; %s of them end in %s.", name,
-            human_share(in.weight[0], weight).text, say_name(q, answer_item(answer, in.id[0])));
+    f.evidence = say(q,
+                     answer->selection->has_chains
+                         ? "a rule knows a function on these chains as %s; %s of them end in %s."
+                         : "rules know these functions as %s; %s of their self is in %s.",
+                     name, human_share(in.weight[0], weight).text,
+                     say_name(q, answer_item(answer, in.id[0])));
     if (has_asker && tree->item[from.id[0]] == asked.id[0])
         finding_set_callers(q, &f, answer, from.id[0]);
     finding_show_label(q, &f, LABEL_OVERHEAD, name);

@@ -115,10 +115,13 @@ bool tracks_need(struct inquiry *q)
     if (q->tracks)
         return true;
     bool waits_elsewhere = p->has_waits && wall != q->running->selection->metric;
-    if (!wall || (!q->has_frames && !waits_elsewhere && !q->running->selection->sees_waits))
+    if ((!wall && !q->running->selection->sees_waits) ||
+        (!q->has_frames && !waits_elsewhere && !q->running->selection->sees_waits))
         return inquiry_cannot(q, "no thread is seen to wait", profile_advice(p, LACK_BLOCKED));
     if (!profile_times(p, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
+    if (!wall)
+        return inquiry_cannot(q, "the metric is no time", "m or --metric picks another.");
     if (end - start > INT64_MAX / 4 / (int64_t)(p->threads.len + 1)) /* for their sums to fit */
         return inquiry_cannot(q, "the times lie too far apart", "");
 
@@ -162,6 +165,11 @@ int64_t wait_within(const struct tracks *t, const struct wait *wait, struct time
     return range_overlap(wait->start, wait->end, range);
 }
 
+bool wait_kind_is_idle(const char *kind)
+{
+    return strcmp(kind, "work") == 0 || strcmp(kind, "timer") == 0;
+}
+
 bool wait_holds_up(const struct tracks *t, const struct wait *wait)
 {
     const struct calltree *tree = t->answer->tree;
@@ -170,5 +178,5 @@ bool wait_holds_up(const struct tracks *t, const struct wait *wait)
 
     if (strcmp(kind, UNKNOWN_WAIT) == 0)
         return tree->parent[node] != ROOT_NODE || tree->end[node] == node + 1;
-    return strcmp(kind, "work") != 0 && strcmp(kind, "timer") != 0;
+    return !wait_kind_is_idle(kind);
 }

@@ -49,7 +49,7 @@ static void doubt_few(struct inquiry *q)
         return;
 
     struct finding f = doubt_of(q, 0, "the samples were counted.");
-    f.stake = all < FEW_SAMPLES ? LEAVES_NOTHING : 1;
+    f.stake = all < FEW_SAMPLES && !profile_first_capture(p)->is_dump ? LEAVES_NOTHING : 1;
     f.weight.digits = side->self_sum;
     f.occurrences = q->sample_count;
     if (q->sample_count) /* twice the standard error of a half */

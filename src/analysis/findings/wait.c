@@ -140,6 +140,12 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
 
 bool find_waits(struct inquiry *q)
 {
+    const struct capture *first = profile_first_capture(q->profile);
+    const struct selection_side *side = current_side(q->running);
+
+    if (!first->has_times && !q->query.exclude_blocked && side->blocked &&
+        (first->is_dump || side->blocked == side->kept))
+        return find_piles(q);
     if (!tracks_need(q))
         return false;
     if (!tracks_count_waits(q))

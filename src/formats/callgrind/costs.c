@@ -170,7 +170,9 @@ bool callgrind_read_costs(struct callgrind *c, struct span line)
                   c->metrics.len, SPAN_BRIEF(line));
     } else if (is_call || c->costs.len) { /* else it is where a jump starts */
         uint32_t place = place_of(c, c->routine, c->here.file,
-                                  c->line_at < 0 ? 0 : (uint32_t)position[c->line_at],
+                                  c->line_at < 0 || (c->last_key && !c->here.file)
+                                      ? 0 /* Xdebug gives a built-in its caller's */
+                                      : (uint32_t)position[c->line_at],
                                   c->address_at < 0 ? NO_OFFSET : position[c->address_at]);
 
         if (c->thread == NO_ID)

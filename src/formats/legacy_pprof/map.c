@@ -68,6 +68,8 @@ void legacy_map_line(struct legacy *l, struct span line)
     struct span path = line = span_head(line, LONGEST), name, value;
     struct range range = {0};
 
+    if (l->ld->in->unterminated && !span_ends(line, "]")) /* [vsyscall] is Linux's last */
+        load_damage(l->ld, "the memory map ends inside a line, so some modules may be missing");
     if (!take_code_range(&path, &range)) {
         if (span_split(line, '=', &name, &value))
             *idmap_slot(&l->variables, builder_text(l->b, span_trim(name))) =

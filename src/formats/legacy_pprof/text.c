@@ -342,7 +342,8 @@ static void judge_whole(const struct text *t)
                     "if Go 1.20 or later wrote this, its weights are %s times too large, as they "
                     "are in pprof; shares are right. Fetch it without debug=1",
                     human_count((int64_t)MIN(t->rate, INT64_MAX)).text);
-    if (span_is(buf_span(&l->counted), "goroutine") && !l->parked_at && l->records.len)
+    builder_capture(l->b)->is_dump = span_is(buf_span(&l->counted), "goroutine");
+    if (builder_capture(l->b)->is_dump && !l->parked_at && l->records.len)
         load_notice(l->ld, "the file does not show which goroutines wait, so all count as "
                            "running; fetch it without debug=1");
 }

@@ -1,17 +1,9 @@
 /* The ELF file of a mapping. locate.c knows where to look; this judges and explains. */
-#include <sys/stat.h>
-
+#include "io/file.h"
 #include "symbols/binary/build_id.h"
 #include "symbols/maps/kallsyms.h"
 #include "symbols/search/locate.h"
 #include "symbols/search/parts.h"
-
-static bool is_newer(const char *path, const char *than)
-{
-    struct stat first, second;
-
-    return stat(path, &first) == 0 && stat(than, &second) == 0 && first.st_mtime > second.st_mtime;
-}
 
 /* Why the file at the recorded path cannot be trusted without a build id, or NULL. */
 static const char *doubt_about(const struct profile *p, const struct mapping *mapping)
@@ -25,7 +17,7 @@ static const char *doubt_about(const struct profile *p, const struct mapping *ma
     if (!(mapping->offsets_in_file || mapping->offsets_are_addresses) ||
         (release ? !is_this_release(release) : is_everywhere))
         return "the capture may be of another machine";
-    return is_newer(path.at, p->captures.at[mapping->capture].path)
+    return file_is_newer(path.at, p->captures.at[mapping->capture].path)
                ? "the file is newer than the capture"
                : NULL;
 }
