@@ -145,8 +145,8 @@ class Go(LegacyCase):
         def texts(name):
             return [row["text"] for row in self.report("why", FOLDER / name)["rows"]]
 
-        self.assertEqual(texts("go-mutex.txt"),
-                         ["main.weave holds a lock that others wait for: 100 s, 100% of the waiting."])
+        self.assertEqual(texts("go-mutex.txt"), [
+            "main.weave holds a lock that others wait for: 100 s, 100% of the waiting."])
         pile, doubt = texts("go-goroutine.txt")
         self.assertRegex(pile, r"^main\.await waits in 5 of the \d stacks")
         self.assertIn("too few running samples", doubt)
