@@ -28,6 +28,13 @@ void mem_prepare(void)
 #endif
 }
 
+void mem_give_back(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    malloc_trim(0);
+#endif
+}
+
 /*
  * Large tables are read at random, and on small pages much of their time goes to page faults and
  * TLB misses. The advice reaches well past the block, to where the next ones will lie, since

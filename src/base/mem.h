@@ -19,6 +19,8 @@
 
 /* Has the allocator reuse freed tables rather than map fresh pages for each. Call it first. */
 void mem_prepare(void);
+/* Returns to the system what has been freed. */
+void mem_give_back(void);
 _Noreturn void mem_exhausted(void);
 /* Zeroed, and never NULL, even for a count of 0. */
 void *mem_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));

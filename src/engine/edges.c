@@ -72,7 +72,10 @@ static void add_buckets(struct graph *g, bool counts_calls)
     const struct calltree *tree = g->tree;
     struct selection_side *side = g->side;
     uint8_t *counts = NEW_ARRAY(uint8_t, p->threads.len);
+    bool has_inner = false;
 
+    for (size_t i = 0; i < p->functions.len; i++)
+        has_inner |= p->functions.at[i].is_inner;
     for (size_t i = 0; i < p->buckets.len; i++) {
         const struct bucket *bucket = &p->buckets.at[i];
         uint32_t node = tree->node_of[i], caller = p->stacks.nodes.at[bucket->stack].parent;
@@ -85,15 +88,16 @@ static void add_buckets(struct graph *g, bool counts_calls)
                        side->weight[i]);
         } else if (tree->parent[node] != ROOT_NODE) {
             side->total[node] += side->weight[i];
-            if (function_at(p, caller)->is_inner && function_at(p, bucket->stack)->is_inner)
+            if (has_inner && function_at(p, caller)->is_inner &&
+                function_at(p, bucket->stack)->is_inner)
                 g->nested[node] += side->weight[i];
         } else if (counts_calls) { /* one part of an item calls another */
             side->total[node] = side->leaf[node] -= side->weight[i];
         }
     }
     for (size_t i = 0; i < p->buckets.len; i++)
-        g->vertices[tree->item_of[i]].is_partial |=
-            counts[p->buckets.at[i].thread] && side->weight[i] && !(side->uses[i] & INCLUDED);
+        if (counts[p->buckets.at[i].thread] && side->weight[i] && !(side->uses[i] & INCLUDED))
+            g->vertices[tree->item_of[i]].is_partial = true;
     for (size_t i = 0; i < p->threads.len; i++) {
         const struct capture *capture = &p->captures.at[p->threads.at[i].capture];
 
@@ -224,6 +228,23 @@ static void settle_from(struct graph *g, uint32_t start, uint32_t *visits)
     vec_free(&open);
 }
 
+/* Where the files state every total, the cycles need not be known. False if they do not. */
+static bool settle_as_stated(struct graph *g)
+{
+    size_t count = g->tree->names->items.len;
+
+    for (const struct vertex *v = g->vertices; v < g->vertices + count; v++)
+        if (v->node && !is_stated(g, v))
+            return false;
+    for (const struct vertex *v = g->vertices; v < g->vertices + count; v++)
+        if (v->node)
+            g->side->total[v->node] = v->stated;
+    for (const struct vertex *v = g->vertices; v < g->vertices + count; v++)
+        if (v->node)
+            settle_edges(g, v);
+    return true;
+}
+
 void edges_weigh(const struct profile *profile, const struct calltree *tree,
                  const struct metric *metric, struct selection_side *side)
 {
@@ -239,8 +260,9 @@ void edges_weigh(const struct profile *profile, const struct calltree *tree,
     for (uint32_t node = 1; node < tree->count; node = tree->end[node])
         g.vertices[tree->item[node]].node = node;
     add_buckets(&g, metric_counts_calls(metric));
-    for (uint32_t node = 1; !metric_counts_calls(metric) && node < tree->count;
-         node = tree->end[node])
+
+    bool is_done = metric_counts_calls(metric) || settle_as_stated(&g);
+    for (uint32_t node = 1; !is_done && node < tree->count; node = tree->end[node])
         if (!g.vertices[tree->item[node]].entered)
             settle_from(&g, tree->item[node], &visits);
     free(g.vertices);

@@ -15,8 +15,8 @@
 enum { IS_KEPT = 0x80 }; /* in a type: later values may refer to this one */
 
 struct kept {
-    size_t at;      /* after its type */
-    uint32_t stack; /* if it has been read as a function; else NO_ID */
+    size_t at;   /* after its type */
+    uint32_t id; /* of a text or a function's stack, once it has been read as one; else NO_ID */
     char type;
 };
 
@@ -30,7 +30,7 @@ struct pstats {
     struct load *ld;
     struct builder *b;
     struct span file;
-    size_t at, furthest;
+    size_t at, furthest, foreseen;
     const char *problem; /* after the first, every value reads as nothing */
     size_t problem_at;
     VEC(struct kept) kept, interned;
@@ -38,6 +38,7 @@ struct pstats {
     VEC(struct call) calls;
     size_t call_count;
     uint32_t thread, time, count;
+    uint32_t no_file, thread_start; /* texts */
 };
 
 /* A value that has been begun. */
@@ -99,15 +100,48 @@ static struct value begin(struct pstats *s)
     return value;
 }
 
+/* References lead anywhere, so what looks like one is fetched before it is reached. */
+static void foresee(struct pstats *s)
+{
+    enum { AHEAD = 512 };
+    const char *until = s->file.at + MIN(s->furthest + AHEAD, s->file.len);
+    const char *at = s->file.at + s->foreseen;
+
+    for (; (at = memchr(at, 'r', (size_t)(until - at))) && until - at > 4; at++) {
+        uint64_t index = number_at(span_between(at, until), 1, 4);
+
+        if (index < s->kept.len)
+            __builtin_prefetch(&s->kept.at[index]);
+    }
+    s->foreseen = (size_t)((at ? at : until) - s->file.at);
+}
+
 static void end(struct pstats *s, struct value value)
 {
     s->at = value.after ? value.after : s->at;
 }
 
+static uint32_t known_id(const struct pstats *s, struct value value)
+{
+    return value.kept != NO_ID ? s->kept.at[value.kept].id : NO_ID;
+}
+
+static uint32_t end_as(struct pstats *s, struct value value, uint32_t id)
+{
+    if (value.kept != NO_ID)
+        s->kept.at[value.kept].id = id;
+    end(s, value);
+    return id;
+}
+
+static bool is_tuple(struct value value)
+{
+    return value.type == ')' || value.type == '(';
+}
+
 static void expect_tuple(struct pstats *s, struct value value, uint64_t length)
 {
-    if ((value.type != ')' && value.type != '(') ||
-        take_number(s, value.type == ')' ? 1 : 4) != length)
+    if (!is_tuple(value) || take_number(s, value.type == ')' ? 1 : 4) != length)
         stop(s, "a value is not the tuple that belongs there");
 }
 
@@ -128,10 +162,13 @@ static uint32_t read_text(struct pstats *s)
         stop(s, "python -m profile has put a code object in it; record with python -m cProfile");
     if (!memchr("zZaAuts", value.type, 7))
         stop(s, "a value is not the string that belongs there");
+    if (s->problem)
+        return 0;
+    if (known_id(s, value) != NO_ID)
+        return end_as(s, value, known_id(s, value));
 
-    struct span text = take(s, take_number(s, value.type == 'z' || value.type == 'Z' ? 1 : 4));
-    end(s, value);
-    return builder_text(s->b, text);
+    size_t length = take_number(s, value.type == 'z' || value.type == 'Z' ? 1 : 4);
+    return end_as(s, value, builder_text(s->b, take(s, length)));
 }
 
 /* In digits of 15 bits, the lowest first. */
@@ -187,9 +224,10 @@ static struct decimal read_seconds(struct pstats *s)
 
 /* ---- The profile ---- */
 
+/* The stack that has it as its only frame. */
 static uint32_t stack_of(struct pstats *s, struct frame_ids ids)
 {
-    ids.file = strcmp(builder_text_of(s->b, ids.file), "~") == 0 ? 0 : ids.file;
+    ids.file = ids.file == s->no_file ? 0 : ids.file;
     ids.start = source_start(ids.line, 0);
 
     uint32_t *stack = idmap_slot(&s->functions, hash_mix(idmap_pair(ids.file, ids.name), ids.line));
@@ -197,7 +235,7 @@ static uint32_t stack_of(struct pstats *s, struct frame_ids ids)
         uint32_t location = builder_add_address(s->b, NO_MAPPING, NO_OFFSET, false);
 
         builder_append_frame(s->b, location, &ids);
-        if (strcmp(builder_text_of(s->b, ids.name), "_bootstrap_inner") == 0)
+        if (ids.name == s->thread_start)
             load_notice(s->ld, "it has several threads, whose calls and times cProfile mixes up; "
                                "py-spy keeps them apart");
         *stack = builder_add_stack(s->b, EMPTY_STACK, location);
@@ -205,24 +243,18 @@ static uint32_t stack_of(struct pstats *s, struct frame_ids ids)
     return *stack;
 }
 
-/* The stack that has it as its only frame. */
 static uint32_t read_function(struct pstats *s)
 {
     struct value value = begin(s);
-    uint32_t stack = value.after && value.kept != NO_ID ? s->kept.at[value.kept].stack : NO_ID;
     struct frame_ids ids = {0};
 
-    if (stack == NO_ID) {
-        expect_tuple(s, value, 3);
-        ids.file = read_text(s);
-        ids.line = (uint32_t)read_count(s);
-        ids.name = read_text(s);
-        stack = s->problem ? NO_ID : stack_of(s, ids);
-    }
-    if (value.kept != NO_ID)
-        s->kept.at[value.kept].stack = stack;
-    end(s, value);
-    return stack;
+    if (is_tuple(value) && known_id(s, value) != NO_ID)
+        return end_as(s, value, known_id(s, value));
+    expect_tuple(s, value, 3);
+    ids.file = read_text(s);
+    ids.line = (uint32_t)read_count(s);
+    ids.name = read_text(s);
+    return s->problem ? NO_ID : end_as(s, value, stack_of(s, ids));
 }
 
 /* The profile module only counts a caller's calls, which cost no more than all of them do. */
@@ -231,7 +263,7 @@ static void read_call(struct pstats *s, struct decimal all)
     struct call call = {.caller = read_function(s), .total = all};
     struct value figures = begin(s);
 
-    if (figures.type == ')' || figures.type == '(') {
+    if (is_tuple(figures)) {
         expect_tuple(s, figures, 4);
         call.count = read_count(s);
         read_count(s);
@@ -262,6 +294,7 @@ static bool read_entry(struct pstats *s)
     uint32_t stack = read_function(s);
     struct value figures = begin(s);
 
+    foresee(s);
     expect_tuple(s, figures, 5);
     read_count(s);
 
@@ -277,15 +310,16 @@ static bool read_entry(struct pstats *s)
     if (s->problem)
         return true;
 
-    bool ok = add_sample(s, stack, SAMPLE_LEAF_ONLY, self, calls) &&
-              add_sample(s, stack, SAMPLE_EDGE, total, 0);
+    bool ok = true;
+    builder_expect_sample(s->b, stack, s->thread, 0);
     for (size_t i = 0; ok && i < s->calls.len; i++) {
         struct call call = s->calls.at[i];
 
         ok = add_sample(s, builder_add_stack(s->b, call.caller, builder_leaf(s->b, stack)),
                         SAMPLE_EDGE, call.total, call.count);
     }
-    return ok;
+    return ok && add_sample(s, stack, SAMPLE_LEAF_ONLY, self, calls) &&
+           add_sample(s, stack, SAMPLE_EDGE, total, 0);
 }
 
 static bool pstats_read(struct load *ld)
@@ -300,6 +334,8 @@ static bool pstats_read(struct load *ld)
     s.time = builder_metric(s.b, SPAN("time"), SPAN("seconds"), METRIC_AT_START);
     s.count = builder_metric(s.b, SPAN(METRIC_CALLS), SPAN(METRIC_CALLS), METRIC_AT_START);
     s.thread = builder_thread(s.b, NO_NUMBER, NO_NUMBER);
+    s.no_file = builder_text(s.b, SPAN("~"));
+    s.thread_start = builder_text(s.b, SPAN("_bootstrap_inner"));
     if (ok && begin(&s).type != '{')
         stop(&s, "it does not start with a dictionary");
     for (size_t i = 0; ok && has_next_key(&s); i++)

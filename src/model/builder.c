@@ -48,6 +48,7 @@ struct profile *builder_finish(struct builder *b)
     finish_locations(b);
     b->profile = NULL;
     builder_free(b);
+    mem_give_back();
     profile->has_edges = true;
     for (size_t i = 0; i < profile->captures.len; i++)
         profile->has_edges &= profile->captures.at[i].has_edges;

@@ -288,3 +288,5 @@ void builder_leaves_only(struct builder *b);
 void builder_time(struct builder *b, uint32_t sample, int64_t start, int64_t duration);
 /* Adds to a sample's weight. False when the metric's total does not fit in 64 bits. */
 bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric, struct decimal weight);
+/* Takes back all weights that this capture has in a metric. */
+void builder_unweigh(struct builder *b, uint32_t metric);

@@ -209,17 +209,22 @@ bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric_id, struc
     return true;
 }
 
+void builder_unweigh(struct builder *b, uint32_t metric)
+{
+    struct metric *of = &b->profile->metrics.at[metric];
+
+    while (of->weights.len > b->first_sample)
+        of->magnitude -= llabs(of->weights.at[--of->weights.len]);
+}
+
 void drop_samples(struct builder *b)
 {
     struct profile *p = b->profile;
 
-    for (size_t i = 0; i < p->metrics.len; i++) {
-        struct metric *metric = &p->metrics.at[i];
-
-        while (metric->weights.len > b->first_sample)
-            metric->magnitude -= llabs(metric->weights.at[--metric->weights.len]);
+    for (uint32_t i = 0; i < p->metrics.len; i++) {
+        builder_unweigh(b, i);
         if (i >= b->first_metric)
-            vec_free(&metric->weights);
+            vec_free(&p->metrics.at[i].weights);
     }
     p->metrics.len = b->unit_factors.len = b->first_metric;
     p->default_metric = b->earlier_default_metric;

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import marshal
+import cProfile
+import itertools
 import multiprocessing
 import random
 import shutil
 import sys
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable
 
 from answers import flat_report
 from context import Context
@@ -58,16 +59,20 @@ def write_xdebug(path: Path, size: int) -> int:
 
 
 def write_pstats(path: Path, size: int) -> int:
-    """Each function has three callers. Times are whole seconds, so that their sum is exact."""
+    """Each function calls three others. The clock counts its readings, so its sum is exact."""
     rng = random.Random(3)
-    keys = [(f"/srv/app/package{i // 400}/module{i // 20}.py", i % 20 * 30 + 1, f"handle_{i}")
-            for i in range(max(size // 184, 2))]
-    selves = [rng.randrange(100) for _ in keys]
-    path.write_bytes(marshal.dumps({
-        key: (i, i, float(own), own * 3.0,
-              {rng.choice(keys): (i, i, own / 3, float(own)) for _ in range(3)})
-        for i, (key, own) in enumerate(zip(keys, selves))}))
-    return sum(selves)
+    count = max(size // 3540, 1) * 20
+    program: dict[str, Any] = {}
+    for module in range(count // 20):
+        source = "".join(f"def handle_{i}(calls):\n for _ in calls: "
+                         + ", ".join(f"handle_{rng.randrange(count)}(())" for _ in range(3)) + "\n"
+                         for i in range(module * 20, module * 20 + 20))
+        exec(compile(source, f"/srv/app/package{module // 20}/module{module}.py", "exec"), program)
+    with cProfile.Profile(itertools.count().__next__, 1.0) as profile:
+        for i in range(count):
+            program[f"handle_{i}"]([0])
+    profile.dump_stats(path)
+    return int(sum(entry.inlinetime for entry in profile.getstats()))
 
 
 def measure(context: Context, name: str, write: Callable[[Path, int], int],

@@ -60,20 +60,23 @@ static struct jfr_column *column_of(struct jfr_events *e, enum jfr_metric which)
     return column;
 }
 
+static void drop_fallbacks(struct jfr_events *e, struct jfr_column *column)
+{
+    if (!column->has_weight)
+        builder_unweigh(e->constants.ld->builder, column->metric);
+    column->has_weight = true;
+}
+
+/* A fallback counts only if the whole file has no better weights. */
 static bool weigh(struct jfr_events *e, uint32_t sample, enum jfr_metric which, int64_t weight,
                   bool is_fallback)
 {
     struct jfr_column *column = column_of(e, which);
 
-    if (!is_fallback) {
-        column->has_weight = true;
-        return load_weigh(e->constants.ld, sample, column->metric, decimal_whole(weight));
-    }
-    if (!column->has_weight) {
-        vec_push(&column->fallbacks, weight);
-        vec_push(&column->fallback_samples, sample);
-    }
-    return true;
+    if (!is_fallback)
+        drop_fallbacks(e, column);
+    return (is_fallback && column->has_weight) ||
+           load_weigh(e->constants.ld, sample, column->metric, decimal_whole(weight));
 }
 
 static int64_t weight_of(const struct jfr_events *e, const struct kind *kind,
@@ -174,7 +177,8 @@ static void survey(struct jfr_events *e, const struct jfr_chunk *c, const struct
             continue;
         struct jfr_column *column = column_of(e, kind->metric); /* now, for the order of metrics */
         kind_of[type] = kind->is_fallback && column->has_weight ? NULL : kind;
-        column->has_weight |= kind->metric == JFR_ALLOC && !kind->is_fallback;
+        if (kind->metric == JFR_ALLOC && !kind->is_fallback)
+            drop_fallbacks(e, column);
     }
     free(occurs);
 }
@@ -229,16 +233,9 @@ bool jfr_finish_events(struct jfr_events *e)
 {
     struct load *ld = e->constants.ld;
 
-    for (size_t which = JFR_METRICS; which-- > 0;) {
-        const struct jfr_column *column = &e->columns[which];
-
-        for (size_t i = 0; !column->has_weight && i < column->fallbacks.len; i++)
-            if (!load_weigh(ld, column->fallback_samples.at[i], column->metric,
-                            decimal_whole(column->fallbacks.at[i])))
-                return false;
-        if (column->exists)
-            builder_default_metric(ld->builder, column->metric);
-    }
+    for (size_t which = JFR_METRICS; which-- > 0;)
+        if (e->columns[which].exists)
+            builder_default_metric(ld->builder, e->columns[which].metric);
     if (e->truncated)
         builder_fact(ld->builder, "truncated stacks", "%s of %s events (%s)",
                      human_count(e->truncated).text, human_count(e->count).text,
@@ -248,13 +245,4 @@ bool jfr_finish_events(struct jfr_events *e)
                     human_count(e->lost).text);
     advise(e, builder_capture(ld->builder));
     return true;
-}
-
-void jfr_events_free(struct jfr_events *e)
-{
-    for (size_t i = 0; i < JFR_METRICS; i++) {
-        vec_free(&e->columns[i].fallbacks);
-        vec_free(&e->columns[i].fallback_samples);
-    }
-    jfr_constants_free(&e->constants);
 }

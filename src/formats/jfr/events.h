@@ -28,11 +28,8 @@ struct jfr_events {
     struct jfr_constants constants;
     struct jfr_clock clock;
     struct jfr_column {
-        bool exists, has_weight;
+        bool exists, has_weight; /* other than fallbacks */
         uint32_t metric;
-        /* Weights that count only if the whole file has no better ones, and their samples. */
-        i64_vec fallbacks;
-        id_vec fallback_samples;
     } columns[JFR_METRICS];
     bool samples_wall; /* async-profiler was told to */
     int64_t count, truncated, lost;
@@ -41,4 +38,3 @@ struct jfr_events {
 /* Reads the events of the chunk at the input's place. Each of these is false after load_fail. */
 bool jfr_read_events(struct jfr_events *e, const struct jfr_chunk *chunk, struct jfr_clock clock);
 bool jfr_finish_events(struct jfr_events *e);
-void jfr_events_free(struct jfr_events *e);

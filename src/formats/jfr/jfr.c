@@ -164,7 +164,7 @@ static bool jfr_read(struct load *ld)
     if (ok && !builder_has_samples(ld->builder) && !r.has_loss)
         ok = load_fail(ld, "this JFR recording has no samples, allocations or waits; record with "
                            "settings=profile, and for longer");
-    jfr_events_free(&r.events);
+    jfr_constants_free(&r.events.constants);
     return ok;
 }
 
