@@ -279,7 +279,7 @@ static void value_buckets(struct indexer *x)
         uint32_t value = x->of_set[bucket->labels];
 
         value = value ? value : x->of_thread[bucket->thread];
-        if (x->of_stack && x->catalog->classes.state[i] == x->state)
+        if (!value && x->of_stack && x->catalog->classes.state[i] == x->state)
             value = x->of_stack[bucket->stack];
         value = value ? value : x->of_state[x->catalog->classes.state[i]];
         value = index->of_frame && bucket->flags & SAMPLE_CPU_WAIT ? NO_VALUE : value;
@@ -319,7 +319,8 @@ static const struct label_index *index_at(struct catalog *catalog, size_t key, s
         x.of_state[RULE_BLOCKED] = value_named(&x, "blocked");
         x.of_state[RULE_IDLE] = value_named(&x, "idle");
     }
-    if (value_threads(&x, err) && (key < catalog->labels.listed || value_by_rules(&x, err)))
+    bool has_rules = key >= catalog->labels.listed || is_key(&x, LABEL_WAIT);
+    if (value_threads(&x, err) && (!has_rules || value_by_rules(&x, err)))
         value_buckets(&x);
     memo_free(&x.ids);
     free(x.of_set);

@@ -116,7 +116,7 @@ static bool is_waiting(const struct stackprof *s, uint64_t leaf)
         "Kernel#sleep",     "IO.select",   "Kernel#select",  "IO#wait_readable",
         "IO#wait_writable", "Thread#join", "Thread#value",   "Process.wait",
         "Process.waitpid",  "Queue#pop",   "SizedQueue#pop", "ConditionVariable#wait",
-        "Mutex#lock",       "Mutex#sleep"};
+        "Mutex#lock",       "Mutex#sleep", "Kernel#system",  "Kernel#`"};
     uint32_t frame = idmap_get(&s->frame_ids, leaf);
     struct span name = text_of(&s->strings, frame == NO_ID ? 0 : s->frames.at[frame].name);
 

@@ -196,8 +196,13 @@ static bool is_url(const struct load_file *file)
 {
     struct span rest = span_of(file->path), scheme = span_field(&rest, ':');
 
-    return (span_equal_nocase(scheme, SPAN("http")) || span_equal_nocase(scheme, SPAN("https"))) &&
-           span_starts(rest, "//") && !file->bytes.at && !file_identity(file->path);
+    bool is_web =
+        span_equal_nocase(scheme, SPAN("http")) || span_equal_nocase(scheme, SPAN("https"));
+    size_t port = strspn(rest.at, "0123456789"); /* of HOST:PORT/PATH */
+
+    return (is_web ? span_starts(rest, "//")
+                   : port && span_starts(span_from(rest, port), "/") && !span_find(scheme, "/")) &&
+           !file->bytes.at && !file_identity(file->path);
 }
 
 /* The files of the request as a command line, on which curl fetches those that are URLs. */

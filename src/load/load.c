@@ -7,6 +7,38 @@
 #include "symbols/js/source_map.h"
 #include "symbols/search/places.h"
 
+static void warn_if_cut(struct load *ld)
+{
+    if (ld->in->state == INPUT_DAMAGED)
+        load_damage(ld, "%s; what came before is kept", ld->in->error.text);
+}
+
+bool load_continue(struct load *ld, bool (*continues)(void *context, struct span head),
+                   void *context)
+{
+    struct loader *l = ld->loader;
+
+    if (!l)
+        return false;
+
+    struct found *last = ld->found, *next = last + 1, *end = l->found.at + l->found.len;
+
+    while (next < end && (!next->as.reader || next->file.is_base != last->file.is_base))
+        next++;
+    if (next == end || next->as.reader != last->as.reader || ld->in->state == INPUT_FAILED)
+        return false;
+    next->in = next->in ? next->in : find_open(l, &next->file);
+    if (!next->in || !continues(context, input_head(next->in)))
+        return false;
+    warn_if_cut(ld);
+    input_close(last->in);
+    last->in = NULL;
+    next->is_left_out = true;
+    ld->found = next;
+    ld->in = next->in;
+    return true;
+}
+
 /* False, with the reason, if the capture is of no use. */
 static bool run_reader(struct load *ld, const struct found *found)
 {
@@ -33,8 +65,7 @@ static bool run_reader(struct load *ld, const struct found *found)
                     " lines are not; --input-format %s reads the rest all the same",
                     ld->in->name, found->as.reader->name, ld->skipped_lines, ld->in->line,
                     found->as.reader->name);
-    if (ld->in->state == INPUT_DAMAGED)
-        load_damage(ld, "%s; what came before is kept", ld->in->error.text);
+    warn_if_cut(ld);
     return true;
 }
 
@@ -52,7 +83,9 @@ static bool read_capture(struct loader *l, struct found *found)
                       .source_maps = l->source_maps[side].at,
                       .source_map_count = l->source_maps[side].len,
                       .symbol_files = l->symbol_files[side].at,
-                      .symbol_file_count = l->symbol_files[side].len};
+                      .symbol_file_count = l->symbol_files[side].len,
+                      .loader = l,
+                      .found = found};
     uint64_t damage = l->warnings->damage_count;
 
     ld.in->warnings = ld.warnings;
@@ -94,6 +127,8 @@ static bool read_jitlog(struct loader *l, struct found *found)
 
 static bool read_file(struct loader *l, struct found *found)
 {
+    if (found->is_left_out)
+        return true;
     if (!found->in)
         found->in = find_open(l, &found->file);
 
@@ -136,7 +171,7 @@ static void close_source_maps(struct loader *l)
             if (!map->is_claimed)
                 warnings_add(l->warnings, WARN_NOTICE, map->file.path, 0,
                              "not used: it is for no script of a V8 profile; "
-                             "--map SCRIPT=FILE names one");
+                             "--map SCRIPT=FILE names one, unless V8 recorded no URL for it");
             source_map_free(map);
         }
         vec_free(&l->source_maps[side]);

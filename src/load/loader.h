@@ -11,8 +11,8 @@
 struct found {
     struct load_file file;
     struct detected as;
-    bool is_guess; /* nothing in the file says that it is in the reader's format */
-    bool is_left_out;
+    bool is_guess;    /* nothing in the file says that it is in the reader's format */
+    bool is_left_out; /* or it was read as a part of the capture before it */
     struct input *in; /* kept open if it cannot be opened again */
 };
 

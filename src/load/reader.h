@@ -28,6 +28,8 @@ struct load {
     /* Likewise the symbol files, which name addresses later, but may be needed to unwind now. */
     const struct load_file *symbol_files;
     size_t symbol_file_count;
+    struct loader *loader; /* or NULL */
+    struct found *found;   /* the file of `in` */
 };
 
 struct reader {
@@ -57,6 +59,12 @@ bool load_weigh(struct load *ld, uint32_t sample, uint32_t metric, struct decima
 bool load_check_depth(struct load *ld, size_t depth);
 /* The thread that has this name and no ids. `threads` starts zeroed, and remembers them. */
 uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span name);
+/*
+ * At the end of `in`: if the next capture is of this format, and `continues` says so of its start,
+ * makes that a part of this one, and `in` its stream.
+ */
+bool load_continue(struct load *ld, bool (*continues)(void *context, struct span head),
+                   void *context);
 /* Whether no capture was read before this one. */
 bool load_is_first(const struct load *ld);
 /* Gives the capture a copy of these texts as its `frame_files`. */

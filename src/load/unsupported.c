@@ -161,6 +161,23 @@ static bool is_perf_report(struct span head)
            (has_line(head, "# Overhead ") || has_line(head, "# Children "));
 }
 
+static bool is_prefixed_dump(struct span head)
+{
+    return (span_find(head, "java.lang.Thread.State: ") && span_find(head, " \tat ")) ||
+           (span_find(head, " goroutine ") && span_find(head, " [running]:") &&
+            !span_find(head, ";"));
+}
+
+static bool is_backtrace(struct span head)
+{
+    return has_line(head, "#0  ") && has_line(head, "#1  ") && !span_find(head, ";");
+}
+
+static bool is_jhsdb(struct span head)
+{
+    return has_line(head, "Attaching to ") && has_line(head, "Debugger attached successfully.");
+}
+
 /* ---- Markup and JSON ---- */
 
 /* Whether the first element has this name. <!doctype html> counts as "html". */
@@ -300,6 +317,13 @@ static const struct unsupported unsupported_kinds[] = {
      .remedy = V8_CPU ", or read this with node --prof-process",
      .test = is_v8_log},
     {.what = "a heapz or threadz profile", .remedy = GO_PPROF, .test = is_heapz_or_threadz},
+    {.what = "a thread dump with a log's prefix on each line",
+     .remedy = "take that off, as journalctl -o cat does",
+     .test = is_prefixed_dump},
+    {.what = "a backtrace without its thread",
+     .remedy = "in gdb, use: thread apply all bt",
+     .test = is_backtrace},
+    {.what = "the output of jhsdb", .remedy = "use jstack PID", .test = is_jhsdb},
     {.what = "a gprof report", .remedy = NO_CHAINS, .test = is_gprof_report},
     {.what = "the output of perf report",
      .remedy = "open its perf.data, or the output of perf script",

@@ -214,7 +214,8 @@ enum sample_flag {
 #define LABEL_WAKER "waker" /* the name of the thread that ended a wait */
 /* These follow from the rules. Any profile answers to them, and none lists them. */
 #define LABEL_OVERHEAD "overhead"
-#define LABEL_WAIT "wait"
+#define LABEL_WAIT "wait" /* which a capture may give too */
+#define WAIT_FOR_LOCK "a lock"
 /* The state of a SAMPLE_CPU_WAIT; and in parentheses, its leaf. */
 #define CPU_WAIT "waiting for a CPU"
 
@@ -286,6 +287,7 @@ struct fact {
 
 /* The fact that says why a capture's times may mislead. Whoever relies on them is told it. */
 #define FACT_TIMES_IN_DOUBT "caution"
+#define FACT_DEADLOCK "deadlock"
 
 struct profile {
     struct strtab strings;

@@ -120,6 +120,33 @@ class Jdk(JfrCase):
         self.assertEqual(self.threads(self.saved(chunk)), [(1, "pooled", 1), (2, "\xe9t", 1)])
         self.assertEqual(self.folded(self.saved(chunk)), {"a.App.main;a.App.work": 2})
 
+    def test_files_that_go_on_from_each_other_are_one_capture(self):
+        chunks = [one_sample(start=START + n * SECOND) for n in range(3)]
+        self.saved(one_sample(start=START + 9 * SECOND), name="other.jfr")
+        for n, chunk in enumerate(chunks):
+            self.saved(chunk, name=f"repository/{n}.jfr")
+            self.saved(*chunks[:n + 1], name=f"dumps/{n}.jfr")
+        for folder, warnings in ("repository", 0), ("dumps", 1):
+            report = self.report("flat", "--strict", folder, "--range", "2:3")
+            self.assertEqual((report["total"], len(report["warnings"])), (1, warnings))
+            self.assertEqual(self.labels("capture", folder, "other.jfr"),
+                             {f"{folder}/0.jfr": 3, "other.jfr": 1})
+        rows = self.report("flat", "--base", "repository/0.jfr", "repository/1.jfr")["rows"]
+        self.assertEqual({(row["total"], row["base_total"]) for row in rows}, {(1, 1)})
+
+    def test_a_wait_for_a_monitor_has_its_kind_and_holder(self):
+        chunk = Chunk(**{"jdk.JavaMonitorEnter": "duration:long previousOwner:&Thread"})
+        path = self.saved(chunk.add("JavaMonitorEnter", duration=5, previousOwner=thread("h", 2)))
+        self.assertEqual(self.labels("holder", path), {"h": 5})
+        self.assertEqual(self.labels("wait", path), {"a lock": 5})
+
+    def test_native_methods_that_wait_are_blocked(self):
+        chunk = Chunk()
+        for frame in "sun/nio/ch/Net accept", "a/Zip deflate":
+            chunk.add("NativeMethodSample", 0, stack(frame))
+        self.assertEqual(self.selves("--blocked", "exclude", self.saved(chunk)),
+                         {"a.Zip.deflate": 1})
+
     def test_info_shows_no_other_setting(self):
         info = self.info(JDK)
         for line in "recorded 2023-11-14 22:13:20", "chunks 2", "truncated stacks 1 of 7":
@@ -189,7 +216,7 @@ class Findings(JfrCase):
             wait("ThreadPark", 3, "a/App serve", park)
         path = self.saved(chunk)
         self.assertEqual(self.why("--metric", "lock", path), [
-            ("wait", "t1 waits in a.App.pay: 300 ms, at least 30.0% of its time.")])
+            ("wait", "t1 waits for a lock in a.App.pay: 300 ms, at least 30.0% of its time.")])
         self.assertEqual(self.why("--metric", "park", path), [
             ("wait", "t2 waits for a lock in a.App.book: 300 ms, at least 30.0% of its time.")])
         self.assertIn("the metric lock", self.run_profnav("--report", "why", path).out)

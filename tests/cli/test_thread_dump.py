@@ -138,6 +138,38 @@ class Files(DumpCase):
         [warning] = report["warnings"]
         self.assertIn('deadlock of "left", "right"', warning)
 
+    def test_a_deadlock_is_the_first_finding(self):
+        paths = [self.write(name, JAVA + DEADLOCK) for name in "ab"]
+        texts = [row["text"] for row in self.report("why", *paths)["rows"]]
+        self.assertEqual(texts[0], 'The JVM found a deadlock of "left", "right".')
+        self.assertNotIn(texts[0], texts[1:])
+
+    def test_a_state_tells_what_is_waited_for(self):
+        for state, kind in ("chan send", "a channel"), ("sync.Mutex.Lock", "a lock"):
+            text = "".join(f"goroutine {n} [{state}]:\nmain.f()\n\t/a.go:1\n\n" for n in (1, 2))
+            self.assertEqual(self.report("why", self.write("dump", text))["rows"][0]["text"],
+                             f"main.f waits for {kind} in 2 of the 2 stacks.")
+
+    def test_a_signal_handler_runs_unless_it_waits_itself(self):
+        for leaf, running in ("crunch", {"crunch": 1}), ("pause", {}):
+            path = self.write("dump", f"Thread 1 (LWP 7):\n#0  {leaf} () at a.c:1\n"
+                              "#1  <signal handler called>\n#2  sleep () at b.c:2\n"
+                              "#3  main () at /usr/include/c++/12/bits/stl_vector.h:3\n")
+            self.assertEqual(self.selves("--blocked", "exclude", path), running)
+            self.assertIn("main", column(self.report("flat", "--own", path), "total"))
+
+    def test_a_panic_amid_folded_stacks_is_no_dump(self):
+        text = "main;work 2\n" * 20 + "panic: x\n\ngoroutine 1 [running]:\nmain.f()\n\t/a.go:1\n"
+        self.assertEqual(self.selves(self.write("both", text)), {"work": 40})
+
+    def test_what_is_nearly_a_dump_gets_its_remedy(self):
+        prefixed = "".join(f"Dec 31 18:00:00 h java[1]: {line}\n" for line in JAVA.splitlines())
+        for text, remedy in ((prefixed, "journalctl -o cat"),
+                             ("#0  f () at a.c:1\n#1  g () at a.c:2\n", "thread apply all bt"),
+                             ("Attaching to process ID 7\nDebugger attached successfully.\n",
+                              "jstack PID")):
+            self.refused(self.write("text", text), saying=remedy)
+
     def test_goroutines_without_a_stack_are_told_of(self):
         text = (DUMPS / "go.txt").read_text() + (
             "goroutine 9 [running]:\n\tgoroutine running on other thread; stack unavailable\n")

@@ -35,6 +35,9 @@ class Urls(Case):
     def test_a_long_one_is_not_cut_inside_its_quotes(self):
         self.refused(URL + "x" * 2000, saying="curl -fsSL 'URL' | profnav")
 
+    def test_a_host_with_a_port_needs_no_scheme(self):
+        self.refused("a.invalid:6060/heap", saying="curl -fsSL a.invalid:6060/heap | profnav")
+
     def test_a_file_of_such_a_name_opens(self):
         self.write("http:/host.invalid/p", "main 2\n")
         self.assertEqual(self.selves("http://host.invalid/p"), {"main": 2})

@@ -37,6 +37,7 @@ struct inquiry {
 typedef bool finder(struct inquiry *q);
 finder find_slow_frames, find_changes, find_waits, find_piles, find_starvation, find_serial,
     find_spikes, find_overhead, find_hot, find_doubts;
+void find_deadlocks(struct inquiry *q);
 
 /* The user's filters, for the current side alone. */
 struct query inquiry_alone(const struct inquiry *q, bool running_only);

@@ -1,4 +1,6 @@
 /* Where waiting piles up in a capture without times: a thread dump, or a profile of waits alone. */
+#include <ctype.h>
+
 #include "analysis/findings/blame.h"
 
 static const double LEAST_SHARE = 0.1;
@@ -21,15 +23,39 @@ static void add_pile(struct inquiry *q, const struct answer *answer, uint32_t it
                  : say(q, "%s: %s, %s of the waiting.", f.brief, finding_figure(&f).text,
                        say_share(f.share).text);
     f.evidence = is_holder  ? "the capture does not tell who waits."
-                 : is_known ? "without times, the capture does not tell who holds it up."
+                 : is_known ? "without times, nobody is blamed."
                             : "no rule tells for what.";
     finding_show_function(&f, answer, f.item);
     finding_show_label(q, &f, LABEL_WAIT, kind);
     inquiry_add(q, f);
 }
 
+void find_deadlocks(struct inquiry *q)
+{
+    const struct profile *p = q->profile;
+    struct idmap told = {0};
+
+    for (const struct fact *at = p->facts.at; at < p->facts.at + p->facts.len; at++) {
+        if (strcmp(at->name, FACT_DEADLOCK) != 0 || !answer_has_capture(q->running, at->capture) ||
+            !idmap_add(&told, hash_text(0, at->value)))
+            continue;
+        struct finding f = finding_of(q, q->running, NO_ID, NO_NUMBER, 0);
+
+        f.stake = LEAVES_NOTHING;
+        f.is_recorded = true;
+        f.brief = say(q, "%c%s", toupper((unsigned char)at->value[0]), at->value + 1);
+        f.text = say(q, "%s.", f.brief);
+        f.evidence = "the dump says so.";
+        f.query.view = VIEW_THREADS;
+        f.query.exclude_blocked = false;
+        inquiry_add(q, f);
+    }
+    idmap_free(&told);
+}
+
 bool find_piles(struct inquiry *q)
 {
+
     const struct answer *answer = inquiry_ask(q, q->query.metric, false);
     const struct label_index *kinds =
         answer ? labels_index(answer->catalog, LABEL_WAIT, q->err) : NULL;

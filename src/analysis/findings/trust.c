@@ -60,7 +60,8 @@ static void doubt_few(struct inquiry *q)
                   all > q->sample_count ? "running " : "", human_count(q->sample_count).text),
               query_filters(&q->query, STAGE_ALL) && side->kept != side->all
                   ? "Take a filter back, or record for longer."
-                  : "Record for longer, or more often.");
+              : profile_first_capture(p)->is_dump ? "That takes many dumps, or a profiler."
+                                                  : "Record for longer, or more often.");
 }
 
 static void doubt_losses(struct inquiry *q)

@@ -143,6 +143,7 @@ bool find_waits(struct inquiry *q)
     const struct capture *first = profile_first_capture(q->profile);
     const struct selection_side *side = current_side(q->running);
 
+    find_deadlocks(q);
     if (!first->has_times && !q->query.exclude_blocked && side->blocked &&
         (first->is_dump || side->blocked == side->kept))
         return find_piles(q);
@@ -178,11 +179,14 @@ bool find_waits(struct inquiry *q)
         vec_free(&places.at[i].waits);
     }
     if (unplaced > all / 4)
-        inquiry_cannot(q,
-                       say(q, "%s of the waiting has no own function on its chain",
-                           say_share(unplaced / all).text),
-                       "If those are no idle threads of a runtime, record whole chains: with DWARF "
-                       "unwinding, or frame pointers in the libraries too.");
+        inquiry_cannot(
+            q,
+            say(q, "%s of the waiting has no own function on its chain",
+                say_share(unplaced / all).text),
+            first->marks_cuts
+                ? "Those are likely idle threads of a runtime."
+                : "If those are no idle threads of a runtime, record whole chains: with DWARF "
+                  "unwinding, or frame pointers in the libraries too.");
     idmap_free(&known);
     vec_free(&places);
     return true;

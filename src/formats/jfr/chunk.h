@@ -28,6 +28,7 @@ enum jfr_slot {
     JFR_DURATION,
     JFR_STACK,
     JFR_THREAD,
+    JFR_HOLDER,
     JFR_STATE,
     JFR_CLASS,
     JFR_AMOUNT,

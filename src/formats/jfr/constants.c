@@ -179,3 +179,12 @@ bool jfr_bucket(struct jfr_constants *k, const struct jfr_object *event, struct 
     };
     return stack != NO_ID;
 }
+
+uint32_t jfr_with_lock(struct jfr_constants *k, const struct jfr_object *event, uint32_t labels)
+{
+    struct builder *b = k->ld->builder;
+
+    labels = builder_with_label(b, labels, builder_label(b, SPAN(LABEL_WAIT), SPAN(WAIT_FOR_LOCK)));
+    return builder_with_label(b, labels,
+                              builder_label(b, SPAN("holder"), text_of(k, event->of[JFR_HOLDER])));
+}

@@ -24,3 +24,5 @@ enum jfr_state { JFR_STATE_OTHER, JFR_STATE_DEFAULT, JFR_STATE_SLEEPING, JFR_STA
 /* Gives the stack, thread and labels of an event, and its state. False after load_fail. */
 bool jfr_bucket(struct jfr_constants *k, const struct jfr_object *event, struct bucket *bucket,
                 enum jfr_state *state);
+/* Adds the labels of a wait for a monitor. */
+uint32_t jfr_with_lock(struct jfr_constants *k, const struct jfr_object *event, uint32_t labels);

@@ -107,6 +107,8 @@ static bool add_sample(struct jfr_events *e, const struct kind *kind,
         return false;
     if (kind->weight == WEIGHS_WAIT)
         bucket.flags |= SAMPLE_BLOCKED | SAMPLE_WAIT;
+    if (kind->metric == JFR_LOCK)
+        bucket.labels = jfr_with_lock(&e->constants, event, bucket.labels);
     e->count++;
     e->truncated += (bucket.flags & SAMPLE_TRUNCATED) != 0;
 
@@ -229,7 +231,7 @@ static void advise(const struct jfr_events *e, struct capture *capture)
                                       : "Record with async-profiler's -e wall to see waits.";
 }
 
-bool jfr_finish_events(struct jfr_events *e)
+void jfr_finish_events(struct jfr_events *e)
 {
     struct load *ld = e->constants.ld;
 
@@ -244,5 +246,4 @@ bool jfr_finish_events(struct jfr_events *e)
         load_notice(ld, "the JVM lost %s samples of the metric cpu; a longer period avoids that",
                     human_count(e->lost).text);
     advise(e, builder_capture(ld->builder));
-    return true;
 }

@@ -35,6 +35,6 @@ struct jfr_events {
     int64_t count, truncated, lost;
 };
 
-/* Reads the events of the chunk at the input's place. Each of these is false after load_fail. */
+/* Reads the events of the chunk at the input's place. False after load_fail. */
 bool jfr_read_events(struct jfr_events *e, const struct jfr_chunk *chunk, struct jfr_clock clock);
-bool jfr_finish_events(struct jfr_events *e);
+void jfr_finish_events(struct jfr_events *e);

@@ -25,8 +25,11 @@ struct header {
 struct recording {
     struct load *ld;
     struct jfr_events events;
-    int64_t chunks; /* that were read */
-    int64_t origin; /* since 1970 */
+    int64_t chunks, repeats; /* that were read, and passed over */
+    int64_t origin;          /* since 1970 */
+    int64_t end;             /* of the latest chunk, likewise */
+    struct idmap file_of;    /* by a chunk's start: which of the files had it first */
+    uint32_t file;
     bool has_loss;
 };
 
@@ -84,8 +87,26 @@ static void note_times(struct recording *r, struct header *h)
         builder_origin(b, 0);
         builder_fact(b, "recorded", "%s", human_date((uint64_t)h->start).text);
     }
+    r->end = h->start + h->duration;
     h->clock.start = h->start - r->origin;
     capture->end = MAX(capture->end, h->clock.start + h->duration);
+}
+
+static bool is_repeated(struct recording *r, const struct header *h)
+{
+    uint32_t *file = idmap_slot(&r->file_of, (uint64_t)h->start);
+
+    *file = MIN(*file, r->file);
+    return *file != r->file;
+}
+
+/* A JVM's repository has a file for each chunk, and a dump repeats the chunks of earlier ones. */
+static bool continues(void *context, struct span head)
+{
+    const struct recording *r = context;
+    int64_t start = header_of(head).start;
+
+    return r->chunks && (start == r->end || idmap_get(&r->file_of, (uint64_t)start) != NO_ID);
 }
 
 /* False after load_fail. */
@@ -102,6 +123,8 @@ static bool read_chunk(struct recording *r, struct header *h, struct span bytes)
         lose(r, "a chunk with damaged metadata is left out");
     } else if (!jfr_read_pools(&chunk, h->checkpoint)) {
         lose(r, "a chunk with damaged constants is left out");
+    } else if (is_repeated(r, h)) {
+        r->repeats++;
     } else {
         if (h->is_open)
             load_notice(r->ld, "the JVM was still writing, so its last events are missing");
@@ -158,13 +181,24 @@ static bool read_chunks(struct recording *r)
 static bool jfr_read(struct load *ld)
 {
     struct recording r = {.ld = ld, .events.constants.ld = ld};
-    bool ok = read_chunks(&r) && jfr_finish_events(&r.events);
+    bool ok = read_chunks(&r);
 
+    while (ok && load_continue(ld, continues, &r)) {
+        r.file++;
+        ok = read_chunks(&r);
+    }
+    jfr_finish_events(&r.events);
+    if (r.file)
+        builder_fact(ld->builder, "files", "%s, of one recording", human_count(r.file + 1).text);
+    if (r.repeats)
+        load_notice(ld, "chunks that an earlier file has too are counted once: %s",
+                    human_count(r.repeats).text);
     builder_fact(ld->builder, "chunks", "%s", human_count(r.chunks).text);
     if (ok && !builder_has_samples(ld->builder) && !r.has_loss)
         ok = load_fail(ld, "this JFR recording has no samples, allocations or waits; record with "
                            "settings=profile, and for longer");
     jfr_constants_free(&r.events.constants);
+    idmap_free(&r.file_of);
     return ok;
 }
 

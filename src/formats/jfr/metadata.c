@@ -35,6 +35,7 @@ static const struct meaning slots[] = {
     {"stackTrace", JFR_STACK},
     {"eventThread", JFR_THREAD},
     {"sampledThread", JFR_THREAD},
+    {"previousOwner", JFR_HOLDER},
     {"state", JFR_STATE},
     {"objectClass", JFR_CLASS},
     {"monitorClass", JFR_CLASS},

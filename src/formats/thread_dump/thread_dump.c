@@ -62,11 +62,21 @@ static uint32_t locate_frame(void *context, struct span text, uint8_t flags)
     return builder_frame(d->b, mapping, is_bare ? frame.address : NO_OFFSET, &frame.text);
 }
 
+static struct span waits_for(struct span state)
+{
+    if (span_is(state, "BLOCKED") || span_starts(state, "sync.Mutex.") ||
+        span_starts(state, "sync.RWMutex."))
+        return SPAN(WAIT_FOR_LOCK);
+    return span_starts(state, "chan ") || span_starts(state, "select") ? SPAN("a channel")
+                                                                       : SPAN("");
+}
+
 static bool add_sample(struct dump *d)
 {
     uint32_t thread = builder_thread(d->b, NO_NUMBER, d->id);
     uint32_t state = builder_label(d->b, SPAN(LABEL_STATE), buf_span(&d->state));
-    uint32_t labels = builder_with_label(d->b, NO_LABELS, state);
+    uint32_t wait = builder_label(d->b, SPAN(LABEL_WAIT), waits_for(buf_span(&d->state)));
+    uint32_t labels = builder_with_label(d->b, builder_with_label(d->b, NO_LABELS, state), wait);
     uint32_t stack = chain_text_stack(&d->chain, d->b, EMPTY_STACK, locate_frame, d);
 
     if (d->name.len)
@@ -140,21 +150,26 @@ static bool on_thread_line(struct dump *d, struct span line)
 /* ---- What a dump says beside its threads ---- */
 
 /* A loop of dumps repeats it. */
-static void tell_once(struct dump *d, const char *what, struct span text)
+static void tell_once(struct dump *d, const char *fact, const char *what, struct span text)
 {
     enum { MOST_BYTES = 300 };
     uint32_t *told = memo_slot(&d->told, hash_digest(text));
 
-    if (*told == NO_ID)
-        load_notice(d->ld, "%s%.*s%s", what, (int)MIN(text.len, MOST_BYTES), text.at,
-                    text.len > MOST_BYTES ? "..." : "");
+    if (*told != NO_ID)
+        return;
     *told = 0;
+    buf_clear(&d->scratch);
+    buf_printf(&d->scratch, "%s%.*s%s", what, (int)MIN(text.len, MOST_BYTES), text.at,
+               text.len > MOST_BYTES ? "..." : "");
+    load_notice(d->ld, "%s", buf_text(&d->scratch));
+    if (fact)
+        builder_fact(d->b, fact, "%s", buf_text(&d->scratch));
 }
 
 static void end_deadlock(struct dump *d)
 {
     if (d->in_deadlock)
-        tell_once(d, "the JVM found a deadlock", buf_span(&d->deadlocked));
+        tell_once(d, FACT_DEADLOCK, "the JVM found a deadlock", buf_span(&d->deadlocked));
     d->in_deadlock = false;
     buf_clear(&d->deadlocked);
 }
@@ -170,9 +185,9 @@ static void on_remark(struct dump *d, struct span line)
         buf_puts(&d->deadlocked, d->deadlocked.len ? ", " : " of ");
         buf_add(&d->deadlocked, line);
     } else if (span_is(line, "fatal error: all goroutines are asleep - deadlock!")) {
-        tell_once(d, "Go found a deadlock: ", SPAN("all goroutines are asleep"));
+        tell_once(d, FACT_DEADLOCK, "Go found a deadlock: ", SPAN("all goroutines are asleep"));
     } else if (span_ends(line, "goroutine running on other thread; stack unavailable")) {
-        tell_once(d, "left out running goroutines: ", SPAN("Go printed no stack for them"));
+        tell_once(d, NULL, "left out running goroutines: ", SPAN("Go printed no stack for them"));
     }
 }
 
@@ -203,8 +218,8 @@ static bool thread_dump_read(struct load *ld)
     bool ok = true;
 
     capture->is_dump = true;
-    capture->advice[LACK_TIMES] = "A thread dump is one moment. To compare moments, give each dump "
-                                  "a file of its own, and use --split capture.";
+    capture->advice[LACK_TIMES] = "A thread dump is one moment. --split capture compares moments "
+                                  "that are in separate files.";
     d.metric = builder_metric(d.b, SPAN("samples"), SPAN("count"), METRIC_AT_START);
     while (ok && input_line(ld->in, &line)) {
         ok = !line.len || read_line(&d, line);
@@ -223,12 +238,13 @@ static bool thread_dump_read(struct load *ld)
     return ok;
 }
 
-/* A header, and soon below it a frame of the same dialect. */
+/* A header, and soon below it a frame of its dialect. A panic amid folded stacks does not count. */
 static enum probe thread_dump_probe(struct span head)
 {
     enum { MOST_LINES_BETWEEN = 8 };
     const struct dialect *open = NULL;
     size_t between = 0;
+    struct span whole = head;
 
     if (probe_is_binary(head))
         return PROBE_NO;
@@ -242,7 +258,7 @@ static enum probe thread_dump_probe(struct span head)
             between = 0;
         } else if (open && line.len && between++ <= MOST_LINES_BETWEEN &&
                    open->classify(&line, SPAN("")) == DUMP_FRAME) {
-            return PROBE_SURE;
+            return reader_folded.probe(whole) == PROBE_NO ? PROBE_SURE : PROBE_NO;
         }
     }
     return PROBE_NO;
