@@ -48,7 +48,9 @@ static void add_columns(const struct profile *p, struct query *query, struct are
     const struct metric *shown = query->metric ? metric_named(p, span_of(query->metric), &ignored)
                                                : &p->metrics.at[p->default_metric];
 
-    if (p->has_edges && shown && !metric_counts_calls(shown))
+    if (query->metric && !shown) /* the engine refuses that */
+        return;
+    if (p->has_edges && !metric_counts_calls(shown))
         query->columns = words_with(arena, words_with(arena, query->columns, METRIC_CALLS),
                                     arena_printf(arena, "%s per " METRIC_CALLS, shown->name));
     if (opening_ipc(p))

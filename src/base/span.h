@@ -78,6 +78,11 @@ static inline bool char_is_space(char c)
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
+static inline bool char_is_in(char c, const char *set)
+{
+    return c && strchr(set, c);
+}
+
 static inline bool char_is_digit(char c)
 {
     return c >= '0' && c <= '9';

@@ -112,7 +112,7 @@ static bool is_cold_part(struct namer *s, const struct function *function, struc
 /* Appends a function's name, and returns true; or returns false if that is as it was recorded. */
 static bool spell_function(struct namer *s, const struct function *function)
 {
-    const char *name = profile_text(s->profile, function->name);
+    const char *name = profile_text(s->profile, function_plain_name(function));
 
     if (!function->name) {
         buf_puts(&s->text, module_or_unknown(s->profile, function->module));
@@ -121,7 +121,6 @@ static bool spell_function(struct namer *s, const struct function *function)
     }
     if (s->raw)
         return false;
-    name = profile_text(s->profile, function_plain_name(function));
 
     struct clone clone = clone_of(span_of(name));
     if (function->declared && clone.untagged.len < clone.stem.len) { /* its place tells it apart */

@@ -160,7 +160,7 @@ static uint32_t read_text(struct pstats *s)
 
     if (value.type == 'c')
         stop(s, "python -m profile has put a code object in it; record with python -m cProfile");
-    if (!memchr("zZaAuts", value.type, 7))
+    if (!char_is_in(value.type, "zZaAuts"))
         stop(s, "a value is not the string that belongs there");
     if (s->problem)
         return 0;
@@ -363,7 +363,7 @@ static enum probe pstats_probe(struct span head)
 
     expect_tuple(&s, begin(&s), 3);
 
-    bool fits = memchr("zZaAutsc", begin(&s).type, 8) && !s.problem;
+    bool fits = char_is_in(begin(&s).type, "zZaAutsc") && !s.problem;
     vec_free(&s.kept);
     vec_free(&s.interned);
     return is_dictionary && (fits || is_empty) ? PROBE_SURE : PROBE_NO;

@@ -122,12 +122,12 @@ static char split_key(struct span line, struct span *key, struct span *value)
         length++;
     *key = span_head(line, length);
     *value = span_trim_left(span_from(line, length + 1));
-    return length && length < line.len ? line.at[length] : 0;
+    return (char)(length && length < line.len ? line.at[length] : 0);
 }
 
 static bool is_costs(struct span line)
 {
-    return line.len && (char_is_digit(line.at[0]) || memchr("+-*", line.at[0], 3));
+    return line.len && (char_is_digit(line.at[0]) || char_is_in(line.at[0], "+-*"));
 }
 
 static bool read_line(struct callgrind *c, struct span line)

@@ -50,7 +50,7 @@ struct span callgrind_suffix(struct span name)
             return span_from(name, i - 1);
         depth += (c == '<' || c == '(') - (depth && (c == '>' || c == ')'));
         if (c == 'r' && span_ends(span_head(name, i), "operator"))
-            while (i < name.len && memchr("<=->", name.at[i], 4))
+            while (i < name.len && char_is_in(name.at[i], "<=->"))
                 i++;
     }
     return span_split_last(name, '\'', &stem, &last) && stem.len && span_to_u64(last, &level)

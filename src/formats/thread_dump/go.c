@@ -38,7 +38,8 @@ static enum dump_line go_classify(struct span *line, struct span above)
     struct span text = span_trim_left(*line), name, rest;
     struct frame_text place = {0};
 
-    if (span_starts(text, "created by ") || span_is(text, "runtime stack:"))
+    if (span_starts(text, "created by ") || span_starts(text, "[originating from ") ||
+        span_is(text, "runtime stack:"))
         return DUMP_END;
     if (span_ends(text, " frames elided..."))
         return DUMP_DETAIL;
