@@ -31,7 +31,7 @@ struct leaders tally_take(struct tally *tally)
 
         if (tally->sums[id] > 0)
             enter(&leaders, id, tally->sums[id]);
-        leaders.whole += llabs(tally->sums[id]);
+        leaders.whole += MIN(llabs(tally->sums[id]), INT64_MAX - leaders.whole);
         tally->sums[id] = 0;
     }
     tally->entered.len = 0;

@@ -15,7 +15,7 @@ struct leaders {
     uint32_t id[MOST_LEADERS];
     int64_t weight[MOST_LEADERS];
     size_t len;
-    int64_t whole; /* of all ids */
+    int64_t whole; /* of all ids; where their weights overlap, it may stop at INT64_MAX */
 };
 
 struct tally tally_new(size_t id_count);
