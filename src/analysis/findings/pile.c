@@ -35,7 +35,9 @@ void find_deadlocks(struct inquiry *q)
     const struct profile *p = q->profile;
     struct idmap told = {0};
 
-    for (const struct fact *at = p->facts.at; at < p->facts.at + p->facts.len; at++) {
+    for (size_t i = 0; i < p->facts.len; i++) {
+        const struct fact *at = &p->facts.at[i];
+
         if (strcmp(at->name, FACT_DEADLOCK) != 0 || !answer_has_capture(q->running, at->capture) ||
             !idmap_add(&told, hash_text(0, at->value)))
             continue;
