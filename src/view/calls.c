@@ -13,7 +13,7 @@ static const char callers_second[] = "In itself";
 /* Then every row would be marked as blocked, and none would have a bar. */
 static bool mostly_waits(const struct outline *callers)
 {
-    int64_t balance = 0;
+    int128 balance = 0; /* with recursion, the callers overlap */
 
     for (uint32_t i = ROOT_BRANCH + 1; i < callers->branches.len; i++) {
         const struct entry *entry = &outline_branch(callers, i)->entry;
