@@ -405,10 +405,13 @@ static void complete_neighbours(struct outline *o, const struct entry *subject, 
         own.self[SIDE_CURRENT] = own.total[SIDE_CURRENT];
         add_placeholder(o, own);
     }
-    memcpy(twice.total, subject->total, sizeof twice.total);
-    for (uint32_t i = ROOT_BRANCH + 1; i < o->branches.len; i++)
-        for (int s = 0; s < SIDE_COUNT; s++)
-            twice.total[s] -= outline_branch(o, i)->entry.total[s];
+    for (int s = 0; s < SIDE_COUNT; s++) {
+        int128 rest = subject->total[s]; /* rows overlap, so their sum can be past 64 bits */
+
+        for (uint32_t i = ROOT_BRANCH + 1; i < o->branches.len; i++)
+            rest -= outline_branch(o, i)->entry.total[s];
+        twice.total[s] = (int64_t)MAX(MIN(rest, INT64_MAX), -INT64_MAX);
+    }
     if (o->answer->query.normalize && llabs(twice.total[SIDE_BASE]) <= count)
         twice.total[SIDE_BASE] = 0; /* each row was rounded */
     missing.total[SIDE_CURRENT] = o->whole[SIDE_CURRENT] - subject->total[SIDE_CURRENT];
