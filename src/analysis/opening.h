@@ -23,7 +23,9 @@ size_t opening_frames_beside(const struct profile *profile);
 void opening_list_frames(struct query *query, struct arena *arena);
 /* The column of instructions for each cycle, or NULL if either is lacking. */
 const char *opening_ipc(const struct profile *profile);
-/* For a query that goes on to another profile or metric: chooses again what nobody had asked for.
+/*
+ * For a query that goes on to another profile or metric: chooses again what nobody had asked for.
+ * `before` may be `query`.
  */
 void opening_carry(const struct profile *old, const struct query *before,
                    const struct profile *profile, struct query *query, struct arena *arena);

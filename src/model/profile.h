@@ -212,9 +212,9 @@ enum sample_flag {
 #define LABEL_FRAME "frame"
 #define LABEL_STATE "state"
 #define LABEL_WAKER "waker" /* the name of the thread that ended a wait */
-/* These follow from the rules. Any profile answers to them, and none lists them. */
+/* These follow from the rules. Any profile answers to them; it lists only what its files give. */
 #define LABEL_OVERHEAD "overhead"
-#define LABEL_WAIT "wait" /* which a capture may give too */
+#define LABEL_WAIT "wait"
 #define WAIT_FOR_LOCK "a lock"
 /* The state of a SAMPLE_CPU_WAIT; and in parentheses, its leaf. */
 #define CPU_WAIT "waiting for a CPU"
@@ -287,6 +287,7 @@ struct fact {
 
 /* The fact that says why a capture's times may mislead. Whoever relies on them is told it. */
 #define FACT_TIMES_IN_DOUBT "caution"
+/* A clause on one that a dump reports. */
 #define FACT_DEADLOCK "deadlock"
 
 struct profile {

@@ -16,7 +16,7 @@ static bool strip_kind(struct span *text)
 
 static void strip_tier(struct span *text)
 {
-    if (text->len && text->at[0] && strchr("~^+*", text->at[0])) {
+    if (text->len && char_is_in(text->at[0], "~^+*")) {
         *text = span_from(*text, 1);
         span_strip_prefix(text, "'"); /* specialised to its context */
     }

@@ -63,6 +63,20 @@ static void use_names(struct symbolizer *s, struct symfile *file, const struct n
         tally->known += file->symbol_count;
 }
 
+/* Without a build id, only its age tells that a given program is no longer the one that ran. */
+static void doubt_if_newer(struct profile *p, struct mapping *mapping, const char *path)
+{
+    const char *capture = p->captures.at[mapping->capture].path;
+
+    if (!mapping->build_id && (mapping->offsets_in_file || mapping->offsets_are_addresses) &&
+        file_is_same(path, profile_text(p, mapping->path)) && file_is_newer(path, capture)) {
+        mapping->guessed = true;
+        warnings_add(&p->warnings, WARN_NOTICE, path, 0,
+                     "it is newer than %s; if it was built again, names and code are wrong",
+                     capture);
+    }
+}
+
 /* Notes where the mapping's code is, and how its offsets turn into the addresses of a map. */
 static void use_code(struct symbolizer *s, const struct binary *binary, struct naming *job)
 {
@@ -73,17 +87,8 @@ static void use_code(struct symbolizer *s, const struct binary *binary, struct n
     if (binary->debug_path)
         mapping->debug_file = builder_text(s->builder, span_of(binary->debug_path));
     s->tallies[mapping->capture].is_native = true;
-
-    const char *capture = s->profile->captures.at[mapping->capture].path;
-    if (s->choices[job->mapping].code && !mapping->build_id &&
-        (mapping->offsets_in_file || mapping->offsets_are_addresses) &&
-        file_is_same(binary->file.path, profile_text(s->profile, mapping->path)) &&
-        file_is_newer(binary->file.path, capture)) {
-        mapping->guessed = true;
-        warnings_add(&s->profile->warnings, WARN_NOTICE, binary->file.path, 0,
-                     "it is newer than %s; if it was built again, names and code are wrong",
-                     capture);
-    }
+    if (s->choices[job->mapping].code)
+        doubt_if_newer(s->profile, mapping, binary->file.path);
     for (size_t i = 0; mapping->offsets_in_file && !job->has_file_base && i < job->count; i++) {
         uint64_t offset = s->profile->locations.at[job->locations[i]].offset, address = 0;
 

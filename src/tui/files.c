@@ -128,11 +128,8 @@ static bool load(struct explorer *x, const struct origin *origin, struct error *
         error_set(err, ERROR_INPUT, "a pipe can be read only once");
     else if (origin)
         profile = x->host.load(x->host.context, origin, err);
-    if (profile) {
-        struct query before = x->query;
-
-        opening_carry(x->profile, &before, profile, &x->query, &x->arena);
-    }
+    if (profile)
+        opening_carry(x->profile, &x->query, profile, &x->query, &x->arena);
     if (!profile)
         explorer_complain(x, "not %s: %s", done, err->text);
     else if (!explorer_adopt(x, origin, profile, err))

@@ -70,10 +70,10 @@ static inline const struct thread_group *tracks_thread(const struct tracks *t, u
 
 /* The part of a wait that lies in a range, and that the filters keep. */
 int64_t wait_within(const struct tracks *t, const struct wait *wait, struct time_range range);
-/* False for a wait for work or a timer; and for one of unknown kind at the top of a thread's loop.
- */
 /* Whether a value of LABEL_WAIT holds nobody up. */
 bool wait_kind_is_idle(const char *kind);
+/* False for a wait for work or a timer; and for one of unknown kind at the top of a thread's loop.
+ */
 bool wait_holds_up(const struct tracks *t, const struct wait *wait);
 
 struct blame {

@@ -57,15 +57,14 @@ void find_deadlocks(struct inquiry *q)
 
 bool find_piles(struct inquiry *q)
 {
-
     const struct answer *answer = inquiry_ask(q, q->query.metric, false);
     const struct label_index *kinds =
         answer ? labels_index(answer->catalog, LABEL_WAIT, q->err) : NULL;
+    struct tally items = tally_new(kinds ? answer->tree->names->items.len : 0);
 
     for (uint32_t kind = 1; kinds && kind < kinds->values.len; kind++) {
         if (wait_kind_is_idle(kinds->values.at[kind]))
             continue;
-        struct tally items = tally_new(answer->tree->names->items.len);
         for (size_t i = 0; i < q->profile->buckets.len; i++)
             if (kinds->of_bucket[i] == kind && answer->selection->blocked[i] &&
                 bucket_has_own(answer, i))
@@ -77,8 +76,8 @@ bool find_piles(struct inquiry *q)
             if (most.weight[i] > 1 && item_has_name(answer, most.id[i]) &&
                 (double)most.weight[i] >= LEAST_SHARE * (double)current_side(answer)->self_whole)
                 add_pile(q, answer, most.id[i], kinds->values.at[kind], most.weight[i]);
-        tally_free(&items);
     }
+    tally_free(&items);
     counted_drop(answer);
     return kinds;
 }

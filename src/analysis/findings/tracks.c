@@ -115,8 +115,7 @@ bool tracks_need(struct inquiry *q)
     if (q->tracks)
         return true;
     bool waits_elsewhere = p->has_waits && wall != q->running->selection->metric;
-    if ((!wall && !q->running->selection->sees_waits) ||
-        (!q->has_frames && !waits_elsewhere && !q->running->selection->sees_waits))
+    if (!q->running->selection->sees_waits && (!wall || (!q->has_frames && !waits_elsewhere)))
         return inquiry_cannot(q, "no thread is seen to wait", profile_advice(p, LACK_BLOCKED));
     if (!profile_times(p, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
