@@ -19,6 +19,7 @@ include src/names/sources.am
 include src/symbols/sources.am
 include src/load/sources.am
 include src/formats/sources.am
+include src/record/sources.am
 include src/query/sources.am
 include src/engine/sources.am
 include src/analysis/sources.am

@@ -53,6 +53,9 @@ PROFNAV_OPTIONAL([debuginfod], [DEBUGINFOD], [fetching symbols from debuginfod s
         [#include <elfutils/debuginfod.h>])])
 PROFNAV_OPTIONAL([capstone], [CAPSTONE], [disassembly],
     [PKG_CHECK_MODULES([CAPSTONE], [capstone], [found=yes], [:])])
+PROFNAV_OPTIONAL([record], [RECORD], [--run and --pid, which need Linux],
+    [AC_CHECK_HEADER([linux/perf_event.h], [found=yes])])
+AM_CONDITIONAL([HAVE_RECORD], [test $found = yes])
 AC_SUBST([OPTIONAL_CFLAGS])
 AC_SUBST([OPTIONAL_LIBS])
 

@@ -99,12 +99,14 @@ void opening_screen(const struct profile *p, struct words given, struct query *q
         add_columns(p, query, arena);
 }
 
-void opening_print(struct buf *out, const struct profile *p, const struct query *query)
+void opening_print(struct buf *out, struct command_line line, const struct profile *p,
+                   const struct query *query)
 {
     bool compares = query_compares(query, profile_has_base(p));
     struct query opened = *query;
     struct arena scratch = {0};
 
+    buf_puts(out, line.start);
     query_print(out, query);
     opening_screen(p, (struct words){0}, &opened, &scratch);
     if (opened.view && !query->view)
@@ -117,5 +119,6 @@ void opening_print(struct buf *out, const struct profile *p, const struct query 
         buf_puts(out, " --blocked include");
     if (compares && !query->normalize)
         buf_puts(out, " --normalize=off");
+    buf_puts(out, line.end);
     arena_free(&scratch);
 }

@@ -13,8 +13,15 @@ void opening_normalize(const struct profile *profile, struct words given, struct
  */
 void opening_screen(const struct profile *profile, struct words given, struct query *query,
                     struct arena *arena);
-/* Appends the options that open this query, and keep anything else from being chosen. */
-void opening_print(struct buf *out, const struct profile *profile, const struct query *query);
+
+/* What a profile is loaded with, quoted for a shell. A question goes between the two parts. */
+struct command_line {
+    const char *start, *end;
+};
+
+/* Appends the command line that opens this query, and keeps anything else from being chosen. */
+void opening_print(struct buf *out, struct command_line line, const struct profile *profile,
+                   const struct query *query);
 
 /* The slow frames that are open; and those that lie beside a run that is open alone. */
 size_t opening_count_frames(const struct profile *profile);

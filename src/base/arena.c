@@ -1,11 +1,14 @@
 #include "base/arena.h"
 
+#include <stdatomic.h>
+
 #include "base/buf.h"
 
 enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 8 };
 
 struct arena_block {
     struct arena_block *older;
+    atomic_size_t owners; /* the arenas and newer blocks that point to it */
     uint64_t bytes[];
 };
 
@@ -14,6 +17,7 @@ static char *add_block(struct arena *arena, size_t size)
     struct arena_block *block = mem_resize(NULL, 1, sizeof *block + size);
 
     block->older = arena->blocks;
+    atomic_init(&block->owners, 1);
     arena->blocks = block;
     return (char *)block->bytes;
 }
@@ -55,9 +59,16 @@ const char *arena_printf(struct arena *arena, const char *format, ...)
     return copy;
 }
 
+struct arena arena_share(const struct arena *arena)
+{
+    if (arena->blocks)
+        arena->blocks->owners++;
+    return (struct arena){.blocks = arena->blocks};
+}
+
 void arena_free(struct arena *arena)
 {
-    while (arena->blocks) {
+    while (arena->blocks && --arena->blocks->owners == 0) {
         struct arena_block *block = arena->blocks;
 
         arena->blocks = block->older;

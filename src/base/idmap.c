@@ -56,6 +56,11 @@ uint32_t *idmap_slot(struct idmap *map, uint64_t key)
     return &entry->id;
 }
 
+void idmap_unshare(struct idmap *map)
+{
+    map->entries = mem_copy(map->entries, map->cap, sizeof *map->entries);
+}
+
 void idmap_free(struct idmap *map)
 {
     free(map->entries);
@@ -102,6 +107,11 @@ uint32_t *memo_slot(struct memo *memo, struct digest key)
         memo->len++;
     }
     return &entry->id;
+}
+
+void memo_unshare(struct memo *memo)
+{
+    memo->entries = mem_copy(memo->entries, memo->cap, sizeof *memo->entries);
 }
 
 void memo_free(struct memo *memo)

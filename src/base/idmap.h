@@ -22,6 +22,8 @@ struct idmap {
 
 uint32_t idmap_get(const struct idmap *map, uint64_t key);
 uint32_t *idmap_slot(struct idmap *map, uint64_t key);
+/* As vec_unshare. */
+void idmap_unshare(struct idmap *map);
 void idmap_free(struct idmap *map);
 
 /* For a map that serves as a set. False if it had the key already. */
@@ -71,6 +73,7 @@ uint32_t memo_get(const struct memo *memo, struct digest key);
 uint32_t *memo_slot(struct memo *memo, struct digest key);
 /* Makes room for this many entries in all. */
 void memo_reserve(struct memo *memo, size_t count);
+void memo_unshare(struct memo *memo);
 void memo_free(struct memo *memo);
 
 static inline __attribute__((always_inline)) void memo_prefetch(const struct memo *memo,

@@ -25,6 +25,7 @@ void mem_prepare(void)
     mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
     mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
     mallopt(M_TOP_PAD, HEAP_STEP);
+    mallopt(M_ARENA_MAX, 1); /* what one thread frees, another needs */
 #endif
 }
 
@@ -70,6 +71,13 @@ void *mem_resize(void *block, size_t count, size_t size)
     if (!block)
         mem_exhausted();
     return on_huge_pages(block, bytes);
+}
+
+void *mem_copy(const void *block, size_t count, size_t size)
+{
+    void *copy = mem_resize(NULL, count, size);
+
+    return count ? memcpy(copy, block, count * size) : copy;
 }
 
 uint32_t *mem_ids(size_t count)

@@ -25,5 +25,6 @@ _Noreturn void mem_exhausted(void);
 /* Zeroed, and never NULL, even for a count of 0. */
 void *mem_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *mem_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+void *mem_copy(const void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 /* `count` ids, each NO_ID. */
 uint32_t *mem_ids(size_t count) __attribute__((malloc, returns_nonnull));

@@ -1,15 +1,18 @@
 #include "base/signals.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 
 #include "base/mem.h"
 
-static volatile sig_atomic_t caught, wants_stop;
+static atomic_int caught, wants_stop, ends_input, has_ended_input;
 
 static void remember(int number)
 {
     if (number == SIGTSTP)
         wants_stop = true;
+    else if (ends_input && !has_ended_input && (number == SIGINT || number == SIGTERM))
+        has_ended_input = true;
     else
         caught = number;
 }
@@ -28,6 +31,17 @@ void signals_catch(void)
 
     for (size_t i = 0; i < ARRAY_LEN(numbers); i++)
         catch_unless_ignored(numbers[i], 0);
+}
+
+void signals_end_input(void)
+{
+    ends_input = true;
+    signals_catch();
+}
+
+bool signals_have_ended_input(void)
+{
+    return has_ended_input;
 }
 
 int signals_caught(void)

@@ -5,6 +5,9 @@
 
 /* From now on INT, TERM, HUP and QUIT only set the flag, and interrupt system calls. */
 void signals_catch(void);
+/* The same, but the first INT or TERM only ends an input that has no end of its own. */
+void signals_end_input(void);
+bool signals_have_ended_input(void);
 /* The signal that came, or 0. */
 int signals_caught(void);
 void signals_forget(void);

@@ -41,6 +41,27 @@ uint32_t *trie_depth_first(const struct trie *trie, uint32_t *ends)
     return place;
 }
 
+void trie_keep(struct trie *trie, uint32_t *marks)
+{
+    struct trie_node *nodes = trie->nodes.at;
+    uint32_t kept = TRIE_ROOT + 1;
+
+    for (size_t i = trie->nodes.len - 1; i > TRIE_ROOT; i--)
+        marks[nodes[i].parent] |= marks[i];
+    marks[TRIE_ROOT] = TRIE_ROOT;
+    idmap_free(&trie->branches);
+    for (size_t i = TRIE_ROOT + 1; i < trie->nodes.len; i++) {
+        if (!marks[i])
+            continue;
+        struct trie_node node = {marks[nodes[i].parent], nodes[i].key};
+        if (node.parent != kept - 1)
+            *idmap_slot(&trie->branches, idmap_pair(node.parent, node.key)) = kept;
+        nodes[kept] = node;
+        marks[i] = kept++;
+    }
+    trie->nodes.len = kept;
+}
+
 void trie_free(struct trie *trie)
 {
     vec_free(&trie->nodes);

@@ -28,6 +28,10 @@ void *vec_resized(void *at, size_t *len, size_t *cap, size_t want, size_t size);
 /* Sets the length; new elements are zero. */
 #define vec_resize(vec, want)                                                                      \
     ((void)((vec)->at = vec_resized((vec)->at, &(vec)->len, &(vec)->cap, want, sizeof *(vec)->at)))
+/* After a struct has been copied, gives a vector in the copy elements of its own. */
+#define vec_unshare(vec)                                                                           \
+    ((vec)->at = mem_copy((vec)->at, (vec)->len, sizeof *(vec)->at),                               \
+     (void)((vec)->cap = (vec)->len))
 #define vec_last(vec) ((vec)->at[(vec)->len - 1])
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (void)((vec)->len = (vec)->cap = 0))
 

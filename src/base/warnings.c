@@ -21,6 +21,7 @@ void warnings_vadd(struct warnings *list, enum severity severity, const char *fi
     struct warning_kind *kind = kind_of(list, format);
     struct buf text = {0};
 
+    list->count++;
     list->damage_count += severity == WARN_DAMAGE;
     if (++kind->count > KEPT_OF_A_KIND)
         return;
@@ -60,10 +61,20 @@ void warnings_settle(struct warnings *list)
     list->kinds.len = 0;
 }
 
+void warnings_append(struct warnings *list, const struct warnings *more)
+{
+    for (size_t i = 0; i < more->lines.len; i++)
+        vec_push(&list->lines, arena_copy(&list->arena, span_of(more->lines.at[i])));
+    if (more->first_damage && !list->first_damage)
+        list->first_damage = arena_copy(&list->arena, span_of(more->first_damage));
+    list->count += more->count;
+    list->damage_count += more->damage_count;
+}
+
 void warnings_free(struct warnings *list)
 {
     vec_free(&list->lines);
     vec_free(&list->kinds);
     arena_free(&list->arena);
-    list->first_damage = NULL;
+    *list = (struct warnings){0};
 }

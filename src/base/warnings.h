@@ -24,7 +24,7 @@ struct warnings {
     VEC(const char *) lines; /* "FILE:LINE: what" */
     VEC(struct warning_kind) kinds;
     const char *first_damage; /* NULL when there is none */
-    uint64_t damage_count;
+    uint64_t count, damage_count;
     struct arena arena;
 };
 
@@ -35,4 +35,6 @@ void warnings_add(struct warnings *list, enum severity severity, const char *fil
                   const char *format, ...) PRINTF_LIKE(5, 6);
 /* Appends the counts of what was not kept, and starts every kind afresh. */
 void warnings_settle(struct warnings *list);
+/* Adds the lines of a list that is settled. */
+void warnings_append(struct warnings *list, const struct warnings *more);
 void warnings_free(struct warnings *list);

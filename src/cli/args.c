@@ -75,10 +75,70 @@ static bool set_fail_above(void *owner, const char *value, struct error *err)
     return true;
 }
 
+static bool set_pid(void *owner, const char *value, struct error *err)
+{
+    uint64_t pid;
+
+    if (!span_to_u64(span_of(value), &pid) || pid == 0 || pid > INT32_MAX)
+        return fail_usage(err, "--pid takes the id of one process; not '%s'", value);
+    ((struct args *)owner)->record.pid = (int32_t)pid;
+    return true;
+}
+
+/* The parser has taken the rest of the line. */
+static bool set_run(void *owner, const char *value, struct error *err)
+{
+    (void)owner;
+    return *value || fail_usage(err, "--run needs a command");
+}
+
+static bool set_frequency(void *owner, const char *value, struct error *err)
+{
+    uint64_t hertz;
+
+    if (!span_to_u64(span_of(value), &hertz) || hertz == 0 || hertz > INT32_MAX)
+        return fail_usage(err, "--frequency takes a number of samples a second; not '%s'", value);
+    ((struct args *)owner)->record.frequency = (uint32_t)hertz;
+    return true;
+}
+
+static bool set_call_graph(void *owner, const char *value, struct error *err)
+{
+    enum { USUAL_COPY = 16384, LEAST_COPY = 8, MOST_COPY = 65528 };
+    struct span size = span_of(value);
+    uint64_t copy = span_is(size, "dwarf") ? USUAL_COPY : 0;
+
+    if (!copy && !span_is(size, "fp") &&
+        !(span_strip_prefix(&size, "dwarf,") && span_to_u64(size, &copy) && copy >= LEAST_COPY &&
+          copy <= MOST_COPY))
+        return fail_usage(err, "--call-graph takes fp, dwarf, or dwarf,BYTES up to %d; not '%s'",
+                          MOST_COPY, value);
+    ((struct args *)owner)->record.stack_copy = (uint32_t)(copy - copy % LEAST_COPY);
+    return true;
+}
+
 #define OPTION_OWNER struct args
 
 /* clang-format off */
 const struct option_row program_options[] = {
+    {.name = "pid", .argument = "PID", AS_CALL(set_pid), .reopens = true, .is_per_run = true,
+     .records = true, .help = "Record this process, with its threads and children"},
+    {.name = "run", .argument = "COMMAND", AS_CALL(set_run), .is_per_run = true, .records = true,
+     .help = "Run and record this command, which is the rest of the line"},
+    {.name = "waits", AS_SWITCH(record.waits), .reopens = true, .records = true,
+     .help = "Record time off the CPU too"},
+    {.name = "call-graph", .argument = "HOW", AS_CALL(set_call_graph), .reopens = true,
+     .records = true, .help = "Find callers by frame pointers (fp), or by unwinding (dwarf)"},
+    {.name = "frequency", .argument = "HZ", AS_CALL(set_frequency), .reopens = true,
+     .records = true, .help = "Samples to take in a second of running (999)"},
+    {.name = "save", .argument = "FILE", AS_PATH(record.save), .reopens = true, .is_per_run = true,
+     .records = true, .help = "Keep the recording, as perf.data"},
+    {.name = "follow", AS_SWITCH(load.follows), .reopens = true, .is_per_run = true,
+     .help = "Go on reading a file that grows"},
+    {.name = "duration", .argument = "T", AS_DURATION(load.duration), .reopens = true,
+     .is_per_run = true, .help = "Record or follow for this long, as in 30s or 5m"},
+    {.name = "window", .argument = "T", AS_DURATION(load.window), .reopens = true,
+     .is_per_run = true, .help = "Keep only this much of the latest time"},
     {.name = "report", .argument = "VIEW", AS_CHOICE(report, report_names), .is_per_run = true,
      .help = "Print a report and exit"},
     {.name = "format", .argument = "FORM", AS_CHOICE(job.form, form_names),
@@ -152,6 +212,7 @@ const struct option_row *args_option_named(struct span name)
 void args_init(struct args *args)
 {
     *args = (struct args){.job = {.top = ROWS_DEFAULT, .chains = ROWS_DEFAULT},
+                          .record.frequency = 999,
                           .load = {.readers = readers, .symbols.max_size = LIMIT_HELD}};
 }
 
@@ -168,15 +229,22 @@ void args_add_file(struct args *args, const char *path)
     vec_push(&args->said, (struct said){.value = path});
 }
 
-const char *args_command(struct args *args)
+/* A recording that is saved is opened again as its file. --run has to come after the question. */
+static void spell_command(struct args *args)
 {
-    struct buf line = {0};
+    const char *save = args->record.save;
+    struct buf line = {0}, end = {0};
 
     text_quote_shell(&line, args->program);
     for (size_t i = 0; i < args->said.len; i++) {
         const struct option_row *option = args->said.at[i].option;
         const char *value = args->said.at[i].value;
 
+        if (option && save && strcmp(option->name, "save") == 0)
+            option = NULL;
+        else if (option && (option->records ? save || !args_record(args)
+                                            : save && strcmp(option->name, "duration") == 0))
+            continue;
         if (option)
             buf_printf(&line, " --%s", option->name);
         else if (value[0] == '-' && value[1])
@@ -186,10 +254,14 @@ const char *args_command(struct args *args)
             text_quote_shell(&line, value);
         }
     }
-
-    const char *command = arena_copy(&args->arena, buf_span(&line));
+    for (char *const *word = args->record.command; word && *word && !save; word++) {
+        buf_puts(&end, end.len ? " " : " --run ");
+        text_quote_shell(&end, *word);
+    }
+    args->job.command = (struct command_line){arena_copy(&args->arena, buf_span(&line)),
+                                              arena_copy(&args->arena, buf_span(&end))};
     buf_free(&line);
-    return command;
+    buf_free(&end);
 }
 
 bool args_apply(struct args *args, const struct option_row *option, const char *value,
@@ -270,9 +342,37 @@ static bool parse_words(struct args *args, int argc, char *const *argv, const st
             return fail_usage(err, "unknown option '%s'", argv[word]);
         if (!args_apply(args, option, lacks_value ? NULL : optarg, err))
             return false;
+        if (option->apply == set_run) {
+            char **words = arena_alloc(&args->arena, (size_t)(argc - optind + 2) * sizeof *words);
+
+            words[0] = optarg;
+            memcpy(words + 1, argv + optind, (size_t)(argc - optind + 1) * sizeof *words);
+            args->record.command = words + (strcmp(optarg, "--") == 0 && words[1]);
+            return true;
+        }
     }
     while (optind < argc) /* after "--" */
         args_add_file(args, argv[optind++]);
+    return true;
+}
+
+static bool check_recording(const struct args *args, struct error *err)
+{
+    const struct record_options *record = &args->record;
+
+    for (const struct option_row *option = program_options; option->name; option++)
+        if (option->records && args_have(args, option->name) && !args_record(args))
+            return fail_usage(err, "--%s needs --pid or --run", option->name);
+    if (record->command && record->pid)
+        return fail_usage(err, "--pid and --run do not go together");
+    if (record->command && record->command[0][0] == '-')
+        return fail_usage(err, "--run takes the rest of the line, so options come before it");
+    if (args->load.follows && args_record(args))
+        return fail_usage(err, "--follow is for a file; a recording is followed anyway");
+    if (args->load.duration && !args->load.follows && !args_record(args))
+        return fail_usage(err, "--duration needs --pid, --run or --follow");
+    if (record->save && (!*record->save || strcmp(record->save, "-") == 0))
+        return fail_usage(err, "--save needs the name of a file");
     return true;
 }
 
@@ -286,7 +386,7 @@ static bool check_options(const struct args *args, struct error *err)
         return fail_usage(err, "--config needs the name of a file");
     if (args_have(args, "export") && (args_have(args, "report") || args_have(args, "format")))
         return fail_usage(err, "--export goes with neither --report nor --format");
-    return query_check(&args->query, err);
+    return check_recording(args, err) && query_check(&args->query, err);
 }
 
 bool args_parse(struct args *args, int argc, char *const *argv, struct error *err)
@@ -294,6 +394,7 @@ bool args_parse(struct args *args, int argc, char *const *argv, struct error *er
     struct syntax syntax = syntax_of_options();
 
     args->program = argc ? argv[0] : "profnav";
+    args->record.argv = argv;
     bool ok = parse_words(args, argc, argv, &syntax, err) && check_options(args, err);
     buf_free(&syntax.letters);
     vec_free(&syntax.names);
@@ -312,6 +413,8 @@ void args_finish(struct args *args)
             args->kept_labels = words_with(&args->arena, args->kept_labels, asked[i].at[k]);
     args->load.kept_labels = args->kept_labels.at;
     args->load.kept_label_count = args->kept_labels.len;
+    spell_command(args);
+    args->record.duration = args->load.duration;
     args->load.is_raw = args->query.raw;
     args->load.files = args->files.at;
     args->load.file_count = args->files.len;

@@ -3,6 +3,7 @@
 
 #include "load/load.h"
 #include "query/options.h"
+#include "record/recorder.h"
 #include "write/write.h"
 
 /* A part of the command line that says what to load. */
@@ -16,6 +17,7 @@ struct args {
     VEC(struct load_file) files;
     struct words search_path, kept_labels;
     struct load_request load;
+    struct record_options record;
     struct write_job job;
     unsigned report, export; /* in their tables; the first report is the default */
     double fail_above;
@@ -38,6 +40,11 @@ static inline bool args_have(const struct args *args, const char *option)
     return words_have(args->given, option);
 }
 
+static inline bool args_record(const struct args *args)
+{
+    return args->record.command || args->record.pid;
+}
+
 void args_init(struct args *args);
 /* Borrows `argv`. */
 bool args_parse(struct args *args, int argc, char *const *argv, struct error *err);
@@ -47,6 +54,4 @@ bool args_apply(struct args *args, const struct option_row *option, const char *
 void args_add_file(struct args *args, const char *path);
 /* Points the load request and the job at what has been collected. */
 void args_finish(struct args *args);
-/* The program and all that says what to load, quoted for a shell. */
-const char *args_command(struct args *args);
 void args_free(struct args *args);

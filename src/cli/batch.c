@@ -97,7 +97,12 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
     struct meter meter = {isatty(STDERR_FILENO), false, clock_ms() + FIRST_DELAY_MS};
     struct progress progress = {on_progress, &meter};
 
-    if (args->load.symbols.debuginfod) /* there may be half a download to remove */
+    if (args_record(args) || args->load.follows)
+        signals_end_input();
+    if (meter.enabled && (args->record.pid || args->load.follows) && !args->load.duration)
+        batch_say("Ctrl-C ends the input, and the report follows");
+    meter.enabled &= !args->record.command; /* whose output goes there */
+    if (args->load.symbols.debuginfod)      /* there may be half a download to remove */
         signals_catch();
     struct profile *profile = load_profile(&args->load, &progress, err);
     if (meter.shown)

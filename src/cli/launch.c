@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/counted.h"
+#include "cli/recording.h"
 #include "formats/readers.h"
 #include "io/file.h"
 #include "load/detect.h"
@@ -25,6 +26,13 @@ struct change {
     bool has_capture; /* among the files of CHANGE_OPEN or CHANGE_BASE */
 };
 
+static bool is_of_capture(const char *option)
+{
+    static const char *const names[] = {"map", "follow", "duration", "window"};
+
+    return words_have((struct words){names, ARRAY_LEN(names)}, option);
+}
+
 /*
  * Whether a change takes the place of what was said before. Symbols go with their captures: a map
  * of another build would name the new ones wrongly, and nothing would show it.
@@ -33,9 +41,9 @@ static bool replaces(const struct change *change, const struct said *old)
 {
     if (change->kind == CHANGE_ADD)
         return false;
-    if (old->option != change->option)
-        return change->kind == CHANGE_OPEN && change->has_capture &&
-               old->option == args_option_named(SPAN("map"));
+    if (old->option != change->option) /* --map, --follow and the like */
+        return change->kind == CHANGE_OPEN && change->has_capture && old->option &&
+               (old->option->records || is_of_capture(old->option->name));
     if (change->values.len == 0 || !old->value || change->has_capture ||
         change->kind == CHANGE_NAMES)
         return true;
@@ -78,6 +86,10 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
             words_append(&launch->args.arena, launch->args.kept_labels, old->kept_labels.at[i]);
     for (size_t k = 0; (kind == CHANGE_OPEN || kind == CHANGE_BASE) && k < values.len; k++)
         change.has_capture = change.has_capture || is_capture(values.at[k]);
+    if (kind != CHANGE_OPEN || !change.has_capture) {
+        launch->args.record.command = old->record.command;
+        launch->recording = ((const struct launch *)origin)->recording;
+    }
     for (size_t i = 0; ok && i < old->said.len; i++) {
         const struct said *said = &old->said.at[i];
 
@@ -91,10 +103,13 @@ static const struct origin *change_origin(const struct origin *origin, enum orig
     return NULL;
 }
 
-static struct profile *load(const struct origin *origin, const struct progress *progress,
-                            struct error *err)
+static struct profile *load(const struct origin *origin, const struct watcher *watcher,
+                            const struct progress *progress, struct error *err)
 {
-    return load_profile(&((const struct launch *)origin)->args.load, progress, err);
+    struct load_request request = ((const struct launch *)origin)->args.load;
+
+    request.watcher = watcher;
+    return load_profile(&request, progress, err);
 }
 
 static void release(void *block)
@@ -121,10 +136,13 @@ bool launch_finish(struct launch *launch, struct error *err)
         (args->names_path && !given_names_read(&launch->config.rules.names, args->names_path, err)))
         return false;
     args_finish(args);
-    args->job.command = args_command(args);
     launch->origin = (struct origin){.command = args->job.command,
                                      .rules = &launch->config.rules,
-                                     .has_pipe = args->names_path && is_pipe(args->names_path),
+                                     .has_pipe = args_record(args) ||
+                                                 (args->names_path && is_pipe(args->names_path)),
+                                     .is_recording = args_record(args),
+                                     .follows = args->load.follows,
+                                     .output = args->record.command ? recording_output : NULL,
                                      .has_inline = !args->load.symbols.no_inline,
                                      .load = load,
                                      .change = change_origin};

@@ -8,6 +8,8 @@ struct launch {
     struct origin origin;
     struct args args;
     struct config config;
+    struct load_recording
+        recording; /* whose context is the recorder, which `main` owns; or zeroed */
 };
 
 /* Counted, with empty arguments. */

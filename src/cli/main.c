@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "cli/batch.h"
 #include "cli/launch.h"
+#include "cli/recording.h"
 #include "cli/usage.h"
 #include "tui/loop.h"
 
@@ -41,6 +42,8 @@ static bool stdin_has_data(void)
 /* False if there is nothing to open. */
 static bool choose_input(struct args *args)
 {
+    if (args_record(args))
+        return true;
     for (size_t i = 0; i < args->files.len; i++)
         if (!args->files.at[i].is_base && !args->files.at[i].module)
             return true;
@@ -64,6 +67,17 @@ static bool wants_explorer(const struct args *args)
     return isatty(STDOUT_FILENO);
 }
 
+/* Where the explorer has failed, as when a command ends at once, that may be all that says why. */
+static void print_output(const struct origin *origin)
+{
+    struct buf output = {0};
+
+    if (origin->output)
+        origin->output(origin, &output);
+    fwrite(buf_text(&output), 1, output.len, stderr);
+    buf_free(&output);
+}
+
 static bool run(struct launch *launch, struct error *err)
 {
     struct args *args = &launch->args;
@@ -73,6 +87,8 @@ static bool run(struct launch *launch, struct error *err)
         return false;
     if (!explores && launch->config.rules.names.is_missing) /* the explorer can start one */
         return fail(err, "%s: %s", args->names_path, strerror(ENOENT));
+    if (args_record(args) && !recording_start(launch, explores, err))
+        return false;
     if (!explores)
         return batch_run(args, &launch->config.rules, err);
 
@@ -80,7 +96,10 @@ static bool run(struct launch *launch, struct error *err)
                                    .given = args->given,
                                    .origin = &launch->origin,
                                    .keymap = &launch->config.keymap};
-    return loop_run(&setup, &launch->config.theme, err);
+    bool ok = loop_run(&setup, &launch->config.theme, err);
+    if (!ok && err->kind != ERROR_CANCELLED)
+        print_output(&launch->origin);
+    return ok;
 }
 
 static bool print_about(const struct args *args, struct error *err)
@@ -113,6 +132,7 @@ int main(int argc, char **argv)
     } else if (ok) {
         ok = run(launch, &err);
     }
+    recording_free(launch);
     counted_drop(launch);
     signals_obey();
     if (ok)

@@ -240,4 +240,5 @@ const struct reader reader_bcc = {
     .summary = "the output of bcc's profile, offcputime and stackcount",
     .probe = bcc_probe,
     .read = bcc_read,
+    .streams = true,
 };

@@ -440,4 +440,5 @@ const struct reader reader_bpftrace = {
     .summary = "bpftrace maps of kstack and ustack",
     .probe = bpftrace_probe,
     .read = bpftrace_read,
+    .streams = true,
 };

@@ -361,4 +361,5 @@ const struct reader reader_dtrace = {
     .summary = "DTrace aggregations of stack() and ustack()",
     .probe = dtrace_probe,
     .read = dtrace_read,
+    .streams = true,
 };

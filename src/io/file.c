@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "base/clock.h"
 #include "base/hash.h"
+#include "base/signals.h"
 #include "io/read_ahead.h"
 
 enum { PIPE_PATIENCE_MS = 100, LEAST_READ_AHEAD = 4 << 20 };
@@ -21,6 +23,7 @@ struct file_source {
     const struct progress *progress;
     int fd;
     uint64_t done, size; /* the size of a pipe is 0 */
+    int64_t follow_until;
     struct read_ahead *read_ahead;
 };
 
@@ -47,17 +50,38 @@ static ssize_t account_for(struct file_source *file, ssize_t got, struct error *
     return got;
 }
 
+static bool file_is_silent(struct source *source, int milliseconds)
+{
+    struct pollfd ready = {.fd = ((struct file_source *)source)->fd, .events = POLLIN};
+
+    return poll(&ready, 1, milliseconds) <= 0;
+}
+
+/* At the end of a file. One that has shrunk is left for account_for to tell of. */
+static bool waits_for_more(struct file_source *file)
+{
+    struct stat status;
+
+    if (!file->follow_until || fstat(file->fd, &status) != 0)
+        return false;
+    if ((uint64_t)status.st_size < file->done)
+        file->size = file->done + 1;
+    if (file->size || clock_ms() >= file->follow_until || signals_have_ended_input())
+        return false;
+    poll(NULL, 0, PIPE_PATIENCE_MS);
+    return true;
+}
+
 static ssize_t file_read(struct source *source, char *to, size_t room, struct error *err)
 {
     struct file_source *file = (struct file_source *)source;
-    struct pollfd ready = {.fd = file->fd, .events = POLLIN};
 
     /* A silent pipe must not keep the user from cancelling. */
     while (progress_report(file->progress, file->name, file->done, file->size, err)) {
-        if (file->size == 0 && poll(&ready, 1, PIPE_PATIENCE_MS) <= 0)
+        if (file->size == 0 && file_is_silent(source, PIPE_PATIENCE_MS))
             continue;
         ssize_t got = read(file->fd, to, room);
-        if (got >= 0 || (errno != EINTR && errno != EAGAIN))
+        if (got == 0 ? !waits_for_more(file) : got > 0 || (errno != EINTR && errno != EAGAIN))
             return account_for(file, got, err);
     }
     return SOURCE_FAILED;
@@ -83,11 +107,13 @@ static void file_close(struct source *source)
     free(file);
 }
 
-struct source *source_file(const char *path, const struct progress *progress, bool *regular,
-                           struct error *err)
+struct source *source_file(struct file_request request, const struct progress *progress,
+                           bool *regular, struct error *err)
 {
+    const char *path = request.path;
     /* A FIFO opens at once, and file_read waits for its writer. */
-    int fd = is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = request.fd || is_stdin(path) ? fcntl(request.fd, F_DUPFD_CLOEXEC, 0)
+                                          : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
 
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -100,11 +126,12 @@ struct source *source_file(const char *path, const struct progress *progress, bo
 
     struct file_source *file = NEW(struct file_source);
     *file = (struct file_source){
-        .source = {.read = file_read, .close = file_close},
+        .source = {.read = file_read, .close = file_close, .is_silent = file_is_silent},
         .name = file_display_name(path),
         .progress = progress,
         .fd = fd,
-        .size = *regular ? (uint64_t)status.st_size : 0,
+        .size = *regular && !request.follow_until ? (uint64_t)status.st_size : 0,
+        .follow_until = S_ISREG(status.st_mode) ? request.follow_until : 0,
     };
     if (file->size >= LEAST_READ_AHEAD)
         file->source.lend = file_lend;
@@ -173,6 +200,13 @@ bool file_is_regular(const char *path)
     struct stat status;
 
     return status_of(path, &status) && S_ISREG(status.st_mode);
+}
+
+uint64_t file_size(const char *path)
+{
+    struct stat status;
+
+    return status_of(path, &status) ? (uint64_t)status.st_size : 0;
 }
 
 bool file_is_same(const char *a, const char *b)

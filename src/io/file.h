@@ -7,9 +7,16 @@
 
 typedef VEC(const char *) path_vec;
 
-/* "-" is standard input. `regular` tells whether opening the path again gives the same bytes. */
-struct source *source_file(const char *path, const struct progress *progress, bool *regular,
-                           struct error *err);
+struct file_request {
+    const char *path; /* "-" is standard input */
+    int fd;           /* if not 0, it is read instead, and the path is only a name */
+    /* If not 0: the end of a regular file is waited at, until clock_ms or a signal says so. */
+    int64_t follow_until;
+};
+
+/* `regular` tells whether opening the path again gives the same bytes. */
+struct source *source_file(struct file_request request, const struct progress *progress,
+                           bool *regular, struct error *err);
 struct source *source_bytes(struct span bytes, size_t chunk);
 
 /* How messages name the path. */
@@ -18,6 +25,8 @@ const char *file_display_name(const char *path);
 struct span file_stem(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
+/* 0 if it is missing. */
+uint64_t file_size(const char *path);
 /* -1 unless it is a regular file: merely opening a device or a FIFO can block, or have effects. */
 int file_open_regular(const char *path);
 /* Whether both paths lead to one existing file. "-" is standard input. */

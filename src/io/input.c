@@ -3,11 +3,10 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "io/file.h"
 #include "io/inputs_read.h"
 #include "io/source.h"
 
-enum { FIRST_CAPACITY = 256 * 1024, LEAST_ROOM = 4096, MOST_LAYERS = 4, SNIFF = 64 };
+enum { FIRST_CAPACITY = 256 * 1024, LEAST_ROOM = 4096, MOST_LAYERS = 4, SNIFF = 6 };
 
 struct input *input_over(const char *name, struct source *source, struct input *below)
 {
@@ -18,6 +17,7 @@ struct input *input_over(const char *name, struct source *source, struct input *
     in->below = below;
     in->path = below ? below->path : NULL;
     in->rereadable = below && below->rereadable;
+    in->head_size = PROBE_BYTES;
     in->capacity = FIRST_CAPACITY;
     in->next = in->end = in->buffer = mem_alloc(in->capacity + INPUT_PADDING, 1);
     return in;
@@ -181,6 +181,13 @@ bool input_peek_all(struct input *in, uint64_t limit, struct span *all)
     return in->state != INPUT_FAILED;
 }
 
+bool input_is_silent(const struct input *in, int milliseconds)
+{
+    while (in->below && input_window(in->below).len == 0)
+        in = in->below;
+    return in->source->is_silent && in->source->is_silent(in->source, milliseconds);
+}
+
 void input_fail(struct input *in, const char *format, ...)
 {
     va_list args;
@@ -240,17 +247,23 @@ static struct input *add_decoders(struct input *in, struct error *err)
     return in;
 }
 
-struct input *input_open(const char *path, const struct progress *progress, struct error *err)
+struct input *input_open_as(struct file_request request, const struct progress *progress,
+                            struct error *err)
 {
     bool regular;
-    struct source *file = source_file(path, progress, &regular, err);
+    struct source *file = source_file(request, progress, &regular, err);
 
     if (!file)
         return NULL;
-    struct input *in = input_over(file_display_name(path), file, NULL);
-    in->path = path;
+    struct input *in = input_over(file_display_name(request.path), file, NULL);
+    in->path = request.fd ? NULL : request.path;
     in->rereadable = regular;
     return add_decoders(in, err);
+}
+
+struct input *input_open(const char *path, const struct progress *progress, struct error *err)
+{
+    return input_open_as((struct file_request){.path = path}, progress, err);
 }
 
 struct input *input_of_bytes(const char *name, struct span bytes, size_t chunk, struct error *err)

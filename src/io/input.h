@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/span.h"
 #include "base/warnings.h"
+#include "io/file.h"
 #include "io/probe.h"
 
 /* This many zero bytes follow the window, so that a scanner may read a word past its end. */
@@ -34,6 +35,8 @@ struct input {
     uint64_t zeroed_line;      /* the latest such line, or 0 */
     struct warnings *warnings; /* where to say so; may be set by whoever reads the lines */
 
+    size_t head_size; /* PROBE_BYTES; or less, where that much may be long in coming */
+
     const char *path; /* NULL for bytes in memory */
     bool is_text;     /* a line has been taken */
     bool has_zeros;   /* in what has arrived since */
@@ -48,6 +51,8 @@ struct input {
 
 /* "-" is standard input. Borrows `path` and `progress`. NULL, with `err` set, on failure. */
 struct input *input_open(const char *path, const struct progress *progress, struct error *err);
+struct input *input_open_as(struct file_request request, const struct progress *progress,
+                            struct error *err);
 /* The same over bytes in memory, which it borrows. Each read gives at most `chunk`, if not 0. */
 struct input *input_of_bytes(const char *name, struct span bytes, size_t chunk, struct error *err);
 /* From then on the file counts as an input, which is never written over. */
@@ -85,11 +90,13 @@ bool input_skip(struct input *in, uint64_t count);
 bool input_line(struct input *in, struct span *line);
 /* Makes the window all the rest of the stream. Fails the input if that is over `limit` bytes. */
 bool input_peek_all(struct input *in, uint64_t limit, struct span *all);
+/* Waits this long to see whether a pipe has nothing more to give for now. */
+bool input_is_silent(const struct input *in, int milliseconds);
 /* Ends the stream with INPUT_FAILED. */
 void input_fail(struct input *in, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* What a probe sees. Nothing is taken. */
 static inline struct span input_head(struct input *in)
 {
-    return span_head(input_peek(in, PROBE_BYTES), PROBE_BYTES);
+    return span_head(input_peek(in, in->head_size), in->head_size);
 }

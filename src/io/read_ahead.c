@@ -1,15 +1,14 @@
 #include "io/read_ahead.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "io/input.h"
 #include "io/source.h"
 
 /* A ring of blocks. The last two that were lent are still in use, and must not be refilled. */
-enum { BLOCK_SIZE = 512 * 1024, BLOCK_COUNT = 6, BLOCKS_KEPT = 2, THREAD_STACK = 256 * 1024 };
+enum { BLOCK_SIZE = 512 * 1024, BLOCK_COUNT = 6, BLOCKS_KEPT = 2 };
 
 struct block {
     ssize_t got;
@@ -63,19 +62,12 @@ static void *fill_blocks(void *context)
 struct read_ahead *read_ahead_start(int fd)
 {
     struct read_ahead *reader = NEW(struct read_ahead);
-    pthread_attr_t attributes;
-    sigset_t all, before;
+    struct error ignored;
 
     reader->fd = fd;
     pthread_mutex_init(&reader->lock, NULL);
     pthread_cond_init(&reader->changed, NULL);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK);
-    sigfillset(&all); /* signals are for the main thread */
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    reader->has_thread = pthread_create(&reader->thread, &attributes, fill_blocks, reader) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
+    reader->has_thread = thread_start(&reader->thread, fill_blocks, reader, &ignored);
     return reader;
 }
 

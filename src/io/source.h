@@ -24,6 +24,8 @@ struct source {
      * called, `read` must not be.
      */
     ssize_t (*lend)(struct source *source, char **block, struct error *err);
+    /* NULL, or waits this long to see whether `read` would have to wait. */
+    bool (*is_silent)(struct source *source, int milliseconds);
 };
 
 /*

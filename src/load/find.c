@@ -1,4 +1,9 @@
 /* Finds the files of a request, in folders too, and recognises each. */
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "io/file.h"
 #include "load/loader.h"
@@ -15,7 +20,8 @@ enum outcome {
 /* Links, or a folder and a file in it, can lead to one file twice. */
 static bool is_new(struct loader *l, const struct load_file *file)
 {
-    uint64_t identity = file->bytes.at || file->module ? 0 : file_identity(file->path);
+    uint64_t identity =
+        file->bytes.at || file->module || file->recording ? 0 : file_identity(file->path);
 
     if (!identity)
         return true;
@@ -28,8 +34,11 @@ static bool is_new(struct loader *l, const struct load_file *file)
 
 struct input *find_open(struct loader *l, const struct load_file *file)
 {
+    struct file_request request = {.path = file->path,
+                                   .fd = file->recording ? file->recording->fd : 0};
+
     return file->bytes.at ? input_of_bytes(file->path, file->bytes, 0, l->err)
-                          : input_open(file->path, l->progress, l->err);
+                          : input_open_as(request, l->progress, l->err);
 }
 
 /* What a crash leaves of a file: nothing, zeros, or the start of its first line. */
@@ -45,7 +54,7 @@ static bool is_crash_remnant(struct span head)
 static enum outcome recognise(struct loader *l, struct found *found)
 {
     const struct load_request *request = l->request;
-    struct span head = input_head(found->in);
+    struct span head = grow_head(l, found);
 
     if (found->in->state == INPUT_FAILED || (found->in->state == INPUT_DAMAGED && !head.len)) {
         *l->err = found->in->error;
@@ -158,14 +167,31 @@ static bool add_folder(struct loader *l, struct load_file folder)
     return ok;
 }
 
+/* A file to follow may not yet have enough in it to be told by. This waits a little. */
+static bool awaits_start(struct loader *l, const struct load_file *file)
+{
+    enum { NAP_MS = 100, NEARLY_EMPTY = 256 };
+    int64_t duration = l->request->duration;
+
+    if (!l->request->follows || file->is_base || !file_is_regular(file->path) ||
+        file_size(file->path) >= NEARLY_EMPTY || access(file->path, R_OK) != 0 ||
+        signals_have_ended_input() ||
+        (duration && clock_ms() > l->growth.started + duration / 1000000))
+        return false;
+    poll(NULL, 0, NAP_MS);
+    return progress_report(l->progress, file->path, 0, 0, l->err);
+}
+
 static bool add_argument(struct loader *l, struct load_file file)
 {
     if (!is_new(l, &file))
         return true;
-    if (!file.bytes.at && !file.module && file_is_folder(file.path))
+    if (!file.bytes.at && !file.recording && !file.module && file_is_folder(file.path))
         return add_folder(l, file);
 
     enum outcome outcome = add_file(l, file);
+    while (outcome == LOST && awaits_start(l, &file))
+        outcome = add_file(l, file);
     return outcome == TAKEN || (outcome == LOST && leave_out_file(l, &file));
 }
 

@@ -3,9 +3,11 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "load/loader.h"
 #include "symbols/js/source_map.h"
 #include "symbols/search/places.h"
+#include "symbols/search/search.h"
 
 static void warn_if_cut(struct load *ld)
 {
@@ -44,8 +46,10 @@ static bool run_reader(struct load *ld, const struct found *found)
 {
     struct warnings *warnings = ld->warnings;
     size_t warned = warnings->lines.len;
-    bool ok = found->as.reader->read(ld), is_empty = !builder_has_samples(ld->builder);
 
+    grow_begin(ld->loader, ld);
+    bool ok = found->as.reader->read(ld), is_empty = !builder_has_samples(ld->builder);
+    grow_end(ld->loader, ld);
     if (ld->in->state == INPUT_FAILED || (ld->in->state == INPUT_DAMAGED && (!ok || is_empty))) {
         load_fail(ld, "%s", ld->in->error.text);
         ld->err->kind = ld->in->error.kind;
@@ -53,6 +57,13 @@ static bool run_reader(struct load *ld, const struct found *found)
     }
     if (!ok)
         return false;
+    if (is_empty && ld->is_our_recording && warnings->first_damage)
+        return fail(ld->err, "%s; no samples were taken", warnings->first_damage);
+    if (is_empty && ld->is_our_recording)
+        return fail(
+            ld->err,
+            "%s: no samples were taken, as it hardly ran; --waits records time off the CPU too",
+            ld->in->name);
     if (is_empty && warnings->lines.len > warned)
         return fail(ld->err, "%s; no samples are left", warnings->lines.at[warned]);
     if (is_empty)
@@ -127,17 +138,26 @@ static bool read_jitlog(struct loader *l, struct found *found)
 
 static bool read_file(struct loader *l, struct found *found)
 {
-    if (found->is_left_out)
+    if (found->is_left_out || found->is_read)
         return true;
     if (!found->in)
-        found->in = find_open(l, &found->file);
+        found->in = grow_open(l, found);
 
     bool ok = found->in && (found->as.reader    ? read_capture(l, found)
                             : found->as.symfile ? read_symbols(l, found)
                                                 : read_jitlog(l, found));
     input_close(found->in);
     found->in = NULL;
+    found->is_read = ok;
     return ok;
+}
+
+bool load_read_symbols(struct loader *l)
+{
+    for (size_t i = 0; i < l->found.len; i++)
+        if (l->found.at[i].as.symfile && !read_file(l, &l->found.at[i]))
+            return false;
+    return true;
 }
 
 /*
@@ -196,37 +216,48 @@ static void close_jitlogs(struct loader *l)
 
 static bool read_files(struct loader *l)
 {
-    bool ok = true;
+    bool ok = true, is_endless = l->request->follows || l->has_recording; /* so it must come last */
 
     for (size_t i = 0; ok && i < l->found.len; i++)
         ok = !comes_first(&l->found.at[i]) || read_file(l, &l->found.at[i]);
+    for (size_t i = 0; ok && is_endless && i < l->found.len; i++)
+        ok = !l->found.at[i].file.is_base || read_file(l, &l->found.at[i]);
+    if (is_endless || (l->has_pipe && l->request->watcher))
+        ok = ok && load_read_symbols(l);
     for (size_t i = 0; ok && i < l->found.len; i++)
-        ok = comes_first(&l->found.at[i]) || read_file(l, &l->found.at[i]);
+        ok = read_file(l, &l->found.at[i]);
     close_source_maps(l);
     close_jitlogs(l);
     return ok;
+}
+
+bool load_complete(struct loader *l)
+{
+    warn_if_one_side_is_mapped(l);
+    builder_make_run_base(&l->builder);
+    if (!symbolize(&l->builder, l->symbols.at, l->symbols.len, &l->request->symbols, l->progress,
+                   l->err))
+        return false;
+    drop_frames(l->builder.profile);
+    return true;
 }
 
 static bool load_all(struct loader *l)
 {
     const struct load_request *request = l->request;
 
-    for (size_t i = 0; i < request->file_count; i++)
+    for (size_t i = 0; i < request->file_count; i++) {
         l->has_base |= request->files[i].is_base;
+        l->has_recording |= request->files[i].recording != NULL;
+    }
     for (size_t i = 0; i < request->kept_label_count; i++) {
         struct span rest = span_of(request->kept_labels[i]), key = span_field(&rest, '=');
 
         span_strip_suffix(&key, "!");
         builder_keep_label(&l->builder, key);
     }
-    if (!find_files(l) || !read_files(l) || !leave_out_check(l))
+    if (!find_files(l) || !read_files(l) || !leave_out_check(l) || !load_complete(l))
         return false;
-    warn_if_one_side_is_mapped(l);
-    builder_make_run_base(&l->builder);
-    if (!symbolize(&l->builder, l->symbols.at, l->symbols.len, &request->symbols, l->progress,
-                   l->err))
-        return false;
-    drop_frames(l->builder.profile);
 
     const char *damage = l->warnings->first_damage;
     return !request->strict || !damage || fail(l->err, "%s (an error under --strict)", damage);
@@ -237,19 +268,27 @@ static struct profile *attempt_load(const struct load_request *request, struct i
 {
     struct symbol_places places;
     struct load_request own = *request;
-    struct loader l = {
-        .request = &own, .progress = &places.progress, .err = err, .misfits = misfits};
+    struct loader l = {.request = &own,
+                       .progress = &places.progress,
+                       .outer_progress = progress,
+                       .growth.started = clock_ms(),
+                       .err = err,
+                       .misfits = misfits};
+    struct progress growing = {grow_report, &l};
+    struct symbol_shelf shelf = {0};
 
     own.symbols.places = &places;
+    own.symbols.shelf = &shelf;
     builder_init(&l.builder);
     l.warnings = &l.builder.profile->warnings;
-    bool ok = places_begin(&places, &own.symbols, progress, l.warnings, err) && load_all(&l);
+    bool ok = places_begin(&places, &own.symbols, &growing, l.warnings, err) && load_all(&l);
     if (places.is_cancelled)
         ok = progress_report(l.progress, "", 0, 0, err);
     for (size_t i = 0; i < l.found.len; i++)
         input_close(l.found.at[i].in);
     for (size_t i = 0; i < l.symbols.len; i++)
         l.symbols.at[i].file->close(l.symbols.at[i].file);
+    shelf_free(&shelf);
     vec_free(&l.found);
     vec_free(&l.symbols);
     idmap_free(&l.seen);
@@ -276,5 +315,9 @@ struct profile *load_profile(const struct load_request *request, const struct pr
         profile = attempt_load(request, &misfits, progress, err);
     } while (!profile && misfits.len > known);
     idmap_free(&misfits);
+    for (const struct load_file *file = request->files; file < request->files + request->file_count;
+         file++)
+        if (file->recording)
+            file->recording->end(file->recording->context);
     return profile;
 }

@@ -5,11 +5,21 @@
 #include "model/profile.h"
 #include "symbols/symfile.h"
 
+/* A recording of our own, while it is being made. */
+struct load_recording {
+    int fd;
+    /* Adds what only its maker knows, such as that its command has failed. */
+    void (*tell)(void *context, struct warnings *warnings);
+    void (*end)(void *context); /* called once nothing more will be read */
+    void *context;
+};
+
 struct load_file {
     const char *path;   /* a capture, a symbol file, a folder of captures, or "-" */
     const char *module; /* from --map: a symbol file for this module. Else NULL */
     bool is_base;
     struct span bytes; /* if not NULL, the content; `path` is then only a name */
+    const struct load_recording *recording; /* the same */
 };
 
 struct load_request {
@@ -24,6 +34,11 @@ struct load_request {
     const char *const *kept_labels; /* keys, or filters on them: never to be left out */
     size_t kept_label_count;
     struct symbol_options symbols;
+
+    /* For the last capture, if its reader streams: */
+    const struct watcher *watcher; /* or NULL */
+    bool follows;                  /* its end is waited at; for `duration`, unless that is 0 */
+    int64_t duration, window;      /* nanoseconds; what is older than a window is forgotten */
 };
 
 /* NULL, with `err` set, on failure. Warnings are in the profile. */

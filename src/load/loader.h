@@ -1,6 +1,7 @@
 /*
  * One attempt at a load, between the files that make it: find.c lists and recognises the files,
- * load.c reads them, and leave_out.c says which captures the profile can do without.
+ * load.c reads them, grow.c shows the last while it is read, and leave_out.c says which captures
+ * the profile can do without.
  */
 #pragma once
 
@@ -13,12 +14,24 @@ struct found {
     struct detected as;
     bool is_guess;    /* nothing in the file says that it is in the reader's format */
     bool is_left_out; /* or it was read as a part of the capture before it */
+    bool is_read;
+    size_t head_size; /* that it was recognised by */
     struct input *in; /* kept open if it cannot be opened again */
+};
+
+/* Times are by clock_ms. */
+struct growth {
+    struct load *ld; /* of the capture that grows, while it is being read; else NULL */
+    bool is_shown, is_busy;
+    int64_t started, next_catch_up, next_snapshot;
+    uint64_t shown_bytes;
 };
 
 struct loader {
     const struct load_request *request;
-    const struct progress *progress;
+    const struct progress *progress; /* which is grow_report, and then `outer_progress` */
+    const struct progress *outer_progress;
+    struct growth growth;
     struct error *err;
     struct builder builder;
     struct warnings *warnings; /* the profile's */
@@ -27,7 +40,7 @@ struct loader {
     VEC(struct found) found;
     VEC(struct load_file) symbol_files[SIDE_COUNT];
     struct idmap seen; /* files and folders, by identity and side */
-    bool has_pipe, has_base;
+    bool has_pipe, has_base, has_recording;
 
     VEC(struct given_symbols) symbols;
     VEC(struct jitlog *) jitlogs[SIDE_COUNT];
@@ -48,6 +61,20 @@ static inline enum side side_of(const struct load_file *file)
 /* Fills `found` from the request, and checks that each side has a capture. */
 bool find_files(struct loader *l);
 struct input *find_open(struct loader *l, const struct load_file *file);
+
+bool load_read_symbols(struct loader *l);
+/* What is left to do, once the captures have ended, before the builder is finished. */
+bool load_complete(struct loader *l);
+
+/* The start of a stream, without waiting for more of a slow one than it takes to tell its kind. */
+struct span grow_head(struct loader *l, struct found *found);
+/* Opens a capture, to be followed if that was asked for and it is the one. */
+struct input *grow_open(struct loader *l, const struct found *found);
+/* Before and after its reader runs. */
+void grow_begin(struct loader *l, struct load *ld);
+void grow_end(struct loader *l, struct load *ld);
+/* The `report` of a progress whose context is the loader. It makes the snapshots. */
+bool grow_report(void *loader, const char *what, uint64_t done, uint64_t total);
 
 /* Warns that the file is left out, for the reason in `err`. False if that is a cancellation. */
 bool leave_out_file(struct loader *l, const struct load_file *file);

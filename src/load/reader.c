@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/human.h"
 #include "base/limits.h"
 
 const struct reader *reader_named(const struct reader *const *table, const char *name)
@@ -75,6 +76,13 @@ uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span n
         builder_edit_thread(ld->builder, *thread)->name = text;
     }
     return *thread;
+}
+
+void load_keep_window(struct load *ld)
+{
+    ld->builder->profile->window = ld->window;
+    builder_fact(ld->builder, "window", "only the last %s; the other counts here are of all of it",
+                 human_duration(ld->window).text);
 }
 
 bool load_is_first(const struct load *ld)

@@ -28,6 +28,11 @@ struct load {
     /* Likewise the symbol files, which name addresses later, but may be needed to unwind now. */
     const struct load_file *symbol_files;
     size_t symbol_file_count;
+    /* More may be written to `in`, and to the files that it names, while it is read and shown. */
+    bool is_live;
+    bool is_followed, is_our_recording;
+    int64_t window; /* as requested, or 0. A reader that keeps to it calls load_keep_window */
+    void *state;    /* the reader's, for `catch_up` and `conclude`; or NULL while they must wait */
     struct loader *loader; /* or NULL */
     struct found *found;   /* the file of `in` */
 };
@@ -41,6 +46,16 @@ struct reader {
     /* A folder is one capture, read from its file of this name, if that is in the format. */
     const char *folder_head;        /* or NULL */
     const struct json_format *json; /* or NULL; see formats/json/document.h */
+
+    /*
+     * Whether what it has read so far makes a profile. The two functions may be NULL. They are
+     * called from within any read of `in`, so its state must be fit for them there.
+     */
+    bool streams;
+    /* Forgets what has left the window, and looks again at other files that grow. */
+    void (*catch_up)(void *state);
+    /* Does what the end of `in` would, to a copy of the builder, and leaves `state` as it was. */
+    bool (*conclude)(void *state);
 };
 
 /* The reader of this name in a table that ends with NULL; or NULL. */
@@ -65,6 +80,8 @@ uint32_t load_named_thread(struct load *ld, struct idmap *threads, struct span n
  */
 bool load_continue(struct load *ld, bool (*continues)(void *context, struct span head),
                    void *context);
+/* Says that the capture has only the samples of the window. */
+void load_keep_window(struct load *ld);
 /* Whether no capture was read before this one. */
 bool load_is_first(const struct load *ld);
 /* Gives the capture a copy of these texts as its `frame_files`. */

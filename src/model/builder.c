@@ -48,7 +48,8 @@ struct profile *builder_finish(struct builder *b)
     finish_locations(b);
     b->profile = NULL;
     builder_free(b);
-    mem_give_back();
+    if (!profile->is_partial)
+        mem_give_back();
     profile->has_edges = true;
     for (size_t i = 0; i < profile->captures.len; i++)
         profile->has_edges &= profile->captures.at[i].has_edges;
@@ -81,6 +82,7 @@ void builder_begin_capture(struct builder *b, const char *path, const char *form
     b->first_mark = p->marks.len;
     b->first_metric = p->metrics.len;
     b->first_location = p->locations.len;
+    b->first_stack = b->unpruned_stacks = p->stacks.nodes.len;
     b->earlier_default_metric = p->default_metric;
     b->origin = NO_TIME;
 }

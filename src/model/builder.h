@@ -23,6 +23,7 @@ struct builder {
     /* Of the capture being read: */
     struct memo mappings, named_frames, threads;
     size_t first_sample, first_bucket, first_mark, first_metric, first_location;
+    size_t first_stack, unpruned_stacks;
     uint32_t earlier_default_metric;
     int64_t origin;
     id_vec metrics;
@@ -34,6 +35,25 @@ void builder_init(struct builder *b);
 void builder_free(struct builder *b);
 /* Leaves unnamed what nothing has named, puts samples in time order, and gives up the profile. */
 struct profile *builder_finish(struct builder *b);
+
+/* ---- A profile that grows ---- */
+
+struct builder_original {
+    struct builder builder;
+    struct profile profile;
+};
+
+/*
+ * Puts the builder and its profile aside, and leaves copies at their addresses. What is done next
+ * is done to those, until builder_take_back. That returns the copy, finished; or NULL if unwanted.
+ */
+void builder_set_aside(struct builder *b, struct builder_original *original);
+struct profile *builder_take_back(struct builder *b, const struct builder_original *original,
+                                  bool is_wanted);
+/* Whether so many stacks have been added since they were last pruned that it is worth it again. */
+bool builder_needs_pruning(const struct builder *b);
+/* Drops all stacks of a capture without samples but those that these point to, which it updates. */
+void builder_prune_stacks(struct builder *b, uint32_t *const *used, size_t count);
 
 /* ---- Captures ---- */
 

@@ -321,6 +321,17 @@ struct profile {
     VEC(struct fact) facts;
     struct warnings warnings;
     struct arena arena; /* paths, facts and code bytes */
+
+    /* A snapshot of an input that goes on; and then the bytes read, and those in all or 0. */
+    bool is_partial;
+    uint64_t bytes_read, bytes_in_all;
+    int64_t window; /* nanoseconds: what is older has been forgotten. Or 0 */
+};
+
+/* Is given snapshots, to keep, by the thread that loads. */
+struct watcher {
+    void (*take)(void *context, struct profile *snapshot);
+    void *context;
 };
 
 void profile_free(struct profile *profile);

@@ -49,6 +49,20 @@ static bool parse_range(const char *name, const char *text, struct time_range *r
     return true;
 }
 
+static bool parse_duration(const char *name, const char *value, int64_t *duration,
+                           struct error *err)
+{
+    struct span text = span_of(value);
+    int64_t factor = span_strip_suffix(&text, "h")                                      ? 3600
+                     : span_strip_suffix(&text, "min") || span_strip_suffix(&text, "m") ? 60
+                                                                                        : 1;
+
+    if (!parse_time(text, 0, duration) || *duration <= 0 || *duration > LIMIT_TIME / factor)
+        return fail_usage(err, "--%s takes a time such as 500ms, 10s or 5m; not '%s'", name, value);
+    *duration *= factor;
+    return true;
+}
+
 static void print_time(struct buf *out, int64_t time)
 {
     bool in_ms = time != 0 && time > -1000000000 && time < 1000000000;
@@ -154,6 +168,8 @@ bool option_set(const struct option_row *option, void *owner, const char *value,
         break;
     case OPTION_RANGE:
         return parse_range(option->name, value, field, err);
+    case OPTION_DURATION:
+        return parse_duration(option->name, value, field, err);
     case OPTION_CUSTOM:
         return option->apply(owner, value, err);
     }
@@ -163,19 +179,13 @@ bool option_set(const struct option_row *option, void *owner, const char *value,
 void option_clear(const struct option_row *option, void *owner)
 {
     static const size_t sizes[] = {
-        [OPTION_SWITCH] = sizeof(bool),
-        [OPTION_EITHER] = sizeof(bool),
-        [OPTION_CHOICE] = sizeof(unsigned),
-        [OPTION_NUMBER] = sizeof(int),
-        [OPTION_LIMIT] = sizeof(int64_t),
-        [OPTION_PATH] = sizeof(char *),
-        [OPTION_TEXT] = sizeof(char *),
-        [OPTION_PATTERN] = sizeof(char *),
-        [OPTION_TEXTS] = sizeof(struct words),
-        [OPTION_NAMES] = sizeof(struct words),
-        [OPTION_PATTERNS] = sizeof(struct words),
-        [OPTION_RANGE] = sizeof(struct time_range),
-        [OPTION_CUSTOM] = 0,
+        [OPTION_SWITCH] = sizeof(bool),           [OPTION_EITHER] = sizeof(bool),
+        [OPTION_CHOICE] = sizeof(unsigned),       [OPTION_NUMBER] = sizeof(int),
+        [OPTION_LIMIT] = sizeof(int64_t),         [OPTION_PATH] = sizeof(char *),
+        [OPTION_TEXT] = sizeof(char *),           [OPTION_PATTERN] = sizeof(char *),
+        [OPTION_TEXTS] = sizeof(struct words),    [OPTION_NAMES] = sizeof(struct words),
+        [OPTION_PATTERNS] = sizeof(struct words), [OPTION_RANGE] = sizeof(struct time_range),
+        [OPTION_DURATION] = sizeof(int64_t),      [OPTION_CUSTOM] = 0,
     };
 
     memset((char *)owner + option->field, 0, sizes[option->type]);

@@ -22,6 +22,7 @@ enum option_type {
     OPTION_NAMES,    /* the same, each once; an empty one takes back those before it */
     OPTION_PATTERNS, /* the same, checked */
     OPTION_RANGE,    /* struct time_range */
+    OPTION_DURATION, /* int64_t nanoseconds; 0 when not given */
     OPTION_CUSTOM,   /* no field: `apply` does it */
 };
 
@@ -63,6 +64,7 @@ struct option_row {
     /* Of the program: */
     bool reopens;    /* it belongs in the command line that opens the same screen */
     bool is_per_run; /* it cannot be a default */
+    bool records;    /* it says what to record, or how */
 
     /* Of the question: */
     const char *phrase; /* for the line of filters, in front of its values */
@@ -91,6 +93,7 @@ struct option_row {
 #define AS_NAMES(member) OPTION_FIELD(NAMES, struct words, member)
 #define AS_PATTERNS(member) OPTION_FIELD(PATTERNS, struct words, member)
 #define AS_RANGE(member) OPTION_FIELD(RANGE, struct time_range, member)
+#define AS_DURATION(member) OPTION_FIELD(DURATION, int64_t, member)
 #define AS_CALL(function) .type = OPTION_CUSTOM, .apply = function
 
 /* Or NULL. */

@@ -8,6 +8,7 @@
 struct binary;
 struct linkmap;
 struct symbol_places;
+struct symbol_shelf;
 
 struct symbol_options {
     const char *const *search_path; /* --symbol-path */
@@ -17,6 +18,7 @@ struct symbol_options {
     uint64_t max_size;            /* of a file that must be held whole */
     bool debuginfod;              /* its servers may be asked */
     struct symbol_places *places; /* set for the time of a load; else NULL */
+    struct symbol_shelf *shelf;   /* likewise */
 };
 
 /* One mapping's addresses that have no frames yet. */

@@ -137,6 +137,12 @@ const struct action actions[] = {
     {.name = "vanished", .keys = "-", .run = do_compare, .argument = FIELD(vanished),
      .help = "Show only what vanished"},
 
+    {.help = "While it is recorded or read"},
+    {.name = "pause", .keys = "p", .run = do_pause,
+     .help = "Pause the screen, or let it go on; nothing is missed"},
+    {.name = "output", .keys = "!", .run = do_output,
+     .help = "What the command of --run has printed"},
+
     {.help = "The rest"},
     {.name = "rename", .keys = "A", .run = do_rename,
      .help = "Give the selection another name, kept in the --names file"},

@@ -20,6 +20,8 @@ command do_search, do_prompt, do_write, do_rename;
 command do_step_label, do_frames;
 /* pick_*.c and pages.c: what covers the view */
 command do_pick_threads, do_pick_labels, do_pick_columns, do_info, do_help;
+/* live.c and output.c */
+command do_pause, do_output;
 /* screen.c */
 command do_preview;
 /* files.c, editor.c and session.c: the world outside */

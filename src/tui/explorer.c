@@ -185,7 +185,6 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
     x->engine = engine_new(profile, origin->rules, &x->host.progress);
     if (!build(x, err)) {
         engine_free(x->engine);
-        profile_free(profile == x->profile ? NULL : profile);
         x->engine = old;
         if (old)
             restore_good(x);
@@ -196,6 +195,8 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
     forget_frames(&x->trail);
     engine_free(old);
     profile_free(profile == x->profile ? NULL : x->profile);
+    x->is_paused &= profile == x->profile;
+    x->is_cut_off &= profile == x->profile;
     x->profile = profile;
     counted_keep(origin);
     counted_drop(x->origin);
@@ -259,6 +260,7 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
     opening_screen(profile, setup->given, &x->query, &x->arena);
     if (!explorer_adopt(x, setup->origin, profile, err)) {
         explorer_free(x);
+        profile_free(profile);
         return NULL;
     }
     explorer_open_comparison(x);
@@ -268,11 +270,7 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
                      opening_frames_beside(profile) == 1
                          ? "the one"
                          : arena_printf(&x->arena, "all %zu", opening_frames_beside(profile)));
-    if (profile->warnings.lines.len) {
-        buf_separate(&x->message, ". ");
-        buf_puts(&x->message, profile->warnings.lines.at[0]);
-        x->message_is_error = true;
-    }
+    explorer_tell_warning(x);
     return x;
 }
 

@@ -71,6 +71,11 @@ struct explorer {
     struct buf message;
     struct buf lead; /* the leading finding, until the first key */
     bool message_is_error, mouse_off, preview_off, quitting;
+    /* Of a profile that grows: */
+    bool is_paused;
+    bool is_outgrown;  /* the query has no answer in the latest snapshot */
+    bool is_cut_off;   /* reading has failed */
+    struct words told; /* warnings */
     /* As last drawn: */
     const struct canvas *canvas;
     uint64_t picture;     /* a hash of all but the last line */
@@ -90,6 +95,11 @@ void explorer_settle(struct explorer *x);
 /* Looks for the leading finding, unless the user chose the opening view. True if there is one. */
 bool explorer_find_lead(struct explorer *x);
 void explorer_draw(struct explorer *x, struct canvas *canvas);
+
+/* Whether nothing on the screen depends on the profile's staying as it is. */
+bool explorer_may_grow(const struct explorer *x);
+/* Takes a later snapshot, or the whole. False if it is left with the caller, to offer again. */
+bool explorer_grow(struct explorer *x, struct profile *profile);
 
 /* ---- For commands ---- */
 
@@ -113,12 +123,17 @@ struct step explorer_step(const struct explorer *x);
 bool explorer_return(struct explorer *x, const struct step *step);
 /* Makes a screen that has been left the next one for undo. */
 void explorer_remember(struct explorer *x, struct step left);
-/* Takes another origin, and its profile, which may be the same. Not if the query does not fit. */
+/* Takes another origin, and its profile, which may be the same. Neither if the query fails. */
 bool explorer_adopt(struct explorer *x, const struct origin *origin, struct profile *profile,
                     struct error *err);
 
 /* Gives a comparison that has just been loaded the settings that suit it. */
 void explorer_open_comparison(struct explorer *x);
+
+/* Appends "live", "37% read" and the like; nothing for a profile that is whole. */
+void explorer_describe_growth(const struct explorer *x, struct buf *out);
+/* Adds the first warning that has not been told yet to the message. */
+void explorer_tell_warning(struct explorer *x);
 
 /* Whether the file of names is still to be made, or of no use. */
 bool explorer_say_if_no_names(struct explorer *x);

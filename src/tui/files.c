@@ -124,7 +124,9 @@ static bool load(struct explorer *x, const struct origin *origin, struct error *
     struct profile *profile = NULL;
     bool had_run = x->profile->base_is_run;
 
-    if (origin && origin->has_pipe)
+    if (origin && origin->is_recording)
+        error_set(err, ERROR_INPUT, "a recording is read only once; --save keeps it, for :open");
+    else if (origin && origin->has_pipe)
         error_set(err, ERROR_INPUT, "a pipe can be read only once");
     else if (origin)
         profile = x->host.load(x->host.context, origin, err);
@@ -144,7 +146,10 @@ static bool load(struct explorer *x, const struct origin *origin, struct error *
         explorer_say(x, "%s", done);
     if (x->profile->base_is_run && !had_run)
         explorer_open_comparison(x);
-    return x->profile == profile;
+    if (x->profile == profile)
+        return true;
+    profile_free(profile);
+    return false;
 }
 
 void files_add(struct explorer *x, struct words files)

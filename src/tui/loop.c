@@ -1,12 +1,17 @@
 #include "tui/loop.h"
 
+#include <poll.h>
+
 #include "base/clock.h"
 #include "base/signals.h"
 #include "tui/editor.h"
+#include "tui/feed.h"
 #include "tui/terminal.h"
 
 /* Work shows itself, and listens for keys, only once it has taken a while. */
 enum { PATIENCE_MS = 60, SHOW_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
+/* Rows stay where they are for this long after a key. */
+enum { STILL_MS = 700 };
 
 struct loop {
     const struct theme *theme;
@@ -21,6 +26,14 @@ struct loop {
     const struct origin *loading; /* or NULL */
     bool is_unasked; /* nobody waits for the work, so it shows nothing and any key stops it */
     int64_t started, next_look, next_draw;
+
+    struct feed *feed;       /* of the explorer's profile, until that has ended; or NULL */
+    struct feed *next_feed;  /* of the profile that `load` has returned last; or NULL */
+    struct profile *waiting; /* from `feed`, for its turn; or NULL */
+    int64_t still_until;     /* INT64_MAX once the explorer has refused that */
+    struct error misfit;     /* why the opening query has no answer so far; or empty */
+    struct error failure;    /* why reading has stopped short; or empty */
+    bool has_had_key;
 };
 
 static bool need_terminal(struct loop *loop)
@@ -40,13 +53,26 @@ static void start_work(struct loop *loop)
     loop->next_draw = loop->started + SHOW_AFTER_MS;
 }
 
+static void show_misfit(struct loop *loop)
+{
+    struct buf text = {0};
+
+    buf_printf(&text, "Waiting for more, since so far %s", loop->misfit.text);
+    area_paragraph((struct area){&loop->canvas, 0, loop->canvas.height - 1}, 1, 3,
+                   STYLE(ROLE_PLAIN), buf_text(&text));
+    buf_free(&text);
+}
+
 /* On the last line of whatever the screen showed before. */
 static void show_progress(struct loop *loop, const char *what, uint64_t done, uint64_t total)
 {
     enum { BAR_WIDTH = 20 };
 
-    if (!loop->explorer)
+    if (!loop->explorer) {
         terminal_prepare(loop->terminal, &loop->canvas);
+        if (loop->misfit.text[0])
+            show_misfit(loop);
+    }
 
     struct pen pen = area_line((struct area){&loop->canvas, loop->canvas.height - 1, 1}, 0);
     pen_repeat(&pen, " ", loop->canvas.width);
@@ -125,16 +151,37 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
 
 /* ---- The explorer's host ---- */
 
+/* The next profile of `next_feed`, which is ended unless more will come. */
+static struct profile *await(struct loop *loop, const struct origin *origin, struct error *err)
+{
+    struct feed_news news;
+
+    loop->loading = origin;
+    do {
+        poll(&(struct pollfd){.fd = feed_bell(loop->next_feed), .events = POLLIN}, 1,
+             PATIENCE_MS / 4);
+        feed_take(loop->next_feed, &news);
+        *err = news.error;
+    } while (!news.profile && !news.has_ended &&
+             progress_report(&loop->progress, news.what, news.done, news.total, err));
+    loop->loading = NULL;
+    if (!news.profile || news.has_ended) {
+        feed_free(loop->next_feed);
+        loop->next_feed = NULL;
+    }
+    if (loop->terminal &&
+        !loop->misfit.text[0]) /* the other end of a pipe may have written there */
+        terminal_repaint(loop->terminal);
+    return news.profile;
+}
+
+/* What is on the screen stays there until other files have proved whole, unless they never end. */
 static struct profile *load(void *context, const struct origin *origin, struct error *err)
 {
     struct loop *loop = context;
 
-    loop->loading = origin;
-    struct profile *profile = origin->load(origin, &loop->progress, err);
-    loop->loading = NULL;
-    if (loop->terminal) /* the other end of a pipe may have written to the screen */
-        terminal_repaint(loop->terminal);
-    return profile;
+    loop->next_feed = feed_start(origin, !loop->explorer || origin->follows, err);
+    return loop->next_feed ? await(loop, origin, err) : NULL;
 }
 
 static void copy(void *context, const char *text)
@@ -184,11 +231,104 @@ static void draw(struct loop *loop)
 static void show_lead(struct loop *loop)
 {
     terminal_show(loop->terminal, &loop->canvas);
+    if (loop->explorer->profile->is_partial)
+        return;
     loop->is_unasked = true;
     bool has_lead = explorer_find_lead(loop->explorer);
     loop->is_unasked = false;
     if (has_lead)
         draw(loop);
+}
+
+/* ---- A profile that grows ---- */
+
+static void end_feed(struct loop *loop)
+{
+    feed_free(loop->feed);
+    loop->feed = NULL;
+}
+
+/* After the explorer has taken what `load` gave it. */
+static void switch_feeds(struct loop *loop)
+{
+    end_feed(loop);
+    profile_free(loop->waiting);
+    loop->waiting = NULL;
+    loop->feed = loop->next_feed;
+    loop->next_feed = NULL;
+    loop->failure.text[0] = loop->misfit.text[0] = '\0';
+}
+
+/* Returns whether the screen has changed. */
+static bool hear_feed(struct loop *loop)
+{
+    struct feed_news news;
+
+    feed_take(loop->feed, &news);
+    if (news.profile) {
+        profile_free(loop->waiting);
+        loop->waiting = news.profile;
+        loop->still_until = loop->still_until == INT64_MAX ? 0 : loop->still_until;
+    }
+    if (!news.has_ended)
+        return false;
+    end_feed(loop);
+    if (loop->explorer->origin->has_pipe && !loop->explorer->origin->is_recording)
+        terminal_repaint(loop->terminal);
+    if (!news.profile) {
+        profile_free(loop->waiting);
+        loop->waiting = NULL;
+        loop->failure = news.error;
+        loop->explorer->is_cut_off = true;
+        explorer_complain(loop->explorer, "%s", news.error.text);
+    }
+    return true;
+}
+
+/* How long until the profile that waits has its turn, or -1. */
+static int until_turn(const struct loop *loop)
+{
+    if (!loop->waiting || loop->still_until == INT64_MAX || !explorer_may_grow(loop->explorer))
+        return -1;
+    return (int)MAX(loop->still_until - clock_ms(), 0);
+}
+
+static void grow(struct loop *loop)
+{
+    bool has_changed = loop->feed && hear_feed(loop), has_grown = false;
+
+    if (until_turn(loop) == 0) {
+        loop->is_unasked = true;
+        has_grown = explorer_grow(loop->explorer, loop->waiting);
+        loop->is_unasked = false;
+        loop->waiting = has_grown ? NULL : loop->waiting;
+        loop->still_until = INT64_MAX;
+        has_changed = true;
+    }
+    if (has_changed)
+        draw(loop);
+    if (has_grown && !loop->has_had_key)
+        show_lead(loop);
+}
+
+/* ---- The loop ---- */
+
+static void take_key(struct loop *loop, struct key key)
+{
+    struct explorer *x = loop->explorer;
+    const struct profile *before = x->profile;
+    bool was_paused = x->is_paused;
+
+    start_work(loop);
+    explorer_key(x, key);
+    if (x->profile != before)
+        switch_feeds(loop);
+    feed_free(loop->next_feed);
+    loop->next_feed = NULL;
+    if (!x->is_stale && !x->quitting)
+        draw(loop);
+    loop->has_had_key |= key.code != KEYCODE_IGNORED;
+    loop->still_until = was_paused && !x->is_paused ? 0 : clock_ms() + STILL_MS;
 }
 
 /* Every key sees the layout that the one before left, but a batch of them is sent out once. */
@@ -205,17 +345,32 @@ static void take_keys(struct loop *loop)
         if (key.code == KEYCODE_NONE) {
             if (x->is_stale)
                 draw(loop);
+            if (loop->typed.len == 0)
+                grow(loop);
+            if (loop->typed.len)
+                continue;
             terminal_show(loop->terminal, &loop->canvas);
-            if (loop->typed.len == 0 && !terminal_wait(loop->terminal, &key))
+            if (!terminal_wait(loop->terminal, loop->feed ? feed_bell(loop->feed) : -1,
+                               until_turn(loop), &key))
                 return;
         }
-        if (key.code != KEYCODE_NONE) {
-            start_work(loop);
-            explorer_key(x, key);
-            if (!x->is_stale && !x->quitting)
-                draw(loop);
-        }
+        if (key.code != KEYCODE_NONE)
+            take_key(loop, key);
     }
+}
+
+/* A thread or a function that the query names may be yet to come. */
+static void open_explorer(struct loop *loop, const struct explorer_setup *setup,
+                          const struct host *host, struct error *err)
+{
+    struct profile *profile = load(loop, setup->origin, err);
+
+    while (profile && !(loop->explorer = explorer_new(setup, host, profile, err)) &&
+           loop->next_feed && err->kind == ERROR_INPUT) {
+        loop->misfit = *err;
+        profile = await(loop, setup->origin, err);
+    }
+    switch_feeds(loop);
 }
 
 bool loop_run(const struct explorer_setup *setup, const struct theme *theme, struct error *err)
@@ -229,19 +384,22 @@ bool loop_run(const struct explorer_setup *setup, const struct theme *theme, str
                         .repaint = repaint,
                         .edit = edit};
 
+    terminal_expect();
+    if (setup->origin->is_recording) /* there may be a command to end */
+        signals_catch();
     start_work(&loop);
-    struct profile *profile = load(&loop, setup->origin, err);
-    if (profile)
-        loop.explorer = explorer_new(setup, &host, profile, err);
+    open_explorer(&loop, setup, &host, err);
 
     bool ok = loop.explorer && need_terminal(&loop);
     if (ok)
         take_keys(&loop);
-    else if (loop.has_no_terminal)
-        *err = loop.terminal_error;
+    if (loop.has_no_terminal || loop.failure.text[0])
+        *err = loop.has_no_terminal ? loop.terminal_error : loop.failure;
     terminal_close(loop.terminal);
+    end_feed(&loop);
+    profile_free(loop.waiting);
     explorer_free(loop.explorer);
     canvas_free(&loop.canvas);
     vec_free(&loop.typed);
-    return ok;
+    return ok && !loop.failure.text[0];
 }

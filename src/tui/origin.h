@@ -1,7 +1,7 @@
 /* What a profile is loaded from. It is counted, and never changes: another file makes another. */
 #pragma once
 
-#include "model/profile.h"
+#include "analysis/opening.h"
 #include "query/rules.h"
 
 /* Without values, each but the first two takes back what it gave. */
@@ -17,13 +17,15 @@ enum origin_change {
 };
 
 struct origin {
-    const char *command; /* the program and its files, quoted for a shell */
+    struct command_line command;
     const struct rules *rules;
     bool has_pipe; /* so it can be loaded only once */
-    bool has_inline;
-    /* Each of these returns NULL, with `err` set, on failure. */
-    struct profile *(*load)(const struct origin *origin, const struct progress *progress,
-                            struct error *err);
+    bool is_recording, follows, has_inline;
+    /* Appends the latest that a command which is recorded has printed. NULL if there is none. */
+    void (*output)(const struct origin *origin, struct buf *out);
+    /* Each of these returns NULL, with `err` set, on failure. `watcher` may be NULL. */
+    struct profile *(*load)(const struct origin *origin, const struct watcher *watcher,
+                            const struct progress *progress, struct error *err);
     const struct origin *(*change)(const struct origin *origin, enum origin_change change,
                                    struct words values, struct error *err);
 };

@@ -1,6 +1,7 @@
 #include "tui/overlay.h"
 
 #include "base/text.h"
+#include "view/view.h"
 
 bool overlay_search_key(struct overlay *overlay, struct key key)
 {
@@ -17,6 +18,26 @@ bool overlay_search_key(struct overlay *overlay, struct key key)
     if (!key_is_text(key.code))
         return false;
     buf_add(search, (struct span){bytes, text_encode(key.code, bytes)});
+    return true;
+}
+
+bool overlay_scroll_key(struct overlay *overlay, struct key key, int gesture, int height, int *top)
+{
+    int lines = gesture_pages(gesture == GESTURE_TOGGLE ? GESTURE_PAGE_DOWN : (enum gesture)gesture,
+                              height - 1);
+
+    if (overlay_search_key(overlay, key))
+        *top = 0;
+    else if (overlay->is_searching && key.code == KEYCODE_ENTER)
+        overlay->is_searching = false;
+    else if (gesture == GESTURE_UP || gesture == GESTURE_DOWN)
+        *top += gesture == GESTURE_UP ? -1 : 1;
+    else if (gesture == GESTURE_FIRST || gesture == GESTURE_LAST)
+        *top = (gesture == GESTURE_FIRST ? -1 : 1) * (INT32_MAX / 2);
+    else if (lines)
+        *top += lines;
+    else
+        return false;
     return true;
 }
 

@@ -66,24 +66,11 @@ static void page_draw(struct overlay *overlay, struct area area)
 static bool page_key(struct overlay *overlay, struct explorer *x, struct key key, int gesture)
 {
     struct page *page = (struct page *)overlay;
+    bool stays = overlay_scroll_key(overlay, key, gesture, page->height, &page->top);
 
     (void)x;
-    if (overlay_search_key(overlay, key))
-        page->top = 0;
-    else if (overlay->is_searching && key.code == KEYCODE_ENTER)
-        overlay->is_searching = false;
-    else if (gesture == GESTURE_UP || gesture == GESTURE_DOWN)
-        page->top += gesture == GESTURE_UP ? -1 : 1;
-    else if (gesture == GESTURE_TOGGLE || gesture_pages((enum gesture)gesture, 1))
-        page->top +=
-            gesture_pages(gesture == GESTURE_TOGGLE ? GESTURE_PAGE_DOWN : (enum gesture)gesture,
-                          page->height - 1);
-    else if (gesture == GESTURE_FIRST || gesture == GESTURE_LAST)
-        page->top = gesture == GESTURE_FIRST ? 0 : INT32_MAX / 2;
-    else
-        return false;
     page->top = MAX(page->top, 0);
-    return true;
+    return stays;
 }
 
 static void page_free(struct overlay *overlay)

@@ -11,6 +11,19 @@ enum { HEADER_LINES = 3, GAP = 3, TALL = 34, SHORT = 12, LONGEST_MESSAGE = 6, PR
 
 /* ---- The header ---- */
 
+static void draw_growth(const struct explorer *x, struct pen *pen)
+{
+    struct buf growth = {0};
+
+    explorer_describe_growth(x, &growth);
+    if (growth.len) {
+        pen_printf(pen, x->is_cut_off || x->is_outgrown ? ROLE_WARNING : ROLE_FILTER, "[%s]",
+                   buf_text(&growth));
+        pen->x++;
+    }
+    buf_free(&growth);
+}
+
 static void draw_title(const struct explorer *x, struct pen pen)
 {
     enum { LEAST_FILES = 12 };
@@ -22,6 +35,7 @@ static void draw_title(const struct explorer *x, struct pen pen)
     if (!answer_compares(x->answer)) /* whose two sides need the room */
         describe_blocked(&blocked, x->answer);
     pen.x = 1;
+    draw_growth(x, &pen);
 
     int figures = pen_measure(&pen, buf_text(&weight)) + (int)blocked.len + (warnings ? 3 : 0);
     int spare = pen_room(&pen) - figures - pen_measure(&pen, buf_text(&files));
@@ -190,6 +204,10 @@ static void draw_view_hints(const struct explorer *x, struct pen pen)
                    span_of(view->notice.len ? "cancel=clear" : "next-match=next cancel=clear"));
     if (x->trail.len || view_step_out(&outside))
         draw_hints(x, &pen, SPAN("back"));
+    if (x->profile->is_partial && !x->is_cut_off)
+        draw_hints(x, &pen, span_of(x->is_paused ? "pause=resume" : "pause"));
+    if (x->origin->output)
+        draw_hints(x, &pen, SPAN("output"));
     if (view->notice.len)
         draw_hints(x, &pen, span_of(x->undo.len ? "undo clear=unfilter flat info" : "flat info"));
     else if (answer_compares(x->answer) && !x->query.match)

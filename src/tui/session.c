@@ -36,8 +36,7 @@ void do_copy_command(struct explorer *x, int unused)
     struct buf line = {0};
 
     (void)unused;
-    buf_puts(&line, x->origin->command);
-    opening_print(&line, x->profile, &x->query);
+    opening_print(&line, x->origin->command, x->profile, &x->query);
     copy(x, buf_text(&line));
     buf_free(&line);
 }

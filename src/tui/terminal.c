@@ -174,6 +174,12 @@ bool terminal_is_taken(void)
     return is_taken;
 }
 
+void terminal_expect(void)
+{
+    unsetenv("LINES"); /* they would freeze the size */
+    unsetenv("COLUMNS");
+}
+
 struct terminal *terminal_open(const struct theme *theme, struct error *err)
 {
     static const char remedy[] = "--report summary prints without one";
@@ -188,8 +194,6 @@ struct terminal *terminal_open(const struct theme *theme, struct error *err)
     }
     /* Ctrl-C and Ctrl-Z discard input, even between the poll that found it and the read. */
     fcntl(fileno(keyboard), F_SETFL, O_NONBLOCK);
-    unsetenv("LINES"); /* they would freeze the size */
-    unsetenv("COLUMNS");
     signals_catch();
     signals_catch_stop(); /* left to curses, a Ctrl-Z that comes while it draws is lost */
     crash_cleanup_arm(fileno(tty));
@@ -495,10 +499,12 @@ struct key terminal_read(struct terminal *t)
     return read_key(t);
 }
 
-bool terminal_wait(struct terminal *t, struct key *key)
+bool terminal_wait(struct terminal *t, int other, int milliseconds, struct key *key)
 {
     static const int waking[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGTSTP};
-    struct pollfd ready = {.fd = fileno(t->keyboard), .events = POLLIN};
+    struct pollfd ready[] = {{.fd = fileno(t->keyboard), .events = POLLIN},
+                             {.fd = other, .events = POLLIN}};
+    struct timespec time = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     sigset_t held, before;
 
     /* Held until the sleep starts, so that none slips in between the look and the sleep. */
@@ -508,12 +514,12 @@ bool terminal_wait(struct terminal *t, struct key *key)
     sigprocmask(SIG_BLOCK, &held, &before);
     *key = read_key(t);
     if (key->code == KEYCODE_NONE && !signals_caught() && !signals_want_stop())
-        ppoll(&ready, 1, NULL, &before);
+        ppoll(ready, ARRAY_LEN(ready), milliseconds < 0 ? NULL : &time, &before);
     sigprocmask(SIG_SETMASK, &before, NULL);
     /* A process whose shell has gone may not read, although there is input. */
-    t->empty_wakings += (ready.revents & POLLIN) != 0;
+    t->empty_wakings += (ready->revents & POLLIN) != 0;
     return t->empty_wakings < MOST_EMPTY_WAKINGS &&
-           !(ready.revents & (POLLHUP | POLLERR | POLLNVAL));
+           !(ready->revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
 void terminal_set_mouse(struct terminal *t, bool on)

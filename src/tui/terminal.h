@@ -8,6 +8,8 @@ struct terminal;
 
 /* Whether another program has turned the echo off, as sudo and ssh do to ask for a password. */
 bool terminal_is_taken(void);
+/* Before there are other threads, since it changes the environment. */
+void terminal_expect(void);
 /* Takes over the controlling terminal, whatever standard input is. Borrows the theme. */
 struct terminal *terminal_open(const struct theme *theme, struct error *err);
 void terminal_close(struct terminal *terminal);
@@ -27,8 +29,11 @@ void terminal_repaint(struct terminal *terminal);
  * key, whose text lasts as long as the terminal.
  */
 struct key terminal_read(struct terminal *terminal);
-/* Sleeps until there is a key or a signal. Sets `key` if one came; false if the line is gone. */
-bool terminal_wait(struct terminal *terminal, struct key *key);
+/*
+ * Sleeps until there is a key or a signal, `other` can be read, or the time is up; each of those
+ * two may be -1. Sets `key` if one came; false if the line is gone.
+ */
+bool terminal_wait(struct terminal *terminal, int other, int milliseconds, struct key *key);
 
 void terminal_set_mouse(struct terminal *terminal, bool on);
 /* Asks the terminal to put text on the clipboard. Nothing tells whether it did. */

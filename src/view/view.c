@@ -49,6 +49,16 @@ void view_free(struct view *view)
     free(view);
 }
 
+/* Only a snapshot can be without samples. */
+static bool build_idle(struct view *view, struct error *err)
+{
+    const struct profile *p = engine_catalog(view->engine)->profile;
+
+    buf_printf(&view->notice, "Nothing has run %s. %s", p->window ? "within the window" : "so far",
+               profile_advice(p, LACK_BLOCKED));
+    return view_ask(view, &(struct query){0}, err);
+}
+
 bool view_build(struct view *view, struct engine *engine, const struct query *query,
                 struct error *err)
 {
@@ -59,8 +69,10 @@ bool view_build(struct view *view, struct engine *engine, const struct query *qu
     view->more_orders = ((1U << view->query.columns.len) - 1) << SORT_COLUMN;
     buf_clear(&view->status);
     buf_clear(&view->notice);
-    return catalog_names(engine_catalog(engine), BY_CATEGORY, false, err) &&
-           view->ops->build(view, err);
+    if (!catalog_names(engine_catalog(engine), BY_CATEGORY, false, err))
+        return false;
+    return engine_catalog(engine)->profile->samples.bucket.len ? view->ops->build(view, err)
+                                                               : build_idle(view, err);
 }
 
 bool view_take(struct view *view, const struct answer *answer)

@@ -7,13 +7,12 @@
 
 enum { NOTE_INDENT = 24, SHARE_DECIMALS = 6 };
 
-static void put_finding(struct table *table, const struct finding *f, const char *program)
+static void put_finding(struct table *table, const struct finding *f, struct command_line program)
 {
     struct buf command = {0}, text = {0};
     const struct profile *p = table->answer->profile;
 
-    buf_puts(&command, program);
-    opening_print(&command, p, &f->query);
+    opening_print(&command, program, p, &f->query);
     buf_puts(&text, f->text);
     if (table->form == FORM_MARKDOWN)
         buf_printf(&text, " %s: %s", finding_certainty(f), f->evidence);
@@ -38,7 +37,8 @@ static void put_finding(struct table *table, const struct finding *f, const char
     buf_free(&text);
 }
 
-static void put_findings(struct table *table, const struct findings *findings, const char *program)
+static void put_findings(struct table *table, const struct findings *findings,
+                         struct command_line program)
 {
     table->text_width = (int)strlen("slow-frame");
     table->has_sentences = true;

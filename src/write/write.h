@@ -1,6 +1,7 @@
 /* Reports and exports: the answer to a query, in a file. */
 #pragma once
 
+#include "analysis/opening.h"
 #include "write/table.h"
 
 struct write_job;
@@ -30,8 +31,8 @@ struct write_job {
     const struct export *export;
     enum form form;
     int64_t top, chains; /* 0 for all, or ROWS_DEFAULT */
-    const char *command; /* the program and its files, quoted for a shell */
-    const char *path;    /* NULL for standard output */
+    struct command_line command;
+    const char *path; /* NULL for standard output */
 };
 
 /* The names end with NULL, and are in the order of the tables. */

@@ -51,7 +51,7 @@ static void write_reports(FILE *out, struct engine *engine, const struct query *
                                 .form = form,
                                 .top = MOST_ROWS,
                                 .chains = MOST_ROWS,
-                                .command = "profnav"};
+                                .command = {"profnav", ""}};
         struct table table = {.out = out,
                               .form = form,
                               .engine = engine,
@@ -108,7 +108,7 @@ void exercise(struct profile *profile, const struct rules *rules, uint64_t choic
     struct explorer_setup setup = {.origin = origin, .keymap = &keymap};
     struct error err;
 
-    *origin = (struct origin){.command = "profnav", .rules = rules};
+    *origin = (struct origin){.command = {"profnav", ""}, .rules = rules};
     keymap_init(&keymap);
     struct explorer *x = explorer_new(&setup, &(struct host){0}, profile, &err);
     for (size_t i = 0; x && i < ARRAY_LEN(queries); i++) {

@@ -85,7 +85,7 @@ static struct stage *start(struct stage *s, const char *options)
     assert_true(rules_add_defaults(&s->rules, &err));
     keymap_init(&s->keymap);
 
-    *origin = (struct origin){.command = "profnav", .rules = &s->rules, .change = change};
+    *origin = (struct origin){.command = {"profnav", ""}, .rules = &s->rules, .change = change};
 
     struct profile *profile = load(s, origin, &err);
     s->x = profile ? explorer_new(&setup, &host, profile, &err) : NULL;

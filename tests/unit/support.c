@@ -79,7 +79,7 @@ static bool write_to(FILE *stream, struct engine *engine, const struct query *qu
                      const char *name, struct error *err)
 {
     struct write_job job = {
-        .report = report_named(name), .chains = ROWS_DEFAULT, .command = "profnav"};
+        .report = report_named(name), .chains = ROWS_DEFAULT, .command = {"profnav", ""}};
     struct table table = {.out = stream,
                           .form = FORM_TSV,
                           .engine = engine,

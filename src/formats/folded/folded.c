@@ -328,6 +328,14 @@ static bool read_line(struct folded *f, struct span line)
     return true;
 }
 
+static bool folded_conclude(void *folded)
+{
+    struct folded *f = folded;
+
+    folded_commands_settle(&f->commands, f->b);
+    return true;
+}
+
 static bool folded_read(struct load *ld)
 {
     struct folded f = {.ld = ld, .b = ld->builder, .metric = NO_ID};
@@ -337,6 +345,7 @@ static bool folded_read(struct load *ld)
 
     capture->advice[LACK_TIMES] = capture->advice[LACK_THREAD_IDS] =
         "Folding leaves them out; open the capture that it was made from.";
+    ld->state = &f;
     while (ok && input_line(ld->in, &line))
         ok = read_line(&f, line);
     folded_commands_settle(&f.commands, f.b);
@@ -361,4 +370,6 @@ const struct reader reader_folded = {
     .summary = "one stack to a line: main;parse;lex 42",
     .probe = folded_probe,
     .read = folded_read,
+    .streams = true,
+    .conclude = folded_conclude,
 };

@@ -178,11 +178,18 @@ static bool read_chunks(struct recording *r)
     return true;
 }
 
+static bool jfr_conclude(void *recording)
+{
+    jfr_finish_events(&((struct recording *)recording)->events);
+    return true;
+}
+
 static bool jfr_read(struct load *ld)
 {
     struct recording r = {.ld = ld, .events.constants.ld = ld};
-    bool ok = read_chunks(&r);
 
+    ld->state = &r;
+    bool ok = read_chunks(&r);
     while (ok && load_continue(ld, continues, &r)) {
         r.file++;
         ok = read_chunks(&r);
@@ -207,4 +214,6 @@ const struct reader reader_jfr = {
     .summary = "JDK Flight Recorder files, of the JDK or async-profiler",
     .probe = jfr_probe,
     .read = jfr_read,
+    .streams = true,
+    .conclude = jfr_conclude,
 };

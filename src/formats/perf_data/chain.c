@@ -24,15 +24,21 @@ void perf_chains_init(struct perf_chains *chains, struct perf_jit *jit)
     perf_locator_init(&chains->locator, jit);
 }
 
+void perf_chains_forget(struct perf_chains *chains)
+{
+    for (size_t i = 0; i < chains->last.len; i++)
+        vec_free(&chains->last.at[i].links);
+    vec_free(&chains->last);
+}
+
 void perf_chains_free(struct perf_chains *chains)
 {
     perf_locator_free(&chains->locator);
     perf_user_stack_free(&chains->user_stack);
     vec_free(&chains->addresses);
     vec_free(&chains->locations);
-    for (size_t i = 0; i < chains->last.len; i++)
-        vec_free(&chains->last.at[i].links);
-    vec_free(&chains->last);
+    vec_free(&chains->unnamed_jit);
+    perf_chains_forget(chains);
 }
 
 /* ---- Addresses ---- */
@@ -148,7 +154,10 @@ static void count_leaf(struct perf_chains *chains)
         chains->locations.len ? builder_location(b, chains->locations.at[0]) : NULL;
 
     chains->unmapped += !leaf || leaf->mapping == NO_MAPPING;
-    chains->unnamed_jit += leaf && leaf->flags & FRAME_JIT && !leaf->frame_count;
+    if (leaf && leaf->flags & FRAME_JIT && !leaf->frame_count) {
+        vec_resize(&chains->unnamed_jit, builder_next_location(b));
+        chains->unnamed_jit.at[chains->locations.at[0]]++;
+    }
 }
 
 /* Without a frame pointer the kernel finds no caller, or junk in place of one. */
@@ -261,11 +270,14 @@ static const char *why_broken(const struct perf_chains *chains)
 void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)
 {
     struct builder *b = chains->machine->builder;
-    uint64_t cut = chains->at_limit + chains->past_copy + chains->broken;
+    uint64_t cut = chains->at_limit + chains->past_copy + chains->broken, unnamed_jit = 0;
 
+    for (uint32_t i = 0; i < chains->unnamed_jit.len; i++)
+        unnamed_jit +=
+            builder_location(b, i)->frame_count ? 0 : (uint64_t)chains->unnamed_jit.at[i];
     state_share(b, "ticks without a mapping", chains->unmapped, samples);
-    if (chains->unnamed_jit) {
-        state_share(b, "ticks in JIT code without a name", chains->unnamed_jit, samples);
+    if (unnamed_jit) {
+        state_share(b, "ticks in JIT code without a name", unnamed_jit, samples);
         builder_fact(
             b, "to name JIT code",
             "have the runtime write a perf map, a jitdump or a V8 log (node "

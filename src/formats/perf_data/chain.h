@@ -11,7 +11,8 @@ struct perf_chains {
     id_vec locations;
     VEC(struct last_chain) last; /* for each task */
     /* Counts of samples: */
-    uint64_t unmapped, unnamed_jit;
+    uint64_t unmapped;
+    i64_vec unnamed_jit; /* by location, which may yet get a name */
     uint64_t with_chain, at_limit, past_copy, broken;
 };
 
@@ -21,6 +22,8 @@ struct perf_chain {
 };
 
 void perf_chains_init(struct perf_chains *chains, struct perf_jit *jit);
+/* For when stacks have been pruned. */
+void perf_chains_forget(struct perf_chains *chains);
 void perf_chains_free(struct perf_chains *chains);
 
 struct perf_chain perf_chain_of_sample(struct perf_chains *chains, const struct perf_task *task,

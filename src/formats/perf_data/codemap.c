@@ -49,7 +49,7 @@ static bool create(struct codemap *map, uint32_t id, const struct snapshot_names
     uint32_t tied = idmap_get(&map->snapshot_ties, code->start);
 
     *state = (struct code_state){.name = code->name,
-                                 .mapping = NO_MAPPING,
+                                 .mapping = state->mapping,
                                  .collections = (uint32_t)map->before.len,
                                  .next_alias = NO_ID};
     if (snapshot && tied != NO_ID) {
@@ -133,6 +133,24 @@ void codemap_free(struct codemap *map)
     idmap_free(&map->snapshot_ties);
     unwinder_close(map->unwinder);
     range_pool_free(&map->pool);
+}
+
+void codemap_renew(struct codemap *map, struct jitlog *newer)
+{
+    struct codemap old = *map;
+    struct jitlog older = *map->log;
+
+    *map->log = *newer;
+    map->log->is_used = older.is_used;
+    codemap_init(map, map->log, map->is_timed, NULL);
+    map->used = old.used;
+    for (size_t i = 0; i < MIN(older.codes.len, map->log->codes.len); i++)
+        if (older.codes.at[i].start == map->log->codes.at[i].start &&
+            span_equal(older.codes.at[i].name, map->log->codes.at[i].name))
+            map->states[i].mapping = old.states[i].mapping;
+    codemap_free(&old);
+    *newer = older;
+    jitlog_free(newer);
 }
 
 bool codemap_advance(struct codemap *map, uint64_t time)

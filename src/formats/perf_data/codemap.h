@@ -31,6 +31,8 @@ struct snapshot_names {
 /* A log that is not timed is applied whole, here. */
 void codemap_init(struct codemap *map, struct jitlog *log, bool is_timed,
                   const struct snapshot_names *snapshot);
+/* Starts again from a later reading of the file, whose content its log takes over. */
+void codemap_renew(struct codemap *map, struct jitlog *newer);
 void codemap_free(struct codemap *map);
 
 /* Takes the steps up to this time. Tells whether any code was replaced or moved. */

@@ -190,6 +190,18 @@ static bool add_siblings(struct perf_container *c)
     return ok;
 }
 
+static bool follow_file(struct perf_container *c, uint64_t offset)
+{
+    struct load *ld = c->recording->ld;
+
+    load_notice(ld,
+                "it has no event names or build ids until perf has ended, and it is read again");
+    input_skip(ld->in, offset);
+    add_stream(c, ld->in, PERF_NO_END);
+    vec_last(&c->streams).is_followed = true;
+    return true;
+}
+
 static bool open_file(struct perf_container *c, const struct header *header)
 {
     struct perf_recording *r = c->recording;
@@ -204,6 +216,8 @@ static bool open_file(struct perf_container *c, const struct header *header)
         return false;
     if (records.size)
         read_features(c, header);
+    else if (ld->is_followed)
+        return follow_file(c, records.offset);
     else
         load_damage(ld, "the recording is unfinished: perf was killed, or still runs. Its records "
                         "are read, but it has no event names or build ids");

@@ -204,15 +204,22 @@ static void warn_of_doubts(struct warnings *warnings, const struct jit_source *s
                      "tells which code ran when");
 }
 
-void perf_jit_finish(struct perf_jit *jit)
+void perf_jit_finish(struct perf_jit *jit, bool is_snapshot)
 {
     struct builder *b = jit->machine->builder;
+    struct load *ld = jit->machine->recording->ld;
     size_t known = 0, used = 0;
 
+    for (size_t i = 0; i < jit->processes.len; i++)
+        if (jit->processes.at[i].lacks_jitdump)
+            load_notice(ld, "the jitdump %s is not to be found; give it on the command line",
+                        builder_text_of(b, jit->processes.at[i].tried_jitdump));
     for (size_t i = 0; i < jit->sources.len; i++) {
         const struct jit_source *source = jit->sources.at[i];
         const struct jitlog *log = source->map.log;
 
+        if (!is_snapshot) /* until then, its end is as good as sure to be cut */
+            warnings_append(ld->warnings, &source->warnings);
         if (!source->process)
             continue;
         known += log->codes.len;
@@ -220,7 +227,7 @@ void perf_jit_finish(struct perf_jit *jit)
         builder_fact(b, "JIT names from", "%s (%s%s%s, for process %" PRId32 ")", log->name,
                      jitlog_summary(log->kind), log->architecture ? ", " : "",
                      log->architecture ? log->architecture : "", source->process->pid);
-        warn_of_doubts(jit->machine->recording->ld->warnings, source);
+        warn_of_doubts(ld->warnings, source);
     }
     if (known) {
         builder_fact(b, "JIT symbols known", "%s", human_count((int64_t)known).text);
@@ -234,6 +241,7 @@ void perf_jit_free(struct perf_jit *jit)
         if (!jit->sources.at[i]->is_given)
             jitlog_free(jit->sources.at[i]->map.log);
         codemap_free(&jit->sources.at[i]->map);
+        warnings_free(&jit->sources.at[i]->warnings);
     }
     for (size_t i = 0; i < jit->processes.len; i++)
         vec_free(&jit->processes.at[i].sources);

@@ -13,6 +13,8 @@
 struct jit_source {
     struct codemap map;
     bool is_given;
+    uint64_t size;                /* of the file, before it was last read */
+    struct warnings warnings;     /* of that reading, if it may grow */
     struct perf_process *process; /* that has run its code, or NULL */
     const struct perf_task *task; /* of a V8 log: the one that has run the most of it */
 };
@@ -27,7 +29,7 @@ struct perf_jit {
     struct idmap missing_images; /* 1 for a file that is not at hand, 0 for one that is */
     VEC(const char *) beside;    /* V8 logs in the recording's folder */
     bool has_listed;
-    uint64_t now;
+    uint64_t now, searched_at;
     struct arena arena;
 };
 
@@ -53,6 +55,8 @@ struct jit_hit perf_jit_find_builtin(struct perf_jit *jit, const struct perf_tas
 /* Whether the answers for the process may differ by thread, or a miss may turn into a hit. */
 bool perf_jit_is_by_thread(const struct perf_jit *jit, const struct perf_process *process);
 bool perf_jit_may_grow(const struct perf_jit *jit, const struct perf_process *process);
+/* Reads the logs again that have grown, and looks for new ones. Tells whether there were any. */
+bool perf_jit_catch_up(struct perf_jit *jit, bool is_at_end);
 /* States what was used, and warns of what may not fit. */
-void perf_jit_finish(struct perf_jit *jit);
+void perf_jit_finish(struct perf_jit *jit, bool is_snapshot);
 void perf_jit_free(struct perf_jit *jit);

@@ -27,7 +27,7 @@ static void add_source(struct perf_jit *jit, struct jitlog *log, bool is_given)
 {
     struct jit_source *source = arena_alloc(&jit->arena, sizeof *source);
 
-    *source = (struct jit_source){.is_given = is_given};
+    *source = (struct jit_source){.is_given = is_given, .size = input_window(log->in).len};
     codemap_init(&source->map, log, shares_clock(jit->machine->recording, log),
                  jit->snapshot.log ? &jit->snapshot : NULL);
     vec_push(&jit->sources, source);
@@ -58,7 +58,11 @@ static void offer(struct perf_jit *jit, struct perf_process *process, uint32_t i
     struct jit_process *state = &jit->processes.at[process->index];
     struct codemap *map = &jit->sources.at[id]->map;
 
+    for (size_t i = 0; i < state->sources.len; i++)
+        if (state->sources.at[i] == id)
+            return;
     vec_push(&state->sources, id);
+    state->has_found |= id >= jit->given;
     state->has_v8 |= map->log->kind == JITLOG_V8;
     state->has_timed |= map->is_timed;
     codemap_advance(map, jit->now);
@@ -78,7 +82,14 @@ void perf_jit_offer_given(struct perf_jit *jit, struct perf_process *process)
 
 /* ---- Finding what the runtime left ---- */
 
-static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_kind kind)
+/* V8 logs have no times, so only the whole of one tells what lay where. */
+static bool may_grow(const struct load *ld, enum jitlog_kind kind)
+{
+    return ld->is_live && kind != JITLOG_V8;
+}
+
+static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_kind kind,
+                                 struct warnings *warnings)
 {
     uint64_t max_size = ld->request->symbols.max_size;
     struct error err;
@@ -86,7 +97,7 @@ static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_
     enum probe certainty;
 
     /* If perf is still writing to the pipe, the runtime is still writing the log. */
-    if (!ld->in->rereadable)
+    if (!ld->in->rereadable && !may_grow(ld, kind))
         input_peek(ld->in, max_size);
 
     struct input *in = input_open(path, ld->progress, &err);
@@ -97,10 +108,11 @@ static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_
             input_close(in);
             return NULL;
         }
-        log = jitlog_read(kind, in, max_size, ld->warnings, &err);
+        log = jitlog_read(kind, in, max_size, warnings, &err);
     }
     if (!log)
-        load_notice(ld, "no names for JIT code from %s", err.text);
+        warnings_add(warnings, WARN_NOTICE, ld->in->name, 0, "no names for JIT code from %s",
+                     err.text);
     return log;
 }
 
@@ -122,11 +134,20 @@ static bool try_path(struct perf_jit *jit, struct perf_process *process, const c
         }
     }
 
-    struct jitlog *log = read_found(load_of(jit), path, kind);
+    struct load *ld = load_of(jit);
+    struct warnings own = {0};
+    struct jitlog *log = read_found(ld, path, kind, may_grow(ld, kind) ? &own : ld->warnings);
+    warnings_settle(&own);
     if (log) {
         add_source(jit, log, false);
+        vec_last(&jit->sources)->warnings = own;
         offer(jit, process, (uint32_t)jit->sources.len - 1);
+    } else if (own.lines.len && !jit->processes.at[process->index].has_found) {
+        jit->processes.at[process->index].has_found = true; /* trying again would not help */
+        warnings_append(ld->warnings, &own);
     }
+    if (!log)
+        warnings_free(&own);
     return log != NULL;
 }
 
@@ -198,7 +219,8 @@ static void search(struct perf_jit *jit, struct perf_process *process)
 {
     const char *map = arena_printf(&jit->arena, PERF_MAP_PATH, process->pid);
 
-    if (!jit->has_listed)
+    /* It would mean waiting for the end. */
+    if (!jit->has_listed && !(load_of(jit)->is_our_recording && load_of(jit)->request->watcher))
         list_v8_logs(jit);
     for (size_t i = 0; i < jit->beside.len; i++) {
         int64_t pid = jitlog_pid_in_name(jit->beside.at[i]);
@@ -219,12 +241,61 @@ bool perf_jit_search(struct perf_jit *jit, struct perf_process *process)
         const char *path = builder_text_of(jit->machine->builder, process->jitdump);
 
         state->tried_jitdump = process->jitdump;
-        if (!try_recorded_path(jit, process, path, JITLOG_DUMP))
-            load_notice(load_of(jit),
-                        "the jitdump %s is not to be found; give it on the command line", path);
+        state->lacks_jitdump = !try_recorded_path(jit, process, path, JITLOG_DUMP);
     }
     if (!state->has_searched && !state->has_timed)
         search(jit, process);
     state->has_searched = true;
     return state->sources.len > known;
+}
+
+/* ---- Logs that grow ---- */
+
+static bool read_again(struct perf_jit *jit, struct jit_source *source)
+{
+    struct jitlog *log = source->map.log;
+    uint64_t size =
+        log->in->rereadable && may_grow(load_of(jit), log->kind) ? file_size(log->name) : 0;
+
+    if (!size || size == source->size)
+        return false;
+    source->size = size;
+    warnings_free(&source->warnings);
+
+    struct jitlog *newer = read_found(load_of(jit), log->name, log->kind, &source->warnings);
+    warnings_settle(&source->warnings);
+    if (!newer)
+        return false;
+    codemap_renew(&source->map, newer);
+    codemap_advance(&source->map, jit->now);
+    if (source->process)
+        perf_machine_touch(jit->machine, source->process);
+    return true;
+}
+
+/* A log may be empty at first; and Java writes its map only when it is asked to, or ends. */
+static bool search_again(struct perf_jit *jit, struct perf_process *process)
+{
+    struct jit_process *state = &jit->processes.at[process->index];
+
+    if (!state->has_searched || state->has_found)
+        return false;
+    state->has_searched = false;
+    state->tried_jitdump = 0;
+    return perf_jit_search(jit, process);
+}
+
+bool perf_jit_catch_up(struct perf_jit *jit, bool is_at_end)
+{
+    enum { SEARCH_EVERY = 1000000000 };
+    bool has_news = false;
+
+    for (size_t i = 0; i < jit->sources.len; i++)
+        has_news |= read_again(jit, jit->sources.at[i]);
+    if (!is_at_end && jit->now < jit->searched_at + SEARCH_EVERY)
+        return has_news;
+    jit->searched_at = jit->now;
+    for (size_t i = 0; i < jit->processes.len; i++)
+        has_news |= search_again(jit, jit->machine->processes.at[i]);
+    return has_news;
 }

@@ -5,7 +5,7 @@
 
 struct jit_process {
     id_vec sources; /* that may be its own */
-    bool has_given, has_searched;
+    bool has_given, has_searched, has_found, lacks_jitdump;
     uint32_t tried_jitdump; /* text */
     bool has_v8, has_timed;
 };

@@ -35,6 +35,50 @@ void perf_ledger_add(struct perf_ledger *l, const struct perf_context *context, 
     vec_push(&l->entries, (struct perf_entry){time, weight, stack, context_id(l, context)});
 }
 
+/* A wait of the metric `wall` has the time of its start, and all else that of its end. */
+static bool is_forgotten(const struct perf_ledger *l, const struct perf_entry *entry)
+{
+    bool lasts = l->contexts.at[entry->context].event == WALL_BLOCKED;
+
+    return l->forgotten && entry->time != NO_TIME &&
+           entry->time + (lasts ? (int64_t)entry->weight : 0) <= l->forgotten;
+}
+
+size_t perf_ledger_forget(struct perf_ledger *l)
+{
+    size_t count = 0;
+
+    while (count < l->entries.len && is_forgotten(l, &l->entries.at[count]))
+        count++;
+    l->entries.len -= count;
+    if (count)
+        memmove(l->entries.at, l->entries.at + count, l->entries.len * sizeof *l->entries.at);
+    return count;
+}
+
+/* Of a wait that began before the window, only the rest counts. */
+static void cut_to_window(struct perf_ledger *l)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < l->entries.len; i++) {
+        struct perf_entry entry = l->entries.at[i];
+        uint32_t event = l->contexts.at[entry.context].event;
+
+        if (is_forgotten(l, &entry))
+            continue;
+        if (event == WALL_BLOCKED && entry.time < l->forgotten) {
+            entry.weight -= (uint64_t)(l->forgotten - entry.time);
+            entry.time = l->forgotten;
+        } else if (event < WALL_RUNNING && entry.time != NO_TIME &&
+                   l->metrics.events.at[event].kind == EVENT_KIND_WAIT) {
+            entry.weight = MIN(entry.weight, (uint64_t)(entry.time - l->forgotten));
+        }
+        l->entries.at[kept++] = entry;
+    }
+    l->entries.len = kept;
+}
+
 uint32_t perf_ledger_add_metrics(struct perf_ledger *l, bool has_wall)
 {
     struct builder *b = l->ld->builder;
@@ -137,10 +181,17 @@ bool perf_ledger_finish(struct perf_ledger *l)
 {
     enum { LOOK_AHEAD = 8 };
     struct owner *owners = NEW_ARRAY(struct owner, l->contexts.len);
+    bool *is_used = NEW_ARRAY(bool, l->contexts.len);
     bool ok = true;
 
+    if (l->forgotten)
+        cut_to_window(l);
+    for (size_t i = 0; l->forgotten && i < l->entries.len; i++)
+        is_used[l->entries.at[i].context] = true;
     for (size_t i = 0; i < l->contexts.len; i++)
-        owners[i] = owner_of(l, &l->contexts.at[i]);
+        if (!l->forgotten || is_used[i])
+            owners[i] = owner_of(l, &l->contexts.at[i]);
+    free(is_used);
     for (size_t i = 0; ok && i < l->entries.len; i++) {
         const struct perf_entry *later = &l->entries.at[MIN(i + LOOK_AHEAD, l->entries.len - 1)];
 
@@ -150,6 +201,15 @@ bool perf_ledger_finish(struct perf_ledger *l)
     }
     free(owners);
     return ok;
+}
+
+void perf_ledger_unshare(struct perf_ledger *l)
+{
+    vec_unshare(&l->metrics.events);
+    vec_unshare(&l->entries);
+    vec_unshare(&l->contexts);
+    memo_unshare(&l->context_ids);
+    vec_unshare(&l->latest);
 }
 
 void perf_ledger_free(struct perf_ledger *l)

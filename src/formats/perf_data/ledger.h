@@ -56,13 +56,18 @@ struct perf_ledger {
     VEC(struct perf_entry) entries;
     VEC(struct perf_context) contexts;
     struct memo context_ids;
-    id_vec latest; /* for each task, a context that it is likely to have again */
+    id_vec latest;     /* for each task, a context that it is likely to have again */
+    int64_t forgotten; /* all before this time has left the window; or 0 */
 };
 
 void perf_ledger_add(struct perf_ledger *l, const struct perf_context *context, uint32_t stack,
                      int64_t time, uint64_t weight);
+/* Drops the oldest entries, as far as they ended before `forgotten`. Returns how many. */
+size_t perf_ledger_forget(struct perf_ledger *l);
 /* Once `metrics` has every event. Returns the default, or NO_ID. */
 uint32_t perf_ledger_add_metrics(struct perf_ledger *l, bool has_wall);
 /* Then adds the samples to the model. False after load_fail. */
 bool perf_ledger_finish(struct perf_ledger *l);
+/* As vec_unshare. */
+void perf_ledger_unshare(struct perf_ledger *l);
 void perf_ledger_free(struct perf_ledger *l);

@@ -8,6 +8,14 @@ struct cached_address {
     uint32_t location;
 };
 
+/* Generated code that a log which still grows may yet name, or name otherwise. */
+struct open_address {
+    const struct perf_task *task;
+    struct perf_address at;
+    uint64_t time; /* when it was first met */
+    uint32_t location;
+};
+
 void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit)
 {
     *locator = (struct perf_locator){.machine = jit->machine, .jit = jit};
@@ -16,6 +24,7 @@ void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit)
 void perf_locator_free(struct perf_locator *locator)
 {
     memo_free(&locator->locations);
+    vec_free(&locator->open);
     free(locator->cache);
 }
 
@@ -62,6 +71,52 @@ static uint32_t find_in_kernel(struct perf_locator *locator, struct perf_address
     return location;
 }
 
+/* A perf map gives an address its last name. A log with times names only what was there then. */
+static void name_open(struct perf_locator *locator, const struct open_address *open)
+{
+    struct builder *b = locator->machine->builder;
+    struct jit_hit hit =
+        perf_jit_find(locator->jit, open->task, open->at.address, open->at.is_return);
+
+    if (!hit.map || (hit.map->log->kind == JITLOG_V8) ||
+        (hit.map->is_timed && !codemap_was_there(hit.map, hit.code, open->time)))
+        return;
+
+    uint32_t mapping = codemap_mapping(hit.map, b, hit.code);
+    struct location *location = builder_edit_location(b, open->location);
+    if (location->mapping != mapping) {
+        location->mapping = mapping;
+        location->offset = hit.offset;
+        codemap_name(hit.map, b, hit.code, open->location);
+    }
+}
+
+static uint32_t open_location(struct perf_locator *locator, const struct perf_task *task,
+                              const struct range *range, struct perf_address at)
+{
+    struct builder *b = locator->machine->builder;
+    const uint64_t key[] = {at.address, task->process->index, at.is_return};
+    uint32_t *slot = memo_slot(&locator->locations, hash_record(key, sizeof key));
+
+    if (*slot != NO_ID)
+        return *slot;
+    *slot = builder_add_address(b, perf_machine_mapping(locator->machine, range->id), at.address,
+                                at.is_return);
+    builder_edit_location(b, *slot)->flags = FRAME_JIT;
+    vec_push(&locator->open, (struct open_address){task, at, locator->jit->now, *slot});
+    name_open(locator, &vec_last(&locator->open));
+    return *slot;
+}
+
+void perf_locator_catch_up(struct perf_locator *locator, bool is_at_end)
+{
+    if (!locator->machine->recording->ld->is_live ||
+        !(perf_jit_catch_up(locator->jit, is_at_end) || is_at_end))
+        return;
+    for (size_t i = 0; i < locator->open.len; i++)
+        name_open(locator, &locator->open.at[i]);
+}
+
 /* Clears `may_cache` if a JIT log may name the address later, with no change of mapping. */
 static uint32_t find_in_process(struct perf_locator *locator, const struct perf_task *task,
                                 struct perf_address at, bool *may_cache)
@@ -74,10 +129,12 @@ static uint32_t find_in_process(struct perf_locator *locator, const struct perf_
             ? perf_jit_find_builtin(locator->jit, task, range, at.address, at.is_return)
             : perf_jit_find(locator->jit, task, at.address, at.is_return);
 
-    if (!hit.map) {
-        *may_cache = kind == IMAGE_FILE || !perf_jit_may_grow(locator->jit, task->process);
+    *may_cache = hit.map || kind == IMAGE_FILE || !perf_jit_may_grow(locator->jit, task->process);
+    if (kind == IMAGE_GENERATED && m->recording->ld->is_live &&
+        (!hit.map || (!hit.map->is_timed && hit.map->log->kind != JITLOG_V8)))
+        return open_location(locator, task, range, at);
+    if (!hit.map)
         return location_in_range(locator, range, at, kind == IMAGE_GENERATED ? FRAME_JIT : 0);
-    }
 
     uint32_t mapping = codemap_mapping(hit.map, m->builder, hit.code);
     uint32_t location = location_in(locator, mapping, hit.offset, at.is_return, FRAME_JIT);

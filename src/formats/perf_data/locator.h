@@ -14,12 +14,15 @@ struct perf_locator {
     struct perf_machine *machine;
     struct perf_jit *jit;
     struct memo locations;
+    VEC(struct open_address) open;
     struct cached_address *cache; /* direct-mapped */
     int cache_bits;
 };
 
 void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit);
 void perf_locator_free(struct perf_locator *locator);
+/* In a live load, names what JIT logs have come to name since. */
+void perf_locator_catch_up(struct perf_locator *locator, bool is_at_end);
 /* Sets a location for each address. One that nothing is mapped at has NO_MAPPING. */
 void perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
                        const struct perf_address *addresses, size_t count, uint32_t *locations);

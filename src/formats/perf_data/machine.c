@@ -1,15 +1,15 @@
 #include "formats/perf_data/machine.h"
 
 #include "formats/text/frame_syntax.h"
+#include "symbols/search/places.h"
 
-/* What the upper bits of `misc` mean depends on the record. */ #include "symbols/search/places.h"
-
-    enum {
-        MMAP_IS_DATA = 0x2000,
-        MMAP_HAS_BUILD_ID = 0x4000,
-        COMM_IS_EXEC = 0x2000,
-        FORK_IS_MADE_UP = 0x2000,
-    };
+/* What the upper bits of `misc` mean depends on the record. */
+enum {
+    MMAP_IS_DATA = 0x2000,
+    MMAP_HAS_BUILD_ID = 0x4000,
+    COMM_IS_EXEC = 0x2000,
+    FORK_IS_MADE_UP = 0x2000,
+};
 
 void perf_machine_init(struct perf_machine *m, struct perf_recording *recording)
 {
@@ -219,7 +219,12 @@ static void map_in_process(struct perf_machine *m, const struct mmap *map)
     if (span_is(name, "[vdso]"))
         process->vdso = map->start;
     if (!is_anonymous(map->path)) {
+        size_t known = m->images.len;
+
         range.id = image_of(m, IMAGE_FILE, map->path, map->build_id);
+        if (range.id == known && m->recording->ld->is_our_recording)
+            places_hold(m->recording->ld->request->symbols.places, map->pid,
+                        text_of(m, m->images.at[range.id].path).at, text_of(m, map->build_id).at);
         range.offset = map->offset;
         if (map->is_code && range.id != process->program && is_program(m, process, name)) {
             process->program = range.id;
@@ -426,13 +431,17 @@ uint32_t perf_machine_thread(void *machine, uint32_t index)
     return task->thread;
 }
 
-void perf_machine_finish(struct perf_machine *m)
+/* The rows of a snapshot are gone after it, and so must not be remembered. */
+void perf_machine_finish(struct perf_machine *m, bool is_snapshot)
 {
     uint32_t busiest = 0;
 
     for (uint32_t i = 0; i < m->images.len; i++)
         if (m->images.at[i].samples > m->images.at[busiest].samples)
             busiest = i;
-    if (m->images.len && m->images.at[busiest].samples)
+    if (m->images.len && m->images.at[busiest].samples &&
+        !(is_snapshot && m->images.at[busiest].mapping == NO_ID))
         builder_set_main(m->builder, perf_machine_mapping(m, busiest));
+    for (size_t i = 0; i < m->tasks.len; i++)
+        m->tasks.at[i]->thread = NO_ID;
 }

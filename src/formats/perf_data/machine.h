@@ -90,6 +90,6 @@ uint32_t perf_machine_thread(void *machine, uint32_t index);
 /* What to look for on this machine, for an IMAGE_FILE. */
 struct wanted_elf perf_machine_wanted(const struct perf_machine *m, uint32_t image);
 /* Marks the program whose processes have the most samples as main. */
-void perf_machine_finish(struct perf_machine *m);
+void perf_machine_finish(struct perf_machine *m, bool is_snapshot);
 
 #define PERF_JIT_MODULE "[JIT]"

@@ -27,6 +27,8 @@ struct replay {
     struct perf_chains chains;
     struct perf_samples samples;
     uint64_t lost_records, lost_samples, throttles;
+    uint64_t last_loss; /* its time, or 0 */
+    int64_t started;
 };
 
 static void replay_sample(struct replay *r, const struct perf_record *record)
@@ -65,9 +67,12 @@ static void replay_record(struct replay *r, const struct perf_record *record)
     case RECORD_LOST:
         fields_u64(&body); /* the event's id */
         add_lost(&r->lost_records, fields_u64(&body));
+        r->last_loss = record->origin.time;
         break;
     case RECORD_LOST_SAMPLES:
         add_lost(&r->lost_samples, record->misc & LOST_BY_FILTER ? 0 : fields_u64(&body));
+        if (r->recording.is_ours) /* which counts none, ten times a second */
+            perf_samples_pulse(&r->samples, record);
         break;
     case RECORD_THROTTLE:
         r->throttles++;
@@ -87,10 +92,14 @@ static bool replay_all(struct replay *r)
         /* In a pipe the events, and so the clock that JIT logs must share, come first. */
         if (count == 0)
             perf_jit_add_given(&r->jit);
-        if (!progress_step(r->ld->progress, r->ld->in->name, count, 0, r->ld->err))
+        if (!progress_step(r->ld->progress, "records", count, 0, r->ld->err))
             return false;
+        r->ld->state = NULL; /* it may wait for the end of a pipe */
         replay_record(r, &record);
+        r->ld->state = r;
     }
+    perf_locator_catch_up(&r->chains.locator, true);
+    perf_samples_forget(&r->samples);
     return !r->order.has_failed && perf_container_check(&r->container);
 }
 
@@ -99,17 +108,21 @@ static void state_losses(const struct replay *r)
     const struct perf_recording *recording = &r->recording;
     /* Newer perf repeats the lost records as lost samples, so the two are not added. */
     int64_t lost = (int64_t)MAX(r->lost_records, r->lost_samples);
+    const char *slower = recording->is_ours ? "a lower --frequency" : "a lower -F";
 
-    builder_capture(r->ld->builder)->lost = lost;
+    if (!r->last_loss || r->last_loss > (uint64_t)r->samples.ledger.forgotten)
+        builder_capture(r->ld->builder)->lost = lost;
     if (lost) {
         builder_fact(r->ld->builder, "lost samples", "%s", human_count(lost).text);
         load_damage(r->ld, "the kernel lost %s samples or other records while recording%s",
                     human_count(lost).text,
-                    r->lost_records ? "; a lower -F or a larger -m avoids that" : "");
+                    !r->lost_records     ? ""
+                    : recording->is_ours ? "; a lower --frequency avoids that"
+                                         : "; a lower -F or a larger -m avoids that");
     }
     if (r->throttles)
-        load_notice(r->ld, "the kernel paused sampling %s times; a lower -F avoids that",
-                    human_count((int64_t)r->throttles).text);
+        load_notice(r->ld, "the kernel paused sampling %s times; %s avoids that",
+                    human_count((int64_t)r->throttles).text, slower);
     if (r->order.late)
         load_notice(r->ld, "%s records are too far out of order, and may meet the wrong mappings",
                     human_count((int64_t)r->order.late).text);
@@ -119,7 +132,7 @@ static void state_losses(const struct replay *r)
                     "its samples do not say which event they are of; all count as the first");
 }
 
-static bool finish(struct replay *r, int64_t started)
+static bool finish(struct replay *r, bool is_snapshot)
 {
     struct builder *b = r->ld->builder;
 
@@ -128,18 +141,35 @@ static bool finish(struct replay *r, int64_t started)
     builder_fact(b, "ticks", "%s", human_count((int64_t)r->samples.samples).text);
     state_losses(r);
     perf_chains_finish(&r->chains, r->samples.samples);
-    perf_jit_finish(&r->jit);
-    if (!perf_samples_finish(&r->samples))
-        return false;
-    perf_machine_finish(&r->machine);
-    builder_fact(b, "time to read", "%s", human_duration((clock_ms() - started) * 1000000).text);
-    return true;
+    perf_jit_finish(&r->jit, is_snapshot);
+
+    bool ok = perf_samples_finish(&r->samples, is_snapshot);
+    perf_machine_finish(&r->machine, is_snapshot);
+    builder_fact(b, "time to read", "%s", human_duration((clock_ms() - r->started) * 1000000).text);
+    return ok;
+}
+
+static void perf_catch_up(void *replay)
+{
+    struct replay *r = replay;
+
+    perf_samples_forget(&r->samples);
+    perf_locator_catch_up(&r->chains.locator, false);
+}
+
+static bool perf_conclude(void *replay)
+{
+    struct replay *r = replay;
+    struct perf_originals originals = perf_timelines_set_aside(&r->samples.timelines);
+    bool ok = finish(r, true);
+
+    perf_timelines_take_back(&r->samples.timelines, &originals);
+    return ok;
 }
 
 static bool perf_read(struct load *ld)
 {
-    int64_t started = clock_ms();
-    struct replay r = {.ld = ld, .recording.ld = ld};
+    struct replay r = {.ld = ld, .recording.ld = ld, .started = clock_ms()};
 
     r.order.container = &r.container;
     perf_machine_init(&r.machine, &r.recording);
@@ -148,7 +178,7 @@ static bool perf_read(struct load *ld)
     perf_samples_init(&r.samples, &r.chains);
 
     bool ok =
-        perf_container_open(&r.container, &r.recording) && replay_all(&r) && finish(&r, started);
+        perf_container_open(&r.container, &r.recording) && replay_all(&r) && finish(&r, false);
 
     perf_samples_free(&r.samples);
     perf_chains_free(&r.chains);
@@ -171,4 +201,7 @@ const struct reader reader_perf_data = {
     .probe = perf_probe,
     .read = perf_read,
     .folder_head = "data",
+    .streams = true,
+    .catch_up = perf_catch_up,
+    .conclude = perf_conclude,
 };

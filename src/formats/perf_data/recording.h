@@ -77,6 +77,7 @@ struct perf_recording {
     const char *about[FEATURE_CLOCK + 1]; /* features in words, or NULL */
     const char *gc_marker, *v8_log;       /* as the recorded command names them to V8, or NULL */
     bool is_directory;
+    bool is_ours; /* profnav made it, so advice is in its options and not in perf's */
     struct arena arena;
 };
 

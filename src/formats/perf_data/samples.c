@@ -38,7 +38,7 @@ void perf_samples_free(struct perf_samples *s)
 static void advance(struct perf_samples *s, const struct perf_record *record)
 {
     if (record->origin.time && record->origin.time <= LIMIT_TIME)
-        s->timelines.now = record->origin.time;
+        perf_timelines_advance(&s->timelines, record->origin.time);
 }
 
 /* Moves the clock on to the record, and returns its task. */
@@ -178,6 +178,31 @@ void perf_samples_sample(struct perf_samples *s, const struct perf_record *recor
     s->samples++;
 }
 
+void perf_samples_pulse(struct perf_samples *s, const struct perf_record *record)
+{
+    advance(s, record);
+    s->has_pulse = s->timelines.now != 0;
+}
+
+void perf_samples_forget(struct perf_samples *s)
+{
+    size_t count = perf_timelines_forget(&s->timelines);
+
+    for (size_t i = 0; count && i < s->deferrals.len; i++) {
+        id_vec *incomplete = &s->deferrals.at[i].incomplete;
+        size_t kept = 0;
+
+        for (size_t k = 0; k < incomplete->len; k++)
+            if (incomplete->at[k] >= count)
+                incomplete->at[kept++] = incomplete->at[k] - (uint32_t)count;
+        incomplete->len = kept;
+    }
+    if (count && builder_needs_pruning(s->machine->builder)) {
+        perf_timelines_prune(&s->timelines, NULL);
+        perf_chains_forget(s->chains);
+    }
+}
+
 /* ---- The model ---- */
 
 enum { FEW_EVENTS = 16 }; /* of more, as from "sched:*", only those with samples are metrics */
@@ -203,11 +228,13 @@ static void add_metrics(struct perf_samples *s)
     }
 
     uint32_t preferred = perf_ledger_add_metrics(&s->ledger, s->timelines.switches);
+    if (r->is_ours && s->ledger.wall != NO_ID) /* whoever asked for waits wants to see them */
+        preferred = s->ledger.wall;
     if (preferred != NO_ID)
         builder_default_metric(s->machine->builder, preferred);
 }
 
-static void close_timelines(struct perf_samples *s)
+static void close_timelines(struct perf_samples *s, bool is_snapshot)
 {
     for (uint32_t i = 0; i < s->machine->tasks.len; i++) {
         const struct perf_task *task = s->machine->tasks.at[i];
@@ -216,6 +243,8 @@ static void close_timelines(struct perf_samples *s)
 
         perf_timelines_set_exited(&s->timelines, i, task->has_exited);
         perf_timelines_close(&s->timelines, i);
+        if (is_snapshot) /* the rest of its chains may yet come */
+            continue;
         defer(s, task, deferral->of_wait, first);
         s->never_completed += deferral->incomplete.len;
     }
@@ -245,17 +274,34 @@ static void advise(const struct perf_samples *s)
         "perf samples a thread only while it runs. To see it wait, record with -g -e cpu-clock -e "
         "context-switches/period=1/ --switch-events; as root, add -e sched:sched_waking to see who "
         "wakes it.";
-    perf_timelines_advise(&s->timelines, "record with -g -e context-switches/period=1/ too");
+    if (s->machine->recording->is_ours)
+        capture->advice[LACK_BLOCKED] = "Record with --waits to see threads wait.";
+    perf_timelines_advise(&s->timelines, s->machine->recording->is_ours
+                                             ? NULL
+                                             : "record with -g -e context-switches/period=1/ too");
     perf_metrics_advise(&s->ledger.metrics, ld->builder, s->summed_waits);
     if (s->never_completed)
         load_notice(ld, "%s samples lack the user part of their chain, which was to come later",
                     human_count((int64_t)s->never_completed).text);
 }
 
-bool perf_samples_finish(struct perf_samples *s)
+/* A recording lasts from its first pulse to its last, however few samples lie between. */
+static void set_span(const struct perf_samples *s)
 {
+    struct builder *b = s->machine->builder;
+
+    builder_origin(b, (int64_t)s->timelines.began);
+    builder_capture(b)->start = MAX((int64_t)s->timelines.began, s->ledger.forgotten);
+    builder_capture(b)->end = (int64_t)s->timelines.now;
+}
+
+bool perf_samples_finish(struct perf_samples *s, bool is_snapshot)
+{
+    perf_timelines_keep_window(&s->timelines);
+    if (s->has_pulse)
+        set_span(s);
     add_metrics(s);
-    close_timelines(s);
+    close_timelines(s, is_snapshot);
 
     bool ok = check_size(s) && perf_ledger_finish(&s->ledger);
     if (!s->has_chains)

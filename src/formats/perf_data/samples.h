@@ -13,6 +13,7 @@ struct perf_samples {
     struct memo counter_ids;
     VEC(uint64_t) counters; /* the last value of each that samples have read */
     bool has_chains;
+    bool has_pulse; /* the recorder tells the time, even when nothing happens */
     uint64_t samples, never_completed, summed_waits;
 };
 
@@ -25,5 +26,9 @@ void perf_samples_switch(struct perf_samples *s, const struct perf_record *recor
 /* Gives the user part of their stacks to the samples that wait for it. */
 void perf_samples_complete(struct perf_samples *s, const struct perf_record *record,
                            struct fields *body);
+/* Takes the time from a record that says nothing else. */
+void perf_samples_pulse(struct perf_samples *s, const struct perf_record *record);
+/* Drops what has left the window. */
+void perf_samples_forget(struct perf_samples *s);
 /* Adds the metrics and samples to the model. False after load_fail. */
-bool perf_samples_finish(struct perf_samples *s);
+bool perf_samples_finish(struct perf_samples *s, bool is_snapshot);

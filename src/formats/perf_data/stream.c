@@ -180,6 +180,8 @@ static bool next_stored(struct perf_stream *stream, struct perf_record *record)
         input_take(stream->in, PERF_RECORD_HEADER + record->body.len);
         return true;
     }
+    if (stream->is_followed)
+        return reach_end(stream, record);
     if (is_text(window.rest))
         return give_up(stream, record, "text, such as perf's own messages, follows the records");
     if (framing == FRAMING_PARTIAL)

@@ -1,6 +1,7 @@
 #include "formats/perf_data/timelines.h"
 
 #include "base/human.h"
+#include "base/limits.h"
 
 /*
  * Nanoseconds from the scheduler's decision that a task sleeps to its switch out. A wake-up from
@@ -189,6 +190,62 @@ void perf_timelines_sample(struct perf_timelines *t, struct perf_source source, 
     }
 }
 
+/* ---- A window, and snapshots ---- */
+
+size_t perf_timelines_forget(struct perf_timelines *t)
+{
+    struct perf_ledger *l = t->ledger;
+
+    if (l->ld->window && t->now <= LIMIT_TIME && since(t, t->began) > (uint64_t)l->ld->window)
+        l->forgotten = MAX(l->forgotten, (int64_t)t->now - l->ld->window);
+    return perf_ledger_forget(l);
+}
+
+void perf_timelines_prune(struct perf_timelines *t, uint32_t *also)
+{
+    VEC(uint32_t *) used = {0};
+
+    for (size_t i = 0; i < t->ledger->entries.len; i++)
+        vec_push(&used, &t->ledger->entries.at[i].stack);
+    for (size_t i = 0; i < t->of_tasks.len; i++)
+        vec_push(&used, &t->of_tasks.at[i].leaving.stack);
+    if (also)
+        vec_push(&used, also);
+    builder_prune_stacks(t->ledger->ld->builder, used.at, used.len);
+    vec_free(&used);
+}
+
+/* Times go on counting from the start, so that a range means the same in every snapshot. */
+void perf_timelines_keep_window(struct perf_timelines *t)
+{
+    enum { SECOND = 1000000000 };
+    struct load *ld = t->ledger->ld;
+
+    if (!ld->window || !t->now || t->began > LIMIT_TIME)
+        return;
+    perf_timelines_forget(t);
+    load_keep_window(ld);
+    builder_origin(ld->builder, (int64_t)(t->began - t->began % SECOND));
+}
+
+struct perf_originals perf_timelines_set_aside(struct perf_timelines *t)
+{
+    struct perf_originals originals = {*t, *t->ledger};
+
+    vec_unshare(&t->of_tasks);
+    idmap_unshare(&t->task_of_tid);
+    perf_ledger_unshare(t->ledger);
+    return originals;
+}
+
+void perf_timelines_take_back(struct perf_timelines *t, const struct perf_originals *originals)
+{
+    perf_ledger_free(t->ledger);
+    perf_timelines_free(t);
+    *t = originals->timelines;
+    *t->ledger = originals->ledger;
+}
+
 /* ---- The end ---- */
 
 /* Waits last to the end of the recording. Running time that no event samples has no stack. */
@@ -212,11 +269,12 @@ void perf_timelines_advise(const struct perf_timelines *t, const char *to_get_st
     builder_capture(ld->builder)->advice[LACK_BLOCKED] =
         "Time off the CPU counts in the metric wall alone.";
     builder_capture(ld->builder)->advice[LACK_CHAINS_OF_WAITS] =
-        "record every switch with -g; -F samples those too, so give a rate to the clock alone, as "
-        "in -e cpu-clock/freq=999/";
+        to_get_stacks ? "record every switch with -g; -F samples those too, so give a rate to the "
+                        "clock alone, as in -e cpu-clock/freq=999/"
+                      : "only root is told where a wait begins, and only once recording has begun";
     builder_fact(ld->builder, "context switch records", "%s",
                  human_count((int64_t)t->switches).text);
-    if (t->waits_without_stack > t->waits / 2)
+    if (to_get_stacks && t->waits_without_stack > t->waits / 2)
         load_notice(ld, "time off the CPU has no stacks; to get them, %s", to_get_stacks);
 }
 

@@ -101,7 +101,7 @@ struct script_sample script_model_sample(struct script_model *m, const struct sc
 
     m->summed_waits += header->has_time_field && header->time == NO_TIME;
     if (header->time > 0)
-        m->timelines.now = (uint64_t)header->time;
+        perf_timelines_advance(&m->timelines, (uint64_t)header->time);
     if (span_starts(header->event, "PERF_RECORD_"))
         take_side_band(m, header);
     else
@@ -148,8 +148,9 @@ static void name_processes(struct script_model *m)
     }
 }
 
-bool script_model_weigh(struct script_model *m)
+static bool weigh(struct script_model *m)
 {
+    perf_timelines_keep_window(&m->timelines);
     for (uint32_t i = 0; i < m->timelines.of_tasks.len; i++)
         perf_timelines_close(&m->timelines, i);
     name_processes(m);
@@ -268,9 +269,10 @@ static void find_programs(struct script_model *m)
     }
 }
 
-void script_model_finish(struct script_model *m)
+bool script_model_finish(struct script_model *m)
 {
     struct capture *capture = builder_capture(m->ld->builder);
+    bool ok = weigh(m);
 
     capture->advice[LACK_CHAINS] =
         "Record with perf record -g, or --call-graph dwarf where there are no frame pointers.";
@@ -285,6 +287,11 @@ void script_model_finish(struct script_model *m)
         &m->timelines, "record with -g -e sched:sched_switch too, and print with -F +ip,+sym,+dso");
     perf_metrics_advise(&m->ledger.metrics, m->ld->builder, m->summed_waits);
     find_programs(m);
+    return ok;
+}
+
+void script_model_free(struct script_model *m)
+{
     memo_free(&m->events);
     idmap_free(&m->commands);
     idmap_free(&m->processes);

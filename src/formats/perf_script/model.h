@@ -37,9 +37,8 @@ struct script_sample script_model_sample(struct script_model *model,
 uint32_t script_model_location(void *model, struct span text, uint8_t flags);
 void script_model_add(struct script_model *model, const struct script_sample *sample,
                       uint32_t stack);
-/* After the last sample: adds the metrics and samples. False after load_fail. */
-bool script_model_weigh(struct script_model *model);
 /* Takes a fact from a line of `--header`. */
 void script_model_comment(struct script_model *model, struct span line);
-/* Settles what takes the whole file to tell, and frees the rest. */
-void script_model_finish(struct script_model *model);
+/* After the last sample: adds the metrics and samples. False after load_fail. */
+bool script_model_finish(struct script_model *model);
+void script_model_free(struct script_model *model);

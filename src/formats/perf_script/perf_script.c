@@ -275,7 +275,38 @@ static bool read_records(struct script *s)
     if (in->state == INPUT_DAMAGED && s->has_chains && !s->record.saw_blank)
         drop_record(s);
     close_record(s);
-    return script_model_weigh(&s->model);
+    return true;
+}
+
+static bool finish(struct script *s)
+{
+    bool ok = script_model_finish(&s->model);
+
+    if (!s->has_chains)
+        builder_leaves_only(s->ld->builder);
+    return ok;
+}
+
+static void script_catch_up(void *script)
+{
+    struct script *s = script;
+    struct record *record = &s->record;
+
+    if (!perf_timelines_forget(&s->model.timelines) || !builder_needs_pruning(s->ld->builder))
+        return;
+    perf_timelines_prune(&s->model.timelines,
+                         record->is_open && record->stack != NO_ID ? &record->stack : NULL);
+    recall_free(&s->recall);
+}
+
+static bool script_conclude(void *script)
+{
+    struct script *s = script;
+    struct perf_originals originals = perf_timelines_set_aside(&s->model.timelines);
+    bool ok = finish(s);
+
+    perf_timelines_take_back(&s->model.timelines, &originals);
+    return ok;
 }
 
 static bool script_read(struct load *ld)
@@ -283,11 +314,10 @@ static bool script_read(struct load *ld)
     struct script s = {.ld = ld};
 
     script_model_init(&s.model, ld);
+    ld->state = &s;
 
-    bool ok = read_records(&s);
-    if (!s.has_chains)
-        builder_leaves_only(ld->builder);
-    script_model_finish(&s.model);
+    bool ok = read_records(&s) && finish(&s);
+    script_model_free(&s.model);
     chain_text_free(&s.chain);
     recall_free(&s.recall);
     return ok;
@@ -298,4 +328,7 @@ const struct reader reader_perf_script = {
     .summary = "the text that perf script prints, with any fields",
     .probe = script_probe,
     .read = script_read,
+    .streams = true,
+    .catch_up = script_catch_up,
+    .conclude = script_conclude,
 };

@@ -269,4 +269,5 @@ const struct reader reader_thread_dump = {
     .summary = "thread dumps of Java, Go, gdb, eu-stack and py-spy",
     .probe = thread_dump_probe,
     .read = thread_dump_read,
+    .streams = true,
 };

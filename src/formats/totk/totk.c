@@ -366,6 +366,17 @@ static bool read_lines(struct totk *t)
     return true;
 }
 
+/* Only of a dump's ticks: the other lists come heaviest first, so a part of one is no sample. */
+static bool totk_conclude(void *totk)
+{
+    struct totk t = *(const struct totk *)totk;
+
+    t.chains.sum = 0;
+    bool ok = t.timed_count && t.modules.len && totk_make_model(&t);
+    vec_free(&t.mappings);
+    return ok;
+}
+
 static bool totk_read(struct load *ld)
 {
     struct totk t = {
@@ -376,8 +387,9 @@ static bool totk_read(struct load *ld)
         .frame = NO_NUMBER,
         .first_location = builder_next_location(ld->builder),
     };
-    bool ok = read_lines(&t);
 
+    ld->state = &t;
+    bool ok = read_lines(&t);
     totk_chains_free(&t.known);
     ok = ok && totk_make_model(&t);
     vec_free(&t.modules);
@@ -404,4 +416,6 @@ const struct reader reader_totk = {
     .summary = "totk-prof 1 run profiles and slow-frame dumps",
     .probe = totk_probe,
     .read = totk_read,
+    .streams = true,
+    .conclude = totk_conclude,
 };

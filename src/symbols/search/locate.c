@@ -1,5 +1,6 @@
 #include "symbols/search/locate.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -247,6 +248,19 @@ static bool try_in_containers(const struct search *s)
 
 /* ---- Programs and libraries ---- */
 
+static bool try_held(const struct search *s)
+{
+    const struct held_elf *held =
+        places_held(s->options->places, s->wanted->path, s->wanted->build_id);
+
+    if (!held)
+        return false;
+    buf_clear(&s->found->path);
+    buf_puts(&s->found->path, held->path);
+    inputs_read_add(held->path);
+    return try_descriptor(s, fcntl(held->fd, F_DUPFD_CLOEXEC, 0));
+}
+
 static bool try_usual_places(const struct search *s)
 {
     const struct symbol_options *options = s->options;
@@ -256,6 +270,8 @@ static bool try_usual_places(const struct search *s)
     for (size_t i = 0; i < options->search_path_count; i++)
         if (try_folder(s, options->search_path[i], wanted->path))
             return true;
+    if (try_held(s))
+        return true;
     if (strcmp(wanted->path, "[vdso]") == 0)
         return try_perf_cache(s, "/vdso") || try_perf_cache(s, "") ||
                (may_be_here && try_own_vdso(s));

@@ -2,8 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <unistd.h>
 
 #include "io/file.h"
+#include "symbols/binary/build_id.h"
+#include "symbols/binary/identify.h"
 #include "symbols/search/process.h"
 
 static bool report_until_cancelled(void *context, const char *what, uint64_t done, uint64_t total)
@@ -44,6 +47,9 @@ void places_end(struct symbol_places *places)
     vec_free(&places->new_pids);
     idmap_free(&places->seen_roots);
     vec_free(&places->roots);
+    for (size_t i = 0; i < places->held.len; i++)
+        close(places->held.at[i].fd);
+    vec_free(&places->held);
     debuginfod_free(&places->debuginfod);
     arena_free(&places->arena);
 }
@@ -135,4 +141,50 @@ path_vec places_roots(struct symbol_places *places)
     }
     places->new_pids.len = 0;
     return places->roots;
+}
+
+/* ---- Living processes ---- */
+
+static bool hold_if_it_fits(struct symbol_places *places, struct held_elf held)
+{
+    if ((held.fd = file_open_regular(held.path)) < 0)
+        return false;
+    if (*held.build_id && !build_id_equal(elf_identify(held.fd).build_id, held.build_id)) {
+        close(held.fd);
+        return false;
+    }
+    held.path = file_is_same(held.path, held.recorded) ? held.recorded : held.path;
+    vec_push(&places->held, held);
+    return true;
+}
+
+void places_hold(struct symbol_places *places, int32_t pid, const char *path, const char *build_id)
+{
+    enum { MOST_HELD = 400 }; /* of the 1,024 descriptors that most processes may have */
+
+    if (!places || path[0] != '/' || places->held.len == MOST_HELD)
+        return;
+
+    struct held_elf held = {.recorded = arena_copy(&places->arena, span_of(path)),
+                            .build_id = arena_copy(&places->arena, span_of(build_id))};
+    const char *root = process_root(&places->arena, pid);
+    const char *paths[] = {arena_printf(&places->arena, "%s%s", root, path),
+                           file_beside(&places->arena, root, "exe"), held.recorded};
+    for (size_t i = 0; i < (*build_id ? ARRAY_LEN(paths) : 1); i++) {
+        held.path = paths[i];
+        if (hold_if_it_fits(places, held))
+            return;
+    }
+}
+
+const struct held_elf *places_held(const struct symbol_places *places, const char *path,
+                                   const char *build_id)
+{
+    for (size_t i = 0; places && i < places->held.len; i++) {
+        const struct held_elf *held = &places->held.at[i];
+
+        if (strcmp(held->recorded, path) == 0 && strcmp(held->build_id, build_id) == 0)
+            return held;
+    }
+    return NULL;
 }

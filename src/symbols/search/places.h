@@ -10,6 +10,13 @@
 #include "symbols/search/debuginfod.h"
 #include "symbols/symfile.h"
 
+/* A program or library that was opened while its process lived. */
+struct held_elf {
+    const char *recorded, *build_id;
+    const char *path; /* at which it was found */
+    int fd;
+};
+
 struct symbol_places {
     const struct symbol_options *options;
     /* For all of the load: a search that is cancelled only finds nothing, so this stays so. */
@@ -22,6 +29,7 @@ struct symbol_places {
     id_vec new_pids;
     struct idmap seen_roots;
     path_vec roots;
+    VEC(struct held_elf) held;
     struct debuginfod debuginfod;
     struct arena arena;
 };
@@ -60,3 +68,11 @@ struct pick places_pick(const candidate_vec *candidates,
 void places_add_process(struct symbol_places *places, int64_t pid);
 /* The roots of the containers in which those pids now live. Only a build id can vouch for them. */
 path_vec places_roots(struct symbol_places *places);
+/*
+ * Opens a file that a living process of this machine has mapped, in that one's own root. It then
+ * serves the whole load, though the process ends or the file is replaced.
+ */
+void places_hold(struct symbol_places *places, int32_t pid, const char *path, const char *build_id);
+/* Or NULL. */
+const struct held_elf *places_held(const struct symbol_places *places, const char *path,
+                                   const char *build_id);

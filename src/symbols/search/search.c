@@ -14,44 +14,60 @@ void search_begin(struct symbol_search *s, struct builder *builder,
     *s = (struct symbol_search){.builder = builder,
                                 .options = options,
                                 .progress = progress,
+                                .shelf = options->shelf ? options->shelf : &s->own_shelf,
+                                .warning_count = p->warnings.count,
                                 .kernels = NEW_ARRAY(struct kernel_symbols, p->captures.len)};
     for (size_t i = 0; i < p->threads.len; i++)
         places_add_process(options->places, p->threads.at[i].pid);
 }
 
-static void close_file(struct symfile *file)
+static void close_kept(const struct kept_file *kept)
 {
-    if (file)
-        file->close(file);
+    if (kept->file)
+        kept->file->close(kept->file);
+    if (kept->trial)
+        kept->trial->close(kept->trial);
 }
 
-static void close_kept(struct symbol_search *s, const struct symfile_kind *spared)
+void shelf_free(struct symbol_shelf *shelf)
 {
+    for (size_t i = 0; i < shelf->files.len; i++)
+        close_kept(&shelf->files.at[i]);
+    vec_free(&shelf->files);
+    arena_free(&shelf->paths);
+}
+
+static void put_back(struct symbol_search *s, const struct symfile_kind *still_in_use)
+{
+    const struct profile *p = s->builder->profile;
     size_t left = 0;
 
-    for (size_t i = 0; i < s->kept.len; i++) {
-        struct kept_file kept = s->kept.at[i];
+    for (size_t i = 0; i < s->shelf->files.len; i++) {
+        struct kept_file kept = s->shelf->files.at[i];
+        bool was_in_use = kept.is_in_use;
 
-        if (spared && kept.kind == spared) {
-            s->kept.at[left++] = kept;
-        } else {
-            close_file(kept.file);
-            close_file(kept.trial);
-        }
+        kept.is_doubted |= kept.is_new && p->warnings.count > s->warning_count;
+        kept.is_new = false;
+        kept.is_in_use &= still_in_use && kept.kind == still_in_use;
+        if (was_in_use && !kept.is_in_use && (kept.is_doubted || !p->is_partial))
+            close_kept(&kept);
+        else
+            s->shelf->files.at[left++] = kept;
     }
-    s->kept.len = left;
+    s->shelf->files.len = left;
+    s->warning_count = p->warnings.count;
 }
 
 void search_next_module(struct symbol_search *s)
 {
-    close_kept(s, &symfile_kallsyms); /* which names many modules */
+    put_back(s, &symfile_kallsyms); /* which names many modules */
     s->listed_folder = NULL;
 }
 
 void search_end(struct symbol_search *s)
 {
-    close_kept(s, NULL);
-    vec_free(&s->kept);
+    put_back(s, NULL);
+    shelf_free(&s->own_shelf);
     free(s->kernels);
     vec_free(&s->maps_beside);
     warnings_free(&s->of_trials);
@@ -142,17 +158,23 @@ struct kept_file *look_at(struct symbol_search *s, const char *path)
     struct error ignored;
     enum probe certainty;
 
-    for (size_t i = s->kept.len; i--;)
-        if (strcmp(s->kept.at[i].path, path) == 0)
-            return &s->kept.at[i];
+    for (size_t i = s->shelf->files.len; i--;) {
+        struct kept_file *known = &s->shelf->files.at[i];
 
-    struct kept_file kept = {.path = arena_copy(&s->arena, span_of(path))};
+        if (strcmp(known->path, path) == 0) {
+            known->is_in_use = true;
+            return known;
+        }
+    }
+
+    struct kept_file kept = {
+        .path = arena_copy(&s->shelf->paths, span_of(path)), .is_in_use = true, .is_new = true};
     struct input *in = file_is_regular(path) ? input_open(path, s->progress, &ignored) : NULL;
     if (in)
         kept.kind = symfile_detect(input_head(in), &certainty);
     input_dismiss(in);
-    vec_push(&s->kept, kept);
-    return &vec_last(&s->kept);
+    vec_push(&s->shelf->files, kept);
+    return &vec_last(&s->shelf->files);
 }
 
 /* ---- By name ---- */

@@ -14,7 +14,21 @@ struct kept_file {
     struct symfile *file;            /* NULL if it is not open, or could not be read */
     struct symfile *trial;           /* the same, opened only to see whether it fits */
     bool was_opened, was_tried;
+    bool is_in_use;  /* for the current module; a kernel's list, for all */
+    bool is_new;     /* it was first looked at for that module */
+    bool is_doubted; /* and there was a warning then */
 };
+
+/*
+ * The files that searches have looked at. After a snapshot they stay open for the next search, but
+ * for those that may have caused a warning: that has to be given again. A zeroed one is empty.
+ */
+struct symbol_shelf {
+    VEC(struct kept_file) files;
+    struct arena paths;
+};
+
+void shelf_free(struct symbol_shelf *shelf);
 
 struct kernel_symbols {
     struct symfile *file; /* or NULL */
@@ -25,7 +39,9 @@ struct symbol_search {
     struct builder *builder;
     const struct symbol_options *options;
     const struct progress *progress;
-    VEC(struct kept_file) kept;
+    struct symbol_shelf *shelf; /* that of the options, or else `own_shelf` */
+    struct symbol_shelf own_shelf;
+    uint64_t warning_count;         /* as the current module began */
     struct kernel_symbols *kernels; /* for each capture */
     const char *listed_folder; /* whose maps for the current module are `maps_beside`; or NULL */
     path_vec maps_beside;
