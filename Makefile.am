@@ -49,6 +49,7 @@ libtest_a_SOURCES = tests/unit/fixtures.c tests/unit/fixtures.h tests/unit/rows.
 check_PROGRAMS = \
 	tests/unit/test_cuts \
 	tests/unit/test_explorer \
+	tests/unit/test_growth \
 	tests/unit/test_input \
 	tests/unit/test_json \
 	tests/unit/test_misfit \
@@ -112,6 +113,7 @@ script_tests = \
 	tests/cli/test_pprof.py \
 	tests/cli/test_pstats.py \
 	tests/cli/test_reader_labels.py \
+	tests/cli/test_recording.py \
 	tests/cli/test_released.py \
 	tests/cli/test_reports.py \
 	tests/cli/test_right_names.py \
@@ -132,6 +134,7 @@ script_tests = \
 	tests/screen/test_edges_view.py \
 	tests/screen/test_explaining.py \
 	tests/screen/test_fetching.py \
+	tests/screen/test_growing.py \
 	tests/screen/test_labels.py \
 	tests/screen/test_naming.py \
 	tests/screen/test_other_files.py \

@@ -6,11 +6,15 @@
 #include "base/human.h"
 #include "load/loader.h"
 
-enum { HEAD_PATIENCE_MS = 300, CATCH_UP_MS = 100 };
-enum { FIRST_SNAPSHOT_MS = 100, SECOND_SNAPSHOT_MS = 300, SNAPSHOT_MS = 1000 };
-/* Reading gets at least this many times as long as what interrupts it. */
-enum { PER_CATCH_UP = 20, PER_SNAPSHOT = 10 };
-enum { MILLISECOND = 1000000, SHORT_LOAD_MS = 400 };
+/* In tenths of the watcher's pace. */
+enum { HEAD_PATIENCE = 3, CATCH_UP = 1, FIRST_SNAPSHOT = 1, SECOND_SNAPSHOT = 3, SHORT_LOAD = 4 };
+enum { SNAPSHOT = 10, LONG_PAUSE = 50 };
+enum { USUAL_PACE = 1000, MILLISECOND = 1000000 };
+
+static int64_t ms_of(const struct loader *l, int tenths)
+{
+    return (l->request->watcher ? l->request->watcher->pace : USUAL_PACE) * tenths / 10;
+}
 
 /* ---- Opening ---- */
 
@@ -35,7 +39,7 @@ static bool is_told_by(const struct loader *l, const struct found *found, struct
 struct span grow_head(struct loader *l, struct found *found)
 {
     struct input *in = found->in;
-    int64_t due = clock_ms() + HEAD_PATIENCE_MS;
+    int64_t due = clock_ms() + ms_of(l, HEAD_PATIENCE);
     bool is_awaited = !in->rereadable && (l->request->watcher || found->file.recording);
 
     for (struct span head = input_window(in);
@@ -110,7 +114,7 @@ void grow_begin(struct loader *l, struct load *ld)
     l->growth = (struct growth){.ld = ld,
                                 .is_shown = request->watcher && (ld->is_live || is_only_capture(l)),
                                 .started = now,
-                                .next_snapshot = now + FIRST_SNAPSHOT_MS};
+                                .next_snapshot = now + ms_of(l, FIRST_SNAPSHOT)};
 }
 
 static void tell_of_recording(const struct load *ld)
@@ -178,42 +182,50 @@ static bool show(struct loader *l, uint64_t done, uint64_t total)
     return snapshot != NULL;
 }
 
-static bool ends_soon(const struct growth *g, int64_t now, uint64_t done, uint64_t total)
+static bool ends_soon(const struct loader *l, uint64_t done, uint64_t total)
 {
-    double spent = (double)(now - g->started);
+    double spent = (double)(clock_ms() - l->growth.started),
+           left = (double)(total - MIN(done, total));
 
-    return total && done &&
-           spent * (double)(total - MIN(done, total)) / (double)done < SHORT_LOAD_MS;
+    return total && spent * left / (double)done < (double)ms_of(l, SHORT_LOAD);
 }
 
-/* When to do again what has just been done, having started then. */
-static int64_t next_turn(int64_t started, int64_t usual, int64_t per_cost)
+/*
+ * When to do again what has just been done, from that processor time on. It is to take a fiftieth
+ * of the time; or, where that would mean a long pause, up to a tenth.
+ */
+static int64_t next_turn(const struct loader *l, int64_t since, int usual)
 {
-    return started + MAX(usual, (clock_ms() - started) * per_cost);
+    int64_t cost = ms_of(l, usual) ? clock_cpu_ms() - since : 0;
+    int64_t pause = MAX(MIN(50 * cost, ms_of(l, LONG_PAUSE)), 10 * cost);
+
+    return clock_ms() + MAX(ms_of(l, usual), pause) - cost;
 }
 
 static void grow(struct loader *l, uint64_t done, uint64_t total)
 {
     struct growth *g = &l->growth;
     const struct reader *reader = g->ld->found->as.reader;
-    int64_t now = clock_ms();
 
-    if (reader->catch_up && now >= g->next_catch_up) {
+    if (reader->catch_up && clock_ms() >= g->next_catch_up) {
+        int64_t since = clock_cpu_ms();
+
         reader->catch_up(g->ld->state);
-        g->next_catch_up = next_turn(now, CATCH_UP_MS, PER_CATCH_UP);
+        g->next_catch_up = next_turn(l, since, CATCH_UP);
     }
-    if (!g->is_shown || now < g->next_snapshot || done == g->shown_bytes ||
-        ends_soon(g, now, done, total))
+    if (!g->is_shown || clock_ms() < g->next_snapshot || done == g->shown_bytes ||
+        ends_soon(l, done, total))
         return;
 
-    /* The first of a live input has little in it, and its cost is that of the symbols. */
-    bool is_opening = !total && g->shown_bytes == 0;
-    bool is_shown = show(l, done, total);
-    g->shown_bytes = is_shown ? done : g->shown_bytes;
-    g->next_snapshot =
-        is_opening && is_shown
-            ? clock_ms() + SECOND_SNAPSHOT_MS
-            : next_turn(now, is_shown ? SNAPSHOT_MS : FIRST_SNAPSHOT_MS, PER_SNAPSHOT);
+    int64_t since = clock_cpu_ms();
+    if (!show(l, done, total)) {
+        g->next_snapshot = next_turn(l, since, FIRST_SNAPSHOT);
+        return;
+    }
+    /* The first of a live input has little in it, and its cost is that of reading symbols. */
+    g->next_snapshot = !total && !g->shown_bytes ? clock_ms() + ms_of(l, SECOND_SNAPSHOT)
+                                                 : next_turn(l, since, SNAPSHOT);
+    g->shown_bytes = done;
 }
 
 bool grow_report(void *loader, const char *what, uint64_t done, uint64_t total)

@@ -332,6 +332,7 @@ struct profile {
 struct watcher {
     void (*take)(void *context, struct profile *snapshot);
     void *context;
+    int64_t pace; /* milliseconds from one to the next, while they are cheap; 0 for every read */
 };
 
 void profile_free(struct profile *profile);

@@ -53,7 +53,7 @@ static void on_snapshot(void *feed, struct profile *snapshot)
 static void *run(void *feed)
 {
     struct feed *f = feed;
-    struct watcher watcher = {on_snapshot, f};
+    struct watcher watcher = {.take = on_snapshot, .context = f, .pace = 1000};
     struct progress progress = {on_progress, f};
     struct error err = {0};
 

@@ -18,6 +18,7 @@ import section_growth
 import section_jfr
 import section_keys
 import section_labels
+import section_live
 import section_load
 import section_perf_data
 import section_scale
@@ -41,6 +42,7 @@ SECTIONS = {
     "edges": section_edges.run,
     "jfr": section_jfr.run,
     "keys": section_keys.run,
+    "live": section_live.run,
     "labels": section_labels.run,
     "why": section_why.run,
     "symbols": section_symbols.run,

@@ -86,12 +86,16 @@ class Terminal:
                 was_done = self.is_asleep() and self.switches() != switches_before
         raise Failed(f"still busy after {PATIENCE_SECONDS} s")
 
-    def wait_for(self, text: bytes) -> None:
+    def read_until(self, text: bytes) -> None:
         seen = b""
         while text not in seen:
             if not (more := self.read(PATIENCE_SECONDS)):
                 raise Failed(f"never showed {text.decode()}")
             seen += more
+
+    def wait_for(self, text: bytes) -> None:
+        """And for the rest of that reply, which is the last of a file that is still being read."""
+        self.read_until(text)
         self.drain(time.perf_counter(), -1)
 
     def send(self, keys: bytes) -> Reply:

@@ -6,6 +6,7 @@ import unittest
 
 from builds import NAMED, Served
 from harness import DEMO, PROFNAV
+from recording import RecordingCase
 from terminal import ScreenCase
 
 UNSHARE = ["unshare", "--map-root-user", "--mount"]
@@ -53,6 +54,15 @@ class EmptyRoot(ScreenCase):
         (self.root / "tmp").rmdir()
         self.start_inside("TERM=xterm-256color LANG=C.UTF-8")
         self.assertTrue(self.screen().isascii())
+
+
+class Recording(RecordingCase):
+    def test_it_records_a_command_and_a_process(self):
+        program = self.compile()
+        self.assert_planted("--call-graph", "dwarf", "--run", program, 0.4)
+        user = self.ordinary_user()
+        running = self.start_program(program, 60, **user)
+        self.assert_planted("--pid", running.pid, "--duration", 0.4, **user)
 
 
 class Debuginfod(Served):

@@ -85,9 +85,12 @@ static struct stage *start(struct stage *s, const char *options)
     assert_true(rules_add_defaults(&s->rules, &err));
     keymap_init(&s->keymap);
 
-    *origin = (struct origin){.command = {"profnav", ""}, .rules = &s->rules, .change = change};
+    *origin = (struct origin){
+        .command = {"profnav", ""}, .rules = &s->rules, .change = change, .has_pipe = s->later.len};
 
-    struct profile *profile = load(s, origin, &err);
+    struct profile *profile = s->later.len ? s->later.at[0] : load(s, origin, &err);
+    if (s->later.len)
+        s->later.at[0] = NULL;
     s->x = profile ? explorer_new(&setup, &host, profile, &err) : NULL;
     counted_drop(origin);
     if (!s->x) {
@@ -113,6 +116,32 @@ struct stage *stage_texts(struct words captures, size_t first_base, const char *
     s = start(s, options);
     assert_non_null(s);
     return s;
+}
+
+struct stage *stage_growing(profile_vec profiles)
+{
+    struct stage *s = NEW(struct stage);
+
+    s->later = profiles;
+    s = start(s, "");
+    assert_non_null(s);
+    return s;
+}
+
+bool stage_grow(struct stage *s)
+{
+    struct profile **next = s->later.at, **end = next + s->later.len;
+
+    while (next < end && !*next)
+        next++;
+    if (next == end || !explorer_may_grow(s->x))
+        return false;
+
+    bool is_taken = explorer_grow(s->x, *next);
+    profile_free(is_taken ? NULL : *next);
+    *next = NULL;
+    stage_resize(s, s->canvas.width, s->canvas.height);
+    return is_taken;
 }
 
 struct stage *stage_text(const char *capture, const char *options)
@@ -155,6 +184,7 @@ void stage_close(struct stage *s)
     buf_free(&s->copied);
     buf_free(&s->scratch);
     vec_free(&s->files);
+    profiles_free(&s->later);
     rules_free(&s->rules);
     keymap_free(&s->keymap);
     free(s);

@@ -11,6 +11,7 @@ struct stage {
     struct canvas canvas; /* 80x24 with 256 colours, until a test changes it */
     struct buf screen, copied, scratch;
     VEC(struct load_file) files;
+    profile_vec later; /* of a profile that grows; NULL for those that have been shown */
     struct rules rules;
     struct keymap keymap;
     /* The next so many looks at the keyboard find this key, as the key loop would. */
@@ -33,6 +34,10 @@ struct stage *stage_texts(struct words captures, size_t first_base, const char *
 struct stage *stage_files(const char *paths, const char *options);
 /* The same, but NULL if the files are refused. */
 struct stage *stage_try_files(const char *paths, const char *options);
+/* Takes over what load_slowly has given, and opens the first. */
+struct stage *stage_growing(profile_vec profiles);
+/* Offers the next, as the key loop would. False if there is none, or it is not taken. */
+bool stage_grow(struct stage *s);
 void stage_close(struct stage *s);
 /* Draws again, at this size. */
 void stage_resize(struct stage *s, int width, int height);

@@ -1,6 +1,10 @@
 #include "support.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/limits.h"
+#include "base/thread.h"
 #include "formats/readers.h"
 #include "query/options.h"
 
@@ -56,6 +60,59 @@ struct profile *must_load(const char *text)
 
     must(profile != NULL, &err);
     return profile;
+}
+
+struct trickle {
+    struct span rest;
+    size_t chunk;
+    int fd;
+};
+
+static void *write_slowly(void *context)
+{
+    struct trickle *t = context;
+
+    while (t->rest.len && write(t->fd, t->rest.at, MIN(t->chunk, t->rest.len)) > 0)
+        t->rest = span_from(t->rest, t->chunk);
+    close(t->fd);
+    return NULL;
+}
+
+static void keep_snapshot(void *profiles, struct profile *snapshot)
+{
+    vec_push((profile_vec *)profiles, snapshot);
+}
+
+profile_vec load_slowly(struct span bytes, size_t chunk, int64_t window)
+{
+    profile_vec profiles = {0};
+    struct error err;
+    pthread_t writer;
+    char path[32];
+    int ends[2];
+
+    assert_int_equal(pipe2(ends, O_DIRECT), 0); /* so each read takes one write */
+    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
+    must(thread_start(&writer, write_slowly, &(struct trickle){bytes, chunk, ends[1]}, &err), &err);
+
+    struct load_request request = {.readers = readers,
+                                   .files = &(struct load_file){.path = path},
+                                   .file_count = 1,
+                                   .symbols.max_size = LIMIT_HELD,
+                                   .watcher = &(struct watcher){keep_snapshot, &profiles, 0},
+                                   .window = window};
+    struct profile *last = load_profile(&request, NULL, &err);
+    close(ends[0]);
+    pthread_join(writer, NULL);
+    vec_push(&profiles, last);
+    return profiles;
+}
+
+void profiles_free(profile_vec *profiles)
+{
+    for (size_t i = 0; i < profiles->len; i++)
+        profile_free(profiles->at[i]);
+    vec_free(profiles);
 }
 
 struct query query_of(struct arena *arena, const char *options)

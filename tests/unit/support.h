@@ -23,6 +23,12 @@ void read_source_file(struct buf *out, const char *path);
 struct profile *try_load(struct span bytes, const char *format, struct error *err);
 /* The same, and fails the test if it is refused. */
 struct profile *must_load(const char *text);
+/* The snapshots of a load, and then its last profile; that is NULL if the load failed. */
+typedef VEC(struct profile *) profile_vec;
+
+/* Loads from a pipe that gives so many bytes at a time, with a snapshot at every read. */
+profile_vec load_slowly(struct span bytes, size_t chunk, int64_t window);
+void profiles_free(profile_vec *profiles);
 /* Applies options written as at the prompt and parted by "|": "focus ^a$|raw". */
 struct query query_of(struct arena *arena, const char *options);
 /* Appends a report, as TSV, or an export. Fails the test on an error. */

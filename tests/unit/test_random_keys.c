@@ -186,6 +186,8 @@ static void play_on(struct stage *s, const char *name)
         go_to_view(p.s, (enum view_id)view);
         for (uint64_t left = setting("RANDOM_KEYS", USUAL_KEYS); left--;) {
             play_one(&p, (enum view_id)view);
+            if (s->later.len && roll(&p, 4) == 0)
+                stage_grow(s);
             check(p.s);
         }
     }
@@ -283,6 +285,25 @@ static void extreme_names_weights_and_times(void **state)
         play_on(stage_text(captures[i], ""), captures[i]);
 }
 
+/* Threads and functions come and go, and at times the window is empty. */
+static void a_profile_that_grows(void **state)
+{
+    struct buf text = {0};
+
+    (void)state;
+    for (int i = 0; i < 240; i++)
+        if (i % 24 < 14)
+            buf_printf(&text,
+                       "app %d %d.000000: 1 cycles:\n\t10 leaf%d+0x0 (/lib%d.so)\n"
+                       "\t20 step%d+0x0 (/app)\n\t30 main+0x0 (/app)\n\n",
+                       1 + i / 10, 1 + i, i / 3, i / 30, i % 3);
+        else
+            buf_printf(&text, "app 1 %d.000000: PERF_RECORD_COMM: app:1/1\n", 1 + i);
+    for (int64_t window = 0; window <= 4000000000; window += 4000000000)
+        play_on(stage_growing(load_slowly(buf_span(&text), 150, window)), "growing");
+    buf_free(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +311,7 @@ int main(void)
         cmocka_unit_test(every_format_alone_and_against_another),
         cmocka_unit_test(every_case),
         cmocka_unit_test(totk_captures),
+        cmocka_unit_test(a_profile_that_grows),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

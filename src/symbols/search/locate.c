@@ -1,10 +1,13 @@
 #include "symbols/search/locate.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <link.h>
+#include <sys/auxv.h>
+#endif
 
 #include "io/file.h"
 #include "io/inputs_read.h"
@@ -24,6 +27,7 @@ void located_free(struct located *found)
 
 int locate_own_vdso(void)
 {
+#ifdef __linux__
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
     const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
     int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
@@ -34,6 +38,7 @@ int locate_own_vdso(void)
     if (write(fd, image, size) == (ssize_t)size)
         return fd;
     close(fd);
+#endif
     return -1;
 }
 
