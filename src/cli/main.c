@@ -132,7 +132,7 @@ int main(int argc, char **argv)
     } else if (ok) {
         ok = run(launch, &err);
     }
-    recording_free(launch);
+    ok = recording_finish(launch, &err) && ok;
     counted_drop(launch);
     signals_obey();
     if (ok)

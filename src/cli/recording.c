@@ -5,6 +5,17 @@
 #include "formats/readers.h"
 #include "load/detect.h"
 
+static bool holds_something_else(const char *path)
+{
+    struct error ignored;
+    struct input *in =
+        file_is_regular(path) && file_size(path) ? input_open(path, NULL, &ignored) : NULL;
+    bool is_other = in && reader_perf_data.probe(input_head(in)) == PROBE_NO;
+
+    input_dismiss(in);
+    return is_other;
+}
+
 static bool check_files(const struct args *args, struct error *err)
 {
     const char *save = args->record.save ? args->record.save : "";
@@ -20,10 +31,8 @@ static bool check_files(const struct args *args, struct error *err)
                               "compares with a capture",
                               file->path);
     }
-    for (char *const *word = args->record.command; word && *word; word++)
-        if (file_is_regular(save) && file_is_same(save, *word))
-            return fail(err, "%s: the command names it, and --save would overwrite it", save);
-    return true;
+    return !holds_something_else(save) ||
+           fail(err, "%s: it is no perf.data, and --save would overwrite it", save);
 }
 
 static void tell(void *recorder, struct warnings *warnings)
@@ -56,9 +65,16 @@ void recording_output(const struct origin *origin, struct buf *out)
     recorder_output(((const struct launch *)origin)->recording.context, out);
 }
 
-void recording_free(struct launch *launch)
+bool recording_finish(struct launch *launch, struct error *err)
 {
-    recorder_free(launch->recording.context);
+    struct recorder *recorder = launch->recording.context;
+
+    if (!recorder)
+        return true;
+    recorder_end(recorder);
+    bool ok = recorder_has_saved(recorder, err);
+    recorder_free(recorder);
+    return ok;
 }
 
 #else
@@ -76,9 +92,11 @@ void recording_output(const struct origin *origin, struct buf *out)
     (void)out;
 }
 
-void recording_free(struct launch *launch)
+bool recording_finish(struct launch *launch, struct error *err)
 {
     (void)launch;
+    (void)err;
+    return true;
 }
 
 #endif

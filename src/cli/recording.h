@@ -7,5 +7,5 @@
 bool recording_start(struct launch *launch, bool keeps_output, struct error *err);
 /* An origin's `output`. */
 void recording_output(const struct origin *origin, struct buf *out);
-/* Ends it, with its command. Does nothing if none was started. */
-void recording_free(struct launch *launch);
+/* Ends it, if one was started, with its command. False if it could not all be saved. */
+bool recording_finish(struct launch *launch, struct error *err);

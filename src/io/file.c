@@ -15,6 +15,8 @@
 #include "base/signals.h"
 #include "io/read_ahead.h"
 
+#define SHRANK "the file shrank while it was being read"
+
 enum { PIPE_PATIENCE_MS = 100, LEAST_READ_AHEAD = 4 << 20 };
 
 struct file_source {
@@ -41,7 +43,7 @@ const char *file_display_name(const char *path)
 static ssize_t account_for(struct file_source *file, ssize_t got, struct error *err)
 {
     if (got == 0 && file->done < file->size)
-        return source_damaged(err, "the file shrank while it was being read");
+        return source_damaged(err, SHRANK);
     if (got < 0) {
         error_set(err, ERROR_INPUT, "%s", strerror(errno));
         return SOURCE_FAILED;
@@ -57,19 +59,21 @@ static bool file_is_silent(struct source *source, int milliseconds)
     return poll(&ready, 1, milliseconds) <= 0;
 }
 
-/* At the end of a file. One that has shrunk is left for account_for to tell of. */
-static bool waits_for_more(struct file_source *file)
+/* Of a file that is followed, and has been read to its end. NULL while it is as it was. */
+static const char *fate_of(const struct file_source *file)
 {
-    struct stat status;
+    struct stat own = {0}, named;
 
-    if (!file->follow_until || fstat(file->fd, &status) != 0)
-        return false;
-    if ((uint64_t)status.st_size < file->done)
-        file->size = file->done + 1;
-    if (file->size || clock_ms() >= file->follow_until || signals_have_ended_input())
-        return false;
-    poll(NULL, 0, PIPE_PATIENCE_MS);
-    return true;
+    if (fstat(file->fd, &own) == 0 && (uint64_t)own.st_size < file->done)
+        return SHRANK;
+    return stat(file->name, &named) == 0 && named.st_ino != own.st_ino
+               ? "another file has taken its place"
+               : NULL;
+}
+
+static bool is_followed(const struct file_source *file)
+{
+    return clock_ms() < file->follow_until && !signals_have_ended_input();
 }
 
 static ssize_t file_read(struct source *source, char *to, size_t room, struct error *err)
@@ -81,7 +85,14 @@ static ssize_t file_read(struct source *source, char *to, size_t room, struct er
         if (file->size == 0 && file_is_silent(source, PIPE_PATIENCE_MS))
             continue;
         ssize_t got = read(file->fd, to, room);
-        if (got == 0 ? !waits_for_more(file) : got > 0 || (errno != EINTR && errno != EAGAIN))
+        bool waits = got == 0 && is_followed(file);
+        const char *fate = waits ? fate_of(file) : NULL;
+
+        if (fate)
+            return source_damaged(err, "%s", fate);
+        if (waits)
+            poll(NULL, 0, PIPE_PATIENCE_MS);
+        else if (got >= 0 || (errno != EINTR && errno != EAGAIN))
             return account_for(file, got, err);
     }
     return SOURCE_FAILED;

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/human.h"
 #include "load/loader.h"
+#include "symbols/search/search.h"
 
 /* In tenths of the watcher's pace. */
 enum { HEAD_PATIENCE = 3, CATCH_UP = 1, FIRST_SNAPSHOT = 1, SECOND_SNAPSHOT = 3, SHORT_LOAD = 4 };
@@ -191,15 +192,14 @@ static bool ends_soon(const struct loader *l, uint64_t done, uint64_t total)
 }
 
 /*
- * When to do again what has just been done, from that processor time on. It is to take a fiftieth
- * of the time; or, where that would mean a long pause, up to a tenth.
+ * When to do again what has just cost this much processor time. It is to take a fiftieth of the
+ * time; or, where that would mean a long pause, up to a tenth.
  */
-static int64_t next_turn(const struct loader *l, int64_t since, int usual)
+static int64_t next_turn(const struct loader *l, int64_t cost, int usual)
 {
-    int64_t cost = ms_of(l, usual) ? clock_cpu_ms() - since : 0;
     int64_t pause = MAX(MIN(50 * cost, ms_of(l, LONG_PAUSE)), 10 * cost);
 
-    return clock_ms() + MAX(ms_of(l, usual), pause) - cost;
+    return ms_of(l, usual) ? clock_ms() + MAX(ms_of(l, usual), pause) - cost : 0;
 }
 
 static void grow(struct loader *l, uint64_t done, uint64_t total)
@@ -211,21 +211,23 @@ static void grow(struct loader *l, uint64_t done, uint64_t total)
         int64_t since = clock_cpu_ms();
 
         reader->catch_up(g->ld->state);
-        g->next_catch_up = next_turn(l, since, CATCH_UP);
+        g->next_catch_up = next_turn(l, clock_cpu_ms() - since, CATCH_UP);
     }
     if (!g->is_shown || clock_ms() < g->next_snapshot || done == g->shown_bytes ||
         ends_soon(l, done, total))
         return;
 
+    const struct symbol_shelf *shelf = l->request->symbols.shelf;
+    size_t shelved = shelf->files.len;
     int64_t since = clock_cpu_ms();
-    if (!show(l, done, total)) {
-        g->next_snapshot = next_turn(l, since, FIRST_SNAPSHOT);
-        return;
-    }
-    /* The first of a live input has little in it, and its cost is that of reading symbols. */
-    g->next_snapshot = !total && !g->shown_bytes ? clock_ms() + ms_of(l, SECOND_SNAPSHOT)
-                                                 : next_turn(l, since, SNAPSHOT);
-    g->shown_bytes = done;
+    bool is_first = !total && !g->shown_bytes; /* of a live input, which has little in it yet */
+    bool is_shown = show(l, done, total);
+    bool has_read_symbols = shelf->files.len > shelved; /* which the next will not have to */
+    g->next_snapshot = next_turn(l, has_read_symbols ? 0 : clock_cpu_ms() - since,
+                                 !is_shown  ? FIRST_SNAPSHOT
+                                 : is_first ? SECOND_SNAPSHOT
+                                            : SNAPSHOT);
+    g->shown_bytes = is_shown ? done : g->shown_bytes;
 }
 
 bool grow_report(void *loader, const char *what, uint64_t done, uint64_t total)

@@ -41,6 +41,19 @@ bool load_continue(struct load *ld, bool (*continues)(void *context, struct span
     return true;
 }
 
+static bool explain_idleness(struct load *ld)
+{
+    const char *damage = ld->warnings->first_damage;
+
+    if (ld->builder->profile->window)
+        return fail(ld->err, "%s: nothing ran within its last --window", ld->in->name);
+    if (damage)
+        return fail(ld->err, "%s; no samples were taken", damage);
+    return fail(ld->err,
+                "%s: no samples were taken, as it hardly ran; --waits records time off the CPU too",
+                ld->in->name);
+}
+
 /* False, with the reason, if the capture is of no use. */
 static bool run_reader(struct load *ld, const struct found *found)
 {
@@ -57,13 +70,8 @@ static bool run_reader(struct load *ld, const struct found *found)
     }
     if (!ok)
         return false;
-    if (is_empty && ld->is_our_recording && warnings->first_damage)
-        return fail(ld->err, "%s; no samples were taken", warnings->first_damage);
-    if (is_empty && ld->is_our_recording)
-        return fail(
-            ld->err,
-            "%s: no samples were taken, as it hardly ran; --waits records time off the CPU too",
-            ld->in->name);
+    if (is_empty && (ld->is_our_recording || ld->builder->profile->window))
+        return explain_idleness(ld);
     if (is_empty && warnings->lines.len > warned)
         return fail(ld->err, "%s; no samples are left", warnings->lines.at[warned]);
     if (is_empty)

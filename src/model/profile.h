@@ -33,6 +33,9 @@ enum lack {
     LACK_BLOCKED,
     LACK_WHOLE_CHAINS,
     LACK_CHAINS_OF_WAITS,
+    LACK_LOST_SAMPLES,
+    LACK_SHORT_TASKS,
+    LACK_JIT_NAMES,
     LACK_COUNT
 };
 
@@ -49,13 +52,14 @@ struct capture {
     bool states_totals;    /* of every function that is not `is_inner` */
     bool edges_are_bounds; /* what they cost is not known, but is no more than their weight */
     bool has_times;
-    bool is_dump;       /* of every thread at some moments, when most wait in a library */
-    bool is_damaged;    /* some of it was lost */
-    bool marks_cuts;    /* its chains are whole, but for those of a SAMPLE_TRUNCATED */
-    int64_t start, end; /* nanoseconds, on the same clock as its samples */
-    int64_t taken;      /* samples that the file says were taken, or NO_NUMBER */
-    int64_t lost;       /* and that the recorder could not keep */
-    double cut_share;   /* of its chains, as far as its reader can tell */
+    bool is_dump;        /* of every thread at some moments, when most wait in a library */
+    bool is_damaged;     /* some of it was lost */
+    bool marks_cuts;     /* its chains are whole, but for those of a SAMPLE_TRUNCATED */
+    int64_t start, end;  /* nanoseconds, on the same clock as its samples */
+    int64_t taken;       /* samples that the file says were taken, or NO_NUMBER */
+    int64_t lost;        /* and that the recorder could not keep */
+    double cut_share;    /* of its chains, as far as its reader can tell */
+    double missed_share; /* of the running time, at most, in tasks too short to be sampled */
     const uint32_t *metrics;
     size_t metric_count;
     uint32_t run;    /* text: the same for captures that one run of a program wrote; or 0 */
@@ -218,6 +222,8 @@ enum sample_flag {
 #define WAIT_FOR_LOCK "a lock"
 /* The state of a SAMPLE_CPU_WAIT; and in parentheses, its leaf. */
 #define CPU_WAIT "waiting for a CPU"
+/* The function of time that is known to have been on a CPU, and no more. */
+#define NOT_SAMPLED "(not sampled)"
 
 struct label {
     uint32_t key;    /* in the profile's `label_keys` */

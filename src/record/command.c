@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/proc.h"
+
 /* `output` is -1 for standard error. It answers on `line` only if it cannot be run. */
 static _Noreturn void be_command(char *const *words, int line, int output)
 {
@@ -59,7 +61,9 @@ bool command_release(struct command *c, const char *name, struct error *err)
     bool has_failed = send(c->line, "", 1, MSG_NOSIGNAL) == 1 &&
                       recv(c->line, &cause, sizeof cause, MSG_WAITALL) == sizeof cause;
 
-    return !has_failed || fail(err, "%s cannot be run: %s", name, strerror(cause));
+    return !has_failed ||
+           fail(err, "%s cannot be run: %s%s", name, strerror(cause),
+                strchr(name, ' ') ? "; for a line of the shell, use --run sh -c" : "");
 }
 
 bool command_has_ended(struct command *c)
@@ -81,12 +85,12 @@ bool command_read(struct command *c, struct buf *out)
     return got > 0;
 }
 
-/* The id of its group cannot be another's as long as the group has a member. */
+/* The id of its session cannot be another's as long as that has a member. */
 static bool signal_all(struct command *c, int number)
 {
     bool is_running = !command_has_ended(c);
 
-    return kill(-c->pid, number) == 0 || (is_running && kill(c->pid, number) == 0);
+    return proc_signal_session(c->pid, number) || (is_running && kill(c->pid, number) == 0);
 }
 
 void command_end(struct command *c)

@@ -25,6 +25,6 @@ bool command_release(struct command *command, const char *name, struct error *er
 bool command_has_ended(struct command *command);
 /* Appends some of what it has printed, without waiting. False if there was nothing. */
 bool command_read(struct command *command, struct buf *out);
-/* Asks it to end, with all that it has started; and after a second, makes them. */
+/* Asks it to end, with all of its session; and after a second, makes them. */
 void command_end(struct command *command);
 void command_free(struct command *command);

@@ -175,6 +175,7 @@ static void add_ticks(struct events *e, const struct record_options *options, ui
 
     attr->sample_freq = frequency;
     attr->freq = attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
+    attr->mmap_data = options->stack_copy != 0; /* where perf looks for the tables to unwind by */
     attr->context_switch = options->waits;
     ticks.name = e->has_kernel ? "cycles" : "cycles:u";
     if (!works(e, ticks)) {

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -114,6 +115,21 @@ task_vec proc_family(int32_t pid)
     vec_free(&all);
     vec_free(&family);
     return tasks;
+}
+
+bool proc_signal_session(int32_t session, int number)
+{
+    id_vec all = list_numbers("/proc");
+    bool has_any = false;
+
+    for (size_t i = 0; i < all.len; i++) {
+        pid_t pid = (pid_t)all.at[i];
+
+        if (getsid(pid) == session && kill(pid, number) == 0)
+            has_any |= proc_status(pid).state != 'Z';
+    }
+    vec_free(&all);
+    return has_any;
 }
 
 uint64_t proc_kernel_text(void)

@@ -25,5 +25,7 @@ int64_t proc_setting(const char *name, int64_t absent);
 struct task_status proc_status(int32_t tid);
 /* The threads of a process, and then those of its descendants other than ourselves. */
 task_vec proc_family(int32_t pid);
+/* Signals each living process of a session. Returns whether there was any. */
+bool proc_signal_session(int32_t session, int number);
 /* Where the kernel's code starts; 0 if that is hidden. */
 uint64_t proc_kernel_text(void);

@@ -35,6 +35,7 @@ struct recorder {
     struct buf round;  /* records on their way to both */
     struct buf unread; /* those that the pipe has had no room for, from `sent` on */
     size_t sent;
+    struct error save_error; /* or empty */
 
     pthread_t thread;
     bool has_thread;
@@ -70,7 +71,9 @@ static void save_round(struct recorder *r)
         ssize_t written = write(r->save, rest.at, rest.len);
 
         if (written < 0) {
-            note_failure(r, "%s is saved only in part: %s", r->options.save, strerror(errno));
+            error_set(&r->save_error, ERROR_INPUT, "%s is saved only in part: %s", r->options.save,
+                      strerror(errno));
+            note_failure(r, "%s", r->save_error.text);
             close_if_open(&r->save);
         }
         rest = span_from(rest, (size_t)MAX(written, 0));
@@ -177,13 +180,12 @@ static void sample(struct recorder *r)
 static void note_if_failed(struct recorder *r)
 {
     int status = r->command.status;
-    const char *output = r->options.keeps_output ? "; ! shows what it printed" : "";
 
     if (r->command.has_ended && WIFSIGNALED(status))
-        note_failure(r, "the command died of signal %d (%s)%s", WTERMSIG(status),
-                     strsignal(WTERMSIG(status)), output);
+        note_failure(r, "the command died of signal %d (%s)", WTERMSIG(status),
+                     strsignal(WTERMSIG(status)));
     else if (r->command.has_ended && WEXITSTATUS(status))
-        note_failure(r, "the command failed with status %d%s", WEXITSTATUS(status), output);
+        note_failure(r, "the command failed with status %d", WEXITSTATUS(status));
 }
 
 static void *run(void *recorder)
@@ -244,6 +246,9 @@ static bool attach_to_process(struct recorder *r, struct error *err)
     set_process(r, proc_status(status.pid).name, status.pid);
     if (!open_rings(r, err) || !rings_attach_family(&r->rings, status.pid, &refused, err))
         return false;
+    if (char_is_in(status.state, "Tt"))
+        warnings_add(&r->notes, WARN_NOTICE, recorder_name(r), 0,
+                     "it was stopped when recording began");
     if (refused)
         warnings_add(&r->notes, WARN_NOTICE, recorder_name(r), 0,
                      "its children that are another user's are left out (%zu); sudo takes them in",
@@ -275,9 +280,11 @@ static bool start(struct recorder *r, struct error *err)
         return false;
     stream_begin(&r->round, &r->events, r->options.argv);
     stream_pulse(&r->round);
-    if (!command)
-        stream_describe(&r->round, &r->rings.tasks, r->options.waits);
-    else if (!command_release(&r->command, command[0], err))
+    if (command)
+        stream_launch(&r->round, &r->events, r->rings.tasks.at[0]);
+    else
+        stream_describe(&r->round, &r->events, &r->rings.tasks);
+    if (command && !command_release(&r->command, command[0], err))
         return false;
     if (r->save && ftruncate(r->save, 0) != 0 && errno != EINVAL) /* which is for a device */
         return fail(err, "%s: %s", r->options.save, strerror(errno));
@@ -328,6 +335,11 @@ void recorder_end(struct recorder *r)
     if (r->has_thread)
         pthread_join(r->thread, NULL);
     r->has_thread = false;
+}
+
+bool recorder_has_saved(const struct recorder *r, struct error *err)
+{
+    return !r->save_error.text[0] || fail(err, "%s", r->save_error.text);
 }
 
 void recorder_free(struct recorder *r)

@@ -41,4 +41,6 @@ void recorder_output(struct recorder *recorder, struct buf *out);
 
 /* Ends the recording and the command, unless they have ended. The stream may be cut short. */
 void recorder_end(struct recorder *recorder);
+/* After that. False, with the cause, if the file could not all be written. */
+bool recorder_has_saved(const struct recorder *recorder, struct error *err);
 void recorder_free(struct recorder *recorder);

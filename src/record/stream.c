@@ -77,30 +77,33 @@ static uint64_t time_of(clockid_t clock)
 
 /* ---- Mappings ---- */
 
-struct code {
+struct mapped {
     uint64_t start, end, offset;
     struct span path;
     const char *build_id; /* in hex; or "" */
+    bool is_data;
 };
 
-static void put_mapping(struct buf *out, struct task task, uint16_t mode, const struct code *code)
+static void put_mapping(struct buf *out, struct task task, uint16_t mode, const struct mapped *map)
 {
     enum { LONGEST_ID = 20, ID_AT = 4 };
-    uint8_t id[ID_AT + LONGEST_ID] = {(uint8_t)MIN(strlen(code->build_id) / 2, LONGEST_ID)};
-    size_t start = begin_record(out, PERF_RECORD_MMAP2, mode | (id[0] ? HAS_BUILD_ID : 0));
+    uint8_t id[ID_AT + LONGEST_ID] = {(uint8_t)MIN(strlen(map->build_id) / 2, LONGEST_ID)};
+    size_t start = begin_record(out, PERF_RECORD_MMAP2,
+                                mode | (id[0] ? HAS_BUILD_ID : 0) |
+                                    (map->is_data ? PERF_RECORD_MISC_MMAP_DATA : 0));
     uint64_t byte;
 
-    for (size_t i = 0; i < id[0] && span_to_hex((struct span){code->build_id + 2 * i, 2}, &byte);
+    for (size_t i = 0; i < id[0] && span_to_hex((struct span){map->build_id + 2 * i, 2}, &byte);
          i++)
         id[ID_AT + i] = (uint8_t)byte;
     put_bytes(out, &task, sizeof task);
-    put_u64(out, code->start);
-    put_u64(out, code->end - code->start);
-    put_u64(out, code->offset);
+    put_u64(out, map->start);
+    put_u64(out, map->end - map->start);
+    put_u64(out, map->offset);
     put_bytes(out, id, sizeof id);
-    put_u32(out, PROT_READ | PROT_EXEC);
+    put_u32(out, map->is_data ? PROT_READ : PROT_READ | PROT_EXEC);
     put_u32(out, MAP_PRIVATE);
-    put_name(out, code->path.len ? code->path : SPAN("//anon"));
+    put_name(out, map->path.len ? map->path : SPAN("//anon"));
     end_task_record(out, start, task, 0);
 }
 
@@ -112,11 +115,11 @@ static void put_kernel(struct buf *out)
 
     kallsyms_running_build_id(&build_id);
     put_mapping(out, (struct task){-1, 0}, PERF_RECORD_MISC_KERNEL,
-                &(struct code){.start = text ? text : 1ULL << 63,
-                               .end = UINT64_MAX,
-                               .offset = text,
-                               .path = SPAN("[kernel.kallsyms]_stext"),
-                               .build_id = buf_text(&build_id)});
+                &(struct mapped){.start = text ? text : 1ULL << 63,
+                                 .end = UINT64_MAX,
+                                 .offset = text,
+                                 .path = SPAN("[kernel.kallsyms]_stext"),
+                                 .build_id = buf_text(&build_id)});
     buf_free(&build_id);
 }
 
@@ -139,25 +142,28 @@ static struct elf_identity identify(struct task task, struct span path)
 }
 
 /* "START-END r-xp OFFSET DEVICE INODE PATH". False if the task has ended. */
-static bool put_mappings(struct buf *out, struct task task)
+static bool put_mappings(struct buf *out, struct task task, bool with_data)
 {
     struct buf text = {0};
 
     for (struct span rest = proc_read(&text, "/proc/%" PRId32 "/maps", task.tid); rest.len;) {
         struct span line = span_field(&rest, '\n');
-        struct code code;
+        struct mapped map = {0};
 
-        if (!span_to_hex(span_field(&line, '-'), &code.start) || !span_take_hex(&line, &code.end) ||
-            !span_find(span_word(&line), "x") || !span_take_hex(&line, &code.offset))
+        span_to_hex(span_field(&line, '-'), &map.start);
+        span_take_hex(&line, &map.end);
+        map.is_data = !span_find(span_word(&line), "x");
+        span_take_hex(&line, &map.offset);
+        span_word(&line);
+        span_word(&line);
+        map.path = span_trim_left(line);
+
+        bool is_file = span_starts(map.path, "/");
+        if (map.is_data && !(with_data && is_file))
             continue;
-        span_word(&line);
-        span_word(&line);
-        code.path = span_trim_left(line);
-
-        struct elf_identity file =
-            span_starts(code.path, "/") ? identify(task, code.path) : (struct elf_identity){0};
-        code.build_id = file.build_id;
-        put_mapping(out, task, PERF_RECORD_MISC_USER, &code);
+        struct elf_identity file = is_file ? identify(task, map.path) : (struct elf_identity){0};
+        map.build_id = file.build_id;
+        put_mapping(out, task, PERF_RECORD_MISC_USER, &map);
     }
 
     bool has_any = text.len > 0;
@@ -165,8 +171,22 @@ static bool put_mappings(struct buf *out, struct task task)
     return has_any;
 }
 
-void stream_describe(struct buf *out, const task_vec *tasks, bool with_waits)
+static void put_switch(struct buf *out, struct task task, bool is_out, uint64_t time)
 {
+    size_t start = begin_record(out, PERF_RECORD_SWITCH, is_out ? PERF_RECORD_MISC_SWITCH_OUT : 0);
+
+    end_task_record(out, start, task, time);
+}
+
+void stream_launch(struct buf *out, const struct events *events, struct task task)
+{
+    if (events->of[EVENT_TICKS].attr.context_switch)
+        put_switch(out, task, false, time_of(CLOCK_MONOTONIC));
+}
+
+void stream_describe(struct buf *out, const struct events *events, const task_vec *tasks)
+{
+    const struct perf_event_attr *attr = &events->of[EVENT_TICKS].attr;
     int32_t mapped = 0;
 
     for (const struct task *task = tasks->at; task < tasks->at + tasks->len; task++) {
@@ -179,11 +199,10 @@ void stream_describe(struct buf *out, const task_vec *tasks, bool with_waits)
         put_bytes(out, task, sizeof *task);
         put_name(out, span_of(status.name));
         end_task_record(out, start, *task, 0);
-        if (task->pid != mapped && put_mappings(out, *task))
+        if (task->pid != mapped && put_mappings(out, *task, attr->mmap_data))
             mapped = task->pid;
-        if (with_waits && char_is_in(status.state, "SDTt"))
-            end_task_record(out, begin_record(out, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT),
-                            *task, now);
+        if (attr->context_switch && char_is_in(status.state, "RSDTt"))
+            put_switch(out, *task, status.state != 'R', now);
     }
 }
 

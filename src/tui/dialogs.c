@@ -232,6 +232,8 @@ static void write_file(struct explorer *x)
         explorer_say(x, "wrote the %s export to %s", job.export->name, job.path);
     else
         explorer_say(x, "wrote the %s report to %s, as %s", report, job.path, form_names[job.form]);
+    if (ok && x->profile->is_partial)
+        buf_puts(&x->message, ", of what had been read so far");
 }
 
 static void replace_accept(struct explorer *x, const char *answer)

@@ -88,7 +88,7 @@ struct feed *feed_start(const struct origin *origin, bool wants_snapshots, struc
 
 int feed_bell(const struct feed *f)
 {
-    return f->bell[0];
+    return f ? f->bell[0] : -1;
 }
 
 void feed_take(struct feed *f, struct feed_news *news)

@@ -125,7 +125,8 @@ static bool load(struct explorer *x, const struct origin *origin, struct error *
     bool had_run = x->profile->base_is_run;
 
     if (origin && origin->is_recording)
-        error_set(err, ERROR_INPUT, "a recording is read only once; --save keeps it, for :open");
+        error_set(err, ERROR_INPUT,
+                  "a recording is read only once, but :open reads its --save file");
     else if (origin && origin->has_pipe)
         error_set(err, ERROR_INPUT, "a pipe can be read only once");
     else if (origin)
@@ -219,6 +220,9 @@ void files_change(struct explorer *x, enum origin_change change, bool negated, c
         files_take_names(x, values, NULL);
         return;
     }
+
+    if (change == CHANGE_OPEN && x->origin->is_recording)
+        done = "loaded in place of the recording";
 
     const struct origin *origin = x->origin->change(x->origin, change, values, &err);
     if (load(x, origin, &err, done) && change == CHANGE_DEBUGINFOD &&

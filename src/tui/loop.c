@@ -5,13 +5,11 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "tui/editor.h"
-#include "tui/feed.h"
+#include "tui/intake.h"
 #include "tui/terminal.h"
 
 /* Work shows itself, and listens for keys, only once it has taken a while. */
 enum { PATIENCE_MS = 60, SHOW_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
-/* Rows stay where they are for this long after a key. */
-enum { STILL_MS = 700 };
 
 struct loop {
     const struct theme *theme;
@@ -27,12 +25,9 @@ struct loop {
     bool is_unasked; /* nobody waits for the work, so it shows nothing and any key stops it */
     int64_t started, next_look, next_draw;
 
-    struct feed *feed;       /* of the explorer's profile, until that has ended; or NULL */
-    struct feed *next_feed;  /* of the profile that `load` has returned last; or NULL */
-    struct profile *waiting; /* from `feed`, for its turn; or NULL */
-    int64_t still_until;     /* INT64_MAX once the explorer has refused that */
-    struct error misfit;     /* why the opening query has no answer so far; or empty */
-    struct error failure;    /* why reading has stopped short; or empty */
+    struct intake intake;
+    struct feed *next_feed; /* of the profile that `load` has returned last; or NULL */
+    struct error misfit;    /* why the opening query has no answer so far; or empty */
     bool has_had_key;
 };
 
@@ -240,78 +235,21 @@ static void show_lead(struct loop *loop)
         draw(loop);
 }
 
-/* ---- A profile that grows ---- */
-
-static void end_feed(struct loop *loop)
-{
-    feed_free(loop->feed);
-    loop->feed = NULL;
-}
-
-/* After the explorer has taken what `load` gave it. */
-static void switch_feeds(struct loop *loop)
-{
-    end_feed(loop);
-    profile_free(loop->waiting);
-    loop->waiting = NULL;
-    loop->feed = loop->next_feed;
-    loop->next_feed = NULL;
-    loop->failure.text[0] = loop->misfit.text[0] = '\0';
-}
-
-/* Returns whether the screen has changed. */
-static bool hear_feed(struct loop *loop)
-{
-    struct feed_news news;
-
-    feed_take(loop->feed, &news);
-    if (news.profile) {
-        profile_free(loop->waiting);
-        loop->waiting = news.profile;
-        loop->still_until = loop->still_until == INT64_MAX ? 0 : loop->still_until;
-    }
-    if (!news.has_ended)
-        return false;
-    end_feed(loop);
-    if (loop->explorer->origin->has_pipe && !loop->explorer->origin->is_recording)
-        terminal_repaint(loop->terminal);
-    if (!news.profile) {
-        profile_free(loop->waiting);
-        loop->waiting = NULL;
-        loop->failure = news.error;
-        loop->explorer->is_cut_off = true;
-        explorer_complain(loop->explorer, "%s", news.error.text);
-    }
-    return true;
-}
-
-/* How long until the profile that waits has its turn, or -1. */
-static int until_turn(const struct loop *loop)
-{
-    if (!loop->waiting || loop->still_until == INT64_MAX || !explorer_may_grow(loop->explorer))
-        return -1;
-    return (int)MAX(loop->still_until - clock_ms(), 0);
-}
-
 static void grow(struct loop *loop)
 {
-    bool has_changed = loop->feed && hear_feed(loop), has_grown = false;
+    struct explorer *x = loop->explorer;
+    bool has_ended = intake_listen(&loop->intake, x), is_due = intake_delay(&loop->intake, x) == 0;
 
-    if (until_turn(loop) == 0) {
-        loop->is_unasked = true;
-        has_grown = explorer_grow(loop->explorer, loop->waiting);
-        loop->is_unasked = false;
-        loop->waiting = has_grown ? NULL : loop->waiting;
-        loop->still_until = INT64_MAX;
-        has_changed = true;
-    }
-    if (has_changed)
+    if ((has_ended || is_due) && x->origin->has_pipe && !x->origin->is_recording)
+        terminal_repaint(loop->terminal); /* as in `await` */
+    loop->is_unasked = true;
+    bool has_grown = is_due && intake_offer(&loop->intake, x);
+    loop->is_unasked = false;
+    if (has_ended || is_due)
         draw(loop);
     if (has_grown && !loop->has_had_key)
         show_lead(loop);
 }
-
-/* ---- The loop ---- */
 
 static void take_key(struct loop *loop, struct key key)
 {
@@ -322,13 +260,14 @@ static void take_key(struct loop *loop, struct key key)
     start_work(loop);
     explorer_key(x, key);
     if (x->profile != before)
-        switch_feeds(loop);
-    feed_free(loop->next_feed);
+        intake_switch(&loop->intake, loop->next_feed);
+    else
+        feed_free(loop->next_feed);
     loop->next_feed = NULL;
     if (!x->is_stale && !x->quitting)
         draw(loop);
     loop->has_had_key |= key.code != KEYCODE_IGNORED;
-    loop->still_until = was_paused && !x->is_paused ? 0 : clock_ms() + STILL_MS;
+    intake_hold(&loop->intake, was_paused && !x->is_paused);
 }
 
 /* Every key sees the layout that the one before left, but a batch of them is sent out once. */
@@ -350,8 +289,8 @@ static void take_keys(struct loop *loop)
             if (loop->typed.len)
                 continue;
             terminal_show(loop->terminal, &loop->canvas);
-            if (!terminal_wait(loop->terminal, loop->feed ? feed_bell(loop->feed) : -1,
-                               until_turn(loop), &key))
+            if (!terminal_wait(loop->terminal, feed_bell(loop->intake.feed),
+                               intake_delay(&loop->intake, x), &key))
                 return;
         }
         if (key.code != KEYCODE_NONE)
@@ -370,7 +309,9 @@ static void open_explorer(struct loop *loop, const struct explorer_setup *setup,
         loop->misfit = *err;
         profile = await(loop, setup->origin, err);
     }
-    switch_feeds(loop);
+    intake_switch(&loop->intake, loop->next_feed);
+    loop->next_feed = NULL;
+    loop->misfit.text[0] = '\0';
 }
 
 bool loop_run(const struct explorer_setup *setup, const struct theme *theme, struct error *err)
@@ -393,13 +334,14 @@ bool loop_run(const struct explorer_setup *setup, const struct theme *theme, str
     bool ok = loop.explorer && need_terminal(&loop);
     if (ok)
         take_keys(&loop);
-    if (loop.has_no_terminal || loop.failure.text[0])
-        *err = loop.has_no_terminal ? loop.terminal_error : loop.failure;
+    if (loop.has_no_terminal || loop.intake.failure.text[0]) {
+        *err = loop.has_no_terminal ? loop.terminal_error : loop.intake.failure;
+        ok = false;
+    }
     terminal_close(loop.terminal);
-    end_feed(&loop);
-    profile_free(loop.waiting);
+    intake_switch(&loop.intake, NULL);
     explorer_free(loop.explorer);
     canvas_free(&loop.canvas);
     vec_free(&loop.typed);
-    return ok && !loop.failure.text[0];
+    return ok;
 }

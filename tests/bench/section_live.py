@@ -123,7 +123,7 @@ def rounds_watched(context: Context, program: Path, seconds: float) -> int:
 
 
 def slowdown(context: Context, program: Path, seconds: float) -> str:
-    perf: Command = ["perf", "record", "-q", "-g", "-F", "999", "-N", "-o", program.with_name("out")]
+    perf: Command = [*"perf record -q -g -F 999 -N -o".split(), program.with_name("perf.data")]
     turns = [(int(output_of([program, str(seconds)])),
               int(output_of([*perf, program, str(seconds)])),
               rounds_watched(context, program, seconds)) for _ in range(2 * context.runs)]

@@ -69,6 +69,7 @@ class Manual(Case):
     def test_every_option_that_the_pages_name_exists(self):
         option = re.compile("--[a-z][a-z-]+")
         known = set(option.findall(self.run_profnav("--help").out))
+        known.add("--no-buffering")  # which is perf's
         for page in ["profnav.1", "profnavrc.5"]:
             self.assertEqual(set(option.findall(render(page, 5000).stdout)) - known, set())
 

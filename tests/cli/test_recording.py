@@ -1,5 +1,6 @@
 """--run and --pid, on programs of our own."""
 
+import errno
 import os
 import re
 import resource
@@ -65,6 +66,7 @@ class Recorded(RecordingCase):
         done = self.run_profnav("--waits", "--save", "saved", "--run", self.compile(), 0.5)
         if "that needs root" in done.err:
             self.skipTest("wake-ups may not be recorded")
+        self.assertNotIn("not counts of samples", self.run_profnav("saved", "--report", "why").out)
         stacks = self.folded("saved", "--thread", "waiter", "--label", "waker=planted_threads",
                              "--label", "state=sleeping")
         self.assertTrue(stacks)
@@ -96,10 +98,40 @@ class Recorded(RecordingCase):
                 for name in ["hot_function", "child_work"]:
                     self.assertEqual(theirs[name], live[name])
 
+    @unittest.skipUnless(shutil.which("perf"), "perf is not installed")
+    def test_perf_unwinds_what_is_saved(self):
+        program = self.compile("planted_threads", "-fomit-frame-pointer")
+        running = self.start_program(program, 60)
+        for what in [("--pid", running.pid), ("--run", program, 60)]:
+            self.run_profnav("--call-graph", "dwarf", "--save", "saved", "--duration", 0.2, *what)
+            script = subprocess.run("perf script -i saved -F ip,sym".split(), cwd=self.folder,
+                                    env=self.env, capture_output=True, text=True, check=True)
+            self.assertRegex(script.stdout, r"hot_function\n.* keep_busy\n")
+
+    def test_tasks_that_are_too_short_to_be_sampled(self):
+        loop = "for i in $(seq 200); do env true; done"
+        report = self.report("why", "--frequency", 20, "--waits", "--run", "sh", "-c", loop)
+        self.assertRegex("".join(report["warnings"]), "ended before their first sample")
+        self.assertIn("in threads too short to be sampled: a higher --frequency",
+                      "".join(row["text"] for row in report["rows"]))
+
+    def test_time_in_the_kernel_is_running_time_even_where_it_is_not_sampled(self):
+        reader = "dd if=/dev/urandom of=/dev/null bs=1M status=none".split()
+        user = self.ordinary_user()
+        how = ("--waits", "--duration", 0.5, "--run", *reader)
+        thread, = self.report("threads", *how, **user)["rows"]
+        self.assertGreater(thread["self"], 0.4e9)
+        selves = self.selves("--blocked", "exclude", *how, **user)
+        if int(PARANOID.read_text()) > 1:
+            self.assertEqual(max(selves, key=selves.get), "(not sampled)")
+            rows = self.report("why", *how, **user)["rows"]
+            self.assertEqual({row["kind"] for row in rows}, {"trust"})
+            self.assertIn("of the running time has no sample", "".join(r["text"] for r in rows))
+
     def test_threads_that_start_while_it_attaches_count_once(self):
         running = self.start_program(self.compile("churning_threads"), "saved")
-        rows = self.report("threads", "--pid", running.pid, "--save", "saved", "--metric", "samples",
-                           "--focus", "last_work")["rows"]
+        rows = self.report("threads", "--pid", running.pid, "--save", "saved", "--metric",
+                           "samples", "--focus", "last_work")["rows"]
         self.assertEqual(len(rows), int(running.stdout.read()))
         self.assertLess(max(row["self"] for row in rows), 50)  # it would be 60 with two events
 
@@ -157,7 +189,7 @@ class NoHarm(RecordingCase):
         self.refused("--run", "./nothing", saying="./nothing cannot be run: No such file")
 
     def test_the_end_of_the_duration_ends_all_of_the_command(self):
-        script = f"trap '' TERM; sleep 60 & echo $$ $! >pids; {self.compile()} 60"
+        script = f"trap '' TERM; timeout 60 sleep 60 & echo $$ $! >pids; {self.compile()} 60"
         self.assertNotIn("command", self.assert_planted("--duration", 0.5, "--run", "sh", "-c",
                                                         script))
         for pid in (self.folder / "pids").read_text().split():
@@ -186,19 +218,33 @@ class NoHarm(RecordingCase):
         self.assertIn(state_of(running.pid), ["R", "S"])
 
     def test_nothing_is_overwritten_in_vain(self):
-        self.write("saved", "main;a 1\n")
-        self.refused("--save", "saved", "--run", "./nothing", saying="cannot be run")
+        self.write("saved", "PERFILE2")
+        self.refused("--save", "saved", "--run", "./no thing", saying=["cannot be run", "sh -c"])
         self.refused("--save", "saved", "--base", "saved", "--run", "true", saying="it is an input")
-        self.refused("--save", "saved", "--run", "cat", "saved", saying="the command names it")
-        self.assertEqual((self.folder / "saved").read_text(), "main;a 1\n")
+        self.assertEqual((self.folder / "saved").read_text(), "PERFILE2")
+        self.refused("--save", self.write("notes", "x"), "--run", "true", saying="is no perf.data")
+        done = self.run_profnav("--save", "/dev/full", "--run", self.compile(), 0.2, status=1)
+        self.assertIn("/dev/full is saved only in part", done.err)
+        self.assertIn("hot_function", done.out)
+
+    def filtered(self, cause, *before):
+        command = [*before, self.compile("forbid_perf"), str(cause), PROFNAV, "--run", "true"]
+        return subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True,
+                              text=True).stderr
+
+    def test_a_paranoid_kernel(self):
+        """The setting stays as it is: a file covers it, in a mount namespace of the test's own."""
+        cover = f"mount --bind {self.write('level', '3')} {PARANOID}"
+        if subprocess.run([*UNSHARE, "sh", "-c", cover], capture_output=True).returncode:
+            self.skipTest("user namespaces are refused here")
+        refusal = self.filtered(errno.EACCES, *UNSHARE, "sh", "-c", f'{cover} && "$@"', "sh")
+        self.assertRegex(refusal, "perf_event_paranoid is 3.*sudo.*sysctl kernel.perf_event_paranoid=2")
 
     def test_refusals_name_their_cause(self):
         ended = self.spawn("true")
         ended.wait()
         self.refused("--pid", ended.pid, saying=f"there is no process {ended.pid}")
-        filtered = subprocess.run([self.compile("forbid_perf"), PROFNAV, "--run", "true"],
-                                  cwd=self.folder, env=self.env, capture_output=True, text=True)
-        self.assertRegex(filtered.stderr, "a seccomp filter.*--cap-add PERFMON")
+        self.assertRegex(self.filtered(errno.EPERM), "a seccomp filter.*--cap-add PERFMON")
         if os.geteuid() == 0:
             self.refused("--pid", os.getpid(), **self.ordinary_user(),
                          saying="it is another user's (uid 0); run profnav as that user")

@@ -31,8 +31,8 @@ class RecordingCase(Case):
             self.skipTest("there is no C compiler")
 
     def compile(self, name="planted_threads", *flags):
-        subprocess.run(["cc", "-O0", "-g", "-pthread", "-fno-omit-frame-pointer", *flags, "-o", name,
-                        FIXTURES / f"{name}.c"], cwd=self.folder, check=True)
+        subprocess.run(["cc", "-O0", "-g", "-pthread", "-fno-omit-frame-pointer", *flags,
+                        "-o", name, FIXTURES / f"{name}.c"], cwd=self.folder, check=True)
         return f"./{name}"
 
     def ordinary_user(self):

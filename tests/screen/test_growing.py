@@ -40,6 +40,17 @@ class SlowPipe(ScreenCase):
         self.press("q")
         self.expect("exit 0")
 
+    def test_what_the_other_end_prints_does_not_stay(self):
+        self.open_pipe()
+        self.send(FIRST)
+        self.expect("[live]")
+        tty = self.tmux("display", "-p", "-t", self.session, "#{pane_tty}").strip()
+        with open(tty, "w") as screen:
+            screen.write("\r\nstray\r\n\n")
+        self.expect("stray")
+        self.send("main;save 1\n")
+        self.expect("[live]", "10 value", without=["stray"])
+
     def test_it_quits_while_the_pipe_is_silent(self):
         self.open_pipe()
         self.send(FIRST)
@@ -127,7 +138,15 @@ class Followed(ScreenCase):
         self.write("log", "")
         self.expect("the file shrank", without=["[live]"])
 
-    def test_another_file_takes_its_place(self):
+    def test_a_file_that_is_replaced(self):
+        self.write("log", FIRST)
+        self.start("--follow", "log")
+        self.write("new", "a;b 77\n").rename(self.folder / "log")
+        self.expect("another file has taken its place", "9 value", without=["[live]"])
+        self.press("R")
+        self.expect("[live] log", "77 value")
+
+    def test_opening_another_file_ends_it(self):
         self.write("log", FIRST)
         self.write("other", "a;b 77\n")
         self.start("--follow", "log")

@@ -91,7 +91,8 @@ bool find_hot(struct inquiry *q)
     for (size_t i = 0; i < MIN(leaders.len, MOST_HOT); i++) {
         bool stands_out = (double)leaders.weight[i] >= LEAST_SHARE * (double)leaders.whole;
 
-        if ((stands_out || i == 0) && item_has_name(answer, leaders.id[i]))
+        if ((stands_out || i == 0) && item_has_name(answer, leaders.id[i]) &&
+            strcmp(answer_item(answer, leaders.id[i])->name, NOT_SAMPLED) != 0)
             add_hot(q, leaders.id[i], leaders.weight[i], stands_out);
     }
     tally_free(&items);

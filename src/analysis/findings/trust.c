@@ -7,7 +7,7 @@
 #include "base/pattern.h"
 #include "query/options.h"
 
-static const double LEAST_SHARE = 0.1, LEAST_LOST = 0.01;
+static const double LEAST_SHARE = 0.1, LEAST_LOST = 0.01, MOST_LOST = 0.5;
 
 /* The remedy is sentences, or else a clause. */
 static void add_doubt(struct inquiry *q, struct finding f, const char *brief, const char *remedy)
@@ -84,17 +84,53 @@ static void doubt_losses(struct inquiry *q)
             answer_has_capture(q->running, p->threads.at[bucket->thread].capture))
             kept += (double)MAX(counter_count(&q->counter, i), 1);
     }
-    if (lost > 0 && lost >= LEAST_LOST * (lost + kept))
-        add_doubt(
-            q, doubt_of(q, lost / (lost + kept), "the recorder counted them."),
-            say(q, "%s samples were lost while recording, %s of all",
-                human_count(llround(fmin(lost, 1e18))).text, say_share(lost / (lost + kept)).text),
-            "They are likely of the busiest moments; sample less often, or with a larger buffer.");
+    if (lost > 0 && lost >= LEAST_LOST * (lost + kept)) {
+        struct finding f = doubt_of(q, lost / (lost + kept), "the recorder counted them.");
+
+        f.stake = f.share > MOST_LOST ? LEAVES_NOTHING : f.stake;
+        add_doubt(q, f,
+                  say(q, "%s samples were lost while recording, %s of all",
+                      human_count(llround(fmin(lost, 1e18))).text, say_share(f.share).text),
+                  *profile_advice(p, LACK_LOST_SAMPLES)
+                      ? profile_advice(p, LACK_LOST_SAMPLES)
+                      : "They are likely of the busiest moments; sample less often, or with a "
+                        "larger buffer.");
+    }
     if (damaged)
         add_doubt(
             q, doubt_of(q, 0, "the reader says so in a warning."),
             say(q, "%s is damaged or cut short", span_basename(span_of(damaged->path)).at),
             "What was in the lost part is in no finding; I or --report info has the warnings.");
+}
+
+static void doubt_short_tasks(struct inquiry *q)
+{
+    struct finding f = doubt_of(q, profile_first_capture(q->profile)->missed_share,
+                                "each can have run for as long as it lived, up to one period.");
+
+    f.is_recorded = false;
+    f.stake = f.share > MOST_LOST ? LEAVES_NOTHING : f.stake;
+    if (f.share > 0)
+        add_doubt(q, f,
+                  say(q, "Up to %s of the running time is in threads too short to be sampled",
+                      say_share(f.share).text),
+                  profile_advice(q->profile, LACK_SHORT_TASKS));
+}
+
+static void doubt_unsampled(struct inquiry *q, const struct answer *answer)
+{
+    uint32_t item = frame_names_find(answer->tree->names, NOT_SAMPLED, NO_MODULE);
+    int64_t weight =
+        item == NO_ID ? 0 : calltree_item_sum(answer->tree, item, current_side(answer)->total);
+    struct finding f =
+        doubt_of(q, (double)weight / (double)MAX(describe_whole(answer, SIDE_CURRENT), 1),
+                 "the switches tell that threads were on a CPU then.");
+
+    f.stake = f.share > MOST_LOST ? LEAVES_NOTHING : f.stake;
+    if (f.share >= LEAST_SHARE)
+        add_doubt(q, f, say(q, "%s of %s has no sample", say_share(f.share).text, say_whole(q)),
+                  "It is in the kernel, if that may not be sampled, or in threads shorter than a "
+                  "period.");
 }
 
 static void doubt_truncated(struct inquiry *q, const struct answer *answer)
@@ -206,6 +242,19 @@ static const struct mapping *telling_mapping(const struct profile *p, uint32_t m
     return found;
 }
 
+static const char *remedy_for(const struct profile *p, uint32_t module)
+{
+    const struct mapping *mapping = telling_mapping(p, module);
+
+    if (mapping->remedy)
+        return profile_text(p, mapping->remedy);
+    for (uint32_t i = 0; *profile_advice(p, LACK_JIT_NAMES) && i < p->frames.len; i++)
+        if (p->frames.at[i].flags & FRAME_JIT && profile_frame_module(p, i) == module)
+            return profile_advice(p, LACK_JIT_NAMES);
+    return "Give its symbols with --map MODULE=FILE or --symbol-path DIR, or record where they "
+           "are.";
+}
+
 static void doubt_symbols(struct inquiry *q, const struct answer *answer)
 {
     const struct profile *p = q->profile;
@@ -246,9 +295,7 @@ static void doubt_symbols(struct inquiry *q, const struct answer *answer)
             add_doubt(q, f,
                       say(q, "%s of %s is in %s, without symbols", say_share(share).text,
                           say_whole(q), module),
-                      mapping->remedy ? profile_text(p, mapping->remedy)
-                                      : "Give its symbols with --map MODULE=FILE or --symbol-path "
-                                        "DIR, or record where they are.");
+                      remedy_for(p, modules.id[i]));
         }
     }
     tally_free(&unnamed);
@@ -296,6 +343,8 @@ bool find_doubts(struct inquiry *q)
     doubt_fit(q);
     doubt_few(q);
     doubt_losses(q);
+    doubt_short_tasks(q);
+    doubt_unsampled(q, answer);
     if (q->tracks)
         doubt_waits(q);
     if (profile_first_capture(q->profile)->marks_cuts)

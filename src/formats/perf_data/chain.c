@@ -199,7 +199,8 @@ struct perf_chain perf_chain_of_sample(struct perf_chains *chains, const struct 
     chain.stack = stack_of_addresses(chains, task);
 
     count_leaf(chains);
-    if (event->fields & FIELD_CALLCHAIN && !chain.cookie) {
+    if (event->fields & FIELD_CALLCHAIN && !chain.cookie &&
+        !(event->kind == EVENT_KIND_SWITCH && chains->machine->recording->is_ours)) {
         chains->with_chain++;
         chains->at_limit += is_at_limit;
         chains->past_copy += unwound == UNWIND_PAST_COPY;
@@ -277,6 +278,9 @@ void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)
             builder_location(b, i)->frame_count ? 0 : (uint64_t)chains->unnamed_jit.at[i];
     state_share(b, "ticks without a mapping", chains->unmapped, samples);
     if (unnamed_jit) {
+        builder_capture(b)->advice[LACK_JIT_NAMES] =
+            "Have its runtime write a perf map: node --perf-basic-prof, python -X perf, or for "
+            "Java, jcmd PID Compiler.perfmap.";
         state_share(b, "ticks in JIT code without a name", unnamed_jit, samples);
         builder_fact(
             b, "to name JIT code",

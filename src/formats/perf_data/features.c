@@ -181,7 +181,7 @@ void perf_read_feature(struct perf_recording *r, uint64_t number, struct span co
         load_damage(r->ld, "the header's section for the %s is damaged", feature->name);
     else if (text && *text)
         r->about[number] = text;
-    r->is_ours |= number == FEATURE_VERSION && span_starts(span_of(text), PACKAGE_NAME);
+    r->is_ours |= number == FEATURE_VERSION && text && span_starts(span_of(text), PACKAGE_NAME);
 }
 
 bool perf_is_from_elsewhere(const struct perf_recording *r)

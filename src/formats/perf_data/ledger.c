@@ -107,7 +107,7 @@ static struct owner owner_of(const struct perf_ledger *l, const struct perf_cont
     const struct perf_source *source = &context->source;
     uint32_t labels = NO_LABELS;
 
-    if (context->event == WALL_RUNNING && l->metrics.clock != NO_ID)
+    if (context->event == WALL_RUNNING && l->metrics.clock != NO_ID && !l->measures_running)
         return (struct owner){NO_ID, NO_LABELS};
 
     uint32_t thread = thread_of(l, source->task);
@@ -142,8 +142,15 @@ static bool add_event(struct perf_ledger *l, struct perf_entry entry, struct own
     if (entry.time != NO_TIME) /* an event reports a wait as it ends */
         builder_time(b, sample, entry.time - duration, duration);
     return perf_metrics_weigh(&l->metrics, l->ld, sample, event, weight) &&
-           (l->wall == NO_ID || event != l->metrics.clock ||
+           (l->wall == NO_ID || event != l->metrics.clock || l->measures_running ||
             load_weigh(l->ld, sample, l->wall, decimal_whole(weight)));
+}
+
+static uint32_t with_leaf(struct builder *b, uint32_t stack, struct span name)
+{
+    struct frame_text frame = {.name = name, .flags = FRAME_KERNEL};
+
+    return builder_stack(b, stack, builder_frame(b, NO_MAPPING, NO_OFFSET, &frame));
 }
 
 static bool add_wall(struct perf_ledger *l, struct perf_entry entry, struct owner owner,
@@ -154,11 +161,10 @@ static bool add_wall(struct perf_ledger *l, struct perf_entry entry, struct owne
     uint8_t flags = context->event == WALL_BLOCKED ? SAMPLE_BLOCKED | SAMPLE_WAIT : 0;
 
     if (context->state == STATE_RUNNABLE) {
-        struct frame_text frame = {.name = SPAN("(" CPU_WAIT ")"), .flags = FRAME_KERNEL};
-
-        entry.stack =
-            builder_stack(b, entry.stack, builder_frame(b, NO_MAPPING, NO_OFFSET, &frame));
+        entry.stack = with_leaf(b, entry.stack, SPAN("(" CPU_WAIT ")"));
         flags = SAMPLE_BLOCKED | SAMPLE_CPU_WAIT;
+    } else if (!flags && entry.stack == EMPTY_STACK && l->measures_running) {
+        entry.stack = with_leaf(b, entry.stack, SPAN(NOT_SAMPLED));
     }
 
     uint32_t sample = builder_labelled_sample(b, entry.stack, owner.thread, owner.labels, flags);
@@ -166,12 +172,25 @@ static bool add_wall(struct perf_ledger *l, struct perf_entry entry, struct owne
     return load_weigh(l->ld, sample, l->wall, decimal_whole(weight));
 }
 
-static bool add_entry(struct perf_ledger *l, struct perf_entry entry, struct owner owner)
+/* The latest sample of the first event. */
+struct tick {
+    struct perf_entry entry;
+    uint32_t thread, sample;
+};
+
+/* The time that a tick stands for is one more weight of it, so that it still counts as one. */
+static bool add_entry(struct perf_ledger *l, struct perf_entry entry, struct owner owner,
+                      struct tick *tick)
 {
     const struct perf_context *context = &l->contexts.at[entry.context];
 
     if (entry.weight > INT64_MAX)
         return load_fail(l->ld, "a sample's period overflows the limit of 64 bits");
+    if (context->event == l->metrics.first)
+        *tick = (struct tick){entry, owner.thread, builder_next_sample(l->ld->builder)};
+    if (context->event == WALL_RUNNING && owner.thread != NO_ID && owner.thread == tick->thread &&
+        entry.time == tick->entry.time && entry.stack == tick->entry.stack)
+        return load_weigh(l->ld, tick->sample, l->wall, decimal_whole((int64_t)entry.weight));
     if (context->event < WALL_RUNNING)
         return add_event(l, entry, owner, context->event);
     return owner.thread == NO_ID || add_wall(l, entry, owner, context);
@@ -182,6 +201,7 @@ bool perf_ledger_finish(struct perf_ledger *l)
     enum { LOOK_AHEAD = 8 };
     struct owner *owners = NEW_ARRAY(struct owner, l->contexts.len);
     bool *is_used = NEW_ARRAY(bool, l->contexts.len);
+    struct tick tick = {.thread = NO_ID};
     bool ok = true;
 
     if (l->forgotten)
@@ -197,7 +217,7 @@ bool perf_ledger_finish(struct perf_ledger *l)
 
         builder_expect_sample(l->ld->builder, later->stack, owners[later->context].thread,
                               owners[later->context].labels);
-        ok = add_entry(l, l->entries.at[i], owners[l->entries.at[i].context]);
+        ok = add_entry(l, l->entries.at[i], owners[l->entries.at[i].context], &tick);
     }
     free(owners);
     return ok;

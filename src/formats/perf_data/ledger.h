@@ -56,8 +56,9 @@ struct perf_ledger {
     VEC(struct perf_entry) entries;
     VEC(struct perf_context) contexts;
     struct memo context_ids;
-    id_vec latest;     /* for each task, a context that it is likely to have again */
-    int64_t forgotten; /* all before this time has left the window; or 0 */
+    id_vec latest;         /* for each task, a context that it is likely to have again */
+    bool measures_running; /* so WALL_RUNNING counts in `wall`, and the clock does not */
+    int64_t forgotten;     /* all before this time has left the window; or 0 */
 };
 
 void perf_ledger_add(struct perf_ledger *l, const struct perf_context *context, uint32_t stack,

@@ -125,7 +125,10 @@ static void apply_fork_or_exit(struct perf_machine *m, const struct perf_record 
         process->program_base = parent->process->program_base;
         process->vdso = parent->process->vdso;
     }
-    add_task(m, process, tid)->name = parent->name;
+
+    struct perf_task *task = add_task(m, process, tid);
+    task->name = parent->name;
+    task->started = record->origin.time;
 }
 
 /* ---- Mappings ---- */
@@ -200,6 +203,14 @@ static bool is_program(const struct perf_machine *m, const struct perf_process *
            span_equal(span_head(name, LONGEST_COMM), text_of(m, process->name));
 }
 
+static void hold(struct perf_machine *m, struct perf_image *image, int32_t pid)
+{
+    if (!image->is_held)
+        places_hold(m->recording->ld->request->symbols.places, pid, text_of(m, image->path).at,
+                    text_of(m, image->build_id).at);
+    image->is_held = true;
+}
+
 static void map_in_process(struct perf_machine *m, const struct mmap *map)
 {
     struct perf_task *task = perf_machine_task(m, map->pid, map->tid);
@@ -219,12 +230,9 @@ static void map_in_process(struct perf_machine *m, const struct mmap *map)
     if (span_is(name, "[vdso]"))
         process->vdso = map->start;
     if (!is_anonymous(map->path)) {
-        size_t known = m->images.len;
-
         range.id = image_of(m, IMAGE_FILE, map->path, map->build_id);
-        if (range.id == known && m->recording->ld->is_our_recording)
-            places_hold(m->recording->ld->request->symbols.places, map->pid,
-                        text_of(m, m->images.at[range.id].path).at, text_of(m, map->build_id).at);
+        if (map->is_code && m->recording->ld->is_our_recording)
+            hold(m, &m->images.at[range.id], map->pid);
         range.offset = map->offset;
         if (map->is_code && range.id != process->program && is_program(m, process, name)) {
             process->program = range.id;

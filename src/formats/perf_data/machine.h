@@ -23,6 +23,7 @@ struct perf_image {
     uint32_t path, build_id; /* text */
     uint32_t mapping;        /* in the model, or NO_ID until an address falls in it */
     uint64_t samples;        /* of the processes whose program it is */
+    bool is_held;
 };
 
 struct perf_process {
@@ -46,7 +47,9 @@ struct perf_task {
     uint32_t thread; /* in the model, or NO_ID until it is asked for */
     struct perf_process *process;
     uint32_t collections; /* the markers of V8's garbage collector that it has mapped */
+    uint64_t started;     /* 0 if that was before the recording */
     bool has_exited;
+    bool has_ticks; /* of the first event */
 };
 
 struct perf_machine {

@@ -79,6 +79,8 @@ static void replay_record(struct replay *r, const struct perf_record *record)
         break;
     default:
         perf_machine_apply(&r->machine, record, &body);
+        if (record->type == RECORD_EXIT)
+            perf_samples_exit(&r->samples, record);
     }
     if (body.overran)
         perf_damage(r->ld, record, "a record is shorter than its fields, and is skipped");
@@ -103,6 +105,19 @@ static bool replay_all(struct replay *r)
     return !r->order.has_failed && perf_container_check(&r->container);
 }
 
+/* In our options. A switch comes as often as it likes, and a copied stack takes a hundredfold room.
+ */
+static const char *against_losses(const struct replay *r)
+{
+    bool has_copies = r->chains.user_stack.has_copies;
+
+    if (r->samples.timelines.switches > r->samples.ticks)
+        return has_copies ? "record without --waits, or with --call-graph fp"
+                          : "record without --waits";
+    return has_copies ? "lower --frequency, or copy less with --call-graph dwarf,BYTES"
+                      : "lower --frequency";
+}
+
 static void state_losses(const struct replay *r)
 {
     const struct perf_recording *recording = &r->recording;
@@ -112,13 +127,15 @@ static void state_losses(const struct replay *r)
 
     if (!r->last_loss || r->last_loss > (uint64_t)r->samples.ledger.forgotten)
         builder_capture(r->ld->builder)->lost = lost;
+    if (recording->is_ours)
+        builder_capture(r->ld->builder)->advice[LACK_LOST_SAMPLES] = against_losses(r);
     if (lost) {
         builder_fact(r->ld->builder, "lost samples", "%s", human_count(lost).text);
-        load_damage(r->ld, "the kernel lost %s samples or other records while recording%s",
-                    human_count(lost).text,
+        load_damage(r->ld, "the kernel lost %s samples or other records while recording%s%s",
+                    human_count(lost).text, r->lost_records ? "; " : "",
                     !r->lost_records     ? ""
-                    : recording->is_ours ? "; a lower --frequency avoids that"
-                                         : "; a lower -F or a larger -m avoids that");
+                    : recording->is_ours ? against_losses(r)
+                                         : "a lower -F or a larger -m avoids that");
     }
     if (r->throttles)
         load_notice(r->ld, "the kernel paused sampling %s times; %s avoids that",

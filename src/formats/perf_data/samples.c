@@ -175,13 +175,34 @@ void perf_samples_sample(struct perf_samples *s, const struct perf_record *recor
     s->has_chains |= sample->event->fields & (FIELD_CALLCHAIN | FIELD_STACK_USER) ||
                      sample->chain.len || sample->branches.len;
     s->summed_waits += is_summed;
+    task->has_ticks |= context.event == 0;
+    s->ticks += context.event == 0;
     s->samples++;
 }
 
 void perf_samples_pulse(struct perf_samples *s, const struct perf_record *record)
 {
+    const struct perf_event *ticks = s->machine->recording->events.at;
+
     advance(s, record);
     s->has_pulse = s->timelines.now != 0;
+    if (ticks && ticks->flags & EVENT_FREQUENCY && ticks->period)
+        s->timelines.period = 1000000000 / ticks->period;
+    s->ledger.measures_running = s->timelines.period != 0;
+    perf_timelines_pulse(&s->timelines);
+}
+
+void perf_samples_exit(struct perf_samples *s, const struct perf_record *record)
+{
+    if (!s->timelines.period)
+        return;
+
+    const struct perf_task *task = advance_to_task(s, record);
+    perf_timelines_exit(&s->timelines, source_of(task, record));
+    if (task->started && !task->has_ticks) {
+        s->short_tasks++;
+        s->short_time += MIN(s->timelines.now - task->started, s->timelines.period);
+    }
 }
 
 void perf_samples_forget(struct perf_samples *s)
@@ -263,6 +284,25 @@ static bool check_size(const struct perf_samples *s)
                      count, limit);
 }
 
+/* A task gets its first tick after a whole period, so one that is shorter is never seen. */
+static void warn_of_short_tasks(const struct perf_samples *s)
+{
+    enum { FEW = 10, ONE_IN = 5 };
+    static const char remedy[] = "a higher --frequency shows them";
+    struct load *ld = s->machine->recording->ld;
+    double all = (double)s->short_time + (double)s->ticks * (double)s->timelines.period;
+
+    if (s->short_tasks < FEW || (double)s->short_time * ONE_IN < all || !s->short_time)
+        return;
+    builder_capture(ld->builder)->missed_share = (double)s->short_time / all;
+    builder_capture(ld->builder)->advice[LACK_SHORT_TASKS] = remedy;
+    load_notice(ld,
+                "%s threads or processes ended before their first sample, and may hold up to "
+                "%.0f%% of the time on a CPU; %s",
+                human_count((int64_t)s->short_tasks).text, 100 * (double)s->short_time / all,
+                remedy);
+}
+
 static void advise(const struct perf_samples *s)
 {
     struct load *ld = s->machine->recording->ld;
@@ -280,6 +320,7 @@ static void advise(const struct perf_samples *s)
                                              ? NULL
                                              : "record with -g -e context-switches/period=1/ too");
     perf_metrics_advise(&s->ledger.metrics, ld->builder, s->summed_waits);
+    warn_of_short_tasks(s);
     if (s->never_completed)
         load_notice(ld, "%s samples lack the user part of their chain, which was to come later",
                     human_count((int64_t)s->never_completed).text);
@@ -304,7 +345,7 @@ bool perf_samples_finish(struct perf_samples *s, bool is_snapshot)
     close_timelines(s, is_snapshot);
 
     bool ok = check_size(s) && perf_ledger_finish(&s->ledger);
-    if (!s->has_chains)
+    if (!s->has_chains && !s->has_pulse)
         builder_leaves_only(s->machine->builder);
     advise(s);
     return ok;

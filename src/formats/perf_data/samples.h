@@ -15,6 +15,8 @@ struct perf_samples {
     bool has_chains;
     bool has_pulse; /* the recorder tells the time, even when nothing happens */
     uint64_t samples, never_completed, summed_waits;
+    /* With a period: the tasks that ended without a tick, and the most that they can have run. */
+    uint64_t ticks, short_tasks, short_time;
 };
 
 void perf_samples_init(struct perf_samples *s, struct perf_chains *chains);
@@ -26,6 +28,8 @@ void perf_samples_switch(struct perf_samples *s, const struct perf_record *recor
 /* Gives the user part of their stacks to the samples that wait for it. */
 void perf_samples_complete(struct perf_samples *s, const struct perf_record *record,
                            struct fields *body);
+/* After the machine has replayed it. */
+void perf_samples_exit(struct perf_samples *s, const struct perf_record *record);
 /* Takes the time from a record that says nothing else. */
 void perf_samples_pulse(struct perf_samples *s, const struct perf_record *record);
 /* Drops what has left the window. */

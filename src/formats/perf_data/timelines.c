@@ -15,7 +15,7 @@ struct timeline {
     uint64_t left_at;                  /* when it was switched out, if it still is */
     uint64_t woken_at;
     uint32_t waker;            /* a task or NO_ID, if it has been woken */
-    struct perf_source source; /* as it left */
+    struct perf_source source; /* of its latest switch */
     struct leaving {           /* from the samples that were taken as it left */
         uint32_t stack, cpu;
         enum perf_state state;
@@ -45,8 +45,11 @@ enum perf_state perf_state_of(struct span letters)
 
 static struct timeline *timeline_of(struct perf_timelines *t, uint32_t task)
 {
-    while (t->of_tasks.len <= task)
-        vec_push(&t->of_tasks, (struct timeline){.leaving = unsampled});
+    while (t->of_tasks.len <= task) {
+        struct perf_source source = {.task = (uint32_t)t->of_tasks.len, .cpu = NO_ID};
+
+        vec_push(&t->of_tasks, (struct timeline){.source = source, .leaving = unsampled});
+    }
     return &t->of_tasks.at[task];
 }
 
@@ -117,6 +120,7 @@ void perf_timelines_switch(struct perf_timelines *t, struct perf_source source, 
     if (direction == SWITCH_IN) {
         end_wait(t, line);
         line->running_since = t->now;
+        line->source = source;
     } else {
         leave(t, line, source, direction == SWITCH_PREEMPTED);
     }
@@ -154,17 +158,42 @@ void perf_timelines_set_exited(struct perf_timelines *t, uint32_t task, bool has
 
 /* ---- Running ---- */
 
-/* A sample that does not weigh time stands for its thread's time on a CPU since the last one. */
-static void add_running(struct perf_timelines *t, struct perf_source source, uint32_t stack)
+/* Enters a task's time on a CPU that no sample has taken yet, but for `spared` of it. */
+static void add_running(struct perf_timelines *t, struct perf_source source, uint32_t stack,
+                        uint64_t spared)
 {
     struct timeline *line = timeline_of(t, source.task);
     uint64_t duration = line->unsampled + since(t, line->running_since);
 
-    if (duration)
+    line->unsampled = MIN(duration, spared);
+    line->running_since = line->running_since ? t->now : 0;
+    if (duration > spared)
         perf_ledger_add(t->ledger, &(struct perf_context){.source = source, .event = WALL_RUNNING},
-                        stack, (int64_t)t->now, duration);
-    line->unsampled = 0;
-    line->running_since = t->now;
+                        stack, (int64_t)t->now, duration - spared);
+}
+
+/* As in a kernel that may not be sampled. The next sample's function is not to blame for that. */
+static void add_overdue(struct perf_timelines *t, struct perf_source source)
+{
+    enum { MOST_PERIODS = 3 };
+    const struct timeline *line = timeline_of(t, source.task);
+
+    if (t->period && (line->unsampled + since(t, line->running_since)) / MOST_PERIODS > t->period)
+        add_running(t, source, EMPTY_STACK, t->period);
+}
+
+void perf_timelines_pulse(struct perf_timelines *t)
+{
+    for (uint32_t i = 0; i < t->of_tasks.len; i++)
+        add_overdue(t, t->of_tasks.at[i].source);
+}
+
+void perf_timelines_exit(struct perf_timelines *t, struct perf_source source)
+{
+    if (!t->period || !t->switches)
+        return;
+    add_running(t, source, EMPTY_STACK, 0);
+    timeline_of(t, source.task)->running_since = 0;
 }
 
 void perf_timelines_sample(struct perf_timelines *t, struct perf_source source, uint32_t stack,
@@ -183,10 +212,14 @@ void perf_timelines_sample(struct perf_timelines *t, struct perf_source source, 
         }
     } else if (kind == EVENT_KIND_WAKING || kind == EVENT_KIND_WAKEUP) {
         wake(t, source.task, sched, kind == EVENT_KIND_WAKEUP);
-    } else if (kind == EVENT_KIND_HARDWARE) {
+    } else if (kind == EVENT_KIND_HARDWARE || (kind == EVENT_KIND_CLOCK && t->period)) {
+        /* It stands for its thread's time on a CPU since the last one. */
         t->has_hardware = true;
-        if (t->switches)
-            add_running(t, source, stack);
+        if (!t->switches)
+            return;
+        add_overdue(t, source);
+        add_running(t, source, stack, 0);
+        timeline_of(t, source.task)->running_since = t->now;
     }
 }
 
@@ -255,9 +288,10 @@ void perf_timelines_close(struct perf_timelines *t, uint32_t task)
 
     if (!line->has_exited)
         end_wait(t, line);
+    perf_timelines_exit(t, line->source);
     line->running_since = 0;
-    if (line->unsampled && !t->has_hardware)
-        add_running(t, (struct perf_source){.task = task, .cpu = NO_ID}, EMPTY_STACK);
+    if (!t->has_hardware)
+        add_running(t, (struct perf_source){.task = task, .cpu = NO_ID}, EMPTY_STACK, 0);
 }
 
 void perf_timelines_advise(const struct perf_timelines *t, const char *to_get_stacks)
@@ -271,7 +305,7 @@ void perf_timelines_advise(const struct perf_timelines *t, const char *to_get_st
     builder_capture(ld->builder)->advice[LACK_CHAINS_OF_WAITS] =
         to_get_stacks ? "record every switch with -g; -F samples those too, so give a rate to the "
                         "clock alone, as in -e cpu-clock/freq=999/"
-                      : "only root is told where a wait begins, and only once recording has begun";
+                      : "a wait has one only if it begins while it is recorded, and by root";
     builder_fact(ld->builder, "context switch records", "%s",
                  human_count((int64_t)t->switches).text);
     if (to_get_stacks && t->waits_without_stack > t->waits / 2)

@@ -24,6 +24,8 @@ struct perf_timelines {
     uint64_t began, now;           /* 0 until there is a time */
     VEC(struct timeline) of_tasks; /* as far as the last that has needed one */
     struct idmap task_of_tid;
+    /* Nanoseconds from sample to sample, if known. All time on a CPU is then accounted for. */
+    uint64_t period;
     bool has_hardware;
     uint64_t switches, waits, waits_without_stack;
 };
@@ -41,6 +43,10 @@ void perf_timelines_switch(struct perf_timelines *t, struct perf_source source, 
                            enum perf_switch direction);
 void perf_timelines_sample(struct perf_timelines *t, struct perf_source source, uint32_t stack,
                            enum perf_event_kind kind, struct perf_sched sched);
+/* With a period: enters the time on a CPU that is too long ago to be any later sample's. */
+void perf_timelines_pulse(struct perf_timelines *t);
+/* With a period: enters what is left of a task's time on a CPU. */
+void perf_timelines_exit(struct perf_timelines *t, struct perf_source source);
 /* A task that has exited may yet run, but does not wait after its last switch out. */
 void perf_timelines_set_exited(struct perf_timelines *t, uint32_t task, bool has_exited);
 /* Has the ledger drop what has left the load's window. Returns how many entries that were. */
