@@ -126,7 +126,7 @@ class Recorded(RecordingCase):
             self.assertEqual(max(selves, key=selves.get), "(not sampled)")
             rows = self.report("why", *how, **user)["rows"]
             self.assertEqual({row["kind"] for row in rows}, {"trust"})
-            self.assertIn("of the running time has no sample", "".join(r["text"] for r in rows))
+            self.assertIn("of the time on a CPU has no sample", "".join(r["text"] for r in rows))
 
     def test_threads_that_start_while_it_attaches_count_once(self):
         running = self.start_program(self.compile("churning_threads"), "saved")
@@ -238,7 +238,7 @@ class NoHarm(RecordingCase):
         if subprocess.run([*UNSHARE, "sh", "-c", cover], capture_output=True).returncode:
             self.skipTest("user namespaces are refused here")
         refusal = self.filtered(errno.EACCES, *UNSHARE, "sh", "-c", f'{cover} && "$@"', "sh")
-        self.assertRegex(refusal, "perf_event_paranoid is 3.*sudo.*sysctl kernel.perf_event_paranoid=2")
+        self.assertRegex(refusal, "paranoid is 3.*sudo.*sysctl kernel.perf_event_paranoid=2")
 
     def test_refusals_name_their_cause(self):
         ended = self.spawn("true")

@@ -128,7 +128,7 @@ static void doubt_unsampled(struct inquiry *q, const struct answer *answer)
 
     f.stake = f.share > MOST_LOST ? LEAVES_NOTHING : f.stake;
     if (f.share >= LEAST_SHARE)
-        add_doubt(q, f, say(q, "%s of %s has no sample", say_share(f.share).text, say_whole(q)),
+        add_doubt(q, f, say(q, "%s of the time on a CPU has no sample", say_share(f.share).text),
                   "It is in the kernel, if that may not be sampled, or in threads shorter than a "
                   "period.");
 }
