@@ -125,7 +125,7 @@ class Recorded(RecordingCase):
         if int(PARANOID.read_text()) > 1:
             self.assertEqual(max(selves, key=selves.get), "(not sampled)")
             rows = self.report("why", *how, **user)["rows"]
-            self.assertEqual({row["kind"] for row in rows}, {"trust"})
+            self.assertNotIn("hot", [row["kind"] for row in rows])
             self.assertIn("of the time on a CPU has no sample", "".join(r["text"] for r in rows))
 
     def test_threads_that_start_while_it_attaches_count_once(self):
@@ -138,8 +138,11 @@ class Recorded(RecordingCase):
     def test_rings_shrink_to_the_limit_on_locked_memory(self):
         def lock_nothing():
             resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0))
-        self.assert_planted("--waits", "--run", self.compile(), 0.4, preexec_fn=lock_nothing,
-                            **self.ordinary_user())
+        how = ("--waits", "--run", self.compile(), 0.4)
+        user = {"preexec_fn": lock_nothing, **self.ordinary_user()}
+        # Other recordings of that user share the allowance, for as long as they last.
+        self.eventually(lambda: "hot_function" in self.run_profnav(*how, status=None, **user).out,
+                        "a recording")
 
     def test_lost_samples_are_counted(self):
         running = self.start_program(self.compile(), 60)

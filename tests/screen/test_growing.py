@@ -1,7 +1,10 @@
 """The explorer on input that goes on: pipes, files that are followed, and recordings."""
 
 import os
+import subprocess
+import time
 
+from harness import PROFNAV
 from perfdata import PID, Event, JitDump, Recording, SAMPLE_ID_ALL, USE_CLOCKID
 from recording import RecordingCase, state_of
 from terminal import ScreenCase, command_line
@@ -74,6 +77,28 @@ class SlowPipe(ScreenCase):
         self.expect("[incomplete]", "under --strict")
         self.press("q")
         self.expect("under --strict", "exit 1")
+
+    def test_perf_data_keeps_its_window_right_while_stacks_are_pruned(self):
+        def recording(first):
+            r = Recording(Event())
+            r.mmap("/nowhere/app", CODE, 0x1000)
+            for i in range(first, 12000):
+                r.sample(*(CODE + 16 * (i >> 2 * digit & 3) for digit in range(7, -1, -1)),
+                         period=1 + i, time=2 * 10**9 + i * 10**6)
+                if i % 100 == 0:
+                    r.round()
+            return r.pipe()
+
+        data = recording(0)
+        with subprocess.Popen([PROFNAV, "--window", "3s", "--export", "folded", "-o", "window"],
+                              cwd=self.folder, env=self.env, stdin=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as reader:
+            for start in range(0, len(data), len(data) // 8):
+                reader.stdin.write(data[start:start + len(data) // 8])
+                time.sleep(0.12)  # it forgets ten times a second
+        tail = self.run_profnav("--export", "folded", stdin=recording(9000)).out
+        self.assertEqual(sorted((self.folder / "window").read_text().splitlines()),
+                         sorted(tail.splitlines()))
 
     def send_rounds(self, r):
         """Only what is new. A round is let go of after the next."""
