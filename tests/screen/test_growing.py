@@ -83,7 +83,7 @@ class SlowPipe(ScreenCase):
             r = Recording(Event())
             r.mmap("/nowhere/app", CODE, 0x1000)
             for i in range(first, 12000):
-                r.sample(*(CODE + 16 * (i >> 2 * digit & 3) for digit in range(7, -1, -1)),
+                r.sample(*(CODE + 16 * (i >> 2 * digit & 3) for digit in range(8)),
                          period=1 + i, time=2 * 10**9 + i * 10**6)
                 if i % 100 == 0:
                     r.round()
