@@ -24,8 +24,7 @@ struct trie {
 void trie_init(struct trie *trie);
 /* Finds or adds a child through the hash map alone. */
 uint32_t trie_branch(struct trie *trie, uint32_t parent, uint32_t key);
-/* Keeps the nodes that are marked, and their parents. Each mark turns into its node's new number.
- */
+/* Keeps the marked nodes and their parents. Each mark turns into its node's new number. */
 void trie_keep(struct trie *trie, uint32_t *marks);
 void trie_free(struct trie *trie);
 

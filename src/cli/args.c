@@ -75,14 +75,21 @@ static bool set_fail_above(void *owner, const char *value, struct error *err)
     return true;
 }
 
+/* 0 for all that is no number from 1 to INT32_MAX. */
+static int32_t positive(const char *text)
+{
+    uint64_t number;
+
+    return span_to_u64(span_of(text), &number) && number <= INT32_MAX ? (int32_t)number : 0;
+}
+
 static bool set_pid(void *owner, const char *value, struct error *err)
 {
-    uint64_t pid;
+    struct args *args = owner;
 
-    if (!span_to_u64(span_of(value), &pid) || pid == 0 || pid > INT32_MAX)
-        return fail_usage(err, "--pid takes the id of one process; not '%s'", value);
-    ((struct args *)owner)->record.pid = (int32_t)pid;
-    return true;
+    args->record.pid = positive(value);
+    return args->record.pid ||
+           fail_usage(err, "--pid takes the id of one process; not '%s'", value);
 }
 
 /* The parser has taken the rest of the line. */
@@ -94,12 +101,11 @@ static bool set_run(void *owner, const char *value, struct error *err)
 
 static bool set_frequency(void *owner, const char *value, struct error *err)
 {
-    uint64_t hertz;
+    struct args *args = owner;
 
-    if (!span_to_u64(span_of(value), &hertz) || hertz == 0 || hertz > INT32_MAX)
-        return fail_usage(err, "--frequency takes a number of samples a second; not '%s'", value);
-    ((struct args *)owner)->record.frequency = (uint32_t)hertz;
-    return true;
+    args->record.frequency = (uint32_t)positive(value);
+    return args->record.frequency ||
+           fail_usage(err, "--frequency takes a number of samples a second; not '%s'", value);
 }
 
 static bool set_call_graph(void *owner, const char *value, struct error *err)

@@ -99,11 +99,12 @@ bool batch_run(const struct args *args, const struct rules *rules, struct error 
 
     if (args_record(args) || args->load.follows)
         signals_end_input();
+    if (args->load.symbols.debuginfod) /* there may be half a download to remove */
+        signals_catch();
     if (meter.enabled && (args->record.pid || args->load.follows) && !args->load.duration)
         batch_say("Ctrl-C ends the input, and the report follows");
     meter.enabled &= !args->record.command; /* whose output goes there */
-    if (args->load.symbols.debuginfod)      /* there may be half a download to remove */
-        signals_catch();
+
     struct profile *profile = load_profile(&args->load, &progress, err);
     if (meter.shown)
         fprintf(stderr, "\r%*s\r", METER_WIDTH, "");

@@ -8,8 +8,7 @@ struct launch {
     struct origin origin;
     struct args args;
     struct config config;
-    struct load_recording
-        recording; /* whose context is the recorder, which `main` owns; or zeroed */
+    struct load_recording recording; /* or zeroed. Its context is the recorder, which main owns */
 };
 
 /* Counted, with empty arguments. */

@@ -65,6 +65,12 @@ static void close_if_open(int *fd)
 
 /* ---- Where the records go ---- */
 
+static void keep_last(struct buf *buf, size_t count)
+{
+    memmove(buf->at, buf->at + buf->len - count, count);
+    buf_cut(buf, count);
+}
+
 static void save_round(struct recorder *r)
 {
     for (struct span rest = buf_span(&r->round); r->save && rest.len;) {
@@ -86,8 +92,7 @@ static void send_some(struct recorder *r)
 
     r->sent += (size_t)MAX(written, 0);
     if (r->sent > r->unread.len / 2) {
-        memmove(r->unread.at, r->unread.at + r->sent, r->unread.len - r->sent);
-        buf_cut(&r->unread, r->unread.len - r->sent);
+        keep_last(&r->unread, r->unread.len - r->sent);
         r->sent = 0;
     }
 }
@@ -104,14 +109,10 @@ static void end_round(struct recorder *r)
 /* The older half goes whenever there is too much. */
 static bool keep_output(struct recorder *r)
 {
-    struct buf *output = &r->output;
-
     pthread_mutex_lock(&r->lock);
-    bool has_more = command_read(&r->command, output);
-    if (output->len > 2 * MOST_OUTPUT) {
-        memmove(output->at, output->at + output->len - MOST_OUTPUT, MOST_OUTPUT);
-        buf_cut(output, MOST_OUTPUT);
-    }
+    bool has_more = command_read(&r->command, &r->output);
+    if (r->output.len > 2 * MOST_OUTPUT)
+        keep_last(&r->output, MOST_OUTPUT);
     pthread_mutex_unlock(&r->lock);
     return has_more;
 }
@@ -171,8 +172,10 @@ static void sample(struct recorder *r)
     }
     rings_stop(&r->rings);
     take_round(r);
-    if (rings_untold_losses(&r->rings)) {
-        stream_lost(&r->round, rings_untold_losses(&r->rings));
+
+    uint64_t lost = rings_untold_losses(&r->rings);
+    if (lost) {
+        stream_lost(&r->round, lost);
         end_round(r);
     }
 }
@@ -344,8 +347,6 @@ bool recorder_has_saved(const struct recorder *r, struct error *err)
 
 void recorder_free(struct recorder *r)
 {
-    if (!r)
-        return;
     recorder_end(r);
     rings_close(&r->rings);
     command_free(&r->command);

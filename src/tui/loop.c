@@ -164,8 +164,8 @@ static struct profile *await(struct loop *loop, const struct origin *origin, str
         feed_free(loop->next_feed);
         loop->next_feed = NULL;
     }
-    if (loop->terminal &&
-        !loop->misfit.text[0]) /* the other end of a pipe may have written there */
+    /* The other end of a pipe may have written to the screen. */
+    if (loop->terminal && !loop->misfit.text[0])
         terminal_repaint(loop->terminal);
     return news.profile;
 }

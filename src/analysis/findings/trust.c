@@ -30,6 +30,15 @@ static struct finding doubt_of(struct inquiry *q, double share, const char *evid
     return f;
 }
 
+/* Of a share that the profile lacks. Past a half, no other finding stands. */
+static struct finding doubt_of_missing(struct inquiry *q, double share, const char *evidence)
+{
+    struct finding f = doubt_of(q, share, evidence);
+
+    f.stake = share > MOST_LOST ? LEAVES_NOTHING : share;
+    return f;
+}
+
 static void doubt_few(struct inquiry *q)
 {
     const struct profile *p = q->profile;
@@ -85,9 +94,8 @@ static void doubt_losses(struct inquiry *q)
             kept += (double)MAX(counter_count(&q->counter, i), 1);
     }
     if (lost > 0 && lost >= LEAST_LOST * (lost + kept)) {
-        struct finding f = doubt_of(q, lost / (lost + kept), "the recorder counted them.");
+        struct finding f = doubt_of_missing(q, lost / (lost + kept), "the recorder counted them.");
 
-        f.stake = f.share > MOST_LOST ? LEAVES_NOTHING : f.stake;
         add_doubt(q, f,
                   say(q, "%s samples were lost while recording, %s of all",
                       human_count(llround(fmin(lost, 1e18))).text, say_share(f.share).text),
@@ -105,11 +113,11 @@ static void doubt_losses(struct inquiry *q)
 
 static void doubt_short_tasks(struct inquiry *q)
 {
-    struct finding f = doubt_of(q, profile_first_capture(q->profile)->missed_share,
-                                "each can have run for as long as it lived, up to one period.");
+    struct finding f =
+        doubt_of_missing(q, profile_first_capture(q->profile)->missed_share,
+                         "each can have run for as long as it lived, up to one period.");
 
     f.is_recorded = false;
-    f.stake = f.share > MOST_LOST ? LEAVES_NOTHING : f.stake;
     if (f.share > 0)
         add_doubt(q, f,
                   say(q, "Up to %s of the running time is in threads too short to be sampled",
@@ -123,10 +131,9 @@ static void doubt_unsampled(struct inquiry *q, const struct answer *answer)
     int64_t weight =
         item == NO_ID ? 0 : calltree_item_sum(answer->tree, item, current_side(answer)->total);
     struct finding f =
-        doubt_of(q, (double)weight / (double)MAX(describe_whole(answer, SIDE_CURRENT), 1),
-                 "the switches tell that threads were on a CPU then.");
+        doubt_of_missing(q, (double)weight / (double)MAX(describe_whole(answer, SIDE_CURRENT), 1),
+                         "the switches tell that threads were on a CPU then.");
 
-    f.stake = f.share > MOST_LOST ? LEAVES_NOTHING : f.stake;
     if (f.share >= LEAST_SHARE)
         add_doubt(q, f, say(q, "%s of the time on a CPU has no sample", say_share(f.share).text),
                   "It is in the kernel, if that may not be sampled, or in threads shorter than a "

@@ -116,6 +116,30 @@ static struct jitlog *read_found(struct load *ld, const char *path, enum jitlog_
     return log;
 }
 
+/* A log that may grow keeps its warnings, since the next reading replaces them. */
+static bool add_found(struct perf_jit *jit, struct perf_process *process, const char *path,
+                      enum jitlog_kind kind)
+{
+    struct load *ld = load_of(jit);
+    struct jit_process *state = &jit->processes.at[process->index];
+    struct warnings own = {0};
+    struct jitlog *log = read_found(ld, path, kind, may_grow(ld, kind) ? &own : ld->warnings);
+
+    warnings_settle(&own);
+    if (log) {
+        add_source(jit, log, false);
+        vec_last(&jit->sources)->warnings = own;
+        offer(jit, process, (uint32_t)jit->sources.len - 1);
+        return true;
+    }
+    if (own.lines.len && !state->has_found) {
+        state->has_found = true; /* trying again would not help */
+        warnings_append(ld->warnings, &own);
+    }
+    warnings_free(&own);
+    return false;
+}
+
 /* True if the file is there and of that kind. */
 static bool try_path(struct perf_jit *jit, struct perf_process *process, const char *path,
                      enum jitlog_kind kind)
@@ -133,22 +157,7 @@ static bool try_path(struct perf_jit *jit, struct perf_process *process, const c
             return true;
         }
     }
-
-    struct load *ld = load_of(jit);
-    struct warnings own = {0};
-    struct jitlog *log = read_found(ld, path, kind, may_grow(ld, kind) ? &own : ld->warnings);
-    warnings_settle(&own);
-    if (log) {
-        add_source(jit, log, false);
-        vec_last(&jit->sources)->warnings = own;
-        offer(jit, process, (uint32_t)jit->sources.len - 1);
-    } else if (own.lines.len && !jit->processes.at[process->index].has_found) {
-        jit->processes.at[process->index].has_found = true; /* trying again would not help */
-        warnings_append(ld->warnings, &own);
-    }
-    if (!log)
-        warnings_free(&own);
-    return log != NULL;
+    return add_found(jit, process, path, kind);
 }
 
 static const char *beside_recording(struct perf_jit *jit, const char *name)

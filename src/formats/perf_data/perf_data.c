@@ -101,12 +101,11 @@ static bool replay_all(struct replay *r)
         r->ld->state = r;
     }
     perf_locator_catch_up(&r->chains.locator, true);
-    perf_samples_forget(&r->samples);
+    perf_samples_forget(&r->samples); /* losses and deferred chains go by the last window too */
     return !r->order.has_failed && perf_container_check(&r->container);
 }
 
-/* In our options. A switch comes as often as it likes, and a copied stack takes a hundredfold room.
- */
+/* In our options. No rate limits switches, and a copied stack takes far more room. */
 static const char *against_losses(const struct replay *r)
 {
     bool has_copies = r->chains.user_stack.has_copies;
