@@ -46,8 +46,7 @@ struct counter counter_of(const struct profile *p, const struct metric *metric)
     for (size_t i = 0; i < metric->weights.len; i++)
         if (metric->weights.at[i] < 0) /* differences */
             return counter;
-    for (const struct metric *other = p->metrics.at; other < p->metrics.at + p->metrics.len;
-         other++)
+    for (const struct metric *other = p->metrics.at; other < vec_end(&p->metrics); other++)
         if (is_count(other, "samples") && strcmp(metric->unit, "bytes") != 0 &&
             memcmp(other->on_side, metric->on_side, sizeof other->on_side) == 0 &&
             can_count(other, metric))

@@ -27,8 +27,7 @@ static uint32_t leaf_item(const struct answer *answer, enum grouping by, size_t 
 }
 
 /* The first test settles nearly every bucket, from arrays that are read in order. */
-inline bool subject_has_leaf(const struct answer *answer, const struct subject *subject,
-                             size_t bucket)
+bool subject_has_leaf(const struct answer *answer, const struct subject *subject, size_t bucket)
 {
     if (!subject->items[answer->tree->item_of[bucket]] && !subject->is_of_samples)
         return false;

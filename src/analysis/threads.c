@@ -41,8 +41,8 @@ static enum bucket_use use_of(const struct answer *answer, uint32_t group)
     return answer->threads->list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
 }
 
-inline void threads_tally_bucket(const struct answer *answer, uint32_t i, bool by_entry, bool waits,
-                                 struct tally *items)
+void threads_tally_bucket(const struct answer *answer, uint32_t i, bool by_entry, bool waits,
+                          struct tally *items)
 {
     const struct selection *selection = answer->selection;
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];

@@ -11,6 +11,11 @@ struct digest {
     uint64_t low, high;
 };
 
+static inline bool digest_equal(struct digest a, struct digest b)
+{
+    return a.low == b.low && a.high == b.high;
+}
+
 static inline uint64_t hash_fold(uint64_t a, uint64_t b)
 {
     uint128 product = (uint128)a * b;

@@ -32,6 +32,8 @@ void *vec_resized(void *at, size_t *len, size_t *cap, size_t want, size_t size);
 #define vec_unshare(vec)                                                                           \
     ((vec)->at = mem_copy((vec)->at, (vec)->len, sizeof *(vec)->at),                               \
      (void)((vec)->cap = (vec)->len))
+/* Past its last element. An empty one may have no address to add to. */
+#define vec_end(vec) ((vec)->len ? (vec)->at + (vec)->len : (vec)->at)
 #define vec_last(vec) ((vec)->at[(vec)->len - 1])
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (void)((vec)->len = (vec)->cap = 0))
 

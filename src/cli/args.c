@@ -83,6 +83,15 @@ static int32_t positive(const char *text)
     return span_to_u64(span_of(text), &number) && number <= INT32_MAX ? (int32_t)number : 0;
 }
 
+static bool set_jobs(void *owner, const char *value, struct error *err)
+{
+    struct args *args = owner;
+
+    args->jobs = (unsigned)positive(value);
+    return args->jobs ||
+           fail_usage(err, "--jobs takes a number of threads, from 1; not '%s'", value);
+}
+
 static bool set_pid(void *owner, const char *value, struct error *err)
 {
     struct args *args = owner;
@@ -183,6 +192,8 @@ const struct option_row program_options[] = {
      .help = "Make any warning about damaged input an error"},
     {.name = "max-size", .argument = "SIZE", AS_CALL(set_max_size), .reopens = true,
      .help = "The most to hold of a file that is read whole (2G)"},
+    {.name = "jobs", .argument = "N", AS_CALL(set_jobs), .reopens = true,
+     .help = "Threads to work with (as many as it has CPUs)"},
     {.name = "config", .argument = "FILE", AS_PATH(config_path), .reopens = true,
      .is_per_run = true, .help = "Read this configuration instead of your own"},
     {.name = "no-config", AS_SWITCH(no_config), .reopens = true, .is_per_run = true,

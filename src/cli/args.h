@@ -20,6 +20,7 @@ struct args {
     struct record_options record;
     struct write_job job;
     unsigned report, export; /* in their tables; the first report is the default */
+    unsigned jobs;           /* or 0 */
     double fail_above;
     bool wants_help, wants_version;
     struct words given; /* the names of the options applied so far */

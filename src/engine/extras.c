@@ -16,7 +16,7 @@ static const struct metric *find_metric(const struct profile *p, struct span nam
     const struct metric *found = NULL;
     size_t count = 0;
 
-    for (const struct metric *at = p->metrics.at; at < p->metrics.at + p->metrics.len; at++) {
+    for (const struct metric *at = p->metrics.at; at < vec_end(&p->metrics); at++) {
         if (at->on_side[SIDE_CURRENT] && span_is(name, at->name))
             return at;
         if (at->on_side[SIDE_CURRENT] && span_equal(name, without_settings(at->name))) {

@@ -228,7 +228,7 @@ static uint32_t name_frame(struct namer *s, uint32_t id)
 /* With edges, the totals of namesakes in one file do not add up, so data keeps them apart too. */
 static void put_lines_in_names(struct frame_names *names)
 {
-    for (struct item *item = names->items.at; item < names->items.at + names->items.len; item++) {
+    for (struct item *item = names->items.at; item < vec_end(&names->items); item++) {
         struct span file, line, place = span_of(item->name + strlen(item->bare_name));
         uint64_t number;
 

@@ -311,7 +311,6 @@ static bool read_entry(struct pstats *s)
         return true;
 
     bool ok = true;
-    builder_expect_sample(s->b, stack, s->thread, 0);
     for (size_t i = 0; ok && i < s->calls.len; i++) {
         struct call call = s->calls.at[i];
 

@@ -13,20 +13,17 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/signals.h"
-#include "io/read_ahead.h"
 
 #define SHRANK "the file shrank while it was being read"
 
-enum { PIPE_PATIENCE_MS = 100, LEAST_READ_AHEAD = 4 << 20 };
+enum { PIPE_PATIENCE_MS = 100 };
 
 struct file_source {
     struct source source;
     const char *name;
-    const struct progress *progress;
     int fd;
     uint64_t done, size; /* the size of a pipe is 0 */
     int64_t follow_until;
-    struct read_ahead *read_ahead;
 };
 
 static bool is_stdin(const char *path)
@@ -81,7 +78,7 @@ static ssize_t file_read(struct source *source, char *to, size_t room, struct er
     struct file_source *file = (struct file_source *)source;
 
     /* A silent pipe must not keep the user from cancelling. */
-    while (progress_report(file->progress, file->name, file->done, file->size, err)) {
+    while (progress_report(source->progress, file->name, file->done, file->size, err)) {
         if (file->size == 0 && file_is_silent(source, PIPE_PATIENCE_MS))
             continue;
         ssize_t got = read(file->fd, to, room);
@@ -98,22 +95,21 @@ static ssize_t file_read(struct source *source, char *to, size_t room, struct er
     return SOURCE_FAILED;
 }
 
-static ssize_t file_lend(struct source *source, char **block, struct error *err)
+static uint64_t file_skip(struct source *source, uint64_t count)
 {
     struct file_source *file = (struct file_source *)source;
 
-    if (!progress_report(file->progress, file->name, file->done, file->size, err))
-        return SOURCE_FAILED;
-    if (!file->read_ahead)
-        file->read_ahead = read_ahead_start(file->fd);
-    return account_for(file, read_ahead_next(file->read_ahead, block), err);
+    count = MIN(count, file->size - MIN(file->done, file->size));
+    if (!count || lseek(file->fd, (off_t)count, SEEK_CUR) < 0)
+        return 0;
+    file->done += count;
+    return count;
 }
 
 static void file_close(struct source *source)
 {
     struct file_source *file = (struct file_source *)source;
 
-    read_ahead_stop(file->read_ahead);
     close(file->fd);
     free(file);
 }
@@ -137,15 +133,16 @@ struct source *source_file(struct file_request request, const struct progress *p
 
     struct file_source *file = NEW(struct file_source);
     *file = (struct file_source){
-        .source = {.read = file_read, .close = file_close, .is_silent = file_is_silent},
+        .source = {.read = file_read,
+                   .close = file_close,
+                   .skip = file_skip,
+                   .is_silent = file_is_silent,
+                   .progress = progress},
         .name = file_display_name(path),
-        .progress = progress,
         .fd = fd,
         .size = *regular && !request.follow_until ? (uint64_t)status.st_size : 0,
         .follow_until = S_ISREG(status.st_mode) ? request.follow_until : 0,
     };
-    if (file->size >= LEAST_READ_AHEAD)
-        file->source.lend = file_lend;
     return &file->source;
 }
 

@@ -4,9 +4,16 @@
 
 #include "base/limits.h"
 #include "io/inputs_read.h"
+#include "io/read_ahead.h"
 #include "io/source.h"
 
-enum { FIRST_CAPACITY = 256 * 1024, LEAST_ROOM = 4096, MOST_LAYERS = 4, SNIFF = 6 };
+enum {
+    FIRST_CAPACITY = 16 * 1024,
+    USUAL_CAPACITY = 256 * 1024,
+    LEAST_ROOM = 4096,
+    MOST_LAYERS = 4,
+    SNIFF = 6
+};
 
 struct input *input_over(const char *name, struct source *source, struct input *below)
 {
@@ -35,7 +42,10 @@ void input_dismiss(struct input *in)
     while (in) {
         struct input *below = in->below;
 
-        in->source->close(in->source);
+        if (in->source)
+            in->source->close(in->source);
+        read_ahead_stop(in->ahead);
+        vec_free(&in->own_notes.words);
         free(in->buffer);
         free(in);
         in = below;
@@ -62,49 +72,60 @@ static void make_room(struct input *in, size_t room)
 
 static ssize_t read_more(struct input *in)
 {
-    if ((size_t)(in->buffer + in->capacity - in->end) < LEAST_ROOM || in->next == in->end)
-        make_room(in, MAX(LEAST_ROOM, input_window(in).len / 4));
+    size_t held = input_window(in).len;
+
+    if (in->capacity < USUAL_CAPACITY && in->filled >= FIRST_CAPACITY) /* it is no small file */
+        make_room(in, USUAL_CAPACITY);
+    else if ((size_t)(in->buffer + in->capacity - in->end) < LEAST_ROOM || !held)
+        make_room(in, MAX(LEAST_ROOM, held / 4));
 
     char *to = in->buffer + (in->end - in->buffer);
-    size_t room = MIN((size_t)(in->buffer + in->capacity - to), FIRST_CAPACITY);
+    size_t room = MIN((size_t)(in->buffer + in->capacity - to), USUAL_CAPACITY);
     ssize_t got = in->source->read(in->source, to, room, &in->error);
 
     in->end += MAX(got, 0);
     memset(to + MAX(got, 0), 0, INPUT_PADDING);
+    in->has_zeros = in->has_zeros || (in->is_text && got > 0 && memchr(to, 0, (size_t)got));
     return got;
 }
 
-/* What is left of the window, usually part of a line, joins the block where that lies. */
+static void use_notes(struct input *in, const struct notes *notes)
+{
+    enum { LEAD = 8 };
+
+    in->note = in->later_note = in->notes_end = (const struct note *)notes->words.at;
+    if (in->note)
+        in->notes_end = (const struct note *)(notes->words.at + notes->words.len);
+    for (int i = 0; i < LEAD && in->later_note != in->notes_end; i++)
+        in->later_note = note_after(in->later_note);
+}
+
+/* What is left of the window joins the next piece where that lies. */
 static ssize_t borrow_more(struct input *in)
 {
     struct span held = input_window(in);
-    char *block;
-    ssize_t got = in->source->lend(in->source, &block, &in->error);
+    const struct piece *piece = read_ahead_next(in->ahead);
 
-    if (got <= 0)
-        return got;
-    if (held.len <= SOURCE_MARGIN) {
-        in->next = memcpy(block - held.len, held.at, held.len);
+    if (!piece)
+        return 0;
+    if (held.len <= PIECE_MARGIN) {
+        in->next = memcpy(piece->at - held.len, held.at, held.len);
         in->is_lent = true;
     } else {
-        make_room(in, (size_t)got);
-        memcpy(in->buffer + held.len, block, (size_t)got + INPUT_PADDING);
+        make_room(in, piece->len);
+        memcpy(in->buffer + held.len, piece->at, piece->len + INPUT_PADDING);
     }
-    in->end = in->next + held.len + got;
-    return got;
+    in->end = in->next + held.len + piece->len;
+    in->has_zeros |= piece->has_zeros;
+    use_notes(in, in->is_lent ? &piece->notes : &(struct notes){0});
+    return (ssize_t)piece->len;
 }
 
-static void fill(struct input *in)
+/* Of what a source returned. */
+static void account_for(struct input *in, ssize_t got)
 {
-    /* Not for a look at the first bytes, nor for what is held whole. */
-    in->borrows =
-        in->source->lend &&
-        (in->borrows || (in->filled >= FIRST_CAPACITY && input_window(in).len <= SOURCE_MARGIN));
-
-    ssize_t got = in->borrows ? borrow_more(in) : read_more(in);
     if (got > 0) {
         in->filled += (uint64_t)got;
-        in->has_zeros = in->has_zeros || (in->is_text && memchr(in->end - got, 0, (size_t)got));
     } else if (in->below && in->below->state > INPUT_ENDED) { /* the first cause is the real one */
         in->state = in->below->state;
         in->error = in->below->error;
@@ -113,24 +134,44 @@ static void fill(struct input *in)
     }
 }
 
+size_t input_read(struct input *in, char *to, size_t room)
+{
+    struct span held = span_head(input_window(in), room);
+
+    if (held.len || in->state != INPUT_OPEN) {
+        memcpy(to, held.at, held.len);
+        input_take(in, held.len);
+        return held.len;
+    }
+
+    ssize_t got = in->source->read(in->source, to, room, &in->error);
+    account_for(in, got);
+    return (size_t)MAX(got, 0);
+}
+
 struct span input_peek(struct input *in, size_t want)
 {
     while (input_window(in).len < want && in->state == INPUT_OPEN)
-        fill(in);
+        account_for(in, in->ahead ? borrow_more(in) : read_more(in));
     return input_window(in);
 }
 
 bool input_skip(struct input *in, uint64_t count)
 {
-    while (count) {
-        size_t step = (size_t)MIN(count, (uint64_t)input_peek(in, 1).len);
+    for (;;) {
+        size_t step = (size_t)MIN(count, (uint64_t)input_window(in).len);
 
-        if (step == 0)
-            return false;
         input_take(in, step);
         count -= step;
+        if (count && in->state == INPUT_OPEN && in->source && in->source->skip) {
+            uint64_t skipped = in->source->skip(in->source, count);
+
+            in->filled += skipped;
+            count -= skipped;
+        }
+        if (!count || !input_peek(in, 1).len)
+            return !count;
     }
-    return true;
 }
 
 bool input_line(struct input *in, struct span *line)
@@ -170,6 +211,34 @@ bool input_line(struct input *in, struct span *line)
     return newline || in->state != INPUT_DAMAGED;
 }
 
+const void *input_note(struct input *in, const struct scanner *scanner)
+{
+    if (scanner != in->scanner || !in->is_lent)
+        return NULL;
+    for (; in->note != in->notes_end && in->note->bytes.at < in->next;
+         in->note = note_after(in->note))
+        if (in->later_note != in->notes_end)
+            in->later_note = note_after(in->later_note);
+    return in->note != in->notes_end && in->note->bytes.at == in->next ? in->note : NULL;
+}
+
+const void *input_scan_line(struct input *in, const struct scanner *scanner)
+{
+    const struct note *note = input_note(in, scanner);
+    struct span line;
+
+    if (note) {
+        in->is_text = true;
+        input_take_note(in, note);
+        return note;
+    }
+    if (!input_line(in, &line))
+        return NULL;
+    in->own_notes.words.len = 0;
+    scanner->line(line, &in->own_notes);
+    return in->own_notes.words.at;
+}
+
 bool input_peek_all(struct input *in, uint64_t limit, struct span *all)
 {
     *all = input_peek(in, (size_t)MIN(limit, (uint64_t)SIZE_MAX - 1) + 1);
@@ -183,9 +252,9 @@ bool input_peek_all(struct input *in, uint64_t limit, struct span *all)
 
 bool input_is_silent(const struct input *in, int milliseconds)
 {
-    while (in->below && input_window(in->below).len == 0)
+    while (in->source && in->below && input_window(in->below).len == 0)
         in = in->below;
-    return in->source->is_silent && in->source->is_silent(in->source, milliseconds);
+    return in->source && in->source->is_silent && in->source->is_silent(in->source, milliseconds);
 }
 
 void input_fail(struct input *in, const char *format, ...)
@@ -269,4 +338,15 @@ struct input *input_open(const char *path, const struct progress *progress, stru
 struct input *input_of_bytes(const char *name, struct span bytes, size_t chunk, struct error *err)
 {
     return add_decoders(input_over(name, source_bytes(bytes, chunk), NULL), err);
+}
+
+struct input *input_read_ahead(struct input *in, struct ahead_request request)
+{
+    struct input *top = input_over(in->name, NULL, in);
+
+    top->filled = input_offset(in);
+    top->head_size = in->head_size;
+    top->scanner = request.scanner;
+    top->ahead = read_ahead_start(in, request);
+    return top;
 }

@@ -1,15 +1,23 @@
-/*
- * Reads a file on a second thread, a few blocks ahead of its consumer. Copying out of the page
- * cache is up to a quarter of the time that a text capture takes. The thread does nothing else.
- */
+/* Has the pool read, decompress and scan a stream, a few pieces ahead of its reader. */
 #pragma once
 
-#include <sys/types.h>
+#include "io/input.h"
 
-struct read_ahead;
+/* The most that is left of one piece, usually part of a line, and can be put before the next. */
+enum { PIECE_MARGIN = 64 * 1024 };
 
-/* Starts at the descriptor's offset. If no thread can be made, read_ahead_next does the reading. */
-struct read_ahead *read_ahead_start(int fd);
-/* Returns what read() would, and lends the block as source.lend does. Stop after 0 or -1. */
-ssize_t read_ahead_next(struct read_ahead *reader, char **block);
+struct piece {
+    char *at; /* PIECE_MARGIN spare bytes precede it, and INPUT_PADDING zeros follow */
+    size_t len;
+    bool has_zeros; /* then it has no notes */
+    struct notes notes;
+};
+
+/* Borrows `below`, which nothing else may use until the end. */
+struct read_ahead *read_ahead_start(struct input *below, struct ahead_request request);
+/*
+ * The next piece, which is good until the call after the next. NULL at the end, when the state of
+ * `below` says why. Progress is reported from here.
+ */
+const struct piece *read_ahead_next(struct read_ahead *reader);
 void read_ahead_stop(struct read_ahead *reader);

@@ -9,7 +9,6 @@
 struct input;
 
 enum { SOURCE_FAILED = -1, SOURCE_DAMAGED = -2 };
-enum { SOURCE_MARGIN = 64 * 1024 };
 
 struct source {
     /*
@@ -18,14 +17,11 @@ struct source {
      */
     ssize_t (*read)(struct source *source, char *to, size_t room, struct error *err);
     void (*close)(struct source *source);
-    /*
-     * NULL, or the same into a block of its own, which is good until the call after the next.
-     * SOURCE_MARGIN spare bytes precede it, and INPUT_PADDING zeros follow. Once this has been
-     * called, `read` must not be.
-     */
-    ssize_t (*lend)(struct source *source, char **block, struct error *err);
+    /* NULL, or passes over up to this many bytes without reading them. Returns how many. */
+    uint64_t (*skip)(struct source *source, uint64_t count);
     /* NULL, or waits this long to see whether `read` would have to wait. */
     bool (*is_silent)(struct source *source, int milliseconds);
+    const struct progress *progress; /* of a file; may be NULL */
 };
 
 /*

@@ -91,7 +91,8 @@ static enum outcome add_file(struct loader *l, struct load_file file)
     enum outcome outcome = recognise(l, &found);
     if (outcome != TAKEN)
         error_locate(l->err, "%s", found.in->name);
-    if (outcome != TAKEN || found.in->rereadable) { /* there may be more files than descriptors */
+    found.is_regular = found.in->rereadable;
+    if (outcome != TAKEN || found.is_regular) { /* there may be more files than descriptors */
         if (outcome == LOST)
             input_close(found.in);
         else

@@ -60,13 +60,13 @@ struct span grow_head(struct loader *l, struct found *found)
 
 static bool is_last_capture(const struct loader *l, const struct found *found)
 {
-    for (const struct found *later = found + 1; later < l->found.at + l->found.len; later++)
+    for (const struct found *later = found + 1; later < vec_end(&l->found); later++)
         if (later->as.reader && !later->is_read)
             return false;
     return found->as.reader && !found->file.is_base;
 }
 
-static bool is_followed(const struct loader *l, const struct found *found)
+bool grow_is_followed(const struct loader *l, const struct found *found)
 {
     return l->request->follows && is_last_capture(l, found) && found->as.reader->streams;
 }
@@ -75,7 +75,7 @@ struct input *grow_open(struct loader *l, const struct found *found)
 {
     int64_t duration = l->request->duration;
 
-    if (!is_followed(l, found) || found->file.bytes.at)
+    if (!grow_is_followed(l, found) || found->file.bytes.at)
         return find_open(l, &found->file);
 
     struct input *in = input_open_as(

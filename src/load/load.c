@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/pool.h"
 #include "load/loader.h"
+#include "symbols/early.h"
 #include "symbols/js/source_map.h"
 #include "symbols/search/places.h"
 #include "symbols/search/search.h"
@@ -144,10 +146,40 @@ static bool read_jitlog(struct loader *l, struct found *found)
     return log != NULL;
 }
 
+static bool can_read_ahead(const struct loader *l, const struct found *found)
+{
+    return found->as.reader && !found->is_left_out && !found->is_read &&
+           (found->is_regular || (found->file.bytes.at && l->request->piece_size)) &&
+           !grow_is_followed(l, found);
+}
+
+/* Has the pool start on this capture and the next few. One that cannot be opened says so in turn.
+ */
+static void read_ahead_from(struct loader *l, struct found *found)
+{
+    enum { MOST_AT_ONCE = 16 };
+    const struct found *end = vec_end(&l->found);
+    struct error before = *l->err;
+
+    for (unsigned left = MIN(2 * pool_jobs() - 1, MOST_AT_ONCE); left && found < end;
+         left--, found++) {
+        if (!can_read_ahead(l, found))
+            continue;
+        found->in = found->in ? found->in : find_open(l, &found->file);
+        if (found->in && !found->in->ahead)
+            found->in = input_read_ahead(
+                found->in, (struct ahead_request){found->as.reader->scanner, l->request,
+                                                  l->request->piece_size});
+    }
+    *l->err = before;
+}
+
 static bool read_file(struct loader *l, struct found *found)
 {
     if (found->is_left_out || found->is_read)
         return true;
+    if (found->as.reader)
+        read_ahead_from(l, found);
     if (!found->in)
         found->in = grow_open(l, found);
 
@@ -226,6 +258,9 @@ static bool read_files(struct loader *l)
 {
     bool ok = true, is_endless = l->request->follows || l->has_recording; /* so it must come last */
 
+    for (const struct found *found = l->found.at; found < vec_end(&l->found); found++)
+        if (found->as.symfile && found->is_regular)
+            early_start(&l->request->symbols, found->as.symfile, found->file.path);
     for (size_t i = 0; ok && i < l->found.len; i++)
         ok = !comes_first(&l->found.at[i]) || read_file(l, &l->found.at[i]);
     for (size_t i = 0; ok && is_endless && i < l->found.len; i++)
@@ -284,9 +319,11 @@ static struct profile *attempt_load(const struct load_request *request, struct i
                        .misfits = misfits};
     struct progress growing = {grow_report, &l};
     struct symbol_shelf shelf = {0};
+    struct early_files early = {0};
 
     own.symbols.places = &places;
     own.symbols.shelf = &shelf;
+    own.symbols.early = &early;
     builder_init(&l.builder);
     l.warnings = &l.builder.profile->warnings;
     bool ok = places_begin(&places, &own.symbols, &growing, l.warnings, err) && load_all(&l);
@@ -296,6 +333,7 @@ static struct profile *attempt_load(const struct load_request *request, struct i
         input_close(l.found.at[i].in);
     for (size_t i = 0; i < l.symbols.len; i++)
         l.symbols.at[i].file->close(l.symbols.at[i].file);
+    early_free(&early);
     shelf_free(&shelf);
     vec_free(&l.found);
     vec_free(&l.symbols);

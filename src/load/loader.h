@@ -16,7 +16,8 @@ struct found {
     bool is_left_out; /* or it was read as a part of the capture before it */
     bool is_read;
     size_t head_size; /* that it was recognised by */
-    struct input *in; /* kept open if it cannot be opened again */
+    bool is_regular;  /* so it can be opened again, and no read of it waits unless it is followed */
+    struct input *in; /* kept open if it cannot be opened again, or is being read ahead */
 };
 
 /* Times are by clock_ms. */
@@ -70,6 +71,7 @@ bool load_complete(struct loader *l);
 struct span grow_head(struct loader *l, struct found *found);
 /* Opens a capture, to be followed if that was asked for and it is the one. */
 struct input *grow_open(struct loader *l, const struct found *found);
+bool grow_is_followed(const struct loader *l, const struct found *found);
 /* Before and after its reader runs. */
 void grow_begin(struct loader *l, struct load *ld);
 void grow_end(struct loader *l, struct load *ld);

@@ -45,6 +45,7 @@ struct reader {
     bool (*read)(struct load *ld);
     /* A folder is one capture, read from its file of this name, if that is in the format. */
     const char *folder_head;        /* or NULL */
+    const struct scanner *scanner;  /* or NULL; see io/notes.h. Its context is the request */
     const struct json_format *json; /* or NULL; see formats/json/document.h */
 
     /*

@@ -156,6 +156,7 @@ void builder_settle_capture(struct builder *b)
     struct capture *capture = builder_capture(b);
     uint32_t *metrics = arena_alloc(&p->arena, b->metrics.len * sizeof *metrics);
 
+    settle_pending(b);
     if (!capture->kind)
         capture->kind = capture->format;
     for (size_t i = b->first_bucket; i < p->buckets.len && !capture->has_chains; i++)

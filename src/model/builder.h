@@ -13,6 +13,8 @@ struct first_bucket {
     uint32_t owner; /* its thread, labels and flags */
 };
 
+enum { MOST_PENDING = 32 };
+
 /* Readers use the functions below, and none of these fields. */
 struct builder {
     struct profile *profile;
@@ -22,6 +24,12 @@ struct builder {
     VEC(struct first_bucket) first_buckets; /* by stack */
     /* Of the capture being read: */
     struct memo mappings, named_frames, threads;
+    /* The latest samples wait here for their buckets, which are being fetched from memory. */
+    struct pending_sample {
+        struct bucket bucket;
+        uint32_t owner;
+    } pending[MOST_PENDING];
+    size_t pending_count;
     size_t first_sample, first_bucket, first_mark, first_metric, first_location;
     size_t first_stack, unpruned_stacks;
     uint32_t earlier_default_metric;
@@ -279,10 +287,7 @@ static inline uint32_t builder_next_sample(const struct builder *b)
     return (uint32_t)b->profile->samples.bucket.len;
 }
 
-static inline uint32_t builder_sample_thread(const struct builder *b, uint32_t sample)
-{
-    return b->profile->buckets.at[b->profile->samples.bucket.at[sample]].thread;
-}
+uint32_t builder_sample_thread(const struct builder *b, uint32_t sample);
 
 /* Of a sample that has been given a time. */
 static inline int64_t builder_sample_start(const struct builder *b, uint32_t sample)
@@ -300,8 +305,6 @@ static inline uint32_t builder_sample(struct builder *b, uint32_t stack, uint32_
     return builder_labelled_sample(b, stack, thread, NO_LABELS, flags);
 }
 
-/* Starts fetching what builder_sample will need, for a reader that has other work to do first. */
-void builder_expect_sample(struct builder *b, uint32_t stack, uint32_t thread, uint32_t labels);
 /* After the last sample: says that the capture was recorded without call chains. */
 void builder_leaves_only(struct builder *b);
 /* Both in nanoseconds, on any clock. They are clamped to LIMIT_TIME. */

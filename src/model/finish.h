@@ -3,6 +3,7 @@
 
 #include "model/builder.h"
 
+void settle_pending(struct builder *b);
 void drop_samples(struct builder *b);
 void finish_locations(struct builder *b);
 void finish_sides(struct profile *profile);

@@ -98,10 +98,8 @@ static uint32_t add_bucket(struct profile *p, struct bucket bucket)
 }
 
 /* Most stacks have one bucket, which is kept by stack; only further ones need the hash map. */
-static uint32_t bucket_of(struct builder *b, struct bucket bucket)
+static uint32_t bucket_of(struct builder *b, struct bucket bucket, uint32_t owner)
 {
-    uint32_t owner = owner_key(b, bucket.thread, bucket.labels, bucket.flags);
-
     while (b->first_buckets.len <= bucket.stack)
         vec_push(&b->first_buckets, (struct first_bucket){NO_ID, NO_ID});
 
@@ -117,26 +115,46 @@ static uint32_t bucket_of(struct builder *b, struct bucket bucket)
     return *further;
 }
 
-void builder_expect_sample(struct builder *b, uint32_t stack, uint32_t thread, uint32_t labels)
+void settle_pending(struct builder *b)
 {
-    if (stack < b->first_buckets.len)
-        __builtin_prefetch(&b->first_buckets.at[stack]);
-    idmap_prefetch(&b->buckets, idmap_pair(stack, owner_key(b, thread, labels, 0)));
+    id_vec *buckets = &b->profile->samples.bucket;
+
+    for (size_t i = 0; i < b->pending_count; i++)
+        buckets->at[buckets->len - b->pending_count + i] =
+            bucket_of(b, b->pending[i].bucket, b->pending[i].owner);
+    b->pending_count = 0;
 }
 
 uint32_t builder_labelled_sample(struct builder *b, uint32_t stack, uint32_t thread,
                                  uint32_t labels, uint8_t flags)
 {
     id_vec *buckets = &b->profile->samples.bucket;
+    uint32_t owner = owner_key(b, thread, labels, flags);
 
-    vec_push(buckets,
-             bucket_of(b, (struct bucket){
-                              .stack = stack, .thread = thread, .labels = labels, .flags = flags}));
+    if (b->pending_count == MOST_PENDING)
+        settle_pending(b);
+    if (stack < b->first_buckets.len) {
+        __builtin_prefetch(&b->first_buckets.at[stack]);
+        idmap_prefetch(&b->buckets, idmap_pair(stack, owner));
+    }
+    b->pending[b->pending_count++] = (struct pending_sample){
+        {.stack = stack, .thread = thread, .labels = labels, .flags = flags}, owner};
+    vec_push(buckets, NO_ID);
     return (uint32_t)buckets->len - 1;
+}
+
+uint32_t builder_sample_thread(const struct builder *b, uint32_t sample)
+{
+    const struct profile *p = b->profile;
+    size_t settled = p->samples.bucket.len - b->pending_count;
+
+    return sample < settled ? p->buckets.at[p->samples.bucket.at[sample]].thread
+                            : b->pending[sample - settled].bucket.thread;
 }
 
 void builder_leaves_only(struct builder *b)
 {
+    settle_pending(b);
     for (size_t i = b->first_bucket; i < b->profile->buckets.len; i++)
         b->profile->buckets.at[i].flags |= SAMPLE_LEAF_ONLY;
 }
@@ -193,6 +211,12 @@ bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric_id, struc
     struct metric *metric = &b->profile->metrics.at[metric_id];
     int64_t factor = b->unit_factors.at[metric_id], scaled;
 
+    if (factor == 1 && weight.scale == metric->scale && weight.digits >= 0 &&
+        weight.digits <= INT64_MAX - metric->magnitude) { /* as nearly always */
+        *cell_of(&metric->weights, sample, 0) += weight.digits;
+        metric->magnitude += weight.digits;
+        return true;
+    }
     for (; factor > 1 && weight.scale > 0; factor /= 10)
         weight.scale--;
     if (__builtin_mul_overflow(weight.digits, factor, &weight.digits))
@@ -221,6 +245,7 @@ void drop_samples(struct builder *b)
 {
     struct profile *p = b->profile;
 
+    b->pending_count = 0;
     for (uint32_t i = 0; i < p->metrics.len; i++) {
         builder_unweigh(b, i);
         if (i >= b->first_metric)

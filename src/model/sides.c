@@ -64,7 +64,7 @@ static void find_builds(struct profile *p)
 {
     uint32_t *builds = mem_ids(p->modules.len);
 
-    for (const struct mapping *at = p->mappings.at; at < p->mappings.at + p->mappings.len; at++) {
+    for (const struct mapping *at = p->mappings.at; at < vec_end(&p->mappings); at++) {
         uint32_t build = at->build_id ? at->build_id : at->symbols;
 
         if (!at->symbols && !at->remedy) /* it had nothing to be named */
@@ -108,8 +108,9 @@ static void find_unlike(struct profile *p)
 {
     struct census *census = NEW_ARRAY(struct census, SIDE_COUNT * p->modules.len);
 
-    for (const struct location *at = p->locations.at; at < p->locations.at + p->locations.len;
-         at++) {
+    for (size_t i = 0; i < p->locations.len; i++) {
+        const struct location *at = &p->locations.at[i];
+
         if (at->mapping == NO_MAPPING)
             continue;
         const struct mapping *mapping = &p->mappings.at[at->mapping];

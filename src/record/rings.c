@@ -114,7 +114,7 @@ bool rings_attach_family(struct rings *r, int32_t pid, size_t *refused, struct e
         task_vec family = proc_family(pid);
 
         known = tried.len;
-        for (const struct task *task = family.at; ok && task < family.at + family.len; task++) {
+        for (const struct task *task = family.at; ok && task < vec_end(&family); task++) {
             if (!idmap_add(&tried, (uint64_t)task->tid))
                 continue;
             r->may_overlap |= pass > 0;

@@ -1,6 +1,7 @@
 #include "symbols/symfile.h"
 
 #include "symbols/binary/binary.h"
+#include "symbols/early.h"
 #include "symbols/js/source_map.h"
 #include "symbols/maps/kallsyms.h"
 #include "symbols/maps/linkmap.h"
@@ -36,11 +37,12 @@ struct symfile *symfile_open(const struct symfile_kind *kind, struct input *in,
                              const struct symbol_options *options, struct warnings *warnings,
                              struct error *err)
 {
+    struct symfile *file = in->rereadable ? early_take(options, kind, in->name) : NULL;
+
     in->warnings = warnings;
-
-    struct symfile *file = kind->open ? kind->open(in, options, warnings, err)
-                                      : linkmap_read(in, warnings, kind->parse_map, err);
-
+    if (!file)
+        file = kind->open ? kind->open(in, options, warnings, err)
+                          : linkmap_read(in, warnings, kind->parse_map, err);
     if (in->state == INPUT_FAILED || (!file && in->state == INPUT_DAMAGED)) {
         if (file)
             file->close(file);

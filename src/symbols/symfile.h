@@ -6,6 +6,7 @@
 #include "model/builder.h"
 
 struct binary;
+struct early_files;
 struct linkmap;
 struct symbol_places;
 struct symbol_shelf;
@@ -19,6 +20,7 @@ struct symbol_options {
     bool debuginfod;              /* its servers may be asked */
     struct symbol_places *places; /* set for the time of a load; else NULL */
     struct symbol_shelf *shelf;   /* likewise */
+    struct early_files *early;    /* likewise */
 };
 
 /* One mapping's addresses that have no frames yet. */
@@ -67,6 +69,7 @@ struct symfile_kind {
                             struct warnings *warnings, struct error *err);
     /* A layout of linker map has this instead of `open`. It reads lines from map->in. */
     void (*parse_map)(struct linkmap *map);
+    bool looks_further; /* opening it searches for other files, which only the loader may do */
 };
 
 /* Ends with NULL. */

@@ -58,8 +58,7 @@ void do_pick_columns(struct explorer *x, int unused)
         offer(picker, given, opening_ipc(p), "IPC", false);
         given = words_with(&picker->arena, given, opening_ipc(p));
     }
-    for (const struct metric *metric = p->metrics.at; metric < p->metrics.at + p->metrics.len;
-         metric++) {
+    for (const struct metric *metric = p->metrics.at; metric < vec_end(&p->metrics); metric++) {
         if (!metric->on_side[SIDE_CURRENT])
             continue;
         vec_push(&names, arena_copy(&picker->arena, metric_brief_name(p, metric)));

@@ -348,7 +348,7 @@ struct span name_own_word(piece_vec pieces)
 {
     const struct piece *best = pieces.at;
 
-    for (const struct piece *p = pieces.at; p < pieces.at + pieces.len; p++)
+    for (const struct piece *p = pieces.at; p < vec_end(&pieces); p++)
         if (p->kind == PIECE_WORD && (best == pieces.at || p->rank < best->rank))
             best = p;
     return best->text;

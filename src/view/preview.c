@@ -268,7 +268,7 @@ static void draw_thread(struct sheet *s, const struct target *target)
     struct buf title = {0};
 
     memset(s->preview->holding, 0, s->answer->profile->buckets.len);
-    for (const uint32_t *id = target->groups.at; id < target->groups.at + target->groups.len; id++)
+    for (const uint32_t *id = target->groups.at; id < vec_end(&target->groups); id++)
         for (uint32_t at = groups->first_bucket[*id]; at < groups->first_bucket[*id + 1]; at++)
             s->preview->holding[groups->buckets[at]] = true;
     if (target->id != NO_ID)

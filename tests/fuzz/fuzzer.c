@@ -1,4 +1,7 @@
-/* The entry points for libFuzzer. $FUZZ_TARGET names the target; without it, they are listed. */
+/*
+ * The entry points for libFuzzer. $FUZZ_TARGET names the target; without it, they are listed.
+ * $FUZZ_ONE_IN is its `one_in`, by default 1.
+ */
 #include <stdio.h>
 
 #include "target.h"
@@ -8,18 +11,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* libFuzzer has no context to pass. */
 static struct fuzz_targets targets;
-static const struct fuzz_target *chosen;
+static struct fuzz_target *chosen;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's signature */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    const char *name = getenv("FUZZ_TARGET");
+    const char *name = getenv("FUZZ_TARGET"), *one_in = getenv("FUZZ_ONE_IN");
 
     (void)argc;
     (void)argv;
     targets_init(&targets);
     for (size_t i = 0; i < targets.list.len; i++) {
-        const struct fuzz_target *target = &targets.list.at[i];
+        struct fuzz_target *target = &targets.list.at[i];
 
         if (!name)
             printf("%s %s\n", target->name, target->seeds);
@@ -28,6 +31,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     }
     if (!chosen)
         exit(name ? 2 : 0);
+    chosen->one_in = one_in ? strtoull(one_in, NULL, 10) : 1;
     return 0;
 }
 

@@ -13,13 +13,12 @@ static void run_all(const struct fuzz_target *target, const struct fixtures *set
 
 static void replay(void **state)
 {
-    struct fuzz_target target = *(const struct fuzz_target *)*state;
-    struct fixtures finds = fixtures_read("fuzz/finds", target.name);
+    const struct fuzz_target *target = *state;
+    struct fixtures finds = fixtures_read("fuzz/finds", target->name);
 
-    target.is_thorough = true;
-    assert_true(target.fixtures.files.len + finds.files.len > 0);
-    run_all(&target, &target.fixtures);
-    run_all(&target, &finds);
+    assert_true(target->fixtures.files.len + finds.files.len > 0);
+    run_all(target, &target->fixtures);
+    run_all(target, &finds);
     fixtures_free(&finds);
 }
 

@@ -5,17 +5,21 @@
 #pragma once
 
 #include "../unit/fixtures.h"
-#include "load/load.h"
+#include "load/detect.h"
 #include "query/rules.h"
 
 struct fuzz_target {
     const char *name;  /* also of its folder in finds/ */
     const char *seeds; /* a folder below tests/ */
     void (*run)(const struct fuzz_target *target, struct span bytes);
-    const char *format; /* of a reader */
+    struct detected as; /* what its inputs are; a capture without a reader if that is to be told */
     struct fixtures fixtures;
     const struct rules *rules;
-    bool is_thorough; /* asks every query, rather than one that the bytes choose */
+    /*
+     * A query takes as long as fifty loads, so only one profile in this many is asked one, which
+     * the bytes choose. With 0, each is asked them all.
+     */
+    uint64_t one_in;
 };
 
 struct fuzz_targets {
@@ -38,3 +42,5 @@ void promise(bool holds, const char *what);
 
 /* The only file that the program can see. Its content is `bytes` until the next call. */
 const char *confined_file(struct span bytes);
+/* Until the next call, spares FIXTURE_NAME the probes of other kinds than this. */
+void confine_probes(struct detected as);

@@ -70,3 +70,30 @@ void fixtures_free(struct fixtures *set)
     vec_free(&set->beside);
     arena_free(&set->arena);
 }
+
+#define MIX_VEC(hash, vec)                                                                         \
+    hash_mix(hash, (vec).len ? hash_record((vec).at, (vec).len * sizeof *(vec).at).low : 0)
+
+uint64_t fixtures_fingerprint(const struct profile *p, const struct error *err)
+{
+    if (!p)
+        return hash_text(0, err->text);
+
+    uint64_t hash = MIX_VEC(MIX_VEC(p->warnings.count, p->stacks.nodes), p->samples.bucket);
+    hash = MIX_VEC(MIX_VEC(hash, p->samples.start), p->samples.duration);
+    for (size_t i = 0; i < p->metrics.len; i++)
+        hash = MIX_VEC(hash, p->metrics.at[i].weights);
+    for (size_t i = 0; i < p->strings.texts.len; i++)
+        hash = hash_text(hash, p->strings.texts.at[i]);
+    for (size_t i = 0; i < p->warnings.lines.len; i++)
+        hash = hash_text(hash, p->warnings.lines.at[i]);
+    for (const struct bucket *at = p->buckets.at; at < vec_end(&p->buckets); at++)
+        hash = hash_mix(hash_mix(hash, idmap_pair(at->stack, at->thread)),
+                        idmap_pair(at->labels, at->flags));
+    for (const struct frame *at = p->frames.at; at < vec_end(&p->frames); at++)
+        hash = hash_mix(hash_mix(hash, idmap_pair(p->functions.at[at->function].name, at->line)),
+                        p->locations.at[at->location].offset);
+    for (const struct thread *at = p->threads.at; at < vec_end(&p->threads); at++)
+        hash = hash_mix(hash_mix(hash, at->name), (uint64_t)at->tid);
+    return hash;
+}

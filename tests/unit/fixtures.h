@@ -30,3 +30,5 @@ struct fixtures fixtures_read(const char *group, const char *name);
 struct profile *fixtures_load(const struct fixtures *set, struct span bytes,
                               struct load_request request, struct error *err);
 void fixtures_free(struct fixtures *set);
+/* Of a load's result, down to its ids and warnings; or of its error, if `p` is NULL. */
+uint64_t fixtures_fingerprint(const struct profile *p, const struct error *err);

@@ -206,8 +206,7 @@ const char *say_thread(struct inquiry *q, const struct answer *answer,
     const struct thread_groups *groups = answer->threads;
     size_t alike = 0;
 
-    for (const struct thread_group *at = groups->list.at; at < groups->list.at + groups->list.len;
-         at++)
+    for (const struct thread_group *at = groups->list.at; at < vec_end(&groups->list); at++)
         alike += at->has_samples && !at->is_base && !at->is_by_entry &&
                  strcmp(at->name, thread->name) == 0;
     if (thread->tid == NO_NUMBER || (alike == 1 && thread->has_own_name))

@@ -371,7 +371,7 @@ static void judge(struct scan *s)
     for (size_t i = 0; i < s->series.len; i++)
         overlap(s, &s->series.at[i], true);
     s->threshold *= clumping(s);
-    for (struct series *at = s->series.at; at < s->series.at + s->series.len; at++)
+    for (struct series *at = s->series.at; at < vec_end(&s->series); at++)
         if (at->bursts.len && !is_spike(s, at))
             at->bursts.len = 0;
     for (size_t bin = 0; bin < s->bin_count; bin++)

@@ -206,7 +206,7 @@ static void doubt_waits(struct inquiry *q)
     const struct tracks *t = q->tracks;
     double all = 0, bare = 0;
 
-    for (const struct wait *wait = t->waits.at; wait < t->waits.at + t->waits.len; wait++) {
+    for (const struct wait *wait = t->waits.at; wait < vec_end(&t->waits); wait++) {
         double length = (double)wait_within(t, wait, current_side(t->answer)->range);
 
         all += length;
@@ -242,7 +242,7 @@ static const struct mapping *telling_mapping(const struct profile *p, uint32_t m
 {
     const struct mapping *found = &p->mappings.at[NO_MAPPING];
 
-    for (const struct mapping *at = p->mappings.at; at < p->mappings.at + p->mappings.len; at++)
+    for (const struct mapping *at = p->mappings.at; at < vec_end(&p->mappings); at++)
         if (at->module == module && (at->remedy || at->guessed) &&
             !p->captures.at[at->capture].is_base)
             found = at;

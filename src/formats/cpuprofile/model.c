@@ -221,7 +221,6 @@ static uint32_t stack_of_sample(struct modeller *m, uint32_t node, uint32_t line
 static bool add_listed_samples(struct modeller *m, const struct v8_run *run,
                                const struct v8_part *part)
 {
-    enum { AHEAD = 16 };
     size_t count = v8_length(part, V8_SAMPLES);
     uint32_t *ids = NEW_ARRAY(uint32_t, count); /* of nodes, and then of stacks */
     bool ok = true;
@@ -230,12 +229,9 @@ static bool add_listed_samples(struct modeller *m, const struct v8_run *run,
         ids[i] = node_with_id(run, v8_cell(m->v8, part, V8_SAMPLES, i));
     for (size_t i = 0; i < count; i++)
         ids[i] = stack_of_sample(m, ids[i], position_of(v8_cell(m->v8, part, V8_LINES, i)));
-    for (size_t i = 0; ok && i < count; i++) {
-        if (i + AHEAD < count)
-            builder_expect_sample(m->ld->builder, ids[i + AHEAD], run->thread, NO_LABELS);
+    for (size_t i = 0; ok && i < count; i++)
         ok = add_sample(m, run, ids[i], 1) &&
              progress_step(m->ld->progress, "samples", i, count, m->ld->err);
-    }
     free(ids);
     return ok;
 }

@@ -34,9 +34,17 @@ struct frame_key {
     struct digest key;
 };
 
-/* A caller on the last line: its stack, and the length of the text up to and with its separator. */
+/* A line, and the frames of what precedes its last count and follows its owner. */
+struct scanned_line {
+    struct note note;
+    struct span text, stack;
+    size_t count;
+    struct frame_key frames[];
+};
+
+/* A caller on the last line. */
 struct step {
-    size_t text_len;
+    struct digest key;
     uint32_t stack;
 };
 
@@ -51,8 +59,8 @@ struct folded {
     struct memo locations, threads;
     struct idmap base_threads; /* by current thread */
     struct folded_commands commands;
-    VEC(struct frame_key) frames;
-    struct buf last_text;
+    const struct scanned_line *line; /* in hand */
+    struct notes other_frames;       /* where its stack proves to be another part of it */
     VEC(struct step) last_steps;
     VEC(struct waiting_line) waiting;
     struct arena leaves;
@@ -60,23 +68,45 @@ struct folded {
 
 /* ---- Stacks ---- */
 
-/* Hashing all the frames first lets their lookups overlap. */
-static bool split_frames(struct folded *f, struct span text)
+static void scan_frames(struct span line, struct span stack, struct notes *notes)
 {
-    const char *at = text.at, *end = at + text.len;
+    struct scanned_line *scanned = notes_add(notes, sizeof *scanned);
 
-    for (f->frames.len = 0; at < end && f->frames.len <= LIMIT_CHAIN;) {
-        const char *separator = memchr(at, ';', (size_t)(end - at));
-        struct frame_key frame = {.text = span_between(at, separator ? separator : end)};
+    scanned->text = line;
+    scanned->stack = stack;
+    while (stack.len && scanned->count <= LIMIT_CHAIN) {
+        struct span frame = span_field(&stack, ';');
 
-        at = separator ? separator + 1 : end;
-        if (frame.text.len == 0)
+        if (frame.len == 0)
             continue;
-        frame.key = hash_digest(frame.text);
-        memo_prefetch(&f->locations, frame.key);
-        vec_push(&f->frames, frame);
+        scanned = notes_extend(notes, sizeof *scanned->frames);
+        scanned->frames[scanned->count++] = (struct frame_key){frame, hash_digest(frame)};
     }
-    return load_check_depth(f->ld, f->frames.len);
+}
+
+static void scan_line(struct span line, struct notes *notes)
+{
+    struct span stack = line;
+
+    if (folded_strip_count(&stack, &(struct decimal){0}) != DECIMAL_OK)
+        stack.len = 0;
+    folded_take_owner(&stack);
+    scan_frames(line, stack, notes);
+}
+
+static const struct scanner scanner = {.line = scan_line};
+
+/* Of a part of the line in hand. NULL if there are too many. */
+static const struct scanned_line *frames_of(struct folded *f, struct span stack)
+{
+    const struct scanned_line *line = f->line;
+
+    if (line->stack.at != stack.at || line->stack.len != stack.len) {
+        f->other_frames.words.len = 0;
+        scan_frames(line->text, stack, &f->other_frames);
+        line = notes_extend(&f->other_frames, 0);
+    }
+    return load_check_depth(f->ld, line->count) ? line : NULL;
 }
 
 static uint32_t call_frame(struct folded *f, uint32_t caller, const struct frame_key *frame)
@@ -91,38 +121,34 @@ static uint32_t call_frame(struct folded *f, uint32_t caller, const struct frame
 }
 
 /* Neighbouring lines start alike, so only the frames that the last line lacked are looked up. */
-static bool call_callers(struct folded *f, struct span text, uint32_t *caller, struct span *leaf)
+static bool call_callers(struct folded *f, struct span text, uint32_t *caller,
+                         struct frame_key *leaf)
 {
-    size_t shared = span_common_prefix(text, buf_span(&f->last_text));
+    const struct scanned_line *line = frames_of(f, text);
+    size_t shared = 0;
 
-    while (shared && (shared == text.len || text.at[shared] == ';')) /* a leaf must be left */
-        shared--;
-    while (f->last_steps.len && vec_last(&f->last_steps).text_len > shared)
-        f->last_steps.len--;
-
-    struct step step = f->last_steps.len ? vec_last(&f->last_steps) : (struct step){0, EMPTY_STACK};
-    buf_cut(&f->last_text, step.text_len);
-    buf_add(&f->last_text, span_from(text, step.text_len));
-    if (!split_frames(f, span_from(text, step.text_len)) ||
-        !load_check_depth(f->ld, f->last_steps.len + f->frames.len))
+    if (!line)
         return false;
-    for (size_t i = 0; i + 1 < f->frames.len; i++) {
-        const struct frame_key *frame = &f->frames.at[i];
-
-        step = (struct step){(size_t)(frame->text.at - text.at) + frame->text.len + 1,
-                             call_frame(f, step.stack, frame)};
-        vec_push(&f->last_steps, step);
+    while (shared + 1 < line->count && shared < f->last_steps.len &&
+           digest_equal(f->last_steps.at[shared].key, line->frames[shared].key))
+        shared++;
+    for (size_t i = shared; i < line->count; i++)
+        memo_prefetch(&f->locations, line->frames[i].key);
+    f->last_steps.len = shared;
+    *caller = shared ? vec_last(&f->last_steps).stack : EMPTY_STACK;
+    for (size_t i = shared; i + 1 < line->count; i++) {
+        *caller = call_frame(f, *caller, &line->frames[i]);
+        vec_push(&f->last_steps, (struct step){line->frames[i].key, *caller});
     }
-    *caller = step.stack;
-    *leaf = f->frames.len ? vec_last(&f->frames).text : SPAN("");
+    *leaf = line->count ? line->frames[line->count - 1] : (struct frame_key){.text = SPAN("")};
     return true;
 }
 
-static uint32_t call_leaf(struct folded *f, uint32_t caller, struct span leaf)
+static uint32_t call_leaf(struct folded *f, uint32_t caller, struct frame_key leaf)
 {
-    if (leaf.len == 0 || (caller == EMPTY_STACK && span_is(leaf, "(no stack)")))
+    if (leaf.text.len == 0 || (caller == EMPTY_STACK && span_is(leaf.text, "(no stack)")))
         return caller;
-    return call_frame(f, caller, &(struct frame_key){leaf, hash_digest(leaf)});
+    return call_frame(f, caller, &leaf);
 }
 
 /* ---- Threads and samples ---- */
@@ -199,7 +225,8 @@ static bool settle_waiting(struct folded *f, bool as_pairs)
         if (as_pairs && folded_strip_count(&line->leaf, &base) != DECIMAL_OK)
             return too_large(f);
         uint32_t thread = line->thread == NO_ID ? take_thread(f, &line->leaf) : line->thread;
-        uint32_t stack = call_leaf(f, line->caller, line->leaf);
+        uint32_t stack =
+            call_leaf(f, line->caller, (struct frame_key){line->leaf, hash_digest(line->leaf)});
         if (!add_sample(f, stack, thread, line->count) ||
             (keeps_base && !add_sample(f, stack, base_thread(f, thread), base)))
             return false;
@@ -227,7 +254,8 @@ static bool is_all_roots(struct span stack)
 static bool on_stack(struct folded *f, struct span text, struct decimal count)
 {
     enum { LINES_TO_TELL = 3 };
-    struct span shorter = text, leaf = text;
+    struct span shorter = text;
+    struct frame_key leaf = {.text = text};
     bool may_be_pair = !f->has_single_count &&
                        folded_strip_count(&shorter, &(struct decimal){0}) != DECIMAL_MALFORMED;
     uint32_t caller = EMPTY_STACK, thread = NO_ID;
@@ -240,10 +268,10 @@ static bool on_stack(struct folded *f, struct span text, struct decimal count)
             return false;
     }
     if (may_be_pair) {
-        leaf.at = memcpy(arena_alloc(&f->leaves, leaf.len), leaf.at, leaf.len);
+        leaf.text.at = arena_copy(&f->leaves, leaf.text);
         vec_push(&f->waiting,
                  (struct waiting_line){
-                     .leaf = leaf, .count = count, .caller = caller, .thread = thread});
+                     .leaf = leaf.text, .count = count, .caller = caller, .thread = thread});
         return true;
     }
     f->has_single_count = true;
@@ -253,7 +281,8 @@ static bool on_stack(struct folded *f, struct span text, struct decimal count)
 
 static bool on_full_austin_line(struct folded *f, struct span line)
 {
-    struct span text, counts, leaf;
+    struct span text, counts;
+    struct frame_key leaf;
     struct decimal time, idle, memory;
     uint32_t caller;
 
@@ -275,13 +304,14 @@ static bool on_full_austin_line(struct folded *f, struct span line)
 
 static bool on_luau_stack(struct folded *f, struct span text, struct decimal count)
 {
+    const struct scanned_line *line = frames_of(f, text);
     uint32_t stack = EMPTY_STACK;
 
     f->dialect = FOLDED_LUAU;
-    if (!split_frames(f, text))
+    if (!line)
         return false;
-    for (size_t i = f->frames.len; i--;)
-        stack = call_frame(f, stack, &f->frames.at[i]);
+    for (size_t i = line->count; i--;)
+        stack = call_frame(f, stack, &line->frames[i]);
     return add_sample(f, stack, take_thread(f, &SPAN("")), count);
 }
 
@@ -340,14 +370,13 @@ static bool folded_read(struct load *ld)
 {
     struct folded f = {.ld = ld, .b = ld->builder, .metric = NO_ID};
     struct capture *capture = builder_capture(f.b);
-    struct span line;
     bool ok = true;
 
     capture->advice[LACK_TIMES] = capture->advice[LACK_THREAD_IDS] =
         "Folding leaves them out; open the capture that it was made from.";
     ld->state = &f;
-    while (ok && input_line(ld->in, &line))
-        ok = read_line(&f, line);
+    while (ok && (f.line = input_scan_line(ld->in, &scanner)))
+        ok = read_line(&f, f.line->text);
     folded_commands_settle(&f.commands, f.b);
     ok = ok && settle_waiting(&f, true);
     value_metric(&f); /* a file without samples has it too */
@@ -357,8 +386,7 @@ static bool folded_read(struct load *ld)
     memo_free(&f.threads);
     idmap_free(&f.base_threads);
     folded_commands_free(&f.commands);
-    vec_free(&f.frames);
-    buf_free(&f.last_text);
+    vec_free(&f.other_frames.words);
     vec_free(&f.last_steps);
     vec_free(&f.waiting);
     arena_free(&f.leaves);
@@ -370,6 +398,7 @@ const struct reader reader_folded = {
     .summary = "one stack to a line: main;parse;lex 42",
     .probe = folded_probe,
     .read = folded_read,
+    .scanner = &scanner,
     .streams = true,
     .conclude = folded_conclude,
 };

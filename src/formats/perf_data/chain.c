@@ -9,12 +9,14 @@
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 struct link {
+    struct perf_address at;
     uint32_t location, stack;
 };
 
 /* A task's last chain, outermost first. The next mostly begins the same way. */
 struct last_chain {
     VEC(struct link) links;
+    struct perf_spaces spaces; /* in which its addresses are at those locations; or 0 */
 };
 
 void perf_chains_init(struct perf_chains *chains, struct perf_jit *jit)
@@ -123,26 +125,49 @@ static void put_first(perf_address_vec *addresses, struct perf_address leaf)
 
 /* ---- Stacks ---- */
 
-static uint32_t stack_of_addresses(struct perf_chains *chains, const struct perf_task *task)
+static bool is_same_address(struct perf_address a, struct perf_address b)
 {
-    size_t count = chains->addresses.len, depth = 0;
+    return a.address == b.address && a.mode == b.mode && a.is_return == b.is_return;
+}
+
+/* Fills in `locations`. Returns how many of the outermost are those of the last chain. */
+static size_t locate(struct perf_chains *chains, const struct perf_task *task,
+                     struct last_chain *last)
+{
+    struct perf_spaces spaces = perf_locator_spaces(&chains->locator, task);
+    size_t count = chains->addresses.len, depth = 0, most = MIN(count, last->links.len);
+    const struct link *links = last->links.at;
 
     vec_reserve(&chains->locations, count);
     chains->locations.len = count;
-    perf_locator_find(&chains->locator, task, chains->addresses.at, count, chains->locations.at);
+
+    uint32_t *locations = chains->locations.at;
+    if (spaces.process == last->spaces.process && spaces.kernel == last->spaces.kernel)
+        for (; depth < most &&
+               is_same_address(links[depth].at, chains->addresses.at[count - 1 - depth]);
+             depth++)
+            locations[count - 1 - depth] = links[depth].location;
+    bool holds =
+        perf_locator_find(&chains->locator, task, chains->addresses.at, count - depth, locations);
+    last->spaces = holds ? spaces : (struct perf_spaces){0};
+    for (; depth < most && links[depth].location == locations[count - 1 - depth]; depth++)
+        last->links.at[depth].at = chains->addresses.at[count - 1 - depth];
+    return depth;
+}
+
+static uint32_t stack_of_addresses(struct perf_chains *chains, const struct perf_task *task)
+{
     if (task->index >= chains->last.len)
         vec_resize(&chains->last, chains->machine->tasks.len);
 
     struct last_chain *last = &chains->last.at[task->index];
+    size_t count = chains->addresses.len, depth = locate(chains, task, last);
     const uint32_t *locations = chains->locations.at;
-    while (depth < MIN(count, last->links.len) &&
-           last->links.at[depth].location == locations[count - 1 - depth])
-        depth++;
-
     uint32_t stack = depth ? last->links.at[depth - 1].stack : EMPTY_STACK;
     for (last->links.len = depth; depth < count; depth++) {
         stack = builder_stack(chains->machine->builder, stack, locations[count - 1 - depth]);
-        vec_push(&last->links, (struct link){locations[count - 1 - depth], stack});
+        vec_push(&last->links, (struct link){chains->addresses.at[count - 1 - depth],
+                                             locations[count - 1 - depth], stack});
     }
     return stack;
 }

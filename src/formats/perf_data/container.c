@@ -225,6 +225,8 @@ static bool open_file(struct perf_container *c, const struct header *header)
         return perf_container_check(c) &&
                load_fail(ld, "byte %" PRIu64 ": the file is cut short, before its records",
                          records.offset);
+    if (!c->whole.at)
+        c->reader = input_read_ahead(c->reader, (struct ahead_request){0});
     add_stream(c, c->reader, records.size ? records.offset + records.size : PERF_NO_END);
     r->is_directory = has_feature(header, FEATURE_DIRECTORY);
     return !r->is_directory || add_siblings(c);

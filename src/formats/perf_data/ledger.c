@@ -198,7 +198,6 @@ static bool add_entry(struct perf_ledger *l, struct perf_entry entry, struct own
 
 bool perf_ledger_finish(struct perf_ledger *l)
 {
-    enum { LOOK_AHEAD = 8 };
     struct owner *owners = NEW_ARRAY(struct owner, l->contexts.len);
     bool *is_used = NEW_ARRAY(bool, l->contexts.len);
     struct tick tick = {.thread = NO_ID};
@@ -212,13 +211,8 @@ bool perf_ledger_finish(struct perf_ledger *l)
         if (!l->forgotten || is_used[i])
             owners[i] = owner_of(l, &l->contexts.at[i]);
     free(is_used);
-    for (size_t i = 0; ok && i < l->entries.len; i++) {
-        const struct perf_entry *later = &l->entries.at[MIN(i + LOOK_AHEAD, l->entries.len - 1)];
-
-        builder_expect_sample(l->ld->builder, later->stack, owners[later->context].thread,
-                              owners[later->context].labels);
+    for (size_t i = 0; ok && i < l->entries.len; i++)
         ok = add_entry(l, l->entries.at[i], owners[l->entries.at[i].context], &tick);
-    }
     free(owners);
     return ok;
 }

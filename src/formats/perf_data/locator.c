@@ -157,12 +157,20 @@ static void resize_cache(struct perf_locator *locator)
     locator->cache_bits = bits;
 }
 
-void perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
-                       const struct perf_address *addresses, size_t count, uint32_t *locations)
+struct perf_spaces perf_locator_spaces(const struct perf_locator *locator,
+                                       const struct perf_task *task)
 {
     uint32_t thread = perf_jit_is_by_thread(locator->jit, task->process) ? task->index + 1 : 0;
-    const uint64_t in_process = idmap_pair(task->process->version, thread << 1);
-    const uint64_t in_kernel = idmap_pair(locator->machine->kernel.version, 0);
+
+    return (struct perf_spaces){idmap_pair(task->process->version, thread << 1),
+                                idmap_pair(locator->machine->kernel.version, 0)};
+}
+
+bool perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
+                       const struct perf_address *addresses, size_t count, uint32_t *locations)
+{
+    const struct perf_spaces spaces = perf_locator_spaces(locator, task);
+    bool all_hold = true;
 
     resize_cache(locator);
     for (size_t i = 0; i < count; i++) {
@@ -173,7 +181,7 @@ void perf_locator_find(struct perf_locator *locator, const struct perf_task *tas
             locations[i] = location_in_range(locator, NULL, at, 0);
             continue;
         }
-        uint64_t context = (at.mode == MODE_USER ? in_process : in_kernel) | at.is_return;
+        uint64_t context = (at.mode == MODE_USER ? spaces.process : spaces.kernel) | at.is_return;
         struct cached_address *cached =
             &locator->cache[(at.address ^ context) * 0x9e3779b97f4a7c15U >>
                             (64 - locator->cache_bits)];
@@ -182,7 +190,9 @@ void perf_locator_find(struct perf_locator *locator, const struct perf_task *tas
                                                     : find_in_kernel(locator, at);
             cached->address = at.address;
             cached->context = may_cache ? context : 0;
+            all_hold &= may_cache;
         }
         locations[i] = cached->location;
     }
+    return all_hold;
 }

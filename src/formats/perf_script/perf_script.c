@@ -37,14 +37,19 @@ static uint32_t resolve_chain(struct script *s, uint32_t caller)
     return chain_text_stack(&s->chain, s->ld->builder, caller, script_model_location, &s->model);
 }
 
-static bool recall_chain(struct script *s)
+/* `scanned` may be NULL. */
+static bool recall_chain(struct script *s, const struct paragraph *scanned)
 {
     struct input *in = s->ld->in;
     struct record *record = &s->record;
     struct paragraph *next = &record->paragraph;
     struct known_chain chain;
 
-    if (record->sample.context.event == NO_ID || !recall_peek(&s->recall, in, next))
+    if (record->sample.context.event == NO_ID)
+        return true;
+    if (scanned && scanned->text.len)
+        *next = *scanned;
+    else if (!recall_peek(&s->recall, in, next))
         return true;
 
     const struct known_chain *known = recall_find(&s->recall, next->key);
@@ -124,7 +129,8 @@ static bool cut_short(struct script *s)
     return true;
 }
 
-static bool on_header(struct script *s, const struct script_header *header)
+static bool on_header(struct script *s, const struct script_header *header,
+                      const struct paragraph *scanned)
 {
     if (s->ld->in->unterminated && (s->has_chains || s->has_modules) &&
         !script_has_module(header->frame)) {
@@ -133,7 +139,7 @@ static bool on_header(struct script *s, const struct script_header *header)
     }
     open_record(s, header);
     if (header->frame.len == 0)
-        return recall_chain(s);
+        return recall_chain(s, scanned);
     s->has_modules = s->has_modules || script_has_module(header->frame);
     s->record.inlined = span_ends(header->frame, " (inlined)");
     return chain_text_add(&s->chain, s->ld, header->frame);
@@ -208,13 +214,16 @@ static bool on_damage(struct script *s, struct span line)
     return true;
 }
 
+/* One file has one set of fields, so text that merely holds a colon is no header. */
+static bool fits_layout(const struct script *s, const struct script_header *header)
+{
+    return script_layout(header) >= MIN(s->layout, LAYOUT_IDENTIFIED);
+}
+
 static bool is_header(const struct script *s, struct span line, struct script_header *header)
 {
-    if (s->layout == LAYOUT_BARE)
-        return script_bare_header(line, header);
-    /* One file has one set of fields, so text that merely holds a colon is no header. */
-    return script_header(line, header) &&
-           script_layout(header) >= MIN(s->layout, LAYOUT_IDENTIFIED);
+    return s->layout == LAYOUT_BARE ? script_bare_header(line, header)
+                                    : script_header(line, header) && fits_layout(s, header);
 }
 
 static bool read_line(struct script *s, struct span line)
@@ -233,7 +242,7 @@ static bool read_line(struct script *s, struct span line)
     bool may_be_source = line.at[0] == ' ' && s->chain.pieces.len;
     bool found = is_header(s, line, &header);
     if (found && s->layout != LAYOUT_BARE)
-        return on_header(s, &header);
+        return on_header(s, &header, NULL);
     if (line.at[0] == '#') {
         script_model_comment(&s->model, line);
         return true;
@@ -251,8 +260,31 @@ static bool read_line(struct script *s, struct span line)
         return true;
     }
     if (found)
-        return on_header(s, &header);
+        return on_header(s, &header, NULL);
     return script_starts_with_address(line) ? on_frame(s, line) : on_damage(s, line);
+}
+
+static bool read_lines(struct script *s)
+{
+    struct input *in = s->ld->in;
+    struct span line;
+
+    for (bool ok = true; ok;) {
+        const struct record_note *record = input_note(in, &recall_scanner),
+                                 *later = input_later_note(in);
+
+        if (record && later)
+            memo_prefetch(&s->recall.ids, later->paragraph.key);
+        if (record && s->layout != LAYOUT_BARE && fits_layout(s, &record->header)) {
+            input_take_note(in, &record->note);
+            ok = on_header(s, &record->header, &record->paragraph);
+        } else if (input_line(in, &line)) {
+            ok = read_line(s, line);
+        } else {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool read_records(struct script *s)
@@ -269,9 +301,8 @@ static bool read_records(struct script *s)
             on_frame(s, line);
     }
     s->layout = opening.layout;
-    while (input_line(in, &line))
-        if (!read_line(s, line))
-            return false;
+    if (!read_lines(s))
+        return false;
     if (in->state == INPUT_DAMAGED && s->has_chains && !s->record.saw_blank)
         drop_record(s);
     close_record(s);
@@ -328,6 +359,7 @@ const struct reader reader_perf_script = {
     .summary = "the text that perf script prints, with any fields",
     .probe = script_probe,
     .read = script_read,
+    .scanner = &recall_scanner,
     .streams = true,
     .catch_up = script_catch_up,
     .conclude = script_conclude,

@@ -1,8 +1,6 @@
 #include "formats/perf_script/recall.h"
 
-#include "formats/perf_script/line.h"
-
-enum { LONGEST_REMEMBERED = 1 << 20 };
+enum { LONGEST_REMEMBERED = 1 << 20, BLANK_AND_NEXT = 3 };
 
 typedef uint8_t byte_lanes __attribute__((vector_size(16)));
 
@@ -37,7 +35,52 @@ static size_t paragraph_length(struct span window, size_t from)
     return from < window.len ? from + 1 : 0;
 }
 
-/* The lines up to the next blank one; empty if that is far off, or frames go on after it. */
+/* Empty if frames go on after the blank line. */
+static struct span paragraph_text(struct span window, size_t length)
+{
+    return span_head(window, memchr(window.at + length, '\t', BLANK_AND_NEXT) ? 0 : length);
+}
+
+static struct paragraph paragraph_of(struct span text)
+{
+    struct span callers = text, leaf = span_field(&callers, '\n');
+    struct paragraph p = {text, hash_digest(leaf), hash_digest(callers)};
+
+    p.key.low = hash_mix(p.key.low, p.callers_key.low);
+    p.key.high = hash_mix(p.key.high, p.callers_key.high);
+    return p;
+}
+
+static void scan_records(struct span rest, const void *request, struct notes *notes)
+{
+    struct script_header header;
+
+    (void)request;
+    for (const char *end; (end = memchr(rest.at, '\n', rest.len));) {
+        struct span bytes = span_between(rest.at, end + 1), line = span_trim_right(bytes);
+
+        rest = span_from(rest, bytes.len);
+        if (!line.len || script_is_tabbed_frame(line) || !script_header(line, &header))
+            continue;
+
+        struct record_note *record = notes_add(notes, sizeof *record);
+        record->note.bytes = bytes;
+        record->note.lines = 1;
+        record->header = header;
+        if (header.frame.len)
+            continue;
+
+        size_t length = paragraph_length(rest, 0);
+        if (!length || length + BLANK_AND_NEXT > rest.len)
+            return;
+        record->paragraph = paragraph_of(paragraph_text(rest, length));
+        rest = span_from(rest, length);
+    }
+}
+
+const struct scanner recall_scanner = {.piece = scan_records};
+
+/* The lines up to the next blank one; empty if that is far off. */
 static struct span peek_paragraph(struct script_recall *r, struct input *in)
 {
     struct span window = input_window(in);
@@ -50,22 +93,16 @@ static struct span peek_paragraph(struct script_recall *r, struct input *in)
         length = paragraph_length(window, searched);
     }
     r->searched = input_offset(in) + (length ? length : window.len);
-    window = input_peek(in, length + 3);
-    return span_head(window, memchr(window.at + length, '\t', 3) ? 0 : length);
+    return paragraph_text(input_peek(in, length + BLANK_AND_NEXT), length);
 }
 
 bool recall_peek(struct script_recall *r, struct input *in, struct paragraph *p)
 {
-    struct span leaf, callers;
+    struct span text = input_offset(in) < r->searched ? SPAN("") : peek_paragraph(r, in);
 
-    if (input_offset(in) < r->searched || (p->text = peek_paragraph(r, in)).len == 0 ||
-        (in->has_zeros && memchr(p->text.at, '\0', p->text.len)))
+    if (!text.len || (in->has_zeros && memchr(text.at, '\0', text.len)))
         return false;
-    span_split(p->text, '\n', &leaf, &callers);
-    p->key = hash_digest(leaf);
-    p->callers_key = hash_digest(callers);
-    p->key.low = hash_mix(p->key.low, p->callers_key.low);
-    p->key.high = hash_mix(p->key.high, p->callers_key.high);
+    *p = paragraph_of(text);
     return true;
 }
 

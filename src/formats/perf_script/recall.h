@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "formats/perf_script/line.h"
 #include "load/reader.h"
 
 struct script_recall {
@@ -23,6 +24,15 @@ struct paragraph {
     struct span text;
     struct digest key, callers_key;
 };
+
+/* A line that script_header takes, and the chain below it; that is empty if it was not in sight. */
+struct record_note {
+    struct note note;
+    struct script_header header;
+    struct paragraph paragraph;
+};
+
+extern const struct scanner recall_scanner;
 
 /* False if there is none. This may move the input's window, and takes nothing from it. */
 bool recall_peek(struct script_recall *recall, struct input *in, struct paragraph *paragraph);

@@ -1,7 +1,7 @@
 /* pprof's sample types, which are metrics, and its samples. */
 #include "formats/pprof/labels.h"
 
-enum { MOST_TYPES = 1000, LONGEST_WORD = 200, BATCH = 64 };
+enum { MOST_TYPES = 1000, LONGEST_WORD = 200 };
 
 struct column {
     uint32_t metric;
@@ -15,9 +15,6 @@ struct sampler {
     struct pprof_labels labels;
     struct span last_ids; /* of the latest sample that had them packed */
     uint32_t last_stack;
-    /* Samples wait here, with their values, while their buckets are fetched from memory. */
-    VEC(struct bucket) batch;
-    u64_vec batch_values;
 
     /* The sample in hand: */
     struct span packed_ids; /* not yet among `ids`, as their stack may be known */
@@ -146,26 +143,6 @@ static bool stack_in_hand(struct sampler *s, uint32_t *stack)
     return true;
 }
 
-static bool add_batch(struct sampler *s)
-{
-    const uint64_t *value = s->batch_values.at;
-
-    for (size_t i = 0; i < s->batch.len; i++) {
-        const struct bucket *bucket = &s->batch.at[i];
-        uint32_t sample = builder_labelled_sample(s->p->b, bucket->stack, bucket->thread,
-                                                  bucket->labels, bucket->flags);
-
-        for (size_t k = 0; k < s->columns.len; k++) {
-            struct decimal weight = {(int64_t)*value++, s->columns.at[k].scale};
-
-            if (!load_weigh(s->p->ld, sample, s->columns.at[k].metric, weight))
-                return false;
-        }
-    }
-    s->batch.len = s->batch_values.len = 0;
-    return true;
-}
-
 static bool read_sample(struct sampler *s, struct span message)
 {
     struct pprof *p = s->p;
@@ -187,11 +164,16 @@ static bool read_sample(struct sampler *s, struct span message)
         return true; /* a comparison that is itself a base stands for its current side */
 
     struct bucket bucket = pprof_labels_bucket(&s->labels, stack, s->only_waiting);
-    builder_expect_sample(p->b, bucket.stack, bucket.thread, bucket.labels);
-    vec_push(&s->batch, bucket);
-    for (size_t i = 0; i < s->values.len; i++)
-        vec_push(&s->batch_values, is_base ? -s->values.at[i] : s->values.at[i]);
-    return s->batch.len < BATCH || add_batch(s);
+    uint32_t sample =
+        builder_labelled_sample(p->b, bucket.stack, bucket.thread, bucket.labels, bucket.flags);
+    for (size_t i = 0; i < s->values.len; i++) {
+        struct decimal weight = {(int64_t)(is_base ? -s->values.at[i] : s->values.at[i]),
+                                 s->columns.at[i].scale};
+
+        if (!load_weigh(p->ld, sample, s->columns.at[i].metric, weight))
+            return false;
+    }
+    return true;
 }
 
 bool pprof_read_samples(struct pprof *p)
@@ -209,11 +191,8 @@ bool pprof_read_samples(struct pprof *p)
             ok = progress_report(p->ld->progress, "samples", pprof_offset(p, scanner.rest),
                                  p->file.len, p->ld->err);
     }
-    ok = ok && add_batch(&s);
     pprof_labels_free(&s.labels);
     vec_free(&s.columns);
-    vec_free(&s.batch);
-    vec_free(&s.batch_values);
     vec_free(&s.ids);
     vec_free(&s.values);
     return ok;

@@ -21,64 +21,84 @@ static bool is_stump(const struct totk *t, uint64_t address, bool is_return)
            address - t->text_start >= t->text_end - t->text_start;
 }
 
-/* How many callers the text shares with the last chain. Its own leaf is never among them. */
-static size_t shared_steps(const struct totk_chains *known, struct span text)
+void totk_scan_addresses(struct span text, struct notes *notes)
 {
-    size_t shared = span_common_suffix(span_trim_left(text), buf_span(&known->last_text));
-    size_t count = known->last_steps.len;
+    struct totk_line *line = notes_extend(notes, 0);
+    uint64_t address;
 
-    while (count && known->last_steps.at[count - 1].tail_len > shared)
-        count--;
-    return count;
+    while (line->chain.count <= LIMIT_CHAIN && span_take_hex(&text, &address)) {
+        line = notes_extend(notes, sizeof address);
+        line->addresses[line->chain.count++] = address;
+    }
+    line->chain.is_parsed = true;
+    line->chain.is_bad = text.len || !line->chain.count;
 }
 
-static enum outcome parse_new_chain(struct totk *t, struct span text, uint32_t *stack)
+/* A run profile lists each chain once, but a dump repeats them many times over. */
+static bool remembers_chains(const struct totk *t)
+{
+    return t->leaves.lines.len == 0;
+}
+
+void totk_expect_chain(const struct totk *t, const struct totk_line *line)
+{
+    if (remembers_chains(t))
+        memo_prefetch(&t->known.stacks, line->chain.key);
+}
+
+/* How many callers it shares with the last chain. Its own leaf is never among them. */
+static size_t shared_steps(const struct totk_chains *known, const struct totk_line *line)
+{
+    size_t shared = 0, last = line->chain.count - 1;
+
+    while (shared < MIN(last, known->last_steps.len) &&
+           known->last_steps.at[shared].address == line->addresses[last - shared])
+        shared++;
+    return shared;
+}
+
+static enum outcome add_chain(struct totk *t, const struct totk_line *line, uint32_t *stack)
 {
     struct totk_chains *known = &t->known;
-    size_t shared = shared_steps(known, text);
-    size_t shared_len = shared ? known->last_steps.at[shared - 1].tail_len : 0;
-    struct span rest = span_trim_right(span_head(text, text.len - shared_len));
-    struct totk_step step = {.tail_len = text.len};
+    const uint64_t *addresses = line->addresses;
+    size_t count = line->chain.count;
 
-    for (known->fresh.len = 0;
-         known->fresh.len <= LIMIT_CHAIN && span_take_hex(&rest, &step.address);) {
-        idmap_prefetch(&known->locations[known->fresh.len > 0], step.address);
-        vec_push(&known->fresh, step);
-        step.tail_len = (size_t)(text.at + text.len - rest.at);
-    }
-    if (!load_check_depth(t->ld, shared + known->fresh.len))
+    if (!load_check_depth(t->ld, count))
         return LINE_FATAL;
-    if (rest.len || known->fresh.len == 0)
+    if (line->chain.is_bad)
         return LINE_BAD;
-    if (t->ld->in->unterminated && !shared &&
-        is_stump(t, vec_last(&known->fresh).address, known->fresh.len > 1))
-        return LINE_CUT;
 
+    size_t shared = shared_steps(known, line);
+    if (t->ld->in->unterminated && !shared && is_stump(t, addresses[count - 1], count > 1))
+        return LINE_CUT;
+    for (size_t i = count - shared; i--;)
+        idmap_prefetch(&known->locations[i > 0], addresses[i]);
     known->last_steps.len = shared;
     *stack = shared ? vec_last(&known->last_steps).stack : EMPTY_STACK;
-    for (size_t i = known->fresh.len; i--;) {
-        step = known->fresh.at[i];
-        *stack = step.stack = builder_stack(t->b, *stack, totk_location(t, step.address, i > 0));
+    for (size_t i = count - shared; i--;) {
+        *stack = builder_stack(t->b, *stack, totk_location(t, addresses[i], i > 0));
         if (i > 0)
-            vec_push(&known->last_steps, step);
+            vec_push(&known->last_steps, (struct totk_step){addresses[i], *stack});
     }
-    buf_clear(&known->last_text);
-    buf_add(&known->last_text, text);
     return LINE_OK;
 }
 
-/* A dump repeats its chains many times over, so each spelling is parsed once. */
-enum outcome totk_parse_chain(struct totk *t, struct span text, uint32_t *stack)
+enum outcome totk_stack_of(struct totk *t, const struct totk_line *line, uint32_t *stack)
 {
-    if (t->leaves.lines.len) /* a run profile lists each chain once */
-        return parse_new_chain(t, text, stack);
+    struct digest key = line->chain.key;
 
-    struct digest key = hash_digest(text);
-    *stack = memo_get(&t->known.stacks, key);
+    *stack = remembers_chains(t) ? memo_get(&t->known.stacks, key) : NO_ID;
     if (*stack != NO_ID)
         return LINE_OK;
-    enum outcome outcome = parse_new_chain(t, text, stack);
-    if (outcome == LINE_OK)
+    if (!line->chain.is_parsed) {
+        t->known.late.words.len = 0;
+        notes_add(&t->known.late, sizeof *line);
+        totk_scan_addresses(line->chain.text, &t->known.late);
+        line = notes_extend(&t->known.late, 0);
+    }
+
+    enum outcome outcome = add_chain(t, line, stack);
+    if (outcome == LINE_OK && remembers_chains(t))
         *memo_slot(&t->known.stacks, key) = *stack;
     return outcome;
 }
@@ -88,7 +108,6 @@ void totk_chains_free(struct totk_chains *known)
     idmap_free(&known->locations[0]);
     idmap_free(&known->locations[1]);
     memo_free(&known->stacks);
-    buf_free(&known->last_text);
     vec_free(&known->last_steps);
-    vec_free(&known->fresh);
+    vec_free(&known->late.words);
 }

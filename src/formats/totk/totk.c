@@ -80,29 +80,48 @@ static enum outcome on_trip(struct totk *t, struct span rest)
     return add_leaf(t, &t->thread_leaves, builder_thread(t->b, NO_NUMBER, tid), rest);
 }
 
-static enum outcome on_stack(struct totk *t, struct span rest)
+static void scan_chain(struct totk_line *line, struct span text)
 {
-    struct span count = span_word(&rest);
+    line->chain = (struct totk_chain){.text = text, .key = hash_digest(text)};
+}
+
+static void scan_stack(struct totk_line *line, struct notes *notes)
+{
+    struct span rest = line->rest;
+
+    line->rest = span_word(&rest);
+    scan_chain(line, rest);
+    totk_scan_addresses(rest, notes);
+}
+
+static enum outcome on_stack(struct totk *t, struct span count)
+{
     uint32_t stack;
-    enum outcome outcome = totk_parse_chain(t, rest, &stack);
+    enum outcome outcome = totk_stack_of(t, t->line, &stack);
 
     return outcome == LINE_OK ? add_to_list(t, &t->chains, stack, NO_ID, count) : outcome;
 }
 
+static void scan_tstack(struct totk_line *line)
+{
+    line->has_numbers = take_count(&line->rest, &line->tid) && take_time(&line->rest, &line->time);
+    scan_chain(line, line->rest);
+}
+
 static enum outcome on_tstack(struct totk *t, struct span rest)
 {
-    int64_t tid, time;
     uint32_t stack;
 
-    if (!take_count(&rest, &tid) || !take_time(&rest, &time))
+    (void)rest;
+    if (!t->line->has_numbers)
         return LINE_BAD;
     if (t->ld->in->unterminated && (int64_t)t->timed_count + 1 < t->chains.sum)
         return LINE_CUT;
-    enum outcome outcome = totk_parse_chain(t, rest, &stack);
+    enum outcome outcome = totk_stack_of(t, t->line, &stack);
     if (outcome == LINE_OK) {
-        uint32_t thread = builder_thread(t->b, NO_NUMBER, tid);
+        uint32_t thread = builder_thread(t->b, NO_NUMBER, t->line->tid);
 
-        builder_time(t->b, builder_sample(t->b, stack, thread, 0), time, 0);
+        builder_time(t->b, builder_sample(t->b, stack, thread, 0), t->line->time, 0);
         t->timed_count++;
     }
     return outcome;
@@ -111,14 +130,15 @@ static enum outcome on_tstack(struct totk *t, struct span rest)
 static enum outcome on_tstall(struct totk *t, struct span rest)
 {
     struct mark stall = {.kind = "sampler delay"};
-    int64_t tid;
+    struct totk_line line = {0};
 
-    if (!take_count(&rest, &tid) || !take_time(&rest, &stall.start) ||
+    if (!take_count(&rest, &line.tid) || !take_time(&rest, &stall.start) ||
         !take_time(&rest, &stall.duration))
         return LINE_BAD;
-    enum outcome outcome = rest.len ? totk_parse_chain(t, rest, &stall.stack) : LINE_OK;
+    scan_chain(&line, rest);
+    enum outcome outcome = rest.len ? totk_stack_of(t, &line, &stall.stack) : LINE_OK;
     if (outcome == LINE_OK) {
-        stall.thread = builder_thread(t->b, NO_NUMBER, tid);
+        stall.thread = builder_thread(t->b, NO_NUMBER, line.tid);
         builder_mark(t->b, stall);
     }
     return outcome;
@@ -318,21 +338,38 @@ static void skip_unknown(struct totk *t, struct span keyword, struct span rest)
                   SPAN_BRIEF(keyword));
 }
 
-static bool read_line(struct totk *t, struct span rest)
+static void scan_line(struct span rest, struct notes *notes)
 {
-    struct span keyword = span_word(&rest);
-    const struct record *record = records, *end = records + ARRAY_LEN(records);
+    struct totk_line *line = notes_add(notes, sizeof *line);
 
-    if (keyword.len == 0)
-        return true;
-    while (record < end && !span_is(keyword, record->keyword))
-        record++;
-    if (record == end) {
-        skip_unknown(t, keyword, rest);
+    line->keyword = span_word(&rest);
+    line->rest = rest;
+    for (size_t i = 0; i < ARRAY_LEN(records) && !line->record; i++)
+        if (span_is(line->keyword, records[i].keyword))
+            line->record = &records[i];
+    if (line->record && line->record->parse == on_tstack)
+        scan_tstack(line);
+    else if (line->record && line->record->parse == on_stack)
+        scan_stack(line, notes);
+}
+
+static const struct scanner scanner = {.line = scan_line};
+
+static bool read_line(struct totk *t, const struct totk_line *line)
+{
+    const struct record *record = line->record;
+    const struct totk_line *later = input_later_note(t->ld->in);
+
+    if (later)
+        totk_expect_chain(t, later);
+    if (!record) {
+        if (line->keyword.len)
+            skip_unknown(t, line->keyword, line->rest);
         return true;
     }
+    t->line = line;
 
-    enum outcome outcome = record->parse(t, rest);
+    enum outcome outcome = record->parse(t, line->rest);
     if (outcome == LINE_CUT || (outcome == LINE_BAD && t->ld->in->unterminated))
         load_skip(t->ld, "the file is cut short in this line, which is skipped");
     else if (outcome == LINE_BAD)
@@ -360,8 +397,8 @@ static bool read_lines(struct totk *t)
     if (!span_is(version, "1"))
         return load_fail(t->ld, "this is totk-prof version %.*s, and only version 1 is known",
                          SPAN_BRIEF(version));
-    while (input_line(t->ld->in, &line))
-        if (!read_line(t, line))
+    for (const struct totk_line *next; (next = input_scan_line(t->ld->in, &scanner));)
+        if (!read_line(t, next))
             return false;
     return true;
 }
@@ -416,6 +453,7 @@ const struct reader reader_totk = {
     .summary = "totk-prof 1 run profiles and slow-frame dumps",
     .probe = totk_probe,
     .read = totk_read,
+    .scanner = &scanner,
     .streams = true,
     .conclude = totk_conclude,
 };

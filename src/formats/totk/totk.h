@@ -28,25 +28,43 @@ struct totk_list {
     int64_t sum, dropped;
 };
 
+/* The rest of a line: addresses, leaf first, each after a blank. */
+struct totk_chain {
+    struct span text;
+    struct digest key;
+    bool is_parsed, is_bad; /* a `tstack` line's nearly always repeats one, so that is put off */
+    size_t count;           /* of the addresses, which follow the note that this is in */
+};
+
+/* A line, as far as it can be read without those before it. */
+struct totk_line {
+    struct note note;
+    const struct record *record; /* or NULL */
+    struct span keyword, rest;
+    /* Of the lines that there are millions of: */
+    bool has_numbers;
+    int64_t tid, time;
+    struct totk_chain chain;
+    uint64_t addresses[];
+};
+
 struct totk_step {
     uint64_t address;
-    size_t tail_len;
     uint32_t stack;
 };
 
-/* What earlier lines have taught, so that little of a chain needs to be parsed or looked up. */
+/* What earlier lines have taught, so that little of a chain needs to be looked up. */
 struct totk_chains {
-    struct idmap locations[2]; /* by address, for leaves and for return addresses */
-    struct memo stacks;        /* by the text of a chain */
-    struct buf last_text;      /* of the last chain that was new */
-    /* Its callers from the root in, each with the length of the text that ends the chain there. */
-    VEC(struct totk_step) last_steps;
-    VEC(struct totk_step) fresh;
+    struct idmap locations[2];        /* by address, for leaves and for return addresses */
+    struct memo stacks;               /* by the text of a chain */
+    VEC(struct totk_step) last_steps; /* the callers of the last new chain, from the root in */
+    struct notes late;                /* for a chain that was not parsed with its line */
 };
 
 struct totk {
     struct load *ld;
     struct builder *b;
+    const struct totk_line *line; /* in hand */
 
     bool has_base, is_console, is_dump;
     uint64_t base, text_start, text_end;
@@ -71,8 +89,11 @@ enum { TOTK_LEAD_IN = 20 * 1000 * 1000 };
 enum outcome { LINE_OK, LINE_BAD, LINE_CUT, LINE_FATAL };
 
 uint32_t totk_location(struct totk *t, uint64_t address, bool is_return);
-/* The text is the rest of a line: addresses, leaf first, each after a blank. */
-enum outcome totk_parse_chain(struct totk *t, struct span text, uint32_t *stack);
+/* Gives the latest note, which is a totk_line, the addresses in this text. */
+void totk_scan_addresses(struct span text, struct notes *notes);
+/* Starts fetching what totk_stack_of will need. */
+void totk_expect_chain(const struct totk *t, const struct totk_line *line);
+enum outcome totk_stack_of(struct totk *t, const struct totk_line *line, uint32_t *stack);
 void totk_chains_free(struct totk_chains *known);
 
 /* Whether a list, with one more line of `extra` samples, adds up to less than a whole file's. */

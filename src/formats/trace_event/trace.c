@@ -1,36 +1,13 @@
-/* The syntax of Trace Event JSON. */
-#include "formats/trace_event/trace.h"
-
+/* The arrays of Trace Event JSON, and what each kind of event means. */
 #include <inttypes.h>
 
 #include "formats/json/document.h"
 #include "formats/readers.h"
+#include "formats/trace_event/event.h"
 
-enum { MOST_ARGS = 2000, MOST_CPU_TIMES = (1 << 30) - 1 };
+enum { MOST_CPU_TIMES = (1 << 30) - 1 };
 
-struct event {
-    char phase;
-    struct trace_id pid, tid;
-    int64_t ts, dur, tts, tdur;
-    bool has_data; /* args.data, which went to the open part of a V8 profile */
-    bool is_whole; /* all but its arguments was read */
-};
-
-static const struct trace_id no_id = {NO_NUMBER, 0};
-
-/* ---- Threads and titles ---- */
-
-static struct trace_id take_id(struct trace *t)
-{
-    struct trace_id id = no_id;
-    struct span text;
-
-    if (char_is_digit(*t->json->in->next) || json_peek(t->json) != JSON_STRING)
-        json_integer(t->json, &id.number);
-    else if (json_text(t->json, &text) && !span_to_i64(text, &id.number))
-        id = (struct trace_id){NO_NUMBER, strtab_add(&t->strings, text)};
-    return id;
-}
+/* ---- Threads ---- */
 
 static uint32_t process_of(struct trace *t, struct trace_id pid)
 {
@@ -41,11 +18,6 @@ static uint32_t process_of(struct trace *t, struct trace_id pid)
         vec_push(&t->process_names, (uint32_t)pid.text);
     }
     return *process;
-}
-
-static bool same_id(struct trace_id a, struct trace_id b)
-{
-    return a.number == b.number && a.text == b.text;
 }
 
 static uint32_t thread_of(struct trace *t, struct trace_id pid, struct trace_id tid)
@@ -67,215 +39,17 @@ static uint32_t thread_of(struct trace *t, struct trace_id pid, struct trace_id 
     return t->last_thread = *thread;
 }
 
-/* Starts fetching the title's entry, which arrives while the rest of the event is scanned. */
-static void take_title_part(struct trace *t, enum title_part part)
-{
-    struct span text;
-
-    if (!json_text(t->json, &text))
-        return;
-    struct digest digest = hash_digest(text);
-    t->title_key.low += hash_mix(part, digest.low);
-    t->title_key.high += digest.high >> part;
-    memo_prefetch(&t->title_ids, t->title_key);
-    buf_add(&t->title[part], text);
-}
-
-static void begin_title(struct trace *t)
-{
-    for (size_t i = 0; i < TITLE_PART_COUNT; i++)
-        if (t->title[i].len)
-            buf_clear(&t->title[i]);
-    t->title_key = (struct digest){0};
-}
-
-static uint32_t intern_part(struct trace *t, enum title_part part)
-{
-    return strtab_add(&t->strings, buf_span(&t->title[part]));
-}
-
-/* Arguments can be megabytes long. A digest of the whole keeps apart those that start alike. */
-static void settle_args(struct trace *t)
-{
-    struct buf *args = &t->title[TITLE_ARGS];
-    uint64_t digest = hash_digest(buf_span(args)).low;
-    size_t kept = MOST_ARGS;
-
-    t->title_key.low += hash_mix(TITLE_ARGS, digest);
-    if (args->len <= kept)
-        return;
-    while (kept && (args->at[kept] & 0xc0) == 0x80)
-        kept--;
-    buf_cut(args, kept);
-    buf_printf(args, "... #%016" PRIx64, digest);
-}
-
-static bool title_is(const struct trace *t, enum title_part part, const char *text)
-{
-    return span_is(buf_span(&t->title[part]), text);
-}
-
-static uint32_t end_title(struct trace *t, struct trace_place place)
-{
-    if (place.file || place.start_line)
-        t->title_key.low += hash_record(&place, sizeof place).low;
-    if (t->title[TITLE_ARGS].len)
-        settle_args(t);
-
-    uint32_t *id = memo_slot(&t->title_ids, t->title_key);
-    if (*id == NO_ID) {
-        *id = (uint32_t)t->titles.len;
-        vec_push(&t->titles, (struct trace_title){.name = intern_part(t, TITLE_NAME),
-                                                  .category = intern_part(t, TITLE_CATEGORY),
-                                                  .args = intern_part(t, TITLE_ARGS),
-                                                  .place = place});
-    }
-    return *id;
-}
-
-/* ---- Arguments ---- */
-
-/* Skips an argument, and spells it out if slices are told apart by them. */
-static void note_argument(struct trace *t, struct span key)
-{
-    struct buf *args = &t->title[TITLE_ARGS];
-
-    if (!t->ld->request->trace_args) {
-        json_skip(t->json);
-        return;
-    }
-    buf_separate(args, ", ");
-    if (!span_is(key, "detail")) { /* Clang's subject of a slice needs no key */
-        buf_add(args, key);
-        buf_putc(args, '=');
-    }
-    json_describe(t->json, args);
-}
-
-/* The same, and keeps its value until the event ends. */
-static void keep_argument(struct trace *t, const char *key, enum argument argument)
-{
-    struct buf *args = &t->title[TITLE_ARGS], *value = &t->arguments[argument];
-
-    t->has_arguments = true;
-    buf_clear(value);
-    json_describe(t->json, value);
-    if (t->ld->request->trace_args) {
-        buf_separate(args, ", ");
-        buf_printf(args, "%s=", key);
-        buf_add(args, buf_span(value));
-    }
-}
-
-static uint32_t intern_argument(struct trace *t, enum argument argument)
-{
-    return strtab_add(&t->strings, buf_span(&t->arguments[argument]));
-}
-
-/* To other writers than py-spy, a filename is what the slice works on. */
-static struct trace_place place_in_arguments(struct trace *t)
-{
-    int64_t line;
-
-    if (!t->arguments[ARGUMENT_FILENAME].len || !title_is(t, TITLE_CATEGORY, "py-spy"))
-        return (struct trace_place){0};
-    return (struct trace_place){
-        .file = intern_argument(t, ARGUMENT_FILENAME),
-        .line = span_to_i64(buf_span(&t->arguments[ARGUMENT_LINE]), &line) ? position_of(line) : 0,
-    };
-}
-
-/* Only the event's name tells whether this is part of a profile, and that may come later. */
-static void read_data(struct trace *t, struct event *event)
-{
-    bool may_be_profile = event->phase != 'X' && event->phase != 'B';
-    struct span key;
-
-    event->has_data = true;
-    if (!json_object(t->json))
-        return;
-    while (json_member(t->json, &key)) {
-        bool is_timing = span_is(key, "timeDeltas") || span_is(key, "lines") ||
-                         span_is(key, "startTime") || span_is(key, "endTime");
-
-        if (span_is(key, "cpuProfile"))
-            v8_read_object(&t->v8);
-        else if (is_timing && may_be_profile)
-            v8_member(&t->v8, key);
-        else if (span_is(key, "source") && may_be_profile)
-            keep_argument(t, "source", ARGUMENT_SOURCE);
-        else
-            note_argument(t, key);
-    }
-}
-
-static void read_args(struct trace *t, struct event *event)
-{
-    struct span key;
-
-    if (!json_object(t->json))
-        return;
-    while (json_member(t->json, &key)) {
-        if (span_is(key, "name")) {
-            keep_argument(t, "name", ARGUMENT_NAME);
-        } else if (span_is(key, "filename")) {
-            keep_argument(t, "filename", ARGUMENT_FILENAME);
-        } else if (span_is(key, "line")) {
-            keep_argument(t, "line", ARGUMENT_LINE);
-        } else if (!span_is(key, "data")) {
-            note_argument(t, key);
-        } else if (json_peek(t->json) == JSON_OBJECT) {
-            read_data(t, event);
-        } else {
-            note_argument(t, SPAN("data")); /* peeking may have moved the key */
-        }
-    }
-}
-
 /* ---- Events ---- */
 
-static void read_event(struct trace *t, struct event *event)
+static enum slice_phase slice_phase_of(char phase)
 {
-    struct json *j = t->json;
-    struct span key, text;
-
-    while (json_member(j, &key)) {
-        if (span_is(key, "name")) {
-            take_title_part(t, TITLE_NAME);
-        } else if (span_is(key, "cat")) {
-            take_title_part(t, TITLE_CATEGORY);
-        } else if (span_is(key, "ph")) {
-            if (json_text(j, &text) && text.len == 1)
-                event->phase = text.at[0];
-        } else if (span_is(key, "pid")) {
-            event->pid = take_id(t);
-        } else if (span_is(key, "tid")) {
-            event->tid = take_id(t);
-        } else if (span_is(key, "ts")) {
-            event->ts = take_time(j, FROM_MICROSECONDS);
-        } else if (span_is(key, "dur")) {
-            event->dur = take_time(j, FROM_MICROSECONDS);
-        } else if (span_is(key, "tts")) {
-            event->tts = take_time(j, FROM_MICROSECONDS);
-        } else if (span_is(key, "tdur")) {
-            event->tdur = take_time(j, FROM_MICROSECONDS);
-        } else if (span_is(key, "args")) {
-            read_args(t, event);
-            event->is_whole = j->state == JSON_MALFORMED;
-        } else if (span_is(key, "id")) {
-            json_describe(j, &t->id);
-        } else {
-            json_skip(j);
-        }
-    }
-    /* Luau does not escape its arguments, which come last. Dropping the B would misplace its E. */
-    event->is_whole &= event->phase == 'B' && !same_id(event->tid, no_id);
-    event->is_whole |= !j->state;
+    return phase == 'X' ? SLICE_WHOLE : phase == 'B' || phase == 'b' ? SLICE_BEGIN : SLICE_END;
 }
 
-static void add_slice(struct trace *t, const struct event *event, enum slice_phase phase)
+/* With NO_ID, the title is that of the event in hand. */
+static void add_slice(struct trace *t, const struct event *event, uint32_t title)
 {
-    struct slice slice = {.start = event->ts, .phase = phase};
+    struct slice slice = {.start = event->ts, .phase = slice_phase_of(event->phase)};
     int64_t cpu = event->phase == 'X' ? event->tdur : event->tts;
 
     if (event->ts == NO_TIME) {
@@ -283,7 +57,7 @@ static void add_slice(struct trace *t, const struct event *event, enum slice_pha
                   input_offset(t->ld->in));
         return;
     }
-    slice.title = end_title(t, place_in_arguments(t));
+    slice.title = title != NO_ID ? title : trace_end_title(t, trace_place_in_arguments(t));
     if (event->phase == 'X')
         slice.duration = event->dur != NO_TIME ? event->dur : MAX(event->tdur, 0);
     if (slice.duration < 0) {
@@ -311,13 +85,13 @@ static void add_header_event(struct trace *t, const struct event *event)
     struct slice *last = thread->slices.len ? &vec_last(&thread->slices) : NULL;
 
     if (event->phase == 'e' && last && last->phase == SLICE_BEGIN && last->start <= event->ts &&
-        t->titles.at[last->title].name == intern_part(t, TITLE_NAME))
+        t->titles.at[last->title].name == trace_intern_part(t, TITLE_NAME))
         *last = (struct slice){.start = last->start,
                                .duration = event->ts - last->start,
                                .title = last->title,
                                .phase = SLICE_WHOLE};
     else
-        add_slice(t, event, event->phase == 'b' ? SLICE_BEGIN : SLICE_END);
+        add_slice(t, event, NO_ID);
 }
 
 static void add_metadata(struct trace *t, const struct event *event, struct span name)
@@ -325,11 +99,11 @@ static void add_metadata(struct trace *t, const struct event *event, struct span
     if (span_is(name, "thread_name")) {
         uint32_t thread = thread_of(t, event->pid, event->tid);
 
-        t->threads.at[thread].name = intern_argument(t, ARGUMENT_NAME);
+        t->threads.at[thread].name = trace_intern_argument(t, ARGUMENT_NAME);
     } else if (span_is(name, "process_name")) {
         uint32_t process = process_of(t, event->pid);
 
-        t->process_names.at[process] = intern_argument(t, ARGUMENT_NAME);
+        t->process_names.at[process] = trace_intern_argument(t, ARGUMENT_NAME);
     }
 }
 
@@ -363,10 +137,8 @@ static void add_event(struct trace *t, const struct event *event)
 {
     struct span name = buf_span(&t->title[TITLE_NAME]);
 
-    if (event->phase == 'X')
-        add_slice(t, event, SLICE_WHOLE);
-    else if (event->phase == 'B' || event->phase == 'E')
-        add_slice(t, event, event->phase == 'B' ? SLICE_BEGIN : SLICE_END);
+    if (event_is_slice(event))
+        add_slice(t, event, NO_ID);
     else if ((event->phase == 'b' || event->phase == 'e') && span_is(name, "Source") &&
              title_is(t, TITLE_CATEGORY, "Source"))
         add_header_event(t, event);
@@ -383,24 +155,34 @@ static void add_event(struct trace *t, const struct event *event)
                   input_offset(t->ld->in));
 }
 
+/* A slice with a title that is known needs no more than its note. */
+static bool take_noted_slice(struct trace *t)
+{
+    struct input *in = t->ld->in;
+    const struct slice_note *noted = input_note(in, &trace_scanner), *later = input_later_note(in);
+    uint32_t title = noted ? memo_get(&t->title_ids, noted->title_key) : NO_ID;
+
+    if (title == NO_ID)
+        return false;
+    if (later)
+        memo_prefetch(&t->title_ids, later->title_key);
+    input_take_note(in, &noted->note);
+    add_slice(t, &noted->event, title);
+    return true;
+}
+
 static void take_event(struct trace *t)
 {
-    struct event event = {.pid = no_id, .tid = no_id};
+    struct event event;
 
-    event.ts = event.dur = event.tts = event.tdur = NO_TIME;
-    begin_title(t);
-    if (t->id.len)
-        buf_clear(&t->id);
-    for (size_t i = 0; t->has_arguments && i < ARGUMENT_COUNT; i++)
-        buf_clear(&t->arguments[i]);
-    t->has_arguments = false;
-    if (!json_object(t->json)) {
+    if (take_noted_slice(t))
+        return;
+    if (!trace_read_event(t, &event)) {
         if (!t->json->state)
             load_skip(t->ld, "what ends at byte %" PRIu64 " is no event; it is skipped",
                       input_offset(t->ld->in));
         return;
     }
-    read_event(t, &event);
     t->has_events |= event.phase != 0;
     if (event.is_whole)
         add_event(t, &event);
@@ -455,12 +237,12 @@ static void read_frames(struct trace *t)
 
         if (!json_object(j))
             continue;
-        begin_title(t);
+        trace_begin_title(t);
         while (json_member(j, &key)) {
             if (span_is(key, "name"))
-                take_title_part(t, TITLE_NAME);
+                trace_take_title_part(t, TITLE_NAME);
             else if (span_is(key, "category"))
-                take_title_part(t, TITLE_CATEGORY);
+                trace_take_title_part(t, TITLE_CATEGORY);
             else if (span_is(key, "parent"))
                 frame.parent = take_text(j, &t->strings);
             else if (span_is(key, "funcLine"))
@@ -470,7 +252,7 @@ static void read_frames(struct trace *t)
             else
                 json_skip(j);
         }
-        frame.title = end_title(t, place);
+        frame.title = trace_end_title(t, place);
         if (!j->state)
             vec_push(&t->frames, frame);
     }
@@ -493,9 +275,9 @@ static void read_sample(struct trace *t)
         else if (span_is(key, "weight"))
             json_decimal(j, &sample.weight);
         else if (span_is(key, "pid"))
-            pid = take_id(t);
+            pid = trace_take_id(t);
         else if (span_is(key, "tid"))
-            tid = take_id(t);
+            tid = trace_take_id(t);
         else
             json_skip(j);
     }
@@ -510,6 +292,7 @@ static void *trace_open(struct json_document *document)
 {
     struct trace *state = NEW(struct trace);
 
+    state->tells_by_args = document->ld->request->trace_args;
     state->ld = state->v8.ld = document->ld;
     state->json = state->v8.json = &document->json;
     return state;
@@ -545,29 +328,8 @@ static enum probe trace_claim(const void *state)
 
 static void trace_close(void *state)
 {
-    struct trace *trace = state;
-
-    for (size_t i = 0; i < trace->threads.len; i++)
-        vec_free(&trace->threads.at[i].slices);
-    strtab_free(&trace->strings);
-    memo_free(&trace->thread_ids);
-    memo_free(&trace->process_ids);
-    memo_free(&trace->title_ids);
-    memo_free(&trace->profile_ids);
-    vec_free(&trace->threads);
-    vec_free(&trace->process_names);
-    vec_free(&trace->titles);
-    vec_free(&trace->cpu_times);
-    vec_free(&trace->profile_threads);
-    vec_free(&trace->frames);
-    vec_free(&trace->samples);
-    for (size_t i = 0; i < TITLE_PART_COUNT; i++)
-        buf_free(&trace->title[i]);
-    for (size_t i = 0; i < ARGUMENT_COUNT; i++)
-        buf_free(&trace->arguments[i]);
-    buf_free(&trace->id);
-    v8_free(&trace->v8);
-    free(trace);
+    trace_free(state);
+    free(state);
 }
 
 static enum probe trace_probe(struct span head)
@@ -595,5 +357,6 @@ const struct reader reader_trace_event = {
     .summary = "Trace Event JSON, from Chrome, clang -ftime-trace, Bazel, VizTracer and others",
     .probe = trace_probe,
     .read = json_document_read,
+    .scanner = &trace_scanner,
     .json = &trace_json,
 };

@@ -61,7 +61,8 @@ struct trace_sample {
 struct trace {
     struct load *ld;
     struct json *json;
-    struct v8 v8; /* takes the CPU profiles of a DevTools trace */
+    struct v8 v8;       /* takes the CPU profiles of a DevTools trace */
+    bool tells_by_args; /* slices apart */
     bool has_events;
     struct strtab strings;
     struct memo thread_ids, process_ids, title_ids, profile_ids;

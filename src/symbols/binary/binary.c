@@ -355,6 +355,7 @@ const struct symfile_kind symfile_elf = {
     .name = "elf",
     .summary = "program, library or debug file in ELF, with or without DWARF",
     .probe = probe_elf,
+    .looks_further = true,
     .open = open_input,
 };
 

@@ -1,0 +1,104 @@
+#include "symbols/early.h"
+
+#include <stdatomic.h>
+
+#include "base/pool.h"
+#include "symbols/search/places.h"
+
+struct early_file {
+    struct task task;
+    const struct symfile_kind *kind;
+    uint64_t max_size;
+    struct symfile *file; /* or NULL */
+    atomic_bool is_unwanted;
+    _Atomic uint64_t done, total;
+    char path[];
+};
+
+static bool note_progress(void *context, const char *what, uint64_t done, uint64_t total)
+{
+    struct early_file *early = context;
+
+    (void)what;
+    early->done = done;
+    early->total = total;
+    return !early->is_unwanted;
+}
+
+static void discard(struct early_file *early)
+{
+    if (early->file)
+        early->file->close(early->file);
+    early->file = NULL;
+}
+
+static void read_early(void *context)
+{
+    struct early_file *early = context;
+    const struct progress progress = {note_progress, early};
+    const struct symbol_options options = {.max_size = early->max_size};
+    struct warnings warnings = {0};
+    struct error ignored;
+    struct input *in = input_open(early->path, &progress, &ignored);
+
+    early->file = in ? symfile_open(early->kind, in, &options, &warnings, &ignored) : NULL;
+    if (warnings.count)
+        discard(early);
+    warnings_free(&warnings);
+    input_dismiss(in);
+}
+
+static struct early_file *find(const struct early_files *files, const struct symfile_kind *kind,
+                               const char *path)
+{
+    for (size_t i = 0; files && i < files->list.len; i++)
+        if (files->list.at[i]->kind == kind && strcmp(files->list.at[i]->path, path) == 0)
+            return files->list.at[i];
+    return NULL;
+}
+
+void early_start(const struct symbol_options *options, const struct symfile_kind *kind,
+                 const char *path)
+{
+    if (!options->early || kind->looks_further || find(options->early, kind, path) ||
+        !file_is_regular(path))
+        return;
+
+    struct early_file *early = mem_alloc(1, sizeof *early + strlen(path) + 1);
+    early->kind = kind;
+    early->max_size = options->max_size;
+    memcpy(early->path, path, strlen(path));
+    vec_push(&options->early->list, early);
+    task_start(&early->task, read_early, early);
+}
+
+struct symfile *early_take(const struct symbol_options *options, const struct symfile_kind *kind,
+                           const char *path)
+{
+    enum { PATIENCE_MS = 50 };
+    struct early_file *early = find(options->early, kind, path);
+    struct error ignored;
+
+    if (!early || task_withdraw(&early->task))
+        return NULL;
+    while (!task_await(&early->task, PATIENCE_MS))
+        early->is_unwanted =
+            !progress_report(&options->places->progress, path, early->done, early->total, &ignored);
+
+    struct symfile *file = early->file;
+    early->file = NULL;
+    return file;
+}
+
+void early_free(struct early_files *files)
+{
+    for (size_t i = 0; i < files->list.len; i++) {
+        struct early_file *early = files->list.at[i];
+
+        early->is_unwanted = true;
+        task_cancel(&early->task);
+        discard(early);
+        free(early);
+    }
+    vec_free(&files->list);
+}
