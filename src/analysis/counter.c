@@ -12,17 +12,16 @@ static bool is_count(const struct metric *metric, const char *name)
 static int64_t fixed_period(const struct metric *metric)
 {
     enum { LEAST_ROWS = 20 };
-    const i64_vec *weights = &metric->weights;
     int64_t least = INT64_MAX;
     size_t rows = 0, single = 0;
 
-    for (size_t i = 0; i < weights->len; i++)
-        least = weights->at[i] ? MIN(least, weights->at[i]) : least;
-    for (size_t i = 0; i < weights->len; i++) {
-        if (weights->at[i] != least && weights->at[i] % least)
+    for (size_t i = 0; i < metric->weights.len; i++)
+        least = sample_weight(metric, i) ? MIN(least, sample_weight(metric, i)) : least;
+    for (size_t i = 0; i < metric->weights.len; i++) {
+        if (sample_weight(metric, i) != least && sample_weight(metric, i) % least)
             return 0;
-        rows += weights->at[i] != 0;
-        single += weights->at[i] == least;
+        rows += sample_weight(metric, i) != 0;
+        single += sample_weight(metric, i) == least;
     }
     /* The slices of a trace are often as short as its clock can tell. */
     return rows >= LEAST_ROWS && single * 100 >= rows * (metric->is_spread ? 90 : 25) ? least : 0;
@@ -32,7 +31,7 @@ static int64_t fixed_period(const struct metric *metric)
 static bool can_count(const struct metric *samples, const struct metric *metric)
 {
     for (size_t i = 0; metric->is_spread && i < metric->weights.len; i++)
-        if (metric->weights.at[i] && samples->weights.at[i])
+        if (sample_weight(metric, i) && sample_weight(samples, i))
             return true;
     return !metric->is_spread;
 }
@@ -44,7 +43,7 @@ struct counter counter_of(const struct profile *p, const struct metric *metric)
     if (p->has_edges) /* its costs are measured, and not sampled */
         return counter;
     for (size_t i = 0; i < metric->weights.len; i++)
-        if (metric->weights.at[i] < 0) /* differences */
+        if (sample_weight(metric, i) < 0) /* differences */
             return counter;
     for (const struct metric *other = p->metrics.at; other < vec_end(&p->metrics); other++)
         if (is_count(other, "samples") && strcmp(metric->unit, "bytes") != 0 &&

@@ -24,11 +24,11 @@ static inline bool counter_can_count(const struct counter *counter)
 
 static inline int64_t counter_count(const struct counter *c, size_t sample)
 {
-    int64_t weight = c->metric->weights.at[sample];
+    int64_t weight = sample_weight(c->metric, sample);
 
     if (!c->samples)
         return c->unit > 1 ? weight / c->unit : weight * c->unit;
     /* `samples` counts a recording's first event. Each row of another is one sample of that. */
-    return c->metric->is_spread ? c->samples->weights.at[sample]
-                                : MAX(c->samples->weights.at[sample], 1) * (weight != 0);
+    return c->metric->is_spread ? sample_weight(c->samples, sample)
+                                : MAX(sample_weight(c->samples, sample), 1) * (weight != 0);
 }

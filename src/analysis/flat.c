@@ -1,27 +1,77 @@
 #include "analysis/flat.h"
 
+#include "base/pool.h"
 #include "base/sort.h"
+
+/* Of each item. */
+enum { SELF, BLOCKED = SELF + SIDE_COUNT, SELF_SUMS };
+
+static void add_buckets(const void *context, struct stripe stripe, int64_t *sums)
+{
+    const struct answer *answer = context;
+    const uint32_t *item_of = answer->tree->item_of;
+    const uint8_t *blocked = answer->selection->blocked;
+
+    for (int s = 0; s < answer->selection->side_count; s++) {
+        const struct selection_side side = answer->selection->sides[s];
+
+        for (size_t i = stripe.from; i < stripe.to; i++) {
+            int64_t weight = selection_weight(&side, i, FOR_SELF),
+                    *of_item = &sums[item_of[i] * (size_t)SELF_SUMS];
+
+            of_item[SELF + s] += weight;
+            of_item[BLOCKED] += weight * (blocked[i] & (s == SIDE_CURRENT));
+        }
+    }
+}
+
+static void add_nodes(const void *context, struct stripe stripe, int64_t *sums)
+{
+    const struct answer *answer = context;
+    const struct calltree tree = *answer->tree;
+
+    for (int s = 0; s < answer->selection->side_count; s++) {
+        const int64_t *total = answer->selection->sides[s].total;
+
+        for (size_t node = MAX(stripe.from, 1); node < stripe.to; node++)
+            sums[tree.item[node] * (size_t)SIDE_COUNT + (size_t)s] +=
+                total[node] * !tree.recurs[node];
+    }
+}
+
+static void *sum_selves(const struct answer *answer)
+{
+    return pool_sums(answer->profile->buckets.len, answer->tree->names->items.len * SELF_SUMS,
+                     add_buckets, answer);
+}
+
+static void *sum_totals(const struct answer *answer)
+{
+    return pool_sums(answer->tree->count, answer->tree->names->items.len * SIDE_COUNT, add_nodes,
+                     answer);
+}
+
+int64_t flat_self(const struct answer *answer, uint32_t item, enum side side)
+{
+    return ((const int64_t *)answer_derive(answer, sum_selves,
+                                           NULL))[item * (size_t)SELF_SUMS + SELF + side];
+}
 
 struct entry *flat_weights(const struct answer *answer)
 {
     const struct calltree *tree = answer->tree;
-    const struct selection *selection = answer->selection;
+    const int64_t *selves = answer_derive(answer, sum_selves, NULL);
+    const int64_t *totals = answer_derive(answer, sum_totals, NULL);
     struct entry *entries = NEW_ARRAY(struct entry, tree->names->items.len);
 
-    for (int s = 0; s < selection->side_count; s++) {
-        const struct selection_side *side = &selection->sides[s];
-
-        for (size_t i = 0, count = answer->profile->buckets.len; i < count; i++)
-            entries[tree->item_of[i]].self[s] += selection_weight(side, i, FOR_SELF);
-        for (uint32_t node = 1; node < tree->count; node++)
-            entries[tree->item[node]].total[s] += side->total[node] * !tree->recurs[node];
-    }
-    for (uint32_t node = 1; selection->has_edges && node < tree->count; node = tree->end[node])
+    for (uint32_t node = 1; answer->selection->has_edges && node < tree->count;
+         node = tree->end[node])
         entries[tree->item[node]].is_bound = answer_is_bound(answer, node);
-    for (size_t i = 0; answer_counts_waits(answer) && i < answer->profile->buckets.len; i++)
-        entries[tree->item_of[i]].blocked +=
-            selection_weight(&selection->sides[SIDE_CURRENT], i, FOR_SELF) * selection->blocked[i];
-    for (uint32_t i = 0; i < tree->names->items.len; i++) {
+    for (uint32_t i = 0; i < tree->names->items.len;
+         i++, selves += SELF_SUMS, totals += SIDE_COUNT) {
+        memcpy(entries[i].self, selves + SELF, sizeof entries[i].self);
+        memcpy(entries[i].total, totals, sizeof entries[i].total);
+        entries[i].blocked = answer_counts_waits(answer) ? selves[BLOCKED] : 0;
         entries[i].id = i;
         if (answer->extras)
             entries[i].sums = &answer->extras->of_item[i * (size_t)answer_measures(answer)];

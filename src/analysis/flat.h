@@ -5,6 +5,8 @@
 
 /* An array to free, indexed by item. */
 struct entry *flat_weights(const struct answer *answer);
+/* One item's, before any scaling. */
+int64_t flat_self(const struct answer *answer, uint32_t item, enum side side);
 /* Replaces `rows` with the items that have any weight, in this order. */
 void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows);
 /*

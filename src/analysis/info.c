@@ -64,7 +64,7 @@ static void describe_metric(const struct profile *p, const struct metric *metric
     int64_t sum = 0;
 
     for (size_t i = 0; i < metric->weights.len; i++)
-        sum += counts_for_self(p, p->samples.bucket.at[i]) ? metric->weights.at[i] : 0;
+        sum += counts_for_self(p, p->samples.bucket.at[i]) ? sample_weight(metric, i) : 0;
     bool is_bare = !human_names_unit(metric->unit) && strcmp(metric->unit, "count") != 0;
     add(info, arena_printf(&info->arena, "metric %s", metric->name),
         arena_printf(&info->arena, "%s%s%s%s",
@@ -96,9 +96,9 @@ static void describe_unnamed(const struct answer *answer, struct info *info)
 
         if (!counts_for_self(p, bucket))
             continue;
-        all += llabs(metric->weights.at[i]);
+        all += llabs(sample_weight(metric, i));
         if (leaf != no_stack_frame(p) && !p->functions.at[p->frames.at[leaf].function].name)
-            weights[profile_frame_module(p, leaf)] += llabs(metric->weights.at[i]);
+            weights[profile_frame_module(p, leaf)] += llabs(sample_weight(metric, i));
     }
     for (uint32_t i = 0; i < p->modules.len; i++)
         modules[i] = (struct keyed){sort_falling(weights[i]), i};

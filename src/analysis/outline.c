@@ -342,19 +342,18 @@ static void start_from_subject(struct outline *o, const struct subject *subject,
     entry_scale_base(own, o->answer, FOR_CHAIN);
 }
 
-/* By node: the blocked weight that a branch's total is made of. */
-static int64_t *blocked_weights(const struct outline *o)
+/* By node: the blocked weight of the chains that end there, and that pass through. */
+static void *blocked_leaves(const struct answer *answer)
 {
-    const struct answer *answer = o->answer;
-    int64_t *weights = NEW_ARRAY(int64_t, answer->tree->count);
+    return selection_blocked_leaves(answer->selection, answer->profile->buckets.len);
+}
 
-    for (size_t i = 0; i < answer->profile->buckets.len; i++)
-        if (answer->selection->blocked[i])
-            weights[answer->tree->node_of[i]] +=
-                selection_weight(&answer->selection->sides[SIDE_CURRENT], i, FOR_CHAIN);
-    if (!o->counts_leaves)
-        selection_sum_up(answer->tree, weights);
-    return weights;
+static void *blocked_totals(const struct answer *answer)
+{
+    int64_t *leaves = blocked_leaves(answer), *totals = calltree_totals(answer->tree, leaves);
+
+    free(leaves);
+    return totals;
 }
 
 /* After the first level, unless it is empty. */
@@ -458,7 +457,8 @@ void outline_init(struct outline *o, const struct answer *answer, enum outline_k
     else
         start_from_subject(o, subject, &moves, &own);
     if (extras & OUTLINE_BLOCKED && answer_counts_waits(answer) && answer->selection->has_chains)
-        o->blocked = blocked_weights(o);
+        o->blocked =
+            answer_derive(answer, o->counts_leaves ? blocked_leaves : blocked_totals, NULL);
     add_children(o, ROOT_BRANCH, &moves);
     if (extras & OUTLINE_WHOLE && subject)
         complete_neighbours(o, &subject->entry, own);
@@ -477,7 +477,6 @@ static void drop_branches(struct outline *o, size_t first)
 void outline_free(struct outline *o)
 {
     drop_branches(o, 0);
-    free(o->blocked);
     vec_free(&o->branches);
     for (size_t i = 0; i < ARRAY_LEN(o->own_leaf); i++)
         free(o->own_leaf[i]);

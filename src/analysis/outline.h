@@ -53,7 +53,7 @@ struct outline {
     const int64_t *leaf[SIDE_COUNT + MOST_MEASURES]; /* by node */
     int64_t *own_leaf[SIDE_COUNT + MOST_MEASURES];   /* those, if they are not the selection's */
     struct arena sums;            /* of the branches' entries, which go with their totals */
-    int64_t *blocked;             /* by node; NULL if no row needs it */
+    const int64_t *blocked;       /* by node; NULL if no row needs it */
     size_t moves;                 /* of cursors so far: a measure of work */
     const uint8_t *subject_items; /* borrowed, or NULL */
     /* For outline_judge; set these before any branch is expanded: */

@@ -26,30 +26,21 @@ static uint32_t leaf_item(const struct answer *answer, enum grouping by, size_t 
                              : names_of(answer, by)->of_frame[answer->tree->leaf_of[bucket]];
 }
 
-/* The first test settles nearly every bucket, from arrays that are read in order. */
-bool subject_has_leaf(const struct answer *answer, const struct subject *subject, size_t bucket)
+bool subject_is_leaf(const struct answer *answer, const struct subject *subject, size_t bucket)
 {
-    if (!subject->items[answer->tree->item_of[bucket]] && !subject->is_of_samples)
-        return false;
     return leaf_item(answer, subject->by, bucket) == subject->entry.id;
 }
 
 static int64_t self_weight(const struct answer *answer, const struct subject *subject,
-                           const struct selection_side *side)
+                           enum side side)
 {
-    const uint32_t *item_of = answer->tree->item_of;
-    size_t count = answer->profile->buckets.len;
     int64_t sum = 0;
 
-    if (names_of(answer, subject->by) == answer->tree->names) {
-        for (size_t i = 0; i < count; i++)
-            if (item_of[i] == subject->entry.id)
-                sum += selection_weight(side, i, FOR_SELF);
-        return sum;
-    }
-    for (size_t i = 0; i < count; i++)
+    if (names_of(answer, subject->by) == answer->tree->names)
+        return flat_self(answer, subject->entry.id, side);
+    for (size_t i = 0; i < answer->profile->buckets.len; i++)
         if (subject_has_leaf(answer, subject, i))
-            sum += selection_weight(side, i, FOR_SELF);
+            sum += selection_weight(&answer->selection->sides[side], i, FOR_SELF);
     return sum;
 }
 
@@ -74,7 +65,7 @@ void subject_weigh_total(const struct answer *answer, struct subject *subject)
 static void weigh(const struct answer *answer, struct subject *subject)
 {
     for (int s = 0; s < answer->selection->side_count; s++)
-        subject->entry.self[s] = self_weight(answer, subject, &answer->selection->sides[s]);
+        subject->entry.self[s] = self_weight(answer, subject, (enum side)s);
     entry_scale_base(&subject->entry, answer, FOR_SELF);
     subject_weigh_total(answer, subject);
 }

@@ -29,5 +29,13 @@ void subject_of_entry(const struct answer *answer, enum grouping by, struct entr
 /* Then, if only its self is known. */
 void subject_weigh_total(const struct answer *answer, struct subject *subject);
 /* Whether a bucket's leaf is in the subject. */
-bool subject_has_leaf(const struct answer *answer, const struct subject *subject, size_t bucket);
+bool subject_is_leaf(const struct answer *answer, const struct subject *subject, size_t bucket);
+
+/* The same, but the first test settles nearly every bucket, from arrays that are read in order. */
+static inline bool subject_has_leaf(const struct answer *answer, const struct subject *subject,
+                                    size_t bucket)
+{
+    return (subject->items[answer->tree->item_of[bucket]] || subject->is_of_samples) &&
+           subject_is_leaf(answer, subject, bucket);
+}
 void subject_free(struct subject *subject);

@@ -1,5 +1,6 @@
 #include "analysis/thread_folds.h"
 
+#include "base/pool.h"
 #include "base/trie.h"
 
 enum { MANY = 5 };
@@ -257,14 +258,6 @@ static void list_groups(struct thread_lines *lines)
     free(before);
 }
 
-static uint32_t busiest_item(const struct answer *answer, struct ids groups, bool waits,
-                             struct tally *items)
-{
-    for (size_t i = 0; i < groups.len; i++)
-        threads_tally(answer, groups.at[i], waits, items);
-    return tally_winner(items);
-}
-
 void thread_lines_build(const struct answer *answer, const thread_rows *rows, bool folds,
                         struct thread_lines *lines)
 {
@@ -279,25 +272,48 @@ void thread_lines_build(const struct answer *answer, const thread_rows *rows, bo
         add_thread(&f, &rows->at[i], folds);
     arrange(answer, lines);
     list_groups(lines);
-    lines->items = tally_new(answer->tree->names->items.len);
     idmap_free(&f.counts);
     idmap_free(&f.sums);
     idmap_free(&f.renamed);
 }
 
-void thread_line_find_activity(const struct answer *answer, struct thread_lines *lines,
-                               size_t index)
-{
-    struct thread_line *line = &lines->list.at[index];
-    struct thread_row *row = &line->row;
-    bool tells = line->kind != OF_CUT_CHAINS;
+struct activity_search {
+    const struct answer *answer;
+    struct thread_line *lines;
+    struct ids wanted;
+    atomic_size_t next;
+};
 
-    line->has_activity = true;
-    row->runs_in =
-        tells && row->running ? busiest_item(answer, line->groups, false, &lines->items) : NO_ID;
-    row->waits_in = tells && row->running != row->kept
-                        ? busiest_item(answer, line->groups, true, &lines->items)
-                        : NO_ID;
+static void find_activities(void *context, size_t part)
+{
+    struct activity_search *search = context;
+    const struct thread_groups *groups = search->answer->threads;
+    struct activity activity = activity_new(search->answer);
+
+    (void)part;
+    for (size_t next; (next = search->next++) < search->wanted.len;) {
+        struct thread_line *line = &search->lines[search->wanted.at[next]];
+
+        for (size_t i = 0; line->kind != OF_CUT_CHAINS && i < line->groups.len; i++)
+            threads_tally(search->answer, thread_group_buckets(groups, line->groups.at[i]),
+                          groups->list.at[line->groups.at[i]].is_by_entry, &activity);
+
+        uint32_t runs_in = tally_winner(&activity.runs), waits_in = tally_winner(&activity.waits);
+        line->row.runs_in = line->row.running ? runs_in : NO_ID;
+        line->row.waits_in = line->row.running != line->row.kept ? waits_in : NO_ID;
+        line->has_activity = true;
+    }
+    activity_free(&activity);
+}
+
+void thread_lines_find_activity(const struct answer *answer, struct thread_lines *lines,
+                                struct ids wanted)
+{
+    size_t jobs = pool_jobs();
+
+    pool_for(
+        MIN(jobs, wanted.len), find_activities,
+        &(struct activity_search){.answer = answer, .lines = lines->list.at, .wanted = wanted});
 }
 
 struct leaders thread_line_values(const struct answer *answer, const struct thread_line *line,
@@ -307,12 +323,12 @@ struct leaders thread_line_values(const struct answer *answer, const struct thre
     struct tally values = tally_new(index->values.len);
 
     for (size_t i = 0; i < line->groups.len; i++) {
-        const uint32_t *first = &groups->first_bucket[line->groups.at[i]];
+        struct ids buckets = thread_group_buckets(groups, line->groups.at[i]);
 
-        for (uint32_t at = first[0]; at < first[1]; at++)
-            tally_add(&values, index->of_bucket[groups->buckets[at]],
-                      selection_weight(&answer->selection->sides[SIDE_CURRENT], groups->buckets[at],
-                                       FOR_SELF));
+        for (size_t k = 0; k < buckets.len; k++)
+            tally_add(
+                &values, index->of_bucket[buckets.at[k]],
+                selection_weight(&answer->selection->sides[SIDE_CURRENT], buckets.at[k], FOR_SELF));
     }
 
     struct leaders leaders = tally_take(&values);
@@ -323,6 +339,5 @@ struct leaders thread_line_values(const struct answer *answer, const struct thre
 void thread_lines_free(struct thread_lines *lines)
 {
     vec_free(&lines->list);
-    tally_free(&lines->items);
     arena_free(&lines->arena);
 }

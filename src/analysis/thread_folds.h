@@ -20,16 +20,15 @@ struct thread_line {
 
 struct thread_lines {
     VEC(struct thread_line) list; /* depth first */
-    struct tally items;
     struct arena arena;
 };
 
 /* Replaces `lines`. Without `folds`, no sum is made. */
 void thread_lines_build(const struct answer *answer, const thread_rows *rows, bool folds,
                         struct thread_lines *lines);
-/* Fills in `runs_in` and `waits_in`, which cost a pass over its buckets. */
-void thread_line_find_activity(const struct answer *answer, struct thread_lines *lines,
-                               size_t line);
+/* Fills in `runs_in` and `waits_in` of some lines, which costs a pass over their buckets. */
+void thread_lines_find_activity(const struct answer *answer, struct thread_lines *lines,
+                                struct ids wanted);
 /* The values that hold most of a line's weight. */
 struct leaders thread_line_values(const struct answer *answer, const struct thread_line *line,
                                   const struct label_index *index);

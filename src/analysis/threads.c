@@ -1,6 +1,7 @@
 #include "analysis/threads.h"
 
 #include "base/pattern.h"
+#include "base/pool.h"
 #include "base/sort.h"
 #include "query/options.h"
 
@@ -41,46 +42,81 @@ static enum bucket_use use_of(const struct answer *answer, uint32_t group)
     return answer->threads->list.at[group].is_by_entry ? FOR_CHAIN : FOR_SELF;
 }
 
-void threads_tally_bucket(const struct answer *answer, uint32_t i, bool by_entry, bool waits,
-                          struct tally *items)
+static inline void tally_bucket(const struct answer *answer, uint32_t i, bool by_entry,
+                                struct activity *activity)
 {
     const struct selection *selection = answer->selection;
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];
+    bool waits = selection->blocked[i];
     /* A thread whose leaves alone are known waits in those. */
     bool needs_chain =
         by_entry || (waits && selection->has_chains && !answer->threads->lacks_chains);
 
-    if (side->uses[i] & (needs_chain ? FOR_CHAIN : FOR_SELF) &&
-        (selection->blocked[i] != 0) == waits)
-        tally_add(items, waits ? threads_waiting_item(answer, i) : answer->tree->item_of[i],
+    if (side->uses[i] & (needs_chain ? FOR_CHAIN : FOR_SELF))
+        tally_add(waits ? &activity->waits : &activity->runs,
+                  waits ? threads_waiting_item(answer, i) : answer->tree->item_of[i],
                   side->weight[i]);
 }
 
-void threads_tally(const struct answer *answer, uint32_t group, bool waits, struct tally *items)
+void threads_tally(const struct answer *answer, struct ids buckets, bool by_entry,
+                   struct activity *activity)
 {
-    const struct thread_groups *groups = answer->threads;
-    const uint8_t *uses = answer->selection->sides[SIDE_CURRENT].uses;
-    const uint32_t *end = groups->buckets + groups->first_bucket[group + 1];
-
-    for (const uint32_t *at = groups->buckets + groups->first_bucket[group]; at < end; at++)
-        if (uses[*at])
-            threads_tally_bucket(answer, *at, groups->list.at[group].is_by_entry, waits, items);
+    for (size_t i = 0; i < buckets.len; i++)
+        tally_bucket(answer, buckets.at[i], by_entry, activity);
 }
 
-static inline void add_bucket(const struct answer *answer, size_t i, uint32_t group,
-                              struct thread_row *rows)
+struct activity activity_new(const struct answer *answer)
 {
-    const struct selection *selection = answer->selection;
-    const struct selection_side *current = &selection->sides[SIDE_CURRENT];
-    enum bucket_use use = use_of(answer, group);
-    int64_t kept = current->uses[i] & use ? current->weight[i] : 0;
-    struct thread_row *row = &rows[group];
+    return (struct activity){tally_new(answer->tree->names->items.len),
+                             tally_new(answer->tree->names->items.len)};
+}
 
-    for (int s = 0; s < selection->side_count; s++)
-        row->entry.self[s] += selection_weight(&selection->sides[s], i, use);
-    row->kept += kept;
-    row->running += selection->blocked[i] ? 0 : kept;
-    row->in_main += answer->catalog->in_main[answer->tree->leaf_of[i]] ? kept : 0;
+void activity_free(struct activity *activity)
+{
+    tally_free(&activity->runs);
+    tally_free(&activity->waits);
+}
+
+/* Of each thread group. */
+enum { SELF, KEPT = SELF + SIDE_COUNT, RUNNING, IN_MAIN, GROUP_SUMS };
+
+static void add_buckets_by(const struct answer *answer, const uint32_t *group_of,
+                           const uint32_t *except, struct stripe stripe, int64_t *sums)
+{
+    const struct selection selection = *answer->selection;
+    const struct selection_side *current = &selection.sides[SIDE_CURRENT];
+    const uint32_t *leaf_of = answer->tree->leaf_of;
+    const uint8_t *in_main = answer->catalog->in_main;
+
+    for (size_t i = stripe.from; i < stripe.to; i++) {
+        if (group_of[i] == NO_ID || (except && group_of[i] == except[i]))
+            continue;
+        enum bucket_use use = use_of(answer, group_of[i]);
+        int64_t kept = current->weight[i] * ((current->uses[i] & use) != 0);
+        int64_t *of_group = &sums[group_of[i] * (size_t)GROUP_SUMS];
+
+        for (int s = 0; s < selection.side_count; s++)
+            of_group[SELF + s] += selection_weight(&selection.sides[s], i, use);
+        of_group[KEPT] += kept;
+        of_group[RUNNING] += kept * !selection.blocked[i];
+        of_group[IN_MAIN] += kept * in_main[leaf_of[i]];
+    }
+}
+
+static void add_buckets(const void *context, struct stripe stripe, int64_t *sums)
+{
+    const struct answer *answer = context;
+    const struct thread_groups *groups = answer->threads;
+
+    add_buckets_by(answer, groups->of_bucket, NULL, stripe, sums);
+    if (groups->entry_of_bucket)
+        add_buckets_by(answer, groups->entry_of_bucket, groups->of_bucket, stripe, sums);
+}
+
+static void *sum_groups(const struct answer *answer)
+{
+    return pool_sums(answer->profile->buckets.len, answer->threads->list.len * GROUP_SUMS,
+                     add_buckets, answer);
 }
 
 static void weigh_extras(const struct answer *answer, thread_rows *rows)
@@ -106,13 +142,13 @@ static void weigh_extras(const struct answer *answer, thread_rows *rows)
 
 static void weigh(const struct answer *answer, struct thread_row *rows)
 {
-    const uint32_t *own = answer->threads->of_bucket, *entry = answer->threads->entry_of_bucket;
+    const int64_t *sums = answer_derive(answer, sum_groups, answer->threads);
 
-    for (size_t i = 0; i < answer->profile->buckets.len; i++) {
-        if (own[i] != NO_ID)
-            add_bucket(answer, i, own[i], rows);
-        if (entry && entry[i] != NO_ID && entry[i] != own[i])
-            add_bucket(answer, i, entry[i], rows);
+    for (size_t i = 0; i < answer->threads->list.len; i++, sums += GROUP_SUMS) {
+        memcpy(rows[i].entry.self, sums + SELF, sizeof rows[i].entry.self);
+        rows[i].kept = sums[KEPT];
+        rows[i].running = sums[RUNNING];
+        rows[i].in_main = sums[IN_MAIN];
     }
 }
 

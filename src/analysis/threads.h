@@ -30,11 +30,17 @@ const struct answer *threads_ask(struct engine *engine, const struct query *quer
 bool threads_build(const struct answer *answer, thread_rows *rows, struct error *err);
 /* The same for a lane each: the current side's own threads, whatever the base can tell. */
 bool threads_build_lanes(const struct answer *answer, thread_rows *rows, struct error *err);
-/* Adds the items that a thread group runs in, or else those that it waits in. */
-void threads_tally(const struct answer *answer, uint32_t group, bool waits, struct tally *items);
-/* The same for one bucket, of a group by entry function or not. */
-void threads_tally_bucket(const struct answer *answer, uint32_t bucket, bool by_entry, bool waits,
-                          struct tally *items);
+
+/* The items that threads run in, and those that they wait in. */
+struct activity {
+    struct tally runs, waits;
+};
+
+struct activity activity_new(const struct answer *answer);
+void activity_free(struct activity *activity);
+/* Adds some buckets, of groups by entry function or not. */
+void threads_tally(const struct answer *answer, struct ids buckets, bool by_entry,
+                   struct activity *activity);
 
 /* The running weight to show people: NO_NUMBER where a wait would not have been seen. */
 static inline int64_t thread_row_running(const struct answer *answer, const struct thread_row *row)

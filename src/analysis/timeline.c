@@ -2,6 +2,7 @@
 
 #include "analysis/opening.h"
 #include "analysis/threads.h"
+#include "base/pool.h"
 #include "base/sort.h"
 #include "engine/match.h"
 
@@ -162,7 +163,11 @@ struct strip {
     const struct answer *answer;
     struct time_grid grid;
     int64_t first;
+    size_t count;
     struct time_range window;
+    const uint8_t *holding;
+    uint8_t *taken; /* by bucket */
+    size_t first_sample;
     int64_t *weights, *steps;
 };
 
@@ -195,103 +200,127 @@ static void spread(struct strip *s, size_t sample, int64_t from, int64_t to)
 }
 
 /* Samples that lie in one cell each, which is most of the work wherever there are many. */
-static void weigh_instants(const struct strip *s, const uint8_t *taken)
+static void weigh_instants(const void *context, struct stripe stripe, int64_t *weights)
 {
-    const struct profile *p = s->answer->profile;
-    const int64_t *weights = s->answer->selection->metric->weights.at;
+    const struct strip s = *(const struct strip *)context;
+    const struct profile *p = s.answer->profile;
+    const struct metric metric = *s.answer->selection->metric;
     const uint32_t *buckets = p->samples.bucket.at;
-    size_t sample = samples_from(p, s->window.from), last = samples_from(p, s->window.to);
 
-    while (sample < last) {
-        int64_t cell = grid_cell_at(s->grid, p->samples.start.at[sample]), sum = 0;
+    for (size_t sample = s.first_sample + stripe.from, last = s.first_sample + stripe.to;
+         sample < last;) {
+        int64_t cell = grid_cell_at(s.grid, p->samples.start.at[sample]), sum = 0;
 
-        for (size_t stop = MIN(samples_from(p, grid_cell_start(s->grid, cell + 1)), last);
+        for (size_t stop = MIN(samples_from(p, grid_cell_start(s.grid, cell + 1)), last);
              sample < stop; sample++)
-            sum += weights[sample] * taken[buckets[sample]];
-        s->weights[cell - s->first] += sum;
+            sum += sample_weight(&metric, sample) * s.taken[buckets[sample]];
+        weights[cell - s.first] += sum;
     }
 }
 
-static void weigh_slices(struct strip *s, size_t count, const uint8_t *taken)
+static void weigh_slices(const void *context, struct stripe stripe, int64_t *weights)
 {
-    const struct profile *p = s->answer->profile;
-    struct time_range window = s->window;
-    int64_t cell = s->first, cell_end = grid_cell_start(s->grid, cell + 1);
-    size_t sample, last;
+    struct strip s = *(const struct strip *)context;
+    const struct profile *p = s.answer->profile;
+    struct time_range window = s.window;
+    int64_t cell = s.first, cell_end = grid_cell_start(s.grid, cell + 1);
 
-    s->steps = NEW_ARRAY(int64_t, count);
-    for (samples_in_range(p, window, &sample, &last); sample < last; sample++) {
-        if (!taken[p->samples.bucket.at[sample]])
+    s.weights = weights;
+    s.steps = NEW_ARRAY(int64_t, s.count);
+    for (size_t sample = s.first_sample + stripe.from; sample < s.first_sample + stripe.to;
+         sample++) {
+        if (!s.taken[p->samples.bucket.at[sample]])
             continue;
-        int64_t start = p->samples.start.at[sample], stop = start + p->samples.duration.at[sample];
+        int64_t start = p->samples.start.at[sample], stop = start + sample_duration(p, sample);
         if (start >= cell_end) { /* samples are in order, so this is rare */
-            cell = grid_cell_at(s->grid, start);
-            cell_end = grid_cell_start(s->grid, cell + 1);
+            cell = grid_cell_at(s.grid, start);
+            cell_end = grid_cell_start(s.grid, cell + 1);
         }
         if (start >= window.from && stop <= MIN(cell_end, window.to))
-            s->weights[cell - s->first] += s->answer->selection->metric->weights.at[sample];
+            weights[cell - s.first] += sample_weight(s.answer->selection->metric, sample);
         else if (MAX(start, window.from) < MIN(stop, window.to))
-            spread(s, sample, grid_cell_at(s->grid, MAX(start, window.from)),
-                   grid_cell_at(s->grid, MIN(stop, window.to) - 1) + 1);
+            spread(&s, sample, grid_cell_at(s.grid, MAX(start, window.from)),
+                   grid_cell_at(s.grid, MIN(stop, window.to) - 1) + 1);
     }
-    for (int64_t i = 0, level = 0; i < (int64_t)count; i++) {
-        level += s->steps[i];
-        s->weights[i] += level;
+    for (int64_t i = 0, level = 0; i < (int64_t)s.count; i++) {
+        level += s.steps[i];
+        weights[i] += level;
     }
-    free(s->steps);
+    free(s.steps);
 }
 
-void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
-                const uint8_t *holding, int64_t *weights)
+static void mark_taken(void *context, struct stripe stripe)
+{
+    const struct strip s = *(const struct strip *)context;
+    const struct selection_side side = s.answer->selection->sides[SIDE_CURRENT];
+
+    for (size_t i = stripe.from; i < stripe.to; i++)
+        s.taken[i] = selection_counts(&side, i, FOR_SELF) & (!s.holding || s.holding[i]);
+}
+
+int64_t *grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
+                    const uint8_t *holding)
 {
     const struct profile *p = answer->profile;
-    const struct selection_side side = answer->selection->sides[SIDE_CURRENT];
     struct time_range window = {true, grid_cell_start(grid, first),
                                 grid_cell_start(grid, first + (int64_t)count)};
-    struct strip strip = {.answer = answer,
-                          .grid = grid,
-                          .first = first,
-                          .window = range_clip(window, side.range),
-                          .weights = weights};
-    uint8_t *taken = NEW_ARRAY(uint8_t, p->buckets.len);
+    struct strip s = {.answer = answer,
+                      .grid = grid,
+                      .first = first,
+                      .count = count,
+                      .window = range_clip(window, answer->selection->sides[SIDE_CURRENT].range),
+                      .holding = holding,
+                      .taken = mem_resize(NULL, p->buckets.len, 1)};
+    bool has_slices = answer->selection->metric->is_spread && p->samples.duration.len;
+    size_t end;
 
-    for (size_t i = 0, buckets = p->buckets.len; i < buckets; i++)
-        taken[i] = selection_counts(&side, i, FOR_SELF) & (!holding || holding[i]);
-    if (answer->selection->metric->is_spread && p->samples.duration.len)
-        weigh_slices(&strip, count, taken);
-    else
-        weigh_instants(&strip, taken);
-    free(taken);
+    pool_stripes(p->buckets.len, mark_taken, &s);
+    (has_slices ? samples_in_range : samples_starting_in)(p, s.window, &s.first_sample, &end);
+
+    int64_t *weights = pool_sums(end - MIN(s.first_sample, end), count,
+                                 has_slices ? weigh_slices : weigh_instants, &s);
+    free(s.taken);
+    return weights;
+}
+
+struct heat_search {
+    const struct answer *answer;
+    struct time_range range;
+    uint32_t group;
+    size_t first_sample;
+};
+
+static void add_by_item(const void *context, struct stripe stripe, int64_t *sums)
+{
+    enum { AHEAD = 16 };
+    const struct heat_search *h = context;
+    const struct answer *answer = h->answer;
+    const uint32_t *buckets = answer->profile->samples.bucket.at + h->first_sample;
+
+    for (size_t i = stripe.from; i < stripe.to; i++) {
+        __builtin_prefetch(&answer->tree->item_of[buckets[MIN(i + AHEAD, stripe.to - 1)]]);
+        if (counts(answer, buckets[i]) &&
+            (h->group == NO_ID || answer->threads->of_bucket[buckets[i]] == h->group))
+            sums[answer->tree->item_of[buckets[i]]] += sample_weight_in(
+                answer->profile, answer->selection->metric, h->first_sample + i, h->range);
+    }
 }
 
 int64_t timeline_hottest(const struct answer *answer, struct time_range range, uint32_t group,
                          entry_vec *rows)
 {
-    const struct profile *p = answer->profile;
-    struct idmap row_of = {0};
+    struct heat_search search = {.answer = answer, .range = range, .group = group};
+    size_t end, count = answer->tree->names->items.len;
     int64_t sum = 0;
-    size_t sample, last;
 
+    samples_in_range(answer->profile, range, &search.first_sample, &end);
+
+    int64_t *sums = pool_sums(end - MIN(search.first_sample, end), count, add_by_item, &search);
     rows->len = 0;
-    for (samples_in_range(p, range, &sample, &last); sample < last; sample++) {
-        uint32_t bucket = p->samples.bucket.at[sample];
-
-        if (!counts(answer, bucket) ||
-            (group != NO_ID && answer->threads->of_bucket[bucket] != group))
-            continue;
-        int64_t weight = sample_weight_in(p, answer->selection->metric, sample, range);
-        if (weight == 0)
-            continue;
-        uint32_t item = answer->tree->item_of[bucket];
-        uint32_t *row = idmap_slot(&row_of, item);
-        if (*row == NO_ID) {
-            *row = (uint32_t)rows->len;
-            vec_push(rows, (struct entry){.id = item});
-        }
-        rows->at[*row].self[SIDE_CURRENT] += weight;
-        sum += weight;
-    }
-    idmap_free(&row_of);
+    for (uint32_t item = 0; item < count; sum += sums[item++])
+        if (sums[item])
+            vec_push(rows, (struct entry){.id = item, .self[SIDE_CURRENT] = sums[item]});
+    free(sums);
     entries_sort(answer, answer->tree->names, rows->at, rows->len, sizeof *rows->at, SORT_SELF);
     return sum;
 }
@@ -322,17 +351,22 @@ void extents_init(struct extents *extents, const struct answer *answer)
     size_t count = answer->threads->list.len;
     struct gaps *gaps = NEW_ARRAY(struct gaps, count);
     int64_t shortest = INT64_MAX;
+    size_t wanted = 0; /* gaps that may yet be found */
 
-    for (size_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         gaps[i].last = NO_TIME;
-    for (size_t i = 0; i < p->samples.start.len; i++) {
+        wanted += thread_group_buckets(answer->threads, i).len ? GAPS_LOOKED_AT : 0;
+    }
+    for (size_t i = 0; wanted && i < p->samples.start.len; i++) {
         uint32_t group = answer->threads->of_bucket[p->samples.bucket.at[i]];
         int64_t start = p->samples.start.at[i];
 
         if (group == NO_ID || gaps[group].count == GAPS_LOOKED_AT)
             continue;
-        if (gaps[group].last != NO_TIME && start > gaps[group].last)
+        if (gaps[group].last != NO_TIME && start > gaps[group].last) {
             gaps[group].sizes[gaps[group].count++].key = (uint64_t)(start - gaps[group].last);
+            wanted--;
+        }
         gaps[group].last = start;
     }
     *extents = (struct extents){NEW_ARRAY(int64_t, count), p->samples.longest};
@@ -358,8 +392,8 @@ int64_t extent_of(const struct extents *extents, const struct answer *answer, si
 {
     const struct profile *p = answer->profile;
 
-    if (p->samples.duration.len && p->samples.duration.at[sample])
-        return p->samples.duration.at[sample];
+    if (sample_duration(p, sample))
+        return sample_duration(p, sample);
     return extents->interval[answer->threads->of_bucket[p->samples.bucket.at[sample]]];
 }
 
@@ -368,7 +402,7 @@ bool timeline_shows(const struct answer *answer, size_t sample)
     const struct profile *p = answer->profile;
     uint32_t bucket = p->samples.bucket.at[sample];
 
-    return counts(answer, bucket) && answer->selection->metric->weights.at[sample] != 0 &&
+    return counts(answer, bucket) && sample_weight(answer->selection->metric, sample) != 0 &&
            p->samples.start.at[sample] != NO_TIME && answer->threads->of_bucket[bucket] != NO_ID;
 }
 
@@ -388,7 +422,7 @@ static void add_sample(struct stretcher *s, size_t sample)
     uint32_t bucket = p->samples.bucket.at[sample], group = answer->threads->of_bucket[bucket];
     uint32_t node = answer->tree->node_of[bucket];
     bool blocked = answer->selection->blocked[bucket];
-    bool is_instant = !p->samples.duration.len || !p->samples.duration.at[sample];
+    bool is_instant = !sample_duration(p, sample);
     struct stretch next = {
         .kind = blocked ? STRETCH_BLOCKED : STRETCH_RUNNING,
         .group = group,

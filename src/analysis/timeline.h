@@ -47,11 +47,11 @@ struct time_grid {
 int64_t grid_cell_at(struct time_grid grid, int64_t time);
 int64_t grid_cell_start(struct time_grid grid, int64_t cell);
 /*
- * Adds the current side's self weight to `weights`, for `count` cells from `first` on. With
+ * The current side's self weight in `count` cells from `first` on, as an array to free. With
  * `holding`, an array over buckets, only of those that it marks.
  */
-void grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
-                const uint8_t *holding, int64_t *weights);
+int64_t *grid_weigh(const struct answer *answer, struct time_grid grid, int64_t first, size_t count,
+                    const uint8_t *holding);
 /* The hottest items of a range, for one thread group or NO_ID. Returns their self weight. */
 int64_t timeline_hottest(const struct answer *answer, struct time_range range, uint32_t group,
                          entry_vec *rows);

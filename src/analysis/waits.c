@@ -24,7 +24,7 @@ struct waits waits_through(const struct answer *answer, const uint8_t *items)
             struct waits *own = &waits[kind != SAMPLE_WAIT];
 
             own->count++;
-            own->longest = MAX(own->longest, p->samples.duration.at[sample]);
+            own->longest = MAX(own->longest, sample_duration(p, sample));
         }
     }
     free(kinds);

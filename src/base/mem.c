@@ -23,9 +23,19 @@ void mem_prepare(void)
 {
 #ifdef M_MMAP_THRESHOLD
     mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
-    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
+    mem_keep_freed(false);
     mallopt(M_TOP_PAD, HEAP_STEP);
     mallopt(M_ARENA_MAX, 1); /* what one thread frees, another needs */
+#endif
+}
+
+void mem_keep_freed(bool keeps)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_MAX, keeps ? 0 : UINT16_MAX);
+    mallopt(M_TRIM_THRESHOLD, keeps ? INT32_MAX : 2 * HEAP_STEP);
+#else
+    (void)keeps;
 #endif
 }
 

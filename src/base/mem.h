@@ -19,6 +19,12 @@
 
 /* Has the allocator reuse freed tables rather than map fresh pages for each. Call it first. */
 void mem_prepare(void);
+/*
+ * While it is on, even the largest tables stay for reuse once they are freed: on fresh pages a
+ * query takes half as long again. Tables that grow then have to be copied, so it is off during a
+ * load.
+ */
+void mem_keep_freed(bool keeps);
 /* Returns to the system what has been freed. */
 void mem_give_back(void);
 _Noreturn void mem_exhausted(void);

@@ -1,7 +1,6 @@
 #include "base/pool.h"
 
 #include <sched.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/thread.h"
@@ -13,7 +12,9 @@ static struct {
     pthread_cond_t has_work, has_finished;
     struct task *queue;
     unsigned jobs, workers, running, queued;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+    size_t grain;
+} pool = {.grain = 32768,
+          .lock = PTHREAD_MUTEX_INITIALIZER,
           .has_work = PTHREAD_COND_INITIALIZER,
           .has_finished = PTHREAD_COND_INITIALIZER};
 
@@ -168,6 +169,42 @@ void task_finish(struct task *task)
         task_cancel(task);
 }
 
+/* ---- Errands ---- */
+
+static bool note_progress(void *context, const char *what, uint64_t done, uint64_t total)
+{
+    struct errand *errand = context;
+
+    (void)what;
+    errand->done = done;
+    errand->total = total;
+    return !errand->is_unwanted;
+}
+
+void errand_start(struct errand *errand, void (*run)(void *context), void *context)
+{
+    *errand = (struct errand){.progress = {note_progress, errand}};
+    task_start(&errand->task, run, context);
+}
+
+bool errand_await(struct errand *errand, const struct progress *progress, const char *what,
+                  struct error *err)
+{
+    enum { PATIENCE_MS = 15 };
+
+    task_withdraw(&errand->task);
+    while (!task_await(&errand->task, PATIENCE_MS))
+        if (!progress_report(progress, what, errand->done, errand->total, err))
+            return false;
+    return true;
+}
+
+void errand_cancel(struct errand *errand)
+{
+    errand->is_unwanted = true;
+    task_cancel(&errand->task);
+}
+
 /* ---- Loops ---- */
 
 struct loop {
@@ -197,4 +234,77 @@ void pool_for(size_t count, void (*run)(void *context, size_t part), void *conte
     run_parts(&loop);
     for (size_t i = 0; i < helper_count; i++)
         task_cancel(&helpers[i]);
+}
+
+/* ---- Stripes ---- */
+
+void pool_set_grain(size_t indexes)
+{
+    pool.grain = indexes;
+}
+
+struct pass {
+    void (*run)(void *context, struct stripe stripe);
+    void *context;
+    size_t count, stripes;
+};
+
+static void run_stripe(void *context, size_t number)
+{
+    const struct pass *pass = context;
+
+    pass->run(pass->context, (struct stripe){pass->count * number / pass->stripes,
+                                             pass->count * (number + 1) / pass->stripes, number});
+}
+
+static size_t run_pass(struct pass pass)
+{
+    size_t most = pass.stripes > 1 ? pool_jobs() : 1;
+
+    pass.stripes = MAX(MIN(MIN(pass.stripes, most), MOST_STRIPES), 1);
+    pool_for(pass.stripes, run_stripe, &pass);
+    return pass.stripes;
+}
+
+size_t pool_stripes(size_t count, void (*run)(void *context, struct stripe stripe), void *context)
+{
+    return run_pass((struct pass){run, context, count, count / pool.grain});
+}
+
+struct summing {
+    void (*add)(const void *context, struct stripe stripe, int64_t *sums);
+    const void *context;
+    size_t width, stripes;
+    int64_t *sums[MOST_STRIPES];
+};
+
+static void sum_stripe(void *context, struct stripe stripe)
+{
+    struct summing *s = context;
+
+    s->add(s->context, stripe, s->sums[stripe.number] = NEW_ARRAY(int64_t, s->width));
+}
+
+static void join_sums(void *context, struct stripe stripe)
+{
+    const struct summing *s = context;
+
+    for (size_t other = 1; other < s->stripes; other++)
+        for (size_t i = stripe.from; i < stripe.to; i++)
+            s->sums[0][i] += s->sums[other][i];
+}
+
+int64_t *pool_sums(size_t count, size_t width,
+                   void (*add)(const void *context, struct stripe stripe, int64_t *sums),
+                   const void *context)
+{
+    struct summing s = {.add = add, .context = context, .width = width};
+    size_t worth = MIN(count / pool.grain, 2 * count / MAX(width, 1)); /* beside joining them */
+
+    s.stripes = run_pass((struct pass){sum_stripe, &s, count, worth});
+    if (s.stripes > 1)
+        pool_stripes(width, join_sums, &s);
+    for (size_t i = 1; i < s.stripes; i++)
+        free(s.sums[i]);
+    return s.sums[0];
 }

@@ -21,8 +21,8 @@ uint32_t *trie_depth_first(const struct trie *trie, uint32_t *ends)
 {
     const struct trie_node *nodes = trie->nodes.at;
     uint32_t count = (uint32_t)trie->nodes.len;
-    uint32_t *place = NEW_ARRAY(uint32_t, count); /* first the number of descendants */
-    uint32_t *next = NEW_ARRAY(uint32_t, count);  /* where a node's next child goes */
+    uint32_t *place = NEW_ARRAY(uint32_t, count);           /* first the number of descendants */
+    uint32_t *next = mem_resize(NULL, count, sizeof *next); /* where a node's next child goes */
 
     for (uint32_t i = count - 1; i > TRIE_ROOT; i--)
         place[nodes[i].parent] += place[i] + 1;

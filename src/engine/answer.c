@@ -56,3 +56,16 @@ uint8_t *answer_search(const struct answer *answer, const struct frame_names *na
 {
     return match_items(answer->catalog, names, answer->query.match, answer->query.raw, err);
 }
+
+const void *answer_derive(const struct answer *answer, derivation *make, const void *input)
+{
+    derived_vec *known = answer->selection->derived;
+
+    for (size_t i = 0; i < known->len; i++)
+        if (known->at[i].make == make && known->at[i].input == input)
+            return known->at[i].result;
+
+    void *result = make(answer);
+    vec_push(known, (struct derived){make, counted_keep(input), result});
+    return result;
+}

@@ -1,61 +1,30 @@
 #include "engine/calltree.h"
 
 #include "base/counted.h"
-#include "engine/cycles.h"
+#include "base/pool.h"
 #include "engine/match.h"
+#include "engine/sapling.h"
 
-enum { MOST_LISTED = 6, AHEAD = 16 };
-
-/* TRIE_ROOT stands for none. */
-struct kin {
-    uint32_t latest_child, earlier_sibling;
-};
+enum { AHEAD = 16 };
 
 struct deriver {
     struct catalog *catalog;
     const struct query *query;
     const struct frame_names *names;
     uint8_t *fate, *is_hidden; /* for each frame */
-    struct trie trie;
-    struct cycles cycles;
-    VEC(struct kin) kin; /* for each node */
-    uint32_t *node_of;   /* for each stack */
-    uint8_t *has_ended;  /* for each stack: a frame on it takes its callees */
+    struct sapling sapling;
+    struct calltree *tree;
+    uint32_t *node_of;  /* for each stack */
+    uint8_t *has_ended; /* for each stack: a frame on it takes its callees */
     uint8_t *starts_thread;
-    bool tidies, collapses; /* neither can be done to edges */
+    bool tidies; /* which cannot be done to edges */
 };
-
-/*
- * Stacks come depth first, so a node's children were made a moment ago and are still in the cache,
- * as a hash table would not be. Only those after the first few go to the trie's table.
- */
-static inline uint32_t child_of(struct deriver *d, uint32_t parent, uint32_t item)
-{
-    uint32_t latest = d->kin.at[parent].latest_child, fresh = (uint32_t)d->kin.len;
-    int listed = 0;
-
-    for (uint32_t child = latest; child; child = d->kin.at[child].earlier_sibling, listed++)
-        if (d->trie.nodes.at[child].key == item)
-            return child;
-    if (listed == MOST_LISTED) {
-        uint32_t child = trie_branch(&d->trie, parent, item);
-
-        if (child != fresh)
-            return child;
-    } else {
-        vec_push(&d->trie.nodes, (struct trie_node){parent, item});
-        d->kin.at[parent].latest_child = fresh;
-    }
-    vec_push(&d->kin, (struct kin){TRIE_ROOT, latest});
-    return fresh;
-}
 
 static inline uint32_t push(struct deriver *d, uint32_t parent, uint32_t item)
 {
-    if (d->trie.nodes.at[parent].key == item && d->names->items.at[item].merges)
+    if (d->sapling.trie.nodes.at[parent].key == item && d->names->items.at[item].merges)
         return parent;
-    uint32_t earlier = d->collapses ? cycles_close(&d->cycles, parent, item) : NO_ID;
-    return earlier != NO_ID ? earlier : child_of(d, parent, item);
+    return sapling_child(&d->sapling, parent, item);
 }
 
 static bool is_part(const struct deriver *d, uint32_t frame)
@@ -134,9 +103,6 @@ static bool map_stacks(struct deriver *d, struct error *err)
     size_t count = p->stacks.nodes.len;
     bool ok = true;
 
-    vec_reserve(&d->trie.nodes, count);
-    vec_reserve(&d->kin, count);
-    vec_push(&d->kin, (struct kin){0});
     for (size_t i = 1; ok && i < count; i++) {
         struct trie_node stack = p->stacks.nodes.at[i];
         uint32_t node = d->node_of[stack.parent];
@@ -183,63 +149,50 @@ static uint32_t shown_leaf(const struct deriver *d, uint32_t *known, uint32_t st
     return known[top];
 }
 
-static void map_buckets(struct deriver *d, struct calltree *tree)
+/* Those whose leaf is shown. The rest get no node. */
+static void map_plain_buckets(void *context, struct stripe stripe)
+{
+    const struct deriver d = *(const struct deriver *)context;
+    const struct calltree tree = *d.tree;
+    const struct bucket *buckets = d.catalog->profile->buckets.at;
+
+    for (size_t i = stripe.from; i < stripe.to; i++) {
+        uint32_t stack = buckets[i].stack, leaf = d.catalog->leaf_frames[i],
+                 node = d.node_of[stack];
+
+        tree.node_of[i] = d.fate[leaf] == FRAME_SHOWN && !d.has_ended[stack] ? node : TRIE_ROOT;
+        tree.leaf_of[i] = leaf;
+        tree.item_of[i] = d.sapling.trie.nodes.at[node].key;
+    }
+}
+
+static void map_buckets(struct deriver *d)
 {
     const struct profile *p = d->catalog->profile;
+    struct calltree *tree = d->tree;
     uint32_t *shown = NULL;
 
-    tree->node_of = NEW_ARRAY(uint32_t, p->buckets.len);
-    tree->leaf_of = NEW_ARRAY(uint32_t, p->buckets.len);
-    tree->item_of = NEW_ARRAY(uint32_t, p->buckets.len);
+    tree->node_of = mem_resize(NULL, p->buckets.len, sizeof(uint32_t));
+    tree->leaf_of = mem_resize(NULL, p->buckets.len, sizeof(uint32_t));
+    tree->item_of = mem_resize(NULL, p->buckets.len, sizeof(uint32_t));
+    pool_stripes(p->buckets.len, map_plain_buckets, d);
     for (size_t i = 0; i < p->buckets.len; i++) {
-        uint32_t stack = p->buckets.at[i].stack, leaf = d->catalog->leaf_frames[i];
-        uint32_t node = d->node_of[stack];
+        if (tree->node_of[i] != TRIE_ROOT)
+            continue;
+        uint32_t stack = p->buckets.at[i].stack, leaf = tree->leaf_of[i], node = d->node_of[stack];
 
         if (node == TRIE_ROOT) { /* tidying never takes a chain's last frame, but hiding does */
             leaf = d->is_hidden[leaf] ? no_stack_frame(p) : leaf;
-            node = child_of(d, TRIE_ROOT, d->names->of_frame[leaf]);
-        } else if (d->fate[leaf] != FRAME_SHOWN || d->has_ended[stack]) {
+            node = sapling_child(&d->sapling, TRIE_ROOT, d->names->of_frame[leaf]);
+        } else {
             shown = shown ? shown : mem_ids(p->stacks.nodes.len);
             leaf = shown_leaf(d, shown, stack);
         }
         tree->node_of[i] = node;
         tree->leaf_of[i] = leaf;
-        tree->item_of[i] = d->trie.nodes.at[node].key;
+        tree->item_of[i] = d->sapling.trie.nodes.at[node].key;
     }
     free(shown);
-}
-
-/* Puts the nodes in depth-first order, and returns where each went. */
-static uint32_t *lay_out(const struct trie *trie, struct calltree *tree)
-{
-    const struct trie_node *nodes = trie->nodes.at;
-    uint32_t count = (uint32_t)trie->nodes.len;
-
-    tree->count = count;
-    tree->parent = NEW_ARRAY(uint32_t, count);
-    tree->end = NEW_ARRAY(uint32_t, count);
-    tree->item = NEW_ARRAY(uint32_t, count);
-
-    uint32_t *place = trie_depth_first(trie, tree->end);
-    for (uint32_t i = 1; i < count; i++) {
-        tree->parent[place[i]] = place[nodes[i].parent];
-        tree->item[place[i]] = nodes[i].key;
-    }
-    return place;
-}
-
-static void find_recursion(struct calltree *tree, bool of_edges)
-{
-    uint32_t *covered_until = NEW_ARRAY(uint32_t, tree->names->items.len);
-
-    tree->recurs = NEW_ARRAY(uint8_t, tree->count);
-    for (uint32_t node = 1; node < tree->count; node++) {
-        uint32_t *until = &covered_until[tree->item[node]];
-
-        tree->recurs[node] = of_edges ? tree->parent[node] != ROOT_NODE : node < *until;
-        *until = MAX(*until, tree->end[node]);
-    }
-    free(covered_until);
 }
 
 static bool decide_fates(struct deriver *d, struct error *err)
@@ -290,7 +243,6 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
 {
     const struct profile *p = catalog->profile;
     struct frame_names *names = catalog_names(catalog, query->by, query->raw, err);
-    struct calltree *tree = NULL;
 
     if (!names || (!query->raw && !classify_tidying(catalog, err)))
         return NULL;
@@ -299,66 +251,26 @@ const struct calltree *calltree_build(struct catalog *catalog, const struct quer
                         .query = query,
                         .names = names,
                         .tidies = !query->raw && !p->has_edges,
-                        .collapses = query->collapse && !p->has_edges,
                         .fate = catalog_frame_marks(catalog),
                         .is_hidden = catalog_frame_marks(catalog),
                         .has_ended = NEW_ARRAY(uint8_t, p->stacks.nodes.len),
                         .starts_thread = NEW_ARRAY(uint8_t, names->items.len),
                         .node_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len)};
-    trie_init(&d.trie);
-    d.cycles.trie = &d.trie;
+    sapling_init(&d.sapling, p->stacks.nodes.len);
     if (decide_fates(&d, err) && map_stacks(&d, err)) {
-        tree = NEW_COUNTED(struct calltree, release);
-        tree->names = names;
-        tree->starts_thread = d.starts_thread;
-        d.starts_thread = NULL;
-        map_buckets(&d, tree);
-        uint32_t *place = lay_out(&d.trie, tree);
-        for (size_t i = 0; i < p->buckets.len; i++)
-            tree->node_of[i] = place[tree->node_of[i]];
-        free(place);
-        find_recursion(tree, p->has_edges);
-        tree->fate = d.fate;
-        d.fate = NULL;
+        d.tree = NEW_COUNTED(struct calltree, release);
+        *d.tree =
+            (struct calltree){.names = names, .starts_thread = d.starts_thread, .fate = d.fate};
+        map_buckets(&d);
+    } else {
+        free(d.starts_thread);
+        free(d.fate);
     }
-    trie_free(&d.trie);
-    cycles_free(&d.cycles);
-    vec_free(&d.kin);
     free(d.node_of);
     free(d.has_ended);
-    free(d.starts_thread);
-    free(d.fate);
     free(d.is_hidden);
-    return tree;
-}
-
-void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items)
-{
-    size_t end = items->len;
-
-    for (uint32_t at = node; at != ROOT_NODE; at = tree->parent[at])
-        end++;
-    vec_resize(items, end);
-    for (; node != ROOT_NODE; node = tree->parent[node])
-        items->at[--end] = tree->item[node];
-}
-
-int64_t calltree_sum(const struct calltree *tree, const uint8_t *items, const int64_t *total)
-{
-    int64_t sum = 0;
-
-    for (uint32_t node = 1; (node = calltree_find(tree, items, node)) < tree->count;
-         node = tree->end[node])
-        sum += total[node];
-    return sum;
-}
-
-int64_t calltree_item_sum(const struct calltree *tree, uint32_t item, const int64_t *total)
-{
-    uint8_t *items = NEW_ARRAY(uint8_t, tree->names->items.len);
-
-    items[item] = true;
-    int64_t sum = calltree_sum(tree, items, total);
-    free(items);
-    return sum;
+    if (d.tree)
+        sapling_plant(&d.sapling, p, d.tree);
+    sapling_free(&d.sapling);
+    return d.tree;
 }

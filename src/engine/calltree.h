@@ -21,7 +21,7 @@ enum frame_fate { FRAME_SHOWN, FRAME_SKIPPED, FRAME_TAKES_CALLERS, FRAME_TAKES_C
 
 struct calltree {
     struct frame_names *names;    /* borrowed from the catalog, unless it is split */
-    const struct calltree *whole; /* that it is a split of, or NULL */
+    const struct calltree *whole; /* that it was split or collapsed from, or NULL */
     uint32_t count;
     uint32_t *parent, *end, *item;
     uint8_t *recurs;        /* an ancestor has the same item; or it is an edge */
@@ -32,11 +32,13 @@ struct calltree {
     uint8_t *fate; /* for each frame */
 };
 
-/* Counted. NULL on failure. */
+/* Counted. NULL on failure. Recursion is left to cycles.h. */
 const struct calltree *calltree_build(struct catalog *catalog, const struct query *query,
                                       struct error *err);
-/* All that a split tree does not share with the whole one. */
+/* All that such a tree does not share with the whole one. */
 void calltree_free_nodes(struct calltree *tree);
+/* Each node's weight with that of all below it, as an array to free. */
+int64_t *calltree_totals(const struct calltree *tree, const int64_t *leaf);
 /* Appends the items from the root down to a node. */
 void calltree_path(const struct calltree *tree, uint32_t node, id_vec *items);
 /* The weight of the chains that hold a marked item, each once, from the totals by node. */

@@ -1,6 +1,8 @@
 #include "engine/engine.h"
 
 #include "engine/chain_marks.h"
+#include "engine/cycles.h"
+#include "engine/foresight.h"
 #include "engine/split.h"
 #include "query/options.h"
 
@@ -12,10 +14,15 @@ struct cached {
     const void *stage;
 };
 
+/* The answers that undo and toggles come back to. */
+enum { RECENT_COUNT = 3 };
+
 struct engine {
     struct catalog catalog;
-    VEC(struct cached) cache; /* a stage comes after its inputs */
-    const struct answer *latest;
+    VEC(struct cached) cache;                  /* a stage comes after its inputs */
+    const struct answer *recent[RECENT_COUNT]; /* the latest first, each of another selection */
+    struct foresight *foresight;               /* or NULL */
+    const struct calltree *foreseen;           /* what that came to, or NULL */
 };
 
 struct engine *engine_new(const struct profile *profile, const struct rules *rules,
@@ -31,7 +38,7 @@ void engine_free(struct engine *engine)
 {
     if (!engine)
         return;
-    counted_drop(engine->latest);
+    engine_forget(engine);
     for (size_t i = 0; i < engine->cache.len; i++)
         counted_drop(engine->cache.at[i].stage);
     vec_free(&engine->cache);
@@ -66,7 +73,7 @@ static const void *remember(struct engine *engine, enum stage_kind kind, uint64_
 #define CACHED(engine, kind, key, make)                                                            \
     (recall(engine, kind, key) ? recall(engine, kind, key) : remember(engine, kind, key, make))
 
-/* One set of weights is spared, since a range costs a pass over samples and often comes back. */
+/* Thread groups stay, as there are only two, and so does one set of weights. */
 static void forget_unused(struct engine *engine)
 {
     bool has_spared = false;
@@ -74,7 +81,7 @@ static void forget_unused(struct engine *engine)
     for (size_t i = engine->cache.len; i--;) {
         struct cached *at = &engine->cache.at[i];
 
-        if (counted_is_shared(at->stage))
+        if (counted_is_shared(at->stage) || at->kind == THREADS)
             continue;
         if (at->kind == WEIGHTS && !has_spared) {
             has_spared = true;
@@ -83,6 +90,37 @@ static void forget_unused(struct engine *engine)
         counted_drop(at->stage);
         memmove(at, at + 1, (--engine->cache.len - i) * sizeof *at);
     }
+}
+
+static void make_recent(struct engine *engine, const struct answer *answer)
+{
+    size_t at = 0;
+
+    while (at + 1 < RECENT_COUNT && engine->recent[at] &&
+           engine->recent[at]->selection != answer->selection)
+        at++;
+    counted_drop(engine->recent[at]);
+    for (; at; at--)
+        engine->recent[at] = engine->recent[at - 1];
+    engine->recent[0] = counted_keep(answer);
+}
+
+void engine_forget(struct engine *engine)
+{
+    for (size_t i = 0; i < RECENT_COUNT; i++) {
+        counted_drop(engine->recent[i]);
+        engine->recent[i] = NULL;
+    }
+    foresight_free(engine->foresight);
+    counted_drop(engine->foreseen);
+    engine->foresight = NULL;
+    engine->foreseen = NULL;
+    forget_unused(engine);
+}
+
+void engine_foresee(struct engine *engine, enum grouping by, bool raw)
+{
+    engine->foresight = foresight_start(&engine->catalog, by, raw);
 }
 
 /* ---- The stages ---- */
@@ -110,13 +148,37 @@ static const struct thread_groups *split_of(struct engine *engine, struct words 
     return CACHED(engine, SPLIT, words_hash(0, keys), split_groups(&engine->catalog, keys, err));
 }
 
+/* It stays in the cache until engine_forget. False if waiting for it is cancelled. */
+static bool take_foreseen(struct engine *engine, const struct query *query, struct error *err)
+{
+    struct query plain = {.by = query->by, .raw = query->raw};
+
+    if (!foresight_is_of(engine->foresight, &plain))
+        return true;
+    if (!foresight_await(engine->foresight, engine->catalog.progress, err))
+        return false;
+    engine->foreseen = counted_keep(remember(engine, TREE, query_key(&plain, STAGE_TREE),
+                                             foresight_take(engine->foresight, &engine->catalog)));
+    engine->foresight = NULL;
+    return true;
+}
+
 static const struct calltree *tree_of(struct engine *engine, const struct query *query,
                                       struct words keys, struct error *err)
 {
+    struct catalog *catalog = &engine->catalog;
+    struct query unfolded = *query;
     uint64_t key = query_key(query, STAGE_TREE);
-    const struct calltree *whole =
-        CACHED(engine, TREE, key, calltree_build(&engine->catalog, query, err));
 
+    unfolded.collapse = false;
+    if (!take_foreseen(engine, query, err))
+        return NULL;
+
+    const struct calltree *whole =
+        CACHED(engine, TREE, query_key(&unfolded, STAGE_TREE), calltree_build(catalog, query, err));
+    if (whole && query->collapse && !catalog->profile->has_edges &&
+        memchr(whole->recurs, true, whole->count))
+        whole = CACHED(engine, TREE, key, cycles_collapse(catalog, whole, err));
     if (!whole || keys.len == 0)
         return whole;
     const struct thread_groups *groups = split_of(engine, keys, err);
@@ -163,6 +225,8 @@ static const struct selection *make_selection(struct engine *engine, const struc
         !filter_labels(engine, query, &in, err) ||
         (picks_threads && !(in.threads = threads_of(engine, query->raw, err))))
         return NULL;
+    if (!progress_report(catalog->progress, "weighing", 0, 0, err))
+        return NULL;
     in.whole = weights_of(engine, metric, (struct time_range){0});
     in.in_range = weights_of(engine, metric, query->range);
     in.in_base_range =
@@ -208,6 +272,9 @@ static const struct answer *ask(struct engine *engine, const struct query *query
               extras_build(engine->catalog.profile, query, selection, weights_of, engine, err))))
         return NULL;
 
+    if (!progress_report(engine->catalog.progress, "summing up", 0, 0, err))
+        return NULL;
+
     struct answer *answer = NEW_COUNTED(struct answer, release_answer);
     *answer = (struct answer){.query = *query,
                               .profile = engine->catalog.profile,
@@ -217,8 +284,7 @@ static const struct answer *ask(struct engine *engine, const struct query *query
                               .threads = counted_keep(threads),
                               .extras = counted_keep(extras),
                               .live = extras ? extras->live : selection->live};
-    counted_drop(engine->latest);
-    engine->latest = counted_keep(answer);
+    make_recent(engine, answer);
     return answer;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/selection.h"
 
 #include "base/counted.h"
+#include "base/pool.h"
 #include "engine/edges.h"
 #include "query/options.h"
 
@@ -92,6 +93,42 @@ static bool picks_leaves_alone(const struct thread_groups *groups, const uint8_t
     return (kept && groups->lacks_chains) || (wanted->labels && wanted->labels->lacks_chains);
 }
 
+struct assigning {
+    const struct profile *profile;
+    const struct selection *selection;
+    const struct thread_uses *by_thread;
+    const uint8_t *kept, *has_labels; /* by thread group, and by bucket; or NULL */
+    bool excludes_blocked;
+    uint8_t *uses;
+};
+
+/* Its one sum counts the chains that stand in for leaves. */
+static void assign_stripe(const void *context, struct stripe stripe, int64_t *sums)
+{
+    const struct assigning a = *(const struct assigning *)context;
+    const struct bucket *buckets = a.profile->buckets.at;
+    const uint32_t *group_of = a.kept ? a.selection->inputs.threads->of_bucket : NULL;
+    const uint32_t *entry_of = a.kept ? a.selection->inputs.threads->entry_of_bucket : NULL;
+    const uint8_t *passes = a.selection->inputs.passes, *blocked = a.selection->blocked;
+
+    for (size_t i = stripe.from; i < stripe.to; i++) {
+        const struct thread_uses *of_thread = &a.by_thread[buckets[i].thread];
+        uint8_t flags = buckets[i].flags & SAMPLE_EDGE;
+        uint8_t use = !flags                       ? of_thread->whole
+                      : flags == SAMPLE_LEAF_ONLY  ? of_thread->leaf_only
+                      : flags == SAMPLE_CHAIN_ONLY ? of_thread->chain_only
+                                                   : 0;
+        bool is_picked = !a.kept || (group_of[i] != NO_ID && a.kept[group_of[i]]) ||
+                         (entry_of && entry_of[i] != NO_ID && a.kept[entry_of[i]]);
+
+        is_picked &= !a.has_labels || a.has_labels[i];
+        use = (uint8_t)(use * (is_picked & passes[i]));
+        if (flags == SAMPLE_CHAIN_ONLY && use & FOR_SELF)
+            ++*sums;
+        a.uses[i] = (uint8_t)(use | INCLUDED * ((use != 0) & !(a.excludes_blocked & blocked[i])));
+    }
+}
+
 static bool assign_uses(const struct catalog *catalog, const struct query *query,
                         const struct side_query *wanted, struct selection *s,
                         struct selection_side *side, struct error *err)
@@ -114,25 +151,16 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
     }
 
     struct thread_uses *uses = uses_by_thread(catalog, query, groups, kept, wanted);
-    const uint32_t *entry_of = kept ? groups->entry_of_bucket : NULL;
-    const uint8_t *passes = s->inputs.passes;
-    const uint8_t *has_labels = wanted->labels ? wanted->labels->of_bucket : NULL;
-    for (size_t i = 0; i < p->buckets.len; i++) {
-        const struct bucket *bucket = &p->buckets.at[i];
-        uint32_t group = kept ? groups->of_bucket[i] : NO_ID;
-        uint8_t use = bucket_is_edge(bucket)              ? 0
-                      : bucket->flags & SAMPLE_LEAF_ONLY  ? uses[bucket->thread].leaf_only
-                      : bucket->flags & SAMPLE_CHAIN_ONLY ? uses[bucket->thread].chain_only
-                                                          : uses[bucket->thread].whole;
-
-        if (entry_of && entry_of[i] != NO_ID && kept[entry_of[i]])
-            group = entry_of[i];
-        bool is_picked = !kept || (group != NO_ID && kept[group]);
-        is_picked &= !has_labels || has_labels[i];
-        use = (uint8_t)(use * (is_picked & passes[i]));
-        s->self_from_chains |= bucket->flags & SAMPLE_CHAIN_ONLY && use & FOR_SELF;
-        side->uses[i] = use && !(query->exclude_blocked && s->blocked[i]) ? use | INCLUDED : use;
-    }
+    struct assigning assigning = {.profile = p,
+                                  .selection = s,
+                                  .by_thread = uses,
+                                  .kept = kept,
+                                  .has_labels = wanted->labels ? wanted->labels->of_bucket : NULL,
+                                  .excludes_blocked = query->exclude_blocked,
+                                  .uses = side->uses};
+    int64_t *stand_ins = pool_sums(p->buckets.len, 1, assign_stripe, &assigning);
+    s->self_from_chains |= *stand_ins > 0;
+    free(stand_ins);
     if (s->has_edges)
         edges_assign_uses(p, side->uses);
     free(uses);
@@ -140,39 +168,94 @@ static bool assign_uses(const struct catalog *catalog, const struct query *query
     return true;
 }
 
-void selection_sum_up(const struct calltree *tree, int64_t *weights)
+enum { SELF_SUM, SELF_WHOLE, CHAIN_SUM, CHAIN_WHOLE, KEPT, BLOCKED, SUM_COUNT };
+
+struct stray {
+    uint32_t node;
+    int64_t weight;
+};
+
+struct summing {
+    const struct selection *selection;
+    struct selection_side side;
+    size_t bucket_count;
+    const uint8_t *only; /* the buckets to put on the tree; NULL for all */
+    int64_t sums[MOST_STRIPES][SUM_COUNT];
+    VEC(struct stray) strays[MOST_STRIPES];
+};
+
+/*
+ * Buckets and nodes lie in much the same order. So a stripe of the one owns the same part of the
+ * other, and leaves what falls outside it for afterwards.
+ */
+static void sum_stripe(void *context, struct stripe stripe)
 {
-    for (uint32_t node = tree->count - 1; node > ROOT_NODE; node--)
-        weights[tree->parent[node]] += weights[node];
+    struct summing *summing = context;
+    const struct selection_side s = summing->side;
+    const struct calltree *tree = summing->selection->inputs.tree;
+    const uint8_t *is_blocked = summing->selection->blocked, *only = summing->only;
+    const uint32_t *node_of = tree->node_of;
+    size_t all = MAX(summing->bucket_count, 1), first = tree->count * stripe.from / all;
+    size_t owned =
+        (stripe.to == summing->bucket_count ? tree->count : tree->count * stripe.to / all) - first;
+    int64_t own[SUM_COUNT] = {0}; /* or any store to `leaf` would send them all to memory */
+
+    memset(s.leaf + first, 0, owned * sizeof *s.leaf);
+    for (size_t i = stripe.from; i < stripe.to; i++) {
+        int64_t self = selection_weight(&s, i, FOR_SELF);
+        int64_t chain = selection_weight(&s, i, FOR_CHAIN) * (!only || only[i]);
+        int64_t kept = s.weight[i] * (s.uses[i] & FOR_SELF);
+
+        if (node_of[i] - first < owned)
+            s.leaf[node_of[i]] += chain;
+        else if (chain)
+            vec_push(&summing->strays[stripe.number], (struct stray){node_of[i], chain});
+        own[SELF_SUM] += self;
+        own[SELF_WHOLE] += llabs(self);
+        own[CHAIN_SUM] += chain;
+        own[CHAIN_WHOLE] += llabs(chain);
+        own[KEPT] += kept;
+        own[BLOCKED] += kept * is_blocked[i];
+    }
+    memcpy(summing->sums[stripe.number], own, sizeof own);
+}
+
+/* The side with new sums and leaves. */
+static struct selection_side sum_leaves(const struct selection *selection, size_t count,
+                                        struct selection_side side, const uint8_t *only)
+{
+    side.leaf = mem_resize(NULL, selection->inputs.tree->count, sizeof *side.leaf);
+
+    struct summing s = {.selection = selection, .side = side, .bucket_count = count, .only = only};
+    int64_t sums[SUM_COUNT] = {0};
+    for (size_t stripe = pool_stripes(count, sum_stripe, &s); stripe--;) {
+        for (size_t i = 0; i < SUM_COUNT; i++)
+            sums[i] += s.sums[stripe][i];
+        for (size_t i = 0; i < s.strays[stripe].len; i++)
+            side.leaf[s.strays[stripe].at[i].node] += s.strays[stripe].at[i].weight;
+        vec_free(&s.strays[stripe]);
+    }
+    side.self_sum = sums[SELF_SUM];
+    side.self_whole = sums[SELF_WHOLE];
+    side.chain_sum = sums[CHAIN_SUM];
+    side.chain_whole = sums[CHAIN_WHOLE];
+    side.kept = sums[KEPT];
+    side.blocked = sums[BLOCKED];
+    return side;
 }
 
 void selection_sum_side(const struct selection *selection, size_t count,
                         struct selection_side *side)
 {
-    const struct calltree *tree = selection->inputs.tree;
-    size_t bytes = tree->count * sizeof(int64_t);
-    const uint8_t *is_blocked = selection->blocked;
-    /* A copy, since any store to `leaf` might change *side, and so every sum would go to memory. */
-    struct selection_side s = *side;
+    free(side->leaf);
+    free(side->total);
+    *side = sum_leaves(selection, count, *side, NULL);
+    side->total = calltree_totals(selection->inputs.tree, side->leaf);
+}
 
-    s.leaf = memset(mem_resize(s.leaf, bytes, 1), 0, bytes);
-    s.self_sum = s.chain_sum = s.self_whole = s.chain_whole = s.kept = s.blocked = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t self = selection_weight(&s, i, FOR_SELF);
-        int64_t chain = selection_weight(&s, i, FOR_CHAIN);
-        int64_t kept = s.weight[i] * (s.uses[i] & FOR_SELF);
-
-        s.leaf[tree->node_of[i]] += chain;
-        s.self_sum += self;
-        s.self_whole += llabs(self);
-        s.chain_sum += chain;
-        s.chain_whole += llabs(chain);
-        s.kept += kept;
-        s.blocked += kept * is_blocked[i];
-    }
-    *side = s;
-    side->total = memcpy(mem_resize(side->total, bytes, 1), side->leaf, bytes);
-    selection_sum_up(tree, side->total);
+int64_t *selection_blocked_leaves(const struct selection *selection, size_t count)
+{
+    return sum_leaves(selection, count, selection->sides[SIDE_CURRENT], selection->blocked).leaf;
 }
 
 /* ---- Both sides ---- */
@@ -188,15 +271,37 @@ void selection_mark_live(const struct calltree *tree, const int64_t *first, cons
     }
 }
 
+struct marking {
+    const struct selection_side *first, *second;
+    uint8_t *live;
+};
+
+/* Where no weights cancel out, a node's own sums tell all. */
+static void mark_stripe(void *context, struct stripe stripe)
+{
+    const struct marking *m = context;
+    const int64_t *leaf = m->first->leaf, *total = m->first->total;
+    const int64_t *other_leaf = m->second->leaf, *other_total = m->second->total;
+    uint8_t *live = m->live;
+
+    for (size_t i = stripe.from; i < stripe.to; i++)
+        live[i] = (uint8_t)(NODE_ENDS_CHAINS * ((leaf[i] | other_leaf[i]) != 0) |
+                            NODE_HAS_LIVE_CHILD *
+                                ((total[i] != leaf[i]) | (other_total[i] != other_leaf[i])));
+}
+
 static void mark_live(struct selection *s, int side_count)
 {
     const struct calltree *tree = s->inputs.tree;
+    const struct selection_side *first = s->sides, *second = &s->sides[side_count - 1];
 
-    s->live = memset(mem_resize(s->live, tree->count, 1), 0, tree->count);
+    s->live = mem_resize(s->live, tree->count, 1);
     if (s->has_edges)
-        selection_mark_live(tree, s->sides[0].total, s->sides[side_count - 1].total, s->live);
+        selection_mark_live(tree, first->total, second->total, memset(s->live, 0, tree->count));
+    else if (first->chain_sum != first->chain_whole || second->chain_sum != second->chain_whole)
+        selection_mark_live(tree, first->leaf, second->leaf, memset(s->live, 0, tree->count));
     else
-        selection_mark_live(tree, s->sides[0].leaf, s->sides[side_count - 1].leaf, s->live);
+        pool_stripes(tree->count, mark_stripe, &(struct marking){first, second, s->live});
 }
 
 /*
@@ -316,6 +421,12 @@ static void release(void *block)
         free(s->sides[i].is_bound);
     }
     free(s->live);
+    for (size_t i = 0; i < s->derived->len; i++) {
+        free(s->derived->at[i].result);
+        counted_drop(s->derived->at[i].input);
+    }
+    vec_free(s->derived);
+    free(s->derived);
     hold_inputs(&s->inputs, false);
 }
 
@@ -330,7 +441,8 @@ const struct selection *selection_build(const struct catalog *catalog, const str
                             .has_chains = profile_has_chains(catalog->profile),
                             .has_edges = catalog->profile->has_edges &&
                                          edges_fit(catalog->profile, inputs->tree),
-                            .blocked = inputs->blocked};
+                            .blocked = inputs->blocked,
+                            .derived = NEW(derived_vec)};
     s->has_totals = s->has_chains || (s->has_edges && !metric_counts_calls(s->metric));
     if (select_sides(catalog, query, s, err))
         return s;

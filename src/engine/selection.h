@@ -45,6 +45,18 @@ struct selection_inputs {
     const struct weights *whole, *in_range, *in_base_range;
 };
 
+struct answer;
+typedef void *derivation(const struct answer *answer);
+
+/* See answer_derive. */
+struct derived {
+    derivation *make;
+    const void *input;
+    void *result;
+};
+
+typedef VEC(struct derived) derived_vec;
+
 struct selection {
     struct selection_inputs inputs;
     const struct metric *metric;
@@ -57,6 +69,7 @@ struct selection {
     bool self_from_chains;  /* although the capture lists leaves apart */
     const uint8_t *blocked; /* for each bucket, after the query's marks */
     uint8_t *live;          /* for each node; 0 unless a selected chain passes through */
+    derived_vec *derived;
 };
 
 /* Counted, and it keeps its inputs. NULL on failure. */
@@ -77,11 +90,11 @@ static inline int64_t selection_weight(const struct selection_side *side, size_t
     return side->weight[bucket] * selection_counts(side, bucket, use);
 }
 
-/* Adds every node's weight to all its ancestors. */
-void selection_sum_up(const struct calltree *tree, int64_t *weights);
 /* Works out a side's sums, and its weights on the tree, from its `weight` and `uses`. */
 void selection_sum_side(const struct selection *selection, size_t bucket_count,
                         struct selection_side *side);
+/* The blocked part of the current side's `leaf`, as an array to free. */
+int64_t *selection_blocked_leaves(const struct selection *selection, size_t bucket_count);
 /* Adds the liveness of the nodes at which either array has a weight, and of those above them. */
 void selection_mark_live(const struct calltree *tree, const int64_t *first, const int64_t *second,
                          uint8_t *live);

@@ -41,6 +41,13 @@ struct thread_groups {
     struct arena arena;
 };
 
+static inline struct ids thread_group_buckets(const struct thread_groups *groups, uint32_t group)
+{
+    const uint32_t *first = &groups->first_bucket[group];
+
+    return (struct ids){groups->buckets + first[0], first[1] - first[0]};
+}
+
 /* For those who make them: none yet, counted; one with nothing else known; and the last step. */
 struct thread_groups *thread_groups_new(void);
 struct thread_group thread_group_named(const char *name);

@@ -20,7 +20,7 @@ struct weights {
     const struct metric *metric;
     struct time_range range;
     int64_t self_sums[2]; /* of the current captures, and of the base's; only without a range */
-    int64_t of_bucket[];
+    int64_t *of_bucket;
 };
 
 /* Counted. */

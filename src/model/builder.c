@@ -121,7 +121,7 @@ static void measure_times(struct builder *b)
     int64_t end = capture->end == NO_TIME ? INT64_MIN : clamp_time(capture->end);
 
     for (size_t i = b->first_sample; i < p->samples.start.len; i++) {
-        int64_t duration = i < p->samples.duration.len ? p->samples.duration.at[i] : 0;
+        int64_t duration = i < p->samples.duration.len ? sample_duration(p, i) : 0;
 
         if (p->samples.start.at[i] == NO_TIME)
             continue;

@@ -37,11 +37,11 @@ void profile_free(struct profile *profile)
     trie_free(&profile->label_sets);
     vec_free(&profile->buckets);
     for (size_t i = 0; i < profile->metrics.len; i++)
-        vec_free(&profile->metrics.at[i].weights);
+        numbers_free(&profile->metrics.at[i].weights);
     vec_free(&profile->metrics);
     vec_free(&profile->samples.bucket);
     vec_free(&profile->samples.start);
-    vec_free(&profile->samples.duration);
+    numbers_free(&profile->samples.duration);
     vec_free(&profile->marks);
     vec_free(&profile->facts);
     warnings_free(&profile->warnings);

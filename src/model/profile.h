@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/numbers.h"
 #include "base/strtab.h"
 #include "base/trie.h"
 #include "base/warnings.h"
@@ -259,8 +260,8 @@ struct metric {
     bool is_grouped; /* it was recorded to be read beside the others that are */
     bool is_no_time; /* whatever its name suggests */
     bool on_side[SIDE_COUNT];
-    int64_t magnitude; /* the sum of absolute weights: no sum of weights can overflow */
-    i64_vec weights;   /* one for each sample */
+    int64_t magnitude;      /* the sum of absolute weights: no sum of weights can overflow */
+    struct numbers weights; /* one for each sample */
 };
 
 /* Whether its weights stand for time, as samples and cycles do and bytes do not. */
@@ -319,7 +320,8 @@ struct profile {
     /* In order of start, those without one first. A column that no sample needs is empty. */
     struct {
         id_vec bucket;
-        i64_vec start, duration; /* nanoseconds; NO_TIME and 0 where not given */
+        i64_vec start;           /* nanoseconds; NO_TIME where not given */
+        struct numbers duration; /* the same; 0 where not given */
         int64_t longest;         /* of the durations */
     } samples;
 
@@ -365,6 +367,16 @@ static inline uint32_t profile_leaf_frame(const struct profile *profile, uint32_
         return NO_ID;
     const struct location *location = &profile->locations.at[profile->stacks.nodes.at[stack].key];
     return location->first_frame + location->frame_count - 1;
+}
+
+static inline int64_t sample_weight(const struct metric *metric, size_t sample)
+{
+    return numbers_at(&metric->weights, sample);
+}
+
+static inline int64_t sample_duration(const struct profile *profile, size_t sample)
+{
+    return numbers_at(&profile->samples.duration, sample);
 }
 
 /* The first capture that is not a base. There always is one. */

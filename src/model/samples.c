@@ -21,7 +21,7 @@ static bool refine_unit(struct metric *metric, const char *unit)
     if (__builtin_mul_overflow(metric->magnitude, factor, &magnitude))
         return false;
     for (size_t i = 0; i < metric->weights.len; i++)
-        metric->weights.at[i] *= factor;
+        numbers_set(&metric->weights, i, sample_weight(metric, i) * factor);
     metric->magnitude = magnitude;
     metric->unit = unit;
     return true;
@@ -159,33 +159,38 @@ void builder_leaves_only(struct builder *b)
         b->profile->buckets.at[i].flags |= SAMPLE_LEAF_ONLY;
 }
 
-/* Columns are only as long as they need be until the end; this makes one reach a sample. */
-static inline int64_t *cell_of(i64_vec *column, size_t sample, int64_t absent)
+/* Columns are only as long as they need be until the end; this makes the starts reach a sample. */
+static inline int64_t *start_of(struct profile *p, size_t sample)
 {
-    while (column->len <= sample)
-        vec_push(column, absent);
-    return &column->at[sample];
+    while (p->samples.start.len <= sample)
+        vec_push(&p->samples.start, NO_TIME);
+    return &p->samples.start.at[sample];
 }
 
 void builder_time(struct builder *b, uint32_t sample, int64_t start, int64_t duration)
 {
     struct profile *p = b->profile;
 
-    *cell_of(&p->samples.start, sample, NO_TIME) = MAX(MIN(start, LIMIT_TIME), -LIMIT_TIME);
+    *start_of(p, sample) = MAX(MIN(start, LIMIT_TIME), -LIMIT_TIME);
     if (duration > 0 || sample < p->samples.duration.len)
-        *cell_of(&p->samples.duration, sample, 0) = MAX(MIN(duration, LIMIT_TIME), 0);
+        numbers_set(&p->samples.duration, sample, MAX(MIN(duration, LIMIT_TIME), 0));
 }
 
 /* The caller knows that the weights fit at the new scale. */
 static void set_scale(struct metric *metric, int scale)
 {
+    struct numbers scaled = {0};
+
     metric->magnitude = 0;
     for (size_t i = 0; i < metric->weights.len; i++) {
-        int64_t *weight = &metric->weights.at[i];
+        int64_t weight = 0;
 
-        decimal_at_scale((struct decimal){*weight, metric->scale}, scale, weight);
-        metric->magnitude += llabs(*weight);
+        decimal_at_scale((struct decimal){sample_weight(metric, i), metric->scale}, scale, &weight);
+        numbers_set(&scaled, i, weight);
+        metric->magnitude += llabs(weight);
     }
+    numbers_free(&metric->weights);
+    metric->weights = scaled;
     metric->scale = scale;
 }
 
@@ -213,7 +218,7 @@ bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric_id, struc
 
     if (factor == 1 && weight.scale == metric->scale && weight.digits >= 0 &&
         weight.digits <= INT64_MAX - metric->magnitude) { /* as nearly always */
-        *cell_of(&metric->weights, sample, 0) += weight.digits;
+        numbers_add(&metric->weights, sample, weight.digits);
         metric->magnitude += weight.digits;
         return true;
     }
@@ -228,7 +233,7 @@ bool builder_weigh(struct builder *b, uint32_t sample, uint32_t metric_id, struc
             return false;
     if (scale != metric->scale)
         set_scale(metric, scale);
-    *cell_of(&metric->weights, sample, 0) += scaled;
+    numbers_add(&metric->weights, sample, scaled);
     metric->magnitude += llabs(scaled);
     return true;
 }
@@ -238,7 +243,7 @@ void builder_unweigh(struct builder *b, uint32_t metric)
     struct metric *of = &b->profile->metrics.at[metric];
 
     while (of->weights.len > b->first_sample)
-        of->magnitude -= llabs(of->weights.at[--of->weights.len]);
+        of->magnitude -= llabs(sample_weight(of, --of->weights.len));
 }
 
 void drop_samples(struct builder *b)
@@ -249,7 +254,7 @@ void drop_samples(struct builder *b)
     for (uint32_t i = 0; i < p->metrics.len; i++) {
         builder_unweigh(b, i);
         if (i >= b->first_metric)
-            vec_free(&p->metrics.at[i].weights);
+            numbers_free(&p->metrics.at[i].weights);
     }
     p->metrics.len = b->unit_factors.len = b->first_metric;
     p->default_metric = b->earlier_default_metric;
@@ -258,7 +263,7 @@ void drop_samples(struct builder *b)
             b->first_buckets.at[vec_last(&p->buckets).stack].bucket = NO_ID;
     p->samples.bucket.len = b->first_sample;
     p->samples.start.len = MIN(p->samples.start.len, b->first_sample);
-    p->samples.duration.len = MIN(p->samples.duration.len, b->first_sample);
+    numbers_resize(&p->samples.duration, MIN(p->samples.duration.len, b->first_sample));
 }
 
 static void drop_unused_decimals(struct metric *metric)
@@ -267,7 +272,7 @@ static void drop_unused_decimals(struct metric *metric)
     int64_t step = decimal_power(unused);
 
     for (size_t i = 0; i < metric->weights.len && unused; i++)
-        for (; metric->weights.at[i] % step != 0; unused--)
+        for (; sample_weight(metric, i) % step != 0; unused--)
             step /= 10;
     if (unused)
         set_scale(metric, metric->scale - unused);
@@ -308,9 +313,9 @@ static void sort_by_start(struct profile *p)
     sort_keyed(order, count);
     sort_apply(p->samples.bucket.at, sizeof(uint32_t), order, count);
     sort_apply(p->samples.start.at, sizeof(int64_t), order, count);
-    sort_apply(p->samples.duration.at, sizeof(int64_t), order, p->samples.duration.len);
+    numbers_reorder(&p->samples.duration, order);
     for (size_t i = 0; i < p->metrics.len; i++)
-        sort_apply(p->metrics.at[i].weights.at, sizeof(int64_t), order, count);
+        numbers_reorder(&p->metrics.at[i].weights, order);
     free(order);
 }
 
@@ -319,13 +324,13 @@ void finish_samples(struct profile *p)
     size_t count = p->samples.bucket.len;
 
     if (p->samples.start.len)
-        cell_of(&p->samples.start, count - 1, NO_TIME);
+        start_of(p, count - 1);
     if (p->samples.duration.len)
-        vec_resize(&p->samples.duration, count);
+        numbers_resize(&p->samples.duration, count);
     for (size_t i = 0; i < p->samples.duration.len; i++)
-        p->samples.longest = MAX(p->samples.longest, p->samples.duration.at[i]);
+        p->samples.longest = MAX(p->samples.longest, sample_duration(p, i));
     for (size_t i = 0; i < p->metrics.len; i++) {
-        vec_resize(&p->metrics.at[i].weights, count);
+        numbers_resize(&p->metrics.at[i].weights, count);
         drop_unused_decimals(&p->metrics.at[i]);
     }
     choose_default_metric(p);

@@ -23,10 +23,10 @@ static void unshare_profile(struct profile *p)
     vec_unshare(&p->buckets);
     vec_unshare(&p->metrics);
     for (size_t i = 0; i < p->metrics.len; i++)
-        vec_unshare(&p->metrics.at[i].weights);
+        numbers_unshare(&p->metrics.at[i].weights);
     vec_unshare(&p->samples.bucket);
     vec_unshare(&p->samples.start);
-    vec_unshare(&p->samples.duration);
+    numbers_unshare(&p->samples.duration);
     vec_unshare(&p->marks);
     vec_unshare(&p->facts);
     vec_unshare(&p->warnings.lines);

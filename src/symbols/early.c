@@ -1,29 +1,15 @@
 #include "symbols/early.h"
 
-#include <stdatomic.h>
-
 #include "base/pool.h"
 #include "symbols/search/places.h"
 
 struct early_file {
-    struct task task;
+    struct errand errand;
     const struct symfile_kind *kind;
     uint64_t max_size;
     struct symfile *file; /* or NULL */
-    atomic_bool is_unwanted;
-    _Atomic uint64_t done, total;
     char path[];
 };
-
-static bool note_progress(void *context, const char *what, uint64_t done, uint64_t total)
-{
-    struct early_file *early = context;
-
-    (void)what;
-    early->done = done;
-    early->total = total;
-    return !early->is_unwanted;
-}
 
 static void discard(struct early_file *early)
 {
@@ -35,11 +21,10 @@ static void discard(struct early_file *early)
 static void read_early(void *context)
 {
     struct early_file *early = context;
-    const struct progress progress = {note_progress, early};
     const struct symbol_options options = {.max_size = early->max_size};
     struct warnings warnings = {0};
     struct error ignored;
-    struct input *in = input_open(early->path, &progress, &ignored);
+    struct input *in = input_open(early->path, &early->errand.progress, &ignored);
 
     early->file = in ? symfile_open(early->kind, in, &options, &warnings, &ignored) : NULL;
     if (warnings.count)
@@ -69,21 +54,17 @@ void early_start(const struct symbol_options *options, const struct symfile_kind
     early->max_size = options->max_size;
     memcpy(early->path, path, strlen(path));
     vec_push(&options->early->list, early);
-    task_start(&early->task, read_early, early);
+    errand_start(&early->errand, read_early, early);
 }
 
 struct symfile *early_take(const struct symbol_options *options, const struct symfile_kind *kind,
                            const char *path)
 {
-    enum { PATIENCE_MS = 50 };
     struct early_file *early = find(options->early, kind, path);
     struct error ignored;
 
-    if (!early || task_withdraw(&early->task))
+    if (!early || !errand_await(&early->errand, &options->places->progress, path, &ignored))
         return NULL;
-    while (!task_await(&early->task, PATIENCE_MS))
-        early->is_unwanted =
-            !progress_report(&options->places->progress, path, early->done, early->total, &ignored);
 
     struct symfile *file = early->file;
     early->file = NULL;
@@ -95,8 +76,7 @@ void early_free(struct early_files *files)
     for (size_t i = 0; i < files->list.len; i++) {
         struct early_file *early = files->list.at[i];
 
-        early->is_unwanted = true;
-        task_cancel(&early->task);
+        errand_cancel(&early->errand);
         discard(early);
         free(early);
     }

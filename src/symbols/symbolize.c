@@ -298,7 +298,7 @@ static bool is_worth_asking(const struct symbolizer *s)
 
         if (leaf && s->is_askable[leaf->mapping] &&
             (!leaf->frame_count || !p->functions.at[p->frames.at[leaf->first_frame].function].name))
-            weight += llabs(metric->weights.at[i]);
+            weight += llabs(sample_weight(metric, i));
     }
     return weight > metric->magnitude / 10;
 }

@@ -179,6 +179,14 @@ static bool is_worthwhile(const struct profile *p, enum grouping by)
     return false;
 }
 
+enum grouping next_grouping(const struct profile *profile, enum grouping by)
+{
+    do
+        by = (by + 1) % BY_CHOICES;
+    while (!is_worthwhile(profile, by));
+    return by;
+}
+
 void do_group(struct explorer *x, int unused)
 {
     struct query query = x->query;
@@ -186,9 +194,7 @@ void do_group(struct explorer *x, int unused)
     struct error err;
 
     (void)unused;
-    do
-        query.by = (query.by + 1) % BY_CHOICES;
-    while (!is_worthwhile(x->profile, query.by));
+    query.by = next_grouping(x->profile, query.by);
     if (query.by == x->query.by) {
         explorer_say(x, "this capture has only names: no addresses, lines, files or modules");
         return;

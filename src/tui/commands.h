@@ -42,3 +42,6 @@ const char *label_negated(struct explorer *x, const char *label);
 const char *current_selector(struct explorer *x);
 /* What was typed; or, if it is evidently a part of a name and no pattern, a pattern for that. */
 const char *typed_pattern(struct explorer *x, const char *text);
+
+/* What do_group goes to. */
+enum grouping next_grouping(const struct profile *profile, enum grouping by);

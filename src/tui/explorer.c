@@ -197,6 +197,7 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
     profile_free(profile == x->profile ? NULL : x->profile);
     x->is_paused &= profile == x->profile;
     x->is_cut_off &= profile == x->profile;
+    x->has_foreseen = false;
     x->profile = profile;
     counted_keep(origin);
     counted_drop(x->origin);
@@ -272,6 +273,13 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
                          : arena_printf(&x->arena, "all %zu", opening_frames_beside(profile)));
     explorer_tell_warning(x);
     return x;
+}
+
+void explorer_foresee(struct explorer *x)
+{
+    if (!x->has_foreseen && !x->profile->is_partial)
+        engine_foresee(x->engine, next_grouping(x->profile, x->query.by), x->query.raw);
+    x->has_foreseen = true;
 }
 
 bool explorer_find_lead(struct explorer *x)

@@ -70,7 +70,7 @@ struct explorer {
     struct overlay *overlay;
     struct buf message;
     struct buf lead; /* the leading finding, until the first key */
-    bool message_is_error, mouse_off, preview_off, quitting;
+    bool message_is_error, mouse_off, preview_off, quitting, has_foreseen;
     /* Of a profile that grows: */
     bool is_paused;
     bool is_outgrown;  /* the query has no answer in the latest snapshot */
@@ -94,6 +94,8 @@ bool explorer_yields_to(const struct explorer *x, struct key key);
 void explorer_settle(struct explorer *x);
 /* Looks for the leading finding, unless the user chose the opening view. True if there is one. */
 bool explorer_find_lead(struct explorer *x);
+/* Before it sleeps: has the pool prepare for the key that would otherwise take longest. */
+void explorer_foresee(struct explorer *x);
 void explorer_draw(struct explorer *x, struct canvas *canvas);
 
 /* Whether nothing on the screen depends on the profile's staying as it is. */

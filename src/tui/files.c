@@ -117,6 +117,14 @@ static const char *map_value(struct explorer *x, const char *text)
 
 /* ---- Loading ---- */
 
+/* Two profiles are held for a moment, so all else that can go does. */
+static struct profile *load_beside(struct explorer *x, const struct origin *origin,
+                                   struct error *err)
+{
+    engine_forget(x->engine);
+    return x->host.load(x->host.context, origin, err);
+}
+
 /* `origin` is NULL if `err` says why there is none. */
 static bool load(struct explorer *x, const struct origin *origin, struct error *err,
                  const char *done)
@@ -130,7 +138,7 @@ static bool load(struct explorer *x, const struct origin *origin, struct error *
     else if (origin && origin->has_pipe)
         error_set(err, ERROR_INPUT, "a pipe can be read only once");
     else if (origin)
-        profile = x->host.load(x->host.context, origin, err);
+        profile = load_beside(x, origin, err);
     if (profile)
         opening_carry(x->profile, &x->query, profile, &x->query, &x->arena);
     if (!profile)

@@ -9,7 +9,7 @@
 #include "tui/terminal.h"
 
 /* Work shows itself, and listens for keys, only once it has taken a while. */
-enum { PATIENCE_MS = 60, SHOW_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
+enum { PATIENCE_MS = 60, OPEN_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
 
 struct loop {
     const struct theme *theme;
@@ -44,8 +44,8 @@ static bool need_terminal(struct loop *loop)
 static void start_work(struct loop *loop)
 {
     loop->started = clock_ms();
-    loop->next_look = loop->started + (loop->terminal ? PATIENCE_MS : SHOW_AFTER_MS);
-    loop->next_draw = loop->started + SHOW_AFTER_MS;
+    loop->next_look = loop->next_draw =
+        loop->started + (loop->terminal ? PATIENCE_MS : OPEN_AFTER_MS);
 }
 
 static void show_misfit(struct loop *loop)
@@ -175,6 +175,8 @@ static struct profile *load(void *context, const struct origin *origin, struct e
 {
     struct loop *loop = context;
 
+    mem_keep_freed(false);
+    mem_give_back();
     loop->next_feed = feed_start(origin, !loop->explorer || origin->follows, err);
     return loop->next_feed ? await(loop, origin, err) : NULL;
 }
@@ -216,6 +218,7 @@ static struct key next_key(struct loop *loop)
 
 static void draw(struct loop *loop)
 {
+    mem_keep_freed(!loop->intake.feed);
     start_work(loop);
     explorer_settle(loop->explorer);
     terminal_prepare(loop->terminal, &loop->canvas);
@@ -289,6 +292,7 @@ static void take_keys(struct loop *loop)
             if (loop->typed.len)
                 continue;
             terminal_show(loop->terminal, &loop->canvas);
+            explorer_foresee(x);
             if (!terminal_wait(loop->terminal, feed_bell(loop->intake.feed),
                                intake_delay(&loop->intake, x), &key))
                 return;

@@ -20,7 +20,7 @@ static bool has_roles(struct area body, enum role first, enum role end)
 }
 
 /* Of the whole selection and not of the rows on screen, so that scrolling leaves it alone. */
-static struct leaders busiest_categories(const struct answer *answer)
+static void *busiest_categories(const struct answer *answer)
 {
     const struct selection *selection = answer->selection;
     const struct selection_side *side = &selection->sides[SIDE_CURRENT];
@@ -42,7 +42,7 @@ static struct leaders busiest_categories(const struct answer *answer)
 
     struct leaders leaders = tally_take(&tally);
     tally_free(&tally);
-    return leaders;
+    return mem_copy(&leaders, 1, sizeof leaders);
 }
 
 static void draw_swatches(struct pen pen, const struct swatch *swatches, size_t count)
@@ -74,12 +74,12 @@ void legend_draw(struct view *view, struct area body, struct pen pen)
         swatches[count++] = (struct swatch){ROLE_SHRINKAGE, "shrank"};
     }
     if (has_roles(body, ROLE_CATEGORY, ROLE_HEAT)) {
-        if (view->legend.len == 0)
-            view->legend = busiest_categories(view->answer);
-        for (size_t i = 0; i < view->legend.len; i++)
-            swatches[count++] = (struct swatch){
-                theme_category_role(view->legend.id[i], false),
-                view->answer->catalog->categories->items.at[view->legend.id[i]].name};
+        const struct leaders *legend = answer_derive(view->answer, busiest_categories, NULL);
+
+        for (size_t i = 0; i < legend->len; i++)
+            swatches[count++] =
+                (struct swatch){theme_category_role(legend->id[i], false),
+                                view->answer->catalog->categories->items.at[legend->id[i]].name};
     }
     draw_swatches(pen, swatches, count);
 }

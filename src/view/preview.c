@@ -166,9 +166,9 @@ static void draw_when(struct sheet *s)
     struct pen after = pen_take_right(&pen, (int)strlen(length.text) + 1);
     struct time_grid grid = {end - start, MAX(pen_room(&pen) - 1, 1)};
     size_t count = (size_t)grid.rows + 1; /* the start need not be that of a cell */
-    int64_t *weights = NEW_ARRAY(int64_t, count);
+    int64_t *weights =
+        grid_weigh(s->answer, grid, grid_cell_at(grid, start), count, s->preview->holding);
 
-    grid_weigh(s->answer, grid, grid_cell_at(grid, start), count, s->preview->holding, weights);
     for (size_t i = 0; i < count; i++)
         most = MAX(most, weights[i]);
     for (size_t i = 0; i < count; i++) {
@@ -244,20 +244,19 @@ static void draw_category(struct sheet *s, const char *name)
 
 static void draw_activity(struct sheet *s, bool by_entry)
 {
-    struct tally items = tally_new(s->answer->tree->names->items.len);
+    struct activity activity = activity_new(s->answer);
+    id_vec held = {0};
 
     s->most = MIN(2 * s->most, MOST_LEADERS);
-    for (int waits = false; waits <= true; waits++) {
-        for (uint32_t i = 0; i < s->answer->profile->buckets.len; i++)
-            if (s->preview->holding[i])
-                threads_tally_bucket(s->answer, i, by_entry, waits, &items);
-        draw_items(s,
-                   waits                              ? "Waits in"
-                   : s->answer->selection->sees_waits ? "Runs"
-                                                      : "Mostly in",
-                   tally_take(&items));
-    }
-    tally_free(&items);
+    for (uint32_t i = 0; i < s->answer->profile->buckets.len; i++)
+        if (s->preview->holding[i])
+            vec_push(&held, i);
+    threads_tally(s->answer, (struct ids){held.at, held.len}, by_entry, &activity);
+    draw_items(s, s->answer->selection->sees_waits ? "Runs" : "Mostly in",
+               tally_take(&activity.runs));
+    draw_items(s, "Waits in", tally_take(&activity.waits));
+    activity_free(&activity);
+    vec_free(&held);
     draw_when(s);
 }
 

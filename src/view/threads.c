@@ -49,19 +49,23 @@ static void fit_columns(struct threads_view *t)
 /* The columns only grow, as rows are opened. */
 static void list_lines(struct threads_view *t)
 {
+    id_vec fresh = {0};
+
     t->shown.len = t->list.split = 0;
     for (uint32_t i = 0; i < t->lines.list.len;) {
         const struct thread_line *line = &t->lines.list.at[i];
 
         vec_push(&t->shown, i);
-        if (!line->has_activity) {
-            thread_line_find_activity(t->list.view.answer, &t->lines, i);
-            threads_fit_line(t, line);
-        }
+        if (!line->has_activity)
+            vec_push(&fresh, i);
         t->list.split += !line->row.group->is_by_entry;
         i = is_open(t, line) ? i + 1 : line->end;
     }
     t->list.count = t->shown.len;
+    thread_lines_find_activity(t->list.view.answer, &t->lines, (struct ids){fresh.at, fresh.len});
+    for (size_t i = 0; i < fresh.len; i++)
+        threads_fit_line(t, &t->lines.list.at[fresh.at[i]]);
+    vec_free(&fresh);
 }
 
 static void count_rows(struct buf *status, size_t count, const char *what)

@@ -83,12 +83,9 @@ static void weigh(struct time_view *t)
     heat_free(h);
     h->first = grid_cell_at((struct time_grid){h->grid.period, 1}, t->start) * h->grid.rows;
     h->count = columns_at(t, h->grid.period) * h->grid.rows;
-    h->weights = NEW_ARRAY(int64_t, (size_t)h->count);
-    grid_weigh(t->view.answer, h->grid, h->first, (size_t)h->count, NULL, h->weights);
-    if (t->holding) {
-        h->matched = NEW_ARRAY(int64_t, (size_t)h->count);
-        grid_weigh(t->view.answer, h->grid, h->first, (size_t)h->count, t->holding, h->matched);
-    }
+    h->weights = grid_weigh(t->view.answer, h->grid, h->first, (size_t)h->count, NULL);
+    if (t->holding)
+        h->matched = grid_weigh(t->view.answer, h->grid, h->first, (size_t)h->count, t->holding);
     h->hottest = 0;
     for (int64_t i = 0; i < h->count; i++)
         h->hottest = MAX(h->hottest, llabs((h->matched ? h->matched : h->weights)[i]));

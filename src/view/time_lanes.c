@@ -1,7 +1,6 @@
 /* Lanes: a line for each thread. This fits them to the window and moves in them. */
-#include <math.h>
-
 #include "base/limits.h"
+#include "base/pool.h"
 #include "view/time_view.h"
 
 void lanes_free(struct lanes *lanes)
@@ -49,62 +48,68 @@ uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell
     return node == ROOT_NODE ? NO_ID : t->view.answer->tree->item[node];
 }
 
-static void sort_buckets_into_lanes(struct time_view *t)
+enum { DEEPEST = 24 };
+
+struct lane_sorter {
+    const struct time_view *t;
+    uint32_t *lane_of; /* by thread group */
+    uint8_t *depth_of; /* by node */
+};
+
+/* Also sums each lane's weight at each depth, and at 0 in all. */
+static void sort_into_lanes(const void *context, struct stripe stripe, int64_t *at_depth)
 {
-    struct lanes *l = &t->lanes;
+    const struct lane_sorter *sorter = context;
+    const struct time_view *t = sorter->t;
     const struct answer *answer = t->view.answer;
     const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
-    uint32_t *lane_of = mem_ids(answer->threads->list.len);
 
-    for (uint32_t i = 0; i < l->rows.len; i++)
-        lane_of[l->rows.at[i].entry.id] = i;
-    l->buckets = NEW_ARRAY(struct lane_bucket, answer->profile->buckets.len);
-    for (size_t i = 0; i < answer->profile->buckets.len; i++) {
+    for (uint32_t i = (uint32_t)stripe.from; i < stripe.to; i++) {
         uint32_t group = answer->threads->of_bucket[i];
-        bool counts = selection_counts(side, i, FOR_SELF);
+        uint32_t lane =
+            selection_counts(side, i, FOR_SELF) && group != NO_ID ? sorter->lane_of[group] : NO_ID;
 
-        l->buckets[i] =
-            (struct lane_bucket){.lane = counts && group != NO_ID ? lane_of[group] : NO_ID,
-                                 .item = answer->tree->item_of[i],
-                                 .is_blocked = answer->selection->blocked[i],
-                                 .is_match = t->holding && t->holding[i]};
+        t->lanes.buckets[i] = (struct lane_bucket){.lane = lane,
+                                                   .item = answer->tree->item_of[i],
+                                                   .is_blocked = answer->selection->blocked[i],
+                                                   .is_match = t->holding && t->holding[i]};
+        if (lane == NO_ID || !side->weight[i])
+            continue;
+        int64_t *of_lane = at_depth + lane * (size_t)(DEEPEST + 1);
+        of_lane[0] += llabs(side->weight[i]);
+        of_lane[MAX(sorter->depth_of[shown_node(answer, i)], 1)] += llabs(side->weight[i]);
     }
-    free(lane_of);
 }
 
-/* Deep enough for nine tenths of each lane's weight. */
-static void measure_depths(struct time_view *t)
+/* A lane is deep enough for nine tenths of its weight. */
+static void measure_lanes(struct time_view *t)
 {
-    enum { DEEPEST = 24 };
     struct lanes *l = &t->lanes;
     const struct answer *answer = t->view.answer;
-    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
-    uint8_t *depth_of = NEW_ARRAY(uint8_t, answer->tree->count);
-    /* By thread group: the weight at each depth, and at 0 their sum. */
-    double(*weights)[DEEPEST + 1] = mem_alloc(answer->threads->list.len, sizeof *weights);
+    struct lane_sorter sorter = {t, mem_ids(answer->threads->list.len),
+                                 NEW_ARRAY(uint8_t, answer->tree->count)};
 
+    for (uint32_t i = 0; i < l->rows.len; i++)
+        sorter.lane_of[l->rows.at[i].entry.id] = i;
     for (uint32_t node = 1; node < answer->tree->count; node++)
-        depth_of[node] = (uint8_t)MIN(depth_of[answer->tree->parent[node]] + 1, DEEPEST);
-    for (uint32_t i = 0; i < answer->profile->buckets.len; i++) {
-        uint32_t group = answer->threads->of_bucket[i];
-        double weight = fabs((double)selection_weight(side, i, FOR_SELF));
-
-        if (group != NO_ID && weight > 0) {
-            weights[group][0] += weight;
-            weights[group][MAX(depth_of[shown_node(answer, i)], 1)] += weight;
-        }
-    }
+        sorter.depth_of[node] =
+            (uint8_t)MIN(sorter.depth_of[answer->tree->parent[node]] + 1, DEEPEST);
+    l->buckets = mem_resize(NULL, answer->profile->buckets.len, sizeof *l->buckets);
     l->depths = NEW_ARRAY(int, l->rows.len);
+
+    int64_t *sums = pool_sums(answer->profile->buckets.len, l->rows.len * (DEEPEST + 1),
+                              sort_into_lanes, &sorter);
     for (size_t i = 0; i < l->rows.len; i++) {
-        const double *at_depth = weights[l->rows.at[i].entry.id];
-        double left = at_depth[0] * 0.9;
+        const int64_t *at_depth = sums + i * (DEEPEST + 1);
+        int64_t left = at_depth[0] - at_depth[0] / 10;
 
         do
             left -= at_depth[++l->depths[i]];
         while (left > 0 && l->depths[i] < DEEPEST);
     }
-    free(weights);
-    free(depth_of);
+    free(sums);
+    free(sorter.lane_of);
+    free(sorter.depth_of);
 }
 
 static void measure_labels(struct time_view *t)
@@ -144,8 +149,7 @@ static bool lanes_build(struct time_view *t, struct error *err)
     if (!threads_build_lanes(t->view.answer, &l->rows, err))
         return false;
     extents_init(&l->extents, t->view.answer);
-    sort_buckets_into_lanes(t);
-    measure_depths(t);
+    measure_lanes(t);
     measure_labels(t);
     l->cursor = 0;
     for (size_t i = 0; i < l->rows.len; i++)
@@ -202,37 +206,69 @@ static void add_to_cell(struct lane_cell *cell, const struct lane_bucket *bucket
     cell->is_match |= bucket->is_match;
 }
 
-static void fill_cells(struct time_view *t)
+struct filling {
+    const struct time_view *t;
+    size_t work; /* the samples on screen. A stripe of them stands for that part of the columns */
+};
+
+static void samples_between(const struct time_view *t, int64_t from, int64_t to, size_t *first,
+                            size_t *end)
+{
+    const struct profile *p = t->view.answer->profile;
+
+    samples_in_range(
+        p, (struct time_range){true, from - (t->lanes.extents.longest - p->samples.longest), to},
+        first, end);
+}
+
+static int64_t column_start(const struct time_view *t, size_t column)
+{
+    return (int64_t)MIN(t->lanes.origin + (int128)t->lanes.step * column, t->end);
+}
+
+static void fill_columns(void *context, struct stripe stripe)
 {
     enum { AHEAD = 16 };
+    const struct filling *filling = context;
+    const struct time_view *t = filling->t;
+    const struct lanes l = t->lanes;
+    const struct profile *p = t->view.answer->profile;
+    const struct metric *metric = t->view.answer->selection->metric;
+    size_t columns = (size_t)l.columns, first_column = columns * stripe.from / filling->work,
+           sample, last;
+    int64_t left = column_start(t, first_column),
+            right = column_start(t, columns * stripe.to / filling->work);
+    int64_t reached = (int64_t)first_column; /* by the starts, which are in order */
+
+    for (samples_between(t, left, right, &sample, &last); sample < last; sample++) {
+        uint32_t id = p->samples.bucket.at[sample];
+        const struct lane_bucket *bucket = &l.buckets[id];
+        int64_t start = p->samples.start.at[sample], duration = sample_duration(p, sample);
+
+        __builtin_prefetch(&l.buckets[p->samples.bucket.at[MIN(sample + AHEAD, last - 1)]]);
+        if (bucket->lane - l.top >= (size_t)l.visible || start == NO_TIME ||
+            sample_weight(metric, sample) == 0)
+            continue;
+        struct lane_cell *lane = &l.cells[(bucket->lane - l.top) * columns];
+        int64_t extent = duration ? duration : l.extents.interval[l.rows.at[bucket->lane].entry.id];
+        int64_t from = MAX(start, left) - l.origin, to = MIN(start + extent, right) - l.origin;
+        while (from - reached * l.step >= l.step)
+            reached++;
+        for (int64_t column = reached; from < to; from = ++column * l.step)
+            add_to_cell(&lane[column], bucket, id, MIN(to, (column + 1) * l.step) - from);
+    }
+}
+
+static void fill_cells(struct time_view *t)
+{
     struct lanes *l = &t->lanes;
-    const struct answer *answer = t->view.answer;
-    const struct profile *p = answer->profile;
-    int64_t end = (int64_t)MIN(l->origin + (int128)l->step * l->columns, t->end);
-    size_t sample, last;
+    size_t first, end;
 
     free(l->cells);
     l->cells = NEW_ARRAY(struct lane_cell, (size_t)l->visible * (size_t)l->columns);
-    samples_in_range(
-        p, (struct time_range){true, l->origin - (l->extents.longest - p->samples.longest), end},
-        &sample, &last);
-    for (; sample < last; sample++) {
-        uint32_t id = p->samples.bucket.at[sample];
-        const struct lane_bucket *bucket = &l->buckets[id];
-        int64_t start = p->samples.start.at[sample];
-
-        __builtin_prefetch(&l->buckets[p->samples.bucket.at[MIN(sample + AHEAD, last - 1)]]);
-        if (bucket->lane < l->top || bucket->lane >= l->top + (size_t)l->visible ||
-            start == NO_TIME || answer->selection->metric->weights.at[sample] == 0)
-            continue;
-        struct lane_cell *lane = &l->cells[(bucket->lane - l->top) * (size_t)l->columns];
-        int64_t duration = p->samples.duration.len ? p->samples.duration.at[sample] : 0;
-        int64_t extent =
-            duration ? duration : l->extents.interval[l->rows.at[bucket->lane].entry.id];
-        int64_t from = MAX(start, l->origin) - l->origin, to = MIN(start + extent, end) - l->origin;
-        for (int64_t column = from / l->step; from < to; from = ++column * l->step)
-            add_to_cell(&lane[column], bucket, id, MIN(to, (column + 1) * l->step) - from);
-    }
+    samples_between(t, l->origin, column_start(t, (size_t)l->columns), &first, &end);
+    if (first < end)
+        pool_stripes(end - first, fill_columns, &(struct filling){t, end - first});
 }
 
 int lanes_line(const struct lanes *l, size_t lane)

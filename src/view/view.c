@@ -80,7 +80,6 @@ bool view_take(struct view *view, const struct answer *answer)
     if (!answer || !view->answer || answer->selection != view->answer->selection ||
         answer->extras != view->answer->extras) {
         view->basis = 0;
-        view->legend.len = 0;
         preview_free(view->preview);
         view->preview = NULL;
         noise_free(view->noise);

@@ -71,7 +71,6 @@ struct view {
     struct place place;
     uint64_t basis; /* the key of what it keeps between builds; reset to 0 by a new selection */
     /* Kept for as long: */
-    struct leaders legend; /* categories */
     struct preview *preview;
     struct noise *noise; /* see verdicts.h */
     uint32_t *counts[2]; /* its tables, for self and for chains, which last for one answer */

@@ -142,10 +142,13 @@ bool report_threads(struct table *table, const struct query *query, const struct
         table_begin(table);
         table_headings(table);
     }
-    for (size_t i = 0; ok && i < rows.len && table_wants_row(table); i++) {
-        thread_line_find_activity(table->answer, &lines, i);
+    id_vec all = {0};
+    for (uint32_t i = 0; ok && i < rows.len; i++)
+        vec_push(&all, i);
+    thread_lines_find_activity(table->answer, &lines, (struct ids){all.at, all.len});
+    for (size_t i = 0; i < all.len && table_wants_row(table); i++)
         put_thread(table, &lines.list.at[i].row, has_lengths);
-    }
+    vec_free(&all);
     thread_lines_free(&lines);
     thread_rows_free(&rows);
     return ok;

@@ -27,8 +27,7 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
     if (query->match && !(holding = timeline_search(table->answer, query->match, table->err)))
         return false;
 
-    int64_t *weights = NEW_ARRAY(int64_t, (size_t)count);
-    grid_weigh(table->answer, grid, first, (size_t)count, holding, weights);
+    int64_t *weights = grid_weigh(table->answer, grid, first, (size_t)count, holding);
     table_column(table, "column", "Second", COLUMN_NUMBER);
     table_column(table, "row", "Row", COLUMN_NUMBER);
     table_column(table, "self", "Self", COLUMN_WEIGHT);

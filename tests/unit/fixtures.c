@@ -80,9 +80,11 @@ uint64_t fixtures_fingerprint(const struct profile *p, const struct error *err)
         return hash_text(0, err->text);
 
     uint64_t hash = MIX_VEC(MIX_VEC(p->warnings.count, p->stacks.nodes), p->samples.bucket);
-    hash = MIX_VEC(MIX_VEC(hash, p->samples.start), p->samples.duration);
-    for (size_t i = 0; i < p->metrics.len; i++)
-        hash = MIX_VEC(hash, p->metrics.at[i].weights);
+    hash = MIX_VEC(hash, p->samples.start);
+    for (size_t i = 0; i < p->samples.bucket.len; i++)
+        for (const struct metric *at = p->metrics.at; at < vec_end(&p->metrics); at++)
+            hash = hash_mix(hash_mix(hash, (uint64_t)sample_weight(at, i)),
+                            (uint64_t)sample_duration(p, i));
     for (size_t i = 0; i < p->strings.texts.len; i++)
         hash = hash_text(hash, p->strings.texts.at[i]);
     for (size_t i = 0; i < p->warnings.lines.len; i++)

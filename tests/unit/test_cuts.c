@@ -81,7 +81,7 @@ static int64_t total_of(const struct profile *p, const struct metric *metric, co
 
     for (size_t i = 0; i < metric->weights.len; i++)
         if (stack_has(p, p->buckets.at[p->samples.bucket.at[i]].stack, name))
-            sum += llabs(metric->weights.at[i]);
+            sum += llabs(sample_weight(metric, i));
     assert_true(decimal_at_scale((struct decimal){sum, metric->scale}, 6, &scaled));
     return scaled;
 }

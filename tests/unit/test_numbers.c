@@ -61,10 +61,10 @@ static void the_scale_rises_with_need_and_falls_to_fit(void **state)
     assert_true(add_weight(&b, decimal_whole(2)));
     assert_true(add_weight(&b, (struct decimal){1255, 3}));
     assert_int_equal(b.profile->metrics.at[0].scale, 3);
-    assert_int_equal(b.profile->metrics.at[0].weights.at[0], 2000);
+    assert_int_equal(sample_weight(b.profile->metrics.at, 0), 2000);
     assert_true(add_weight(&b, decimal_whole(INT64_MAX / 20)));
     assert_int_equal(b.profile->metrics.at[0].scale, 1);
-    assert_int_equal(b.profile->metrics.at[0].weights.at[1], 13);
+    assert_int_equal(sample_weight(b.profile->metrics.at, 1), 13);
     assert_false(add_weight(&b, decimal_whole(INT64_MAX)));
     builder_free(&b);
 }

@@ -8,6 +8,7 @@
 #include "analysis/outline.h"
 #include "analysis/threads.h"
 #include "analysis/timeline.h"
+#include "base/pool.h"
 #include "query/options.h"
 
 enum { CAPTURES = 60, EDITS = 40, DEEPEST_CALLS = 3 };
@@ -354,11 +355,11 @@ static void check_adjacent_ranges(struct trial *t)
     enum { CELLS = 14 };
     struct time_grid grid = {700, 7};
     struct query query = t->query;
-    int64_t cells[CELLS] = {0}, sum = 0;
+    int64_t sum = 0;
 
     query.range.is_set = query.swap = false;
     const struct answer *whole = ask(t, &query);
-    grid_weigh(whole, grid, 0, CELLS, NULL, cells);
+    int64_t *cells = grid_weigh(whole, grid, 0, CELLS, NULL);
     for (int i = 0; i < CELLS; i++) {
         query.range =
             (struct time_range){true, grid_cell_start(grid, i), grid_cell_start(grid, i + 1)};
@@ -369,6 +370,7 @@ static void check_adjacent_ranges(struct trial *t)
         counted_drop(part);
     }
     check_equal(t, "sum", "adjacent ranges", sum, whole->selection->sides[SIDE_CURRENT].self_sum);
+    free(cells);
     counted_drop(whole);
 }
 
@@ -597,9 +599,11 @@ static void queries_agree_with_the_reference(void **state)
     int with_weight = 0;
 
     (void)state;
+    pool_set_grain(1);
     assert_true(
         directives_parse("rules", reference_rules, &t->rules.arena, rules_add, &t->rules, &err));
     for (uint64_t capture = 0; capture < CAPTURES; capture++) {
+        pool_set_jobs((unsigned)(1 + capture % 5)); /* so that stripes end anywhere */
         t->seed = capture << 32;
         random_capture(&t->seed, &t->capture);
         t->profile = build_profile(&t->capture);

@@ -5,7 +5,8 @@
 
 #include "formats/readers.h"
 
-enum { LINES = 100000, LINE_BYTES = sizeof "main;work 25\n" - 1 };
+/* Far more than is read ahead. */
+enum { LINES = 1000000, LINE_BYTES = sizeof "main;work 25\n" - 1 };
 
 struct shrinking {
     char path[sizeof "/tmp/profnav-test-XXXXXX"];

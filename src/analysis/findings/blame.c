@@ -61,7 +61,7 @@ static struct doing doing_at(const struct tracks *t, uint32_t thread, int64_t ti
     int64_t woke = later > first ? later[-1].end : NO_TIME;
 
     bool covers = before != NO_ID && p->samples.duration.len &&
-                  time - p->samples.start.at[before] < p->samples.duration.at[before];
+                  time - p->samples.start.at[before] < sample_duration(p, before);
     if (!covers && ((before == NO_ID && woke == NO_TIME) || (after == NO_ID && !wait)))
         return doing;
     /* Only a sample from between the same two waits tells what it ran. */

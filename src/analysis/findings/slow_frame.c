@@ -46,7 +46,7 @@ static void find_running(const struct tracks *t, struct spent *s)
     for (uint32_t i = t->first_running[s->thread]; i < t->first_running[s->thread + 1]; i++) {
         uint32_t sample = t->running[i], bucket = p->samples.bucket.at[sample];
         int64_t start = p->samples.start.at[sample];
-        int64_t length = range_overlap(start, start + p->samples.duration.at[sample], s->window);
+        int64_t length = range_overlap(start, start + sample_duration(p, sample), s->window);
 
         if (length > 0 && selection_counts(current_side(t->answer), bucket, FOR_SELF)) {
             vec_push(&s->nodes, t->answer->tree->node_of[bucket]);

@@ -31,7 +31,7 @@ static void add_sample(struct tracks *t, uint32_t sample, uint32_t next, bool fo
     const struct profile *p = t->answer->profile;
     uint32_t bucket = p->samples.bucket.at[sample];
     int64_t start = p->samples.start.at[sample];
-    int64_t length = p->samples.duration.len ? p->samples.duration.at[sample] : 0;
+    int64_t length = sample_duration(p, sample);
     bool is_whole = p->buckets.at[bucket].flags & SAMPLE_WAIT;
     struct wait wait = {.start = start,
                         .end = length || next == NO_ID ? start + length : p->samples.start.at[next],
@@ -55,7 +55,7 @@ static void add_sample(struct tracks *t, uint32_t sample, uint32_t next, bool fo
 static uint32_t *sort_samples(const struct tracks *t, uint32_t *end)
 {
     const struct profile *p = t->answer->profile;
-    const int64_t *weights = t->answer->selection->metric->weights.at;
+    const struct metric *metric = t->answer->selection->metric;
     uint32_t *thread_of = mem_ids(p->buckets.len),
              *order = NEW_ARRAY(uint32_t, p->samples.start.len);
     uint32_t first = (uint32_t)samples_from(p, NO_TIME + 1);
@@ -68,12 +68,12 @@ static uint32_t *sort_samples(const struct tracks *t, uint32_t *end)
             thread_of[i] = thread;
     }
     for (uint32_t i = first; i < p->samples.start.len; i++)
-        if (weights[i] && thread_of[p->samples.bucket.at[i]] != NO_ID)
+        if (sample_weight(metric, i) && thread_of[p->samples.bucket.at[i]] != NO_ID)
             end[thread_of[p->samples.bucket.at[i]] + 1]++;
     for (size_t thread = 0; thread < p->threads.len; thread++)
         end[thread + 1] += end[thread];
     for (uint32_t i = first; i < p->samples.start.len; i++) /* which moves each start to its end */
-        if (weights[i] && thread_of[p->samples.bucket.at[i]] != NO_ID)
+        if (sample_weight(metric, i) && thread_of[p->samples.bucket.at[i]] != NO_ID)
             order[end[thread_of[p->samples.bucket.at[i]]]++] = i;
     free(thread_of);
     return order;

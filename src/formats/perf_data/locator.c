@@ -166,6 +166,17 @@ struct perf_spaces perf_locator_spaces(const struct perf_locator *locator,
                                 idmap_pair(locator->machine->kernel.version, 0)};
 }
 
+static inline uint64_t context_of(struct perf_spaces spaces, struct perf_address at)
+{
+    return (at.mode == MODE_USER ? spaces.process : spaces.kernel) | at.is_return;
+}
+
+static inline struct cached_address *cache_entry(const struct perf_locator *locator,
+                                                 uint64_t address, uint64_t context)
+{
+    return &locator->cache[(address ^ context) * 0x9e3779b97f4a7c15U >> (64 - locator->cache_bits)];
+}
+
 bool perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
                        const struct perf_address *addresses, size_t count, uint32_t *locations)
 {
@@ -173,6 +184,9 @@ bool perf_locator_find(struct perf_locator *locator, const struct perf_task *tas
     bool all_hold = true;
 
     resize_cache(locator);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(
+            cache_entry(locator, addresses[i].address, context_of(spaces, addresses[i])));
     for (size_t i = 0; i < count; i++) {
         struct perf_address at = addresses[i];
         bool may_cache = true;
@@ -181,10 +195,8 @@ bool perf_locator_find(struct perf_locator *locator, const struct perf_task *tas
             locations[i] = location_in_range(locator, NULL, at, 0);
             continue;
         }
-        uint64_t context = (at.mode == MODE_USER ? spaces.process : spaces.kernel) | at.is_return;
-        struct cached_address *cached =
-            &locator->cache[(at.address ^ context) * 0x9e3779b97f4a7c15U >>
-                            (64 - locator->cache_bits)];
+        uint64_t context = context_of(spaces, at);
+        struct cached_address *cached = cache_entry(locator, at.address, context);
         if (cached->address != at.address || cached->context != context) {
             cached->location = at.mode == MODE_USER ? find_in_process(locator, task, at, &may_cache)
                                                     : find_in_kernel(locator, at);

@@ -269,19 +269,35 @@ static int64_t last_length(const struct totk *t, const struct thread_clock *cloc
     return (t->period_us > 0 ? MIN(t->period_us, 1000000) : 1000) * 1000;
 }
 
+/* NULL if they are in order, as they nearly always are. */
+static struct keyed *order_by_time(const struct totk *t)
+{
+    uint32_t first = first_timed(t), rising = 1;
+
+    while (rising < t->timed_count && builder_sample_start(t->b, first + rising - 1) <=
+                                          builder_sample_start(t->b, first + rising))
+        rising++;
+    if (rising >= t->timed_count)
+        return NULL;
+
+    struct keyed *order = NEW_ARRAY(struct keyed, t->timed_count);
+    for (uint32_t i = 0; i < t->timed_count; i++)
+        order[i] = (struct keyed){sort_rising(builder_sample_start(t->b, first + i)), first + i};
+    sort_keyed(order, t->timed_count);
+    return order;
+}
+
 /* Ticks are uneven, so in `wall` a sample lasts until its thread's next. */
 static bool add_wall_time(struct totk *t)
 {
     uint32_t wall = builder_metric(t->b, SPAN("wall"), SPAN("milliseconds"), METRIC_SPREAD);
-    struct keyed *order = NEW_ARRAY(struct keyed, t->timed_count);
+    struct keyed *order = order_by_time(t);
     VEC(struct thread_clock) clocks = {0}; /* by thread */
     bool ok = true;
 
-    for (uint32_t i = 0, sample = first_timed(t); i < t->timed_count; i++, sample++)
-        order[i] = (struct keyed){sort_rising(builder_sample_start(t->b, sample)), sample};
-    sort_keyed(order, t->timed_count);
-    for (size_t i = 0; ok && i < t->timed_count; i++) {
-        uint32_t sample = order[i].id, thread = builder_sample_thread(t->b, sample);
+    for (uint32_t i = 0, first = first_timed(t); ok && i < t->timed_count; i++) {
+        uint32_t sample = order ? order[i].id : first + i,
+                 thread = builder_sample_thread(t->b, sample);
 
         if (thread >= clocks.len)
             vec_resize(&clocks, thread + 1);

@@ -402,7 +402,8 @@ bool samply_name_from_sidecar(struct builder *b, uint32_t first_location,
     struct arena arena = {0};
     const char *path = find_sidecar(&arena, capture);
     struct input *in = path ? input_open(path, progress, err) : NULL;
-    struct symfile *file = in ? symfile_open(&symfile_samply, in, NULL, warnings, err) : NULL;
+    struct symfile *file =
+        in ? symfile_open(&symfile_samply, in, &(struct symbol_options){0}, warnings, err) : NULL;
     bool ok = !path || file || err->kind != ERROR_CANCELLED;
 
     if (file) {
