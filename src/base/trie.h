@@ -37,6 +37,7 @@ static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint32_t k
         vec_push(&trie->nodes, (struct trie_node){parent, key});
         return next;
     }
+    idmap_prefetch(&trie->branches, idmap_pair(parent, key)); /* so that the two misses overlap */
     if (trie->nodes.at[next].parent == parent && trie->nodes.at[next].key == key)
         return next;
     return trie_branch(trie, parent, key);

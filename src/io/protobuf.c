@@ -24,7 +24,7 @@ static inline enum pb_state take_varint(struct span *rest, uint64_t *value)
     return most == LONGEST_VARINT ? PB_MALFORMED : PB_CUT;
 }
 
-static enum pb_state take_fixed(struct span *rest, size_t size, uint64_t *value)
+static inline enum pb_state take_fixed(struct span *rest, size_t size, uint64_t *value)
 {
     if (rest->len < size)
         return PB_CUT;
@@ -47,7 +47,8 @@ static inline enum pb_state take_bytes(struct span *rest, struct span *bytes)
     return bytes->len == len ? PB_OK : PB_CUT;
 }
 
-static inline enum pb_state take_field(struct span *rest, struct pb_field *field)
+static inline __attribute__((always_inline)) enum pb_state take_field(struct span *rest,
+                                                                      struct pb_field *field)
 {
     uint64_t tag;
     enum pb_state state = take_varint(rest, &tag);
@@ -106,14 +107,17 @@ bool pb_repeated(const struct pb_field *field, enum pb_wire item, u64_vec *items
 
 bool pb_integers(struct span message, uint64_t *values, size_t count)
 {
-    struct pb_scanner scanner = pb_scan(message);
     struct pb_field field;
 
-    memset(values, 0, count * sizeof *values);
-    while (pb_next(&scanner, &field))
+    for (size_t i = 0; i < count; i++)
+        values[i] = 0;
+    while (message.len) {
+        if (take_field(&message, &field) != PB_OK)
+            return false;
         if (field.number < count && field.wire == PB_VARINT)
             values[field.number] = field.value;
-    return scanner.state == PB_OK;
+    }
+    return true;
 }
 
 double pb_double(uint64_t bits)

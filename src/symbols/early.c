@@ -21,7 +21,7 @@ static void discard(struct early_file *early)
 static void read_early(void *context)
 {
     struct early_file *early = context;
-    const struct symbol_options options = {.max_size = early->max_size};
+    const struct symbol_options options = {.max_size = early->max_size, .is_early = true};
     struct warnings warnings = {0};
     struct error ignored;
     struct input *in = input_open(early->path, &early->errand.progress, &ignored);
@@ -45,8 +45,10 @@ static struct early_file *find(const struct early_files *files, const struct sym
 void early_start(const struct symbol_options *options, const struct symfile_kind *kind,
                  const char *path)
 {
-    if (!options->early || kind->looks_further || find(options->early, kind, path) ||
-        !file_is_regular(path))
+    enum { MOST_FILES = 16 }; /* each may hold a descriptor until the end */
+
+    if (!options->early || options->early->list.len == MOST_FILES ||
+        find(options->early, kind, path) || !file_is_regular(path))
         return;
 
     struct early_file *early = mem_alloc(1, sizeof *early + strlen(path) + 1);

@@ -37,7 +37,8 @@ struct symfile *symfile_open(const struct symfile_kind *kind, struct input *in,
                              const struct symbol_options *options, struct warnings *warnings,
                              struct error *err)
 {
-    struct symfile *file = in->rereadable ? early_take(options, kind, in->name) : NULL;
+    struct symfile *file =
+        in->rereadable && kind != &symfile_elf ? early_take(options, kind, in->name) : NULL;
 
     in->warnings = warnings;
     if (!file)

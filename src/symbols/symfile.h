@@ -18,6 +18,7 @@ struct symbol_options {
     bool no_inline;               /* no source lines or inlined frames from DWARF */
     uint64_t max_size;            /* of a file that must be held whole */
     bool debuginfod;              /* its servers may be asked */
+    bool is_early;                /* it is opened on the pool, and must look for no other file */
     struct symbol_places *places; /* set for the time of a load; else NULL */
     struct symbol_shelf *shelf;   /* likewise */
     struct early_files *early;    /* likewise */
@@ -69,7 +70,6 @@ struct symfile_kind {
                             struct warnings *warnings, struct error *err);
     /* A layout of linker map has this instead of `open`. It reads lines from map->in. */
     void (*parse_map)(struct linkmap *map);
-    bool looks_further; /* opening it searches for other files, which only the loader may do */
 };
 
 /* Ends with NULL. */

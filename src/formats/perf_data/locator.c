@@ -1,13 +1,5 @@
 #include "formats/perf_data/locator.h"
 
-enum { LEAST_BITS = 8, MOST_BITS = 19, SLOTS_PER_LOCATION = 4 };
-
-struct cached_address {
-    uint64_t address;
-    uint64_t context; /* all else that the answer depends on; never 0 */
-    uint32_t location;
-};
-
 /* Generated code that a log which still grows may yet name, or name otherwise. */
 struct open_address {
     const struct perf_task *task;
@@ -25,7 +17,7 @@ void perf_locator_free(struct perf_locator *locator)
 {
     memo_free(&locator->locations);
     vec_free(&locator->open);
-    free(locator->cache);
+    memo_free(&locator->addresses);
 }
 
 /* A location that is new has no frames yet. */
@@ -143,20 +135,6 @@ static uint32_t find_in_process(struct perf_locator *locator, const struct perf_
     return location;
 }
 
-/* The cache grows with the number of locations, and is emptied when it does. */
-static void resize_cache(struct perf_locator *locator)
-{
-    int bits = MAX(locator->cache_bits, LEAST_BITS);
-
-    while (bits < MOST_BITS && locator->locations.len * SLOTS_PER_LOCATION > (size_t)1 << bits)
-        bits++;
-    if (bits == locator->cache_bits)
-        return;
-    free(locator->cache);
-    locator->cache = NEW_ARRAY(struct cached_address, (size_t)1 << bits);
-    locator->cache_bits = bits;
-}
-
 struct perf_spaces perf_locator_spaces(const struct perf_locator *locator,
                                        const struct perf_task *task)
 {
@@ -166,45 +144,37 @@ struct perf_spaces perf_locator_spaces(const struct perf_locator *locator,
                                 idmap_pair(locator->machine->kernel.version, 0)};
 }
 
-static inline uint64_t context_of(struct perf_spaces spaces, struct perf_address at)
+static inline struct digest key_of(struct perf_spaces spaces, struct perf_address at)
 {
-    return (at.mode == MODE_USER ? spaces.process : spaces.kernel) | at.is_return;
-}
+    uint64_t context = (at.mode == MODE_USER ? spaces.process : spaces.kernel) | at.is_return;
 
-static inline struct cached_address *cache_entry(const struct perf_locator *locator,
-                                                 uint64_t address, uint64_t context)
-{
-    return &locator->cache[(address ^ context) * 0x9e3779b97f4a7c15U >> (64 - locator->cache_bits)];
+    return (struct digest){hash_mix(context, at.address), at.address ^ at.address >> 32};
 }
 
 bool perf_locator_find(struct perf_locator *locator, const struct perf_task *task,
                        const struct perf_address *addresses, size_t count, uint32_t *locations)
 {
+    enum { MOST_KEPT = 600000 }; /* since those of spaces that have changed are of no more use */
     const struct perf_spaces spaces = perf_locator_spaces(locator, task);
     bool all_hold = true;
 
-    resize_cache(locator);
+    if (locator->addresses.len > MOST_KEPT)
+        memo_free(&locator->addresses);
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(
-            cache_entry(locator, addresses[i].address, context_of(spaces, addresses[i])));
+        memo_prefetch(&locator->addresses, key_of(spaces, addresses[i]));
     for (size_t i = 0; i < count; i++) {
         struct perf_address at = addresses[i];
-        bool may_cache = true;
+        bool holds = true;
 
         if (at.mode != MODE_USER && at.mode != MODE_KERNEL) { /* in a guest or a hypervisor */
             locations[i] = location_in_range(locator, NULL, at, 0);
-            continue;
+        } else if ((locations[i] = memo_get(&locator->addresses, key_of(spaces, at))) == NO_ID) {
+            locations[i] = at.mode == MODE_USER ? find_in_process(locator, task, at, &holds)
+                                                : find_in_kernel(locator, at);
+            if (holds)
+                *memo_slot(&locator->addresses, key_of(spaces, at)) = locations[i];
         }
-        uint64_t context = context_of(spaces, at);
-        struct cached_address *cached = cache_entry(locator, at.address, context);
-        if (cached->address != at.address || cached->context != context) {
-            cached->location = at.mode == MODE_USER ? find_in_process(locator, task, at, &may_cache)
-                                                    : find_in_kernel(locator, at);
-            cached->address = at.address;
-            cached->context = may_cache ? context : 0;
-            all_hold &= may_cache;
-        }
-        locations[i] = cached->location;
+        all_hold &= holds;
     }
     return all_hold;
 }

@@ -15,8 +15,7 @@ struct perf_locator {
     struct perf_jit *jit;
     struct memo locations;
     VEC(struct open_address) open;
-    struct cached_address *cache; /* direct-mapped */
-    int cache_bits;
+    struct memo addresses; /* to locations, with all else that they depend on */
 };
 
 void perf_locator_init(struct perf_locator *locator, struct perf_jit *jit);

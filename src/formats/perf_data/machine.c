@@ -1,6 +1,9 @@
 #include "formats/perf_data/machine.h"
 
 #include "formats/text/frame_syntax.h"
+#include "symbols/binary/binary.h"
+#include "symbols/early.h"
+#include "symbols/maps/kallsyms.h"
 #include "symbols/search/places.h"
 
 /* What the upper bits of `misc` mean depends on the record. */
@@ -368,6 +371,21 @@ static struct span kernel_module_name(struct arena *arena, struct span path)
     return (struct span){text, name.len + 2};
 }
 
+/* Where its symbols most likely are. */
+static void read_early(const struct perf_machine *m, const struct perf_image *image)
+{
+    enum { WORTH_IT = 4 << 20 };
+    const struct symbol_options *options = &m->recording->ld->request->symbols;
+    const char *path = text_of(m, image->path).at;
+
+    if (options->sysroot || perf_is_from_elsewhere(m->recording))
+        return;
+    if (image->kind == IMAGE_KERNEL && m->kernel_anchor.offset)
+        early_start(options, &symfile_kallsyms, "/proc/kallsyms");
+    else if (image->kind == IMAGE_FILE && file_is_regular(path) && file_size(path) > WORTH_IT)
+        early_start(options, &symfile_elf, path);
+}
+
 static uint32_t add_mapping(struct perf_machine *m, const struct perf_image *image,
                             uint32_t build_id)
 {
@@ -383,6 +401,7 @@ static uint32_t add_mapping(struct perf_machine *m, const struct perf_image *ima
     mapping->offsets_in_file = image->kind == IMAGE_FILE;
     if (image->kind == IMAGE_KERNEL && m->kernel_anchor.name)
         mapping->first = m->kernel_anchor;
+    read_early(m, image);
     return id;
 }
 

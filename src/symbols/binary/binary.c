@@ -10,6 +10,7 @@
 #include "base/sort.h"
 #include "io/file.h"
 #include "symbols/binary/pdb.h"
+#include "symbols/early.h"
 #include "symbols/search/locate.h"
 
 bool held_map(struct held_file *held, int fd)
@@ -238,12 +239,30 @@ static enum probe probe_pe(struct span head)
     return span_equal(span_head(header, 4), SPAN("PE\0\0")) ? PROBE_SURE : PROBE_NO;
 }
 
+/* The pool's reading of the same ELF file, if it needs no other; or NULL. */
+static struct binary *take_early(struct held_file held, const struct binary_request *request)
+{
+    struct binary *binary =
+        request->options ? binary_of(early_take(request->options, &symfile_elf, request->path))
+                         : NULL;
+
+    if (binary && binary->held.stamp == held.stamp && elf_stands_alone(binary, request))
+        return binary;
+    binary_close(binary);
+    return NULL;
+}
+
 /* Takes over `held`. */
 static struct binary *read_held(struct held_file held, const struct binary_request *request,
                                 struct error *err)
 {
-    struct binary *binary = NEW(struct binary);
+    struct binary *binary = take_early(held, request);
 
+    if (binary) {
+        held_free(&held);
+        return binary;
+    }
+    binary = NEW(struct binary);
     *binary = (struct binary){
         .file = {.fit = binary_fit,
                  .misfit = binary_misfit,
@@ -296,8 +315,10 @@ static bool map_plain(const char *path, struct held_file *held)
 static struct symfile *open_input(struct input *in, const struct symbol_options *options,
                                   struct warnings *warnings, struct error *err)
 {
-    struct binary_request request = {
-        .path = in->name, .recorded = in->name, .options = options, .warnings = warnings};
+    struct binary_request request = {.path = in->name,
+                                     .recorded = in->name,
+                                     .options = options->is_early ? NULL : options,
+                                     .warnings = warnings};
     struct held_file held;
     struct span all;
 
@@ -355,7 +376,6 @@ const struct symfile_kind symfile_elf = {
     .name = "elf",
     .summary = "program, library or debug file in ELF, with or without DWARF",
     .probe = probe_elf,
-    .looks_further = true,
     .open = open_input,
 };
 

@@ -125,6 +125,8 @@ void held_free(struct held_file *held);
 void binary_seal(struct binary *binary);
 
 bool elf_read(struct binary *binary, const struct binary_request *request, struct error *err);
+/* Of one that was read without options: whether the request would have given the same. */
+bool elf_stands_alone(struct binary *binary, const struct binary_request *request);
 /* In elf_plt.c. Only code that is being listed needs them. */
 void elf_add_slots(struct binary *binary);
 void elf_free(struct elf_parts *elf);

@@ -379,7 +379,30 @@ bool elf_read(struct binary *binary, const struct binary_request *request, struc
     return true;
 }
 
+bool elf_stands_alone(struct binary *binary, const struct binary_request *request)
+{
+    struct warnings warnings = {0};
+    struct binary_request quiet = *request;
+
+    if (!binary->elf)
+        return false;
+    quiet.warnings = &warnings;
+    find_debug(binary, &quiet);
+    binary->elf->options = *request->options;
+
+    bool is_alone = !binary->elf->debug && !warnings.count;
+    warnings_free(&warnings);
+    return is_alone;
+}
+
 #else
+
+bool elf_stands_alone(struct binary *binary, const struct binary_request *request)
+{
+    (void)binary;
+    (void)request;
+    return false;
+}
 
 bool elf_read(struct binary *binary, const struct binary_request *request, struct error *err)
 {

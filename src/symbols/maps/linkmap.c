@@ -203,6 +203,8 @@ static void linkmap_name(struct symfile *file, const struct naming *job)
     const struct mapping *mapping = &p->mappings.at[job->mapping];
     uint64_t base = job->has_file_base ? job->file_base : base_for(map, p, mapping);
     struct keyed *order = NEW_ARRAY(struct keyed, job->count);
+    const struct symbol *named = NULL; /* last, and most likely next */
+    struct frame_ids frame = {.flags = FRAME_SYMBOL};
     size_t strays = 0;
 
     for (size_t i = 0; i < job->count; i++) { /* a return address may be the next symbol's first */
@@ -212,17 +214,20 @@ static void linkmap_name(struct symfile *file, const struct naming *job)
     }
     sort_keyed(order, job->count); /* neighbouring lookups stay in the cache */
     for (size_t i = 0; i < job->count; i++) {
-        const struct symbol *symbol = symtab_find(&map->symbols, order[i].key);
+        bool is_same =
+            named && named + 1 < vec_end(&map->symbols.symbols) && order[i].key < named[1].address;
+        const struct symbol *symbol = is_same ? named : symtab_find(&map->symbols, order[i].key);
         struct location *location = builder_edit_location(job->builder, order[i].id);
 
         strays += !is_code(map, order[i].key);
         if (!symbol || is_past(job, symbol, order[i].key))
             continue;
-        struct frame_text frame = {.name = span_of(symtab_name(&map->symbols, symbol)),
-                                   .flags = FRAME_SYMBOL,
-                                   .start = symbol->address};
         location->into_symbol = (uint32_t)MIN(base + location->offset - symbol->address, NO_ID);
-        builder_name_location(job->builder, order[i].id, &frame, 1);
+        if (symbol != named)
+            frame.name = builder_text(job->builder, span_of(symtab_name(&map->symbols, symbol)));
+        frame.start = symbol->address;
+        builder_append_frame(job->builder, order[i].id, &frame);
+        named = symbol;
     }
     free(order);
 
