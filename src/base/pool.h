@@ -10,6 +10,9 @@
 
 #include "base/error.h"
 
+/* What two threads write is best kept this far apart. */
+enum { CACHE_LINE = 64 };
+
 enum task_state { TASK_DONE, TASK_QUEUED, TASK_RUNNING };
 
 /* A zeroed one is done. It must stay where it is until it is done again. */

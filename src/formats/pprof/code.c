@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "formats/pprof/pprof.h"
 #include "formats/text/frame_syntax.h"
 
@@ -359,29 +360,29 @@ static inline uint32_t call_place(struct pprof *p, uint32_t caller, struct pprof
     return place->stack;
 }
 
-bool pprof_stack(struct pprof *p, const u64_vec *ids, uint32_t *stack)
+uint32_t pprof_stack(struct pprof *p, const u64_vec *ids, bool is_quiet)
 {
     bool drops = false; /* as in pprof, only below a frame that is kept: no chain goes whole */
-    size_t depth = 0;
+    uint32_t stack = EMPTY_STACK;
+    size_t depth = ids->len > LIMIT_CHAIN ? ids->len : 0;
 
-    *stack = EMPTY_STACK;
-    if (!load_check_depth(p->ld, ids->len))
-        return false;
     for (size_t i = 0; i < ids->len; i++)
         __builtin_prefetch(&p->code.places[place_index(&p->locations, ids->at[i])]);
-    for (size_t i = ids->len; i--;) {
+    for (size_t i = ids->len; i-- && depth <= LIMIT_CHAIN;) {
         struct pprof_place *place = &p->code.places[place_index(&p->locations, ids->at[i])];
 
         if (drops && place->dropping == DROP_ALL)
             break;
-        *stack =
-            place->frame_count ? call_place(p, *stack, place) : call_missing(p, *stack, ids->at[i]);
+        if (!place->frame_count && is_quiet)
+            return NO_ID;
+        stack =
+            place->frame_count ? call_place(p, stack, place) : call_missing(p, stack, ids->at[i]);
         depth += place->frame_count;
         if (drops && place->dropping == DROP_INLINED)
             break;
         drops |= place->dropping == DROP_NOTHING;
     }
-    return load_check_depth(p->ld, depth);
+    return (is_quiet ? depth <= LIMIT_CHAIN : load_check_depth(p->ld, depth)) ? stack : NO_ID;
 }
 
 void pprof_code_init(struct pprof *p)

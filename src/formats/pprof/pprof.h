@@ -69,8 +69,11 @@ static inline uint32_t pprof_row(const struct pprof_table *table, uint64_t id)
 /* Once the tables are indexed. */
 void pprof_code_init(struct pprof *p);
 void pprof_code_free(struct pprof_code *code);
-/* The stack of location ids that are given leaf first. False if it is too deep. */
-bool pprof_stack(struct pprof *p, const u64_vec *ids, uint32_t *stack);
+/*
+ * The stack of location ids that are given leaf first. NO_ID, after load_fail, if it is too deep.
+ * With `is_quiet` it touches nothing but the stacks, and is NO_ID wherever there is more to do.
+ */
+uint32_t pprof_stack(struct pprof *p, const u64_vec *ids, bool is_quiet);
 
 /* Adds the metrics, and then every sample. */
 bool pprof_read_samples(struct pprof *p);

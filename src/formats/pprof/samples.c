@@ -1,4 +1,5 @@
 /* pprof's sample types, which are metrics, and its samples. */
+#include "formats/pprof/chains.h"
 #include "formats/pprof/labels.h"
 
 enum { MOST_TYPES = 1000, LONGEST_WORD = 200 };
@@ -13,12 +14,8 @@ struct sampler {
     VEC(struct column) columns;
     bool only_waiting; /* a block or mutex profile */
     struct pprof_labels labels;
-    struct span last_ids; /* of the latest sample that had them packed */
-    uint32_t last_stack;
-
-    /* The sample in hand: */
-    struct span packed_ids; /* not yet among `ids`, as their stack may be known */
-    u64_vec ids, values;
+    struct pprof_chains chains;
+    u64_vec values; /* of the sample in hand */
 };
 
 /* ---- Metrics ---- */
@@ -92,35 +89,16 @@ static bool add_metrics(struct sampler *s)
 
 /* ---- Samples ---- */
 
-static bool unpack_ids(struct sampler *s)
-{
-    struct pb_field packed = {.wire = PB_BYTES, .bytes = s->packed_ids};
-
-    s->packed_ids.len = 0;
-    return pb_repeated(&packed, PB_VARINT, &s->ids);
-}
-
-static bool read_ids(struct sampler *s, const struct pb_field *field)
-{
-    if (field->wire == PB_BYTES && s->ids.len == 0 && s->packed_ids.len == 0) {
-        s->packed_ids = field->bytes;
-        return true;
-    }
-    return unpack_ids(s) && pb_repeated(field, PB_VARINT, &s->ids);
-}
-
 static bool parse_sample(struct sampler *s, struct span message)
 {
     struct pb_scanner scanner = pb_scan(message);
     struct pb_field field;
     bool ok = true;
 
-    s->packed_ids.len = s->ids.len = s->values.len = 0;
+    s->values.len = 0;
     pprof_labels_clear(&s->labels);
     while (ok && pb_next(&scanner, &field)) {
-        if (field.number == SAMPLE_LOCATIONS)
-            ok = read_ids(s, &field);
-        else if (field.number == SAMPLE_VALUES)
+        if (field.number == SAMPLE_VALUES)
             ok = pb_repeated(&field, PB_VARINT, &s->values);
         else if (field.number == SAMPLE_LABEL)
             ok = pprof_labels_read(&s->labels, field.bytes);
@@ -128,29 +106,14 @@ static bool parse_sample(struct sampler *s, struct span message)
     return ok && scanner.state == PB_OK;
 }
 
-/* A chain often repeats at once with other labels. A damaged one gives NO_ID. */
-static bool stack_in_hand(struct sampler *s, uint32_t *stack)
-{
-    if (s->packed_ids.len == 0)
-        return pprof_stack(s->p, &s->ids, stack);
-    if (!span_equal(s->packed_ids, s->last_ids)) {
-        s->last_ids = s->packed_ids;
-        s->last_stack = NO_ID;
-        if (unpack_ids(s) && !pprof_stack(s->p, &s->ids, &s->last_stack))
-            return false;
-    }
-    *stack = s->last_stack;
-    return true;
-}
-
 static bool read_sample(struct sampler *s, struct span message)
 {
     struct pprof *p = s->p;
-    uint32_t stack = NO_ID;
+    uint32_t stack;
 
-    if (parse_sample(s, message) && !stack_in_hand(s, &stack))
+    if (!pprof_chains_next(&s->chains, message, &stack))
         return false;
-    if (stack == NO_ID) {
+    if (!parse_sample(s, message) || stack == NO_ID) {
         load_damage(p->ld, "byte %zu: a damaged sample is skipped", pprof_offset(p, message));
         return true;
     }
@@ -184,6 +147,7 @@ bool pprof_read_samples(struct pprof *p)
     bool ok = add_metrics(&s);
 
     pprof_labels_init(&s.labels, p);
+    pprof_chains_start(&s.chains, p);
     for (uint16_t fields = 1; ok && pb_next(&scanner, &field); fields++) {
         if (field.number == PPROF_SAMPLE)
             ok = read_sample(&s, field.bytes);
@@ -193,7 +157,7 @@ bool pprof_read_samples(struct pprof *p)
     }
     pprof_labels_free(&s.labels);
     vec_free(&s.columns);
-    vec_free(&s.ids);
+    pprof_chains_stop(&s.chains);
     vec_free(&s.values);
     return ok;
 }

@@ -73,11 +73,8 @@ static struct span note_summary(struct trace_modeller *m, const struct frame_tex
     return frame->file;
 }
 
-uint32_t trace_location(struct trace_modeller *m, uint32_t id)
+static uint32_t add_location(struct trace_modeller *m, uint32_t id)
 {
-    if (m->locations[id] != NO_ID)
-        return m->locations[id];
-
     const struct trace *t = m->trace;
     struct builder *b = t->ld->builder;
     struct frame_text frame = frame_of(t, &t->titles.at[id]);
@@ -89,7 +86,19 @@ uint32_t trace_location(struct trace_modeller *m, uint32_t id)
         buf_printf(&m->name, " [%s]", strtab_text(&t->strings, t->titles.at[id].args));
         frame.name = buf_span(&m->name);
     }
-    return m->locations[id] = builder_frame(b, mapping, NO_OFFSET, &frame);
+    return builder_frame(b, mapping, NO_OFFSET, &frame);
+}
+
+uint32_t trace_call(struct trace_modeller *m, uint32_t caller, uint32_t title)
+{
+    struct trace_use *use = &m->uses[title];
+
+    if (use->stack == EMPTY_STACK)
+        use->location = add_location(m, title);
+    else if (use->caller == caller)
+        return use->stack;
+    use->caller = caller;
+    return use->stack = builder_stack(m->trace->ld->builder, caller, use->location);
 }
 
 /* ---- Sampled stacks ---- */
@@ -118,7 +127,7 @@ static bool build_stacks(struct trace_modeller *m, uint32_t *stacks)
         const struct trace_frame *frame = &t->frames.at[order[i]];
         uint32_t caller = parents[order[i]] == NO_ID ? EMPTY_STACK : stacks[frame->parent];
 
-        stacks[frame->id] = builder_stack(t->ld->builder, caller, trace_location(m, frame->title));
+        stacks[frame->id] = trace_call(m, caller, frame->title);
     }
     stacks[0] = EMPTY_STACK;
     free(order);
@@ -204,7 +213,7 @@ bool trace_build(void *state)
     struct trace *t = state;
     struct trace_modeller m = {
         .trace = t,
-        .locations = mem_ids(t->titles.len),
+        .uses = NEW_ARRAY(struct trace_use, t->titles.len),
         .open_counts = NEW_ARRAY(uint32_t, t->strings.texts.len + 1),
         .early_counts = NEW_ARRAY(uint32_t, t->strings.texts.len + 1),
         .time = builder_metric(t->ld->builder, SPAN("time"), SPAN("microseconds"), METRIC_SPREAD),
@@ -224,7 +233,7 @@ bool trace_build(void *state)
         ok = load_fail(t->ld, "this trace has no slice with a duration: only B, E and X events "
                               "give time, not instants, counters or async spans");
     scripts_free(&m.scripts);
-    free(m.locations);
+    free(m.uses);
     free(m.open_counts);
     free(m.early_counts);
     buf_free(&m.name);

@@ -133,7 +133,7 @@ enum { MOST_SPLITS = 16 };
 struct open_slice {
     int64_t start, end;
     int64_t stack_end; /* the earliest end of it and of the slices around it */
-    uint32_t location, stack;
+    uint32_t title, stack;
     uint32_t splits;        /* how many slices around it it has outlasted */
     int64_t cpu, inner_cpu; /* its own, or NO_TIME; that of the slices inside it */
     size_t first_segment;
@@ -200,8 +200,7 @@ static void push_slice(struct nester *n, struct open_slice slice)
     const struct open_slice *parent = n->open.len ? &vec_last(&n->open) : NULL;
 
     slice.stack_end = parent ? MIN(slice.end, parent->stack_end) : slice.end;
-    slice.stack =
-        builder_stack(n->ld->builder, parent ? parent->stack : EMPTY_STACK, slice.location);
+    slice.stack = trace_call(n->m, parent ? parent->stack : EMPTY_STACK, slice.title);
     slice.first_segment = n->segments.len;
     vec_push(&n->open, slice);
 }
@@ -227,7 +226,7 @@ static struct open_slice split_slice(struct open_slice *slice, int64_t now)
 {
     struct open_slice rest = {.start = now,
                               .end = slice->end,
-                              .location = slice->location,
+                              .title = slice->title,
                               .splits = slice->splits + 1,
                               .cpu = NO_TIME};
 
@@ -292,7 +291,7 @@ static bool enter_slice(struct nester *n, const struct slice *slice)
     push_slice(n, (struct open_slice){
                       .start = slice->start,
                       .end = end_of(slice),
-                      .location = trace_location(m, slice->title),
+                      .title = slice->title,
                       .cpu = slice->cpu ? m->trace->cpu_times.at[slice->cpu - 1] : NO_TIME,
                   });
     return load_check_depth(n->ld, n->open.len);

@@ -89,10 +89,16 @@ bool trace_build(void *state);
 
 /* ---- Between the files that build the model ---- */
 
+/* The latest, which is likely to be the next too. */
+struct trace_use {
+    uint32_t location, caller;
+    uint32_t stack; /* EMPTY_STACK before any */
+};
+
 struct trace_modeller {
     struct trace *trace;
     struct scripts scripts;
-    uint32_t *locations;    /* of each title, or NO_ID */
+    struct trace_use *uses; /* of each title */
     uint32_t *open_counts;  /* for each name, its B events that are open */
     uint32_t *early_counts; /* for each name, its E events of this instant that matched nothing */
     uint32_t time, cpu;     /* metrics, or NO_ID */
@@ -101,6 +107,7 @@ struct trace_modeller {
     struct buf name;
 };
 
-uint32_t trace_location(struct trace_modeller *m, uint32_t title);
+/* The stack in which `caller` calls a title. */
+uint32_t trace_call(struct trace_modeller *m, uint32_t caller, uint32_t title);
 /* Turns a thread's slices into samples, and frees them. */
 bool trace_add_slices(struct trace_modeller *m, uint32_t thread);
