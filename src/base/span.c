@@ -108,6 +108,29 @@ static const uint8_t hex_digits[256] = {
     ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
 };
 
+/* Appends the hex digits that eight bytes start with to `sum`, all at once. Returns their count. */
+static inline size_t take_eight_digits(const char *at, uint64_t *sum)
+{
+    const uint64_t ones = UINT64_MAX / 0xff, highs = ones * 0x80;
+    uint64_t bytes;
+
+    memcpy(&bytes, at, sizeof bytes);
+    bytes = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(bytes) : bytes;
+
+    uint64_t low = bytes & ~highs, lower = low | ones * 0x20;
+    uint64_t digits = (low + ones * (0x80 - '0')) & ~(low + ones * (0x7f - '9'));
+    uint64_t letters = (lower + ones * (0x80 - 'a')) & ~(lower + ones * (0x7f - 'f')) & highs;
+    uint64_t others = (~(digits | letters) | bytes) & highs;
+    size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    uint64_t value = __builtin_bswap64((bytes & ones * 0x0f) + (letters >> 7) * 9);
+
+    value = (value | value >> 4) & 0x00ff00ff00ff00ff;
+    value = (value | value >> 8) & 0x0000ffff0000ffff;
+    value = (value | value >> 16) & 0xffffffff;
+    *sum = *sum << 4 * count | value >> 4 * (8 - count);
+    return count;
+}
+
 bool span_take_hex(struct span *rest, uint64_t *value)
 {
     struct span s = span_trim_left(*rest);
@@ -116,14 +139,10 @@ bool span_take_hex(struct span *rest, uint64_t *value)
 
     if (s.len > 2 && s.at[0] == '0' && (s.at[1] == 'x' || s.at[1] == 'X'))
         s = span_from(s, 2);
-    for (; len + 4 <= s.len; len += 4) { /* four at a time do not wait for each other */
-        const uint8_t *bytes = (const uint8_t *)s.at + len;
-        int digits = (hex_digits[bytes[0]] - 1) * 0x1000 | (hex_digits[bytes[1]] - 1) * 0x100 |
-                     (hex_digits[bytes[2]] - 1) * 0x10 | (hex_digits[bytes[3]] - 1);
-
-        if (digits < 0)
-            break;
-        sum = sum << 16 | (uint64_t)digits;
+    if (s.len >= 2 * sizeof(uint64_t)) { /* most addresses have 8 to 16 digits */
+        len = take_eight_digits(s.at, &sum);
+        if (len == sizeof(uint64_t))
+            len += take_eight_digits(s.at + len, &sum);
     }
     for (; len < s.len && hex_digits[(uint8_t)s.at[len]]; len++)
         sum = sum << 4 | (hex_digits[(uint8_t)s.at[len]] - 1U);

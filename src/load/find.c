@@ -3,11 +3,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/pool.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "io/file.h"
 #include "load/loader.h"
 #include "load/unsupported.h"
+
+enum { GLANCED_AT_ONCE = 64 };
 
 /* What became of a file. */
 enum outcome {
@@ -82,23 +85,61 @@ static enum outcome recognise(struct loader *l, struct found *found)
     return is_crash_remnant(head) || found->in->state == INPUT_DAMAGED ? LOST : UNKNOWN;
 }
 
+/* Leaves it open only if it cannot be opened again: there may be more files than descriptors. */
+static enum outcome look_at(struct loader *l, struct found *found)
+{
+    found->in = find_open(l, &found->file);
+    if (!found->in) /* a path that does not exist is a mistake in the command, not damage */
+        return file_is_regular(found->file.path) ? LOST : REFUSED;
+
+    enum outcome outcome = recognise(l, found);
+    if (outcome != TAKEN)
+        error_locate(l->err, "%s", found->in->name);
+    found->is_regular = found->in->rereadable;
+    if (outcome != TAKEN || found->is_regular) {
+        if (outcome == LOST)
+            input_close(found->in);
+        else
+            input_dismiss(found->in);
+        found->in = NULL;
+    }
+    return outcome;
+}
+
+static void glance(void *loader, size_t index)
+{
+    struct loader *l = loader;
+    struct found *found = &l->glanced.at[index];
+    struct error ignored;
+
+    if (look_at(&(struct loader){.request = l->request, .err = &ignored}, found) != TAKEN)
+        found->is_regular = false;
+    input_dismiss(found->in);
+}
+
+/* Has the pool recognise the next few files. What it cannot is looked at again in its turn. */
+static void glance_ahead(struct loader *l, const struct load_file *files, size_t count)
+{
+    l->glanced.len = 0;
+    for (size_t i = 0; count > 1 && i < MIN(count, GLANCED_AT_ONCE); i++)
+        if (!files[i].bytes.at && !files[i].recording && strcmp(files[i].path, "-") != 0 &&
+            file_is_regular(files[i].path))
+            vec_push(&l->glanced, (struct found){.file = files[i]});
+    pool_for(l->glanced.len, glance, l);
+}
+
 static enum outcome add_file(struct loader *l, struct load_file file)
 {
-    struct found found = {.file = file, .in = find_open(l, &file)};
+    struct found found = {.file = file};
 
-    if (!found.in) /* a path that does not exist is a mistake in the command, not damage */
-        return file_is_regular(file.path) ? LOST : REFUSED;
-    enum outcome outcome = recognise(l, &found);
-    if (outcome != TAKEN)
-        error_locate(l->err, "%s", found.in->name);
-    found.is_regular = found.in->rereadable;
-    if (outcome != TAKEN || found.is_regular) { /* there may be more files than descriptors */
-        if (outcome == LOST)
-            input_close(found.in);
-        else
-            input_dismiss(found.in);
-        found.in = NULL;
-    }
+    for (const struct found *known = l->glanced.at; known < vec_end(&l->glanced); known++)
+        if (known->is_regular && known->file.path == file.path && known->file.module == file.module)
+            found = *known;
+    found.file = file;
+
+    enum outcome outcome = !found.is_regular ? look_at(l, &found)
+                           : progress_report(l->progress, file.path, 0, 0, l->err) ? TAKEN
+                                                                                   : LOST;
     l->has_pipe |= found.in && !file.bytes.at;
     if (outcome == TAKEN)
         vec_push(&l->found, found);
@@ -155,12 +196,17 @@ static bool add_folder(struct loader *l, struct load_file folder)
     size_t before = l->found.len;
     bool ok = add_folder_capture(l, folder) || file_list(folder.path, &l->arena, &paths, l->err);
 
-    for (size_t i = 0; ok && i < paths.len; i++) {
-        if (paths.len > MOST_ENTRIES)
-            ok = fail(l->err, "%s: more files than the limit of 100,000", folder.path);
-        else
-            ok = add_entry(l, (struct load_file){.path = paths.at[i], .is_base = folder.is_base},
-                           &paths);
+    for (size_t first = 0, count; ok && first < paths.len; first += count) {
+        struct load_file entries[GLANCED_AT_ONCE];
+
+        count = MIN(paths.len - first, ARRAY_LEN(entries));
+        for (size_t i = 0; i < count; i++)
+            entries[i] = (struct load_file){.path = paths.at[first + i], .is_base = folder.is_base};
+        glance_ahead(l, entries, count);
+        for (size_t i = 0; ok && i < count; i++)
+            ok = paths.len > MOST_ENTRIES
+                     ? fail(l->err, "%s: more files than the limit of 100,000", folder.path)
+                     : add_entry(l, entries[i], &paths);
     }
     vec_free(&paths);
     if (ok && l->found.len == before && !loss->text[0])
@@ -275,8 +321,11 @@ bool find_files(struct loader *l)
     for (size_t i = 0; i < l->request->file_count; i++)
         if (is_url(&l->request->files[i]))
             return refuse_urls(l);
-    for (size_t i = 0; i < l->request->file_count; i++)
+    for (size_t i = 0; i < l->request->file_count; i++) {
+        if (i % GLANCED_AT_ONCE == 0)
+            glance_ahead(l, l->request->files + i, l->request->file_count - i);
         if (!add_argument(l, l->request->files[i]))
             return false;
+    }
     return leave_out_check(l) && check_sides(l);
 }

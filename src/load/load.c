@@ -336,6 +336,7 @@ static struct profile *attempt_load(const struct load_request *request, struct i
     early_free(&early);
     shelf_free(&shelf);
     vec_free(&l.found);
+    vec_free(&l.glanced);
     vec_free(&l.symbols);
     idmap_free(&l.seen);
     for (enum side side = 0; side < SIDE_COUNT; side++)

@@ -38,7 +38,7 @@ struct loader {
     struct warnings *warnings; /* the profile's */
     struct arena arena;
 
-    VEC(struct found) found;
+    VEC(struct found) found, glanced;
     VEC(struct load_file) symbol_files[SIDE_COUNT];
     struct idmap seen; /* files and folders, by identity and side */
     bool has_pipe, has_base, has_recording;

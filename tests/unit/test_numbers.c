@@ -127,9 +127,66 @@ static void texts_sort_as_strcmp_has_them(void **state)
     arena_free(&arena);
 }
 
+static void hex_is_read_as_strtoull_reads_it(void **state)
+{
+    static const char others[] = " \t/:@G`g\x10\xb0\xe1";
+    uint64_t seed = 16, value;
+
+    (void)state;
+    for (int round = 0; round < 20000; round++) {
+        char text[40] = {0}, *end;
+        size_t digits = 1 + random_below(&seed, 16), len = digits + random_below(&seed, 20);
+
+        for (size_t i = 0; i < len; i++)
+            text[i] = "0123456789abcdefABCDEF"[random_below(&seed, 22)];
+        if (len > digits)
+            text[digits] = others[random_below(&seed, sizeof others - 1)];
+
+        struct span rest = {text, len};
+        uint64_t expected = strtoull(text, &end, 16);
+        assert_int_equal(span_take_hex(&rest, &value), !*end || char_is_space(*end));
+        if (rest.at != text)
+            assert_true(value == expected && rest.at == end);
+    }
+}
+
+static void a_list_of_numbers_holds_what_an_array_would(void **state)
+{
+    enum { LONGEST = 40 };
+    static const int64_t values[] = {
+        0, 0, 7, 7, 7, 7, -1, INT32_MAX, INT32_MIN, INT32_MAX + 1L, INT64_MIN};
+    uint64_t seed = 32;
+
+    (void)state;
+    for (int round = 0; round < 3000; round++) {
+        struct numbers list = {0};
+        int64_t plain[LONGEST] = {0};
+        uint32_t kinds = 1 + random_below(&seed, ARRAY_LEN(values)),
+                 first = random_below(&seed, kinds);
+
+        for (int step = 0; step < LONGEST; step++) {
+            size_t index =
+                random_below(&seed, 4) ? MIN(list.len, LONGEST - 1) : random_below(&seed, LONGEST);
+
+            if (random_below(&seed, 20)) {
+                plain[index] = values[first + random_below(&seed, kinds - first)];
+                numbers_set(&list, index, plain[index]);
+            } else {
+                memset(plain + index, 0, (LONGEST - index) * sizeof *plain);
+                numbers_resize(&list, index);
+            }
+            for (size_t i = 0; i < list.len; i++)
+                assert_int_equal(numbers_at(&list, i), plain[i]);
+        }
+        numbers_free(&list);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hex_is_read_as_strtoull_reads_it),
+        cmocka_unit_test(a_list_of_numbers_holds_what_an_array_would),
         cmocka_unit_test(decimals_are_exact_to_nine_places),
         cmocka_unit_test(bad_decimals_are_told_from_large_ones),
         cmocka_unit_test(the_scale_rises_with_need_and_falls_to_fit),

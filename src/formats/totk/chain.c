@@ -42,8 +42,12 @@ static bool remembers_chains(const struct totk *t)
 
 void totk_expect_chain(const struct totk *t, const struct totk_line *line)
 {
+    enum { LIKELY_NEW = 8 }; /* the rest it shares with the chain before it */
+
     if (remembers_chains(t))
         memo_prefetch(&t->known.stacks, line->chain.key);
+    for (size_t i = 0; i < MIN(line->chain.count, LIKELY_NEW); i++)
+        idmap_prefetch(&t->known.locations[i > 0], line->addresses[i]);
 }
 
 /* How many callers it shares with the last chain. Its own leaf is never among them. */
@@ -71,8 +75,6 @@ static enum outcome add_chain(struct totk *t, const struct totk_line *line, uint
     size_t shared = shared_steps(known, line);
     if (t->ld->in->unterminated && !shared && is_stump(t, addresses[count - 1], count > 1))
         return LINE_CUT;
-    for (size_t i = count - shared; i--;)
-        idmap_prefetch(&known->locations[i > 0], addresses[i]);
     known->last_steps.len = shared;
     *stack = shared ? vec_last(&known->last_steps).stack : EMPTY_STACK;
     for (size_t i = count - shared; i--;) {

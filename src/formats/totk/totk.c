@@ -37,12 +37,8 @@ static enum outcome outcome_of(bool parsed)
 /* ---- Samples ---- */
 
 static enum outcome add_to_list(struct totk *t, struct totk_list *list, uint32_t stack,
-                                uint32_t thread, struct span count_text)
+                                uint32_t thread, uint64_t count)
 {
-    uint64_t count;
-
-    if (!span_to_u64(count_text, &count))
-        return LINE_BAD;
     if (count > (uint64_t)(INT64_MAX - list->sum)) {
         load_fail(t->ld, "the total weight overflows the limit of 64 bits");
         return LINE_FATAL;
@@ -58,12 +54,12 @@ static enum outcome add_to_list(struct totk *t, struct totk_list *list, uint32_t
 static enum outcome add_leaf(struct totk *t, struct totk_list *list, uint32_t thread,
                              struct span rest)
 {
-    uint64_t address;
+    uint64_t address, count;
 
-    if (!span_take_hex(&rest, &address))
+    if (!span_take_hex(&rest, &address) || !span_to_u64(span_word(&rest), &count))
         return LINE_BAD;
     uint32_t stack = builder_stack(t->b, EMPTY_STACK, totk_location(t, address, false));
-    return add_to_list(t, list, stack, thread, span_word(&rest));
+    return add_to_list(t, list, stack, thread, count);
 }
 
 static enum outcome on_rip(struct totk *t, struct span rest)
@@ -87,19 +83,18 @@ static void scan_chain(struct totk_line *line, struct span text)
 
 static void scan_stack(struct totk_line *line, struct notes *notes)
 {
-    struct span rest = line->rest;
-
-    line->rest = span_word(&rest);
-    scan_chain(line, rest);
-    totk_scan_addresses(rest, notes);
+    line->has_numbers = span_to_u64(span_word(&line->rest), &line->count);
+    scan_chain(line, line->rest);
+    totk_scan_addresses(line->rest, notes);
 }
 
-static enum outcome on_stack(struct totk *t, struct span count)
+static enum outcome on_stack(struct totk *t, struct span rest)
 {
     uint32_t stack;
-    enum outcome outcome = totk_stack_of(t, t->line, &stack);
+    enum outcome outcome = t->line->has_numbers ? totk_stack_of(t, t->line, &stack) : LINE_BAD;
 
-    return outcome == LINE_OK ? add_to_list(t, &t->chains, stack, NO_ID, count) : outcome;
+    (void)rest;
+    return outcome == LINE_OK ? add_to_list(t, &t->chains, stack, NO_ID, t->line->count) : outcome;
 }
 
 static void scan_tstack(struct totk_line *line)

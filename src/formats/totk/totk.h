@@ -44,6 +44,7 @@ struct totk_line {
     /* Of the lines that there are millions of: */
     bool has_numbers;
     int64_t tid, time;
+    uint64_t count;
     struct totk_chain chain;
     uint64_t addresses[];
 };
