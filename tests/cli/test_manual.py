@@ -105,10 +105,12 @@ class Manual(Case):
     def test_examples_run(self):
         for name in ["chains.prof", "demo.map", "dense.prof.f299"]:
             (self.folder / name).symlink_to(ROOT / "data" / name)
-        examples = section("profnav.1", "EXAMPLES").replace("\\\n", "").replace("~/", "")
+        examples = section("profnav.1", "EXAMPLES").replace("\\\n", "")
         commands = re.findall(r"(?m)^ +profnav (.*)", examples)
         self.assertGreater(len(commands), 4)
-        for command in commands:
+        tasks = re.findall(r"(?m)^ +profnav (.*demo\.map.*)", section("profnav.1", "COMMON TASKS"))
+        self.assertGreater(len(tasks), 3)
+        for command in commands + tasks:
             self.assertEqual(self.run_profnav(*shlex.split(command)).err, "")
 
     def test_the_example_configuration_works(self):
