@@ -91,6 +91,7 @@ script_tests = \
 	tests/cli/test_given_names.py \
 	tests/cli/test_go.py \
 	tests/cli/test_jfr.py \
+	tests/cli/test_jobs.py \
 	tests/cli/test_unsupported.py \
 	tests/cli/test_labels.py \
 	tests/cli/test_legacy_pprof.py \

@@ -1,9 +1,9 @@
 #include "cli/launch.h"
 
-#include "base/pool.h"
 #include <unistd.h>
 
 #include "base/counted.h"
+#include "base/pool.h"
 #include "cli/recording.h"
 #include "formats/readers.h"
 #include "io/file.h"

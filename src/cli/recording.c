@@ -20,8 +20,7 @@ static bool check_files(const struct args *args, struct error *err)
 {
     const char *save = args->record.save ? args->record.save : "";
 
-    for (const struct load_file *file = args->files.at; file && file < vec_end(&args->files);
-         file++) {
+    for (const struct load_file *file = args->files.at; file < vec_end(&args->files); file++) {
         if (file_is_same(save, file->path))
             return fail(err, "%s: it is an input, and --save would overwrite it", save);
         if (!file->is_base && !file->module &&

@@ -9,6 +9,29 @@ static const char synopsis[] =
     "Usage: profnav [OPTION]... FILE...\n"
     "Explore sampling profiles. Give captures and their symbol files, in any order.\n";
 
+/* With the synopsis, it fills a screen of 24 lines. */
+static const char first_page[] =
+    "On a terminal it opens the explorer, where ? lists the keys and 8 says why.\n"
+    "Elsewhere it prints a summary. - reads standard input.\n"
+    "\n"
+    "  profnav perf.data                       Open a capture, whatever its format\n"
+    "  profnav game.prof game.map              With its symbols\n"
+    "  profnav --pid 4242                      Watch a process, live\n"
+    "  profnav --run ./app ARG...              Run a command and watch it\n"
+    "  profnav new.data --base old.data        See what changed\n"
+    "  profnav FILE --report why               Print the findings; or flat, tree...\n"
+    "  profnav FILE --export svg -o out.svg    Write a flame graph\n"
+    "\n"
+    "  --focus RE, --ignore RE                 Keep or drop chains with a function\n"
+    "  --thread ID|RE, --range A:B             Keep some threads, or some seconds\n"
+    "  --blocked exclude                       Leave out threads that wait\n"
+    "  --own                                   Charge libraries to your own code\n"
+    "  --by line                               Or by address, file, module, package\n"
+    "  --symbol-path DIR                       Look for symbols there too\n"
+    "  --format json                           Or tsv, csv, markdown, for a report\n"
+    "\n"
+    "All options and formats follow. man profnav has the rest.\n";
+
 void usage_brief(FILE *out)
 {
     fprintf(out, "%sTry 'profnav --help' for the options and formats.\n", synopsis);
@@ -43,11 +66,8 @@ static void print_option(FILE *out, const struct option_row *option)
 
 void usage_full(FILE *out)
 {
-    fprintf(out,
-            "%sOn a terminal it opens the explorer, where ? lists the keys; otherwise it\n"
-            "prints a summary. - reads standard input.\n\n"
-            "The question (each is also a command at the explorer's : prompt):\n",
-            synopsis);
+    fprintf(out, "%s%s\nThe question (each is also a command at the explorer's : prompt):\n",
+            synopsis, first_page);
     for (const struct option_row *option = query_options; option->name; option++)
         print_option(out, option);
     fputs("\nInput and output:\n", out);
@@ -61,6 +81,6 @@ void usage_full(FILE *out)
         print_entry(out, symfile_kinds[i]->name, span_of(symfile_kinds[i]->summary));
     fputs("\nPatterns are PCRE2, and ignore case unless they hold a capital. They match\n"
           "function names; @RE matches module names. Exit status: 0 done, 1 bad input or\n"
-          "a question that the capture cannot answer, 2 bad usage. See profnav(1).\n",
+          "a question that the capture cannot answer, 2 bad usage, 3 above --fail-above.\n",
           out);
 }

@@ -51,9 +51,11 @@ struct source *source_zstd(struct input *below, struct error *err)
                                  .stream = ZSTD_createDStream()};
     if (!zstd->stream)
         mem_exhausted();
+#ifndef FUZZING /* which takes any large allocation for a fault */
     /* As `zstd --long=31` needs. Memory is only touched as it is filled. */
     ZSTD_DCtx_setParameter(zstd->stream, ZSTD_d_windowLogMax,
                            ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+#endif
     return &zstd->source;
 }
 

@@ -18,6 +18,7 @@ import section_growth
 import section_jfr
 import section_keys
 import section_labels
+import section_large
 import section_live
 import section_load
 import section_perf_data
@@ -42,6 +43,7 @@ SECTIONS = {
     "edges": section_edges.run,
     "jfr": section_jfr.run,
     "keys": section_keys.run,
+    "large": section_large.run,
     "live": section_live.run,
     "labels": section_labels.run,
     "why": section_why.run,

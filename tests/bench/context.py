@@ -50,6 +50,10 @@ class Context:
     def time_report(self, report: str, files: Command, limit: float = 3600) -> Cost:
         return best_of(self.runs, self.report_command(report, files), limit=limit)
 
+    def time_flat_by_jobs(self, files: Command) -> tuple[Cost, Cost]:
+        """On all cores, and on one."""
+        return self.time_report("flat", files), self.time_report("flat", ["--jobs", "1", *files])
+
     def note_wrong(self, path: Path, what: object) -> None:
         self.wrong.append(f"{path}: {what}")
         print(f"wrong answer: {self.wrong[-1]}", file=sys.stderr)

@@ -37,6 +37,9 @@ def peer_for(input: Input, script: Path | None) -> Peer | None:
     return None
 
 
-def perf_report(recording: Path) -> Peer:
-    command = if_installed("perf", "report", "--stdio", "--children", "-g", "none", "-i", recording)
-    return Peer("perf report", command, speedup_target=10)
+def perf_reports(recording: Path) -> list[Peer]:
+    """With totals, as ours has them, and without."""
+    return [Peer(f"perf report {mode}",
+                 if_installed("perf", "report", "--stdio", mode, "-g", "none", "-i", recording),
+                 speedup_target=target)
+            for mode, target in [("--children", 10), ("--no-children", 1.7)]]

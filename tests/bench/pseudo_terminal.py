@@ -27,6 +27,7 @@ class Reply:
     seconds: float  # to the last byte
     cpu_seconds: float
     size: int
+    silence: float  # seconds to the first byte
 
 
 class Terminal:
@@ -55,7 +56,10 @@ class Terminal:
         return texts
 
     def is_asleep(self) -> bool:
-        return all("State:\tS" in status for status in self.of_each_thread("status"))
+        """Threads are looked at one after another, and meanwhile one may wake an earlier one."""
+        before = self.switches()
+        return (all("State:\tS" in status for status in self.of_each_thread("status"))
+                and self.switches() == before)
 
     def switches(self) -> int:
         """How often the program has left a processor: it grows with every wake-up."""
@@ -74,14 +78,15 @@ class Terminal:
         except OSError as error:
             raise Failed(f"ended with status {self.child.wait()}") from error
 
-    def drain(self, start: float, switches_before: int) -> tuple[float, int]:
-        """Reads to the end of a reply. Returns the time to its last byte, and its size."""
-        size, last, was_done = 0, start, False
+    def drain(self, start: float, switches_before: int) -> tuple[float, int, float]:
+        """Reads a whole reply. Returns the time to its last byte, its size, and to its first."""
+        size, first, last, was_done = 0, start, start, False
         while time.perf_counter() < start + PATIENCE_SECONDS:
             if more := self.read(QUIET_SECONDS):
+                first = first if size else time.perf_counter()
                 size, last, was_done = size + len(more), time.perf_counter(), False
             elif was_done:
-                return last - start, size
+                return last - start, size, first - start
             else:  # one more look, for what it wrote just before it fell asleep
                 was_done = self.is_asleep() and self.switches() != switches_before
         raise Failed(f"still busy after {PATIENCE_SECONDS} s")
@@ -101,8 +106,13 @@ class Terminal:
     def send(self, keys: bytes) -> Reply:
         switches, cpu, start = self.switches(), self.cpu_seconds(), time.perf_counter()
         os.write(self.fd, keys)
-        seconds, size = self.drain(start, switches)
-        return Reply(seconds, self.cpu_seconds() - cpu, size)
+        seconds, size, silence = self.drain(start, switches)
+        return Reply(seconds, self.cpu_seconds() - cpu, size, silence)
+
+    def peak(self) -> float:
+        """The most MiB that have been resident so far."""
+        status = Path(f"/proc/{self.child.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
     def idle(self, seconds: float) -> tuple[int, int]:
         """The bytes and the wake-ups while nothing is pressed."""

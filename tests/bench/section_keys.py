@@ -32,7 +32,7 @@ TARGETS = {
     Kind.MOVE: Target(slowest_ms=5, most_bytes=400),
     Kind.PREVIEW: Target(slowest_ms=16),
     Kind.PAGE: Target(most_bytes=2500),
-    Kind.CHANGE: Target(median_ms=16, slowest_ms=100),
+    Kind.CHANGE: Target(median_ms=16, slowest_ms=50),
     Kind.SEARCH: Target(slowest_ms=30),
 }
 
@@ -47,6 +47,7 @@ class Press:
     ms: float
     cpu_ms: float
     size: int
+    silent_ms: float
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def press(terminal: Terminal, step: Step) -> Press:
         reply = terminal.send(step.data)
     except Failed as failure:
         raise Failed(f"{step.name} in {step.view}: {failure}") from failure
-    return Press(step, reply.seconds * 1000, reply.cpu_seconds * 1000, reply.size)
+    return Press(step, reply.seconds * 1000, reply.cpu_seconds * 1000, reply.size,
+                 reply.silence * 1000)
 
 
 def walk(context: Context, input: Input) -> Walk:

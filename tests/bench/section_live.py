@@ -59,7 +59,7 @@ def open_file(context: Context, path: Path) -> tuple[float, float]:
     first = last = seconds_until(terminal, b"quit", start)
     while len(terminal.of_each_thread("status")) > 1:
         last = time.perf_counter() - start if terminal.read(0.005) else last
-    seconds, size = terminal.drain(start, -1)
+    seconds, size, _ = terminal.drain(start, -1)
     terminal.close()
     return first, seconds if size else last
 

@@ -10,24 +10,26 @@ from peers import Peer, peer_for
 
 # Time as a multiple of md5sum's, and peak MiB.
 TARGETS = {
-    "totk": (2, 150),
-    "totk-timed": (1.5, 200),
-    "perf-script": (0.5, 200),
-    "folded": (1, 120),
-    "pprof": (6, 150),
-    "cpuprofile": (2, 150),
-    "trace-event": (1.5, 400),
+    "totk": (1.2, 195),
+    "totk-timed": (0.7, 260),
+    "perf-script": (0.3, 260),
+    "folded": (0.6, 156),
+    "pprof": (4, 195),
+    "cpuprofile": (1.5, 195),
+    "trace-event": (0.8, 520),
 }
 
-HEADER = ["Input", "MB", "Wall s", "CPU s", "md5sum s", "× md5sum", "Peak MiB"]
+HEADER = ["Input", "MB", "Wall s", "CPU s", "md5sum s", "× md5sum", "With `--jobs 1`",
+          "Peak MiB"]
 PEER_HEADER = ["Input", "Peer", "Peer s", "Peer MiB", "Our report", "Our s", "Times as fast"]
 
 
-def checksum_cells(context: Context, input: Input, ours: Cost) -> list[str]:
+def checksum_cells(context: Context, input: Input, ours: Cost, alone: Cost) -> list[str]:
     checksum = best_of(context.runs, ["md5sum", *input.files])
     most_ratio, most_peak = TARGETS[input.format.name]
     return [figure(ours.wall), figure(ours.cpu), figure(checksum.wall),
-            at_most(ours.wall / checksum.wall, most_ratio), at_most(ours.peak, most_peak)]
+            at_most(ours.wall / checksum.wall, most_ratio), figure(alone.wall / checksum.wall),
+            at_most(ours.peak, most_peak)]
 
 
 def peer_cells(context: Context, input: Input, peer: Peer, flat: Cost) -> list[str]:
@@ -50,8 +52,8 @@ def run(context: Context) -> list[str]:
         if not context.is_read_right(input):
             rows.append([name, megabytes(input.size), WRONG])
             continue
-        ours = context.time_report("flat", input.files)
-        rows.append([name, megabytes(input.size), *checksum_cells(context, input, ours)])
+        ours, alone = context.time_flat_by_jobs(input.files)
+        rows.append([name, megabytes(input.size), *checksum_cells(context, input, ours, alone)])
         if peer := peer_for(input, context.script):
             peer_rows.append([name, peer.name, *peer_cells(context, input, peer, ours)])
     return [f"`--report flat` on {context.size_note}.", table(HEADER, rows),

@@ -11,12 +11,13 @@ from answers import flat_report
 from context import Context
 from markdown import WRONG, at_least, at_most, figure, megabytes, table
 from measure import Cost, Failed, best_of, run_once
-from peers import Peer, perf_report
+from peers import Peer, perf_reports
 
 LEAST_SAMPLES = 400_000
 MOST_MEMORY_RATIO = 1.5
 
-HEADER = ["Program", "Wall s", "CPU s", "Peak MiB", "Times as fast", "Memory ratio"]
+HEADER = ["Program", "Wall s", "CPU s", "Peak MiB", "profnav is times as fast", "With `--jobs 1`",
+          "Memory ratio"]
 
 
 class Skipped(Exception):
@@ -77,21 +78,20 @@ def compare(context: Context, recording: Path) -> list[str]:
     except Failed as failure:
         context.note_wrong(recording, failure)
         return [WRONG]
-    ours = context.time_report("flat", [recording])
-    checksum = best_of(context.runs, ["md5sum", recording])
-    peer = perf_report(recording)
-    theirs, their_total = time_peer(context, peer)
-    if their_total not in (None, total):
-        context.note_wrong(recording, f"a total of {total}, where {peer.name} has {their_total}")
-        return [WRONG]
+    ours, alone = context.time_flat_by_jobs([recording])
+    rows = [["profnav", *cost_cells(ours)], ["profnav --jobs 1", *cost_cells(alone)]]
+    for peer in perf_reports(recording):
+        theirs, their_total = time_peer(context, peer)
+        if their_total not in (None, total):
+            context.note_wrong(recording, f"a total of {total}, where perf has {their_total}")
+            return [WRONG]
+        rows.append([peer.name, *cost_cells(theirs),
+                     at_least(theirs.wall / ours.wall, peer.speedup_target or 1),
+                     figure(theirs.wall / alone.wall),
+                     at_most(ours.peak / theirs.peak, MOST_MEMORY_RATIO)])
     too_few = f" (the targets are set for {LEAST_SAMPLES:,} or more)" * (samples < LEAST_SAMPLES)
-    return [f"{samples:,} samples{too_few} in {megabytes(recording.stat().st_size)} MB; "
-            f"profnav takes {figure(ours.wall / checksum.wall)} times as long as md5sum.",
-            table(HEADER, [
-                [peer.name, *cost_cells(theirs)],
-                ["profnav", *cost_cells(ours),
-                 at_least(theirs.wall / ours.wall, peer.speedup_target or 1),
-                 at_most(ours.peak / theirs.peak, MOST_MEMORY_RATIO)]])]
+    return [f"{samples:,} samples{too_few} in {megabytes(recording.stat().st_size)} MB.",
+            table(HEADER, rows)]
 
 
 def run(context: Context) -> list[str]:
