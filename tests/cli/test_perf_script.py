@@ -131,6 +131,16 @@ class Events(Case):
         base = self.write("base", record("c", header="app 7 1.000000: 30 cpu_core/cycles/P: "))
         self.assertEqual(self.selves(base, "--metric", "cycles"), {"c": 30})
 
+    def test_events_that_explain_waits_yield_to_others_as_the_default(self):
+        for *extras, wanted in [("sched:sched_waking", "sched:sched_switch", "cpu-clock"),
+                                ("context-switches", "offcpu-time", "cycles"),
+                                ("sched:sched_wakeup_new", "sched:sched_switch")]:
+            text = "".join(record(name, header=f"app 7 1.000000: 5 {event}: ") for name, event in
+                           [("extra", extra) for extra in extras] + [("wanted", wanted)] * 2)
+            path = self.write("in", text)
+            self.assertEqual(self.report("flat", path)["metric"], wanted)
+            self.assertEqual(self.selves(path, "--metric", "samples"), {"wanted": 2})
+
     def test_time_off_the_cpu(self):
         for thread, end in ("7", "18446744069.414584"), ("", "18446744069.414584320"):
             text = record("work", header=f"app {thread} 2.000000: 1000 cpu-clock: ")

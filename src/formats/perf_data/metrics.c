@@ -143,8 +143,8 @@ uint32_t perf_metrics_add(struct perf_metrics *m, struct builder *b)
 
         if (event->is_grouped && event->name && event->kind != EVENT_KIND_DUMMY)
             builder_edit_metric(b, chief_metric(event))->is_grouped = true;
-        if (event->has_samples)
-            m->first = MIN(m->first, i);
+        if (event->has_samples && (m->first == NO_ID || event->rank < m->events.at[m->first].rank))
+            m->first = i;
         if (event->has_samples && event->is_time && event->kind == EVENT_KIND_CLOCK)
             m->clock = MIN(m->clock, i);
     }

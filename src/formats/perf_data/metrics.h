@@ -31,6 +31,7 @@ struct perf_metric {
     const char *name; /* the event's; NULL if it is to have no metric of its own */
     enum perf_event_kind kind;
     bool is_time, is_grouped, has_samples;
+    uint8_t rank;      /* only an event of the lowest can be the default */
     uint32_t own, sum; /* set by perf_metrics_add: metrics, or NO_ID */
 };
 
@@ -38,7 +39,7 @@ struct perf_metric {
 struct perf_metrics {
     VEC(struct perf_metric) events;
     /* Set by perf_metrics_add; NO_ID if no event has samples. */
-    uint32_t first;   /* the first event that has some */
+    uint32_t first;   /* of the lowest rank, the first event that has some */
     uint32_t clock;   /* the first of those that weighs time on a CPU, or NO_ID */
     uint32_t samples; /* the metric of that name */
 };

@@ -48,12 +48,23 @@ static enum perf_event_kind kind_of(struct span name)
     return span_starts(name, "dummy") ? EVENT_KIND_DUMMY : EVENT_KIND_OTHER;
 }
 
+/* Which event has the first record is chance. Those that explain waits are recorded as extras. */
+static uint8_t rank_of(enum perf_event_kind kind, struct span name)
+{
+    enum { WORK, WAITS, SCHEDULER };
+
+    if (kind == EVENT_KIND_SWITCH || kind == EVENT_KIND_WAIT)
+        return WAITS;
+    return span_starts(name, "sched:") ? SCHEDULER : WORK;
+}
+
 static uint32_t add_event(struct script_model *m, const struct script_header *header)
 {
     const char *name = arena_copy(&m->arena, header->event);
     bool has_period = header->period != NO_NUMBER;
     struct perf_metric event = {.kind = kind_of(span_of(name)), .has_samples = true};
 
+    event.rank = rank_of(event.kind, header->event);
     event.is_time = has_period && (event.kind == EVENT_KIND_WAIT || event.kind == EVENT_KIND_CLOCK);
     event.is_grouped = *name && strstr(buf_text(&m->groups), arena_printf(&m->arena, ",%s,", name));
     if (*name || has_period)
@@ -154,7 +165,10 @@ static bool weigh(struct script_model *m)
     for (uint32_t i = 0; i < m->timelines.of_tasks.len; i++)
         perf_timelines_close(&m->timelines, i);
     name_processes(m);
-    perf_ledger_add_metrics(&m->ledger, m->timelines.switches);
+
+    uint32_t preferred = perf_ledger_add_metrics(&m->ledger, m->timelines.switches);
+    if (preferred != NO_ID && m->ledger.metrics.first > 0) /* else the first capture's stays */
+        builder_default_metric(m->ld->builder, preferred);
     return perf_ledger_finish(&m->ledger);
 }
 
