@@ -217,6 +217,13 @@ class Damage(Case):
         stacks, warnings = self.read(record("a") + record("b", header="app 7 1.0") + record("c"))
         self.assertEqual((stacks, len(warnings)), ({"a": 1, "c": 1}, 2))
 
+    def test_stray_frames_go_the_same_way_in_a_file_and_a_pipe(self):
+        for indent, last in ("", {"a": 2}), ("  ", {"a": 1, "b;a": 1}):
+            text = (record("a") + HEADER + "\n" + indent + record("a") + "\n\n\n" + frame("b"))
+            want = {"(no stack)": 1, **last}
+            self.assertEqual(self.folded(self.write("in", text)), want)
+            self.assertEqual(self.folded("-", stdin=text.encode()), want)
+
     def test_a_cut_record_is_left_out(self):
         for tail in "app  7  1.0", HEADER, record("b", "c")[:-6], record("b", "c")[:-14]:
             stacks, warnings = self.read(record("a") + tail)

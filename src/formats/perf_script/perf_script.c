@@ -45,11 +45,7 @@ static bool recall_chain(struct script *s, const struct paragraph *scanned)
     struct paragraph *next = &record->paragraph;
     struct known_chain chain;
 
-    if (record->sample.context.event == NO_ID)
-        return true;
-    if (scanned && scanned->text.len)
-        *next = *scanned;
-    else if (!recall_peek(&s->recall, in, next))
+    if (record->sample.context.event == NO_ID || !recall_peek(&s->recall, in, scanned, next))
         return true;
 
     const struct known_chain *known = recall_find(&s->recall, next->key);

@@ -51,6 +51,12 @@ static struct paragraph paragraph_of(struct span text)
     return p;
 }
 
+/* Below a record without a chain, a search for the blank line would pass over the next record. */
+static bool may_be_chain(struct span text)
+{
+    return span_starts(text, "\t") || span_starts(text, " ");
+}
+
 static void scan_records(struct span rest, const void *request, struct notes *notes)
 {
     struct script_header header;
@@ -67,7 +73,7 @@ static void scan_records(struct span rest, const void *request, struct notes *no
         record->note.bytes = bytes;
         record->note.lines = 1;
         record->header = header;
-        if (header.frame.len)
+        if (header.frame.len || !may_be_chain(rest))
             continue;
 
         size_t length = paragraph_length(rest, 0);
@@ -96,10 +102,18 @@ static struct span peek_paragraph(struct script_recall *r, struct input *in)
     return paragraph_text(input_peek(in, length + BLANK_AND_NEXT), length);
 }
 
-bool recall_peek(struct script_recall *r, struct input *in, struct paragraph *p)
+bool recall_peek(struct script_recall *r, struct input *in, const struct paragraph *scanned,
+                 struct paragraph *p)
 {
-    struct span text = input_offset(in) < r->searched ? SPAN("") : peek_paragraph(r, in);
+    if (input_offset(in) < r->searched)
+        return false;
+    if (scanned && scanned->text.len) {
+        r->searched = input_offset(in) + scanned->text.len;
+        *p = *scanned;
+        return true;
+    }
 
+    struct span text = may_be_chain(input_peek(in, 1)) ? peek_paragraph(r, in) : SPAN("");
     if (!text.len || (in->has_zeros && memchr(text.at, '\0', text.len)))
         return false;
     *p = paragraph_of(text);

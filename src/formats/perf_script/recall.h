@@ -34,8 +34,12 @@ struct record_note {
 
 extern const struct scanner recall_scanner;
 
-/* False if there is none. This may move the input's window, and takes nothing from it. */
-bool recall_peek(struct script_recall *recall, struct input *in, struct paragraph *paragraph);
+/*
+ * False if there is none. This may move the input's window, and takes nothing from it. `scanned` is
+ * that of the header's note, or NULL; it saves work, and does not change the answer.
+ */
+bool recall_peek(struct script_recall *recall, struct input *in, const struct paragraph *scanned,
+                 struct paragraph *paragraph);
 /* Its first line, if that is a whole location and others follow; else empty. */
 struct span recall_lone_leaf(const struct paragraph *paragraph);
 /* NULL if the key is new. */
