@@ -80,11 +80,12 @@ class Totk(LabelCase):
         self.write("runs/game.prof", run)
         self.write("runs/game.prof.gz", gzip.compress(run.encode()))
         (self.folder / "latest").symlink_to("runs/game.prof")
-        for end in ".f10", ".f9", ".f9.gz", ".f100.zst", ".fx", ".f1.old", ".f2/a", "2.f1":
+        for end in (".f10", ".f9", ".f9.gz", ".f100.zst", ".f11.xz", ".fx", ".f1.old",
+                    ".f2/a", "2.f1"):
             self.write("runs/game.prof" + end, "")
         for path in "runs/game.prof", "runs/game.prof.gz", "latest":
             self.assertRegex(self.run_profnav("--report", "info", path).out,
-                             r"beside it +3, such as .*runs/game.prof.f9;")
+                             r"beside it +4, such as .*runs/game.prof.f9;")
 
 
 class PprofLabels(LabelCase):

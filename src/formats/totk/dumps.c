@@ -6,8 +6,8 @@
 
 static struct span without_compression(struct span path)
 {
-    if (!span_strip_suffix(&path, ".gz"))
-        span_strip_suffix(&path, ".zst");
+    if (!span_strip_suffix(&path, ".gz") && !span_strip_suffix(&path, ".zst"))
+        span_strip_suffix(&path, ".xz");
     return path;
 }
 
