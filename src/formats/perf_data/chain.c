@@ -260,6 +260,10 @@ uint32_t perf_chain_graft(struct perf_chains *chains, uint32_t callers, uint32_t
 
 /* ---- The end ---- */
 
+#define JIT_REMEDY                                                                                 \
+    "the runtime write a perf map, a jitdump or a V8 log (node --perf-basic-prof, --perf-prof or " \
+    "--ll-prof), and give it on the command line"
+
 static void state_share(struct builder *b, const char *name, uint64_t part, uint64_t whole)
 {
     builder_fact(b, name, "%s (%s)", human_count((int64_t)part).text,
@@ -303,14 +307,9 @@ void perf_chains_finish(const struct perf_chains *chains, uint64_t samples)
             builder_location(b, i)->frame_count ? 0 : (uint64_t)chains->unnamed_jit.at[i];
     state_share(b, "ticks without a mapping", chains->unmapped, samples);
     if (unnamed_jit) {
-        builder_capture(b)->advice[LACK_JIT_NAMES] =
-            "Have its runtime write a perf map: node --perf-basic-prof, python -X perf, or for "
-            "Java, jcmd PID Compiler.perfmap.";
+        builder_capture(b)->advice[LACK_JIT_NAMES] = "Have " JIT_REMEDY ".";
         state_share(b, "ticks in JIT code without a name", unnamed_jit, samples);
-        builder_fact(
-            b, "to name JIT code",
-            "have the runtime write a perf map, a jitdump or a V8 log (node "
-            "--perf-basic-prof, --perf-prof or --ll-prof), and give it on the command line");
+        builder_fact(b, "to name JIT code", "have " JIT_REMEDY);
     }
     if (chains->with_chain)
         state_share(b, "chains that look cut short", MIN(cut, chains->with_chain),
