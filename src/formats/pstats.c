@@ -6,7 +6,6 @@
  * A function is (file, line, name). Any value may instead refer to an earlier one, so the file is
  * held whole, and such a value is read again where it stands.
  */
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/bytes.h"

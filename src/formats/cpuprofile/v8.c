@@ -45,8 +45,7 @@ static bool function_member(struct v8 *v8, struct span key, int first, struct v8
 
 static uint32_t intern_function(struct v8 *v8, struct v8_function function)
 {
-    struct span bytes = {(const char *)&function, sizeof function};
-    uint32_t *id = memo_slot(&v8->function_ids, hash_digest(bytes));
+    uint32_t *id = memo_slot(&v8->function_ids, hash_record(&function, sizeof function));
 
     if (*id == NO_ID) {
         *id = (uint32_t)v8->functions.len;

@@ -364,7 +364,7 @@ static bool build_thread(struct modeller *m, const struct firefox_thread *thread
 
 static void survey(struct modeller *m)
 {
-    *idmap_slot(&m->programs, m->f->product) = 0;
+    idmap_add(&m->programs, m->f->product);
     for (size_t i = 0; i < m->f->categories.len; i++)
         if (span_is(text_of(&m->f->strings, m->f->categories.at[i]), "Other"))
             m->root_category = m->f->categories.at[i];
@@ -373,7 +373,7 @@ static void survey(struct modeller *m)
         const struct firefox_thread *thread = &m->f->threads.at[i];
         const i64_vec *cpu = &thread->tables.columns[SAMPLE_CPU_DELTA];
 
-        *idmap_slot(&m->programs, thread->process) = 0;
+        idmap_add(&m->programs, thread->process);
         announce_scripts(m, &thread->tables);
         for (size_t k = 0; k < cpu->len && !m->has_cpu_times; k++)
             m->has_cpu_times = cpu->at[k] > 0;

@@ -156,8 +156,7 @@ static void read_features(struct perf_container *c, const struct header *header)
 
 static void add_stream(struct perf_container *c, struct input *in, uint64_t end)
 {
-    vec_push(&c->streams, (struct perf_stream){
-                              .recording = c->recording, .in = in, .name = in->name, .end = end});
+    vec_push(&c->streams, (struct perf_stream){.recording = c->recording, .in = in, .end = end});
 }
 
 /* perf record --threads writes DIR/data, and the samples to DIR/data.0, DIR/data.1 and so on. */

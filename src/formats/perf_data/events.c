@@ -1,7 +1,7 @@
 /* The events of a recording: their attributes, ids and names. */
 #include <inttypes.h>
 
-#include "formats/perf_data/record.h"
+#include "formats/perf_data/recording.h"
 
 enum { MOST_EVENTS = 4096, DEFAULT_MAX_CHAIN = 127 };
 

@@ -70,7 +70,7 @@ static void name_open(struct perf_locator *locator, const struct open_address *o
     struct jit_hit hit =
         perf_jit_find(locator->jit, open->task, open->at.address, open->at.is_return);
 
-    if (!hit.map || (hit.map->log->kind == JITLOG_V8) ||
+    if (!hit.map || hit.map->log->kind == JITLOG_V8 ||
         (hit.map->is_timed && !codemap_was_there(hit.map, hit.code, open->time)))
         return;
 

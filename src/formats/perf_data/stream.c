@@ -207,7 +207,7 @@ static void take_payload(struct perf_stream *stream, struct perf_record *record)
 
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record)
 {
-    record->file = stream->name;
+    record->file = stream->in->name;
     while (!stream->has_ended) {
         if (stream->unpacker && next_unpacked(stream, record))
             return true;

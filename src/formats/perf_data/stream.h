@@ -8,7 +8,6 @@
 struct perf_stream {
     struct perf_recording *recording;
     struct input *in;
-    const char *name;
     uint64_t end;     /* the offset at which its records end, or PERF_NO_END */
     bool is_followed; /* so the sections that end the file may come in place of a record */
     bool has_ended, has_failed;

@@ -49,7 +49,7 @@ void perf_timelines_pulse(struct perf_timelines *t);
 void perf_timelines_exit(struct perf_timelines *t, struct perf_source source);
 /* A task that has exited may yet run, but does not wait after its last switch out. */
 void perf_timelines_set_exited(struct perf_timelines *t, uint32_t task, bool has_exited);
-/* Has the ledger drop what has left the load's window. Returns how many entries that were. */
+/* Has the ledger drop what has left the load's window. Returns how many entries those were. */
 size_t perf_timelines_forget(struct perf_timelines *t);
 /* Drops the stacks that neither it nor its ledger has. `also` may point to one more. */
 void perf_timelines_prune(struct perf_timelines *t, uint32_t *also);

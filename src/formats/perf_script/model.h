@@ -1,4 +1,4 @@
-/* The two halves of the `perf script` reader: script.c finds records, and this makes the model. */
+/* Makes the model from the records that perf_script.c finds. */
 #pragma once
 
 #include "formats/perf_script/line.h"

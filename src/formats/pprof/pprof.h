@@ -1,7 +1,7 @@
 /*
  * The reading of one pprof profile. Its tables come in any order, so the file is held whole and
  * gone through twice: pprof.c indexes the tables, code.c turns their locations into the
- * model's, and samples.c then reads the samples.
+ * model's, and samples.c then reads the samples, while chains.c finds their stacks.
  */
 #pragma once
 

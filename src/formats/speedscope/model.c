@@ -1,6 +1,5 @@
 /* Turns a speedscope file's rows into the model. Each profile is a thread. */
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "base/human.h"
 #include "formats/json/scripts.h"

@@ -256,34 +256,24 @@ static enum outcome on_text_end(struct totk *t, struct span rest)
     return outcome_of(span_take_hex(&rest, &t->text_end));
 }
 
-static enum outcome set_count(struct span rest, int64_t *field)
-{
-    int64_t count;
-
-    if (!take_count(&rest, &count))
-        return LINE_BAD;
-    *field = count;
-    return LINE_OK;
-}
-
 static enum outcome on_period(struct totk *t, struct span rest)
 {
-    return set_count(rest, &t->period_us);
+    return outcome_of(take_count(&rest, &t->period_us));
 }
 
 static enum outcome on_samples(struct totk *t, struct span rest)
 {
-    return set_count(rest, &t->samples);
+    return outcome_of(take_count(&rest, &t->samples));
 }
 
 static enum outcome on_dropped(struct totk *t, struct span rest)
 {
-    return set_count(rest, &t->leaves.dropped);
+    return outcome_of(take_count(&rest, &t->leaves.dropped));
 }
 
 static enum outcome on_stacks_dropped(struct totk *t, struct span rest)
 {
-    return set_count(rest, &t->chains.dropped);
+    return outcome_of(take_count(&rest, &t->chains.dropped));
 }
 
 static enum outcome on_signature(struct totk *t, struct span rest)
