@@ -196,6 +196,7 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
     engine_free(old);
     profile_free(profile == x->profile ? NULL : x->profile);
     x->is_paused &= profile == x->profile;
+    x->is_outgrown &= profile == x->profile;
     x->is_cut_off &= profile == x->profile;
     x->has_foreseen = false;
     x->profile = profile;

@@ -73,7 +73,6 @@ bool explorer_grow(struct explorer *x, struct profile *profile)
             explorer_complain(x, "the screen is held, since by now %s", err.text);
         return false;
     }
-    x->is_outgrown = false;
     if (was_refused || !profile->is_partial) {
         buf_clear(&x->message);
         x->message_is_error = false;

@@ -223,6 +223,29 @@ static void a_query_that_has_no_answer_any_more_says_so(void **state)
     stage_close(s);
 }
 
+static void other_files_are_not_held_for_what_the_last_ones_lacked(void **state)
+{
+    static const char *const parts[] = {
+        "early 1 1.000000: 1 cycles: 10 a+0x0 (/app)\nlate 2 1.500000: 1 cycles: 10 b+0x0 (/app)\n"
+        "late 2 1.600000: 1 cycles: 10 b+0x0 (/app)\n",
+        "late 2 8.000000: 1 cycles: 10 c+0x0 (/app)\nlate 2 8.100000: 1 cycles: 10 c+0x0 (/app)\n",
+        "late 2 8.200000: 1 cycles: 10 c+0x0 (/app)\n",
+    };
+    struct stage *s = stage_parts((struct words){parts, ARRAY_LEN(parts)}, 2 * SECOND);
+    profile_vec other = load_slowly(span_of(parts[0]), strlen(parts[0]), 0);
+    struct error err;
+
+    (void)state;
+    ask(s, "thread early");
+    assert_false(stage_grow(s));
+    assert_true(explorer_adopt(s->x, s->x->origin, other.at[0], &err));
+    other.at[0] = NULL;
+    press(s, "j");
+    assert_shows(s, "[live]");
+    profiles_free(&other);
+    stage_close(s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -232,6 +255,7 @@ int main(void)
         cmocka_unit_test(the_cursor_the_open_nodes_and_undo_survive),
         cmocka_unit_test(a_pause_a_prompt_and_a_picker_hold_the_screen),
         cmocka_unit_test(a_query_that_has_no_answer_any_more_says_so),
+        cmocka_unit_test(other_files_are_not_held_for_what_the_last_ones_lacked),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
