@@ -1,6 +1,8 @@
 /* The lists, trees and the flame graph: what they draw, and how one moves about in them. */
 #include "stage.h"
 
+#include "base/pool.h"
+
 static const char stacks[] = "main;parse;lex 40\n"
                              "main;parse 5\n"
                              "main;emit;write 25\n"
@@ -402,6 +404,59 @@ static void an_ascii_screen_has_bars_and_folds_too(void **state)
     stage_close(s);
 }
 
+/* The text, and a hash of its colours, after each key of a walk through all views. */
+static void walk_with_jobs(struct buf *out, const char *files, unsigned jobs)
+{
+    static const char keys[] = "1 j v v 2 * 3 j 4 e i i 5 6 j a 8 7 ] z z l Space l l i ] z j l i "
+                               "Enter Z / a Enter n i n b 1 b 3";
+    struct buf key = {0};
+
+    pool_set_jobs(jobs);
+    struct stage *s = stage_files(files, "");
+    stage_resize(s, 150, 40);
+    for (struct span rest = span_of(keys); rest.len;) {
+        uint64_t styles = 0;
+
+        buf_clear(&key);
+        buf_add(&key, span_word(&rest));
+        press(s, buf_text(&key));
+        for (int i = 0; i < s->canvas.width * s->canvas.height; i++)
+            styles = hash_mix(hash_mix(styles, s->canvas.cells[i].style.role),
+                              s->canvas.cells[i].style.fill);
+        buf_printf(out, "%s%llx\n", buf_text(&s->screen), (unsigned long long)styles);
+    }
+    buf_free(&key);
+    stage_close(s);
+}
+
+static void no_screen_depends_on_the_number_of_jobs(void **state)
+{
+    static const char *const captures[] = {
+        DEMO,
+        DUMP,
+        COMPARISON,
+        "data/dense.prof.f299 data/demo.map",
+        "tests/fixtures/formats/perf-script/waits.txt",
+        "tests/fixtures/formats/trace-event/slices.json",
+    };
+
+    (void)state;
+    pool_set_grain(1);
+    for (size_t i = 0; i < ARRAY_LEN(captures); i++) {
+        struct buf alone = {0};
+
+        walk_with_jobs(&alone, captures[i], 1);
+        for (unsigned jobs = 2; jobs <= MOST_STRIPES; jobs += 3) {
+            struct buf shared = {0};
+
+            walk_with_jobs(&shared, captures[i], jobs);
+            assert_string_equal(buf_text(&shared), buf_text(&alone));
+            buf_free(&shared);
+        }
+        buf_free(&alone);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -430,6 +485,7 @@ int main(void)
         cmocka_unit_test(wide_and_combining_characters_keep_columns_straight),
         cmocka_unit_test(a_message_wraps_by_cells_and_loses_nothing),
         cmocka_unit_test(an_ascii_screen_has_bars_and_folds_too),
+        cmocka_unit_test(no_screen_depends_on_the_number_of_jobs),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
