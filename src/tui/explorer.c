@@ -51,13 +51,33 @@ static void warn_about_times(struct explorer *x)
         explorer_complain(x, "%s", doubt->value);
 }
 
+/* The host tells of a key only once, and the code that hears it may go on without its result. */
+static bool on_progress(void *explorer, const char *what, uint64_t done, uint64_t total)
+{
+    struct explorer *x = explorer;
+    struct error ignored;
+
+    x->is_stopped =
+        x->is_stopped || !progress_report(&x->host.progress, what, done, total, &ignored);
+    return !x->is_stopped;
+}
+
+static void note_cursor(struct explorer *x)
+{
+    x->good_place = explorer_view(x)->place;
+    x->good_anchor = x->anchor;
+}
+
 static bool build(struct explorer *x, struct error *err)
 {
     struct view **view = &x->views[x->query.view];
 
     if (!*view)
         *view = view_new(x->query.view);
-    if (!view_build(*view, x->engine, &x->query, err))
+    bool ok = view_build(*view, x->engine, &x->query, err);
+    if (x->is_stopped)
+        error_set(err, ERROR_CANCELLED, "cancelled");
+    if (!ok || x->is_stopped)
         return false;
     counted_drop(x->answer);
     x->answer = counted_keep((*view)->answer);
@@ -71,6 +91,7 @@ static bool build(struct explorer *x, struct error *err)
     if (waits_are_asked_for(&x->query) && waits_elsewhere(x->answer))
         explorer_complain(x, "%s", waits_elsewhere(x->answer));
     x->good = x->query;
+    note_cursor(x);
     x->is_stale = false;
     return true;
 }
@@ -79,11 +100,14 @@ static bool build(struct explorer *x, struct error *err)
 static void restore_good(struct explorer *x)
 {
     struct progress progress = x->host.progress;
+    bool was_stopped = x->is_stopped;
     struct error ignored;
 
     x->query = x->good;
     x->host.progress = (struct progress){0};
+    x->is_stopped = false;
     build(x, &ignored);
+    x->is_stopped = was_stopped;
     x->host.progress = progress;
 }
 
@@ -95,8 +119,11 @@ static bool show(struct explorer *x, bool may_interrupt)
     x->was_interrupted = false;
     x->is_stale = !build(x, &err);
     x->may_interrupt = false;
+    x->is_stopped &= !x->was_interrupted;
     if (!x->is_stale || x->was_interrupted)
         return true;
+    x->views[x->good.view]->place = x->good_place;
+    x->anchor = x->good_anchor;
     restore_good(x);
     explorer_complain(x, "%s", err.text);
     return false;
@@ -112,6 +139,7 @@ void explorer_settle(struct explorer *x)
 {
     if (x->is_stale)
         show(x, false);
+    x->is_stopped = false;
 }
 
 struct step explorer_step(const struct explorer *x)
@@ -182,7 +210,7 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
     struct engine *old = x->engine;
 
     x->anchor.id = profile == x->profile ? x->anchor.id : NO_ID;
-    x->engine = engine_new(profile, origin->rules, &x->host.progress);
+    x->engine = engine_new(profile, origin->rules, &x->progress);
     if (!build(x, err)) {
         engine_free(x->engine);
         x->engine = old;
@@ -219,8 +247,8 @@ void explorer_open_comparison(struct explorer *x)
     if (!words_have(x->setup.given, "blocked") &&
         sides[SIDE_CURRENT].blocked != sides[SIDE_CURRENT].kept)
         query.exclude_blocked = true;
-    if (!query_equal(&query, &x->query))
-        explorer_show(x, query);
+    if (!query_equal(&query, &x->query) && !explorer_show(x, query))
+        return;
     sides = x->answer->selection->sides;
     if (x->profile->base_is_run && query.normalize) {
         explorer_say(
@@ -233,7 +261,8 @@ void explorer_open_comparison(struct explorer *x)
     if (words_have(x->setup.given, "normalize") || less == 0 || more - less <= less)
         return;
     query.normalize = true;
-    explorer_show(x, query);
+    if (!explorer_show(x, query))
+        return;
     explorer_say(x,
                  "the totals differ %.1f-fold, so the base is scaled to the current one; %% shows "
                  "it unscaled",
@@ -258,7 +287,8 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct h
 {
     struct explorer *x = NEW(struct explorer);
 
-    *x = (struct explorer){.setup = *setup, .host = *host, .query = setup->query};
+    *x = (struct explorer){
+        .setup = *setup, .host = *host, .progress = {on_progress, x}, .query = setup->query};
     opening_screen(profile, setup->given, &x->query, &x->arena);
     if (!explorer_adopt(x, setup->origin, profile, err)) {
         explorer_free(x);
@@ -385,10 +415,12 @@ void explorer_key(struct explorer *x, struct key key)
         return;
     buf_clear(&x->message);
     buf_clear(&x->lead);
-    x->message_is_error = false;
+    x->message_is_error = x->is_stopped = false;
     x->awaited_key = KEYCODE_NONE;
     if (!explorer_yields_to(x, key))
         explorer_settle(x);
+    if (!x->is_stale)
+        note_cursor(x);
     if (key.code == KEYCODE_PASTE && (!x->prompt.dialog || x->prompt.dialog->one_key)) {
         explorer_say(x, "pasted text is taken only where text is typed, as in a search");
     } else if (x->prompt.dialog) {

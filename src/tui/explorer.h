@@ -58,7 +58,12 @@ struct explorer {
     bool is_stale;               /* the view was interrupted before it showed `query` */
     /* Work that another key interrupts is taken up again later; work that Esc cancels is not. */
     bool may_interrupt, was_interrupted;
-    struct target anchor; /* what the user picked last, which every view tries to select */
+    struct progress progress; /* the host's, as the engine sees it */
+    bool is_stopped;          /* it has said so, and the rest of this key's work fails too */
+    struct target anchor;     /* what the user picked last, which every view tries to select */
+    /* Where the cursor was on the good screen, before a command moved it for the next: */
+    struct place good_place;
+    struct target good_anchor;
     step_vec undo, redo;
     step_vec trail; /* the screens that were drilled in from, for going back */
 

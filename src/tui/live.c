@@ -67,6 +67,7 @@ bool explorer_grow(struct explorer *x, struct profile *profile)
     struct error err;
     bool was_refused = x->is_outgrown;
 
+    x->is_stopped = false;
     if (!explorer_adopt(x, x->origin, profile, &err)) {
         x->is_outgrown |= err.kind != ERROR_CANCELLED;
         if (x->is_outgrown && !was_refused)

@@ -70,17 +70,17 @@ void do_view(struct explorer *x, int view)
         choose_subject(x, &query);
     else
         query.symbol = query.module = query.category = NULL;
-    if (view_table[view]->shows_times && target.labels.len == 1 &&
-        label_has_key(target.labels.at[0], LABEL_FRAME)) {
-        query_set_labels(x, &query, target.labels); /* the times of a slow frame are its own */
-        vec_push(&x->trail, explorer_step(x));
-        vec_last(&x->trail).took_label = true;
-    }
+    struct step from = explorer_step(x);
+    from.took_label = view_table[view]->shows_times && target.labels.len == 1 &&
+                      label_has_key(target.labels.at[0], LABEL_FRAME);
+    if (from.took_label) /* the times of a slow frame are its own */
+        query_set_labels(x, &query, target.labels);
     if (view_table[view]->drops_search)
         query.match = NULL;
     if (x->anchor.kind && !view_table[view]->keeps_place) /* the anchor decides where it opens */
         forget_place(x, query.view);
-    explorer_show(x, query);
+    if (explorer_show(x, query) && from.took_label)
+        vec_push(&x->trail, from);
 }
 
 void do_step_view(struct explorer *x, int step)
@@ -186,6 +186,8 @@ void do_back(struct explorer *x, int unused)
             explorer_say(x, "this is where you drilled in from");
         if (explorer_return(x, &back))
             explorer_remember(x, left);
+        else if (x->is_stopped)
+            x->trail.len++;
     } else if (view_step_out(&left.query)) {
         explorer_ask(x, left.query);
     } else {
@@ -214,6 +216,8 @@ void do_undo(struct explorer *x, int is_redo)
     }
     if (explorer_return(x, &step))
         vec_push(to, left);
+    else if (x->is_stopped) /* only a step that has no answer any more is dropped */
+        from->len++;
 }
 
 void do_cancel(struct explorer *x, int unused)

@@ -201,6 +201,84 @@ static void a_key_that_needs_the_answer_waits_for_it_and_escape_cancels(void **s
     buf_free(&text);
 }
 
+/* Esc is seen by one look at the keyboard, and by no later one. */
+static bool escape_at_last_look(void *looks_left, const char *what, uint64_t done, uint64_t total)
+{
+    (void)what;
+    (void)done;
+    (void)total;
+    return --*(int *)looks_left != 0;
+}
+
+/* The selection, and all but the last line. */
+static char *describe_screen(struct stage *s)
+{
+    struct buf text = {0};
+
+    buf_printf(&text, "%s, %zu back\n", selected(s), s->x->trail.len);
+    for (int y = 0; y < s->canvas.height - 1; y++)
+        buf_printf(&text, "%s\n", line_at(s, y));
+    return text.at;
+}
+
+static void assert_screen_is(struct stage *s, const char *expected)
+{
+    char *got = describe_screen(s);
+
+    assert_string_equal(got, expected);
+    free(got);
+}
+
+static void cancel_at_every_look(const char *files, const char *keys, const char *last)
+{
+    struct stage *s = stage_files(files, "");
+
+    press(s, keys);
+    char *before = describe_screen(s);
+    press(s, last);
+    char *after = describe_screen(s);
+    stage_close(s);
+
+    for (int look = 1, left = 0; left <= 0; look++) {
+        s = stage_files(files, "");
+        press(s, keys);
+        left = look;
+        s->x->host.progress = (struct progress){escape_at_last_look, &left};
+        press(s, last);
+        if (left <= 0) {
+            assert_shows(s, "cancelled");
+            assert_screen_is(s, before);
+            press(s, last);
+        }
+        assert_screen_is(s, after);
+        stage_close(s);
+    }
+    free(before);
+    free(after);
+}
+
+static void a_key_that_is_cancelled_at_any_point_changes_nothing_and_works_again(void **state)
+{
+    static const char frames[] = "data/dense.prof.f299 " DUMP;
+
+    (void)state;
+    for (const char *const *key = (const char *const[]){"2", "3", "4", "5", "6", "8", "a", "b", "B",
+                                                        "f", "s", "v", "t", "W", "Enter", NULL};
+         *key; key++)
+        cancel_at_every_look(DEMO, "j j", *key);
+    cancel_at_every_look(DEMO, "j f", "u");
+    cancel_at_every_look(DEMO, "j f u", "U");
+    cancel_at_every_look(DEMO, "j Enter j", "u");
+    cancel_at_every_look(DEMO, "j Enter j", "Backspace");
+    cancel_at_every_look(DEMO, "j Enter j", "Enter");
+    cancel_at_every_look(DEMO, "j 5", "v");
+    cancel_at_every_look(DUMP, "3 j j", "Enter");
+    cancel_at_every_look(frames, "j", "7");
+    cancel_at_every_look(frames, "1", "7");
+    cancel_at_every_look(frames, "1", ">");
+    cancel_at_every_look("data/dense.prof.f299 data/demo.map vs data/chains.prof", "1", "8");
+}
+
 static void the_prompt_sets_and_takes_back_options(void **state)
 {
     struct stage *s = stage_text(stacks, "");
@@ -528,6 +606,7 @@ int main(void)
         cmocka_unit_test(bad_and_runaway_patterns_keep_the_last_good_screen),
         cmocka_unit_test(a_query_gives_way_to_the_next_key),
         cmocka_unit_test(a_key_that_needs_the_answer_waits_for_it_and_escape_cancels),
+        cmocka_unit_test(a_key_that_is_cancelled_at_any_point_changes_nothing_and_works_again),
         cmocka_unit_test(the_prompt_sets_and_takes_back_options),
         cmocka_unit_test(the_prompt_completes_options_and_values),
         cmocka_unit_test(the_prompt_edits_remembers_and_scrolls),
