@@ -337,7 +337,7 @@ void do_base(struct explorer *x, int unused)
 
 void do_compare(struct explorer *x, int field)
 {
-    if (explorer_compares(x))
+    if (query_compares(&x->query, profile_has_base(x->profile))) /* Time's answer has no base */
         do_switch(x, field);
     else
         explorer_say(x, "nothing is being compared: = makes a range or thread the base, and "

@@ -28,8 +28,6 @@ command do_preview;
 command do_reload, do_debuginfod, do_edit, do_copy_name, do_copy_command, do_mouse, do_repaint,
     do_quit;
 
-/* Points the query's subject at a target. */
-void query_set_subject(struct explorer *x, struct query *query, const struct target *selected);
 /* Makes thread groups the only thread filter. False, with a message, if they cannot be one. */
 bool query_set_threads(struct explorer *x, struct query *query, struct ids groups);
 /* Makes these the only filters on their keys, and splits by those no more. */

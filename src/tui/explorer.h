@@ -115,12 +115,6 @@ static inline struct view *explorer_view(const struct explorer *x)
     return x->views[x->query.view];
 }
 
-/* Unlike answer_compares, this holds in Time too, whose answer leaves the base out. */
-static inline bool explorer_compares(const struct explorer *x)
-{
-    return query_compares(&x->query, profile_has_base(x->profile));
-}
-
 /* Shows a query. False, with a message and the last good screen, if it cannot be answered. */
 bool explorer_show(struct explorer *x, struct query query);
 /* The same, as a step that undo takes back. */

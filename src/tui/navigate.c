@@ -2,7 +2,8 @@
 #include "query/options.h"
 #include "tui/commands.h"
 
-void query_set_subject(struct explorer *x, struct query *query, const struct target *selected)
+static void query_set_subject(struct explorer *x, struct query *query,
+                              const struct target *selected)
 {
     struct target widened = target_widened(x->answer, *selected);
     const struct target *target = view_table[query->view]->switch_callers ? &widened : selected;

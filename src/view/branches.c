@@ -177,8 +177,8 @@ void branches_draw_detail(struct view *view, struct area pane)
     const struct branch_list *b = (struct branch_list *)view;
 
     if (b->list.count)
-        detail_branch(view->answer, &b->outlines[section_of(b, b->list.cursor)],
-                      b->rows.at[b->list.cursor], pane);
+        detail_branch(&b->outlines[section_of(b, b->list.cursor)], b->rows.at[b->list.cursor],
+                      pane);
 }
 
 struct verdict branches_judge(struct list *list, size_t index, struct noise *noise)

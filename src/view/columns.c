@@ -34,6 +34,11 @@ static int amount_width(const struct columns *c)
            (selection->metric->scale ? 1 + MIN(selection->metric->scale, 3) : 0);
 }
 
+static int extra_count(const struct columns *c)
+{
+    return c->answer->extras ? c->answer->extras->column_count : 0;
+}
+
 static struct human extra_title(const struct columns *c, int column)
 {
     const char *name = c->answer->extras->columns[column].name, *per = strstr(name, " per ");
@@ -58,8 +63,7 @@ static int extra_width(const struct columns *c, int column)
 /* Which extras there is room for, as bits: the one that sorts, and then as many as fit in order. */
 static unsigned fit_extras(const struct columns *c, const struct pen *pen, int *width)
 {
-    int count = c->answer->extras ? c->answer->extras->column_count : 0,
-        sorting = (int)c->order - SORT_COLUMN;
+    int count = extra_count(c), sorting = (int)c->order - SORT_COLUMN;
     int room = count ? pen->canvas->width - LEAST_NAME -
                            (SHARE_WIDTH + amount_width(c)) * (compares(c) ? 3 : 1)
                      : 0;
@@ -216,7 +220,7 @@ void columns_draw_title(const struct columns *c, struct pen *pen, int width, con
 /* Ends with the number of those that do not fit. */
 static void draw_extra_titles(const struct columns *c, struct pen *pen)
 {
-    int width, count = c->answer->extras ? c->answer->extras->column_count : 0;
+    int width, count = extra_count(c);
     unsigned shown = fit_extras(c, pen, &width);
 
     for (int i = 0; i < count; i++) {
@@ -267,7 +271,8 @@ void columns_draw_heading(const struct columns *c, struct pen *pen, const char *
 
 /* ---- Rows ---- */
 
-const char *bound_sign(const struct pen *pen, enum bound bound)
+/* What goes before a figure. */
+static const char *bound_sign(const struct pen *pen, enum bound bound)
 {
     static const char *const signs[][2] = {
         [EXACT] = {"", ""}, [AT_LEAST] = {"≥", ">"}, [AT_MOST] = {"≤", "<"}};
@@ -339,7 +344,7 @@ static void draw_second(const struct columns *c, struct pen *pen, const struct c
 
 static void draw_extras(const struct columns *c, struct pen *pen, const struct cells *cells)
 {
-    int width, count = c->answer->extras ? c->answer->extras->column_count : 0;
+    int width, count = extra_count(c);
     unsigned shown = fit_extras(c, pen, &width);
 
     for (int i = 0; i < count; i++) {

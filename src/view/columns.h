@@ -64,8 +64,6 @@ void columns_draw_title(const struct columns *columns, struct pen *pen, int widt
                         const char *title, enum sort_order order);
 void columns_draw_weights(const struct columns *columns, struct pen *pen,
                           const struct cells *cells);
-/* What goes before a figure. */
-const char *bound_sign(const struct pen *pen, enum bound bound);
 void columns_draw_fold(struct pen *pen, enum fold fold);
 
 static inline enum fold fold_of(bool has_children, bool is_open)

@@ -297,9 +297,9 @@ static void describe_edge(const struct answer *answer, const struct entry *edge,
     pen_printf(pen, ROLE_PLAIN, "in %s call%s", human_count(calls).text, calls == 1 ? "" : "s");
 }
 
-void detail_branch(const struct answer *answer, const struct outline *outline, uint32_t id,
-                   struct area pane)
+void detail_branch(const struct outline *outline, uint32_t id, struct area pane)
 {
+    const struct answer *answer = outline->answer;
     const struct branch *branch = outline_branch(outline, id);
     struct buf where = {0};
 

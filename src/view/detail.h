@@ -24,5 +24,4 @@ void detail_placeholder(const struct answer *answer, uint32_t item, struct area 
 /* Self and total. */
 void detail_counts(const struct answer *answer, struct pen *pen, const struct subject *subject);
 /* Describes one path of an outline. */
-void detail_branch(const struct answer *answer, const struct outline *outline, uint32_t branch,
-                   struct area pane);
+void detail_branch(const struct outline *outline, uint32_t branch, struct area pane);

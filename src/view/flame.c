@@ -6,20 +6,15 @@
 
 enum { MOST_MATCHES = 3000, PAGE = 8 };
 
-static const struct branch *branch_of(const struct flame *flame, uint32_t id)
-{
-    return outline_branch(&flame->outline, id);
-}
-
 static const char *name_of(const struct flame *flame, uint32_t id)
 {
-    return answer_item(flame->view.answer, branch_of(flame, id)->entry.id)->name;
+    return answer_item(flame->view.answer, flame_branch(flame, id)->entry.id)->name;
 }
 
 static bool is_within(const struct flame *flame, uint32_t id, uint32_t ancestor)
 {
     while (flame_level(flame, id) > flame_level(flame, ancestor))
-        id = branch_of(flame, id)->parent;
+        id = flame_branch(flame, id)->parent;
     return id == ancestor;
 }
 
@@ -31,10 +26,10 @@ static uint32_t find_child(struct flame *flame, uint32_t parent, const char *nam
     uint32_t best = NO_ID;
 
     outline_expand(&flame->outline, parent);
-    for (uint32_t i = 0; i < branch_of(flame, parent)->child_count; i++) {
-        uint32_t child = branch_of(flame, parent)->first_child + i;
+    for (uint32_t i = 0; i < flame_branch(flame, parent)->child_count; i++) {
+        uint32_t child = flame_branch(flame, parent)->first_child + i;
         const struct item *item =
-            answer_item(flame->view.answer, branch_of(flame, child)->entry.id);
+            answer_item(flame->view.answer, flame_branch(flame, child)->entry.id);
 
         if ((!name || strcmp(item->name, name) == 0 || strcmp(item->bare_name, name) == 0) &&
             (best == NO_ID || flame_width(flame, child) > flame_width(flame, best)))
@@ -100,9 +95,7 @@ static bool flame_build(struct view *view, struct error *err)
                        .text);
     }
     if (flame->whole == 0)
-        buf_puts(&view->notice, query.vanished
-                                    ? "No chain vanished."
-                                    : "The filters leave nothing. u takes the last one back.");
+        buf_puts(&view->notice, query.vanished ? "No chain vanished." : NOTHING_LEFT);
     return true;
 }
 
@@ -124,10 +117,10 @@ static void select_branch(struct flame *flame, uint32_t id)
     if (id == NO_ID)
         return;
     flame->selected = id;
-    flame->view.place.key = branch_of(flame, id)->key + 1;
+    flame->view.place.key = flame_branch(flame, id)->key + 1;
     vec_resize(&flame->selected_path, (size_t)flame_level(flame, id));
-    for (size_t i = flame->selected_path.len; i--; id = branch_of(flame, id)->parent)
-        flame->selected_path.at[i] = branch_of(flame, id)->key;
+    for (size_t i = flame->selected_path.len; i--; id = flame_branch(flame, id)->parent)
+        flame->selected_path.at[i] = flame_branch(flame, id)->key;
 }
 
 /* Where the path that was selected before the rebuild leads now, or NO_ID. */
@@ -138,13 +131,13 @@ static uint32_t retrace(struct flame *flame)
     for (size_t step = 0; id != NO_ID && step < flame->selected_path.len; step++) {
         outline_expand(&flame->outline, id);
 
-        const struct branch *parent = branch_of(flame, id);
+        const struct branch *parent = flame_branch(flame, id);
         id = NO_ID;
         for (uint32_t i = 0; i < parent->child_count; i++)
-            if (branch_of(flame, parent->first_child + i)->key == flame->selected_path.at[step])
+            if (flame_branch(flame, parent->first_child + i)->key == flame->selected_path.at[step])
                 id = parent->first_child + i;
     }
-    return id != NO_ID && branch_of(flame, id)->key + 1 == flame->view.place.key ? id : NO_ID;
+    return id != NO_ID && flame_branch(flame, id)->key + 1 == flame->view.place.key ? id : NO_ID;
 }
 
 /* Matches come heaviest first, and only those in the zoom. */
@@ -155,7 +148,7 @@ static uint32_t next_match(struct flame *flame, bool forwards)
 
     outline_pick(&flame->outline, flame->matches, MOST_MATCHES, &picked);
     for (size_t i = 0; i < picked.len; i++) {
-        if (!flame->matches[branch_of(flame, picked.at[i])->entry.id] ||
+        if (!flame->matches[flame_branch(flame, picked.at[i])->entry.id] ||
             (flame->zoom != ROOT_BRANCH && !is_within(flame, picked.at[i], flame->zoom)))
             continue;
         at = picked.at[i] == flame->selected ? count : at;
@@ -179,7 +172,7 @@ static void flame_follow(struct view *view, const struct target *target)
     if (id != NO_ID && (is_within(flame, id, flame->zoom) || is_within(flame, flame->zoom, id)))
         select_branch(flame, id);
     if (flame->matches && (flame->selected == ROOT_BRANCH ||
-                           !flame->matches[branch_of(flame, flame->selected)->entry.id]))
+                           !flame->matches[flame_branch(flame, flame->selected)->entry.id]))
         select_branch(flame, next_match(flame, true));
 }
 
@@ -187,7 +180,7 @@ static void flame_follow(struct view *view, const struct target *target)
 static uint32_t neighbour(const struct flame *flame, bool rightwards)
 {
     uint32_t id = flame->selected, best = NO_ID;
-    const struct branch *parent = branch_of(flame, branch_of(flame, id)->parent);
+    const struct branch *parent = flame_branch(flame, flame_branch(flame, id)->parent);
     const struct box *own = NULL, *nearest = NULL;
 
     if (flame_level(flame, id) <= flame_level(flame, flame->zoom))
@@ -221,8 +214,8 @@ static void descend(struct flame *flame, int steps)
         if (flame_level(flame, id) >= flame_level(flame, flame->zoom))
             next = find_child(flame, id, NULL);
         else
-            while (branch_of(flame, next)->parent != id)
-                next = branch_of(flame, next)->parent;
+            while (flame_branch(flame, next)->parent != id)
+                next = flame_branch(flame, next)->parent;
         if (next == NO_ID)
             break;
         id = next;
@@ -235,7 +228,7 @@ static void ascend(struct flame *flame, int steps)
     uint32_t id = flame->selected;
 
     for (; steps > 0; steps--)
-        id = branch_of(flame, id)->parent;
+        id = flame_branch(flame, id)->parent;
     select_branch(flame, id);
 }
 
@@ -296,7 +289,7 @@ static struct target flame_target(const struct view *view)
 {
     const struct flame *flame = (const struct flame *)view;
 
-    return target_of_item(view->answer, branch_of(flame, flame->selected)->entry.id);
+    return target_of_item(view->answer, flame_branch(flame, flame->selected)->entry.id);
 }
 
 static bool flame_drill(struct view *view, struct query *query, struct arena *arena)
@@ -307,7 +300,7 @@ static bool flame_drill(struct view *view, struct query *query, struct arena *ar
 
     query->match = NULL;
     query->zoom = (struct words){path, len};
-    for (uint32_t id = flame->selected; len--; id = branch_of(flame, id)->parent)
+    for (uint32_t id = flame->selected; len--; id = flame_branch(flame, id)->parent)
         path[len] = arena_copy(arena, span_of(name_of(flame, id)));
     view->remark = flame->selected == flame->zoom ? "this frame already fills the width" : NULL;
     return flame->selected != flame->zoom;

@@ -26,9 +26,14 @@ struct flame {
     VEC(struct box) boxes;
 };
 
+static inline const struct branch *flame_branch(const struct flame *flame, uint32_t id)
+{
+    return outline_branch(&flame->outline, id);
+}
+
 static inline int flame_level(const struct flame *flame, uint32_t branch)
 {
-    return outline_branch(&flame->outline, branch)->depth + 1;
+    return flame_branch(flame, branch)->depth + 1;
 }
 
 /* What the branch's width is in proportion to. */

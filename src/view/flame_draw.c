@@ -12,14 +12,14 @@ static const double least_width = 0.7;
 
 int64_t flame_width(const struct flame *flame, uint32_t id)
 {
-    const struct branch *branch = outline_branch(&flame->outline, id);
+    const struct branch *branch = flame_branch(flame, id);
     int side = flame->view.query.vanished ? SIDE_BASE : SIDE_CURRENT;
     int64_t sum = 0;
 
     if (id != ROOT_BRANCH)
         return llabs(branch->entry.total[side]);
     for (uint32_t i = 0; i < branch->child_count; i++)
-        sum += llabs(outline_branch(&flame->outline, branch->first_child + i)->entry.total[side]);
+        sum += llabs(flame_branch(flame, branch->first_child + i)->entry.total[side]);
     return sum;
 }
 
@@ -49,7 +49,7 @@ static void lay_out_children(struct flame *flame, struct box parent)
 {
     outline_expand(&flame->outline, parent.first);
 
-    const struct branch *branch = outline_branch(&flame->outline, parent.first);
+    const struct branch *branch = flame_branch(flame, parent.first);
     uint32_t end = branch->first_child + branch->child_count;
     double sum = 0, before = 0;
     int at = parent.left;
@@ -79,7 +79,7 @@ static void lay_out(struct flame *flame, int width, int last_level)
 {
     flame->boxes.len = 0;
     for (uint32_t id = flame->zoom; id != ROOT_BRANCH;) {
-        id = outline_branch(&flame->outline, id)->parent;
+        id = flame_branch(flame, id)->parent;
         vec_push(&flame->boxes,
                  (struct box){.first = id, .last = id, .left = 1, .right = width - 1});
     }
@@ -97,8 +97,8 @@ static void scroll(struct flame *flame, int height)
 {
     int level = flame_level(flame, flame->selected), margin = MIN(2, height / 4);
 
-    if (flame->scrolled_for != outline_branch(&flame->outline, flame->zoom)->key) {
-        flame->scrolled_for = outline_branch(&flame->outline, flame->zoom)->key;
+    if (flame->scrolled_for != flame_branch(flame, flame->zoom)->key) {
+        flame->scrolled_for = flame_branch(flame, flame->zoom)->key;
         flame->top_level = flame_level(flame, flame->zoom) - TRAIL_LINES;
     }
     flame->top_level = MAX(flame->top_level, level + margin + 1 - height);
@@ -125,7 +125,7 @@ static enum role change_fill(const struct outline *outline, uint32_t id)
 static struct style style_of(const struct flame *flame, const struct canvas *canvas, uint32_t id)
 {
     const struct answer *answer = flame->view.answer;
-    const struct branch *branch = outline_branch(&flame->outline, id);
+    const struct branch *branch = flame_branch(flame, id);
     bool is_match = id != ROOT_BRANCH && flame->matches && flame->matches[branch->entry.id];
     bool is_noise = flame->outline.noise && outline_judge(&flame->outline, id).is == NOISE_WITHIN;
 
@@ -141,7 +141,7 @@ static struct style style_of(const struct flame *flame, const struct canvas *can
         return canvas_filled(canvas, change_fill(&flame->outline, id));
     if (flame->matches)
         return canvas_filled(canvas, ROLE_NEUTRAL);
-    uint32_t place = id - outline_branch(&flame->outline, branch->parent)->first_child;
+    uint32_t place = id - flame_branch(flame, branch->parent)->first_child;
     return canvas_filled(
         canvas, view_item_role(answer, branch->entry.id, (place + (uint32_t)branch->depth) % 2));
 }
@@ -149,7 +149,7 @@ static struct style style_of(const struct flame *flame, const struct canvas *can
 static void draw_figure(const struct flame *flame, struct pen *pen, uint32_t id)
 {
     const struct answer *answer = flame->view.answer;
-    const struct entry *entry = &outline_branch(&flame->outline, id)->entry;
+    const struct entry *entry = &flame_branch(flame, id)->entry;
     const struct selection_side *sides = answer->selection->sides;
     const int64_t all[SIDE_COUNT] = {
         [SIDE_CURRENT] = sides[SIDE_CURRENT].total[ROOT_NODE],
@@ -177,9 +177,8 @@ static const char *root_name(const struct flame *flame)
 static void draw_name(const struct flame *flame, struct pen *pen, uint32_t id)
 {
     const struct item *item =
-        id == ROOT_BRANCH
-            ? NULL
-            : answer_item(flame->view.answer, outline_branch(&flame->outline, id)->entry.id);
+        id == ROOT_BRANCH ? NULL
+                          : answer_item(flame->view.answer, flame_branch(flame, id)->entry.id);
 
     if (item && item->is_label && pen_measure(pen, item->name) > pen_room(pen))
         pen_name(pen, strchr(item->name, '=') + 1);
@@ -223,12 +222,11 @@ static bool holds_match(const struct flame *flame, const struct box *box)
 static void draw_narrow(const struct flame *flame, struct pen pen, const struct box *box)
 {
     const struct answer *answer = flame->view.answer;
-    uint32_t selected = flame->selected,
-             item = outline_branch(&flame->outline, box->first)->entry.id;
+    uint32_t selected = flame->selected, item = flame_branch(flame, box->first)->entry.id;
     bool is_match = holds_match(flame, box);
 
     while (flame_level(flame, selected) > flame_level(flame, box->first))
-        selected = outline_branch(&flame->outline, selected)->parent;
+        selected = flame_branch(flame, selected)->parent;
     pen.style =
         STYLE(is_match                                    ? ROLE_MATCH
               : flame->matches || answer_compares(answer) ? ROLE_DIM
@@ -282,7 +280,7 @@ void flame_draw_detail(struct view *view, struct area pane)
     const struct answer *answer = view->answer;
 
     if (flame->selected != ROOT_BRANCH) {
-        detail_branch(view->answer, &flame->outline, flame->selected, pane);
+        detail_branch(&flame->outline, flame->selected, pane);
         return;
     }
     struct pen pen = detail_name(pane, root_name(flame),

@@ -28,6 +28,17 @@ static struct cells cells_of(const struct flat_view *flat, const struct entry *e
     return cells;
 }
 
+/* "888 functions", or as the grouping has it. */
+static void count_items(struct view *view, size_t count)
+{
+    enum grouping by = view->query.by;
+
+    buf_printf(&view->status, "%s %s%s", human_count((int64_t)count).text, grouping_names[by],
+               count == 1         ? ""
+               : by == BY_ADDRESS ? "es"
+                                  : "s");
+}
+
 static void describe_matches(struct flat_view *flat, size_t all)
 {
     struct view *view = &flat->list.view;
@@ -35,7 +46,7 @@ static void describe_matches(struct flat_view *flat, size_t all)
 
     if (view->query.match)
         buf_printf(&view->status, "%s of ", human_count((int64_t)flat->rows.len).text);
-    view_count_items(view, all);
+    count_items(view, all);
     for (size_t i = 0; view->query.match && i < flat->rows.len; i++)
         self += flat->rows.at[i].self[SIDE_CURRENT];
     if (view->query.match)
@@ -109,8 +120,7 @@ static void flat_draw_detail(struct view *view, struct area pane)
 {
     const struct flat_view *flat = (struct flat_view *)view;
 
-    if (flat->list.count)
-        detail_entry(view->answer, &flat->rows.at[flat->list.cursor], pane);
+    detail_entry(view->answer, &flat->rows.at[flat->list.cursor], pane);
 }
 
 static struct verdict flat_judge(struct list *list, size_t index, struct noise *noise)

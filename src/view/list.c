@@ -151,7 +151,7 @@ void list_explain_empty(struct list *list, const char *what)
         buf_printf(&list->view.notice, "No %s matches /%s. Esc clears the search.", what,
                    query->match);
     else if (query_filters(query, STAGE_ALL) || query->vanished)
-        buf_puts(&list->view.notice, "The filters leave nothing. u takes the last one back.");
+        buf_puts(&list->view.notice, NOTHING_LEFT);
     else
         buf_printf(&list->view.notice, "No %s has any weight in this metric.", what);
 }
@@ -209,17 +209,16 @@ struct target list_target(const struct view *view)
     return list->count ? row_at(list, list->cursor).target : (struct target){0};
 }
 
-static bool go_to_match(struct list *list, size_t step)
+static void go_to_match(struct list *list, size_t step)
 {
     for (size_t i = 1, at = list->cursor; i <= list->count; i++) {
         at = (at + step) % list->count;
         if (row_at(list, at).is_match) {
             list_select(list, at);
-            return true;
+            return;
         }
     }
     list->view.remark = "nothing here matches";
-    return true;
 }
 
 static void turn_page(struct list *list, enum gesture gesture)
@@ -256,7 +255,8 @@ bool list_gesture(struct view *view, enum gesture gesture)
         return true;
     case GESTURE_NEXT_MATCH:
     case GESTURE_PREVIOUS_MATCH:
-        return go_to_match(list, gesture == GESTURE_NEXT_MATCH ? 1 : list->count - 1);
+        go_to_match(list, gesture == GESTURE_NEXT_MATCH ? 1 : list->count - 1);
+        return true;
     default:
         return false;
     }

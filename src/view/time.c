@@ -42,8 +42,7 @@ static bool ask_whole(struct time_view *t, enum time_layout layout, struct error
     return t->holding || !view->query.match;
 }
 
-/* A range that was picked elsewhere gets the cursor, and lanes zoom in if it is too short to see.
- */
+/* A range that was picked elsewhere gets the cursor; lanes zoom in if it is too short to see. */
 static void go_to_range(struct time_view *t)
 {
     struct time_range range = t->view.query.range;

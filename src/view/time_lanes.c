@@ -36,12 +36,12 @@ static uint32_t shown_node(const struct answer *answer, uint32_t bucket)
 
 uint32_t lanes_cell_node(const struct time_view *t, const struct lane_cell *cell)
 {
-    enum cell_kind kind = lanes_cell_runs(cell) ? CELL_RUNNING : CELL_BLOCKED;
+    enum cell_kind kind = lanes_cell_kind(cell);
 
     return cell->time[kind] ? shown_node(t->view.answer, cell->bucket[kind]) : ROOT_NODE;
 }
 
-uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell)
+static uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell)
 {
     uint32_t node = lanes_cell_node(t, cell);
 
@@ -155,7 +155,7 @@ static bool lanes_build(struct time_view *t, struct error *err)
     for (size_t i = 0; i < l->rows.len; i++)
         l->cursor = key_of(t, i) == l->cursor_key ? i : l->cursor;
     if (l->rows.len == 0)
-        buf_puts(&t->view.notice, "The filters leave nothing. u takes the last one back.");
+        buf_puts(&t->view.notice, NOTHING_LEFT);
     else if (!l->cursor_key && t->cursor == t->start)
         go_to_first_sample(t);
     return true;
@@ -322,7 +322,7 @@ void lanes_fill(struct time_view *t)
     l->cells_key = key;
 
     const struct lane_cell *cell = &lanes_row(l, l->cursor)[lanes_cursor_column(t)];
-    enum cell_kind kind = lanes_cell_runs(cell) ? CELL_RUNNING : CELL_BLOCKED;
+    enum cell_kind kind = lanes_cell_kind(cell);
     l->cursor_leaf = cell->time[kind] ? cell->item[kind] : NO_ID;
 }
 

@@ -145,7 +145,7 @@ static struct run run_of(const struct time_view *t, size_t lane, int line, int c
 
     if (run.item == NO_ID)
         return (struct run){NO_ID, ROLE_DIM, RUN_EMPTY};
-    if (lanes_cell_runs(cell)) {
+    if (lanes_cell_kind(cell) == CELL_RUNNING) {
         run.state = cell->time[CELL_RUNNING] >= l->step / 2 ? RUN_FULL : RUN_PARTLY;
         run.role = view_item_role(answer, run.item, false);
         if (t->holding ||
@@ -293,6 +293,7 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
     const struct answer *answer = t->view.answer;
     const struct profile *p = answer->profile;
     const struct lane_cell *cell = &lanes_row(l, l->cursor)[lanes_cursor_column(t)];
+    enum cell_kind kind = lanes_cell_kind(cell);
     uint32_t group = l->rows.at[l->cursor].entry.id;
     struct pen pen = area_line(pane, 0);
     struct buf name = {0};
@@ -300,14 +301,13 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
     pen.x = 1;
     struct time_range range = time_draw_picked(t, &pen);
     thread_group_title(&name, &answer->threads->list.at[group]);
-    if (answer->threads->list.at[group].values && !t->mark.is_set &&
-        cell->time[CELL_RUNNING] + cell->time[CELL_BLOCKED])
+    if (answer->threads->list.at[group].values && !t->mark.is_set && cell->time[kind])
         buf_puts(&name, ": a thread"); /* or a waker would seem to be the one that waits */
     pen_printf(&pen, ROLE_PLAIN, "%s %s", buf_text(&name),
-               t->mark.is_set             ? ""
-               : lanes_cell_runs(cell)    ? "runs"
-               : cell->time[CELL_BLOCKED] ? "is blocked"
-                                          : "has no sample");
+               t->mark.is_set         ? ""
+               : kind == CELL_RUNNING ? "runs"
+               : cell->time[kind]     ? "is blocked"
+                                      : "has no sample");
     buf_free(&name);
     if (t->mark.is_set) {
         time_draw_hottest(t, range, group, pane, 1);
@@ -322,6 +322,6 @@ void lanes_draw_detail(struct time_view *t, struct area pane)
             pen_printf(&pen, ROLE_WARNING, "   %s %s", mark->kind,
                        human_duration(mark->duration).text);
     }
-    if (cell->time[CELL_RUNNING] || cell->time[CELL_BLOCKED])
-        draw_chain(answer, cell->bucket[lanes_cell_runs(cell) ? CELL_RUNNING : CELL_BLOCKED], pane);
+    if (cell->time[kind])
+        draw_chain(answer, cell->bucket[kind], pane);
 }

@@ -91,10 +91,7 @@ void lanes_draw(struct time_view *t, struct area body);
 void lanes_draw_detail(struct time_view *t, struct area pane);
 /* Whether the capture has marks on all threads, which take a line of their own. */
 bool lanes_have_marks(const struct time_view *t);
-/* What a cell mostly runs, or waits in; NO_ID if it is empty. */
-uint32_t lanes_cell_item(const struct time_view *t, const struct lane_cell *cell);
-
-/* The node of that; ROOT_NODE if it is empty. */
+/* The node that a cell mostly runs, or waits in; ROOT_NODE if it is empty. */
 uint32_t lanes_cell_node(const struct time_view *t, const struct lane_cell *cell);
 /* The first line of a lane that is on screen, in the body. */
 int lanes_line(const struct lanes *lanes, size_t lane);
@@ -112,9 +109,11 @@ static inline const struct lane_cell *lanes_row(const struct lanes *lanes, size_
 }
 
 /* A short burst between waits still shows. */
-static inline bool lanes_cell_runs(const struct lane_cell *cell)
+static inline enum cell_kind lanes_cell_kind(const struct lane_cell *cell)
 {
-    return cell->time[CELL_RUNNING] > 0 && cell->time[CELL_RUNNING] >= cell->time[CELL_BLOCKED] / 8;
+    int64_t running = cell->time[CELL_RUNNING];
+
+    return running > 0 && running >= cell->time[CELL_BLOCKED] / 8 ? CELL_RUNNING : CELL_BLOCKED;
 }
 
 static inline int lanes_cursor_column(const struct time_view *t)

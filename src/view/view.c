@@ -1,6 +1,5 @@
 #include "view/view.h"
 
-#include "query/options.h"
 #include "view/preview.h"
 
 const struct view_ops *const view_table[VIEW_COUNT] = {
@@ -188,16 +187,6 @@ bool view_match_items(struct view *view, uint8_t **matches, struct error *err)
     *matches =
         view->query.match ? answer_search(view->answer, view->answer->tree->names, err) : NULL;
     return *matches || !view->query.match;
-}
-
-void view_count_items(struct view *view, size_t count)
-{
-    enum grouping by = view->query.by;
-
-    buf_printf(&view->status, "%s %s%s", human_count((int64_t)count).text, grouping_names[by],
-               count == 1         ? ""
-               : by == BY_ADDRESS ? "es"
-                                  : "s");
 }
 
 enum role view_item_role(const struct answer *answer, uint32_t item, bool shade)

@@ -82,6 +82,8 @@ struct view {
     const char *remark;   /* set by a gesture, for the last line */
 };
 
+#define NOTHING_LEFT "The filters leave nothing. u takes the last one back."
+
 #define ORDER(name) (1U << SORT_##name)
 
 /* The orders that `s` steps through, as sets of ORDER(). */
@@ -174,6 +176,4 @@ struct target target_widened(const struct answer *answer, struct target target);
 uint32_t target_item(const struct answer *answer, const struct target *target);
 /* Sets `matches` to the items that the search matches, or to NULL without one. Frees the old. */
 bool view_match_items(struct view *view, uint8_t **matches, struct error *err);
-/* "888 functions", or as the grouping has it. */
-void view_count_items(struct view *view, size_t count);
 enum role view_item_role(const struct answer *answer, uint32_t item, bool shade);
