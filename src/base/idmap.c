@@ -23,14 +23,11 @@ static inline struct idmap_entry *idmap_probe(const struct idmap *map, uint64_t 
     }
 }
 
-static void idmap_reserve(struct idmap *map, size_t count)
+static void idmap_grow(struct idmap *map)
 {
     struct idmap old = *map;
 
-    while (is_crowded(count, map->cap))
-        map->cap = MAX(map->cap * 2, FIRST_CAP);
-    if (map->cap == old.cap)
-        return;
+    map->cap = MAX(map->cap * 2, FIRST_CAP);
     map->entries = vacant_entries(map->cap, sizeof *map->entries);
     for (size_t i = 0; i < old.cap; i++)
         if (old.entries[i].id != NO_ID)
@@ -46,7 +43,7 @@ uint32_t idmap_get(const struct idmap *map, uint64_t key)
 uint32_t *idmap_slot(struct idmap *map, uint64_t key)
 {
     if (is_crowded(map->len, map->cap))
-        idmap_reserve(map, map->len);
+        idmap_grow(map);
     struct idmap_entry *entry = idmap_probe(map, key);
     if (entry->id == NO_ID) {
         *entry =

@@ -67,8 +67,7 @@ struct stripe {
     size_t number; /* stripes lie in this order */
 };
 
-/* Parts `count` indexes among the threads, as far as that is worth it. Returns the stripes' count.
- */
+/* Parts `count` indexes among the threads, as far as that is worth it. Returns into how many. */
 size_t pool_stripes(size_t count, void (*run)(void *context, struct stripe stripe), void *context);
 /* The same, where each adds into `width` zeroed sums of its own. Returns theirs, to free. */
 int64_t *pool_sums(size_t count, size_t width,

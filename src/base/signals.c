@@ -49,11 +49,6 @@ int signals_caught(void)
     return caught;
 }
 
-void signals_forget(void)
-{
-    caught = 0;
-}
-
 void signals_obey(void)
 {
     if (caught) {

@@ -10,7 +10,6 @@ void signals_end_input(void);
 bool signals_have_ended_input(void);
 /* The signal that came, or 0. */
 int signals_caught(void);
-void signals_forget(void);
 /* If one came, dies of it. */
 void signals_obey(void);
 

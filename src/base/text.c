@@ -128,7 +128,7 @@ void text_quote_json(struct buf *out, struct span text)
     buf_putc(out, '"');
 }
 
-static bool is_all_safe(struct span text)
+bool text_is_all_safe(struct span text)
 {
     while (text.len)
         if (!text_is_safe(text_next(&text)))
@@ -165,7 +165,7 @@ void text_quote_shell(struct buf *out, const char *word)
         buf_puts(out, word);
         return;
     }
-    if (!is_all_safe(span_of(word))) {
+    if (!text_is_all_safe(span_of(word))) {
         quote_with_escapes(out, span_of(word));
         return;
     }

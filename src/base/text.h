@@ -13,6 +13,7 @@ size_t text_last(struct span text);
 size_t text_encode(uint32_t code, char out[4]);
 /* False for what a terminal might obey or reorder by: C0, DEL, C1, bidi controls, bad bytes. */
 bool text_is_safe(uint32_t code);
+bool text_is_all_safe(struct span text);
 /* Appends the text with all that is not safe spelled out: \n, \x1b, \u202e. */
 void text_escape(struct buf *out, struct span text);
 /* The same, and spells out everything that is not ASCII as well. */

@@ -164,18 +164,12 @@ static ssize_t bytes_read(struct source *source, char *to, size_t room, struct e
     return (ssize_t)part.len;
 }
 
-static void bytes_close(struct source *source)
-{
-    free(source);
-}
-
 struct source *source_bytes(struct span bytes, size_t chunk)
 {
     struct bytes_source *source = NEW(struct bytes_source);
 
-    *source = (struct bytes_source){.source = {.read = bytes_read, .close = bytes_close},
-                                    .rest = bytes,
-                                    .chunk = chunk ? chunk : SIZE_MAX};
+    *source = (struct bytes_source){
+        .source = {.read = bytes_read}, .rest = bytes, .chunk = chunk ? chunk : SIZE_MAX};
     return &source->source;
 }
 
@@ -215,6 +209,11 @@ uint64_t file_size(const char *path)
     struct stat status;
 
     return status_of(path, &status) ? (uint64_t)status.st_size : 0;
+}
+
+bool file_has_content(const char *path)
+{
+    return !is_stdin(path) && file_is_regular(path) && file_size(path);
 }
 
 bool file_is_same(const char *a, const char *b)

@@ -27,6 +27,8 @@ bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
 /* 0 if it is missing. */
 uint64_t file_size(const char *path);
+/* Regular, not empty, and not "-". The files of /proc pass for regular and may block. */
+bool file_has_content(const char *path);
 /* -1 unless it is a regular file: merely opening a device or a FIFO can block, or have effects. */
 int file_open_regular(const char *path);
 /* Whether both paths lead to one existing file. "-" is standard input. */

@@ -42,8 +42,10 @@ void input_dismiss(struct input *in)
     while (in) {
         struct input *below = in->below;
 
-        if (in->source)
+        if (in->source && in->source->close)
             in->source->close(in->source);
+        else
+            free(in->source);
         read_ahead_stop(in->ahead);
         vec_free(&in->own_notes.words);
         free(in->buffer);

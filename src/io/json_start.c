@@ -1,6 +1,5 @@
 /* Finding the JSON in a file, for probes and for the scanner. */
 #include "io/json.h"
-#include "io/probe.h"
 
 static bool opens_document(struct span text)
 {

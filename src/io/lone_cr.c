@@ -19,11 +19,6 @@ static ssize_t lone_cr_read(struct source *source, char *to, size_t room, struct
     return (ssize_t)part.len;
 }
 
-static void lone_cr_close(struct source *source)
-{
-    free(source);
-}
-
 /* Reads no further than it must: in most files the first line settles it. */
 static bool has_only_lone_crs(struct input *in)
 {
@@ -43,7 +38,6 @@ struct source *source_lone_cr(struct input *below)
         return NULL;
 
     struct lone_cr_source *lone_cr = NEW(struct lone_cr_source);
-    *lone_cr = (struct lone_cr_source){.source = {.read = lone_cr_read, .close = lone_cr_close},
-                                       .below = below};
+    *lone_cr = (struct lone_cr_source){.source = {.read = lone_cr_read}, .below = below};
     return &lone_cr->source;
 }

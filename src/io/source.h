@@ -16,7 +16,7 @@ struct source {
      * SOURCE_DAMAGED where the data stops making sense, or SOURCE_FAILED; the last two set `err`.
      */
     ssize_t (*read)(struct source *source, char *to, size_t room, struct error *err);
-    void (*close)(struct source *source);
+    void (*close)(struct source *source); /* or NULL, if `free` will do */
     /* NULL, or passes over up to this many bytes without reading them. Returns how many. */
     uint64_t (*skip)(struct source *source, uint64_t count);
     /* NULL, or waits this long to see whether `read` would have to wait. */

@@ -44,17 +44,11 @@ static ssize_t utf16_read(struct source *source, char *to, size_t room, struct e
     return (ssize_t)len;
 }
 
-static void utf16_close(struct source *source)
-{
-    free(source);
-}
-
 struct source *source_utf16(struct input *below, bool big_endian)
 {
     struct utf16_source *utf16 = NEW(struct utf16_source);
 
-    *utf16 = (struct utf16_source){.source = {.read = utf16_read, .close = utf16_close},
-                                   .below = below,
-                                   .big_endian = big_endian};
+    *utf16 = (struct utf16_source){
+        .source = {.read = utf16_read}, .below = below, .big_endian = big_endian};
     return &utf16->source;
 }

@@ -93,6 +93,6 @@ bool leave_out_if_misfit(struct loader *l, struct found *found)
         return leave_out_capture(l, found);
     }
     if (first->is_damaged && !l->has_pipe) /* a pipe could not be read in another attempt */
-        *idmap_slot(l->misfits, hash_text(0, first->path)) = true;
+        idmap_add(l->misfits, hash_text(0, first->path));
     return false;
 }

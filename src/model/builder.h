@@ -41,7 +41,7 @@ struct builder {
 void builder_init(struct builder *b);
 /* Frees the builder, and its profile unless builder_finish has handed that over. */
 void builder_free(struct builder *b);
-/* Leaves unnamed what nothing has named, puts samples in time order, and gives up the profile. */
+/* Leaves unnamed what nothing has named, puts the tables in order, and gives up the profile. */
 struct profile *builder_finish(struct builder *b);
 
 /* ---- A profile that grows ---- */

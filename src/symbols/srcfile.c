@@ -1,7 +1,5 @@
 #include "symbols/srcfile.h"
 
-#include <sys/stat.h>
-
 #include "base/limits.h"
 #include "io/input.h"
 
@@ -22,16 +20,13 @@ static void add_line(struct srcfile *file, struct span line)
         buf_puts(&file->text, "...");
 }
 
-/* The files of /proc pass for regular and may block, but they have no size. */
 static bool try_path(struct srcfile *file)
 {
     const char *path = buf_text(&file->path);
-    struct stat status;
     struct error ignored;
     struct span line;
 
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        strcmp(path, "-") == 0)
+    if (!file_has_content(path))
         return false;
     struct input *in = input_open(path, NULL, &ignored);
     while (in && file->text.len + file->starts.len < LIMIT_TEXT && input_line(in, &line))

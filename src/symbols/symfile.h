@@ -43,7 +43,7 @@ struct naming {
 enum fit { FIT_NO, FIT_UNKNOWN, FIT_SURE };
 
 struct symfile {
-    const char *path; /* set by the caller of `open` */
+    const char *path; /* set by symfile_open */
     size_t symbol_count;
     /* NULL stands for FIT_UNKNOWN. */
     enum fit (*fit)(const struct symfile *file, const struct profile *profile, uint32_t mapping);

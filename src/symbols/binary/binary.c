@@ -295,21 +295,28 @@ struct binary *binary_open(int fd, const struct binary_request *request, struct 
     return NULL;
 }
 
-/* False unless the path leads to a binary as it is: no pipe, and not compressed. */
-static bool map_plain(const char *path, struct held_file *held)
+/* `fd` may be -1. */
+static bool map_and_close(int fd, struct held_file *held)
 {
-    int fd = file_open_regular(path);
     bool mapped = fd >= 0 && held_map(held, fd);
 
     if (fd >= 0)
         close(fd);
-    if (mapped && !probe_elf((struct span){held->at, held->size}) &&
-        !probe_pe((struct span){held->at, held->size}) &&
-        !pdb_probe((struct span){held->at, held->size})) {
-        held_free(held);
-        return false;
-    }
     return mapped;
+}
+
+/* False unless the path leads to a binary as it is: no pipe, and not compressed. */
+static bool map_plain(const char *path, struct held_file *held)
+{
+    if (!map_and_close(file_open_regular(path), held))
+        return false;
+
+    struct span bytes = {held->at, held->size};
+
+    if (probe_elf(bytes) || probe_pe(bytes) || pdb_probe(bytes))
+        return true;
+    held_free(held);
+    return false;
 }
 
 static struct symfile *open_input(struct input *in, const struct symbol_options *options,
@@ -338,14 +345,8 @@ static bool map_again(const struct profile *p, const struct mapping *mapping,
 {
     const char *path = profile_text(p, mapping->binary);
 
-    if (strcmp(path, OWN_VDSO) == 0) {
-        int fd = locate_own_vdso();
-        bool mapped = fd >= 0 && held_map(held, fd);
-
-        if (fd >= 0)
-            close(fd);
-        return mapped || fail(err, "%s cannot be read", path);
-    }
+    if (strcmp(path, OWN_VDSO) == 0)
+        return map_and_close(locate_own_vdso(), held) || fail(err, "%s cannot be read", path);
     if (!map_plain(path, held))
         return fail(err, "%s is gone, compressed or a pipe", path);
     if (held->stamp == mapping->binary_stamp)

@@ -155,12 +155,12 @@ static bool visit(struct reading *info, uint32_t unit, struct level *level, uint
     int tag = dwarf_tag(&level->die);
 
     *scope = level->scope;
-    if (tag == DW_TAG_subprogram)
+    if (tag == DW_TAG_subprogram) {
         dwarf_names_add_copy(&info->names, &level->die);
-    if (tag == DW_TAG_subprogram)
         *scope = claim_addresses(info, unit, &level->die, NO_ID);
-    else if (tag == DW_TAG_inlined_subroutine && *scope != NO_ID)
+    } else if (tag == DW_TAG_inlined_subroutine && *scope != NO_ID) {
         *scope = claim_addresses(info, unit, &level->die, *scope);
+    }
     return *scope != NO_ID || tag == DW_TAG_namespace || tag == DW_TAG_module;
 }
 

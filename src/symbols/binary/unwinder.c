@@ -86,13 +86,11 @@ static struct rule rule_in_file(struct unwinder *u, uint64_t offset)
 static struct rule damaged_rule(struct unwinder *u, uint32_t id)
 {
     const struct jit_code *code = &u->log->codes.at[id];
-    uint32_t *warned = idmap_slot(&u->damaged_codes, id);
 
-    if (*warned == NO_ID)
+    if (idmap_add(&u->damaged_codes, id))
         warnings_add(u->warnings, WARN_DAMAGE, u->log->name, 0,
                      "the unwind data of %.*s is damaged, so chains end there",
                      SPAN_BRIEF(code->name));
-    *warned = 0;
     return (struct rule){.is_damaged = true};
 }
 

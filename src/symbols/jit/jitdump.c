@@ -26,14 +26,6 @@ static enum probe probe_dump(struct span head)
     return span_starts(head, "DTiJ") || span_starts(head, "JiTD") ? PROBE_SURE : PROBE_NO;
 }
 
-static bool is_plain_text(struct span text)
-{
-    while (text.len)
-        if (!text_is_safe(text_next(&text)))
-            return false;
-    return true;
-}
-
 /* False if the table makes no sense; node 20 writes garbage for some of the file names. */
 static bool add_lines(struct jitlog *log, struct fields table, const struct jit_code *code,
                       uint64_t shift)
@@ -47,7 +39,7 @@ static bool add_lines(struct jitlog *log, struct fields table, const struct jit_
         fields_u32(&table); /* discriminator, or column */
         struct span file = fields_string(&table);
         bool is_same = span_is(file, "\xff") || span_equal(file, entry.file);
-        if (table.overran || offset > code->size || !(is_same || is_plain_text(file)))
+        if (table.overran || offset > code->size || !(is_same || text_is_all_safe(file)))
             return false;
         entry.file = is_same ? entry.file : file;
         if (offset >= entry.offset) {

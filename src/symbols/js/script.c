@@ -1,7 +1,5 @@
 #include "symbols/js/script.h"
 
-#include <sys/stat.h>
-
 #include "base/text.h"
 #include "io/file.h"
 #include "symbols/srcfile.h"
@@ -23,16 +21,11 @@ const char *script_path(struct arena *arena, const char *url)
     return unescaped(arena, span_between(url, name + strcspn(name, "?#")), strstr(url, "://"));
 }
 
-/* The files of /proc pass for regular and may block, but they have no size. */
 static struct input *open_file(const struct map_search *search, const char *path)
 {
-    struct stat status;
     struct error ignored;
 
-    return file_is_regular(path) && stat(path, &status) == 0 && status.st_size &&
-                   strcmp(path, "-") != 0
-               ? input_open(path, search->progress, &ignored)
-               : NULL;
+    return file_has_content(path) ? input_open(path, search->progress, &ignored) : NULL;
 }
 
 /* ---- The script's text ---- */

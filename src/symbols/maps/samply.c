@@ -206,10 +206,8 @@ static void index_library(const struct samply *s, const struct library *library,
 
     for (size_t i = 0; i < library->entries.len; i++) {
         const struct entry *entry = &library->entries.at[i];
-        uint32_t *seen = idmap_slot(&starts, (uint64_t)entry->rva);
 
-        lookup->frames_hold_for_all |= *seen != NO_ID;
-        *seen = 0;
+        lookup->frames_hold_for_all |= !idmap_add(&starts, (uint64_t)entry->rva);
         if (entry->rva < 0 || entry->size <= 0 || !string_at(s, entry->symbol).len)
             continue;
         symtab_add(&lookup->ranges, (uint64_t)entry->rva, string_at(s, entry->symbol), RANK_SYMBOL);

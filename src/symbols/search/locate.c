@@ -151,40 +151,28 @@ static struct search begin_search(const struct symbol_options *options,
 
 /* ---- Below the search path, in containers, and from debuginfod ---- */
 
-/* Any file with that stem. The build id or checksum decides. */
-static bool try_stem(const struct search *s, const char *name)
+/* Any file with that stem, and with `part` in its path. The build id or checksum decides. */
+static bool try_stem(const struct search *s, const char *name, const char *part)
 {
     candidate_vec files = places_with_stem(s->options->places, name);
     bool ok = false;
 
     for (size_t i = 0; !ok && i < files.len; i++)
-        ok = try_path(s, "%s", files.at[i].path);
+        ok = strstr(files.at[i].path, part) && try_path(s, "%s", files.at[i].path);
     vec_free(&files);
     return ok;
 }
 
 /* Caches and debug folders have all but the first two digits of the build id in the path. */
-static bool try_cached_as(const struct search *s, const char *name, struct span digits)
-{
-    candidate_vec files = places_with_stem(s->options->places, name);
-    bool ok = false;
-
-    for (size_t i = 0; !ok && i < files.len; i++)
-        ok = memmem(files.at[i].path, strlen(files.at[i].path), digits.at, digits.len) &&
-             try_path(s, "%s", files.at[i].path);
-    vec_free(&files);
-    return ok;
-}
-
 static bool try_below(const struct search *s)
 {
     static const char *const names[] = {"elf", "debug", "executable", "debuginfo"};
     struct buf digits = {0};
 
     buf_add(&digits, span_from(build_id_as_linked(s->build_id), 2));
-    bool ok = try_stem(s, s->wanted->path) || try_stem(s, buf_text(&digits));
+    bool ok = try_stem(s, s->wanted->path, "") || try_stem(s, buf_text(&digits), "");
     for (size_t i = 0; !ok && i < ARRAY_LEN(names); i++)
-        ok = try_cached_as(s, names[i], buf_span(&digits));
+        ok = try_stem(s, names[i], buf_text(&digits));
     buf_free(&digits);
     return ok;
 }
@@ -363,7 +351,7 @@ static bool debug_further(struct search s, const char *name, unsigned needs)
     size_t misfit = s.found->misfit.len;
 
     s.needs = needs;
-    bool ok = (name && try_stem(&s, name)) ||
+    bool ok = (name && try_stem(&s, name, "")) ||
               (s.build_id && (try_below(&s) || debug_in_containers(&s, name)));
     buf_cut(&s.found->misfit, misfit);
     return ok;
