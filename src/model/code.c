@@ -62,14 +62,6 @@ void builder_set_code(struct builder *b, uint32_t mapping, struct span code)
     to->code_size = (uint32_t)code.len;
 }
 
-static uint32_t build_of(struct builder *b, const struct mapping *mapping,
-                         const struct capture *capture)
-{
-    if (mapping->build_id || mapping->symbols)
-        return mapping->build_id ? mapping->build_id : mapping->symbols;
-    return builder_text(b, span_of(capture->path));
-}
-
 static uint32_t function_of(struct builder *b, uint32_t mapping, struct function function)
 {
     struct profile *p = b->profile;
@@ -83,8 +75,11 @@ static uint32_t function_of(struct builder *b, uint32_t mapping, struct function
                        : (struct function){0};
     function.module = p->mappings.at[mapping].module;
 
-    if (function.is_symbol && function_has_place(&function))
-        function.build = build_of(b, &p->mappings.at[mapping], capture);
+    if (function.is_symbol && function_has_place(&function)) {
+        uint32_t build = mapping_build(&p->mappings.at[mapping]);
+
+        function.build = build ? build : builder_text(b, span_of(capture->path));
+    }
 
     uint64_t key = idmap_pair(function.module, function.name);
     if (function_has_place(&function)) /* on the other side, another may be at that place */

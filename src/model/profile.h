@@ -117,6 +117,12 @@ struct mapping {
     uint32_t code_size;
 };
 
+/* A text that stands for its build: the build id, or else the file that named it; or 0. */
+static inline uint32_t mapping_build(const struct mapping *mapping)
+{
+    return mapping->build_id ? mapping->build_id : mapping->symbols;
+}
+
 /* A function as a capture defines it. The engine decides which of one name are the same. */
 struct function {
     uint32_t module;

@@ -65,7 +65,7 @@ static void find_builds(struct profile *p)
     uint32_t *builds = mem_ids(p->modules.len);
 
     for (const struct mapping *at = p->mappings.at; at < vec_end(&p->mappings); at++) {
-        uint32_t build = at->build_id ? at->build_id : at->symbols;
+        uint32_t build = mapping_build(at);
 
         if (!at->symbols && !at->remedy) /* it had nothing to be named */
             continue;

@@ -266,7 +266,7 @@ static void attach_debug(struct binary *binary, int fd, const char *path)
         return;
     Elf *debug = elf_of(&binary->debug_held);
     if (debug && (!*binary->ids[0] || /* else it may have been rebuilt since it was found */
-                  strcmp(build_id_of(debug, &binary->arena), binary->ids[0]) == 0)) {
+                  build_id_equal(build_id_of(debug, &binary->arena), binary->ids[0]))) {
         binary->elf->debug = debug;
         binary->debug_path = arena_copy(&binary->arena, span_of(path));
     } else {

@@ -131,11 +131,3 @@ bool elf_has_crc(int fd, uint32_t crc)
     held_free(&held);
     return same;
 }
-
-bool files_are_of_one_build(const char *a, const char *b)
-{
-    struct elf_identity first = elf_identify_path(a), second = elf_identify_path(b);
-
-    return *first.build_id ? strcmp(first.build_id, second.build_id) == 0
-                           : file_has_same_bytes(a, b);
-}

@@ -19,5 +19,3 @@ struct elf_identity elf_identify_path(const char *path);
 const char *elf_find_damage(const char *path);
 /* Whether the file has the checksum of a .gnu_debuglink section. */
 bool elf_has_crc(int fd, uint32_t crc);
-/* Of any two regular files: by build id, or else by their bytes. */
-bool files_are_of_one_build(const char *a, const char *b);

@@ -194,7 +194,7 @@ static struct pick pick_namesake(const struct search *s)
     }
     files.len = kept;
 
-    struct pick pick = places_pick(&files, files_are_of_one_build);
+    struct pick pick = places_pick(&files);
     vec_free(&files);
     return pick;
 }

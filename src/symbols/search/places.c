@@ -105,14 +105,21 @@ candidate_vec places_with_stem(struct symbol_places *places, const char *name)
     return found;
 }
 
+static bool files_are_of_one_build(const char *a, const char *b)
+{
+    struct elf_identity first = elf_identify_path(a), second = elf_identify_path(b);
+
+    return build_id_is_known(first.build_id) ? build_id_equal(first.build_id, second.build_id)
+                                             : file_has_same_bytes(a, b);
+}
+
 /* In the folders themselves there is no tie: their order is the user's. */
-struct pick places_pick(const candidate_vec *candidates,
-                        bool (*are_alike)(const char *a, const char *b))
+struct pick places_pick(const candidate_vec *candidates)
 {
     const struct candidate *first = candidates->at;
 
     for (size_t i = 1; i < candidates->len; i++)
-        if (!are_alike(first->path, first[i].path))
+        if (!files_are_of_one_build(first->path, first[i].path))
             return (struct pick){.path = first->path,
                                  .rival = first[i].path,
                                  .is_tie = first->depth && first->depth == first[i].depth};

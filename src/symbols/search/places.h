@@ -57,12 +57,11 @@ candidate_vec places_with_stem(struct symbol_places *places, const char *name);
 /* Of candidates that nothing tells apart. */
 struct pick {
     const char *path;  /* the nearest, or NULL if there is none */
-    const char *rival; /* the next that differs from it, or NULL */
+    const char *rival; /* the next that is of another build, or NULL */
     bool is_tie;       /* both are equally far below: neither is to be used */
 };
 
-struct pick places_pick(const candidate_vec *candidates,
-                        bool (*are_alike)(const char *a, const char *b));
+struct pick places_pick(const candidate_vec *candidates);
 
 /* Notes a process of a capture. It may be long gone, or of another machine. */
 void places_add_process(struct symbol_places *places, int64_t pid);

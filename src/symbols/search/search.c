@@ -2,7 +2,6 @@
 
 #include "io/file.h"
 #include "symbols/binary/build_id.h"
-#include "symbols/binary/identify.h"
 #include "symbols/maps/kallsyms.h"
 #include "symbols/search/parts.h"
 
@@ -277,7 +276,7 @@ struct symfile *try_best(struct symbol_search *s, candidate_vec files, kind_filt
         look_at(s, files.at[0].path)->kind != &symfile_kallsyms)
         files.len = 1;
     for (candidate_vec rest = files; !file && rest.len; rest.at++, rest.len--) {
-        struct pick pick = places_pick(&rest, files_are_of_one_build);
+        struct pick pick = places_pick(&rest);
 
         file = pick.is_tie ? NULL : try_file(s, pick.path, wanted, mapping);
         if (file || pick.is_tie)
