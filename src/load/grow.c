@@ -61,7 +61,7 @@ struct span grow_head(struct loader *l, struct found *found)
 static bool is_last_capture(const struct loader *l, const struct found *found)
 {
     for (const struct found *later = found + 1; later < vec_end(&l->found); later++)
-        if (later->as.reader && !later->is_read)
+        if (later->as.reader && !later->is_read && !(later->file.is_base && grow_is_endless(l)))
             return false;
     return found->as.reader && !found->file.is_base;
 }

@@ -256,7 +256,7 @@ static void close_jitlogs(struct loader *l)
 
 static bool read_files(struct loader *l)
 {
-    bool ok = true, is_endless = l->request->follows || l->has_recording; /* so it must come last */
+    bool ok = true, is_endless = grow_is_endless(l);
 
     for (const struct found *found = l->found.at; found < vec_end(&l->found); found++)
         if (found->as.symfile && found->is_regular)

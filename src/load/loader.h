@@ -57,6 +57,12 @@ static inline enum side side_of(const struct load_file *file)
     return file->is_base ? SIDE_BASE : SIDE_CURRENT;
 }
 
+/* Then the base and the symbols are read first, wherever they were given. */
+static inline bool grow_is_endless(const struct loader *l)
+{
+    return l->request->follows || l->has_recording;
+}
+
 /* Each function that returns false or NULL has set `err`. */
 
 /* Fills `found` from the request, and checks that each side has a capture. */
