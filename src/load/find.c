@@ -218,12 +218,10 @@ static bool add_folder(struct loader *l, struct load_file folder)
 static bool awaits_start(struct loader *l, const struct load_file *file)
 {
     enum { NAP_MS = 100, NEARLY_EMPTY = 256 };
-    int64_t duration = l->request->duration;
 
     if (!l->request->follows || file->is_base || !file_is_regular(file->path) ||
         file_size(file->path) >= NEARLY_EMPTY || access(file->path, R_OK) != 0 ||
-        signals_have_ended_input() ||
-        (duration && clock_ms() > l->growth.started + duration / 1000000))
+        signals_have_ended_input() || clock_ms() > grow_deadline(l))
         return false;
     poll(NULL, 0, NAP_MS);
     return progress_report(l->progress, file->path, 0, 0, l->err);

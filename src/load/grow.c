@@ -71,17 +71,22 @@ bool grow_is_followed(const struct loader *l, const struct found *found)
     return l->request->follows && is_last_capture(l, found) && found->as.reader->streams;
 }
 
-struct input *grow_open(struct loader *l, const struct found *found)
+int64_t grow_deadline(struct loader *l)
 {
     int64_t duration = l->request->duration;
 
+    if (!l->follow_until)
+        l->follow_until = duration ? clock_ms() + duration / MILLISECOND : INT64_MAX;
+    return l->follow_until;
+}
+
+struct input *grow_open(struct loader *l, const struct found *found)
+{
     if (!grow_is_followed(l, found) || found->file.bytes.at)
         return find_open(l, &found->file);
 
     struct input *in = input_open_as(
-        (struct file_request){.path = found->file.path,
-                              .follow_until =
-                                  duration ? clock_ms() + duration / MILLISECOND : INT64_MAX},
+        (struct file_request){.path = found->file.path, .follow_until = grow_deadline(l)},
         l->progress, l->err);
     if (in)
         in->head_size = found->head_size;

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/pool.h"
 #include "load/loader.h"
 #include "symbols/early.h"
@@ -314,7 +313,6 @@ static struct profile *attempt_load(const struct load_request *request, struct i
     struct loader l = {.request = &own,
                        .progress = &places.progress,
                        .outer_progress = progress,
-                       .growth.started = clock_ms(),
                        .err = err,
                        .misfits = misfits};
     struct progress growing = {grow_report, &l};

@@ -33,6 +33,7 @@ struct loader {
     const struct progress *progress; /* which is grow_report, and then `outer_progress` */
     const struct progress *outer_progress;
     struct growth growth;
+    int64_t follow_until; /* 0 until grow_deadline is called */
     struct error *err;
     struct builder builder;
     struct warnings *warnings; /* the profile's */
@@ -75,6 +76,8 @@ bool load_complete(struct loader *l);
 
 /* The start of a stream, without waiting for more of a slow one than it takes to tell its kind. */
 struct span grow_head(struct loader *l, struct found *found);
+/* When following ends. Its duration counts from the first call: from waiting, or from opening. */
+int64_t grow_deadline(struct loader *l);
 /* Opens a capture, to be followed if that was asked for and it is the one. */
 struct input *grow_open(struct loader *l, const struct found *found);
 bool grow_is_followed(const struct loader *l, const struct found *found);
