@@ -2,6 +2,7 @@
 #include "load/load.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/pool.h"
 #include "load/loader.h"
@@ -152,16 +153,16 @@ static bool can_read_ahead(const struct loader *l, const struct found *found)
            !grow_is_followed(l, found);
 }
 
-/* Has the pool start on this capture and the next few. One that cannot be opened says so in turn.
- */
+/* Has the pool start on this capture and the next few. One that will not open says so in turn. */
 static void read_ahead_from(struct loader *l, struct found *found)
 {
     enum { MOST_AT_ONCE = 16 };
+    /* Most descriptors must be left for the files that a reader opens beside its own. */
+    size_t most = MIN(1 + (size_t)sysconf(_SC_OPEN_MAX) / 32, MOST_AT_ONCE);
     const struct found *end = vec_end(&l->found);
     struct error before = *l->err;
 
-    for (unsigned left = MIN(2 * pool_jobs() - 1, MOST_AT_ONCE); left && found < end;
-         left--, found++) {
+    for (size_t left = MIN(2 * pool_jobs() - 1, most); left && found < end; left--, found++) {
         if (!can_read_ahead(l, found))
             continue;
         found->in = found->in ? found->in : find_open(l, &found->file);
@@ -175,8 +176,11 @@ static void read_ahead_from(struct loader *l, struct found *found)
 
 static bool read_file(struct loader *l, struct found *found)
 {
-    if (found->is_left_out || found->is_read)
+    if (found->is_left_out || found->is_read) { /* the last part of a recording is still open */
+        input_close(found->in);
+        found->in = NULL;
         return true;
+    }
     if (found->as.reader)
         read_ahead_from(l, found);
     if (!found->in)
