@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import resource
 import struct
 from decimal import Decimal
 
@@ -68,6 +69,14 @@ class Firefox(Case):
             path = self.write(f"{folder}/p.json.gz", gzip.compress(PER_THREAD.read_bytes()))
             self.assertEqual(self.folded(path), NAMED)
             self.assertEqual(self.folded(path, path.with_name(name)), NAMED)
+
+    def test_many_jobs_leave_a_descriptor_for_the_symbols_beside_it(self):
+        paths = [self.write(f"{n}.json", PER_THREAD.read_bytes()) for n in range(20)]
+        for path in paths:
+            self.write(f"{path.stem}.syms.json", SYMBOLS.read_bytes())
+        stacks = self.folded("--jobs", 8, *paths, preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_NOFILE, (16, 16)))
+        self.assertEqual(stacks, {stack: 20 * weight for stack, weight in NAMED.items()})
 
     def test_symbols_of_another_build_are_not_used(self):
         self.write("p.syms.json", SYMBOLS.read_text().replace('"ab12"', '"ffff"'))

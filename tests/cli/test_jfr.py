@@ -2,6 +2,7 @@
 
 import json
 import re
+import resource
 import shutil
 import struct
 import subprocess
@@ -133,6 +134,13 @@ class Jdk(JfrCase):
                              {f"{folder}/0.jfr": 3, "other.jfr": 1})
         rows = self.report("flat", "--base", "repository/0.jfr", "repository/1.jfr")["rows"]
         self.assertEqual({(row["total"], row["base_total"]) for row in rows}, {(1, 1)})
+
+    def test_more_recordings_in_several_files_than_descriptors(self):
+        for n in range(80):
+            self.saved(one_sample(start=START + (n + n // 2) * SECOND), name=f"all/{n:02}.jfr")
+        done = self.run_profnav("--report", "info", "all", preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_NOFILE, (32, 32)))
+        self.assertEqual(done.out.count("2, of one recording"), 40)
 
     def test_a_wait_for_a_monitor_has_its_kind_and_holder(self):
         chunk = Chunk(**{"jdk.JavaMonitorEnter": "duration:long previousOwner:&Thread"})

@@ -56,6 +56,15 @@ class ElfFiles(Builds):
         self.assertEqual((names, len(warnings)), ({}, 1))
         self.assertRegex(warnings[0], "d/a/prog: not used.*d/c/prog differs")
 
+    def test_a_build_id_of_zeros_does_not_make_two_programs_one(self):
+        right, wrong = self.build("00"), self.build("00", "-O2")
+        self.record(right, ids=False)
+        self.write("d/a/prog", wrong.whole)
+        self.write("d/b/prog", right.whole)
+        names, warnings = self.outcome(*PATH)
+        self.assertEqual((names, len(warnings)), ({}, 1))
+        self.assertRegex(warnings[0], "d/a/prog: not used.*d/b/prog differs")
+
     def test_the_recorded_path_still_comes_before_a_namesake(self):
         right, wrong = self.build(), self.build("b2", "-O2")
         self.write("d/a/prog", wrong.whole)

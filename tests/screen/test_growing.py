@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import threading
 import time
 
 from harness import PROFNAV
@@ -187,6 +188,15 @@ class Followed(ScreenCase):
         self.start("--follow", "log", "--base", "base")
         self.expect("[live] log vs base")
 
+    def test_it_is_followed_between_two_bases(self):
+        self.write("log", FIRST)
+        self.write("a", "main;parse;lex 7\n")
+        self.write("b", "main;parse;lex 2\n")
+        self.start("--jobs", 4, "--follow", "--base", "a", "log", "--base", "b")
+        self.expect("[live] log vs")
+        self.append("main;saving 100\n")
+        self.expect("saving")
+
     def test_perf_data_that_is_being_written(self):
         r = Recording(Event())
         r.sample(CODE, period=3)
@@ -200,6 +210,15 @@ class Followed(ScreenCase):
         r.command("perf")
         self.append(r.file()[len(start):], "perf.data")
         self.expect("7 ns", "1 warning", without=["[live]"])
+
+    def test_the_wait_for_its_first_lines_is_a_part_of_the_duration(self):
+        self.write("log", "")
+        threading.Timer(2, self.append, [FIRST]).start()
+        late = threading.Timer(5.8, self.append, ["main;late 1\n"])
+        late.start()
+        self.addCleanup(late.cancel)
+        self.assertEqual(self.selves("--follow", "--duration", "4s", "log"),
+                         {"lex": 5, "blit": 3, "clip": 1})
 
     def test_reports_wait_for_the_duration(self):
         self.write("log", FIRST)
