@@ -15,7 +15,7 @@ static void describe_side(struct buf *out, const struct profile *p, bool is_base
 void describe_files(struct buf *out, const struct answer *answer)
 {
     const struct profile *p = answer->profile;
-    bool swapped = answer->query.swap && profile_has_base(p);
+    bool swapped = answer->selection->sides[SIDE_CURRENT].of_base_captures;
 
     describe_side(out, p, swapped, "");
     describe_side(out, p, !swapped, " vs ");

@@ -41,8 +41,13 @@ void timeline_span(const struct answer *answer, int64_t *start, int64_t *end)
             *end = MAX(*end, p->captures.at[i].end);
         }
     }
-    if (*start > *end)
-        profile_times(p, start, end);
+    if (*start >= *end) {
+        int64_t first, last;
+
+        profile_times(p, &first, &last);
+        *start = MIN(*start, first);
+        *end = MAX(*end, last);
+    }
 }
 
 size_t timeline_count_frames(const struct answer *answer)

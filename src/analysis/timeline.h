@@ -8,7 +8,7 @@
 enum time_layout time_layout_of(const struct query *query, const struct profile *profile);
 /* Fails, saying how to record them, unless the capture has times. */
 bool timeline_need_times(const struct profile *profile, struct error *err);
-/* The time that the answer's captures cover. They must have times. */
+/* The time that the answer's captures cover; if that is none, with all the current captures'. */
 void timeline_span(const struct answer *answer, int64_t *start, int64_t *end);
 /* How many slow frames it keeps. */
 size_t timeline_count_frames(const struct answer *answer);

@@ -72,13 +72,13 @@ static inline int64_t answer_calls(const struct answer *answer, const int64_t *s
     return sums && answer->selection->has_edges ? sums[answer->extras->calls] : NO_NUMBER;
 }
 
-/* Whether a capture is a current one that no label of whole files drops. */
+/* Whether a capture is on the current side, and no label of whole files drops it. */
 static inline bool answer_has_capture(const struct answer *answer, size_t capture)
 {
-    const struct label_filter *labels = answer->selection->inputs.labels[SIDE_CURRENT];
+    const struct selection_side *side = &answer->selection->sides[SIDE_CURRENT];
 
-    return !answer->profile->captures.at[capture].is_base &&
-           (!labels || labels->of_capture[capture]);
+    return answer->profile->captures.at[capture].is_base == side->of_base_captures &&
+           (!side->labels || side->labels->of_capture[capture]);
 }
 
 static inline const struct item *answer_item(const struct answer *answer, uint32_t item)

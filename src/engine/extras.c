@@ -166,8 +166,8 @@ const struct extras *extras_build(const struct profile *profile, const struct qu
 {
     struct column_maker b = {.profile = profile,
                              .extras = NEW_COUNTED(struct extras, release),
-                             .side = query->swap && profile_has_base(profile) ? SIDE_BASE
-                                                                              : SIDE_CURRENT,
+                             .side = selection->sides[SIDE_CURRENT].of_base_captures ? SIDE_BASE
+                                                                                     : SIDE_CURRENT,
                              .weigh = weigh,
                              .context = context,
                              .err = err};

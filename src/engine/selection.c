@@ -374,6 +374,7 @@ static bool select_sides(const struct catalog *catalog, const struct query *quer
             .uses = mem_resize(NULL, p->buckets.len, 1),
             .range = side->weights->range,
             .labels = side->labels,
+            .of_base_captures = side->of_base_captures,
             .all = s->inputs.whole->self_sums[side->of_base_captures],
         };
         if (!assign_uses(catalog, query, side, s, &s->sides[i], err))

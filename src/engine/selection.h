@@ -22,6 +22,7 @@ struct selection_side {
     uint8_t *uses;
     struct time_range range;
     const struct label_filter *labels; /* or NULL */
+    bool of_base_captures;             /* which --swap can make the current side */
 
     /* For each node: the weight of the chains that end there, and that pass through. */
     int64_t *leaf, *total;

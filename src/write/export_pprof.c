@@ -176,7 +176,6 @@ static void put_type(struct writer *w, const struct value_column *column)
 static void put_header(struct writer *w)
 {
     const struct answer *answer = w->answer;
-    struct time_range range = answer->query.range;
     struct buf caption = {0}, safe = {0};
     int64_t start, end;
 
@@ -189,9 +188,10 @@ static void put_header(struct writer *w)
     buf_free(&caption);
     buf_free(&safe);
     if (profile_times(answer->profile, &start, &end)) {
-        start = range.is_set ? MAX(start, range.from) : start;
-        end = range.is_set ? MIN(end, range.to) : end;
-        pb_put_integer(&w->top, PPROF_DURATION, end > start ? (uint64_t)end - (uint64_t)start : 0);
+        struct time_range span = range_clip((struct time_range){true, start, end},
+                                            answer->selection->sides[SIDE_CURRENT].range);
+
+        pb_put_integer(&w->top, PPROF_DURATION, (uint64_t)span.to - (uint64_t)span.from);
     }
 }
 

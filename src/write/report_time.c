@@ -10,17 +10,14 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
 {
     struct time_grid grid = {SECOND, query->heat_rows ? query->heat_rows : DEFAULT_HEAT_ROWS};
     uint8_t *holding = NULL;
-    int64_t start, end;
+    struct time_range span = {.is_set = true};
 
     (void)job;
     if (!table_ask(table, query) || !timeline_need_times(table->answer->profile, table->err))
         return false;
-    timeline_span(table->answer, &start, &end);
-    if (query->range.is_set) {
-        start = MAX(start, query->range.from);
-        end = MAX(MIN(end, query->range.to), start);
-    }
-    int64_t first = grid_cell_at(grid, start), count = grid_cell_at(grid, end) - first + 1;
+    timeline_span(table->answer, &span.from, &span.to);
+    span = range_clip(span, table->answer->selection->sides[SIDE_CURRENT].range);
+    int64_t first = grid_cell_at(grid, span.from), count = grid_cell_at(grid, span.to) - first + 1;
     if (count > MOST_CELLS)
         return fail(table->err, "the heat map would have more cells than the limit of 50,000,000; "
                                 "narrow it with --range or --heat-rows");

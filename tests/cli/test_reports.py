@@ -10,6 +10,11 @@ REPORTS = "summary flat category threads tree callers callees heatmap timeline i
 AFTER = (TOTK / "chains-after.prof", TOTK / "demo-after.map", "--base", DEMO[0], "--base", DEMO_MAP)
 
 
+def timed(function, *times, thread="app"):
+    return "".join(f"{thread} 7/7 {time}: 1 cpu-clock:\n\t1000 {function} (/app)\n\n"
+                   for time in times)
+
+
 def section(report, name):
     return {row["name"]: row["self"] for row in report["rows"] if row["section"] == name}
 
@@ -283,3 +288,15 @@ class Comparison(Case):
 
     def test_a_base_must_have_the_metric(self):
         self.refused(*DEMO, "--base", self.pair[2], saying="has no metric 'samples'")
+
+    def test_a_swapped_heat_map_has_all_of_the_base(self):
+        short = self.write("short", timed("a", "10.0", "10.5"))
+        long = self.write("long", timed("b", "10.0", "12.0", "15.0"))
+        for args, seconds in (((short, "--base", long), [0, 2, 5]),
+                              ((long, "--range", "0:1", "--base-range", "1:6"), [2, 5])):
+            rows = self.report("heatmap", "--swap", *args)["rows"]
+            self.assertEqual([row["column"] for row in rows], seconds)
+
+    def test_without_its_base_there_is_nothing_to_swap(self):
+        args = "--report", "flat", "--alone", *self.pair
+        self.assertEqual(self.run_profnav("--swap", *args).out, self.run_profnav(*args).out)
