@@ -190,9 +190,9 @@ bool report_labels(struct table *table, const struct query *query, const struct 
 
     if (!ok)
         return false;
+    struct column *key = table_column(table, "key", "Key", COLUMN_TEXT);
     for (size_t i = 0; i < keys.len; i++)
-        table->text_width = MAX(table->text_width, (int)strnlen(keys.at[i], WIDEST_KEY));
-    table_column(table, "key", "Key", COLUMN_TEXT);
+        key->width = MAX(key->width, (int)strnlen(keys.at[i], WIDEST_KEY));
     table_column(table, "name", "Value", COLUMN_NAME);
     measure_columns(table, MEASURE_SELF);
     table_column(table, "running", "Running", COLUMN_SHARE);
@@ -223,10 +223,9 @@ bool report_info(struct table *table, const struct query *query, const struct wr
     info_build(table->answer, &info);
     if (job->top == ROWS_DEFAULT)
         table->limit = SIZE_MAX;
+    struct column *name = table_column(table, "name", "", COLUMN_TEXT);
     for (size_t i = 0; i < info.rows.len; i++)
-        table->text_width =
-            MAX(table->text_width, (int)MIN(strlen(info.rows.at[i].name), WIDEST_NAME));
-    table_column(table, "name", "", COLUMN_TEXT);
+        name->width = MAX(name->width, (int)strnlen(info.rows.at[i].name, WIDEST_NAME));
     table_column(table, "value", "", COLUMN_NAME);
     table_begin(table);
     for (size_t i = 0; i < info.rows.len; i++)

@@ -2,6 +2,7 @@
 #include "analysis/describe.h"
 #include "analysis/timeline.h"
 #include "base/pattern.h"
+#include "base/text.h"
 #include "write/writers.h"
 
 enum { SECOND = 1000000000, DEFAULT_HEAT_ROWS = 50, MOST_CELLS = 50000000 };
@@ -44,18 +45,71 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
     return true;
 }
 
-static void put_stretch(struct table *table, const struct stretch *stretch)
+/* The fewest that spell each of these times exactly. */
+static int decimals_for(const struct stretch *stretches, size_t count)
 {
-    static const char *const kinds[] = {"running", "blocked", "gap", "mark"};
-    const struct thread_group *group =
-        stretch->group == NO_ID ? NULL : &table->answer->threads->list.at[stretch->group];
+    int decimals = 0;
 
-    table_number(table, group ? group->tid : NO_NUMBER);
-    table_time(table, stretch->start);
-    table_time(table, stretch->end);
-    table_text(table, stretch->name);
-    table_text(table, group ? group->name : NULL);
-    table_text(table, kinds[stretch->kind]);
+    for (const struct stretch *at = stretches; at < stretches + count; at++)
+        while (at->start % (SECOND / decimal_power(decimals)) ||
+               at->end % (SECOND / decimal_power(decimals)))
+            decimals++;
+    return decimals;
+}
+
+static struct human spell_time(int64_t time, int decimals)
+{
+    int64_t fraction = llabs(time) % SECOND / (SECOND / decimal_power(decimals));
+    struct human spelled;
+
+    snprintf(spelled.text, sizeof spelled.text, "%s%lld%s%.*lld", time < 0 ? "-" : "",
+             llabs(time) / SECOND, decimals ? "." : "", decimals, (long long)fraction);
+    return spelled;
+}
+
+static const struct thread_group *thread_of(const struct table *table,
+                                            const struct stretch *stretch)
+{
+    return stretch->group == NO_ID ? NULL : &table->answer->threads->list.at[stretch->group];
+}
+
+/* In the text form, times have their points in line, and the columns fit the rows that are shown.
+ */
+static void put_stretches(struct table *table, const struct stretch *stretches, size_t count)
+{
+    enum { WIDEST_THREAD = 40 };
+    static const char *const kinds[] = {"running", "blocked", "gap", "mark"};
+    size_t shown = form_is_human(table->form) ? MIN(count, table->limit) : 0;
+    int decimals = shown ? decimals_for(stretches, shown) : 0;
+
+    table_column(table, "tid", "Thread", COLUMN_NUMBER);
+    struct column *start = table_column(table, "start", "Start (s)", COLUMN_NUMBER);
+    struct column *end = table_column(table, "end", "End (s)", COLUMN_NUMBER);
+    table_column(table, "name", "What", COLUMN_NAME);
+    struct column *thread = table_column(table, "thread", "Thread name", COLUMN_TEXT);
+    table_column(table, "kind", "Kind", COLUMN_TEXT)->width = (int)strlen("running");
+    for (size_t i = 0; i < shown; i++) {
+        const struct thread_group *group = thread_of(table, &stretches[i]);
+        int name = group ? text_width(span_of(group->name)) : 0;
+
+        start->width =
+            MAX(start->width, (int)strlen(spell_time(stretches[i].start, decimals).text));
+        end->width = MAX(end->width, (int)strlen(spell_time(stretches[i].end, decimals).text));
+        thread->width = MAX(thread->width, MIN(name, WIDEST_THREAD));
+    }
+    table_begin(table);
+    table_headings(table);
+    for (size_t i = 0; i < count && table_wants_row(table); i++) {
+        const struct stretch *at = &stretches[i];
+        const struct thread_group *group = thread_of(table, at);
+
+        table_number(table, group ? group->tid : NO_NUMBER);
+        table_figure(table, (struct decimal){at->start, 9}, spell_time(at->start, decimals).text);
+        table_figure(table, (struct decimal){at->end, 9}, spell_time(at->end, decimals).text);
+        table_text(table, at->name);
+        table_text(table, group ? group->name : NULL);
+        table_text(table, kinds[at->kind]);
+    }
 }
 
 bool report_timeline(struct table *table, const struct query *query, const struct write_job *job)
@@ -76,18 +130,8 @@ bool report_timeline(struct table *table, const struct query *query, const struc
         if (match == MATCH_YES)
             stretches.at[kept++] = stretches.at[i];
     }
-    if (ok) {
-        table_column(table, "tid", "Thread", COLUMN_NUMBER);
-        table_column(table, "start", "Start (s)", COLUMN_NUMBER);
-        table_column(table, "end", "End (s)", COLUMN_NUMBER);
-        table_column(table, "name", "What", COLUMN_NAME);
-        table_column(table, "thread", "Thread name", COLUMN_TEXT);
-        table_column(table, "kind", "Kind", COLUMN_TEXT);
-        table_begin(table);
-        table_headings(table);
-    }
-    for (size_t i = 0; ok && i < kept && table_wants_row(table); i++)
-        put_stretch(table, &stretches.at[i]);
+    if (ok)
+        put_stretches(table, stretches.at, kept);
     vec_free(&stretches);
     pattern_free(pattern);
     return ok;

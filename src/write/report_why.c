@@ -40,9 +40,8 @@ static void put_finding(struct table *table, const struct finding *f, struct com
 static void put_findings(struct table *table, const struct findings *findings,
                          struct command_line program)
 {
-    table->text_width = (int)strlen("slow-frame");
     table->has_sentences = true;
-    table_column(table, "kind", "Kind", COLUMN_TEXT);
+    table_column(table, "kind", "Kind", COLUMN_TEXT)->width = (int)strlen("slow-frame");
     table_column(table, "name", NULL, COLUMN_TEXT);
     table_column(table, "text", "Finding", COLUMN_NAME);
     table_column(table, "weight", "Weight", COLUMN_NUMBER);

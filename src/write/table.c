@@ -22,10 +22,12 @@ bool table_ask(struct table *t, const struct query *query)
     return (t->answer = engine_ask(t->engine, query, t->err)) != NULL;
 }
 
-void table_column(struct table *t, const char *field, const char *heading, enum column_type type)
+struct column *table_column(struct table *t, const char *field, const char *heading,
+                            enum column_type type)
 {
     assert(t->column_count < TABLE_MOST_COLUMNS);
-    t->columns[t->column_count++] = (struct column){field, heading, type};
+    t->columns[t->column_count] = (struct column){.field = field, .heading = heading, .type = type};
+    return &t->columns[t->column_count++];
 }
 
 /* ---- The forms for people ---- */
@@ -48,11 +50,12 @@ static int width_of(const struct table *t, const struct column *column)
         [COLUMN_SHARE] = SHARE_WIDTH,
         [COLUMN_EXTRA] = NUMBER_WIDTH,
         [COLUMN_CHANGE] = 1 + amount_width(t),
-        [COLUMN_TEXT] = t->text_width ? t->text_width : TEXT_WIDTH,
+        [COLUMN_TEXT] = TEXT_WIDTH,
         [COLUMN_NAME] = 0,
     };
 
-    return MAX(widths[column->type], text_width(span_of(column->heading)));
+    return MAX(column->width ? column->width : widths[column->type],
+               text_width(span_of(column->heading)));
 }
 
 static struct shown_columns shown_columns(const struct table *t)

@@ -28,6 +28,7 @@ struct column {
         COLUMN_TEXT,   /* table_text; in the text form these follow the numbers */
         COLUMN_NAME,   /* table_text; and this comes last, whole */
     } type;
+    int width; /* in the text form; 0 for what is usual of its type */
 };
 
 enum { TABLE_MOST_COLUMNS = 20 + MOST_COLUMNS };
@@ -51,7 +52,6 @@ struct table {
     struct buf cells[TABLE_MOST_COLUMNS], line;
     size_t column_count, next_cell, rows, left_out;
     int indent;         /* of the next row's name in the text form */
-    int text_width;     /* of text columns in the text form */
     bool in_pipe_table; /* Markdown: headings are written, and no note since */
     bool has_sentences; /* in place of names */
     bool cancelled;
@@ -60,8 +60,8 @@ struct table {
 
 /* Sets `answer`. */
 bool table_ask(struct table *table, const struct query *query);
-void table_column(struct table *table, const char *field, const char *heading,
-                  enum column_type type);
+struct column *table_column(struct table *table, const char *field, const char *heading,
+                            enum column_type type);
 /* Those of --column, which JSON has as one object. They come last. */
 void table_extra_columns(struct table *table);
 /* Writes what precedes the rows. */

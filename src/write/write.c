@@ -48,14 +48,15 @@ void item_columns(struct table *table)
 {
     enum { WIDEST_MODULE = 24 };
     const struct profile *p = table->answer->profile;
+    int width = 0;
 
-    for (size_t i = 0; i < p->functions.len && table->text_width < WIDEST_MODULE; i++) {
+    for (size_t i = 0; i < p->functions.len && width < WIDEST_MODULE; i++) {
         const char *module = profile_module_name(p, p->functions.at[i].module);
 
-        table->text_width = MAX(table->text_width, (int)strnlen(module, WIDEST_MODULE));
+        width = MAX(width, (int)strnlen(module, WIDEST_MODULE));
     }
     table_column(table, "name", "Name", COLUMN_NAME);
-    table_column(table, "module", table->text_width ? "Module" : NULL, COLUMN_TEXT);
+    table_column(table, "module", width ? "Module" : NULL, COLUMN_TEXT)->width = width;
 }
 
 const char *item_text(const struct table *table, uint32_t id)

@@ -84,6 +84,15 @@ class Forms(Case):
         self.assertEqual(sum("%" in line for line in lines[1:]), 40)
         self.assertIn("--top 0", lines[-1])
 
+    def test_the_columns_of_a_timeline_are_in_line(self):
+        path = self.write("times", timed("f", "0.25", "120.000000125", thread="a-thread-of-a-pool"))
+        self.assertEqual(self.run_profnav("--report", "timeline", path).out.splitlines()[2:], [
+            "    Thread      Start (s)        End (s)  Thread name         Kind     What",
+            "         7    0.250000000    0.350000000  a-thread-of-a-pool  running  f",
+            "         7    0.350000000  120.000000125  a-thread-of-a-pool  gap      (gap)",
+            "         7  120.000000125  120.100000125  a-thread-of-a-pool  running  f",
+        ])
+
     def test_names_stay_text(self):
         hostile = self.write("h", b'm;=cmd|"x", y 4\n\x1b[2Jgone\xe2\x80\xae\xff\ttab 2\n')
         self.assertEqual(set(self.selves(hostile)), {'=cmd|"x", y', "\x1b[2Jgone\u202e\\xff\ttab"})
