@@ -26,6 +26,12 @@ void entry_scale_base(struct entry *entry, const struct answer *answer, enum buc
 /* Current minus base. */
 int64_t weight_change(const int64_t weights[SIDE_COUNT]);
 
+/* The larger of the two, without its sign. */
+static inline int64_t weight_size(const int64_t weights[SIDE_COUNT])
+{
+    return MAX(llabs(weights[SIDE_CURRENT]), llabs(weights[SIDE_BASE]));
+}
+
 /* The query's order; by default `usual`, or in a comparison the change in that column. */
 enum sort_order entry_order(const struct answer *answer, enum sort_order usual);
 /* The same for rows that have neither a total nor a module. */

@@ -98,8 +98,7 @@ bool outline_pick(struct outline *o, const uint8_t *items, size_t limit, id_vec 
             outline_search_update(&search, o);
         for (uint32_t i = 0; i < outline_branch(o, id)->child_count; i++) {
             uint32_t child = outline_branch(o, id)->first_child + i;
-            const struct entry *entry = &outline_branch(o, child)->entry;
-            int64_t weight = MAX(llabs(entry->total[SIDE_CURRENT]), llabs(entry->total[SIDE_BASE]));
+            int64_t weight = weight_size(outline_branch(o, child)->entry.total);
 
             if (!items || outline_search_finds(&search, o, child))
                 heap_push(&waiting, (struct keyed){sort_falling(weight), child});

@@ -66,7 +66,6 @@ struct extents {
 /* From here on, the answer must have its thread groups. */
 void extents_init(struct extents *extents, const struct answer *answer);
 void extents_free(struct extents *extents);
-int64_t extent_of(const struct extents *extents, const struct answer *answer, size_t sample);
 /* Whether a sample is selected, and on a lane. */
 bool timeline_shows(const struct answer *answer, size_t sample);
 

@@ -39,11 +39,6 @@ struct graph {
     struct buf text;
 };
 
-static int64_t size_of(const int64_t weights[SIDE_COUNT])
-{
-    return MAX(llabs(weights[SIDE_CURRENT]), llabs(weights[SIDE_BASE]));
-}
-
 static double share_of(const struct graph *g, int64_t weight)
 {
     int64_t whole = 1;
@@ -79,11 +74,11 @@ static void pick_boxes(struct graph *g, bool by_self, size_t most)
 
     for (uint32_t i = 0; i < g->rows.len; i++)
         order[i] = (struct keyed){
-            sort_falling(size_of(by_self ? g->rows.at[i].self : g->rows.at[i].total)), i};
+            sort_falling(weight_size(by_self ? g->rows.at[i].self : g->rows.at[i].total)), i};
     sort_keyed(order, g->rows.len);
     for (size_t i = 0; i < g->rows.len && g->boxes.len < most; i++) {
         const struct entry *row = &g->rows.at[order[i].id];
-        bool is_small = share_of(g, size_of(by_self ? row->self : row->total)) < least_box;
+        bool is_small = share_of(g, weight_size(by_self ? row->self : row->total)) < least_box;
 
         if (g->box_of[row->id] == NO_ID && (!is_small || i < LEAST_BOXES)) {
             g->box_of[row->id] = (uint32_t)g->boxes.len;
@@ -146,12 +141,12 @@ static void pick_edges(struct graph *g)
     bool has_caller[MOST_BOXES] = {false};
 
     for (uint32_t i = 0; i < g->edges.len; i++)
-        order[i] = (struct keyed){sort_falling(size_of(g->edges.at[i].weight)), i};
+        order[i] = (struct keyed){sort_falling(weight_size(g->edges.at[i].weight)), i};
     sort_keyed(order, g->edges.len);
     for (size_t i = 0; i < g->edges.len; i++) {
         struct edge *edge = &g->edges.at[order[i].id];
 
-        edge->is_drawn = (i < MOST_EDGES && share_of(g, size_of(edge->weight)) >= least_edge) ||
+        edge->is_drawn = (i < MOST_EDGES && share_of(g, weight_size(edge->weight)) >= least_edge) ||
                          !has_caller[edge->to];
         has_caller[edge->to] |= edge->from != edge->to;
         g->edges_drawn += edge->is_drawn;
@@ -223,14 +218,14 @@ static void put_box(struct graph *g, size_t box)
         caption_cut(&g->text, span_of(module), LABEL_WIDTH);
         put_text(g);
     }
-    if (size_of(row->self))
+    if (weight_size(row->self))
         put_weights(g, "\\nself ", row->self);
     put_weights(g, row->is_bound ? "\\ntotal at most " : "\\ntotal ", row->total);
     put_calls(g, answer_calls(g->answer, row->sums));
     fputs("\", tooltip=\"", g->out);
     caption_cut(&g->text, span_of(name), TOOLTIP_BYTES);
     put_text(g);
-    fprintf(g->out, "\", fontsize=%d", 10 + (int)(20 * sqrt(share_of(g, size_of(row->self)))));
+    fprintf(g->out, "\", fontsize=%d", 10 + (int)(20 * sqrt(share_of(g, weight_size(row->self)))));
     put_colour(g, "color", box_heat(g, row, FOR_CHAIN), false);
     put_colour(g, "fillcolor", box_heat(g, row, FOR_SELF), true);
     fputs("];\n", g->out);
@@ -238,7 +233,7 @@ static void put_box(struct graph *g, size_t box)
 
 static void put_edge(struct graph *g, const struct edge *edge)
 {
-    double share = share_of(g, size_of(edge->weight));
+    double share = share_of(g, weight_size(edge->weight));
 
     fprintf(g->out, "  n%u -> n%u [label=\" ", edge->from, edge->to);
     buf_printf(&g->text, "%s%s", answer_is_bound(g->answer, edge->node) ? "at most " : "",
