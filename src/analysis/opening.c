@@ -48,7 +48,7 @@ static void add_columns(const struct profile *p, struct query *query, struct are
     const struct metric *shown = query->metric ? metric_named(p, span_of(query->metric), &ignored)
                                                : &p->metrics.at[p->default_metric];
 
-    if (query->metric && !shown) /* the engine refuses that */
+    if (!shown) /* the engine refuses that */
         return;
     if (p->has_edges && !metric_counts_calls(shown))
         query->columns = words_with(arena, words_with(arena, query->columns, METRIC_CALLS),

@@ -26,7 +26,7 @@ bool subject_of(const struct answer *answer, enum grouping by, uint32_t item,
 /* The same where its weights are known, and so its names are made. */
 void subject_of_entry(const struct answer *answer, enum grouping by, struct entry entry,
                       struct subject *subject);
-/* Then, if only its self is known. */
+/* Adds the total to a subject of which only the self is known. */
 void subject_weigh_total(const struct answer *answer, struct subject *subject);
 /* Whether a bucket's leaf is in the subject. */
 bool subject_is_leaf(const struct answer *answer, const struct subject *subject, size_t bucket);

@@ -35,7 +35,7 @@ struct calltree {
 /* Counted. NULL on failure. Recursion is left to cycles.h. */
 const struct calltree *calltree_build(struct catalog *catalog, const struct query *query,
                                       struct error *err);
-/* All that such a tree does not share with the whole one. */
+/* What every tree has of its own, even one that was split or collapsed from another. */
 void calltree_free_nodes(struct calltree *tree);
 /* Each node's weight with that of all below it, as an array to free. */
 int64_t *calltree_totals(const struct calltree *tree, const int64_t *leaf);

@@ -15,7 +15,7 @@ struct namer {
     bool raw;
     uint32_t *of_function; /* where all the frames of a function have one name */
     bool may_have_namesakes;
-    struct idmap known; /* on demand: all pairs of module and name; name 0 for a module of Go */
+    struct idmap known; /* on demand: all pairs of module and name, with runtime.* cut short */
     struct buf text;
 };
 

@@ -11,7 +11,7 @@ static void add_clause(struct buf *out, struct buf *clause)
     buf_clear(clause);
 }
 
-void caption_run(struct buf *out, const struct answer *answer)
+void caption_title(struct buf *out, const struct answer *answer)
 {
     struct buf clause = {0};
 
@@ -22,6 +22,14 @@ void caption_run(struct buf *out, const struct answer *answer)
     add_clause(out, &clause);
     describe_coverage(&clause, answer);
     add_clause(out, &clause);
+    buf_free(&clause);
+}
+
+void caption_run(struct buf *out, const struct answer *answer)
+{
+    struct buf clause = {0};
+
+    caption_title(out, answer);
     query_describe(&clause, &answer->query, answer_compares(answer), ", ");
     add_clause(out, &clause);
     buf_free(&clause);

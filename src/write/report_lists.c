@@ -97,14 +97,12 @@ bool report_category(struct table *table, const struct query *query, const struc
 
 static void put_thread(struct table *table, const struct thread_row *row, bool has_lengths)
 {
-    const struct answer *answer = table->answer;
     const struct thread_group *group = row->group;
 
     table_number(table, group->tid);
     table_text(table, group->name);
     measure_cells(table, row->is_known ? row->entry.self : NULL);
-    table_weight(table, form_is_human(table->form) ? thread_row_running(answer, row) : row->running,
-                 row->kept);
+    table_weight(table, running_of(table, row), row->kept);
     table_weight(table, row->is_known ? row->in_main : NO_NUMBER, row->kept);
     table_number(table, group->pid);
     table_text(table, item_text(table, row->runs_in));
@@ -142,13 +140,13 @@ bool report_threads(struct table *table, const struct query *query, const struct
         table_begin(table);
         table_headings(table);
     }
-    id_vec all = {0};
-    for (uint32_t i = 0; ok && i < rows.len; i++)
-        vec_push(&all, i);
-    thread_lines_find_activity(table->answer, &lines, (struct ids){all.at, all.len});
-    for (size_t i = 0; i < all.len && table_wants_row(table); i++)
+    id_vec shown = {0};
+    for (uint32_t i = 0; i < MIN(lines.list.len, table->limit); i++)
+        vec_push(&shown, i);
+    thread_lines_find_activity(table->answer, &lines, (struct ids){shown.at, shown.len});
+    for (size_t i = 0; i < lines.list.len && table_wants_row(table); i++)
         put_thread(table, &lines.list.at[i].row, has_lengths);
-    vec_free(&all);
+    vec_free(&shown);
     thread_lines_free(&lines);
     thread_rows_free(&rows);
     return ok;
@@ -170,9 +168,7 @@ static bool put_values(struct table *table, const char *key, size_t most)
         table_text(table, key);
         table_text(table, row->group->values);
         measure_cells(table, row->entry.self);
-        table_weight(table,
-                     form_is_human(table->form) ? thread_row_running(answer, row) : row->running,
-                     row->kept);
+        table_weight(table, running_of(table, row), row->kept);
         table_extra_cells(table, row->entry.sums);
     }
     thread_rows_free(&rows);

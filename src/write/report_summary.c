@@ -177,8 +177,7 @@ static void put_threads(struct summary *s, bool by_entry)
         buf_clear(&name);
         thread_group_title(&name, group);
 
-        int64_t running =
-            form_is_human(s->table->form) ? thread_row_running(s->answer, row) : row->running;
+        int64_t running = running_of(s->table, row);
         put_row(s, (struct summary_row){.name = buf_text(&name),
                                         .weights = row->entry.self,
                                         .running = running,

@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "analysis/describe.h"
 #include "base/text.h"
 #include "io/sheet.h"
 #include "query/options.h"
+#include "write/caption.h"
 #include "write/markdown.h"
 
 enum { SHARE_WIDTH = 6, NUMBER_WIDTH = 10, TEXT_WIDTH = 16 };
@@ -126,23 +126,16 @@ void table_note(struct table *t, const char *format, ...)
 
 static void begin_human(struct table *t)
 {
-    void (*const describers[])(struct buf *, const struct answer *) = {
-        describe_weight, describe_blocked, describe_coverage};
-    struct buf title = {0}, part = {0};
+    struct buf title = {0}, filters = {0};
 
-    describe_files(&title, t->answer);
-    for (size_t i = 0; i < ARRAY_LEN(describers); i++) {
-        describers[i](&part, t->answer);
-        buf_printf(&title, "%s%s", !part.len ? "" : i ? ", " : ": ", buf_text(&part));
-        buf_clear(&part);
-    }
+    caption_title(&title, t->answer);
     table_note(t, "%s", buf_text(&title));
-    query_describe(&part, &t->answer->query, answer_compares(t->answer), "; ");
-    if (part.len)
-        table_note(t, "%s", buf_text(&part));
+    query_describe(&filters, &t->answer->query, answer_compares(t->answer), "; ");
+    if (filters.len)
+        table_note(t, "%s", buf_text(&filters));
     table_note(t, "%s", "");
     buf_free(&title);
-    buf_free(&part);
+    buf_free(&filters);
 }
 
 /* ---- The forms for programs ---- */

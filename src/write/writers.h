@@ -1,8 +1,8 @@
 /* Every report and export, and what the reports share. */
 #pragma once
 
-#include "analysis/entry.h"
 #include "analysis/findings/findings.h"
+#include "analysis/threads.h"
 #include "write/write.h"
 
 /* clang-format off */
@@ -33,6 +33,12 @@ void source_columns(struct table *table);
 void source_cells(struct table *table, uint32_t item);
 /* The name alone: bare in data, and unique for people. NULL for NO_ID. */
 const char *item_text(const struct table *table, uint32_t item);
+
+/* Data has it even where no wait could have been seen. */
+static inline int64_t running_of(const struct table *table, const struct thread_row *row)
+{
+    return form_is_human(table->form) ? thread_row_running(table->answer, row) : row->running;
+}
 
 /* Only for edges: a row's calls, what each has of these weights, and whether its total is exact. */
 void edge_columns(struct table *table, const char *each);

@@ -1,7 +1,6 @@
 #include "analysis/findings/inquiry.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "analysis/timeline.h"
 #include "base/pattern.h"

@@ -61,8 +61,9 @@ static int64_t find_interval(const struct grid *g)
     return interval;
 }
 
-static void fill_bins(const struct inquiry *q, struct grid *g, int64_t interval)
+static void fill_bins(struct grid *g, int64_t interval)
 {
+    const struct inquiry *q = g->q;
     struct tally threads = tally_new(q->profile->threads.len);
     double full = (double)g->width / (double)interval;
     size_t tick = 0;
@@ -197,7 +198,7 @@ static bool judge(struct inquiry *q, struct grid g)
     g.width =
         (g.width + MILLISECOND - 1) / MILLISECOND * MILLISECOND; /* for a range that reads well */
     g.start = grid_cell_at((struct time_grid){MILLISECOND, 1}, tick_time(q, 0)) * MILLISECOND;
-    fill_bins(q, &g, interval);
+    fill_bins(&g, interval);
     for (size_t i = 0; i < g.bins.len; i++) {
         parallel_bins += g.bins.at[i].load >= PARALLEL;
         load += g.bins.at[i].load >= PARALLEL ? g.bins.at[i].load : 0;

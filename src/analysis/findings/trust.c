@@ -1,8 +1,8 @@
 /* What makes the other findings less sure: how much of it there is, and the remedy. */
 #include <ctype.h>
-#include <math.h>
 
 #include "analysis/findings/blame.h"
+#include "analysis/flat.h"
 #include "analysis/misfit.h"
 #include "base/pattern.h"
 #include "query/options.h"
@@ -265,17 +265,12 @@ static const char *remedy_for(const struct profile *p, uint32_t module)
 static void doubt_symbols(struct inquiry *q, const struct answer *answer)
 {
     const struct profile *p = q->profile;
-    const struct selection_side *side = current_side(answer);
     struct tally unnamed = tally_new(p->modules.len), named = tally_new(p->modules.len);
-    int64_t *self = NEW_ARRAY(int64_t, answer->tree->names->items.len);
 
-    for (size_t i = 0; i < p->buckets.len; i++)
-        self[answer->tree->item_of[i]] += selection_weight(side, i, FOR_SELF);
     for (uint32_t item = FIRST_NAMED_ITEM; item < answer->tree->names->items.len; item++)
         tally_add(item_has_symbol(answer, item) || answer_item(answer, item)->first ? &named
                                                                                     : &unnamed,
-                  answer_item(answer, item)->module, self[item]);
-    free(self);
+                  answer_item(answer, item)->module, flat_self(answer, item, SIDE_CURRENT));
     for (int has_names = 0; has_names < 2; has_names++) {
         struct leaders modules = tally_take(has_names ? &named : &unnamed);
 
