@@ -162,6 +162,11 @@ class Waits(Why):
             set(self.selves(*CONVOY, "--own", "--metric", "wall", "--label", "wait=timer")),
             {"main", "stats", "logger"})
 
+    def test_two_waits_in_a_row_in_one_function_are_not_one(self):
+        path = self.write("a.jfr", planted.native_waits("nanosleep", "fsync"))
+        self.assertEqual([(row["weight"], round(row["share"], 1))
+                          for row in self.findings(path, kind="wait")], [(300, Decimal("0.3"))])
+
     def test_waiting_for_a_cpu(self):
         first = self.findings(*CROWD)[0]
         waited = self.selves(*CROWD, "--metric", "wall")["(waiting for a CPU)"]

@@ -2,6 +2,8 @@
 
 import itertools
 
+import flight
+
 STEPS = [f"step_{i}" for i in range(40)]
 WEIGHTS = list(itertools.accumulate(1 / (i + 10) for i in range(len(STEPS))))
 
@@ -100,3 +102,14 @@ def with_gaps(rng, start, end, chain):
 LOCKED = (40, 280, ["main", "tick", "table_lock", "ntdll"])
 SAVING = (40, 280, ["main", "tick", "save", "ntdll"])
 UNPACK, BAKE = ["worker", "unpack"], ["worker", "bake"]
+
+
+def native_waits(first, second):
+    """A Java method waits in one native function and then in another, for 0.3 s of each second."""
+    chunk = flight.Chunk(by_async_profiler=True)
+    for tick in range(1000):
+        wait = first if tick % 100 < 30 else second if tick % 100 < 60 else None
+        native = [f"libc.so.6 {wait} 0 Native"] if wait else []
+        chunk.add("WallClockSample", tick / 100, flight.stack("a/B main 3", "a/B fetch 4", *native),
+                  state="STATE_SLEEPING" if wait else "STATE_RUNNABLE", samples=1)
+    return chunk.bytes()

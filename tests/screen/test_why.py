@@ -60,6 +60,11 @@ class View(WhyCase):
         self.press("G")
         self.expect("Folding leaves them out")
 
+    def test_a_function_that_waits_for_two_things_says_which(self):
+        self.start(self.write("a.jfr", planted.native_waits("pthread_mutex_lock", "fsync")))
+        self.press("8")
+        self.expect("main waits for a lock in a.B.fetch", "main waits for I/O in a.B.fetch")
+
     def test_a_short_wait_is_zoomed_in_on(self):
         self.start(*CONVOY, "--view", "why")
         self.press("Right", "Down", "Enter")

@@ -313,8 +313,7 @@ struct blame blame_waits(struct tracks *t, struct ids waits, struct time_range r
     bool is_io = strcmp(wait_kind(t, first), "I/O") == 0;
     if (blame.via && wait_item(t, blame.via) == wait_item(t, first)) /* only ahead in the queue */
         blame.via = NULL;
-    if (blame.on == ON_NOBODY && !is_io &&
-        (blame.is_recorded || strcmp(wait_kind(t, first), UNKNOWN_WAIT) != 0))
+    if (blame.on == ON_NOBODY && !is_io && (blame.is_recorded || wait_kind_is_known(t, first)))
         blame.on = ON_UNKNOWN; /* a lock has a holder, even if none is found */
     if (blame.on == ON_NOBODY && is_io)
         blame.on = ON_DEVICE;

@@ -63,6 +63,11 @@ static inline const char *wait_kind(const struct tracks *t, const struct wait *w
     return t->wait_kinds->values.at[t->wait_kinds->of_bucket[wait->bucket]];
 }
 
+static inline bool wait_kind_is_known(const struct tracks *t, const struct wait *wait)
+{
+    return strcmp(wait_kind(t, wait), UNKNOWN_WAIT) != 0;
+}
+
 static inline const struct thread_group *tracks_thread(const struct tracks *t, uint32_t thread)
 {
     return &t->answer->threads->list.at[t->answer->threads->of_thread[thread]];

@@ -6,7 +6,7 @@ static const struct metric *wall_metric(const struct inquiry *q)
     struct error ignored;
     const struct metric *wall = metric_named(q->profile, SPAN("wall"), &ignored);
 
-    if (wall && wall->on_side[SIDE_CURRENT])
+    if (wall)
         return wall;
     return metric_is_time(q->running->selection->metric) ? q->running->selection->metric : NULL;
 }
@@ -22,6 +22,14 @@ static void find_wakers(struct tracks *t)
 
         t->waker_of_set[i] = thread != NO_ID ? thread : t->waker_of_set[set.parent];
     }
+}
+
+/* In one function, and not known to be for two things: a chain may be too short to tell. */
+static bool are_alike(const struct tracks *t, const struct wait *a, const struct wait *b)
+{
+    return wait_item(t, a) == wait_item(t, b) &&
+           (wait_kind(t, a) == wait_kind(t, b) || !wait_kind_is_known(t, a) ||
+            !wait_kind_is_known(t, b));
 }
 
 /* A sampled wait lasts until its thread is next seen, and goes on while that is in the same place.
@@ -43,7 +51,7 @@ static void add_sample(struct tracks *t, uint32_t sample, uint32_t next, bool fo
     wait.tick = is_whole ? 0 : wait.end - start;
     wait.ending = wait.waker != NO_ID ? ENDING_RECORDED : ENDING_UNSOUGHT;
     t->has_wakers |= wait.waker != NO_ID;
-    if (!last || is_whole || !last->tick || wait_item(t, last) != wait_item(t, &wait)) {
+    if (!last || is_whole || !last->tick || !are_alike(t, last, &wait)) {
         vec_push(&t->waits, wait);
         return;
     }
@@ -172,10 +180,9 @@ bool wait_kind_is_idle(const char *kind)
 bool wait_holds_up(const struct tracks *t, const struct wait *wait)
 {
     const struct calltree *tree = t->answer->tree;
-    const char *kind = wait_kind(t, wait);
     uint32_t node = tree->node_of[wait->bucket];
 
-    if (strcmp(kind, UNKNOWN_WAIT) == 0)
+    if (!wait_kind_is_known(t, wait))
         return tree->parent[node] != ROOT_NODE || tree->end[node] == node + 1;
-    return !wait_kind_is_idle(kind);
+    return !wait_kind_is_idle(wait_kind(t, wait));
 }

@@ -10,6 +10,9 @@ struct place {
     id_vec waits; /* by thread */
     int64_t length;
     int64_t threads, lifetime;
+    /* Of its finding, if that names a function: the brief that also says what it waits for. */
+    const char *fuller_brief;
+    size_t finding;
 };
 
 static int64_t lifetime_of(const struct tracks *t, uint32_t thread)
@@ -49,7 +52,7 @@ static bool is_telling(const struct tracks *t, const struct place *place, const 
     enum { LEAST_REPEATS = 3 };
     const struct wait *first = &t->waits.at[place->waits.at[0]];
 
-    return strcmp(wait_kind(t, first), UNKNOWN_WAIT) != 0 ||
+    return wait_kind_is_known(t, first) ||
            ((blame->on == ON_RUNNER || t->has_only_waits) &&
             bucket_has_own(t->answer, first->bucket) &&
             (int64_t)place->waits.len >= LEAST_REPEATS * place->threads);
@@ -98,7 +101,7 @@ static int64_t weigh(const struct tracks *t, const struct wait *wait)
     return weight;
 }
 
-static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
+static void judge(struct inquiry *q, struct place *place, int64_t elapsed)
 {
     struct tracks *t = q->tracks;
     const struct wait *first = &t->waits.at[place->waits.at[0]];
@@ -113,7 +116,7 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
         return;
 
     struct finding f = finding_of(q, t->answer, NO_ID, weigh(t, first), 0);
-    bool is_known = strcmp(wait_kind(t, first), UNKNOWN_WAIT) != 0, is_one = place->threads == 1;
+    bool is_known = wait_kind_is_known(t, first), is_one = place->threads == 1;
     const char *who =
         is_one ? say(q, "%s waits", say_thread(q, t->answer, tracks_thread(t, first->thread)))
                : say(q, "%s threads wait", human_count(place->threads).text);
@@ -125,7 +128,10 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
     const char *what = is_known ? say(q, " for %s", wait_kind(t, first)) : "";
     const char *where =
         bucket_has_own(t->answer, first->bucket) ? say(q, " in %s", say_name(q, f.waits_in)) : "";
-    f.brief = *where ? say(q, "%s%s%s", who, where, say_blame_briefly(q, &blame, false))
+    const char *whom = say_blame_briefly(q, &blame, false);
+    place->fuller_brief = *where ? say(q, "%s%s%s%s", who, what, where, whom) : NULL;
+    place->finding = q->findings->list.len;
+    f.brief = *where ? say(q, "%s%s%s", who, where, whom)
                      : say(q, "%s%s%s", who, what, say_blame(q, &blame, true));
     f.text = say(q, "%s%s%s%s: %s, %s%s of %s time.", who, what, where, say_blame(q, &blame, true),
                  finding_figure(&f).text, t->has_only_waits ? "at least " : "",
@@ -136,6 +142,25 @@ static void judge(struct inquiry *q, const struct place *place, int64_t elapsed)
         finding_show_thread(q, &f, tracks_thread(t, first->thread));
     add_longest(q, &f, place);
     inquiry_add(q, f);
+}
+
+/* A function that waits for two things would seem to be listed twice. */
+static void tell_apart(struct inquiry *q, const struct place *places, size_t count)
+{
+    struct idmap first_with = {0};
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (!places[i].fuller_brief)
+            continue;
+        struct finding *f = &q->findings->list.at[places[i].finding];
+        uint32_t *first = idmap_slot(&first_with, hash_text(0, f->brief));
+
+        if ((*first = MIN(*first, i)) == i)
+            continue;
+        f->brief = places[i].fuller_brief;
+        q->findings->list.at[places[*first].finding].brief = places[*first].fuller_brief;
+    }
+    idmap_free(&first_with);
 }
 
 bool find_waits(struct inquiry *q)
@@ -178,6 +203,7 @@ bool find_waits(struct inquiry *q)
         judge(q, &places.at[i], inquiry_elapsed(q));
         vec_free(&places.at[i].waits);
     }
+    tell_apart(q, places.at, places.len);
     if (unplaced > all / 4)
         inquiry_cannot(
             q,
