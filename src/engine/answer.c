@@ -60,12 +60,13 @@ uint8_t *answer_search(const struct answer *answer, const struct frame_names *na
 const void *answer_derive(const struct answer *answer, derivation *make, const void *input)
 {
     derived_vec *known = answer->selection->derived;
+    void (*key)(void) = (void (*)(void))make;
 
     for (size_t i = 0; i < known->len; i++)
-        if (known->at[i].make == make && known->at[i].input == input)
+        if (known->at[i].make == key && known->at[i].input == input)
             return known->at[i].result;
 
     void *result = make(answer);
-    vec_push(known, (struct derived){make, counted_keep(input), result});
+    vec_push(known, (struct derived){key, counted_keep(input), result});
     return result;
 }

@@ -32,6 +32,7 @@ bool answer_has_namesakes(const struct answer *answer, const char *name);
 uint8_t *answer_search(const struct answer *answer, const struct frame_names *names,
                        struct error *err);
 
+typedef void *derivation(const struct answer *answer);
 /*
  * The block that `make` returns, which is kept with the selection, so that undo, a search or
  * another view finds it there. It may depend on that, and on one more stage as `input`, or NULL.

@@ -46,12 +46,9 @@ struct selection_inputs {
     const struct weights *whole, *in_range, *in_base_range;
 };
 
-struct answer;
-typedef void *derivation(const struct answer *answer);
-
-/* See answer_derive. */
+/* A block that was worked out from a selection, and is freed with it. */
 struct derived {
-    derivation *make;
+    void (*make)(void); /* only to know it by */
     const void *input;
     void *result;
 };
