@@ -91,7 +91,7 @@ static void add_threads(task_vec *tasks, int32_t pid)
     snprintf(path, sizeof path, "/proc/%" PRId32 "/task", pid);
     id_vec tids = list_numbers(path);
     for (size_t i = 0; i < tids.len; i++)
-        vec_push(tasks, (struct task){pid, (int32_t)tids.at[i]});
+        vec_push(tasks, (struct proc_task){pid, (int32_t)tids.at[i]});
     vec_free(&tids);
 }
 

@@ -4,11 +4,11 @@
 #include "base/buf.h"
 #include "base/vec.h"
 
-struct task {
+struct proc_task {
     int32_t pid, tid;
 };
 
-typedef VEC(struct task) task_vec;
+typedef VEC(struct proc_task) task_vec;
 
 struct task_status {
     char name[64];

@@ -235,7 +235,7 @@ static bool attach_to_command(struct recorder *r, struct error *err)
         return false;
     set_process(r, r->options.command[0], r->command.pid);
     return open_rings(r, err) &&
-           rings_attach_task(&r->rings, (struct task){r->command.pid, r->command.pid}, err);
+           rings_attach_task(&r->rings, (struct proc_task){r->command.pid, r->command.pid}, err);
 }
 
 static bool attach_to_process(struct recorder *r, struct error *err)

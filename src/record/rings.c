@@ -68,7 +68,7 @@ bool rings_open(struct rings *r, const struct events *events, bool is_busy, stru
 }
 
 /* False, with errno set. The ticks come last, so that no switch is told without its chain. */
-static bool attach(struct rings *r, struct task task)
+static bool attach(struct rings *r, struct proc_task task)
 {
     for (size_t i = 0; i < r->events->cpus.len; i++) {
         for (size_t role = r->events->count; role--;) {
@@ -90,7 +90,7 @@ static bool attach(struct rings *r, struct task task)
     return true;
 }
 
-bool rings_attach_task(struct rings *r, struct task task, struct error *err)
+bool rings_attach_task(struct rings *r, struct proc_task task, struct error *err)
 {
     bool ok = attach(r, task);
 
@@ -114,7 +114,7 @@ bool rings_attach_family(struct rings *r, int32_t pid, size_t *refused, struct e
         task_vec family = proc_family(pid);
 
         known = tried.len;
-        for (const struct task *task = family.at; ok && task < vec_end(&family); task++) {
+        for (const struct proc_task *task = family.at; ok && task < vec_end(&family); task++) {
             if (!idmap_add(&tried, (uint64_t)task->tid))
                 continue;
             r->may_overlap |= pass > 0;

@@ -29,7 +29,7 @@ struct rings {
 
 /* Each of these returns false with `err` set. Call rings_close all the same. */
 bool rings_open(struct rings *rings, const struct events *events, bool is_busy, struct error *err);
-bool rings_attach_task(struct rings *rings, struct task task, struct error *err);
+bool rings_attach_task(struct rings *rings, struct proc_task task, struct error *err);
 /* With its threads and descendants. Those of the latter that refuse are counted in `refused`. */
 bool rings_attach_family(struct rings *rings, int32_t pid, size_t *refused, struct error *err);
 

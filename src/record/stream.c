@@ -58,7 +58,7 @@ static void end_record(struct buf *out, size_t start)
 }
 
 /* As the kernel would. What has the time 0 comes before all else. */
-static void end_task_record(struct buf *out, size_t start, struct task task, uint64_t time)
+static void end_task_record(struct buf *out, size_t start, struct proc_task task, uint64_t time)
 {
     struct record_trailer trailer = {
         .pid = task.pid, .tid = task.tid, .time = time, .cpu = UINT32_MAX, .id = 1 + EVENT_TICKS};
@@ -84,7 +84,8 @@ struct mapped {
     bool is_data;
 };
 
-static void put_mapping(struct buf *out, struct task task, uint16_t mode, const struct mapped *map)
+static void put_mapping(struct buf *out, struct proc_task task, uint16_t mode,
+                        const struct mapped *map)
 {
     enum { LONGEST_ID = 20, ID_AT = 4 };
     uint8_t id[ID_AT + LONGEST_ID] = {(uint8_t)MIN(strlen(map->build_id) / 2, LONGEST_ID)};
@@ -114,7 +115,7 @@ static void put_kernel(struct buf *out)
     struct buf build_id = {0};
 
     kallsyms_running_build_id(&build_id);
-    put_mapping(out, (struct task){-1, 0}, PERF_RECORD_MISC_KERNEL,
+    put_mapping(out, (struct proc_task){-1, 0}, PERF_RECORD_MISC_KERNEL,
                 &(struct mapped){.start = text ? text : 1ULL << 63,
                                  .end = UINT64_MAX,
                                  .offset = text,
@@ -124,7 +125,7 @@ static void put_kernel(struct buf *out)
 }
 
 /* Of a file that has been replaced, only the program itself can still be reached. */
-static struct elf_identity identify(struct task task, struct span path)
+static struct elf_identity identify(struct proc_task task, struct span path)
 {
     struct buf place = {0};
     char program[4096];
@@ -142,7 +143,7 @@ static struct elf_identity identify(struct task task, struct span path)
 }
 
 /* "START-END r-xp OFFSET DEVICE INODE PATH". False if the task has ended. */
-static bool put_mappings(struct buf *out, struct task task, bool with_data)
+static bool put_mappings(struct buf *out, struct proc_task task, bool with_data)
 {
     struct buf text = {0};
 
@@ -171,14 +172,14 @@ static bool put_mappings(struct buf *out, struct task task, bool with_data)
     return has_any;
 }
 
-static void put_switch(struct buf *out, struct task task, bool is_out, uint64_t time)
+static void put_switch(struct buf *out, struct proc_task task, bool is_out, uint64_t time)
 {
     size_t start = begin_record(out, PERF_RECORD_SWITCH, is_out ? PERF_RECORD_MISC_SWITCH_OUT : 0);
 
     end_task_record(out, start, task, time);
 }
 
-void stream_launch(struct buf *out, const struct events *events, struct task task)
+void stream_launch(struct buf *out, const struct events *events, struct proc_task task)
 {
     if (events->of[EVENT_TICKS].attr.context_switch)
         put_switch(out, task, false, time_of(CLOCK_MONOTONIC));
@@ -189,7 +190,7 @@ void stream_describe(struct buf *out, const struct events *events, const task_ve
     const struct perf_event_attr *attr = &events->of[EVENT_TICKS].attr;
     int32_t mapped = 0;
 
-    for (const struct task *task = tasks->at; task < tasks->at + tasks->len; task++) {
+    for (const struct proc_task *task = tasks->at; task < tasks->at + tasks->len; task++) {
         uint64_t now = time_of(CLOCK_MONOTONIC);
         struct task_status status = proc_status(task->tid);
 
@@ -332,7 +333,7 @@ void stream_pulse(struct buf *out)
     size_t start = begin_record(out, PERF_RECORD_LOST_SAMPLES, 0);
 
     put_u64(out, 0);
-    end_task_record(out, start, (struct task){-1, -1}, time_of(CLOCK_MONOTONIC));
+    end_task_record(out, start, (struct proc_task){-1, -1}, time_of(CLOCK_MONOTONIC));
 }
 
 void stream_lost(struct buf *out, uint64_t count)
@@ -341,7 +342,7 @@ void stream_lost(struct buf *out, uint64_t count)
 
     put_u64(out, 1 + EVENT_TICKS);
     put_u64(out, count);
-    end_task_record(out, start, (struct task){-1, -1}, time_of(CLOCK_MONOTONIC));
+    end_task_record(out, start, (struct proc_task){-1, -1}, time_of(CLOCK_MONOTONIC));
 }
 
 void stream_end_round(struct buf *out)
