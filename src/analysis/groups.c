@@ -9,7 +9,14 @@ struct nesting {
     struct groups *groups;
     struct trie trie;
     VEC(struct group) nodes;
+    struct error *err;
 };
+
+static bool goes_on(const struct nesting *n, size_t bucket)
+{
+    return progress_step(n->answer->catalog->progress, "grouping", bucket,
+                         n->answer->profile->buckets.len, n->err);
+}
 
 static uint32_t child_of(struct nesting *n, uint32_t parent, uint32_t id, bool is_member)
 {
@@ -62,14 +69,15 @@ static uint32_t node_for(struct nesting *n, uint32_t item, uint32_t category, bo
     return members ? child_of(n, node, item, true) : node;
 }
 
-static void add_buckets(struct nesting *n, bool members)
+static bool add_buckets(struct nesting *n, bool members)
 {
     const struct answer *answer = n->answer;
     const struct selection *selection = answer->selection;
     struct destination *latest = NEW_ARRAY(struct destination, answer->tree->names->items.len);
+    bool ok = true;
 
-    for (int s = 0; s < selection->side_count; s++) {
-        for (size_t i = 0; i < answer->profile->buckets.len; i++) {
+    for (int s = 0; ok && s < selection->side_count; s++) {
+        for (size_t i = 0; i < answer->profile->buckets.len && (ok = goes_on(n, i)); i++) {
             int64_t weight = selection_weight(&selection->sides[s], i, FOR_SELF);
 
             if (weight == 0)
@@ -87,6 +95,7 @@ static void add_buckets(struct nesting *n, bool members)
         }
     }
     free(latest);
+    return ok;
 }
 
 /* ---- Callers ---- */
@@ -169,11 +178,12 @@ static void add_caller(struct caller_finder *f, uint32_t category_node, size_t b
     }
 }
 
-static void add_callers(struct nesting *n)
+static bool add_callers(struct nesting *n)
 {
     const struct answer *answer = n->answer;
     uint32_t *node_of = NEW_ARRAY(uint32_t, n->groups->names->items.len); /* of each library */
     struct caller_finder f = {.nesting = n};
+    bool ok = true;
 
     for (uint32_t i = 1; i < n->nodes.len; i++) {
         uint32_t id = n->nodes.at[i].entry.id;
@@ -188,13 +198,14 @@ static void add_callers(struct nesting *n)
                 module_callers_by_node(answer, profile_has_main(answer->profile) &&
                                                    answer->query.callers != CALLERS_DIRECT);
     }
-    for (size_t i = 0; f.caller_of && i < answer->profile->buckets.len; i++)
+    for (size_t i = 0; f.caller_of && i < answer->profile->buckets.len && (ok = goes_on(n, i)); i++)
         if (node_of[answer_bucket_category(answer, i)])
             add_caller(&f, node_of[answer_bucket_category(answer, i)], i);
     idmap_free(&f.chains);
     vec_free(&f.weights);
     free(f.caller_of);
     free(node_of);
+    return ok;
 }
 
 /* ---- Order ---- */
@@ -263,7 +274,7 @@ static void lay_out(struct nesting *n)
 bool groups_build(const struct answer *answer, bool members, struct groups *groups,
                   struct error *err)
 {
-    struct nesting n = {.answer = answer, .groups = groups};
+    struct nesting n = {.answer = answer, .groups = groups, .err = err};
 
     groups_free(groups);
     if (!catalog_names(answer->catalog, BY_CATEGORY, false, err))
@@ -277,15 +288,17 @@ bool groups_build(const struct answer *answer, bool members, struct groups *grou
     }
     trie_init(&n.trie);
     vec_push(&n.nodes, (struct group){.depth = -1});
-    add_buckets(&n, members);
-    if (members && answer->selection->has_chains && answer->query.by <= BY_LINE &&
-        answer->query.callers != CALLERS_NONE)
-        add_callers(&n);
-    sum_up(&n);
-    lay_out(&n);
+
+    bool has_callers = members && answer->selection->has_chains && answer->query.by <= BY_LINE &&
+                       answer->query.callers != CALLERS_NONE;
+    bool ok = add_buckets(&n, members) && (!has_callers || add_callers(&n));
+    if (ok) {
+        sum_up(&n);
+        lay_out(&n);
+    }
     trie_free(&n.trie);
     vec_free(&n.nodes);
-    return true;
+    return ok;
 }
 
 void groups_free(struct groups *groups)

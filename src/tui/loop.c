@@ -9,7 +9,7 @@
 #include "tui/terminal.h"
 
 /* Work shows itself, and listens for keys, only once it has taken a while. */
-enum { PATIENCE_MS = 60, OPEN_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
+enum { PATIENCE_MS = 50, OPEN_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
 
 struct loop {
     const struct theme *theme;

@@ -144,11 +144,10 @@ static bool update_groups(struct category_view *c, struct error *err)
     struct view *view = &c->list.view;
     uint64_t basis =
         hash_mix(hash_text(view->query.callers, view->query.sort), view->query.normalize);
+    bool ok = basis == view->basis || groups_build(view->answer, true, &c->groups, err);
 
-    if (basis != view->basis && !groups_build(view->answer, true, &c->groups, err))
-        return false;
-    view->basis = basis;
-    return true;
+    view->basis = ok ? basis : 0;
+    return ok;
 }
 
 static bool category_build(struct view *view, struct error *err)

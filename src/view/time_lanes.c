@@ -158,7 +158,8 @@ static bool lanes_build(struct time_view *t, struct error *err)
         buf_puts(&t->view.notice, NOTHING_LEFT);
     else if (!l->cursor_key && t->cursor == t->start)
         go_to_first_sample(t);
-    return true;
+    /* The cells are filled when they are drawn, which cannot be stopped. */
+    return progress_report(t->view.answer->catalog->progress, "drawing", 0, 0, err);
 }
 
 /* ---- Layout ---- */
