@@ -1,13 +1,26 @@
 #include "analysis/describe.h"
 
+static struct span first_path(const struct profile *p, bool is_base)
+{
+    for (size_t i = 0; i < p->captures.len; i++)
+        if (p->captures.at[i].is_base == is_base)
+            return span_of(p->captures.at[i].path);
+    return SPAN("");
+}
+
+/* A file keeps its folder where the other side has one of the same name. */
 static void describe_side(struct buf *out, const struct profile *p, bool is_base,
                           const char *prefix)
 {
+    struct span path = first_path(p, is_base), name = span_basename(path);
     size_t count = 0;
 
     for (size_t i = 0; i < p->captures.len; i++)
-        if (p->captures.at[i].is_base == is_base && count++ == 0)
-            buf_printf(out, "%s%s", prefix, span_basename(span_of(p->captures.at[i].path)).at);
+        count += p->captures.at[i].is_base == is_base;
+    if (name.len < path.len && span_equal(name, span_basename(first_path(p, !is_base))))
+        name = span_basename(span_head(path, path.len - name.len - 1));
+    if (count)
+        buf_printf(out, "%s%s", prefix, name.at);
     if (count > 1)
         buf_printf(out, " and %zu more", count - 1);
 }

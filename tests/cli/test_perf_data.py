@@ -59,6 +59,15 @@ class PerfCase(Case):
         return "\n".join(self.report("flat", self.save(content))["warnings"])
 
 
+class Advice(PerfCase):
+    def test_switches_are_not_asked_for_where_they_were_recorded(self):
+        for flags, advice in (0, "--switch-events"), (pd.SWITCHES, "No thread has begun"):
+            r = with_app(Event(flags=pd.SAMPLE_ID_ALL | flags))
+            r.sample(IN_USER, APP + 0x10, APP + 0x200)
+            done = self.run_profnav(self.save(r), "--report", "why")
+            self.assertIn(advice, done.out)
+
+
 class Containers(PerfCase):
     def test_files_and_pipes_in_both_byte_orders_and_any_size_of_attr(self):
         for order, size in itertools.product("<>", (64, 80, 136, 200)):

@@ -306,6 +306,10 @@ class Comparison(Case):
             rows = self.report("heatmap", "--swap", *args)["rows"]
             self.assertEqual([row["column"] for row in rows], seconds)
 
+    def test_namesakes_keep_their_folders_in_the_title(self):
+        new, old = self.write("after/run", "m 2\n"), self.write("before/run", "m 1\n")
+        self.assertIn("after/run vs before/run", self.run_profnav(new, "--base", old).out)
+
     def test_without_its_base_there_is_nothing_to_swap(self):
         args = "--report", "flat", "--alone", *self.pair
         self.assertEqual(self.run_profnav("--swap", *args).out, self.run_profnav(*args).out)

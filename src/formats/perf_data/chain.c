@@ -262,7 +262,7 @@ uint32_t perf_chain_graft(struct perf_chains *chains, uint32_t callers, uint32_t
 
 #define JIT_REMEDY                                                                                 \
     "the runtime write a perf map, a jitdump or a V8 log (node --perf-basic-prof, --perf-prof or " \
-    "--ll-prof), and give it on the command line"
+    "--ll-prof; python -X perf; jcmd PID Compiler.perfmap), and give it on the command line"
 
 static void state_share(struct builder *b, const char *name, uint64_t part, uint64_t whole)
 {

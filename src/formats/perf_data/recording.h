@@ -31,6 +31,7 @@ enum perf_event_flag {
     EVENT_FREQUENCY = 1 << 10,
     EVENT_SAMPLE_ID_ALL = 1 << 18,
     EVENT_USE_CLOCKID = 1 << 25,
+    EVENT_SWITCHES = 1 << 26,
 };
 
 enum event_type { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW, TYPE_BREAK };

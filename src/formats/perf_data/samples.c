@@ -305,7 +305,8 @@ static void warn_of_short_tasks(const struct perf_samples *s)
 
 static void advise(const struct perf_samples *s)
 {
-    struct load *ld = s->machine->recording->ld;
+    const struct perf_recording *r = s->machine->recording;
+    struct load *ld = r->ld;
     struct capture *capture = builder_capture(ld->builder);
 
     capture->advice[LACK_CHAINS] = "Record with perf record -g, or with --call-graph dwarf.";
@@ -314,11 +315,12 @@ static void advise(const struct perf_samples *s)
         "perf samples a thread only while it runs. To see it wait, record with -g -e cpu-clock -e "
         "context-switches/period=1/ --switch-events; as root, add -e sched:sched_waking to see who "
         "wakes it.";
-    if (s->machine->recording->is_ours)
+    if (r->events.len && r->events.at[0].flags & EVENT_SWITCHES)
+        capture->advice[LACK_BLOCKED] = "No thread has begun or ended a wait so far.";
+    else if (r->is_ours)
         capture->advice[LACK_BLOCKED] = "Record with --waits to see threads wait.";
-    perf_timelines_advise(&s->timelines, s->machine->recording->is_ours
-                                             ? NULL
-                                             : "record with -g -e context-switches/period=1/ too");
+    perf_timelines_advise(&s->timelines,
+                          r->is_ours ? NULL : "record with -g -e context-switches/period=1/ too");
     perf_metrics_advise(&s->ledger.metrics, ld->builder, s->summed_waits);
     warn_of_short_tasks(s);
     if (s->never_completed)
