@@ -196,6 +196,14 @@ static bool ends_soon(const struct loader *l, uint64_t done, uint64_t total)
     return total && spent * left / (double)done < (double)ms_of(l, SHORT_LOAD);
 }
 
+/* A snapshot copies the tables, so a late one of a large file would nearly double the memory. */
+static bool is_too_dear(const struct loader *l, uint64_t done, uint64_t total)
+{
+    enum { MANY_SAMPLES = 1 << 20 };
+
+    return total && done > total / 4 && l->builder.profile->samples.bucket.len > MANY_SAMPLES;
+}
+
 /*
  * When to do again what has just cost this much processor time. It is to take a fiftieth of the
  * time; or, where that would mean a long pause, up to a tenth.
@@ -219,7 +227,7 @@ static void grow(struct loader *l, uint64_t done, uint64_t total)
         g->next_catch_up = next_turn(l, clock_cpu_ms() - since, CATCH_UP);
     }
     if (!g->is_shown || clock_ms() < g->next_snapshot || done == g->shown_bytes ||
-        ends_soon(l, done, total))
+        ends_soon(l, done, total) || is_too_dear(l, done, total))
         return;
 
     const struct symbol_shelf *shelf = l->request->symbols.shelf;

@@ -34,10 +34,12 @@ def changes(context: Context, command: Command) -> list[Press]:
     return [each for each in best_presses(walks) if each.step.kind is Kind.CHANGE]
 
 
-def reload_peak(command: Command) -> float:
+def peaks(command: Command) -> tuple[float, float]:
+    """When it has been opened and is idle, and after `R`."""
     with closing(opened(command)) as terminal:
+        idle = terminal.peak()
         terminal.send(b"R")
-        return terminal.peak()
+        return idle, terminal.peak()
 
 
 def run(context: Context) -> list[str]:
@@ -47,7 +49,7 @@ def run(context: Context) -> list[str]:
     command = [context.profnav, *input.files]
     try:
         presses, alone = changes(context, command), changes(context, [*command, "--jobs", "1"])
-        reloading = reload_peak(command)
+        opening, reloading = peaks(command)
     except Failed as failure:
         context.note_wrong(input.path, failure)
         return [WRONG]
@@ -65,7 +67,8 @@ def run(context: Context) -> list[str]:
              figure(max(each.silent_ms for each in alone))],
             ["Peak MiB of `--report flat`",
              at_most(context.time_report("flat", input.files).peak, LOAD_MIB)],
-            ["Peak MiB of opening it and `R`", at_most(reloading, RELOAD_MIB)]]),
+            ["Peak MiB of the explorer, until it is idle", figure(opening)],
+            ["Peak MiB with `R`", at_most(reloading, RELOAD_MIB)]]),
         table(["View", "Slowest keys", "ms", "CPU ms"],
               [[each.step.view, f"`{each.step.name}`", figure(each.ms), figure(each.cpu_ms)]
                for each in slowest]),
