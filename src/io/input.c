@@ -176,6 +176,14 @@ bool input_skip(struct input *in, uint64_t count)
     }
 }
 
+void input_check_rest(struct input *in)
+{
+    const struct input *decoded = in->ahead ? in->below : in;
+
+    if (decoded->below)
+        input_skip(in, UINT64_MAX);
+}
+
 bool input_line(struct input *in, struct span *line)
 {
     struct span window = input_window(in);

@@ -104,6 +104,8 @@ static inline uint64_t input_offset(const struct input *in)
 
 /* Takes any number of bytes. False if the stream ends first. */
 bool input_skip(struct input *in, uint64_t count);
+/* Takes the rest of a compressed stream, since damage may show only in the checksum at its end. */
+void input_check_rest(struct input *in);
 /* Takes the next line, without its line end and trailing blanks. False at the end. */
 bool input_line(struct input *in, struct span *line);
 /* Takes some bytes into `to`, which has room for at least 8. Returns the count; 0 at the end. */

@@ -65,6 +65,8 @@ static bool run_reader(struct load *ld, const struct found *found)
     grow_begin(ld->loader, ld);
     bool ok = found->as.reader->read(ld), is_empty = !builder_has_samples(ld->builder);
     grow_end(ld->loader, ld);
+    if (ok)
+        input_check_rest(ld->in);
     if (ld->in->state == INPUT_FAILED || (ld->in->state == INPUT_DAMAGED && (!ok || is_empty))) {
         load_fail(ld, "%s", ld->in->error.text);
         ld->err->kind = ld->in->error.kind;

@@ -41,9 +41,9 @@ struct symfile *symfile_open(const struct symfile_kind *kind, struct input *in,
         in->rereadable && kind != &symfile_elf ? early_take(options, kind, in->name) : NULL;
 
     in->warnings = warnings;
-    if (!file)
-        file = kind->open ? kind->open(in, options, warnings, err)
-                          : linkmap_read(in, warnings, kind->parse_map, err);
+    if (!file && (file = kind->open ? kind->open(in, options, warnings, err)
+                                    : linkmap_read(in, warnings, kind->parse_map, err)))
+        input_check_rest(in);
     if (in->state == INPUT_FAILED || (!file && in->state == INPUT_DAMAGED)) {
         if (file)
             file->close(file);

@@ -80,6 +80,16 @@ class AsSaved(Case):
         self.check({"gzip": gzip.compress})
         self.check({"gzip": gzip.compress}, piped=True)
 
+    def test_a_wrong_checksum_is_told_even_if_the_end_is_not_needed(self):
+        self.needs(gzip.compress(b"main 1\n"))
+        for path, beside in fixtures():
+            packed = bytearray(gzip.compress(path.read_bytes()))
+            packed[-6] ^= 1
+            with self.subTest(file=f"{path.parent.name}/{path.name}"):
+                self.assertRegex(
+                    self.run_profnav(self.write(path.name, packed), *beside, status=None).err,
+                    "the gzip data is damaged|without elfutils")
+
     def test_xz(self):
         self.needs(lzma.compress(b"main 1\n"))
         self.check({"xz": lzma.compress})
