@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/counted.h"
-#include "base/pool.h"
 #include "cli/recording.h"
 #include "formats/readers.h"
 #include "io/file.h"
@@ -137,7 +136,6 @@ bool launch_finish(struct launch *launch, struct error *err)
         (args->names_path && !given_names_read(&launch->config.rules.names, args->names_path, err)))
         return false;
     args_finish(args);
-    pool_set_jobs(args->jobs);
     launch->origin = (struct origin){.command = args->job.command,
                                      .rules = &launch->config.rules,
                                      .has_pipe = args_record(args) ||

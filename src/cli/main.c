@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/pool.h"
 #include "base/signals.h"
 #include "cli/batch.h"
 #include "cli/launch.h"
@@ -85,6 +86,7 @@ static bool run(struct launch *launch, struct error *err)
 
     if (!launch_finish(launch, err))
         return false;
+    pool_set_jobs(args->jobs);
     if (!explores && launch->config.rules.names.is_missing) /* the explorer can start one */
         return fail(err, "%s: %s", args->names_path, strerror(ENOENT));
     if (args_record(args) && !recording_start(launch, explores, err))

@@ -188,7 +188,7 @@ const struct option_row program_options[] = {
      .help = "Make any warning about damaged input an error"},
     {.name = "max-size", .argument = "SIZE", AS_CALL(set_max_size), .reopens = true,
      .help = "The most to hold of a file that is read whole (2G)"},
-    {.name = "jobs", .argument = "N", AS_CALL(set_jobs), .reopens = true,
+    {.name = "jobs", .argument = "N", AS_CALL(set_jobs),
      .help = "Threads to work with (as many as it has CPUs)"},
     {.name = "config", .argument = "FILE", AS_PATH(config_path), .reopens = true,
      .is_per_run = true, .help = "Read this configuration instead of your own"},
