@@ -227,7 +227,8 @@ bool explorer_adopt(struct explorer *x, const struct origin *origin, struct prof
     x->is_outgrown &= profile == x->profile;
     x->is_cut_off &= profile == x->profile;
     x->has_foreseen = false;
-    x->told.len = origin == x->origin ? x->told.len : 0;
+    if (origin != x->origin)
+        x->told.len = 0;
     x->profile = profile;
     counted_keep(origin);
     counted_drop(x->origin);

@@ -80,6 +80,7 @@ struct explorer {
     bool is_paused;
     bool is_outgrown;  /* the query has no answer in the latest snapshot */
     bool is_cut_off;   /* reading has failed */
+    int percent_read;  /* of a file that is still being read, whatever the profile has of it */
     struct words told; /* warnings */
     /* As last drawn: */
     const struct canvas *canvas;

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-enum { STILL_MS = 700 };
+enum { STILL_MS = 700, GLANCE_MS = 200 };
 
 void intake_switch(struct intake *intake, struct feed *feed)
 {
@@ -23,6 +23,8 @@ bool intake_listen(struct intake *intake, struct explorer *x)
 
     if (intake->feed)
         feed_take(intake->feed, &news);
+    if (news.total && news.total == x->profile->bytes_in_all)
+        x->percent_read = (int)(100 * (double)news.done / (double)news.total);
     if (news.profile || news.has_ended) {
         profile_free(intake->waiting);
         intake->waiting = news.profile;
@@ -45,6 +47,13 @@ int intake_delay(const struct intake *intake, const struct explorer *x)
     if (!intake->waiting || intake->was_offered || !explorer_may_grow(x))
         return -1;
     return (int)MAX(intake->still_until - clock_ms(), 0);
+}
+
+int intake_patience(const struct intake *intake, const struct explorer *x)
+{
+    int delay = intake_delay(intake, x);
+
+    return delay < 0 && intake->feed && x->profile->bytes_in_all ? GLANCE_MS : delay;
 }
 
 bool intake_offer(struct intake *intake, struct explorer *x)

@@ -20,5 +20,7 @@ void intake_hold(struct intake *intake, bool asks_for_more);
 bool intake_listen(struct intake *intake, struct explorer *x);
 /* The milliseconds until there is something to offer, or -1 if time alone will not bring that. */
 int intake_delay(const struct intake *intake, const struct explorer *x);
-/* Once that is 0. Returns whether the explorer has taken it. */
+/* How long to sleep: as long as that, or until it is time to see how much of a file is read. */
+int intake_patience(const struct intake *intake, const struct explorer *x);
+/* Once the delay is 0. Returns whether the explorer has taken it. */
 bool intake_offer(struct intake *intake, struct explorer *x);

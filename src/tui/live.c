@@ -101,8 +101,13 @@ void explorer_describe_growth(const struct explorer *x, struct buf *out)
                       : is_held      ? "held"
                                      : "live");
     if (p->is_partial && p->bytes_in_all) {
+        int shown = (int)(100 * (double)p->bytes_read / (double)p->bytes_in_all);
+
         buf_separate(out, ", ");
-        buf_printf(out, "%d%% read", (int)(100 * (double)p->bytes_read / (double)p->bytes_in_all));
+        if (x->percent_read > shown && !x->is_cut_off)
+            buf_printf(out, "%d%% shown, %d%% read", shown, x->percent_read);
+        else
+            buf_printf(out, "%d%% read", shown);
     }
     if (p->window) {
         buf_separate(out, ", ");

@@ -241,6 +241,7 @@ static void show_lead(struct loop *loop)
 static void grow(struct loop *loop)
 {
     struct explorer *x = loop->explorer;
+    int percent_before = x->percent_read;
     bool has_ended = intake_listen(&loop->intake, x), is_due = intake_delay(&loop->intake, x) == 0;
 
     if ((has_ended || is_due) && x->origin->has_pipe && !x->origin->is_recording)
@@ -248,7 +249,7 @@ static void grow(struct loop *loop)
     loop->is_unasked = true;
     bool has_grown = is_due && intake_offer(&loop->intake, x);
     loop->is_unasked = false;
-    if (has_ended || is_due)
+    if (has_ended || is_due || x->percent_read != percent_before)
         draw(loop);
     if (has_grown && !loop->has_had_key)
         show_lead(loop);
@@ -294,7 +295,7 @@ static void take_keys(struct loop *loop)
             terminal_show(loop->terminal, &loop->canvas);
             explorer_foresee(x);
             if (!terminal_wait(loop->terminal, feed_bell(loop->intake.feed),
-                               intake_delay(&loop->intake, x), &key))
+                               intake_patience(&loop->intake, x), &key))
                 return;
         }
         if (key.code != KEYCODE_NONE)

@@ -184,6 +184,21 @@ static void the_cursor_the_open_nodes_and_undo_survive(void **state)
     stage_close(s);
 }
 
+static void a_file_says_how_much_is_shown_and_how_much_is_read(void **state)
+{
+    struct stage *s = stage_parts((struct words){folded_parts, ARRAY_LEN(folded_parts)}, 0);
+
+    (void)state;
+    s->x->profile->bytes_read = 50;
+    s->x->profile->bytes_in_all = 200;
+    stage_resize(s, 80, 24);
+    assert_shows(s, "[25% read]");
+    s->x->percent_read = 60;
+    stage_resize(s, 80, 24);
+    assert_shows(s, "[25% shown, 60% read]");
+    stage_close(s);
+}
+
 static void a_pause_a_prompt_and_a_picker_hold_the_screen(void **state)
 {
     static const char *const holds[][2] = {{"p", "p"}, {"/", "Esc"}, {"I", "Esc"}};
@@ -253,6 +268,7 @@ int main(void)
         cmocka_unit_test(a_window_keeps_the_latest_and_frees_the_rest),
         cmocka_unit_test(a_wait_counts_from_where_the_window_starts),
         cmocka_unit_test(the_cursor_the_open_nodes_and_undo_survive),
+        cmocka_unit_test(a_file_says_how_much_is_shown_and_how_much_is_read),
         cmocka_unit_test(a_pause_a_prompt_and_a_picker_hold_the_screen),
         cmocka_unit_test(a_query_that_has_no_answer_any_more_says_so),
         cmocka_unit_test(other_files_are_not_held_for_what_the_last_ones_lacked),
