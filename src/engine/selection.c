@@ -118,7 +118,7 @@ static void assign_stripe(const void *context, struct stripe stripe, int64_t *su
                       : flags == SAMPLE_LEAF_ONLY  ? of_thread->leaf_only
                       : flags == SAMPLE_CHAIN_ONLY ? of_thread->chain_only
                                                    : 0;
-        bool is_picked = !a.kept || (group_of[i] != NO_ID && a.kept[group_of[i]]) ||
+        bool is_picked = !group_of || (group_of[i] != NO_ID && a.kept[group_of[i]]) ||
                          (entry_of && entry_of[i] != NO_ID && a.kept[entry_of[i]]);
 
         is_picked &= !a.has_labels || a.has_labels[i];

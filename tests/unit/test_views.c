@@ -434,7 +434,7 @@ static void no_screen_depends_on_the_number_of_jobs(void **state)
     static const char *const captures[] = {
         DEMO,
         DUMP,
-        COMPARISON,
+        (COMPARISON),
         "data/dense.prof.f299 data/demo.map",
         "tests/fixtures/formats/perf-script/waits.txt",
         "tests/fixtures/formats/trace-event/slices.json",
