@@ -200,7 +200,9 @@ class NoHarm(RecordingCase):
 
     def test_an_interrupt_ends_the_recording_and_the_report_follows(self):
         running = self.start_program(self.compile(), 60)
-        recorder = self.spawn(PROFNAV, "--pid", running.pid, "--save", "saved", "--report", "flat")
+        recorder = self.spawn(PROFNAV, "--pid", running.pid, "--save", "saved", "--report", "flat",
+                              # A background job would pass it on as ignored.
+                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         self.eventually(lambda: "hot_function" in self.saved_selves(), "samples")
         recorder.send_signal(signal.SIGINT)
         self.assertIn(b"hot_function", recorder.communicate()[0])
