@@ -81,10 +81,12 @@ static struct selection_side sum_leaves(const struct selection *selection, size_
 void selection_sum_side(const struct selection *selection, size_t count,
                         struct selection_side *side)
 {
+    struct selection_side summed = sum_leaves(selection, count, *side, NULL);
+
+    summed.total = calltree_totals(selection->inputs.tree, summed.leaf);
     free(side->leaf);
     free(side->total);
-    *side = sum_leaves(selection, count, *side, NULL);
-    side->total = calltree_totals(selection->inputs.tree, side->leaf);
+    *side = summed;
 }
 
 int64_t *selection_blocked_leaves(const struct selection *selection, size_t count)
