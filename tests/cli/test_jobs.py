@@ -35,7 +35,8 @@ class Jobs(Case):
 
     def test_each_view(self):
         files = self.generate("totk-timed", "in", SAMPLES["totk-timed"])
-        for question in ["flat", "threads", "why", "tree --collapse-recursion", "timeline --range 1:9"]:
+        for question in ["flat", "threads", "why", "tree --collapse-recursion",
+                         "timeline --range 1:9"]:
             with self.subTest(question):
                 self.assertIn("rows", self.same(*files, "--format", "json", "--report",
                                                 *question.split()).out)
