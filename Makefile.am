@@ -186,5 +186,11 @@ EXTRA_DIST = LICENSE bootstrap build-aux/embed docs tests/bench tests/fixtures t
 	$(script_tests)
 CLEANFILES = embedded.c $(EXTRA_PROGRAMS)
 
+# A folder in EXTRA_DIST brings its namesake in the build tree along.
+dist-hook:
+	find $(distdir)/tests \( -name .deps -o -name .dirstamp -o -name '*.trs' \) -prune \
+		-exec rm -rf {} +
+	rm -f $(distdir)/tests/bench/*.log $(distdir)/tests/bench/gen/*.$(OBJEXT)
+
 include build-aux/packaging.am
 include tests/fuzz/fuzz.am
