@@ -95,9 +95,8 @@ static void use_notes(struct input *in, const struct notes *notes)
 {
     enum { LEAD = 8 };
 
-    in->note = in->later_note = in->notes_end = (const struct note *)notes->words.at;
-    if (in->note)
-        in->notes_end = (const struct note *)(notes->words.at + notes->words.len);
+    in->note = in->later_note = (const struct note *)notes->words.at;
+    in->notes_end = (const struct note *)vec_end(&notes->words);
     for (int i = 0; i < LEAD && in->later_note != in->notes_end; i++)
         in->later_note = note_after(in->later_note);
 }

@@ -34,8 +34,8 @@ struct load_request {
     const char *const *kept_labels; /* keys, or filters on them: never to be left out */
     size_t kept_label_count;
     struct symbol_options symbols;
-    size_t
-        piece_size; /* for tests: if not 0, even bytes in memory are read ahead, in such pieces */
+    /* For tests: if not 0, even bytes in memory are read ahead, in such pieces. */
+    size_t piece_size;
 
     /* For the last capture, if its reader streams: */
     const struct watcher *watcher; /* or NULL */

@@ -190,7 +190,7 @@ void stream_describe(struct buf *out, const struct events *events, const task_ve
     const struct perf_event_attr *attr = &events->of[EVENT_TICKS].attr;
     int32_t mapped = 0;
 
-    for (const struct proc_task *task = tasks->at; task < tasks->at + tasks->len; task++) {
+    for (const struct proc_task *task = tasks->at; task < vec_end(tasks); task++) {
         uint64_t now = time_of(CLOCK_MONOTONIC);
         struct task_status status = proc_status(task->tid);
 

@@ -217,15 +217,17 @@ static void a_pause_a_prompt_and_a_picker_hold_the_screen(void **state)
     stage_close(s);
 }
 
+static const char *const early_and_late[] = {
+    "early 1 1.000000: 1 cycles: 10 a+0x0 (/app)\nlate 2 1.500000: 1 cycles: 10 b+0x0 (/app)\n"
+    "late 2 1.600000: 1 cycles: 10 b+0x0 (/app)\n",
+    "late 2 8.000000: 1 cycles: 10 c+0x0 (/app)\nlate 2 8.100000: 1 cycles: 10 c+0x0 (/app)\n",
+    "late 2 8.200000: 1 cycles: 10 c+0x0 (/app)\n",
+};
+
 static void a_query_that_has_no_answer_any_more_says_so(void **state)
 {
-    static const char *const parts[] = {
-        "early 1 1.000000: 1 cycles: 10 a+0x0 (/app)\nlate 2 1.500000: 1 cycles: 10 b+0x0 (/app)\n"
-        "late 2 1.600000: 1 cycles: 10 b+0x0 (/app)\n",
-        "late 2 8.000000: 1 cycles: 10 c+0x0 (/app)\nlate 2 8.100000: 1 cycles: 10 c+0x0 (/app)\n",
-        "late 2 8.200000: 1 cycles: 10 c+0x0 (/app)\n",
-    };
-    struct stage *s = stage_parts((struct words){parts, ARRAY_LEN(parts)}, 2 * SECOND);
+    struct stage *s =
+        stage_parts((struct words){early_and_late, ARRAY_LEN(early_and_late)}, 2 * SECOND);
 
     (void)state;
     ask(s, "thread early");
@@ -240,14 +242,9 @@ static void a_query_that_has_no_answer_any_more_says_so(void **state)
 
 static void other_files_are_not_held_for_what_the_last_ones_lacked(void **state)
 {
-    static const char *const parts[] = {
-        "early 1 1.000000: 1 cycles: 10 a+0x0 (/app)\nlate 2 1.500000: 1 cycles: 10 b+0x0 (/app)\n"
-        "late 2 1.600000: 1 cycles: 10 b+0x0 (/app)\n",
-        "late 2 8.000000: 1 cycles: 10 c+0x0 (/app)\nlate 2 8.100000: 1 cycles: 10 c+0x0 (/app)\n",
-        "late 2 8.200000: 1 cycles: 10 c+0x0 (/app)\n",
-    };
-    struct stage *s = stage_parts((struct words){parts, ARRAY_LEN(parts)}, 2 * SECOND);
-    profile_vec other = load_slowly(span_of(parts[0]), strlen(parts[0]), 0);
+    struct stage *s =
+        stage_parts((struct words){early_and_late, ARRAY_LEN(early_and_late)}, 2 * SECOND);
+    profile_vec other = load_slowly(span_of(early_and_late[0]), strlen(early_and_late[0]), 0);
     struct error err;
 
     (void)state;
