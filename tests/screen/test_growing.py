@@ -248,12 +248,12 @@ class Watched(ScreenCase, RecordingCase):
         self.expect("Nothing has run so far. Record with --waits")
 
     def test_a_command_has_a_page_and_its_failure_is_shown(self):
-        script = (r"printf 'one\033[2J\033]0;x\a\r\n10%%\r99%%\n'; echo two >/dev/tty; "
+        script = (r"printf 'PIPED\033[2J\033]0;x\a\r\n10%%\r99%%\n'; echo DIRECT >/dev/tty; "
                   f"until [ -e go ]; do {self.compile()} 0.2 1 >/dev/null; done; exit 3")
         self.start("--run", "sh", "-c", script)
-        self.expect("hot_function", without=["one", "two"])
+        self.expect("hot_function", without=["PIPED", "DIRECT"])
         self.press("!")
-        self.expect(r"one\x1b]0;x", " 99%", "/dev/tty", without=["10%"])
+        self.expect(r"PIPED\x1b]0;x", " 99%", "/dev/tty", without=["10%"])
         self.write("go", "")
         self.expect("the command failed with status 3", without=["[live]"])
 
