@@ -69,7 +69,8 @@ enum outline_extra {
 /* Of the answer, with the root expanded. Only callers and callees take a subject. */
 void outline_init(struct outline *outline, const struct answer *answer, enum outline_kind kind,
                   const struct subject *subject, unsigned extras);
-/* Whether the subject's callers are the main program's innermost frames, or else the direct ones.
+/*
+ * Whether the subject's callers are the main program's innermost frames, or else the direct ones.
  */
 bool outline_asks_program(const struct answer *answer, const struct subject *subject);
 void outline_free(struct outline *outline);

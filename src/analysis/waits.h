@@ -8,7 +8,8 @@ struct waits {
     bool are_for_cpu;
 };
 
-/* Of the selected chains that hold one of the items. Waits for a CPU count only if no other does.
+/*
+ * Of the selected chains that hold one of the items. Waits for a CPU count only if no other does.
  */
 struct waits waits_through(const struct answer *answer, const uint8_t *items);
 /* Where to find them, if the capture has waits and the answer's metric weighs none; else NULL. */

@@ -128,7 +128,8 @@ static void lower(struct graph *g, uint32_t node, int64_t bound)
     g->side->is_bound[node] = g->side->total[node] > g->side->leaf[node];
 }
 
-/* The cost of a cycle: its members' self, and the edges that leave it, whose callees are settled.
+/*
+ * The cost of a cycle: its members' self, and the edges that leave it, whose callees are settled.
  */
 static int64_t weigh_cycle(struct graph *g, const uint32_t *items, size_t count)
 {

@@ -148,7 +148,8 @@ static const struct thread_groups *split_of(struct engine *engine, struct words 
     return CACHED(engine, SPLIT, words_hash(0, keys), split_groups(&engine->catalog, keys, err));
 }
 
-/* The foreseen tree stays in the cache until engine_forget. False if waiting for it is cancelled.
+/*
+ * The foreseen tree stays in the cache until engine_forget. False if waiting for it is cancelled.
  */
 static bool take_foreseen(struct engine *engine, const struct query *query, struct error *err)
 {

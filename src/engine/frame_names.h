@@ -82,7 +82,8 @@ struct frame_names *frame_names_new(const struct profile *profile);
 /* `stable` is the same text if that outlives the names, or NULL to have it copied. */
 uint32_t frame_names_add_stable(struct frame_names *names, struct span name, const char *stable,
                                 uint32_t module, uint32_t frame);
-/* One of the functions that share an item. The first takes its place, so that none is left empty.
+/*
+ * One of the functions that share an item. The first takes its place, so that none is left empty.
  */
 uint32_t frame_names_add_namesake(struct frame_names *names, uint32_t frame, const char *qualifier);
 uint32_t frame_names_add(struct frame_names *names, struct span name, uint32_t module,

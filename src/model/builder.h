@@ -71,7 +71,8 @@ void builder_settle_capture(struct builder *b);
 /* One of these ends each capture: keeps it once it is settled, or takes it back at any time. */
 void builder_end_capture(struct builder *b);
 void builder_drop_capture(struct builder *b);
-/* After the last, and before addresses are named: a run given with its slow frames is their base.
+/*
+ * After the last, and before addresses are named: a run given with its slow frames is their base.
  */
 void builder_make_run_base(struct builder *b);
 

@@ -1,4 +1,5 @@
-/* MSVC's decorated names, spelled as other C++ is: ?mix@Mixer@@QEBAXH@Z is Mixer::mix(int) const.
+/*
+ * MSVC's decorated names, spelled as other C++ is: ?mix@Mixer@@QEBAXH@Z is Mixer::mix(int) const.
  */
 #pragma once
 

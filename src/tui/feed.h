@@ -16,7 +16,8 @@ struct feed_news {
 
 /* Without `wants_snapshots`, the only profile is the last. NULL, with `err` set, on failure. */
 struct feed *feed_start(const struct origin *origin, bool wants_snapshots, struct error *err);
-/* A descriptor that is readable while there is a new profile or an end to be told of; -1 for NULL.
+/*
+ * A descriptor that is readable while there is a new profile or an end to be told of; -1 for NULL.
  */
 int feed_bell(const struct feed *feed);
 void feed_take(struct feed *feed, struct feed_news *news);

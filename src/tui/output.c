@@ -1,4 +1,5 @@
-/* What a command that is being recorded has printed. The page keeps to its end, until it is moved.
+/*
+ * What a command that is being recorded has printed. The page keeps to its end, until it is moved.
  */
 #include "tui/commands.h"
 

@@ -5,7 +5,8 @@
 #include "tui/commands.h"
 #include "view/list.h"
 
-/* Evidently: it occurs in a name, and as a pattern it is wrong, misses that name, or is all of it.
+/*
+ * Evidently: it occurs in a name, and as a pattern it is wrong, misses that name, or is all of it.
  */
 const char *typed_pattern(struct explorer *x, const char *text)
 {

@@ -23,7 +23,8 @@ struct branch_list {
 
 /* Drops the rows, before the caller brings the outlines up to date. */
 void branches_reset(struct branch_list *b);
-/* Then, with the columns set, searches them, opens the hottest chain if asked, and lists the rows.
+/*
+ * Then, with the columns set, searches them, opens the hottest chain if asked, and lists the rows.
  */
 bool branches_finish(struct branch_list *b, bool suggests, struct error *err);
 void branches_destroy(struct view *view);

@@ -44,7 +44,8 @@ static void share_lines(struct list *list, struct area body)
     list->sections[1] = (struct section){body.top + first + gap + 1, room - first - gap - 1};
 }
 
-/* Only once the cursor is at the edge: a step then sends two rows down a slow link, and not three.
+/*
+ * Only once the cursor is at the edge: a step then sends two rows down a slow link, and not three.
  */
 static void scroll(struct list *list, int section)
 {

@@ -73,7 +73,8 @@ static const struct thread_group *thread_of(const struct table *table,
     return stretch->group == NO_ID ? NULL : &table->answer->threads->list.at[stretch->group];
 }
 
-/* In the text form, times have their points in line, and the columns fit the rows that are shown.
+/*
+ * In the text form, times have their points in line, and the columns fit the rows that are shown.
  */
 static void put_stretches(struct table *table, const struct stretch *stretches, size_t count)
 {

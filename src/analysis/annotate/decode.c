@@ -55,7 +55,8 @@ static void name_code(struct annotator *a, const struct site *site, uint64_t add
         row->suffix = arena_printf(&a->out->arena, "%s+0x%" PRIx64, row->suffix, address - start);
 }
 
-/* An operand in memory may be a variable or a slot; or, if only its address is taken, a function.
+/*
+ * An operand in memory may be a variable or a slot; or, if only its address is taken, a function.
  */
 static void name_operand(struct annotator *a, const struct site *site, uint64_t address,
                          struct listing_row *row)

@@ -47,7 +47,8 @@ struct tracks {
 
 /* Leaves the inquiry's tracks NULL, having said why, if no wait has times. False on failure. */
 bool tracks_need(struct inquiry *q);
-/* Whether there are tracks, and any thread's waits are to be judged. If they are left out, says so.
+/*
+ * Whether there are tracks, and any thread's waits are to be judged. If they are left out, says so.
  */
 bool tracks_count_waits(struct inquiry *q);
 void tracks_free(struct tracks *tracks);
@@ -77,7 +78,8 @@ static inline const struct thread_group *tracks_thread(const struct tracks *t, u
 int64_t wait_within(const struct tracks *t, const struct wait *wait, struct time_range range);
 /* Whether a value of LABEL_WAIT holds nobody up. */
 bool wait_kind_is_idle(const char *kind);
-/* False for a wait for work or a timer; and for one of unknown kind at the top of a thread's loop.
+/*
+ * False for a wait for work or a timer; and for one of unknown kind at the top of a thread's loop.
  */
 bool wait_holds_up(const struct tracks *t, const struct wait *wait);
 

@@ -32,7 +32,8 @@ static bool are_alike(const struct tracks *t, const struct wait *a, const struct
             !wait_kind_is_known(t, b));
 }
 
-/* A sampled wait lasts until its thread is next seen, and goes on while that is in the same place.
+/*
+ * A sampled wait lasts until its thread is next seen, and goes on while that is in the same place.
  */
 static void add_sample(struct tracks *t, uint32_t sample, uint32_t next, bool follows_wait)
 {

@@ -114,7 +114,8 @@ bool jfr_record_at(const struct jfr_chunk *c, uint64_t offset, struct jfr_record
 /* Notes where each constant is, from the last checkpoint back. False if one is damaged. */
 bool jfr_read_pools(struct jfr_chunk *c, uint64_t offset);
 
-/* Takes a string, and appends it unless `out` is NULL. True if it is a `key` in the pool instead.
+/*
+ * Takes a string, and appends it unless `out` is NULL. True if it is a `key` in the pool instead.
  */
 bool jfr_take_string(struct fields *f, struct buf *out, uint64_t *key);
 void jfr_take_object(const struct jfr_chunk *c, struct fields *f, uint32_t type,

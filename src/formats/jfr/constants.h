@@ -1,4 +1,5 @@
-/* A chunk's stacks, threads, states and classes in the model. Each is made when it is first used.
+/*
+ * A chunk's stacks, threads, states and classes in the model. Each is made when it is first used.
  */
 #pragma once
 

@@ -66,7 +66,8 @@ struct perf_record {
     uint64_t offset; /* in that file: its own, or that of the compressed record that held it */
 };
 
-/* The spans are arrays of 64-bit values, but for `raw` and `stack`; those that it lacks are empty.
+/*
+ * The spans are arrays of 64-bit values, but for `raw` and `stack`; those that it lacks are empty.
  */
 struct perf_sample {
     const struct perf_event *event;

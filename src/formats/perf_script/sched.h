@@ -9,7 +9,8 @@ enum perf_switch script_switch(struct span rest);
 /* `is_own_act` holds only if script_is_own_wake agrees, once the chain has been read. */
 struct perf_sched script_sched(enum perf_event_kind kind, const struct script_header *header);
 
-/* The text lacks the flags that tell an interrupt, so the kernel's chain must. Zeroed, it is empty.
+/*
+ * The text lacks the flags that tell an interrupt, so the kernel's chain must. Zeroed, it is empty.
  */
 struct script_wakers {
     struct idmap roles; /* of the few locations that have one */

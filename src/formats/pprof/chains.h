@@ -1,4 +1,5 @@
-/* The stacks of a profile's samples, which the pool finds while the rest of earlier ones is read.
+/*
+ * The stacks of a profile's samples, which the pool finds while the rest of earlier ones is read.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* How one tool spells a thread dump. A dialect only takes lines apart; thread_dump.c does the rest.
+/*
+ * How one tool spells a thread dump. A dialect only takes lines apart; thread_dump.c does the rest.
  */
 #pragma once
 

@@ -12,7 +12,8 @@ struct described {
 
 typedef VEC(Dwarf_Die) die_vec;
 
-/* Zeroed, but for `binary`. Entries are known by their place in memory, as several files hold them.
+/*
+ * Zeroed, but for `binary`. Entries are known by their place in memory, as several files hold them.
  */
 struct dwarf_names {
     const struct binary *binary;

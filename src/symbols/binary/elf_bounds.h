@@ -1,4 +1,5 @@
-/* Where the functions of an ELF file begin and end, by its unwinding table. Stripping keeps that.
+/*
+ * Where the functions of an ELF file begin and end, by its unwinding table. Stripping keeps that.
  */
 #pragma once
 

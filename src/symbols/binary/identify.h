@@ -14,7 +14,8 @@ struct elf_identity {
 
 struct elf_identity elf_identify(int fd);
 struct elf_identity elf_identify_path(const char *path);
-/* Reads its symbols and the top of each DWARF unit. Returns the first fault, as a phrase, or NULL.
+/*
+ * Reads its symbols and the top of each DWARF unit. Returns the first fault, as a phrase, or NULL.
  */
 const char *elf_find_damage(const char *path);
 /* Whether the file has the checksum of a .gnu_debuglink section. */

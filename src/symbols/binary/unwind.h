@@ -49,7 +49,8 @@ struct unwinder *unwinder_open(const struct symbol_options *options,
 struct unwinder *unwinder_of_log(const struct jitlog *log, struct warnings *warnings);
 void unwinder_close(struct unwinder *unwinder);
 
-/* `place` is the offset of `pc` in an ELF file; in a log, the idmap_pair of a code and an offset.
+/*
+ * `place` is the offset of `pc` in an ELF file; in a log, the idmap_pair of a code and an offset.
  */
 enum unwind_step unwind_by_rule(struct unwinder *unwinder, uint64_t place,
                                 struct unwind_frame *frame);

@@ -80,6 +80,7 @@ struct symfile *search_kernel(struct symbol_search *s, uint32_t mapping);
 
 /* Says why a mapping lacks symbols, and how to get them. */
 void set_remedy(struct builder *b, uint32_t mapping, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Adds what debuginfod could do, or did not, to a remedy; or returns false. `binary` may be NULL.
+/*
+ * Adds what debuginfod could do, or did not, to a remedy; or returns false. `binary` may be NULL.
  */
 bool search_advise(struct symbol_search *s, uint32_t mapping, const struct binary *binary);
