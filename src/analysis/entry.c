@@ -99,35 +99,67 @@ uint64_t entry_sort_key(const struct answer *answer, const struct entry *entry,
     }
 }
 
-static const struct entry *entry_at(const void *rows, size_t size, size_t index)
+/* Each pass is stable, so the last one decides and the first breaks the last ties. */
+struct sorter {
+    const struct answer *answer;
+    struct frame_names *names;
+    void *rows;
+    size_t count, size;
+    struct keyed *keys;
+};
+
+static const struct entry *entry_at(const struct sorter *s, size_t index)
 {
-    return (const void *)((const char *)rows + index * size);
+    return (const void *)((const char *)s->rows + index * s->size);
+}
+
+static void begin_by_name(struct sorter *s)
+{
+    s->keys = NEW_ARRAY(struct keyed, s->count);
+    frame_names_order(s->names, s->answer->profile);
+    for (uint32_t i = 0; i < s->count; i++)
+        s->keys[i] = (struct keyed){s->names->rank[entry_at(s, i)->id], i};
+    sort_keyed(s->keys, s->count);
+}
+
+static void end_by(struct sorter *s, enum sort_order order)
+{
+    for (size_t i = 0; i < s->count; i++)
+        s->keys[i].key = entry_sort_key(s->answer, entry_at(s, s->keys[i].id),
+                                        order == SORT_MODULE ? SORT_SELF : order);
+    sort_keyed(s->keys, s->count);
+    if (order == SORT_MODULE) {
+        uint32_t *ranks = frame_names_rank_modules(s->answer->profile);
+
+        for (size_t i = 0; i < s->count; i++)
+            s->keys[i].key = ranks[s->names->items.at[entry_at(s, s->keys[i].id)->id].module];
+        sort_keyed(s->keys, s->count);
+        free(ranks);
+    }
+    sort_apply_in_place(s->rows, s->size, s->keys, s->count);
+    free(s->keys);
 }
 
 void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order)
 {
+    struct sorter s = {answer, names, rows, count, size, NULL};
+
     if (count < 2)
         return;
-    struct keyed *keys = NEW_ARRAY(struct keyed, count);
-    frame_names_order(names, answer->profile);
-    for (uint32_t i = 0; i < count; i++)
-        keys[i] = (struct keyed){names->rank[entry_at(rows, size, i)->id], i};
-    sort_keyed(keys, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct entry *entry = entry_at(rows, size, keys[i].id);
+    begin_by_name(&s);
+    end_by(&s, order);
+}
 
-        keys[i].key = entry_sort_key(answer, entry, order == SORT_MODULE ? SORT_SELF : order);
-    }
-    sort_keyed(keys, count);
-    if (order == SORT_MODULE) {
-        uint32_t *ranks = frame_names_rank_modules(answer->profile);
+void entries_sort_as_shown(const struct answer *answer, entry_vec *rows, enum sort_order order)
+{
+    struct sorter s = {answer, answer->tree->names, rows->at, rows->len, sizeof *rows->at, NULL};
 
-        for (size_t i = 0; i < count; i++)
-            keys[i].key = ranks[names->items.at[entry_at(rows, size, keys[i].id)->id].module];
-        sort_keyed(keys, count);
-        free(ranks);
+    begin_by_name(&s);
+    if (order == SORT_SELF || order == SORT_MODULE || order == SORT_TOTAL) {
+        for (size_t i = 0; i < s.count; i++)
+            s.keys[i].key = sort_falling(entry_least_total(entry_at(&s, s.keys[i].id), answer));
+        sort_keyed(s.keys, s.count);
     }
-    sort_apply(rows, size, keys, count);
-    free(keys);
+    end_by(&s, order == SORT_TOTAL ? SORT_DEFAULT : order);
 }

@@ -42,3 +42,8 @@ uint64_t entry_sort_key(const struct answer *answer, const struct entry *entry,
 /* Sorts rows that are `size` bytes long and start with an entry of these names. Ties by name. */
 void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
                   size_t size, enum sort_order order);
+/*
+ * The same for a screen of the answer's items, which shows a total that was cut as its lower bound:
+ * totals sort as they read, and break ties in self.
+ */
+void entries_sort_as_shown(const struct answer *answer, entry_vec *rows, enum sort_order order);

@@ -1,7 +1,6 @@
 #include "analysis/flat.h"
 
 #include "base/pool.h"
-#include "base/sort.h"
 
 /* Of each item. */
 enum { SELF, BLOCKED = SELF + SIDE_COUNT, SELF_SUMS };
@@ -80,43 +79,20 @@ struct entry *flat_weights(const struct answer *answer)
     return entries;
 }
 
-void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows)
+void flat_entries(const struct answer *answer, entry_vec *rows)
 {
-    struct frame_names *names = answer->tree->names;
-
     vec_free(rows);
     rows->at = flat_weights(answer);
-    rows->cap = names->items.len;
-    for (size_t i = 0; i < names->items.len; i++)
+    rows->cap = answer->tree->names->items.len;
+    for (size_t i = 0; i < rows->cap; i++)
         if (entry_is_listed(&rows->at[i], answer))
             rows->at[rows->len++] = rows->at[i];
-    entries_sort(answer, names, rows->at, rows->len, sizeof *rows->at, order);
 }
 
-void flat_sort_as_shown(const struct answer *answer, enum sort_order order, entry_vec *rows)
+void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows)
 {
-    if (order != SORT_SELF && order != SORT_MODULE && order != SORT_TOTAL)
-        return;
-    struct keyed *keys = NEW_ARRAY(struct keyed, rows->len);
-    uint32_t *tie = NEW_ARRAY(uint32_t, rows->len); /* the same for rows that may change places */
-
-    for (uint32_t i = 0; i < rows->len; i++) {
-        const struct entry *row = &rows->at[i];
-
-        keys[i] = (struct keyed){sort_falling(entry_least_total(row, answer)), i};
-        if (i > 0 && order != SORT_TOTAL)
-            tie[i] = tie[i - 1] +
-                     (row->self[SIDE_CURRENT] != row[-1].self[SIDE_CURRENT] ||
-                      (order == SORT_MODULE && answer_item(answer, row->id)->module !=
-                                                   answer_item(answer, row[-1].id)->module));
-    }
-    sort_keyed(keys, rows->len);
-    for (size_t i = 0; i < rows->len; i++)
-        keys[i].key = tie[keys[i].id];
-    sort_keyed(keys, rows->len);
-    sort_apply(rows->at, sizeof *rows->at, keys, rows->len);
-    free(tie);
-    free(keys);
+    flat_entries(answer, rows);
+    entries_sort(answer, answer->tree->names, rows->at, rows->len, sizeof *rows->at, order);
 }
 
 bool flat_search(const struct answer *answer, const struct frame_names *names, entry_vec *rows,

@@ -7,13 +7,10 @@
 struct entry *flat_weights(const struct answer *answer);
 /* One item's, before any scaling. */
 int64_t flat_self(const struct answer *answer, uint32_t item, enum side side);
-/* Replaces `rows` with the items that have any weight, in this order. */
+/* Replaces `rows` with the items that have any weight. */
+void flat_entries(const struct answer *answer, entry_vec *rows);
+/* The same, in this order. */
 void flat_rows(const struct answer *answer, enum sort_order order, entry_vec *rows);
-/*
- * Refines that order for a screen, which shows a total that was cut as its lower bound: such totals
- * sort as they read, and break ties in self.
- */
-void flat_sort_as_shown(const struct answer *answer, enum sort_order order, entry_vec *rows);
 /* Drops the rows whose item, of these names, the query's search does not match. */
 bool flat_search(const struct answer *answer, const struct frame_names *names, entry_vec *rows,
                  struct error *err);

@@ -10,7 +10,7 @@
 
 #include "base/crash_cleanup.h"
 
-enum { HUGE_PAGE = 2 << 20, HEAP_STEP = 16 << 20, LEAST_MAPPED = 8 << 20 };
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20, HEAP_STEP = 16 << 20, LEAST_MAPPED = 8 << 20 };
 
 void mem_exhausted(void)
 {
@@ -37,6 +37,15 @@ void mem_keep_freed(bool keeps)
 #else
     (void)keeps;
 #endif
+}
+
+void mem_warm(size_t bytes)
+{
+    char *block = mem_resize(NULL, bytes, 1);
+
+    for (size_t at = 0; at < bytes; at += PAGE)
+        ((volatile char *)block)[at] = 0;
+    free(block);
 }
 
 void mem_give_back(void)

@@ -25,6 +25,11 @@ void mem_prepare(void);
  * load.
  */
 void mem_keep_freed(bool keeps);
+/*
+ * With that on, has the system map this much for tables yet to come. In a virtual machine, a page's
+ * first use can cost more than the work that is done on it.
+ */
+void mem_warm(size_t bytes);
 /* Returns to the system what has been freed. */
 void mem_give_back(void);
 _Noreturn void mem_exhausted(void);

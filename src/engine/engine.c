@@ -120,6 +120,7 @@ void engine_forget(struct engine *engine)
 
 void engine_foresee(struct engine *engine, enum grouping by, bool raw)
 {
+    foresight_free(engine->foresight);
     engine->foresight = foresight_start(&engine->catalog, by, raw);
 }
 
@@ -159,6 +160,7 @@ static bool take_foreseen(struct engine *engine, const struct query *query, stru
         return true;
     if (!foresight_await(engine->foresight, engine->catalog.progress, err))
         return false;
+    counted_drop(engine->foreseen);
     engine->foreseen = counted_keep(remember(engine, TREE, query_key(&plain, STAGE_TREE),
                                              foresight_take(engine->foresight, &engine->catalog)));
     engine->foresight = NULL;

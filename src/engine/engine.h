@@ -2,8 +2,8 @@
  * Answers queries about one profile. Each stage is a function of the catalog, the query and the
  * stages before it:
  *
- *     call tree, thread groups, chain marks, label filters, weights -> selection -> extras ->
- * answer
+ *     call tree, thread groups, chain marks, label filters, weights
+ *         -> selection -> extras -> answer
  *
  * The engine only caches. It finds again any stage that one of the last few answers, or one that is
  * still held, was made of.
@@ -18,7 +18,7 @@ struct engine;
 struct engine *engine_new(const struct profile *profile, const struct rules *rules,
                           const struct progress *progress);
 void engine_free(struct engine *engine);
-/* Once: has the pool make the call tree of a grouping that is likely to be asked for. */
+/* Has the pool make the call tree of a grouping that is likely to be asked for. */
 void engine_foresee(struct engine *engine, enum grouping by, bool raw);
 /* Frees what is kept only in case it is asked for again. */
 void engine_forget(struct engine *engine);

@@ -3,6 +3,9 @@
 #include "base/counted.h"
 #include "base/pool.h"
 
+/* What the first few answers take beyond the tree, in bytes. */
+enum { ROOM_FOR_NODE = 64, MOST_ROOM = 48 << 20 };
+
 struct foresight {
     struct errand errand;
     struct catalog catalog;
@@ -21,8 +24,10 @@ static void build(void *context)
     struct error ignored;
 
     f->tree = calltree_build(&f->catalog, &f->query, &ignored);
-    if (f->tree && progress_report(f->catalog.progress, "", 0, 0, &ignored))
-        frame_names_order(f->tree->names, f->catalog.profile);
+    if (!f->tree || !progress_report(f->catalog.progress, "", 0, 0, &ignored))
+        return;
+    frame_names_order(f->tree->names, f->catalog.profile);
+    mem_warm(MIN(f->tree->count * (size_t)ROOM_FOR_NODE, MOST_ROOM));
 }
 
 struct foresight *foresight_start(const struct catalog *catalog, enum grouping by, bool raw)

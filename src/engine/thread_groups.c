@@ -193,8 +193,8 @@ static bool lacks_chains(const struct thread_groups *groups, const struct profil
     return flags[true] & SAMPLE_LEAF_ONLY && flags[false] & ~flags[true] & SAMPLE_CHAIN_ONLY;
 }
 
-static void place_buckets(const struct catalog *catalog, struct thread_groups *groups,
-                          const struct frame_names *functions)
+static bool place_buckets(const struct catalog *catalog, struct thread_groups *groups,
+                          const struct frame_names *functions, struct error *err)
 {
     const struct profile *p = catalog->profile;
     uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
@@ -224,10 +224,14 @@ static void place_buckets(const struct catalog *catalog, struct thread_groups *g
             groups->list.at[group].has_samples = true;
     }
     groups->lacks_chains = lacks_chains(groups, p);
-    name_by_entry(catalog, groups, functions, entries);
+
+    bool ok = progress_report(catalog->progress, "finding threads", 0, 0, err);
+    if (ok)
+        name_by_entry(catalog, groups, functions, entries);
     idmap_free(&by_entry);
     free(marks);
     free(entries);
+    return ok;
 }
 
 /* ---- The two sides of a comparison ---- */
@@ -337,7 +341,10 @@ const struct thread_groups *thread_groups_build(struct catalog *catalog, bool ra
         return NULL;
     struct thread_groups *groups = thread_groups_new();
     add_threads(groups, catalog->profile);
-    place_buckets(catalog, groups, functions);
+    if (!place_buckets(catalog, groups, functions, err)) {
+        counted_drop(groups);
+        return NULL;
+    }
     if (profile_has_base(catalog->profile))
         join_sides(groups, catalog->profile);
     find_shared_tids(groups);

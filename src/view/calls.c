@@ -39,6 +39,8 @@ static bool calls_build(struct view *view, struct error *err)
         return view_cannot(view, err);
     b->salt = hash_text(calls->subject.by, calls->subject.name);
     outline_init(&b->outlines[0], view->answer, OUTLINE_CALLERS, &calls->subject, extras);
+    if (!progress_report(view->answer->catalog->progress, "finding callees", 0, 0, err))
+        return false;
     outline_init(&b->outlines[1], view->answer, OUTLINE_CALLEES, &calls->subject, extras);
     b->columns = columns_of(view->answer, "Total", SORT_TOTAL);
     b->columns.second = callers_second;

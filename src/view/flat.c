@@ -62,11 +62,12 @@ static bool flat_build(struct view *view, struct error *err)
         return false;
     const struct answer *answer = view->answer;
     enum sort_order order = entry_order(answer, SORT_SELF);
-    flat_rows(answer, order, &flat->rows);
-    flat_sort_as_shown(answer, order, &flat->rows);
+    flat_entries(answer, &flat->rows);
     size_t all = flat->rows.len;
-    if (!flat_search(answer, answer->tree->names, &flat->rows, err))
+    if (!flat_search(answer, answer->tree->names, &flat->rows, err) ||
+        !progress_report(answer->catalog->progress, "sorting", 0, 0, err))
         return false;
+    entries_sort_as_shown(answer, &flat->rows, order);
 
     /* A comparison has room for one measure only. */
     if (answer_compares(answer) && (order == SORT_TOTAL || order == SORT_TOTAL_CHANGE))

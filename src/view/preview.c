@@ -267,9 +267,12 @@ static void draw_thread(struct sheet *s, const struct target *target)
     struct buf title = {0};
 
     memset(s->preview->holding, 0, s->answer->profile->buckets.len);
-    for (const uint32_t *id = target->groups.at; id < vec_end(&target->groups); id++)
-        for (uint32_t at = groups->first_bucket[*id]; at < groups->first_bucket[*id + 1]; at++)
-            s->preview->holding[groups->buckets[at]] = true;
+    for (const uint32_t *id = target->groups.at; id < vec_end(&target->groups); id++) {
+        struct ids buckets = thread_group_buckets(groups, *id);
+
+        for (size_t i = 0; i < buckets.len; i++)
+            s->preview->holding[buckets.at[i]] = true;
+    }
     if (target->id != NO_ID)
         thread_group_title(&title, first);
     draw_title(s, title.len ? title.at : target->name, first->process);

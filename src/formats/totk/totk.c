@@ -97,8 +97,9 @@ static enum outcome on_stack(struct totk *t, struct span rest)
     return outcome == LINE_OK ? add_to_list(t, &t->chains, stack, NO_ID, t->line->count) : outcome;
 }
 
-static void scan_tstack(struct totk_line *line)
+static void scan_tstack(struct totk_line *line, struct notes *notes)
 {
+    (void)notes;
     line->has_numbers = take_count(&line->rest, &line->tid) && take_time(&line->rest, &line->time);
     scan_chain(line, line->rest);
 }
@@ -286,27 +287,28 @@ static enum outcome on_signature(struct totk *t, struct span rest)
 static const struct record {
     const char *keyword, *fields;
     enum outcome (*parse)(struct totk *t, struct span rest);
+    void (*scan)(struct totk_line *line, struct notes *notes); /* ahead of that; or NULL */
 } records[] = {
-    {"tstack", "THREAD MS ADDRESS...", on_tstack},
-    {"stack", "COUNT ADDRESS...", on_stack},
-    {"rip", "ADDRESS COUNT", on_rip},
-    {"trip", "THREAD ADDRESS COUNT", on_trip},
-    {"tstall", "THREAD MS MS ADDRESS...", on_tstall},
-    {"module", "START SIZE PATH", on_module},
-    {"thread", "ID SAMPLES IN_EXE", on_thread},
-    {"tname", "ID NAME", on_tname},
-    {"main", "ID render ID replay ID", on_roles},
-    {"frame", "NUMBER interval_ms MS", on_frame},
-    {"base", "ADDRESS", on_base},
-    {"platform", "NAME", on_platform},
-    {"text_start", "ADDRESS", on_text_start},
-    {"text_end", "ADDRESS", on_text_end},
-    {"period_us", "NUMBER", on_period},
-    {"samples", "COUNT", on_samples},
-    {"dropped", "COUNT", on_dropped},
-    {"stacks_dropped", "COUNT", on_stacks_dropped},
-    {"ring_from_ms", "MS", on_ring},
-    {signature, "", on_signature},
+    {"tstack", "THREAD MS ADDRESS...", on_tstack, scan_tstack},
+    {"stack", "COUNT ADDRESS...", on_stack, scan_stack},
+    {"rip", "ADDRESS COUNT", on_rip, NULL},
+    {"trip", "THREAD ADDRESS COUNT", on_trip, NULL},
+    {"tstall", "THREAD MS MS ADDRESS...", on_tstall, NULL},
+    {"module", "START SIZE PATH", on_module, NULL},
+    {"thread", "ID SAMPLES IN_EXE", on_thread, NULL},
+    {"tname", "ID NAME", on_tname, NULL},
+    {"main", "ID render ID replay ID", on_roles, NULL},
+    {"frame", "NUMBER interval_ms MS", on_frame, NULL},
+    {"base", "ADDRESS", on_base, NULL},
+    {"platform", "NAME", on_platform, NULL},
+    {"text_start", "ADDRESS", on_text_start, NULL},
+    {"text_end", "ADDRESS", on_text_end, NULL},
+    {"period_us", "NUMBER", on_period, NULL},
+    {"samples", "COUNT", on_samples, NULL},
+    {"dropped", "COUNT", on_dropped, NULL},
+    {"stacks_dropped", "COUNT", on_stacks_dropped, NULL},
+    {"ring_from_ms", "MS", on_ring, NULL},
+    {signature, "", on_signature, NULL},
 };
 
 /* Writers add keywords without notice, so only what cannot be one is damage. */
@@ -332,10 +334,8 @@ static void scan_line(struct span rest, struct notes *notes)
     for (size_t i = 0; i < ARRAY_LEN(records) && !line->record; i++)
         if (span_is(line->keyword, records[i].keyword))
             line->record = &records[i];
-    if (line->record && line->record->parse == on_tstack)
-        scan_tstack(line);
-    else if (line->record && line->record->parse == on_stack)
-        scan_stack(line, notes);
+    if (line->record && line->record->scan)
+        line->record->scan(line, notes);
 }
 
 static const struct scanner scanner = {.line = scan_line};
