@@ -31,7 +31,8 @@ void describe_files(struct buf *out, const struct answer *answer)
     bool swapped = answer->selection->sides[SIDE_CURRENT].of_base_captures;
 
     describe_side(out, p, swapped, "");
-    describe_side(out, p, !swapped, " vs ");
+    if (!answer->query.is_alone)
+        describe_side(out, p, !swapped, " vs ");
     if (profile_has_base(p))
         return;
     for (size_t i = 0; i < p->mappings.len; i++) {

@@ -12,18 +12,18 @@ enum time_layout time_layout_of(const struct query *query, const struct profile 
     if (query->time_layout != TIME_AUTO)
         return query->time_layout;
     return query->split.len || opening_count_frames(profile) > 1 ||
-                   (profile_times(profile, &start, &end) && end - start < 2 * SECOND)
+                   (profile_times(profile, SIDE_CURRENT, &start, &end) && end - start < 2 * SECOND)
                ? TIME_LANES
                : TIME_HEAT;
 }
 
-bool timeline_need_times(const struct profile *profile, struct error *err)
+bool timeline_need_times(const struct answer *answer, struct error *err)
 {
     int64_t start, end;
 
-    return profile_times(profile, &start, &end) ||
+    return answer_times(answer, &start, &end) ||
            fail(err, "this capture has no times, so it cannot tell when anything ran. %s",
-                profile_advice(profile, LACK_TIMES));
+                profile_advice(answer->profile, LACK_TIMES));
 }
 
 void timeline_span(const struct answer *answer, int64_t *start, int64_t *end)
@@ -41,7 +41,7 @@ void timeline_span(const struct answer *answer, int64_t *start, int64_t *end)
     if (*start >= *end) {
         int64_t first, last;
 
-        profile_times(p, &first, &last);
+        answer_times(answer, &first, &last);
         *start = MIN(*start, first);
         *end = MAX(*end, last);
     }

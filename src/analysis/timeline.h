@@ -7,7 +7,7 @@
 /* The query's layout, with TIME_AUTO decided. */
 enum time_layout time_layout_of(const struct query *query, const struct profile *profile);
 /* Fails, saying how to record them, unless the capture has times. */
-bool timeline_need_times(const struct profile *profile, struct error *err);
+bool timeline_need_times(const struct answer *answer, struct error *err);
 /* The time that the answer's captures cover; if that is none, with all the current captures'. */
 void timeline_span(const struct answer *answer, int64_t *start, int64_t *end);
 /* How many slow frames it keeps. */

@@ -175,7 +175,7 @@ bool timeline_build(const struct answer *answer, stretch_vec *stretches, struct 
     size_t sample, last;
 
     stretches->len = 0;
-    if (!timeline_need_times(answer->profile, err))
+    if (!timeline_need_times(answer, err))
         return false;
     extents_init(&s.extents, answer);
     s.latest = mem_ids(answer->threads->list.len);

@@ -82,6 +82,14 @@ static inline bool answer_has_capture(const struct answer *answer, size_t captur
            (!side->labels || side->labels->of_capture[capture]);
 }
 
+/* Those of the files that it shows as current, which under --swap are the base's. */
+static inline bool answer_times(const struct answer *answer, int64_t *start, int64_t *end)
+{
+    bool is_swapped = answer->selection->sides[SIDE_CURRENT].of_base_captures;
+
+    return profile_times(answer->profile, is_swapped ? SIDE_BASE : SIDE_CURRENT, start, end);
+}
+
 static inline const struct item *answer_item(const struct answer *answer, uint32_t item)
 {
     return &answer->tree->names->items.at[item];

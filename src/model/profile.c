@@ -82,14 +82,14 @@ bool profile_has_chains(const struct profile *profile)
     return false;
 }
 
-bool profile_times(const struct profile *profile, int64_t *start, int64_t *end)
+bool profile_times(const struct profile *profile, enum side side, int64_t *start, int64_t *end)
 {
     *start = INT64_MAX;
     *end = INT64_MIN;
     for (size_t i = 0; i < profile->captures.len; i++) {
         const struct capture *capture = &profile->captures.at[i];
 
-        if (capture->is_base)
+        if (capture->is_base != (side == SIDE_BASE))
             continue;
         if (!capture->has_times)
             return false;

@@ -390,8 +390,8 @@ const struct capture *profile_first_capture(const struct profile *profile);
 bool profile_has_base(const struct profile *profile);
 bool profile_has_main(const struct profile *profile);
 bool profile_has_chains(const struct profile *profile);
-/* Whether every current capture has times, and the span that they cover. */
-bool profile_times(const struct profile *profile, int64_t *start, int64_t *end);
+/* Whether every capture of that side has times, and the span that they cover. */
+bool profile_times(const struct profile *profile, enum side side, int64_t *start, int64_t *end);
 /* The value of one of a capture's facts, or NULL. */
 const char *profile_fact(const struct profile *profile, uint32_t capture, const char *name);
 /* A sentence on how to record what is lacking, or "". */

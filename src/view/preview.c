@@ -157,7 +157,7 @@ static void draw_when(struct sheet *s)
                                                   {"▅", "="}, {"▆", "+"}, {"▇", "*"}, {"█", "#"}};
     int64_t start, end, most = 1;
 
-    if (!profile_times(s->answer->profile, &start, &end) || end <= start ||
+    if (!answer_times(s->answer, &start, &end) || end <= start ||
         timeline_count_frames(s->answer) > 1)
         return;
     timeline_span(s->answer, &start, &end);

@@ -63,17 +63,19 @@ static bool time_build(struct view *view, struct error *err)
     const struct profile *profile = engine_catalog(view->engine)->profile;
     enum time_layout layout = time_layout_of(&view->query, profile);
     bool is_first = t->ops == NULL;
+    int64_t start, end;
 
     if (layout == TIME_LANES)
         view->report = "timeline";
     /* A query that may have a range that cannot be taken is asked as it is, to be refused. */
-    if (!timeline_need_times(profile, err))
-        return view_ask(view, &view->query, err) && view_cannot(view, err);
-    if ((query_has_base(&view->query) || profile_has_base(profile)) &&
+    if ((query_has_base(&view->query) || profile_has_base(profile) ||
+         !profile_times(profile, SIDE_CURRENT, &start, &end)) &&
         !view_ask(view, &view->query, err))
         return false;
     if (!ask_whole(t, layout, err))
         return false;
+    if (!timeline_need_times(view->answer, err))
+        return view_cannot(view, err);
     timeline_span(view->answer, &t->start, &t->end);
     t->has_marks = timeline_count_frames(view->answer) <= 1;
 

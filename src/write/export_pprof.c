@@ -187,7 +187,7 @@ static void put_header(struct writer *w)
     put_string(w, &w->top, PPROF_COMMENT, safe.at);
     buf_free(&caption);
     buf_free(&safe);
-    if (profile_times(answer->profile, &start, &end)) {
+    if (answer_times(answer, &start, &end)) {
         struct time_range span = range_clip((struct time_range){true, start, end},
                                             answer->selection->sides[SIDE_CURRENT].range);
 

@@ -63,12 +63,12 @@ static void add_prose(struct buf *out, struct span text, bool in_cell)
 
     for (struct span word; (word = span_word(&text)).len; is_first = false) {
         bool may_start_block = is_first && !strchr(LETTERS "(", word.at[0]);
+        bool has_pause = word.len > 1 && strchr(",;", word.at[word.len - 1]);
+        size_t in_code = is_plain(word) && !may_start_block ? 0 : word.len - has_pause;
 
         buf_puts(out, is_first ? "" : " ");
-        if (is_plain(word) && !may_start_block)
-            buf_add(out, word);
-        else
-            add_code(out, 0, word, in_cell);
+        add_code(out, 0, span_head(word, in_code), in_cell);
+        buf_add(out, (struct span){word.at + in_code, word.len - in_code});
     }
 }
 

@@ -14,7 +14,7 @@ bool report_heatmap(struct table *table, const struct query *query, const struct
     struct time_range span = {.is_set = true};
 
     (void)job;
-    if (!table_ask(table, query) || !timeline_need_times(table->answer->profile, table->err))
+    if (!table_ask(table, query) || !timeline_need_times(table->answer, table->err))
         return false;
     timeline_span(table->answer, &span.from, &span.to);
     span = range_clip(span, table->answer->selection->sides[SIDE_CURRENT].range);

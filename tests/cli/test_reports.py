@@ -306,6 +306,20 @@ class Comparison(Case):
             rows = self.report("heatmap", "--swap", *args)["rows"]
             self.assertEqual([row["column"] for row in rows], seconds)
 
+    def test_swapped_times_are_those_of_the_base(self):
+        short = self.write("short", timed("a", "10.0", "10.5"))
+        long = self.write("long", timed("b", "10.0", "12.0", "15.0"))
+        untimed = self.write("untimed", timed("c", "0.0").replace(" 0.0:", ""))
+        for args in ((long,), (short, "--base", long, "--swap")):
+            self.run_profnav(*args, "--export", "pprof", "-o", "out.pb.gz")
+            info = self.run_profnav("out.pb.gz", "--report", "info").out
+            self.assertRegex(info, r"recorded for +5\.00 s")
+        self.refused(short, "--base", untimed, "--swap", "--report", "heatmap", saying="no times")
+
+    def test_a_base_that_is_left_out_is_not_in_the_title(self):
+        new, old = self.write("new", "m 2\n"), self.write("old", "m 1\n")
+        self.assertRegex(self.run_profnav(new, "--base", old, "--alone").out, "^new: ")
+
     def test_namesakes_keep_their_folders_in_the_title(self):
         new, old = self.write("after/run", "m 2\n"), self.write("before/run", "m 1\n")
         self.assertIn("after/run vs before/run", self.run_profnav(new, "--base", old).out)

@@ -60,7 +60,7 @@ static bool lacks_ticks(struct inquiry *q)
         captures += answer_has_capture(q->running, i);
     if (q->has_frames) /* each is itself one stall */
         return true;
-    if (!profile_times(p, &start, &end))
+    if (!answer_times(q->running, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
     if (doubt)
         return inquiry_cannot(q, "the times are in doubt", doubt->value);

@@ -126,7 +126,7 @@ bool tracks_need(struct inquiry *q)
     bool waits_elsewhere = p->has_waits && wall != q->running->selection->metric;
     if (!q->running->selection->sees_waits && (!wall || (!q->has_frames && !waits_elsewhere)))
         return inquiry_cannot(q, "no thread is seen to wait", profile_advice(p, LACK_BLOCKED));
-    if (!profile_times(p, &start, &end))
+    if (!answer_times(q->running, &start, &end))
         return inquiry_cannot(q, "there are no times", profile_advice(p, LACK_TIMES));
     if (!wall)
         return inquiry_cannot(q, "the metric is no time", "m or --metric picks another.");
