@@ -40,6 +40,8 @@ bool load_continue(struct load *ld, bool (*continues)(void *context, struct span
     next->is_left_out = true;
     ld->found = next;
     ld->in = next->in;
+    if (grow_is_followed(l, next))
+        load_notice(ld, "not followed: it goes on from an earlier file. Open it alone");
     return true;
 }
 

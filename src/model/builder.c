@@ -84,6 +84,7 @@ void builder_begin_capture(struct builder *b, const char *path, const char *form
     b->first_location = p->locations.len;
     b->first_stack = b->unpruned_stacks = p->stacks.nodes.len;
     b->earlier_default_metric = p->default_metric;
+    b->had_waits = p->has_waits;
     b->origin = NO_TIME;
 }
 

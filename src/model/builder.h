@@ -33,6 +33,7 @@ struct builder {
     size_t first_sample, first_bucket, first_mark, first_metric, first_location;
     size_t first_stack, unpruned_stacks;
     uint32_t earlier_default_metric;
+    bool had_waits;
     int64_t origin;
     id_vec metrics;
     i64_vec unit_factors; /* by metric: from the unit that the reader uses to the profile's */

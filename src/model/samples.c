@@ -258,6 +258,7 @@ void drop_samples(struct builder *b)
     }
     p->metrics.len = b->unit_factors.len = b->first_metric;
     p->default_metric = b->earlier_default_metric;
+    p->has_waits = b->had_waits;
     for (; p->buckets.len > b->first_bucket; p->buckets.len--)
         if (b->first_buckets.at[vec_last(&p->buckets).stack].bucket >= b->first_bucket)
             b->first_buckets.at[vec_last(&p->buckets).stack].bucket = NO_ID;

@@ -135,6 +135,21 @@ class Jdk(JfrCase):
         rows = self.report("flat", "--base", "repository/0.jfr", "repository/1.jfr")["rows"]
         self.assertEqual({(row["total"], row["base_total"]) for row in rows}, {(1, 1)})
 
+    def test_a_file_that_goes_on_from_another_says_that_it_is_not_followed(self):
+        files = [self.saved(one_sample(start=START + n * SECOND), name=f"{n}.jfr") for n in (0, 1)]
+        done = self.run_profnav("--report", "flat", "--follow", "--duration", "0.1", *files)
+        self.assertIn("1.jfr: not followed", done.err)
+
+    def test_the_waits_of_a_file_that_is_left_out_go_with_it(self):
+        good = self.saved(one_sample(), name="good.jfr")
+        chunk = Chunk(**{"jdk.JavaMonitorEnter": "duration:long"})
+        for _ in range(100):
+            chunk.add("JavaMonitorEnter", duration=5)
+        waits = self.saved(chunk, name="bad.jfr").read_bytes()
+        bad = self.write("bad.jfr", waits + waits[:5] + b"\x09" + waits[6:])
+        done = self.run_profnav("--report", "flat", "--label", "state=running", bad, good)
+        self.assertRegex(done.err, r"\A.*bad.jfr: left out.*\n\Z")
+
     def test_more_recordings_in_several_files_than_descriptors(self):
         for n in range(80):
             self.saved(one_sample(start=START + (n + n // 2) * SECOND), name=f"all/{n:02}.jfr")
