@@ -329,6 +329,16 @@ class Processes(PerfCase):
         self.assertEqual(set(self.leaves(r)), {"libm.so.6!+0x2fff", "new.so!+0x0",
                                                "libm.so.6!+0x4000", "unknown!+0x7f004000"})
 
+    def test_an_address_is_in_a_mapping_from_when_that_is_made(self):
+        r, at = with_app(), LIB + 0x100000
+        r.sample(at, period=1)
+        r.mmap("/nowhere/new.so", at, 0x1000)
+        r.sample(at, period=2)
+        r.mmap("/nowhere/newer.so", at, 0x1000)
+        r.sample(at, period=4)
+        self.assertEqual(self.leaves(r),
+                         {"unknown!+0x7f100000": 1, "new.so!+0x0": 2, "newer.so!+0x0": 4})
+
     def test_fork_copies_and_exec_drops_the_mappings(self):
         r, child = with_app(), PID + 1
         r.fork(child, child)

@@ -109,7 +109,7 @@ void perf_locator_catch_up(struct perf_locator *locator, bool is_at_end)
         name_open(locator, &locator->open.at[i]);
 }
 
-/* Clears `may_cache` if a JIT log may name the address later, with no change of mapping. */
+/* Clears `may_cache` if the address may yet be mapped, or named by a JIT log. */
 static uint32_t find_in_process(struct perf_locator *locator, const struct perf_task *task,
                                 struct perf_address at, bool *may_cache)
 {
@@ -121,7 +121,8 @@ static uint32_t find_in_process(struct perf_locator *locator, const struct perf_
             ? perf_jit_find_builtin(locator->jit, task, range, at.address, at.is_return)
             : perf_jit_find(locator->jit, task, at.address, at.is_return);
 
-    *may_cache = hit.map || kind == IMAGE_FILE || !perf_jit_may_grow(locator->jit, task->process);
+    *may_cache =
+        range && (hit.map || kind == IMAGE_FILE || !perf_jit_may_grow(locator->jit, task->process));
     if (kind == IMAGE_GENERATED && m->recording->ld->is_live &&
         (!hit.map || (!hit.map->is_timed && hit.map->log->kind != JITLOG_V8)))
         return open_location(locator, task, range, at);

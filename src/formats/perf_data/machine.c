@@ -221,13 +221,14 @@ static void map_in_process(struct perf_machine *m, const struct mmap *map)
     struct span name = file_name(map->path);
     struct range range = range_of(map->start, map->size, map->start, NO_ID);
 
-    perf_machine_touch(m, process);
     if (is_marker(m, name)) {
         task->collections++;
+        perf_machine_touch(m, process);
         return;
     }
     if (span_starts(name, "jit-") && span_ends(name, ".dump")) {
         process->jitdump = builder_text(m->builder, map->path);
+        perf_machine_touch(m, process);
         return;
     }
     if (span_is(name, "[vdso]"))
@@ -246,7 +247,8 @@ static void map_in_process(struct perf_machine *m, const struct mmap *map)
     } else {
         range.id = image_of(m, IMAGE_DATA, span_starts(name, "[") ? name : SPAN("[anon]"), 0);
     }
-    ranges_cover(&m->pool, &process->space, range);
+    if (ranges_cover(&m->pool, &process->space, range) || range.id == process->program)
+        perf_machine_touch(m, process);
 }
 
 static void map_in_kernel(struct perf_machine *m, const struct mmap *map)

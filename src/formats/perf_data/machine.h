@@ -37,7 +37,7 @@ struct perf_process {
     const struct perf_task *forker; /* whose memory it began with, or NULL */
     uint64_t forked_at;
     struct ranges space;
-    uint32_t version; /* changes whenever one of its addresses may change its meaning */
+    uint32_t version; /* changes whenever an address that is mapped may change its meaning */
 };
 
 struct perf_task {
