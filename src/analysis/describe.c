@@ -28,7 +28,8 @@ static void describe_side(struct buf *out, const struct profile *p, bool is_base
 void describe_files(struct buf *out, const struct answer *answer)
 {
     const struct profile *p = answer->profile;
-    bool swapped = answer->selection->sides[SIDE_CURRENT].of_base_captures;
+    bool swapped =
+        answer->selection->sides[SIDE_CURRENT].of_base_captures && first_path(p, true).len;
 
     describe_side(out, p, swapped, "");
     if (!answer->query.is_alone)

@@ -84,12 +84,16 @@ bool profile_has_chains(const struct profile *profile)
 
 bool profile_times(const struct profile *profile, enum side side, int64_t *start, int64_t *end)
 {
+    bool is_base = false;
+
+    for (size_t i = 0; side == SIDE_BASE && i < profile->captures.len; i++)
+        is_base |= profile->captures.at[i].is_base; /* else one file holds both sides */
     *start = INT64_MAX;
     *end = INT64_MIN;
     for (size_t i = 0; i < profile->captures.len; i++) {
         const struct capture *capture = &profile->captures.at[i];
 
-        if (capture->is_base != (side == SIDE_BASE))
+        if (capture->is_base != is_base)
             continue;
         if (!capture->has_times)
             return false;

@@ -314,7 +314,12 @@ class Comparison(Case):
             self.run_profnav(*args, "--export", "pprof", "-o", "out.pb.gz")
             info = self.run_profnav("out.pb.gz", "--report", "info").out
             self.assertRegex(info, r"recorded for +5\.00 s")
-        self.refused(short, "--base", untimed, "--swap", "--report", "heatmap", saying="no times")
+        for args in (short, "--base", untimed), (self.write("both", "m 1 2\nm;f 3 4\n"),):
+            self.refused(*args, "--swap", "--report", "heatmap", saying="no times")
+
+    def test_a_file_of_both_sides_is_the_title_either_way_round(self):
+        both = self.write("both", "m 1 2\nm;f 3 4\n")
+        self.assertRegex(self.run_profnav(both, "--swap").out, "^both: 4 vs 6 ")
 
     def test_a_base_that_is_left_out_is_not_in_the_title(self):
         new, old = self.write("new", "m 2\n"), self.write("old", "m 1\n")

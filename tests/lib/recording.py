@@ -40,6 +40,7 @@ class RecordingCase(Case):
         if os.geteuid():
             return {}
         self.folder.chmod(0o777)
+        self.env["GCOV_PREFIX"] = str(self.folder / "counts")  # nobody cannot write to the build
         options = {**NOBODY, "executable": shutil.copy(PROFNAV, self.folder)}
         refusal = self.run_profnav("--run", "true", status=None, **options).err
         if "cannot record" in refusal:
