@@ -103,7 +103,8 @@ class Reports(Markdown):
 
     def test_punctuation_after_a_name_is_no_part_of_it(self):
         self.write("a.folded", "main 1\n")
-        self.assertIn("`main|a_b`;", self.markdown("flat", "a.folded", "--focus", "main|a_b", "--raw"))
+        page = self.markdown("flat", "a.folded", "--focus", "main|a_b", "--raw")
+        self.assertIn("`main|a_b`;", page)
 
     def test_each_table_of_the_summary_has_its_own_columns(self):
         headings = [block[0] for block in self.blocks("summary", *DEMO) if isinstance(block, list)]
