@@ -136,8 +136,7 @@ static void end_by(struct sorter *s, enum sort_order order)
         sort_keyed(s->keys, s->count);
         free(ranks);
     }
-    sort_apply_in_place(s->rows, s->size, s->keys, s->count);
-    free(s->keys);
+    sort_apply(s->rows, s->size, s->keys, s->count);
 }
 
 void entries_sort(const struct answer *answer, struct frame_names *names, void *rows, size_t count,
@@ -149,9 +148,11 @@ void entries_sort(const struct answer *answer, struct frame_names *names, void *
         return;
     begin_by_name(&s);
     end_by(&s, order);
+    free(s.keys);
 }
 
-void entries_sort_as_shown(const struct answer *answer, entry_vec *rows, enum sort_order order)
+bool entries_sort_as_shown(const struct answer *answer, entry_vec *rows, enum sort_order order,
+                           struct error *err)
 {
     struct sorter s = {answer, answer->tree->names, rows->at, rows->len, sizeof *rows->at, NULL};
 
@@ -161,5 +162,10 @@ void entries_sort_as_shown(const struct answer *answer, entry_vec *rows, enum so
             s.keys[i].key = sort_falling(entry_least_total(entry_at(&s, s.keys[i].id), answer));
         sort_keyed(s.keys, s.count);
     }
-    end_by(&s, order == SORT_TOTAL ? SORT_DEFAULT : order);
+
+    bool ok = progress_report(answer->catalog->progress, "sorting", 1, 2, err);
+    if (ok)
+        end_by(&s, order == SORT_TOTAL ? SORT_DEFAULT : order);
+    free(s.keys);
+    return ok;
 }

@@ -44,6 +44,7 @@ void entries_sort(const struct answer *answer, struct frame_names *names, void *
                   size_t size, enum sort_order order);
 /*
  * The same for a screen of the answer's items, which shows a total that was cut as its lower bound:
- * totals sort as they read, and break ties in self.
+ * totals sort as they read, and break ties in self. False if it is cancelled.
  */
-void entries_sort_as_shown(const struct answer *answer, entry_vec *rows, enum sort_order order);
+bool entries_sort_as_shown(const struct answer *answer, entry_vec *rows, enum sort_order order,
+                           struct error *err);

@@ -120,19 +120,3 @@ void sort_apply(void *elements, size_t size, const struct keyed *order, size_t c
         memcpy((char *)elements + i * size, old + order[i].id * size, size);
     free(old);
 }
-
-void sort_apply_in_place(void *elements, size_t size, struct keyed *order, size_t count)
-{
-    char *at = elements, *first = mem_resize(NULL, 1, size);
-
-    for (uint32_t start = 0; start < count; start++) { /* round each cycle */
-        if (order[start].id == start)
-            continue;
-        memcpy(first, at + start * size, size);
-        for (uint32_t to = start, from; (from = order[to].id) != to; to = from) {
-            memcpy(at + to * size, from == start ? first : at + from * size, size);
-            order[to].id = to;
-        }
-    }
-    free(first);
-}

@@ -49,5 +49,3 @@ static inline uint64_t sort_falling(int64_t value)
 
 /* Rearranges `count` elements of `size` bytes so that element i is the old order[i].id. */
 void sort_apply(void *elements, size_t size, const struct keyed *order, size_t count);
-/* The same without a copy, which pays for wide elements. It uses up the order. */
-void sort_apply_in_place(void *elements, size_t size, struct keyed *order, size_t count);

@@ -4,7 +4,7 @@
 #include "base/pool.h"
 
 /* What the first few answers take beyond the tree, in bytes. */
-enum { ROOM_FOR_NODE = 64, MOST_ROOM = 48 << 20 };
+enum { ROOM_FOR_NODE = 80, MOST_ROOM = 160 << 20 };
 
 struct foresight {
     struct errand errand;

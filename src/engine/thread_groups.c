@@ -108,20 +108,21 @@ enum { IS_CALLED = 1, IS_STARTED = 2 };
 
 /*
  * For each bucket, the function that its chain starts in once start-up frames are trimmed. Also
- * marks the functions that another one calls, and those that start-up frames do.
+ * marks the functions that another one calls, and those that start-up frames do. NULL if cancelled.
  */
 static uint32_t *find_entries(const struct catalog *catalog, const struct frame_names *functions,
-                              uint8_t *marks)
+                              uint8_t *marks, struct error *err)
 {
     const struct profile *p = catalog->profile;
     const uint8_t *all_startup = catalog->classes.all_startup;
     uint32_t *root_of = NEW_ARRAY(uint32_t, p->stacks.nodes.len);
-    uint32_t *entries = NEW_ARRAY(uint32_t, p->buckets.len);
+    bool ok = true;
 
-    for (size_t i = 1; i < p->stacks.nodes.len; i++) {
+    for (size_t i = 1; ok && i < p->stacks.nodes.len; i++) {
         struct trie_node stack = p->stacks.nodes.at[i];
         uint32_t item = functions->of_frame[p->locations.at[stack.key].first_frame];
 
+        ok = progress_step(catalog->progress, "finding threads", i, p->stacks.nodes.len, err);
         root_of[i] = root_of[stack.parent];
         if (all_startup[stack.parent]) { /* --thread goes by name, so namesakes are one group */
             const struct item *root = &functions->items.at[item];
@@ -132,7 +133,9 @@ static uint32_t *find_entries(const struct catalog *catalog, const struct frame_
             marks[item] |= IS_CALLED;
         }
     }
-    for (size_t i = 0; i < p->buckets.len; i++)
+
+    uint32_t *entries = ok ? NEW_ARRAY(uint32_t, p->buckets.len) : NULL;
+    for (size_t i = 0; ok && i < p->buckets.len; i++)
         entries[i] = root_of[p->buckets.at[i].stack];
     free(root_of);
     return entries;
@@ -193,21 +196,37 @@ static bool lacks_chains(const struct thread_groups *groups, const struct profil
     return flags[true] & SAMPLE_LEAF_ONLY && flags[false] & ~flags[true] & SAMPLE_CHAIN_ONLY;
 }
 
+/* Only what has no name of its own goes by its entry function. */
+static bool needs_entries(const struct thread_groups *groups, const struct profile *p)
+{
+    for (size_t i = 0; i < p->buckets.len; i++) {
+        uint32_t group = groups->of_thread[p->buckets.at[i].thread];
+
+        if (group == NO_ID || !*groups->list.at[group].name)
+            return true;
+    }
+    return false;
+}
+
 static bool place_buckets(const struct catalog *catalog, struct thread_groups *groups,
                           const struct frame_names *functions, struct error *err)
 {
     const struct profile *p = catalog->profile;
     uint8_t *marks = NEW_ARRAY(uint8_t, functions->items.len);
-    uint32_t *entries = find_entries(catalog, functions, marks);
+    uint32_t *entries = NULL;
     struct idmap by_entry = {0};
 
+    if (needs_entries(groups, p) && !(entries = find_entries(catalog, functions, marks, err))) {
+        free(marks);
+        return false;
+    }
     groups->of_bucket = mem_ids(p->buckets.len);
     if (profile_has_base(p) && has_side_without_ids(p, groups))
         groups->entry_of_bucket = mem_ids(p->buckets.len);
     for (size_t i = 0; i < p->buckets.len; i++) {
         uint32_t group = groups->of_thread[p->buckets.at[i].thread];
 
-        if ((group == NO_ID || groups->entry_of_bucket) &&
+        if (entries && (group == NO_ID || groups->entry_of_bucket) &&
             !(p->buckets.at[i].flags & SAMPLE_LEAF_ONLY)) {
             uint32_t entry = group_for(groups, &by_entry, entries[i]);
             struct thread_group *own = &groups->list.at[entry];
@@ -226,7 +245,7 @@ static bool place_buckets(const struct catalog *catalog, struct thread_groups *g
     groups->lacks_chains = lacks_chains(groups, p);
 
     bool ok = progress_report(catalog->progress, "finding threads", 0, 0, err);
-    if (ok)
+    if (ok && entries)
         name_by_entry(catalog, groups, functions, entries);
     idmap_free(&by_entry);
     free(marks);

@@ -65,9 +65,9 @@ static bool flat_build(struct view *view, struct error *err)
     flat_entries(answer, &flat->rows);
     size_t all = flat->rows.len;
     if (!flat_search(answer, answer->tree->names, &flat->rows, err) ||
-        !progress_report(answer->catalog->progress, "sorting", 0, 0, err))
+        !progress_report(answer->catalog->progress, "sorting", 0, 2, err) ||
+        !entries_sort_as_shown(answer, &flat->rows, order, err))
         return false;
-    entries_sort_as_shown(answer, &flat->rows, order);
 
     /* A comparison has room for one measure only. */
     if (answer_compares(answer) && (order == SORT_TOTAL || order == SORT_TOTAL_CHANGE))

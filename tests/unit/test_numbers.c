@@ -90,24 +90,13 @@ static void sorting_is_ordered_and_stable(void **state)
     (void)state;
     for (uint32_t count = 0; count < 3000; count = count * 2 + 1) {
         struct keyed *items = NEW_ARRAY(struct keyed, count);
-        uint64_t *copied = NEW_ARRAY(uint64_t, count), *moved = NEW_ARRAY(uint64_t, count);
 
-        for (uint32_t i = 0; i < count; i++) {
-            copied[i] = moved[i] = random_next(&seed) & 0x8000300000100007;
-            items[i] = (struct keyed){moved[i], i};
-        }
+        for (uint32_t i = 0; i < count; i++)
+            items[i] = (struct keyed){random_next(&seed) & 0x8000300000100007, i};
         sort_keyed(items, count);
         for (uint32_t i = 1; i < count; i++)
             assert_true(items[i - 1].key < items[i].key ||
                         (items[i - 1].key == items[i].key && items[i - 1].id < items[i].id));
-        sort_apply(copied, sizeof *copied, items, count);
-        sort_apply_in_place(moved, sizeof *moved, items, count);
-        for (uint32_t i = 0; i < count; i++) {
-            assert_int_equal(copied[i], items[i].key);
-            assert_int_equal(moved[i], items[i].key);
-        }
-        free(moved);
-        free(copied);
         free(items);
     }
 }
