@@ -9,7 +9,13 @@
 #include "tui/terminal.h"
 
 /* Work shows itself, and listens for keys, only once it has taken a while. */
-enum { PATIENCE_MS = 50, OPEN_AFTER_MS = 200, PROGRESS_EVERY_MS = 100, SILENCE_MS = 1000 };
+enum {
+    PATIENCE_MS = 30,
+    LOOK_EVERY_MS = 12,
+    OPEN_AFTER_MS = 200,
+    PROGRESS_EVERY_MS = 100,
+    SILENCE_MS = 1000
+};
 
 struct loop {
     const struct theme *theme;
@@ -132,7 +138,7 @@ static bool on_progress(void *context, const char *what, uint64_t done, uint64_t
         return !key_is_waiting(loop);
     if (now < loop->next_look)
         return true;
-    loop->next_look = now + PATIENCE_MS / 4;
+    loop->next_look = now + LOOK_EVERY_MS;
     if (pipe_may_need_keys(loop, done, total))
         return true;
     if (!need_terminal(loop) || keys_stop_work(loop))
@@ -154,7 +160,7 @@ static struct profile *await(struct loop *loop, const struct origin *origin, str
     loop->loading = origin;
     do {
         poll(&(struct pollfd){.fd = feed_bell(loop->next_feed), .events = POLLIN}, 1,
-             PATIENCE_MS / 4);
+             LOOK_EVERY_MS);
         feed_take(loop->next_feed, &news);
         *err = news.error;
     } while (!news.profile && !news.has_ended &&
