@@ -56,12 +56,10 @@ def open_file(context: Context, path: Path) -> tuple[float, float]:
     """The seconds to the first screen, and to the last."""
     start = time.perf_counter()
     terminal = Terminal([context.profnav, "--view", "flat", path], 80, 24)
-    first = last = seconds_until(terminal, b"quit", start)
-    while len(terminal.of_each_thread("status")) > 1:
-        last = time.perf_counter() - start if terminal.read(0.005) else last
+    first = seconds_until(terminal, b"quit", start)
     seconds, size, _ = terminal.drain(start, -1)
     terminal.close()
-    return first, seconds if size else last
+    return first, seconds if size else first
 
 
 def trickle(path: Path, fifo: Path, seconds: float) -> None:
