@@ -67,7 +67,10 @@ static bool run_reader(struct load *ld, const struct found *found)
     grow_begin(ld->loader, ld);
     bool ok = found->as.reader->read(ld), is_empty = !builder_has_samples(ld->builder);
     grow_end(ld->loader, ld);
-    if (ok)
+
+    bool is_all_there = (ld->in->rereadable || found->file.bytes.at) && !ld->is_followed;
+    /* After a failure too: damage is then its likely cause, wherever that shows. */
+    if (ok || (is_all_there && ld->err->kind != ERROR_CANCELLED))
         input_check_rest(ld->in);
     if (ld->in->state == INPUT_FAILED || (ld->in->state == INPUT_DAMAGED && (!ok || is_empty))) {
         load_fail(ld, "%s", ld->in->error.text);

@@ -90,6 +90,12 @@ class AsSaved(Case):
                     self.run_profnav(self.write(path.name, packed), *beside, status=None).err,
                     "the gzip data is damaged|without elfutils")
 
+    def test_damage_is_the_cause_of_a_failure_however_far_on_it_shows(self):
+        self.needs(gzip.compress(b"main 1\n"))
+        text = b"main 1\n" * 9 + b"main " + b"9" * 30 + b"\n" + b"main 1\n" * 1000000
+        self.refused(self.write("whole.gz", gzip.compress(text)), saying="overflows")
+        self.refused(self.write("cut.gz", gzip.compress(text)[:-9]), saying="is cut short")
+
     def test_xz(self):
         self.needs(lzma.compress(b"main 1\n"))
         self.check({"xz": lzma.compress})
